@@ -1,0 +1,1 @@
+"""The one write path: gate, journal, guards, approvals and undo."""

@@ -1,0 +1,45 @@
+"""The rules, one file each: `check(skill, context)` yields findings and changes nothing.
+
+A rule's docstring is its documentation. `skillward rules ID` prints it, docs/rules.md is
+generated from it, and the tests run its examples.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from skillward.checks.context import Context
+    from skillward.checks.finding import Finding
+    from skillward.skills.skill import Skill
+
+STATIC_RULES = (
+    "frontmatter",
+    "missing-file",
+    "broken-symlink",
+    "secret",
+    "unknown-tool",
+    "missing-command",
+    "unknown-subcommand",
+    "negative-claim",
+    "placeholder",
+    "magic-constant",
+    "no-scope",
+    "duplicate",
+    "syntax",
+)
+RULES = STATIC_RULES
+
+
+def rule_module(rule: str) -> ModuleType:
+    """Imported on demand: a run in which nothing changed needs no rule at all."""
+    return import_module(f"{__name__}.{rule.replace('-', '_')}")
+
+
+def run_checks(skill: Skill, context: Context) -> list[Finding]:
+    findings: list[Finding] = []
+    for rule in STATIC_RULES:
+        findings += rule_module(rule).check(skill, context)
+    return sorted(findings, key=lambda f: (f.file != "SKILL.md", f.file, f.line))

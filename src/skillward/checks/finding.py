@@ -1,0 +1,41 @@
+"""What a check reports."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from skillward.skills.files import SKILL_FILE
+
+
+@dataclass(frozen=True, slots=True)
+class Repair:
+    """A certain fix: replace `old` by `new`, at its first place from the finding's line on."""
+
+    old: str
+    new: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Finding:
+    rule: str
+    file: str = SKILL_FILE
+    line: int
+    message: str
+    """What is wrong, with the value that was found. Never a whole secret."""
+    fix: str
+    """What to do, with text that would pass."""
+    subject: str
+    """The value that it is about. This, not the line, tells an old finding from a new one."""
+    blocking: bool = False
+    """True only for a fault that is certain."""
+    repair: Repair | None = None
+
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        return self.rule, self.file, self.subject
+
+    def to_json(self) -> dict[str, object]:
+        return {key: getattr(self, key) for key in ("rule", "file", "line", "message", "fix")}
+
+    def __str__(self) -> str:
+        return f"[{self.rule}] {self.file}:{self.line}: {self.message} Fix: {self.fix}"

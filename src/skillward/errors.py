@@ -1,0 +1,13 @@
+"""Failures that a person can act on. They are shown as a message, never as a traceback."""
+
+
+class SkillwardError(Exception):
+    """The thing that was asked for could not be done."""
+
+    exit_code = 1
+
+
+class UsageError(SkillwardError):
+    """The call was wrong: an unknown name, a bad flag or a bad setting."""
+
+    exit_code = 2

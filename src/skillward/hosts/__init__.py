@@ -1,0 +1,1 @@
+"""Each host translates its events into calls on the layers below, and holds no logic."""

@@ -1,0 +1,1 @@
+"""Chooses the skills that a prompt needs, or none."""

@@ -1,0 +1,1 @@
+"""Thin clients for what lies outside the process."""

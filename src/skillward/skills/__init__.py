@@ -1,0 +1,1 @@
+"""What a skill is: parsing, discovery, provenance and the catalog."""

@@ -1,0 +1,179 @@
+"""The structure of a skill's Markdown: sections, blocks, sentences, code spans and links."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import Literal
+
+Kind = Literal["heading", "paragraph", "item", "row", "code", "html"]
+
+# A code span is matched first so that a full stop inside one ends nothing.
+_SENTENCE_END = re.compile(
+    r"`[^`\n]{1,500}`|(?P<end>(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?][*_\"'”)]{0,4}\s+|[。！？]\s*)"
+)
+_MARKUP = re.compile(r"\*\*|\n[ \t>]*")
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    """The text under one heading. The part before the first heading has level 0."""
+
+    title: str
+    level: int
+    parent: Section | None
+
+    @property
+    def titles(self) -> list[str]:
+        """This heading and those above it, innermost first."""
+        return [self.title, *self.parent.titles] if self.parent else []
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """Inline code, or the target of a link or an image."""
+
+    text: str
+    offset: int
+    """Where it starts in its block's text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    text: str
+    """On one line and without bold markers. Backticks stay."""
+    line: int
+    start: int
+    end: int
+
+
+@dataclass(eq=False)
+class Block:
+    """A heading, a paragraph, a list item's own text, a table row, a code block or raw HTML."""
+
+    kind: Kind
+    text: str
+    """The Markdown source without its leading marker; for code, what is between the fences."""
+    line: int
+    """The line of the file on which `text` starts."""
+    index: int
+    section: Section
+    parent: Block | None = None
+    """The list item that this block is nested in, or the header of a table row."""
+    quoted: bool = False
+    language: str = ""
+    """A code fence's first word, in lower case."""
+    raw_spans: Sequence[tuple[str, int]] = ()
+    raw_links: Sequence[tuple[str, int]] = ()
+
+    @property
+    def is_prose(self) -> bool:
+        return self.kind not in ("code", "html")
+
+    @property
+    def cells(self) -> list[str]:
+        """The cells of a table row."""
+        return [cell.strip() for cell in re.split(r"(?<!\\)\|", self.text.strip().strip("|"))]
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        return self._located(self.raw_spans)
+
+    @cached_property
+    def links(self) -> list[Span]:
+        return self._located(self.raw_links)
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        """A heading or a table row is one sentence; code has one a line."""
+        if self.kind == "code":
+            ends = [match.end() for match in re.finditer("\n", self.text)]
+        elif self.kind in ("heading", "row"):
+            ends = []
+        else:
+            ends = [match.end() for match in _SENTENCE_END.finditer(self.text) if match["end"]]
+        sentences, line, start = [], self.line, 0
+        for end in [*ends, len(self.text)]:
+            source = self.text[start:end]
+            if end > start or not sentences:
+                text = source if self.kind == "code" else _MARKUP.sub(_unmarked, source)
+                sentences.append(Sentence(text.strip(), line, start, end))
+            line, start = line + source.count("\n"), end
+        return sentences
+
+    def line_at(self, offset: int) -> int:
+        return self.line + self.text.count("\n", 0, offset)
+
+    def sentence_at(self, offset: int) -> Sentence:
+        return self.sentences[bisect_right(self.sentences, offset, key=lambda s: s.start) - 1]
+
+    def _located(self, raw: Sequence[tuple[str, int]]) -> list[Span]:
+        """The parser counts bytes, and only the blocks that a rule looks at pay to convert."""
+        if not raw or self.text.isascii():
+            return [Span(text, offset) for text, offset in raw]
+        data, spans, last, offset = self.text.encode(), [], 0, 0
+        for text, position in raw:
+            offset += len(data[last:position].decode())
+            last = position
+            spans.append(Span(text, offset))
+        return spans
+
+
+@dataclass(frozen=True)
+class Document:
+    blocks: Sequence[Block]
+
+    def blocks_with(self, needles: Iterable[str]) -> list[Block]:
+        """The blocks that contain any of these lower-case strings, in order.
+
+        This is a plain substring search, many times faster than a regular expression: use it to
+        find the few blocks that deserve a closer look.
+        """
+        text, starts = self._lowered
+        found = set()
+        for needle in needles:
+            at = text.find(needle)
+            while at >= 0:
+                index = bisect_right(starts, at)
+                found.add(index - 1)
+                at = text.find(needle, starts[index])
+        return [self.blocks[index] for index in sorted(found)]
+
+    def blocks_matching(self, pattern: re.Pattern[str]) -> Iterator[Block]:
+        """The blocks in whose lower-cased text `pattern` is found, in order."""
+        text, starts = self._lowered
+        at = 0
+        while at < len(text) and (match := pattern.search(text, at)):
+            index = bisect_right(starts, match.start())
+            yield self.blocks[index - 1]
+            at = starts[index]
+
+    def before(self, block: Block) -> Block | None:
+        return self.blocks[block.index - 1] if block.index else None
+
+    def after(self, block: Block) -> Block | None:
+        return self.blocks[block.index + 1] if block.index + 1 < len(self.blocks) else None
+
+    def in_section(self, section: Section) -> list[Block]:
+        """The heading of `section` and the blocks under it, without those of its subsections."""
+        return self._by_section.get(id(section), [])
+
+    @cached_property
+    def _lowered(self) -> tuple[str, list[int]]:
+        texts = [block.text.lower() + "\n" for block in self.blocks]
+        return "".join(texts), [0, *accumulate(map(len, texts))]
+
+    @cached_property
+    def _by_section(self) -> dict[int, list[Block]]:
+        sections: dict[int, list[Block]] = {}
+        for block in self.blocks:
+            sections.setdefault(id(block.section), []).append(block)
+        return sections
+
+
+def _unmarked(match: re.Match[str]) -> str:
+    return "" if match[0] == "**" else " "

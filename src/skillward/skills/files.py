@@ -1,0 +1,108 @@
+"""The files of a skill, on disk or in memory: one type for checks, the gate and history."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+SKILL_FILE = "SKILL.md"
+
+# Both lists are Hermes's own.
+IGNORED_FOLDERS = frozenset(
+    {".git", ".github", ".hub", ".archive", ".venv", "venv", "node_modules", "site-packages"}
+    | {"__pycache__", ".tox", ".nox", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+)
+SUPPORT_FOLDERS = frozenset({"references", "templates", "assets", "scripts"})
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    """A regular file, a folder or a symbolic link. The content of a link is its target."""
+
+    mode: int
+    size: int
+    source: str | bytes
+    """The path to read, or the content itself."""
+
+    @classmethod
+    def of(cls, content: bytes, mode: int = stat.S_IFREG | 0o644) -> File:
+        return cls(mode, len(content), content)
+
+    @classmethod
+    def at(cls, path: str | Path) -> File:
+        status = os.lstat(path)
+        if stat.S_ISDIR(status.st_mode):
+            return cls.of(b"", status.st_mode)
+        if stat.S_ISLNK(status.st_mode):
+            return cls.of(os.readlink(os.fsencode(path)), status.st_mode)
+        return cls(status.st_mode, status.st_size, os.fspath(path))
+
+    @property
+    def is_regular(self) -> bool:
+        return stat.S_ISREG(self.mode)
+
+    @property
+    def is_folder(self) -> bool:
+        return stat.S_ISDIR(self.mode)
+
+    @property
+    def is_link(self) -> bool:
+        return stat.S_ISLNK(self.mode)
+
+    def read(self) -> bytes:
+        if isinstance(self.source, bytes):
+            return self.source
+        with open(self.source, "rb") as stream:
+            return stream.read()
+
+
+Tree = Mapping[str, File]
+"""Files by their path from the skill's folder, with forward slashes."""
+
+
+def list_files(folder: str | Path, *, whole: bool = False) -> dict[str, File]:
+    """What belongs to the skill in `folder`. Links are not followed, and nothing is opened.
+
+    A skill nested in this one is a skill of its own. Tool output such as `node_modules` and
+    `.git` is listed only with `whole`, which also refuses to pass over an unreadable folder.
+    """
+    files: dict[str, File] = {}
+    waiting = [("", os.fspath(folder))]
+    while waiting:
+        prefix, current = waiting.pop()
+        for name in _names(current, whole):
+            path = f"{current}/{name}"
+            try:
+                file = File.at(path)
+            except FileNotFoundError:  # a temporary file, renamed since the listing
+                continue
+            if file.is_folder and not _left_out(prefix + name, path, whole):
+                files[prefix + name] = file
+                waiting.append((f"{prefix}{name}/", path))
+            elif file.is_regular or file.is_link:
+                files[prefix + name] = file
+    return files
+
+
+def is_tool_output(path: str) -> bool:
+    return not IGNORED_FOLDERS.isdisjoint(path.split("/"))
+
+
+def _names(folder: str, strict: bool) -> list[str]:
+    try:
+        return os.listdir(os.path.join(folder, "."))  # the dot fails on a folder we cannot enter
+    except OSError:
+        if strict:
+            raise
+        return []
+
+
+def _left_out(relative: str, path: str, whole: bool) -> bool:
+    if is_tool_output(relative):
+        return not whole
+    return SUPPORT_FOLDERS.isdisjoint(relative.split("/")) and os.path.lexists(
+        f"{path}/{SKILL_FILE}"
+    )

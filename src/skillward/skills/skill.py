@@ -1,0 +1,126 @@
+"""A skill: a folder with a SKILL.md, read once and parsed on demand."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from skillward.skills.document import Document
+from skillward.skills.files import SKILL_FILE, File, Tree, list_files
+from skillward.skills.frontmatter import Frontmatter, parse_frontmatter
+from skillward.skills.markdown import parse_markdown
+
+MAX_BYTES = 1024 * 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Skill:
+    """`files` may differ from what is in `folder`: the gate judges a write before it happens.
+
+    Nothing here raises on a broken skill. See `unreadable` and `frontmatter.problem`.
+    """
+
+    folder: Path
+    files: Tree
+
+    @classmethod
+    def load(cls, folder: Path) -> Skill:
+        return cls(folder, list_files(folder))
+
+    @classmethod
+    def of(cls, folder: Path, text: str) -> Skill:
+        """A skill that has only this SKILL.md and is not on disk."""
+        return cls(folder, {}).with_files({SKILL_FILE: text.encode("utf-8", "surrogatepass")})
+
+    def with_files(self, contents: Mapping[str, bytes | None]) -> Skill:
+        """This skill as it would be with these files written, or removed where `None`."""
+        files = dict(self.files)
+        for path, content in contents.items():
+            old = files.pop(path, None)
+            if content is not None:
+                keeps_mode = old is not None and old.is_regular
+                files[path] = File.of(content, old.mode) if old and keeps_mode else File.of(content)
+                for parent in Path(path).parents[:-1]:
+                    files.setdefault(parent.as_posix(), File.of(b"", 0o040755))
+        return Skill(self.folder, files)
+
+    @property
+    def text(self) -> str:
+        """SKILL.md with LF line ends and no byte order mark; empty when it is unreadable."""
+        return self._source[0]
+
+    @property
+    def unreadable(self) -> str:
+        """Why SKILL.md cannot be read, or nothing."""
+        return self._source[1]
+
+    @cached_property
+    def frontmatter(self) -> Frontmatter:
+        return parse_frontmatter(self.text)
+
+    @property
+    def name(self) -> str:
+        return self.frontmatter.text("name") or self.folder.name
+
+    @property
+    def description(self) -> str:
+        return self.frontmatter.text("description")
+
+    @cached_property
+    def body(self) -> str:
+        lines = self.frontmatter.lines
+        return "".join(self.text.split("\n", lines)[lines:])
+
+    @cached_property
+    def document(self) -> Document:
+        return parse_markdown(self.body, self.frontmatter.lines + 1)
+
+    def has(self, path: str) -> bool:
+        """Whether this file or folder is in the skill."""
+        path = posixpath.normpath(path)
+        return path == "." or path in self.files
+
+    def bundled_texts(self) -> Iterator[tuple[str, str]]:
+        """The path and text of every other file that is UTF-8 and within the size limit."""
+        return iter(self._bundled)
+
+    @cached_property
+    def _bundled(self) -> list[tuple[str, str]]:
+        readable = (
+            (path, _decode(file)[0])
+            for path, file in sorted(self.files.items())
+            if file.is_regular and file.size and path != SKILL_FILE
+        )
+        return [(path, text) for path, text in readable if text]
+
+    @cached_property
+    def _source(self) -> tuple[str, str]:
+        file = self.files.get(SKILL_FILE)
+        if file and file.is_link:  # as dotfile managers make them; every host follows it
+            target = os.path.realpath(self.folder / os.fsdecode(file.read()))
+            if not os.path.isfile(target):
+                return "", "is a link to a file that does not exist"
+            file = File.at(target)
+        if not file or not file.is_regular:
+            return "", "does not exist"
+        return _decode(file)
+
+
+def _decode(file: File) -> tuple[str, str]:
+    """The file's text, or else the reason why it has none."""
+    if file.size > MAX_BYTES:
+        return "", f"is {file.size:,} bytes, over the limit of 1 MB"
+    try:
+        text = file.read().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        return "", f"is not UTF-8 (byte 0x{error.object[error.start]:02x} on line {line})"
+    except OSError as error:
+        return "", f"cannot be read: {error.strerror}"
+    if "\0" in text[:200]:
+        return "", "is not UTF-8 text (it has NUL bytes, as UTF-16 does)"
+    return text.replace("\r\n", "\n").replace("\r", "\n"), ""

@@ -1,0 +1,1 @@
+"""One SQLite file per profile: verdicts, versions, the journal and records."""

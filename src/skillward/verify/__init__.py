@@ -1,0 +1,1 @@
+"""Runs the checks and later stages, and keeps the verdicts."""

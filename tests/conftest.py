@@ -1,0 +1,21 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path_factory, monkeypatch):
+    """No test sees or changes the skills, settings or state of the person who runs it."""
+    real_cache = os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache"))
+    monkeypatch.setenv("HF_HOME", os.environ.get("HF_HOME", f"{real_cache}/huggingface"))
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+    # Help probes are slow and depend on the machine alone, so one run of the suite shares them.
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+    for name in ("HERMES_HOME", "SKILLWARD_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME"):
+        monkeypatch.delenv(name, raising=False)
