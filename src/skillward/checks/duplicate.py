@@ -1,0 +1,53 @@
+"""Another skill already has nearly the same description.
+
+Two skills for one job split what the agent learns, and the router has to guess between them.
+Descriptions are compared by TF-IDF cosine, in any language, and are duplicates from the
+`duplicate_threshold` (0.75) up. Words that many skills of the library share count for little, so
+the members of a family are not duplicates. Archived skills are compared too.
+
+Add what is new to the skill that exists. If the two really do different jobs, say in each
+description what sets it apart.
+
+Fails, beside a skill with the same description:
+
+    ---
+    name: tidy-inbox
+    description: Sort mail into one folder per sender.
+    ---
+
+Passes:
+
+    ---
+    name: answer-mail
+    description: Draft replies to unread mail. To file mail away, use sort-mail.
+    ---
+"""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+
+from skillward.checks.context import Context
+from skillward.checks.finding import Finding
+from skillward.skills.skill import Skill
+from skillward.text import excerpt
+
+
+def check(skill: Skill, context: Context) -> Iterator[Finding]:
+    if not skill.description or not (twin := context.twin()):
+        return
+    name = excerpt(twin.name)
+    if twin.archived:
+        other = f"the archived skill `{name}`"
+        action = f"Bring it back with `skillward restore {shlex.quote(name)}` and patch it"
+    else:
+        other, action = f"`{name}`", f"Patch `{name}` with what is new"
+    yield Finding(
+        rule="duplicate",
+        line=skill.frontmatter.fields["description"].line,
+        message=f"The description is nearly that of {other} (similarity {twin.similarity:.2f}).",
+        fix=f"{action}, instead of keeping two skills. If their jobs differ, say how in the "
+        f"description: `Use when … For …, use {name}.`",
+        subject=twin.name,
+    )

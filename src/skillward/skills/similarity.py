@@ -1,0 +1,133 @@
+"""Finds the descriptions that say nearly the same as a given one, by TF-IDF cosine.
+
+A term counts once in a description: repeating a product's name does not make siblings alike.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import lru_cache
+from operator import add
+
+# A small library says little about which words are common. Weights are computed as if it had this
+# many more skills, and a word that only two skills share is as rare as a word can be. Otherwise
+# what twins have in common would count for least.
+_UNSEEN_SKILLS = 10
+_RAREST = 2
+_ROUNDING = 1e-9
+
+_UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+)")  # Thai, kana and Han
+_WORD = re.compile(r"[^\W_]+[+#]*")
+_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ings?|ions?|ie[sd]|e[sd]?|y|(?<!s)s)$")
+_FILLER_TEXT = """
+    a about after all also an and any anything are as at be been before by can could do does e eg
+    etc for from g has have how if in including into is it its just like may more must of on or
+    other s should so some such than that the their them then there these they this those through
+    to via was what when whenever where which while who will with would you your
+    ask asked asking asks help helps mention mentions need needed needs request requested requests
+    say says skill someone trigger triggered triggers use used user users uses using want wants
+"""
+_FILLER = frozenset(_FILLER_TEXT.split())
+_CHINESE_FILLER = re.compile(
+    "[本此该]技能|适用于|用于|用户|使用|需要|想要|[当时的了和与及或在把将]"
+)
+
+
+class Descriptions:
+    """An inverted index. Weights are worked out when asked for, so a change costs one member."""
+
+    def __init__(self, descriptions: Mapping[str, str]) -> None:
+        self._texts: dict[str, str] = {}
+        self._terms: dict[str, frozenset[str]] = {}
+        self._holders: defaultdict[str, set[str]] = defaultdict(set)
+        self._weights = _Weights(self._holders, 0)
+        self._lengths: dict[str, float] = {}
+        self._known: dict[str, frozenset[str]] = {}
+        for key, text in descriptions.items():
+            self.update(key, text)
+
+    def update(self, key: str, text: str | None) -> None:
+        """Add or change one member, or remove it if `text` is None."""
+        self._known.pop(self._texts.pop(key, ""), None)
+        for term in self._terms.pop(key, ()):
+            self._holders[term].remove(key)
+            if not self._holders[term]:
+                del self._holders[term]
+        if text is not None:
+            self._texts[key] = text
+            self._terms[key] = self._known[text] = self._known.get(text) or _terms_of(text)
+            for term in self._terms[key]:
+                self._holders[term].add(key)
+        self._weights, self._lengths = _Weights(self._holders, len(self._terms)), {}
+
+    def similar(self, text: str, threshold: float) -> list[tuple[str, float]]:
+        """The members whose cosine with `text` is `threshold` or more, and not zero; best first.
+
+        A member whose own text is asked about is among them.
+        """
+        terms = self._known.get(text) or _terms_of(text)
+        weight = self._weights.__getitem__
+        total = math.fsum(map(weight, terms))
+        found = []
+        for key in self._candidates(terms, may_lack=total * (1 - threshold**2 + _ROUNDING)):
+            other = self._terms[key]
+            if key not in self._lengths:
+                self._lengths[key] = math.fsum(map(weight, other))
+            shared = math.fsum(map(weight, terms & other))
+            cosine = round(shared / math.sqrt(total * self._lengths[key]), 9)
+            if cosine >= threshold:
+                found.append((key, cosine))
+        return sorted(found, key=lambda pair: (-pair[1], pair[0]))
+
+    def _candidates(self, terms: frozenset[str], may_lack: float) -> list[str]:
+        """Prefix filtering: a member that lacks more weight than this cannot reach the threshold.
+
+        So it holds one of the rarest terms, and the long lists of common terms are never read.
+        """
+        held: dict[str, float] = {}
+        seen = 0.0
+        for term in sorted(terms, key=self._weights.__getitem__, reverse=True):
+            weight, holders = self._weights[term], self._holders.get(term, ())
+            if seen > 1.4 * may_lack:  # by now nearly every chance match has fallen behind
+                break
+            for key in holders if seen <= may_lack else held.keys() & holders:
+                held[key] = held.get(key, 0.0) + weight
+            seen += weight
+        least = seen - may_lack
+        return [key for key, weight in held.items() if weight >= least]
+
+
+class _Weights(dict[str, float]):
+    """The square of each term's inverse document frequency."""
+
+    def __init__(self, holders: Mapping[str, set[str]], members: int) -> None:
+        self._holders, self._size = holders, members + _UNSEEN_SKILLS
+
+    def __missing__(self, term: str) -> float:
+        weight = math.log(self._size / max(len(self._holders.get(term, ())), _RAREST)) ** 2
+        if term in self._holders:
+            self[term] = weight
+        return weight
+
+
+def _terms_of(text: str) -> frozenset[str]:
+    """Word stems; in scripts without spaces, characters and pairs of them."""
+    text = unicodedata.normalize("NFKC", text).casefold()
+    terms: set[str] = set()
+    spaced = text
+    if not text.isascii():
+        parts = _UNSPACED.split(_CHINESE_FILLER.sub(" ", text))
+        spaced = " ".join(parts[::2])
+        for run in parts[1::2]:
+            terms.update(run, map(add, run, run[1:]))
+    terms.update(map(_stem, set(_WORD.findall(spaced)) - _FILLER))
+    return frozenset(terms or text.split())
+
+
+@lru_cache(maxsize=20_000)
+def _stem(word: str) -> str:
+    return _ENDING.sub("", word)
