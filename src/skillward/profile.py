@@ -62,10 +62,10 @@ class Profile:
         """What is wrong with the configuration files, one sentence each."""
         return [*self._configs[1], *self._settings[1]]
 
-    def key(self, path: Path) -> str:
+    def key(self, path: Path | str) -> str:
         """How the store names a path: from the Hermes home, so that a profile can be moved."""
-        text, prefix = str(path), f"{self.hermes_home}{os.sep}"
-        return text.removeprefix(prefix) if self.hermes_home else text
+        text = str(path).encode("utf-8", "backslashreplace").decode()
+        return text.removeprefix(f"{self.hermes_home}{os.sep}") if self.hermes_home else text
 
     def path(self, key: str) -> Path:
         return (self.hermes_home or self.home) / key

@@ -9,6 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SKILL_FILE = "SKILL.md"
+LINKED_TEXT = "SKILL.md/target"
+"""Where a tree holds the text of a SKILL.md that is a link. No real file can have this path."""
+
+MAX_KEPT_BYTES = 50 * 1024 * 1024
+"""A larger file is not hashed or kept in history."""
 
 # Both lists are Hermes's own.
 IGNORED_FOLDERS = frozenset(
@@ -55,6 +60,8 @@ class File:
     def read(self) -> bytes:
         if isinstance(self.source, bytes):
             return self.source
+        if not self.size:
+            return b""
         with open(self.source, "rb") as stream:
             return stream.read()
 
@@ -69,7 +76,9 @@ def list_files(folder: str | Path, *, whole: bool = False) -> dict[str, File]:
     A skill nested in this one is a skill of its own. Tool output such as `node_modules` and
     `.git` is listed only with `whole`, which also refuses to pass over an unreadable folder.
     """
-    files: dict[str, File] = {}
+    if not os.path.isdir(folder):
+        return {}
+    files = {".": File.at(f"{folder}/.")}
     waiting = [("", os.fspath(folder))]
     while waiting:
         prefix, current = waiting.pop()
@@ -84,7 +93,23 @@ def list_files(folder: str | Path, *, whole: bool = False) -> dict[str, File]:
                 waiting.append((f"{prefix}{name}/", path))
             elif file.is_regular or file.is_link:
                 files[prefix + name] = file
+    if SKILL_FILE in files and files[SKILL_FILE].is_link:  # as dotfile managers make them
+        target = os.path.realpath(f"{folder}/{SKILL_FILE}")
+        if os.path.isfile(target):
+            files[LINKED_TEXT] = File.at(target)
     return files
+
+
+def tree_digest(tree: Tree) -> str:
+    """The hash of a skill's content: every path, mode and byte."""
+    import hashlib
+
+    digest = hashlib.sha256()
+    for path, file in sorted(tree.items()):
+        content = b"%d" % file.size if file.size > MAX_KEPT_BYTES else file.read()
+        digest.update(b"%s\0%o\0%d\0" % (os.fsencode(path), file.mode, len(content)))
+        digest.update(content)
+    return digest.hexdigest()
 
 
 def is_tool_output(path: str) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import posixpath
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from skillward.skills.document import Document
-from skillward.skills.files import SKILL_FILE, File, Tree, list_files
+from skillward.skills.files import LINKED_TEXT, SKILL_FILE, File, Tree, list_files
 from skillward.skills.frontmatter import Frontmatter, parse_frontmatter
 from skillward.skills.markdown import parse_markdown
 
@@ -40,12 +39,16 @@ class Skill:
         """This skill as it would be with these files written, or removed where `None`."""
         files = dict(self.files)
         for path, content in contents.items():
-            old = files.pop(path, None)
-            if content is not None:
-                keeps_mode = old is not None and old.is_regular
-                files[path] = File.of(content, old.mode) if old and keeps_mode else File.of(content)
-                for parent in Path(path).parents[:-1]:
-                    files.setdefault(parent.as_posix(), File.of(b"", 0o040755))
+            if content is None:
+                files.pop(path, None)
+                if path == SKILL_FILE:
+                    files.pop(LINKED_TEXT, None)
+                continue
+            for parent in Path(path).parents:
+                files.setdefault(parent.as_posix(), File.of(b"", 0o040755))
+            key = LINKED_TEXT if path == SKILL_FILE and LINKED_TEXT in files else path
+            old = files.get(key)
+            files[key] = File.of(content, old.mode) if old and old.is_regular else File.of(content)
         return Skill(self.folder, files)
 
     @property
@@ -93,18 +96,15 @@ class Skill:
         readable = (
             (path, _decode(file)[0])
             for path, file in sorted(self.files.items())
-            if file.is_regular and file.size and path != SKILL_FILE
+            if file.is_regular and file.size and path not in (SKILL_FILE, LINKED_TEXT)
         )
         return [(path, text) for path, text in readable if text]
 
     @cached_property
     def _source(self) -> tuple[str, str]:
-        file = self.files.get(SKILL_FILE)
-        if file and file.is_link:  # as dotfile managers make them; every host follows it
-            target = os.path.realpath(self.folder / os.fsdecode(file.read()))
-            if not os.path.isfile(target):
-                return "", "is a link to a file that does not exist"
-            file = File.at(target)
+        file = self.files.get(LINKED_TEXT) or self.files.get(SKILL_FILE)
+        if file and file.is_link:
+            return "", "is a link to a file that does not exist"
         if not file or not file.is_regular:
             return "", "does not exist"
         return _decode(file)

@@ -1,0 +1,136 @@
+"""Runs one command line against a table of verbs."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from skillward import __version__
+from skillward.commands.interface import Call, Line, Styled, Verb
+from skillward.commands.render import as_json, as_text, columns
+from skillward.commands.table import GROUPS, Table
+from skillward.errors import SkillwardError, UsageError
+from skillward.profile import Profile
+from skillward.text import did_you_mean, excerpt
+
+if TYPE_CHECKING:
+    from skillward.library import Library
+
+
+@dataclass(frozen=True)
+class Output:
+    stdout: str = ""
+    stderr: str = ""
+    exit_code: int = 0
+
+
+@dataclass(frozen=True)
+class Surface:
+    """Where a command line was typed."""
+
+    program: str = "skillward"
+    library: Library | None = None
+    in_chat: bool = False
+    color: bool = False
+    progress: bool = False
+
+
+def dispatch(argv: Sequence[str], surface: Surface, table: Table = GROUPS) -> Output:
+    """Never prints and never exits: a slash command runs inside the host's process."""
+    verbs = {
+        v.name: v for group in table.values() for v in group if v.in_chat or not surface.in_chat
+    }
+    words = list(argv)
+    if words[:1] == ["--json"] and len(words) > 1:
+        words.insert(1, words.pop(0))
+    if words[:1] == ["help"]:
+        words = [*words[1:2], "--help"]
+    try:
+        if not words or words[0] in ("-h", "--help"):
+            return Output(as_text(_overview(surface, table), color=surface.color))
+        if words[0] == "--version":
+            return Output(f"skillward {__version__}\n")
+        if words[0] not in verbs:
+            raise UsageError(_unknown(words[0], surface, table))
+        return _run(verbs[words[0]], words[1:], surface)
+    except _Help as asked:
+        return Output(str(asked))
+    except (SkillwardError, OSError) as error:
+        code = error.exit_code if isinstance(error, SkillwardError) else 1
+        lines = f"{surface.program}: {error}".splitlines()
+        return Output(stderr=as_text(lines), exit_code=code)
+
+
+def parser_for(verb: Verb, program: str = "skillward") -> argparse.ArgumentParser:
+    parser = _Parser(prog=f"{program} {verb.name}", description=f"{verb.summary}.")
+    import_module(verb.module).arguments(parser)
+    parser.add_argument(
+        "--skills",
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="a folder of skills, instead of the installed hosts' (repeatable)",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    return parser
+
+
+def _run(verb: Verb, words: list[str], surface: Surface) -> Output:
+    parser = parser_for(verb, surface.program)
+    args = parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words)
+    profile = surface.library.profile if surface.library else Profile.find()
+    call = Call(args, profile, surface.library, surface.in_chat, surface.progress)
+    reply = import_module(verb.module).run(call)
+    stdout = as_json(reply) if args.json else as_text(reply.lines(), color=surface.color)
+    warnings = (f"{surface.program}: {warning}" for warning in _warnings(call))
+    return Output(stdout, as_text(warnings), reply.exit_code)
+
+
+def _warnings(call: Call) -> list[str]:
+    library: Library | None = vars(call).get("library")
+    if library is None:
+        return call.profile.problems
+    from skillward.store.notices import take
+
+    return [*call.profile.problems, *take(library.records, "owner"), *library.problems]
+
+
+def _overview(surface: Surface, table: Table) -> Iterator[Line]:
+    yield f"usage: {surface.program} COMMAND [--skills DIR] [--json] …"
+    for group, verbs in table.items():
+        shown = [verb for verb in verbs if verb.in_chat or not surface.in_chat]
+        yield ""
+        yield Styled(group, "bold")
+        yield from columns([("", Styled(v.name.ljust(13), "cyan"), v.summary) for v in shown])
+    yield ""
+    yield f"`{surface.program} COMMAND --help` lists a command's options."
+
+
+def _unknown(word: str, surface: Surface, table: Table) -> str:
+    names = [verb.name for group in table.values() for verb in group]
+    if word in names:
+        return f"'{word}' runs only in the terminal."
+    hint = did_you_mean(word, names) or f" See `{surface.program} --help`."
+    return f"There is no command '{excerpt(word)}'.{hint}"
+
+
+class _Help(Exception):  # noqa: N818
+    """Carries the text that argparse would print before it exits."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would break on the day that a similar flag is added.
+        super().__init__(allow_abbrev=False, **options)
+
+    def print_help(self, file: object = None) -> NoReturn:
+        raise _Help(self.format_help())
+
+    def error(self, message: str) -> NoReturn:
+        flags = [word for word in message.split() if word.startswith("--")]
+        unknown = flags and message.startswith("unrecognized")
+        hint = did_you_mean(flags[0], self._option_string_actions) if unknown else ""
+        raise UsageError(f"{message}.{hint}\n{self.format_usage().rstrip()}")

@@ -1,0 +1,79 @@
+"""What a verb is.
+
+A verb's module has `arguments(parser)`, which declares its own flags, and `run(call) -> Reply`.
+It prints nothing, so the same code serves the terminal, `hermes skillward` and `/skillward`.
+"""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+
+from skillward.profile import Profile
+
+if TYPE_CHECKING:
+    from skillward.library import Library
+
+T = TypeVar("T")
+Style = Literal["bold", "dim", "red", "green", "yellow", "cyan"]
+
+
+class Styled(NamedTuple):
+    text: str
+    style: Style
+
+
+Line = str | Styled | list[str | Styled]
+"""One line of output. Control characters in it, line breaks included, are shown as text."""
+
+
+@dataclass(frozen=True)
+class Verb:
+    name: str
+    summary: str
+    module: str
+    """Imported only when the verb is called."""
+    in_chat: bool = True
+    """Whether it is also a slash command."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    data: Any
+    """What `--json` prints. Dataclasses and paths are converted."""
+    lines: Callable[[], Iterable[Line]]
+    """What is printed otherwise."""
+    exit_code: int = 0
+    json_lines: bool = False
+    """Print `data`, a sequence, as one JSON value a line."""
+
+
+@dataclass
+class Call:
+    args: Namespace
+    profile: Profile
+    host_library: Library | None = None
+    """Set when the verb runs inside a host."""
+    in_chat: bool = False
+    show_progress: bool = False
+
+    @cached_property
+    def library(self) -> Library:
+        """The folders given with `--skills`, or else the host's."""
+        from skillward.library import Library
+
+        if self.host_library and not self.args.skills:
+            return self.host_library
+        return Library.open(self.args.skills, self.profile)
+
+    def progress(self, items: Sequence[T], label: str) -> Iterable[T]:
+        """Iterate, with a progress bar where a person is watching and the work is long."""
+        if not self.show_progress or len(items) < 200:
+            return items
+        from rich.console import Console
+        from rich.progress import track
+
+        return track(items, label, console=Console(stderr=True), transient=True)

@@ -1,0 +1,16 @@
+"""The one table of verbs, grouped by job."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from skillward.commands import check, keep, route
+from skillward.commands.interface import Verb
+
+Table = Mapping[str, Sequence[Verb]]
+
+GROUPS: Table = {
+    "Verify": check.VERBS,
+    "Keep": keep.VERBS,
+    "Route": route.VERBS,
+}

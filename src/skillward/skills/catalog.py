@@ -1,0 +1,138 @@
+"""The skills under some roots, kept on disk so that a new process parses only what changed."""
+
+from __future__ import annotations
+
+import json
+import os
+import threading
+import zlib
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from skillward import __version__
+from skillward.atomic import replace_file
+from skillward.errors import UsageError
+from skillward.skills.names import normal
+from skillward.skills.roots import Root
+from skillward.skills.scanner import Node, Scanner
+from skillward.text import did_you_mean, excerpt
+
+if TYPE_CHECKING:
+    from skillward.skills.skill import Skill
+
+_SAVED_CATALOGS = 16
+
+
+@dataclass(slots=True)
+class Entry:
+    """What is known of a skill without opening it."""
+
+    name: str
+    description: str
+    fields: Mapping[str, Any]
+    """Its frontmatter."""
+    path: str
+    root: Root
+    stamp: int
+    """Changes whenever one of its files does, and sometimes when none did."""
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.path)
+
+    @property
+    def folder_name(self) -> str:
+        return os.path.basename(self.path)
+
+    @property
+    def category(self) -> str:
+        return os.path.dirname(self.path[len(str(self.root.path)) + 1 :])
+
+    def load(self) -> Skill:
+        from skillward.skills.skill import Skill
+
+        return Skill.load(self.folder)
+
+
+class Catalog:
+    def __init__(self, roots: Sequence[Root], cache: Path | None = None) -> None:
+        self.roots = list(roots)
+        self.generation = 0
+        """Goes up each time that `refresh` finds a difference."""
+        self._paths = [str(root.path) for root in roots]
+        key = zlib.crc32(os.fsencode("\0".join([__version__, *self._paths])))
+        self._file = cache / f"catalog-{key:08x}.json" if cache else None
+        self._scanner = Scanner(self._saved())
+        self._entries: dict[str, Entry] = {}
+        self._lock = threading.RLock()
+        self._unsaved = False
+
+    @property
+    def entries(self) -> list[Entry]:
+        """As of the last `refresh`, in the host's order: where names clash, the first wins."""
+        if not self.generation:
+            self.refresh()
+        return list(self._entries.values())
+
+    def refresh(self, *, save: bool = True) -> bool:
+        """Look at the disk, and say whether anything differs. Saving can wait for a later call."""
+        with self._lock:
+            old, entries = self._entries, {}
+            for number, path, node in self._scanner.walk(self._paths):
+                entry = old.get(path)
+                if (entry is None or entry.stamp != node.stamp) and (summary := node.summary):
+                    entry = Entry(**summary, path=path, root=self.roots[number], stamp=node.stamp)
+                if entry:
+                    entries[path] = entry
+            self._entries = entries
+            self._unsaved |= self._scanner.changed
+            if save and self._unsaved:
+                self._save()
+            changed = self._scanner.changed or not self.generation
+            self.generation += changed
+            return changed
+
+    def keep_parsed(self) -> None:
+        """Let `load` reuse what `refresh` parsed, for a caller that will load all of it."""
+        self._scanner.fresh = {}
+
+    def load(self, entry: Entry) -> Skill:
+        return (self._scanner.fresh or {}).pop(entry.path, None) or entry.load()
+
+    def at(self, folder: Path | str) -> Entry | None:
+        return self._entries.get(str(folder))
+
+    def find(self, name: str) -> Entry | None:
+        """By its name, its folder's name or its category and name; exact spellings first."""
+        entries = self.entries
+        for entry in entries:
+            if name in (entry.name, entry.path) or entry.path.endswith(f"/{name}"):
+                return entry
+        key = normal(name)
+        return next((e for e in entries if key in (normal(e.name), normal(e.folder_name))), None)
+
+    def get(self, name: str) -> Entry:
+        if entry := self.find(name):
+            return entry
+        hint = did_you_mean(name, (entry.name for entry in self.entries))
+        raise UsageError(f"No skill is called '{excerpt(name)}'.{hint}")
+
+    def _saved(self) -> dict[str, Node]:
+        try:
+            saved = json.loads(self._file.read_bytes()) if self._file else {}
+            return {path: Node(*node) for path, node in saved.items()}
+        except (OSError, ValueError, TypeError, AttributeError):
+            return {}
+
+    def _save(self) -> None:
+        self._unsaved = False
+        if not self._file:
+            return
+        with suppress(OSError):  # only a cache
+            replace_file(self._file, json.dumps(self._scanner.nodes).encode(), durable=False)
+            saved = sorted(self._file.parent.glob("catalog-*.json"), key=os.path.getmtime)
+            for stale in saved[:-_SAVED_CATALOGS]:
+                stale.unlink()

@@ -1,0 +1,82 @@
+"""Where a skill came from, as far as the records in its root prove it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from skillward.profile import section
+from skillward.skills.catalog import Entry
+
+Origin = Literal["agent", "user", "bundled", "hub", "unknown"]
+
+
+class Provenance:
+    """Hermes's records in one root. Each file is read once, so make a new one to see changes."""
+
+    def __init__(self, root: Path, *, is_hermes: bool) -> None:
+        self._root, self._is_hermes = root, is_hermes
+
+    def origin(self, entry: Entry) -> Origin:
+        names = {entry.name, entry.folder_name}
+        if self._hub is None:
+            return "unknown"
+        if not self._hub.isdisjoint({*names, entry.path}):
+            return "hub"
+        if not self._bundled.isdisjoint(names):
+            return "bundled"
+        if entry.root.external or self._usage is None:
+            return "unknown"
+        if self.usage(entry).get("created_by") == "agent":
+            return "agent"
+        return "user" if self._is_hermes or self._usage else "unknown"
+
+    def pinned(self, entry: Entry) -> bool:
+        return any(
+            source.get(key) is True
+            for source in (entry.fields, *self._records(entry))
+            for key in ("pin", "pinned")
+        )
+
+    def usage(self, entry: Entry) -> Mapping[str, Any]:
+        """Its record in `.usage.json`. Hermes files views by name, and writes by folder name."""
+        by_name, by_folder = self._records(entry)
+        return {**by_name, **{key: value for key, value in by_folder.items() if value is not None}}
+
+    def _records(self, entry: Entry) -> list[Mapping[str, Any]]:
+        return [section(self._usage, name) for name in (entry.name, entry.folder_name)]
+
+    @cached_property
+    def _usage(self) -> Mapping[str, Any] | None:
+        return read_record(self._root / ".usage.json")
+
+    @cached_property
+    def _hub(self) -> set[str] | None:
+        lock = read_record(self._root / ".hub" / "lock.json")
+        if lock is None:
+            return None
+        installed = section(lock, "installed")
+        paths = (section(record).get("install_path") for record in installed.values())
+        return {*installed, *(str(self._root / path) for path in paths if isinstance(path, str))}
+
+    @cached_property
+    def _bundled(self) -> set[str]:
+        try:
+            lines = (self._root / ".bundled_manifest").read_text("utf-8-sig", "replace")
+        except OSError:
+            return set()
+        return {line.partition(":")[0].strip() for line in lines.splitlines()}
+
+
+def read_record(path: Path) -> dict[str, Any] | None:
+    """A JSON object of Hermes's: empty if it does not exist, and None if it cannot be trusted."""
+    try:
+        record = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError, RecursionError):
+        return None
+    return record if isinstance(record, dict) else None

@@ -1,0 +1,129 @@
+"""Walks folders for skills as Hermes does, and on later walks reads only what changed.
+
+A walk in which nothing changed lists no folder and opens no file. It asks for the status of each
+path that it knows, and a new file shows in the status of the folder that holds it.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from skillward.skills.files import (
+    IGNORED_FOLDERS,
+    LINKED_TEXT,
+    SKILL_FILE,
+    SUPPORT_FOLDERS,
+    list_files,
+)
+
+if TYPE_CHECKING:
+    from skillward.skills.skill import Skill
+
+# File times advance in ticks, so a second write within one tick could leave them as they were.
+_TICK_NS = 20_000_000
+
+
+class Node(NamedTuple):
+    """What one folder held when it was last read."""
+
+    stamp: int
+    watched: Sequence[str]
+    """The paths inside it whose status goes into `stamp`."""
+    children: Sequence[str]
+    """The folders to walk next."""
+    summary: Mapping[str, Any] | None
+    """What the catalog lists, if the folder is a skill."""
+
+
+class Scanner:
+    def __init__(self, nodes: dict[str, Node]) -> None:
+        self.nodes = nodes
+        self.fresh: dict[str, Skill] | None = None
+        """Set to a dictionary to be handed the skills that a walk had to parse."""
+        self.changed = False
+
+    def walk(self, roots: Sequence[str]) -> Iterator[tuple[int, str, Node]]:
+        """Each skill once, with the number of its root. Links are followed, and loops end."""
+        known, nodes, seen = self.nodes, {}, set()
+        self.changed = False
+        for number, root in enumerate(roots):
+            waiting = [root]
+            while waiting:
+                folder = waiting.pop()
+                try:
+                    status = os.stat(folder)
+                except OSError:
+                    continue
+                if (identity := (status.st_dev, status.st_ino)) in seen:
+                    continue
+                seen.add(identity)
+                node = known.get(folder)
+                if node is None or node.stamp != _stamp(folder, status, node.watched)[0]:
+                    node, self.changed = self._read(folder, status), True
+                nodes[folder] = node
+                if node.summary is not None:
+                    yield number, folder, node
+                if node.children:
+                    waiting += [f"{folder}/{child}" for child in reversed(node.children)]
+        self.changed |= len(nodes) != len(known)
+        self.nodes = nodes
+
+    def _read(self, folder: str, status: os.stat_result) -> Node:
+        began = time.time_ns()
+        files = list_files(folder) if os.path.lexists(f"{folder}/{SKILL_FILE}") else {}
+        watched = [path for path in files if path not in (".", LINKED_TEXT)]
+        stamp, newest = _stamp(folder, status, watched)
+        if began - _TICK_NS < newest <= time.time_ns():
+            stamp = began  # matches nothing, so the next walk looks again
+        if SKILL_FILE not in files or files[SKILL_FILE].is_folder:
+            return Node(stamp, watched, _subfolders(folder, ""), None)
+
+        from skillward.skills.skill import Skill
+
+        skill = Skill(Path(folder), files)
+        if self.fresh is not None:
+            self.fresh[folder] = skill
+        children = [
+            child
+            for path, file in files.items()
+            if file.is_folder and SUPPORT_FOLDERS.isdisjoint(path.split("/"))
+            for child in _subfolders(folder, "" if path == "." else f"{path}/")
+            if child not in files or (files[child].is_link and child not in SUPPORT_FOLDERS)
+        ]
+        summary = {"name": skill.name, "description": skill.description}
+        return Node(stamp, watched, children, {**summary, "fields": skill.frontmatter.data})
+
+
+def _stamp(folder: str, status: os.stat_result, watched: Sequence[str]) -> tuple[int, int]:
+    """A number that changes when any of these paths does, and the time of the last change."""
+    newest = status.st_ctime_ns
+    stamp = hash((newest, status.st_ino))
+    for path in watched:
+        try:
+            status = os.stat(f"{folder}/{path}")
+        except OSError:
+            stamp = hash((stamp, 0))
+            continue
+        changed = status.st_ctime_ns
+        stamp = hash((stamp, changed, status.st_mtime_ns, status.st_size))
+        if changed > newest:
+            newest = changed
+    return stamp, newest
+
+
+def _subfolders(folder: str, prefix: str) -> list[str]:
+    """By name, links last: a skill that is reached both ways is listed under its real path."""
+    try:
+        with os.scandir(f"{folder}/{prefix}") as entries:
+            found = [
+                (entry.is_symlink(), prefix + entry.name)
+                for entry in entries
+                if entry.name not in IGNORED_FOLDERS and (entry.is_symlink() or entry.is_dir())
+            ]
+    except OSError:
+        return []
+    return [name for _, name in sorted(found)]
