@@ -1,32 +1,95 @@
 """A value from one machine or one session is stated as a general rule.
 
+The values are ports, addresses, process ids, home folders and other absolute paths, user names,
+account ids, branches, pull request and issue numbers, commits, model ids and the names of local
+services. Each was true when the skill was written, and sends the agent to the wrong place in the
+next project. A value that is repeated is one finding, and so are all paths under one folder.
+
+A value passes when it is scoped to a named project or source, or given as a hint beside a way to
+look it up. "On this machine" names nothing. A process id cannot be scoped.
+
+Also left alone: examples, sample output and notes on where a lesson came from; what is the same
+everywhere (`/etc/hosts`, port 443, `main`); the default port of a product that the skill names;
+and what the skill sets up itself. A skill with five or more code blocks is taken to teach by
+samples, and in those only plainly personal values count. The first 500 values of each kind are
+judged.
+
 Fails:
 
-    Reports go to /home/alex/reports.
+    The API listens on port 8648.
+
+Fails:
+
+    Run `cd /home/maria/shop`, then push to the `fix/login-retry` branch.
 
 Passes:
 
-    Reports go to ~/reports.
+    Read the port from the project's config or the start-up log; last time it was 8648.
+
+Passes:
+
+    In the acme-billing repository, the API listens on port 8648.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
+from itertools import islice
 
 from skillward.checks.context import Context
 from skillward.checks.finding import Finding
+from skillward.checks.magic_constant import identifiers, kinds, network, paths, repository
+from skillward.checks.magic_constant.judgement import is_accounted_for, is_illustration
+from skillward.checks.magic_constant.kinds import Kind
+from skillward.checks.magic_constant.mention import Mention, Page
+from skillward.checks.magic_constant.scope import whole_skill_is_scoped
 from skillward.skills.skill import Skill
 from skillward.text import excerpt
 
+_JUDGED_OF_EACH_KIND = 500
+
+# Each kind, where it is mentioned, and whether a mention is of one particular thing.
+_SEARCHES = (
+    (kinds.HOME, paths.homes, paths.is_personal_home),
+    (kinds.PATH, paths.paths, paths.is_local_path),
+    (kinds.PORT, network.ports, network.is_local_port),
+    (kinds.ADDRESS, network.addresses, network.is_local_address),
+    (kinds.PROCESS, identifiers.processes, identifiers.is_one_process),
+    (kinds.USER, identifiers.users, identifiers.is_one_user),
+    (kinds.ACCOUNT, identifiers.accounts, identifiers.is_one_account),
+    (kinds.SERVICE, identifiers.services, identifiers.is_local_service),
+    (kinds.MODEL, identifiers.models, identifiers.is_fixed_model),
+    (kinds.BRANCH, repository.branches, repository.is_one_branch),
+    (kinds.TICKET, repository.tickets, repository.is_one_ticket),
+    (kinds.COMMIT, repository.commits, repository.is_one_commit),
+)
+
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
-    lines: dict[str, int] = {}
-    for block in skill.document.blocks_with(["/home/"]):
-        for match in re.finditer(r"(?<![\w.])/home/(?!user\b)\w+", block.text):
-            lines.setdefault(match[0], block.line_at(match.start()))
-    for home, line in lines.items():
-        message = f"`{excerpt(home)}` is one person's home folder."
-        yield Finding(
-            rule="magic-constant", line=line, message=message, fix="Write `~`.", subject=home
-        )
+    page = Page(skill)
+    found = []
+    for kind, search, is_particular in _SEARCHES:
+        judged = set()
+        for mention in islice(search(page), _JUDGED_OF_EACH_KIND):
+            if mention.value in judged or not is_particular(mention) or is_illustration(mention):
+                continue
+            judged.add(mention.value)
+            if not is_accounted_for(mention, kind):
+                found.append((mention, kind))
+    if found and whole_skill_is_scoped(page):
+        found = [(mention, kind) for mention, kind in found if not kind.scopable]
+    yield from sorted((_finding(*pair) for pair in found), key=lambda finding: finding.line)
+
+
+def _finding(mention: Mention, kind: Kind) -> Finding:
+    value = excerpt(mention.value)
+    fix = f'Make it a hint: "{kind.lookup}; last time it was `{value}`."'
+    if kind.scopable:
+        fix += f' Or name its project: "In the <name> repository, the {kind.noun} is `{value}`."'
+    return Finding(
+        rule="magic-constant",
+        line=mention.block.line_at(mention.start),
+        message=f"The {kind.noun} `{value}` is stated as a general rule, but it {kind.trouble}.",
+        fix=fix,
+        subject=f"{kind.noun} {mention.value}",
+    )

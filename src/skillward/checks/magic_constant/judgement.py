@@ -1,0 +1,169 @@
+"""Whether a value is stated as a general rule.
+
+An example or a story excuses the one mention in it. A scope or a way to look the value up
+excuses the value wherever the skill repeats it.
+"""
+
+from __future__ import annotations
+
+import re
+from itertools import islice
+
+from skillward.checks.magic_constant import wording
+from skillward.checks.magic_constant.kinds import Kind
+from skillward.checks.magic_constant.mention import Mention, pattern, prose
+from skillward.checks.magic_constant.scope import is_scoped
+from skillward.checks.magic_constant.wording import Phrases, Words, names
+
+_OCCURRENCES_READ = 6
+_OUTPUT_LANGUAGES = names("text txt plaintext output log diff markdown md mermaid http")
+_DATE = re.compile(r"(?<![\w/-])20\d\d-\d\d-\d\d")
+_DRAWING = re.compile("[│├└┌─➜→←▶]")
+_CLAUSE = re.compile(r"[,;，；:：—]|\s(?:and|then|so)\s")
+_CONCLUSION = re.compile(r"\b(?:so|therefore|from now on)\b|所以|因此|以后")
+_CHINESE_SUCH_AS = re.compile(r"[（(，、\s]如(?![果下何需有])")
+_OPENERS = names("then first next finally now also just please simply and so")
+_FALLBACK = pattern(r"""
+    (?: \$\{\w+:?[-=] | \?\?\s | default\s?[=:] | (?:getenv|environ\.get)\([^()]{1,60},\s?
+      | \b(?:env|environ)\b[^|\n]{1,40} \s(?:\|\||or)\s ) \S{0,60}$
+""")
+_PREFERENCE = Phrases("use, always, default to, 使用, 用, 一律")
+_STATEMENT = pattern(r"(?:\b(?:is|are|goes\sto|go\sto|lives\s[io]n)|[是为:：]) [^,.;]{0,24}$")
+
+
+def is_illustration(mention: Mention) -> bool:
+    """Whether this mention is an example, a program's output, a story or a warning."""
+    if any(wording.EXAMPLE_HEADING(Words(title)) for title in _subheadings(mention)):
+        return True
+    lead_in = prose(mention.lead_in)
+    if mention.in_code:
+        return _is_shown_code(mention, lead_in)
+    if _is_quoted(mention) or wording.EXAMPLE(lead_in):
+        return True
+    before = prose(mention.before)
+    if wording.EXAMPLE(before) or _CHINESE_SUCH_AS.search(mention.before[-40:]):
+        return True
+    clause = prose(_CLAUSE.split(mention.before)[-1])
+    if wording.WARNING_AGAINST(clause) or wording.WARNING_AGAINST.open(before):
+        return True
+    if wording.UNIVERSAL(clause) or _CONCLUSION.search(mention.before[-60:]):
+        return False
+    said = mention.said
+    if wording.OUTPUT(clause) and "`" in mention.before and not is_order(mention):
+        return True
+    return bool(
+        wording.HISTORY(said)
+        or wording.HEDGE(said)
+        or _AN_EXAMPLE(said)
+        or _DATE.search(mention.sentence + mention.lead_in)
+    )
+
+
+_AN_EXAMPLE = Phrases("example, examples, illustrative, placeholder, made up, 示例, 为例, 举例")
+
+
+def _subheadings(mention: Mention) -> list[str]:
+    """The title of the whole skill says what it is about, as in "Handle an incident"."""
+    section, titles = mention.block.section, []
+    while section.parent:
+        if section.level > 1:
+            titles.append(section.title[:200])
+        section = section.parent
+    return titles
+
+
+def _is_shown_code(mention: Mention, lead_in: Words) -> bool:
+    block = mention.block
+    if block.language in _OUTPUT_LANGUAGES or mention.in_comment or _DRAWING.search(mention.before):
+        return True
+    if block.text.startswith("$ ") and not mention.before.startswith("$ "):
+        return True
+    if "path/to" in mention.sentence:
+        return True
+    ending = Words(" ".join(lead_in.words[-6:]))
+    if wording.OUTPUT(ending) and not wording.ORDER.open(lead_in):
+        return True
+    return any(
+        wording.EXAMPLE(text) or wording.WARNING_AGAINST.open(text)
+        for text in (lead_in, mention.said)
+    ) or bool(_DATE.search(mention.lead_in))
+
+
+def _is_quoted(mention: Mention) -> bool:
+    """Inside a quotation of several words: what a user or a program said."""
+    before = re.sub(r"`[^`]*(?:`|$)", "", mention.before)
+    is_open = before.count('"') % 2 or before.count("“") > before.count("”")
+    return bool(is_open) and not before.endswith(('"', "“"))
+
+
+def is_order(mention: Mention) -> bool:
+    """Whether the sentence tells the reader to do something with the value."""
+    if mention.in_code:
+        return True
+    before = mention.before
+    if before.count("(") > before.count(")") or mention.block.kind in ("heading", "row"):
+        return False
+    for clause in _CLAUSE.split(before):
+        words = [word for word in prose(clause).words if word not in _OPENERS]
+        if wording.ORDER.open(Words(" ".join(words[:2]))):
+            return True
+    return wording.ORDER_ANYWHERE(prose(before))
+
+
+def is_rule(mention: Mention) -> bool:
+    """An order, or a plain statement of what the value is. A citation is neither."""
+    if is_order(mention):
+        return True
+    if mention.block.kind in ("heading", "row") or "(" in mention.before:
+        return False
+    return bool(_STATEMENT.search(mention.before[-40:])) and len(mention.sentence) < 120
+
+
+def is_accounted_for(mention: Mention, kind: Kind) -> bool:
+    """Whether the skill anywhere scopes this value, or tells how to look it up."""
+    others = islice(mention.page.occurrences(mention.value), _OCCURRENCES_READ)
+    return any(
+        _is_default(place, kind) or (kind.scopable and is_scoped(place)) or _has_lookup(place, kind)
+        for place in [mention, *(other for other in others if other != mention)]
+    )
+
+
+def _is_default(mention: Mention, kind: Kind) -> bool:
+    """A fallback for a setting, or what a product ships with."""
+    if _FALLBACK.search(mention.before[-100:]):
+        return True
+    said = mention.said if mention.remark else prose(mention.lead_in)
+    if not kind.has_defaults or wording.UNIVERSAL(said) or _PREFERENCE.open(said):
+        return False
+    return wording.DEFAULT(said)
+
+
+def _has_lookup(mention: Mention, kind: Kind) -> bool:
+    for text in mention.nearby:
+        said = prose(text)
+        if wording.LOOK_IT_UP(said):
+            return True
+        # "Check port 8648" and `lsof -i :8648` use the value. They do not find it.
+        for clause in re.split(r"[;；]|, (?:but|so)\b|，但", text):
+            if mention.value in clause and not wording.HEDGE(said):
+                continue
+            if any(command in clause.lower() for command in kind.commands):
+                return True
+            words = prose(clause)
+            if wording.LOOK(words) and _says_where(clause, words, kind):
+                return True
+    return False
+
+
+_WHERE = Phrases("from, in, with, by, via, using, ask, which, 从, 用, 通过, 中, 里, 询问")
+_CONFIRM_IT = Phrases("""
+    confirm it, confirm with, confirm this, confirm that with, verify it with, verify it against,
+    check it against, ask the user, 确认实际, 询问用户
+""")
+
+
+def _says_where(clause: str, words: Words, kind: Kind) -> bool:
+    """Given a verb of looking, whether its object is the value itself."""
+    if kind.called(words):
+        return _WHERE(words) or wording.THE_REAL_ONE(words)
+    return _CONFIRM_IT(words)

@@ -1,0 +1,163 @@
+"""Ports and addresses."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from ipaddress import IPv4Address, IPv4Network
+from itertools import islice
+
+from skillward.checks.magic_constant import wording
+from skillward.checks.magic_constant.mention import Mention, Page, pattern
+from skillward.checks.magic_constant.wording import Words, is_stand_in, names
+
+# A port that is a product's own default has a named source, once the skill names the product.
+_DEFAULT_PORTS = {
+    "1080": "socks", "1234": "studio", "1313": "hugo", "1433": "sql", "1521": "oracle",
+    "1883": "mqtt mosquitto", "2049": "nfs", "2181": "zookeeper", "2375": "docker",
+    "2376": "docker", "2379": "etcd", "2746": "argo", "3100": "loki", "3128": "squid",
+    "3000": "next.js nextjs express rails grafana react nuxt bun gitea remix docusaurus",
+    "3306": "mysql mariadb", "3389": "rdp desktop", "4000": "jekyll phoenix litellm hexo",
+    "4040": "ngrok spark", "4173": "vite", "4200": "angular prefect", "4222": "nats",
+    "4280": "swa", "4317": "otlp otel telemetry", "4318": "otlp otel telemetry", "4321": "astro",
+    "4444": "selenium", "4566": "localstack", "5000": "flask mlflow registry asp.net",
+    "5173": "vite", "5353": "mdns", "5432": "postgres psql pg_", "5601": "kibana",
+    "5672": "rabbit amqp", "5678": "debugpy n8n", "5900": "vnc", "6006": "tensorboard storybook",
+    "6333": "qdrant", "6334": "qdrant", "6379": "redis valkey", "6432": "pgbouncer",
+    "6443": "kube k3s", "7474": "neo4j", "7687": "neo4j", "7860": "gradio diffusion",
+    "8000": "django uvicorn fastapi vllm http.server mkdocs chroma laravel",
+    "8080": "tomcat spring jenkins llama.cpp llama-server keycloak airflow searx",
+    "8086": "influx", "8123": "assistant clickhouse", "8188": "comfy", "8200": "vault",
+    "8500": "consul", "8501": "streamlit", "8642": "hermes", "8787": "wrangler rstudio",
+    "8888": "jupyter", "9000": "minio sonar portainer php-fpm", "9090": "prometheus",
+    "9092": "kafka", "9093": "alertmanager", "9100": "exporter", "9119": "hermes",
+    "9200": "elastic opensearch", "9222": "chrom cdp devtools", "9229": "node",
+    "9443": "portainer", "11211": "memcache", "11434": "ollama", "15672": "rabbit",
+    "16686": "jaeger", "19530": "milvus", "25565": "minecraft", "27017": "mongo",
+    "50051": "grpc", "51820": "wireguard",
+}  # fmt: skip
+_SAMPLE_PORTS = names("3000 3001 4000 5000 8000 8001 8080 8081 8443 8888 9000")
+_LAST_ASSIGNED_PORT = 1023
+
+_PORT_AFTER_COLON = (
+    re.compile(r":\d{4}"),
+    pattern(r"""
+        (?: localhost | 127\.0\.0\.1 | 0\.0\.0\.0 | \[::1\] | host\.docker\.internal
+          | -i\s?(?:tcp|TCP)? | (?:on|at|grep)\s`? ) : (\d{4,5})\b
+    """),
+)
+_PORT_WORDS = pattern(
+    r"""
+      (?:(?<![a-z])ports?|端口号?)
+      (?: \s?(?:number|is|are|always|to|of|should|must|be|[是为用]|固定|使用|设置?|总是|一律) ){0,3}
+      [\s=:：`*"']{1,5}? (\d{4,5})\b (?![.-]\d)
+    | 端口号?[^\x00-\x7f，。]{0,5} (\d{4,5})\b
+    | \b(\d{4,5}) [`*\s]{0,3} 端口
+    | (?:\b(?:listens?|listening|runs|running|served|serves|is)\s(?:on|at)\s|监听在?\s?) `?
+      (\d{4,5})\b (?![.-]\d) (?!\s(?!and|for|by|in|so|with|unless|on)[a-z])
+    | \b(?:ssh|psql|redis-cli|mysql|scp)\s[^\n|;]{0,60}?-p\s?(\d{4,5})\b
+    """,
+    re.IGNORECASE,
+)
+_PORT_CLUES = re.compile(r"port(?<![a-z]port)[^\n]{0,30}\d{4}"), re.compile("端口"), re.compile("监听")
+_BARE_PORT_CLUE = re.compile(r" (?:on|at|-p) `?\d{4}")
+# A skill that starts a server on a port may go on to use that port.
+_SETS_PORT = pattern(
+    r"""
+    (?: --?(?:[a-z-]{0,20}-)?(?:port|listen|bind|inspect|publish|addr)[=\s]\S{0,16} | \s-[plLRbD]\s?\S{0,16}
+      | http\.server\s | runserver\s\S{0,16} | listen[\s(] | expose\s | port-forward\s.{0,60}
+      | \bport=(?=\d+\s+[a-z.]) | (?:run|serve|server)\(.{0,60} | http\s | -S\s\S{0,16} ) $
+    """,
+    re.IGNORECASE,
+)
+_CLIENT = pattern(r"\b(?:psql|pg_\w+|mysql\w*|redis-cli|mongosh|ssh|scp|sftp|nc)\s(?!.*-[LRD])")
+_PROXY = pattern(r"(?:proxy|代理) [^\n]{0,20} (?:127\.0\.0\.1|localhost):$", re.IGNORECASE)
+
+
+def ports(page: Page) -> Iterator[Mention]:
+    clues = (*_PORT_CLUES, _BARE_PORT_CLUE)
+    yield from page.mentions(*_PORT_AFTER_COLON)
+    for clue in clues:
+        yield from page.mentions(clue, _PORT_WORDS)
+
+
+def is_local_port(mention: Mention) -> bool:
+    port, page = mention.value, mention.page
+    if not _LAST_ASSIGNED_PORT < int(port) < 2**16:
+        return False
+    if wording.UNIVERSAL(mention.said) and port in _SAMPLE_PORTS | {"5173"}:
+        return True
+    if any(product in page.lowered for product in _DEFAULT_PORTS.get(port, "").split()):
+        return False
+    if any(map(_sets_port, islice(page.occurrences(port), 20))):
+        return False
+    if _PROXY.search(mention.before[-60:]):
+        return True
+    if page.is_manual and (port in _SAMPLE_PORTS or port in _DEFAULT_PORTS or mention.in_source):
+        return False
+    return not (page.is_manual and page.documents_a_product)
+
+
+def _sets_port(mention: Mention) -> bool:
+    before = mention.before[-90:]
+    starts_a_command = before.endswith("PORT=") and re.match(r"\s+[a-z.]", mention.after)
+    return bool(starts_a_command or _SETS_PORT.search(before)) and not _CLIENT.search(before)
+
+
+_IP = (
+    re.compile(r"\.\d{1,3}\.\d{1,3}\.\d"),
+    pattern(r"(?<![\w.-]) \d{1,3}(?:\.\d{1,3}){3} (?![\w-]|\.\d|/\d{1,2}\b)"),
+)
+_PRIVATE_HOST = (
+    re.compile(r"\.(?:local|lan|internal|corp|intranet|home|ts\.net)\b"),
+    pattern(r"""
+        (?: ://(?:\w{1,30}@)? | @ | \b(?:at|on|to|is|host|ssh|ping|-h)\s`? | [^\x00-\x7f]\s?`? )
+        ( [a-z][\w.-]{0,60} \.(?:local|lan|internal|corp|intranet|home|ts\.net) (?:\.[a-z]{2,20}){0,2} )
+        (?![\w(])
+    """),
+)
+_SSH_HOST = (
+    re.compile(r"ssh "),
+    pattern(r"""
+        (?:^|[`$|;&]) [ ]{0,8} ssh\s (?:-[ipoJ]\s\S{1,80}\s|-[tTAvqN]{1,3}\s){0,4} (?:[\w$]{1,30}@)?
+        ([a-z]\w{0,30}(?:-\w{1,30}){1,4} | [a-z]{2,20}\d{1,3}) (?![\w.@-])
+    """, re.MULTILINE),
+)  # fmt: skip
+_SAME_EVERYWHERE = names("""
+    8.8.8.8 8.8.4.4 1.1.1.1 1.0.0.1 9.9.9.9 208.67.222.222 114.114.114.114 223.5.5.5 223.6.6.6
+    119.29.29.29 1.2.3.4 10.0.2.2 172.17.0.1 host.docker.internal gateway.docker.internal
+    metadata.google.internal
+""")
+_FOR_DOCUMENTS = [IPv4Network(net) for net in ("192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24")]
+_NETWORK_TALK = wording.Phrases("""
+    ip, address, host, server, ssh, scp, rsync, ping, curl, http, https, connect, gateway, proxy,
+    地址, 服务器, 主机, 连接
+""")
+
+
+def addresses(page: Page) -> Iterator[Mention]:
+    for shape in (_IP, _PRIVATE_HOST, _SSH_HOST):
+        yield from page.mentions(*shape)
+
+
+def is_local_address(mention: Mention) -> bool:
+    value = mention.value
+    if value in _SAME_EVERYWHERE or (mention.in_source and mention.in_sample):
+        return False
+    if not value[0].isdigit():
+        is_file = value.startswith(("env.", "settings.", "config.")) or "cluster.local" in value
+        return not is_file and not is_stand_in(value)
+    try:
+        address = IPv4Address(value)
+    except ValueError:
+        return False
+    if address.is_loopback or address.is_link_local or address.is_multicast or address.is_reserved:
+        return False
+    if value.endswith(".0") or any(address in network for network in _FOR_DOCUMENTS):
+        return False
+    # Four numbers with dots are also a version, or a section of a standard.
+    is_version = re.search(r"(?i)(?:version|section|版本|==)\W{0,3}$", mention.before[-12:])
+    is_small = max(address.packed) < 32 and not address.is_private
+    return not is_version and (
+        not address.is_global or (not is_small and _NETWORK_TALK(Words(mention.sentence)))
+    )
