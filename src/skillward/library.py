@@ -53,7 +53,7 @@ class Library:
     def records(self) -> Store:
         """The store, for work that can go on without it: if it is unusable, one in memory."""
         try:
-            self.store.value("SELECT 1")
+            self.store.open()
         except StoreError as error:
             if str(error) not in self.problems:
                 self.problems.append(str(error))

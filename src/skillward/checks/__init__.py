@@ -8,12 +8,6 @@ from __future__ import annotations
 
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from skillward.checks.context import Context
-    from skillward.checks.finding import Finding
-    from skillward.skills.skill import Skill
 
 STATIC_RULES = (
     "frontmatter",
@@ -36,10 +30,3 @@ RULES = STATIC_RULES
 def rule_module(rule: str) -> ModuleType:
     """Imported on demand: a run in which nothing changed needs no rule at all."""
     return import_module(f"{__name__}.{rule.replace('-', '_')}")
-
-
-def run_checks(skill: Skill, context: Context) -> list[Finding]:
-    findings: list[Finding] = []
-    for rule in STATIC_RULES:
-        findings += rule_module(rule).check(skill, context)
-    return sorted(findings, key=lambda f: (f.file != "SKILL.md", f.file, f.line))

@@ -40,9 +40,8 @@ class Surface:
 
 def dispatch(argv: Sequence[str], surface: Surface, table: Table = GROUPS) -> Output:
     """Never prints and never exits: a slash command runs inside the host's process."""
-    verbs = {
-        v.name: v for group in table.values() for v in group if v.in_chat or not surface.in_chat
-    }
+    every = (verb for group in table.values() for verb in group)
+    verbs = {verb.name: verb for verb in every if verb.in_chat or not surface.in_chat}
     words = list(argv)
     if words[:1] == ["--json"] and len(words) > 1:
         words.insert(1, words.pop(0))

@@ -106,7 +106,10 @@ def tree_digest(tree: Tree) -> str:
 
     digest = hashlib.sha256()
     for path, file in sorted(tree.items()):
-        content = b"%d" % file.size if file.size > MAX_KEPT_BYTES else file.read()
+        try:
+            content = b"%d" % file.size if file.size > MAX_KEPT_BYTES else file.read()
+        except OSError:
+            content = b"unreadable"
         digest.update(b"%s\0%o\0%d\0" % (os.fsencode(path), file.mode, len(content)))
         digest.update(content)
     return digest.hexdigest()

@@ -36,6 +36,11 @@ class Store:
         self._inode = 0
         self._lock = threading.RLock()
 
+    def open(self) -> None:
+        with self._lock:
+            if not self._connection:
+                self._current()
+
     def rows(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
         with self._connected() as connection:
             return connection.execute(sql, _storable(parameters)).fetchall()

@@ -1,0 +1,117 @@
+"""Answers the questions that checks ask, and keeps the answers that a verdict rests on."""
+
+from __future__ import annotations
+
+import json
+import os
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from skillward.checks.context import Twin
+from skillward.library import Library
+from skillward.text import closest
+from skillward.verify.twins import Twins
+
+if TYPE_CHECKING:
+    from skillward.services.programs import Programs
+
+T = TypeVar("T")
+
+HOST_TOOLS = "host_tools"
+"""The store's key for the tool names that were last seen in the host, as JSON."""
+
+Fact = tuple[str, tuple[str, ...], str]
+"""A method of `Context`, its arguments, and its answer in short."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The skill that a question is about."""
+
+    path: str
+    name: str
+    description: str
+    from_review: bool | None = None
+    """Given for a skill that is not recorded yet."""
+
+
+class World:
+    """The machine and the library, for one run."""
+
+    def __init__(self, library: Library, twins: Twins, *, wait_for_probes: bool) -> None:
+        self.library, self.twins, self._wait = library, twins, wait_for_probes
+
+    @cached_property
+    def programs(self) -> Programs:
+        from skillward.services.programs import Programs
+
+        return Programs(self.library.settings.probe_programs, wait=self._wait)
+
+    @cached_property
+    def tools(self) -> frozenset[str] | None:
+        seen = self.library.records.get(HOST_TOOLS)
+        return frozenset(json.loads(seen)) if seen else None
+
+    @cached_property
+    def born_in_review(self) -> frozenset[str]:
+        rows = self.library.records.rows("SELECT target FROM births WHERE actor = 'review'")
+        return frozenset(row["target"] for row in rows)
+
+
+class Witness:
+    """The `Context` of one skill's checks."""
+
+    def __init__(self, world: World, subject: Subject) -> None:
+        self._world, self._subject = world, subject
+        self._answers: dict[tuple[str, tuple[str, ...]], Any] = {}
+
+    @property
+    def facts(self) -> list[Fact]:
+        return [(*question, _in_short(answer)) for question, answer in self._answers.items()]
+
+    def changed(self, facts: Sequence[Fact]) -> list[Fact]:
+        """Those of `facts` whose question now gets another answer."""
+        return [f for f in facts if _in_short(getattr(self, f[0])(*f[1])) != f[2]]
+
+    def installed(self, program: str) -> bool:
+        return self._noted("installed", (program,), self._world.programs.installed(program))
+
+    def subcommands(self, *command: str) -> Sequence[str] | None:
+        return self._noted("subcommands", command, self._world.programs.subcommands(*command))
+
+    def has_tool(self, name: str) -> bool | None:
+        tools = self._world.tools
+        return self._noted("has_tool", (name,), None if tools is None else name in tools)
+
+    def nearest_tool(self, name: str) -> str | None:
+        return self._noted("nearest_tool", (name,), closest(name, self._world.tools or ()))
+
+    def exists(self, path: str) -> bool:
+        folder = self._subject.path
+        # The second spelling holds for a skill whose folder has not been made yet.
+        spellings = (f"{folder}/{path}", os.path.normpath(f"{folder}/{path}"))
+        return self._noted("exists", (path,), any(map(os.path.exists, spellings)))
+
+    def twin(self) -> Twin | None:
+        me = self._subject
+        return self._noted("twin", (), self._world.twins.of(me.path, me.name, me.description))
+
+    def from_review(self) -> bool:
+        answer = self._subject.from_review
+        if answer is None:
+            target = self._world.library.profile.key(self._subject.path)
+            answer = target in self._world.born_in_review
+        return self._noted("from_review", (), answer)
+
+    def _noted(self, question: str, arguments: tuple[str, ...], answer: T) -> T:
+        self._answers[question, arguments] = answer
+        return answer
+
+
+def _in_short(answer: object) -> str:
+    if isinstance(answer, list | tuple):
+        return f"{len(answer)} words, {zlib.crc32(' '.join(answer).encode()):08x}"
+    return str(answer)

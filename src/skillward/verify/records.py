@@ -1,0 +1,90 @@
+"""What is on record about each skill, and its mirror in Hermes's `.usage.json`."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+
+from skillward.library import Library
+from skillward.skills.catalog import Entry
+from skillward.skills.files import list_files, tree_digest
+from skillward.verify.verdict import Status
+
+
+@dataclass(frozen=True)
+class Record:
+    """The status, result and warnings belong to one content: after an edit they are gone."""
+
+    verification_status: Status = "unverified"
+    verifications_passed: int = 0
+    verifications_failed: int = 0
+    last_verified_at: str | None = None
+    last_verification_result: str | None = None
+    verification_warnings: tuple[str, ...] = ()
+    verified_content_hash: str | None = None
+    model_created_by: str | None = None
+    """The model that wrote the skill."""
+    model_version: str | None = None
+    """The model that wrote its current version."""
+    last_verified_with_model: str | None = None
+
+
+_RECORDS = """
+SELECT v.digest, v.stamp, v.status, v.warnings, v.passed, v.failed, v.verified_at, v.model,
+       births.model AS creator, heads.model AS writer
+FROM (SELECT ? AS target) LEFT JOIN verdicts AS v USING (target)
+LEFT JOIN births USING (target) LEFT JOIN heads USING (target)
+"""
+
+
+def record_of(library: Library, entry: Entry) -> Record:
+    (row,) = library.records.rows(_RECORDS, library.profile.key(entry.path))
+    if row["digest"] is None:
+        return Record(model_created_by=row["creator"], model_version=row["writer"])
+    current = _is_current(row, entry)
+    return Record(
+        verification_status=row["status"] if current else "unverified",
+        verifications_passed=row["passed"],
+        verifications_failed=row["failed"],
+        last_verified_at=timestamp(row["verified_at"]),
+        last_verification_result=("fail" if row["status"] == "failed" else "pass")
+        if current
+        else None,
+        verification_warnings=tuple(json.loads(row["warnings"])) if current else (),
+        verified_content_hash=row["digest"],
+        model_created_by=row["creator"],
+        model_version=row["writer"],
+        last_verified_with_model=row["model"],
+    )
+
+
+def flagged(library: Library) -> dict[str, Status]:
+    """The skills whose current content is degraded or failed, by path. Quick enough to route."""
+    statuses = {}
+    for row in library.records.rows(
+        "SELECT target, digest, stamp, status FROM verdicts WHERE status != 'verified'"
+    ):
+        entry = library.catalog.at(library.profile.path(row["target"]))
+        if entry and _is_current(row, entry):
+            statuses[entry.path] = row["status"]
+    return statuses
+
+
+def mirror(library: Library, entries: Iterable[Entry]) -> None:
+    """Copy the records of Hermes's own skills to where Hermes keeps its records. Best effort."""
+    if root := library.hermes_root:
+        own = (entry for entry in entries if entry.path.startswith(f"{root}/"))
+        library.update_usage({entry.folder: asdict(record_of(library, entry)) for entry in own})
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+
+
+def _is_current(row: sqlite3.Row, entry: Entry) -> bool:
+    if row["stamp"] == entry.stamp:
+        return True
+    return bool(row["digest"] == tree_digest(list_files(entry.path)))
