@@ -1,0 +1,207 @@
+"""The commands that a skill tells its reader to run, from its code blocks and inline code."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+from weakref import WeakKeyDictionary
+
+from skillward.skills import stance
+from skillward.skills.document import Block, Document, Span
+from skillward.skills.shell import Script, SimpleCommand, parse_shell
+from skillward.skills.skill import Skill
+
+MAX_CHARS = 256 * 1024
+"""How much shell is read in one skill. The longest real ones have a tenth of this."""
+
+SHELLS = frozenset({"bash", "sh", "shell", "zsh", "ksh", "dash", "shellscript", "shell-script"})
+SESSIONS = frozenset({"console", "terminal", "shell-session", "shellsession", "sh-session"})
+UNLABELLED = frozenset({"", "text", "txt", "plain", "plaintext"})
+
+_PROMPT = re.compile(
+    r"^ {0,3}(?:\(\S{1,40}\) )?(?:[\w.-]{1,40}@\S{1,80} ?[$#%]|[$%❯]) +(?=\S)", re.M
+)
+_HERE_DOCUMENT = re.compile(r"(?<!<)<<-? ?['\"]?(\w+)")
+# A program in lower case and then an argument: not `name = 1`, `key: value` or `call (x)`.
+_COMMAND_LINE = re.compile(
+    r"[ \t]*(?:[A-Z_][A-Z0-9_]*=\S*+ +)*+(?:[A-Za-z_]\w*=\"?\$\()?"
+    r"(?:[a-z][\w.+-]*+|[.~$][\w/.{}-]*/[\w/.-]+) ++(?![=:(→←—–+*]|-+>|- )"
+)
+_PROGRAM = re.compile(r"[a-z][a-z0-9_+-]*")
+_QUOTED_OR_COMMENT = re.compile(r"\"[^\"]*\"|'[^']*'|<[^<>]*>| #.*")
+# Words and marks that a sentence has and a command line does not.
+_PROSE = re.compile(
+    r" (?:the|an?|is|are|was|were|has|have|be|not|of|to|and|or|with|that|this|for|from|in|if|will"
+    r"|can|cannot|does|you|your)(?: |$)|[a-z][,:;] |[a-z][.!?:,]$|[^\x00-\x7f]"
+)
+_OPTION = re.compile(r" --?[A-Za-z]")
+
+Form = Literal["shell", "unlabelled", "inline"]
+
+
+@dataclass(frozen=True, eq=False)
+class Snippet:
+    """A code block or a piece of inline code that reads as shell."""
+
+    script: Script
+    form: Form
+    """`shell` for a block that is labelled so or shows a prompt."""
+    block: Block
+    span: Span | None
+    document: Document
+
+    @cached_property
+    def presented(self) -> bool:
+        """Whether the skill says that this is to be run, and it does not merely look so."""
+        if self.span:
+            return stance.says_to_run(self.block, self.span)
+        return self.form == "shell" or stance.introduces_commands(self.document, self.block)
+
+    @cached_property
+    def warned_lines(self) -> frozenset[int]:
+        """For a code block, the lines that it shows as what not to do."""
+        return stance.warned_lines(self.document, self.block)
+
+    def warns_against(self, command: SimpleCommand) -> bool:
+        if self.span:
+            return stance.warns_against(self.document, self.block, self.span)
+        return command.line in self.warned_lines
+
+    def reads_as_prose(self, command: SimpleCommand) -> bool:
+        """Whether these words are a sentence or pasted output, which a shell parses just as well."""
+        if self.span:
+            return command is self.script.commands[0] and not _has_command_shape(self.span.text)
+        line = self.block.sentences[command.line - self.block.line].text
+        return line.startswith(command.program) and not _has_command_shape(line)
+
+    def place(self, command: SimpleCommand) -> Command:
+        return Command(command.program, command.words, command.line, command.guarded, self.block)
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    """A `SimpleCommand` and the block that it stands in. `line` is its line in SKILL.md."""
+
+    program: str
+    words: tuple[str, ...]
+    line: int
+    guarded: bool
+    block: Block
+
+    def __str__(self) -> str:
+        return " ".join((self.program, *self.words))
+
+
+_snippets: WeakKeyDictionary[Skill, tuple[Snippet, ...]] = WeakKeyDictionary()
+_commands: WeakKeyDictionary[Skill, tuple[Command, ...]] = WeakKeyDictionary()
+
+
+def commands_of(skill: Skill) -> tuple[Command, ...]:
+    """What the skill tells its reader to run, in order, without what it only warns against."""
+    if skill not in _commands:
+        _commands[skill] = tuple(
+            snippet.place(command)
+            for snippet in snippets_of(skill)
+            for command in snippet.script.commands
+            if (_OPTION.search(str(command)) or snippet.presented)
+            and not snippet.warns_against(command)
+        )
+    return _commands[skill]
+
+
+def snippets_of(skill: Skill) -> tuple[Snippet, ...]:
+    """All that reads as shell, whatever is said of it.
+
+    Reading the prose around a command costs more than parsing it. A caller that cares for few
+    commands starts here, and asks a snippet about those alone.
+    """
+    if skill not in _snippets:
+        _snippets[skill] = tuple(_read(skill.document))
+    return _snippets[skill]
+
+
+def _read(document: Document) -> Iterator[Snippet]:
+    left = MAX_CHARS
+    for block in document.blocks:
+        if block.kind == "code" or block.raw_spans:
+            for text, line, form, span in _sources(block):
+                left -= len(text) + 32  # many short pieces cost more than their length
+                if left < 0:
+                    return
+                yield Snippet(parse_shell(text, line), form, block, span, document)
+
+
+def _sources(block: Block) -> Iterator[tuple[str, int, Form, Span | None]]:
+    text, language = block.text, block.language
+    if block.kind != "code":
+        for index, (code, _) in enumerate(block.raw_spans):
+            if " " in code:
+                code = code.removeprefix("$ ")
+                if not _COMMAND_LINE.match(code):
+                    continue
+            elif not (stance.may_say_to_run(text) and _PROGRAM.fullmatch(code)):
+                continue
+            span = block.spans[index]
+            yield code, block.line_at(span.offset), "inline", span
+    elif language in SHELLS or language in SESSIONS or language in UNLABELLED:
+        if _PROMPT.search(text):
+            yield _typed(text), block.line, "shell", None
+        elif language in SHELLS:
+            yield text, block.line, "shell", None
+        elif _starts_with_command(text):
+            yield _without_prose(text), block.line, "unlabelled", None
+
+
+def _typed(session: str) -> str:
+    """What was typed at the prompts of a session. Its output becomes empty lines."""
+    lines = []
+    continued, terminator = False, ""
+    for line in session.split("\n"):
+        if terminator or continued:
+            line = line.removeprefix("> ")
+        elif prompt := _PROMPT.match(line):
+            line = line[prompt.end() :]
+        elif line.startswith("> ") and lines and lines[-1].endswith(("do", "then", "{", ";")):
+            line, continued = line[2:], True
+        else:
+            line = ""
+        if terminator:
+            terminator = "" if line.strip() == terminator else terminator
+        else:
+            continued = line.endswith(("\\", "|", "&&"))
+            terminator = opened[1] if (opened := _HERE_DOCUMENT.search(line)) else ""
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def _starts_with_command(text: str) -> bool:
+    """Unlabelled blocks are mostly output, trees, prompts and other languages."""
+    first = next((line for line in text.split("\n", 20) if line and line[0] != "#"), "")
+    return bool(_PROGRAM.fullmatch(first)) or _is_command_line(first)
+
+
+def _without_prose(text: str) -> str:
+    """Up to the first line that is plainly no command, which is where pasted output starts."""
+    if _HERE_DOCUMENT.search(text):
+        return text
+    lines = text.split("\n")
+    for number, line in enumerate(lines):
+        fits = not line or line[0] in " \t#" or _PROGRAM.fullmatch(line) or _is_command_line(line)
+        if not fits and not lines[number - 1].endswith("\\"):
+            return "\n".join(lines[:number])
+    return text
+
+
+def _has_command_shape(text: str) -> bool:
+    return " " not in text or _is_command_line(text.removeprefix("$ "))
+
+
+def _is_command_line(line: str) -> bool:
+    """Whether a line has the shape of a command, and not that of a sentence."""
+    if not _COMMAND_LINE.match(line):
+        return False
+    bare = _QUOTED_OR_COMMENT.sub("_", line[:400])
+    return not _PROSE.search(_OPTION.split(bare, 1)[0])
