@@ -10,9 +10,9 @@ look it up. "On this machine" names nothing. A process id cannot be scoped.
 
 Also left alone: examples, sample output and notes on where a lesson came from; what is the same
 everywhere (`/etc/hosts`, port 443, `main`); the default port of a product that the skill names;
-and what the skill sets up itself. A skill with five or more code blocks is taken to teach by
-samples, and in those only plainly personal values count. The first 500 values of each kind are
-judged.
+and what the skill sets up itself. A long skill (over 4,000 characters, or five code blocks) teaches
+by samples and stories, so there a value counts only if it is plainly personal or is acted on.
+The first 500 values of each kind are judged.
 
 Fails:
 
@@ -41,7 +41,8 @@ from skillward.checks.finding import Finding
 from skillward.checks.magic_constant import identifiers, kinds, network, paths, repository
 from skillward.checks.magic_constant.judgement import is_accounted_for, is_illustration
 from skillward.checks.magic_constant.kinds import Kind
-from skillward.checks.magic_constant.mention import Mention, Page
+from skillward.checks.magic_constant.mention import Mention
+from skillward.checks.magic_constant.page import Page
 from skillward.checks.magic_constant.scope import whole_skill_is_scoped
 from skillward.skills.skill import Skill
 from skillward.text import excerpt
@@ -70,7 +71,8 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
     found = []
     for kind, search, is_particular in _SEARCHES:
         judged = set()
-        for mention in islice(search(page), _JUDGED_OF_EACH_KIND):
+        for place in islice(search(page), _JUDGED_OF_EACH_KIND):
+            mention = Mention(page, place.block, place.start, place.end)
             if mention.value in judged or not is_particular(mention) or is_illustration(mention):
                 continue
             judged.add(mention.value)

@@ -6,55 +6,58 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from skillward.checks.magic_constant import wording
 from skillward.checks.magic_constant.judgement import is_order, is_rule
-from skillward.checks.magic_constant.mention import Mention, Page, pattern
+from skillward.checks.magic_constant.mention import Mention
+from skillward.checks.magic_constant.page import Page, Place, Shape, pattern
 from skillward.checks.magic_constant.wording import is_dummy_number, is_stand_in, names, parts
 
-_NAME = r"[A-Za-z][\w.-]{1,60} (?<![.-]) (?![\w<{$*(-]|\.\w)"
-_FLAGS = r"(?:\s-[\w=-]{1,24}(?:\s\d{1,6}\w?)?){0,4}"
+_NAME = r"[A-Za-z][\w.-]{1,60} (?<![.-]) (?![\w<{$*(-]|\.[\w<{$])"
+_FLAGS = r"(?:\s-[uew]\s\S{1,40}|\s-[\w=-]{1,24}(?:\s\d{1,6}\w?)?){0,4}+"
 
-_PROCESS = pattern(
+_PROCESS = Shape(
+    "kill |pid|process |进程|/proc/|strace ",
     r"""
     (?: \bkill (?:\s-s\s\w{1,8}|\s-\w{1,8})? \s
       | (?: \bpid | \bprocess(?:\sid)? | 进程\s?(?:号|id)? ) (?:\sis(?:\salways)?|\s?[是为])? [\s=:：`*(]{0,4}
-      | /proc/ | \b(?:strace|lsof|ps|gdb|top|renice)\s[^\n]{0,20}-p\s? )
-    (\d{3,7})\b (?![.,-]\d) (?!(?<=process\s\d{3})|\s(?:rows|records|items|files|lines|requests))
+      | /proc/ | \bstrace\s[^\n]{0,20}-p\s? )
+    (\d{3,7})\b (?![.,-]\d) (?!\s(?:rows|records|items|files|lines|requests))
     """,
     re.IGNORECASE,
 )
-_PROCESS_CLUES = [
-    re.compile(clue)
-    for clue in (r"kill [-\d]", r"p(?:id|rocess|roc/| )[^\n]{0,12}\d{3}", "进程")
-]  # fmt: skip
 
 
-def processes(page: Page) -> Iterator[Mention]:
-    for clue in _PROCESS_CLUES:
-        yield from page.mentions(clue, _PROCESS)
+def processes(page: Page) -> Iterator[Place]:
+    return page.in_steps(_PROCESS)
 
 
 def is_one_process(mention: Mention) -> bool:
     is_count = mention.before.lower().endswith("process ") and mention.value.endswith("00")
+    if mention.page.is_long and not is_order(mention):
+        return False
     return not (is_count or is_dummy_number(mention.value) or mention.in_source)
 
 
-_USER = pattern(rf"""
-      \b(?:ssh|scp|rsync|sftp)\s (?:[^\n@`]{{0,80}}\s)? ([a-z][\w.-]{{1,30}})@(?!example)
-    | (?: \b(?:sudo\s-[iH]?u | su\s- | chown(?:\s-R)? | psql\s[^\n]{{0,60}}-U | mysql\s[^\n]{{0,60}}-u )\s
-        | --(?:username|assignee|reviewer|add-reviewer|add-assignee|author)[=\s]["']?
-        | \b(?:switch|login)\s--user[=\s]
-        | \b(?:[Ll]og|[Ss]ign)\s?in\s(?:to\s[\w\s]{{1,24}}\s)?as\s(?:the\s)?(?:user\s)?`?
-        | \b(?:as|[Uu]se)\s(?:the\s)?(?:user|account)\s` | \bas\suser\s
-        | \b(?:[Uu]ser\s?name|login|account)\s(?:is\s)?(?:always\s)?` | \b[Uu]ser\s?name\sis\s(?=\S+[.,]\s?)
-        | \b(?:[Aa]ssign|review\sfrom)\b[\w\s]{{0,24}}`?@
-        | (?:用户名|账号|用户)(?:固定|一律|总是)?[是为用]?\s?` | 用户名(?:固定)?[是为]\s?
-      ) ({_NAME})
-    | [以用]\s?`?({_NAME})`?\s?(?:用户|账号|身份)(?:登录|身份|执行|运行)
-""")
-_USER_CLUE = re.compile(
-    r"@[\w$<]|sudo -|su -|chown | -u |--(?:user|a[sdu]|rev)|in (?:to .{1,24} )?as |user ?(?:name )?`"
-    r"|as user|name is|(?:login|account) (?:is|`)|用户|账号"
+_USER_IN_COMMAND = Shape(
+    "ssh |scp |rsync |sudo -|su -|chown |sql |--user|assignee|reviewer",
+    rf"""
+      \b(?:ssh|scp|rsync)\s (?:[^\n@`]{{0,80}}\s)? ([a-z][\w.-]{{1,30}})@(?!example)
+    | (?: \b(?:sudo\s-[iH]?u | su\s- | chown(?:\s-R)? | (?:psql|mysql)\s[^\n]{{0,60}}-[Uu]) \s
+        | --(?:username|(?:add-)?assignee|(?:add-)?reviewer)[=\s]["']?
+        | \b(?:switch|login)\s--user[=\s] ) ({_NAME})
+    """,
+)
+_USER_IN_PROSE = Shape(
+    " as |user |username|account |login |@|用户|账号",
+    rf"""
+    (?: \b(?:[Ll]og|[Ss]ign)\s?in\s(?:to\s[\w\s]{{1,24}}\s)?as\s(?:the\s)?(?:user\s)?`?
+      | \b(?:as|[Uu]se)\s(?:the\s)?(?:user|account)\s` | \bas\suser\s
+      | \b(?:[Uu]ser\s?name|login|account|[Tt]he\s\w{{2,12}}\suser)\s(?:is\s)?(?:always\s)?`
+      | \b[Uu]ser\s?name\sis\s(?=\w+\.)
+      | \b(?:[Aa]ssign|review\sfrom)\b[\w\s]{{0,24}}`?@
+      | (?:用户名|账号|用户)(?:固定|一律|总是)?[是为用]?\s?` | 用户名(?:固定)?[是为]\s?
+      | (?:\bas\sthe\s`|[以用]\s?`?) (?=[\w.-]{{2,30}}`?\s?(?:user|account|用户|账号|身份))
+    ) ({_NAME})
+    """,
 )
 _STOCK_USERS = names("""
     root admin administrator ubuntu debian centos ec2-user azureuser opc core pi vagrant git
@@ -63,29 +66,31 @@ _STOCK_USERS = names("""
 """)
 
 
-def users(page: Page) -> Iterator[Mention]:
-    return page.mentions(_USER_CLUE, _USER)
+def users(page: Page) -> Iterator[Place]:
+    yield from page.in_steps(_USER_IN_COMMAND)
+    yield from page.in_steps(_USER_IN_PROSE)
 
 
 def is_one_user(mention: Mention) -> bool:
     name = mention.value
     if name.lower() in _STOCK_USERS or is_stand_in(name) or mention.page.is_about(name):
         return False
+    if mention.before.endswith("chown ") and not (mention.in_code or "`" in mention.before):
+        return False
     return not (mention.in_sample or mention.in_source or name.endswith(("_id", "_name")))
 
 
-_CLOUD_ACCOUNT = (
-    re.compile(r"--(?:project|profile|context|subscription)[= ]"),
-    pattern(r"""
-        --(?:project|profile|context|subscription)[=\s]["']? ([a-z]\w{0,30}(?:-\w{1,30}){1,4})\b
-    """),
+_ACCOUNT = Shape(
+    "--pro|--context|c0",
+    r"""
+    --(?:project|profile|context)[=\s]["']? ([a-z]\w{0,30}(?:-\w{1,30}){1,4})\b
+    | \b(C0[0-9A-Z]{7,10})\b(?!/)  # a Slack channel; with a slash, a thread that is cited
+    """,
 )
-_CHAT = re.compile(r"c0[0-9a-z]{7}"), pattern(r"\bC0[0-9A-Z]{7,10}\b(?!/)")
 
 
-def accounts(page: Page) -> Iterator[Mention]:
-    yield from page.mentions(*_CLOUD_ACCOUNT)
-    yield from page.mentions(*_CHAT)
+def accounts(page: Page) -> Iterator[Place]:
+    return page.in_steps(_ACCOUNT)
 
 
 def is_one_account(mention: Mention) -> bool:
@@ -96,23 +101,29 @@ def is_one_account(mention: Mention) -> bool:
     return bool(is_cloud) and not is_stand_in(value) and not value.endswith("-id")
 
 
-_SERVICE = pattern(rf"""
+_SERVICE_IN_COMMAND = Shape(
+    "ctl |docker |podman |pm2 |brew services|tmux ",
+    rf"""
       (?: \bsystemctl{_FLAGS}\s(?:restart|start|stop|status|reload|enable|disable|is-active){_FLAGS}\s
-        | \bjournalctl{_FLAGS}\s-f?u\s
+        | \bjournalctl\s[^\n`|]{{0,40}}?-f?u\s
         | \b(?:docker|podman)\s(?:exec|restart|logs|stop|start|inspect|kill){_FLAGS}\s
         | \b(?:pm2|supervisorctl|brew\sservices)\s(?:restart|reload|start|stop|logs)\s
         | \blaunchctl\s(?:start|stop)\s | \blaunchctl\s[^\n`]{{0,30}}gui/(?:\$\(id\s-u\)|\$?\w{{1,6}})/
         | \bkubectl\s[^\n`]{{0,60}}\sdeploy(?:ment)?/ | \btmux\s(?:attach|attach-session|send-keys)\s-t\s
-        | \b(?:service|container|unit)\s(?:is\s)?(?:always\s)?(?:called|named)\s`?
-        | (?:服务|容器)名称?(?:固定)?[是为叫]\s?`?
       ) ({_NAME})
-    | \bservice\s({_NAME})\s(?:restart|start|stop)\b
-    | (?:\b[Rr]estart\s(?:the\s)?|重启\s?) `({_NAME})` \s?(?:service|container|unit|daemon|服务|容器)
-    | (?:\b[Rr]estart\s(?:the\s)?(?:service|container)\s|重启(?:服务|容器)\s?) `({_NAME})`
-    | (?:\b[Rr]estart\s|重启\s?) `?([a-z][\w-]{{1,60}})\.service\b
-""")
-_SERVICE_CLUE = re.compile(
-    r"ctl |docker [erlsik]|podman |pm2 |services |tmux |restart|(?:called|named) |重启|服务名|容器名"
+    """,
+)
+_SERVICE_IN_PROSE = Shape(
+    "restart|called |named |重启|服务名|容器名",
+    rf"""
+    (?: \b(?:service|container|unit)\s(?:is\s)?(?:always\s)?(?:called|named)\s`?
+      | (?:服务|容器)名称?(?:固定)?[是为叫]\s?`?
+      | \bservice\s(?=[\w.-]{{2,60}}\srestart\b)
+      | (?:\b[Rr]estart\s(?:the\s)?|重启\s?) (?:
+            (?:service\s|container\s|服务\s?|容器\s?) `
+          | `? (?=[\w-]{{2,60}}(?:\.service\b|`?\s?(?:systemd\s)?(?:service|container|unit|服务|容器))) )
+    ) ({_NAME})
+    """,
 )
 # Units that a distribution or a product installs under the same name for everyone.
 _STOCK_SERVICES = names("""
@@ -130,8 +141,9 @@ _DEFINES_SERVICE = pattern(r"""
 """)
 
 
-def services(page: Page) -> Iterator[Mention]:
-    return page.mentions(_SERVICE_CLUE, _SERVICE)
+def services(page: Page) -> Iterator[Place]:
+    yield from page.in_steps(_SERVICE_IN_COMMAND)
+    yield from page.in_steps(_SERVICE_IN_PROSE)
 
 
 def is_local_service(mention: Mention) -> bool:
@@ -144,33 +156,34 @@ def is_local_service(mention: Mention) -> bool:
         return False
     if name.isalpha() and not (mention.in_code or "`" in mention.before):
         return False
-    if page.is_about(name) and (page.is_manual or name.lower() in page.skill.description.lower()):
+    if page.is_about(name) and (page.is_long or name.lower() in page.skill.description.lower()):
         return False
     if mention.in_sample and "kubectl" in mention.before:
         return False
-    places = islice(page.occurrences(name), 20)
+    places = mention.repeats(name)
     return not any(_DEFINES_SERVICE.search(place.before[-60:]) for place in places)
 
 
-_MODEL = (
-    re.compile(r"gpt-|claude-[\dosh]|gemini-\d|deepseek-|qwen|llama-?\d|glm-\d|minimax-m|kimi-k|grok-\d|mi[sx]tral|gemma|o[134]-|text-embed|doubao-|moonshot-"),
-    pattern(r"""
-        (?<![\w.-]) (?:
-            gpt-\d | claude-(?:\d|(?:opus|sonnet|haiku)-\d) | gemini-\d | o[134]-(?:mini|pro|preview)
-          | deepseek-(?:chat|reasoner|coder|[rv]\d) | qwen(?:\d|-(?:max|plus|turbo)) | llama-?\d
-          | glm-\d | [Mm]ini[Mm]ax-[Mm]\d | kimi-k\d | grok-\d | gemma-?\d | doubao- | moonshot-v\d
-          | mi[sx]tral[-:](?:large|medium|small|\d) | text-embedding-
-        ) (?:[\w.:-]{0,50}\w)? (?![\w/])
-    """),
-)  # fmt: skip
+_MODEL = Shape(
+    "model|模型|gpt-|claude-|gemini-|deepseek-|qwen|llama",
+    r"""
+    (?<![\w.-]) (?:
+        gpt-\d | claude-(?:\d|(?:opus|sonnet|haiku)-\d) | gemini-\d | o[134]-(?:mini|pro|preview)
+      | deepseek-(?:chat|reasoner|coder|[rv]\d) | qwen(?:\d|-(?:max|plus|turbo)) | llama-?\d
+      | glm-\d | [Mm]ini[Mm]ax-[Mm]\d | kimi-k\d | grok-\d | gemma-?\d | doubao- | moonshot-v\d
+      | mi[sx]tral[-:](?:large|medium|small|\d) | text-embedding-
+    ) (?:[\w.:-]{0,50}\w)? (?![\w/])
+    """,
+)
 _CHOOSES_MODEL = pattern(r"""(?i: model[\w.]{0,12}["']?\s?[=:\s] | \s-m\s | ollama\srun\s ) \s?["']?[\w/.-]{0,40}$""")
 _MODELS_IN_A_SURVEY = 4
 
 
-def models(page: Page) -> Iterator[Mention]:
-    found = list(islice(page.mentions(*_MODEL), 200))
-    is_survey = len({mention.value for mention in found}) >= _MODELS_IN_A_SURVEY
-    return (m for m in found if not is_survey or wording.UNIVERSAL(m.said))
+def models(page: Page) -> Iterator[Place]:
+    """A skill that names many models compares them; it does not prescribe one."""
+    found = list(islice(page.in_steps(_MODEL), 200))
+    distinct = {place.block.text[place.start : place.end] for place in found}
+    return iter(found if len(distinct) < _MODELS_IN_A_SURVEY else ())
 
 
 def is_fixed_model(mention: Mention) -> bool:
@@ -178,7 +191,7 @@ def is_fixed_model(mention: Mention) -> bool:
     if page.is_about(mention.value) or re.search(r"\.(?:md|json|ya?ml|gguf|py)$", mention.value):
         return False
     if not mention.in_code:
-        return is_order(mention) if page.is_manual else is_rule(mention)
+        return is_order(mention) if page.is_long else is_rule(mention)
     if mention.in_sample and (mention.in_source or page.documents_a_product):
         return False
     return bool(_CHOOSES_MODEL.search(mention.before[-70:]))

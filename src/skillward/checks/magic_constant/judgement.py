@@ -11,11 +11,12 @@ from itertools import islice
 
 from skillward.checks.magic_constant import wording
 from skillward.checks.magic_constant.kinds import Kind
-from skillward.checks.magic_constant.mention import Mention, pattern, prose
+from skillward.checks.magic_constant.mention import Mention, prose
+from skillward.checks.magic_constant.page import pattern
 from skillward.checks.magic_constant.scope import is_scoped
 from skillward.checks.magic_constant.wording import Phrases, Words, names
 
-_OCCURRENCES_READ = 6
+_REPEATS_JUDGED = 4
 _OUTPUT_LANGUAGES = names("text txt plaintext output log diff markdown md mermaid http")
 _DATE = re.compile(r"(?<![\w/-])20\d\d-\d\d-\d\d")
 _DRAWING = re.compile("[│├└┌─➜→←▶]")
@@ -121,7 +122,7 @@ def is_rule(mention: Mention) -> bool:
 
 def is_accounted_for(mention: Mention, kind: Kind) -> bool:
     """Whether the skill anywhere scopes this value, or tells how to look it up."""
-    others = islice(mention.page.occurrences(mention.value), _OCCURRENCES_READ)
+    others = islice(mention.repeats(), _REPEATS_JUDGED)
     return any(
         _is_default(place, kind) or (kind.scopable and is_scoped(place)) or _has_lookup(place, kind)
         for place in [mention, *(other for other in others if other != mention)]

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from ipaddress import IPv4Address, IPv4Network
-from itertools import islice
 
 from skillward.checks.magic_constant import wording
-from skillward.checks.magic_constant.mention import Mention, Page, pattern
+from skillward.checks.magic_constant.mention import Mention
+from skillward.checks.magic_constant.page import Page, Place, Shape, pattern
 from skillward.checks.magic_constant.wording import Words, is_stand_in, names
 
 # A port that is a product's own default has a named source, once the skill names the product.
@@ -39,28 +39,30 @@ _DEFAULT_PORTS = {
 _SAMPLE_PORTS = names("3000 3001 4000 5000 8000 8001 8080 8081 8443 8888 9000")
 _LAST_ASSIGNED_PORT = 1023
 
+_NUMBER = r"(\d{4,5})\b (?![.-]\d)"
 _PORT_AFTER_COLON = (
     re.compile(r":\d{4}"),
-    pattern(r"""
+    pattern(rf"""
         (?: localhost | 127\.0\.0\.1 | 0\.0\.0\.0 | \[::1\] | host\.docker\.internal
-          | -i\s?(?:tcp|TCP)? | (?:on|at|grep)\s`? ) : (\d{4,5})\b
+          | -i\s?(?:tcp|TCP)? | (?:on|grep)\s`? ) : {_NUMBER}
     """),
 )
-_PORT_WORDS = pattern(
-    r"""
-      (?:(?<![a-z])ports?|端口号?)
-      (?: \s?(?:number|is|are|always|to|of|should|must|be|[是为用]|固定|使用|设置?|总是|一律) ){0,3}
-      [\s=:：`*"']{1,5}? (\d{4,5})\b (?![.-]\d)
-    | 端口号?[^\x00-\x7f，。]{0,5} (\d{4,5})\b
-    | \b(\d{4,5}) [`*\s]{0,3} 端口
-    | (?:\b(?:listens?|listening|runs|running|served|serves|is)\s(?:on|at)\s|监听在?\s?) `?
-      (\d{4,5})\b (?![.-]\d) (?!\s(?!and|for|by|in|so|with|unless|on)[a-z])
-    | \b(?:ssh|psql|redis-cli|mysql|scp)\s[^\n|;]{0,60}?-p\s?(\d{4,5})\b
-    """,
-    re.IGNORECASE,
+_PORT_BY_NAME = (
+    re.compile(r"port(?<![a-z]port)[^\n]{0,30}\d{4}"),
+    pattern(rf"""
+        (?:port|Port|PORT) (?<![A-Za-z]{{5}}) s? (?:\s(?:number|is|are|always|to|should|must|be)){{0,3}}
+        [\s=:`*"']{{1,5}} {_NUMBER}
+    """),
 )
-_PORT_CLUES = re.compile(r"port(?<![a-z]port)[^\n]{0,30}\d{4}"), re.compile("端口"), re.compile("监听")
-_BARE_PORT_CLUE = re.compile(r" (?:on|at|-p) `?\d{4}")
+_PORT_IN_OTHER_WORDS = Shape(
+    "端口|监听|listen|s on |ning on |ed on |ssh |psql |redis-cli ",
+    rf"""
+      端口 [^\x00-\x7f]{{0,5}} [\s:`*]{{0,4}} {_NUMBER} | \b(\d{{4,5}}) [`*\s]{{0,3}} 端口
+    | (?:\b(?:listens?|listening|runs|running|served|serves|is)\son\s | 监听在?\s?) `? {_NUMBER}
+      (?!\s(?!and|for|by|in|so|with|unless|on)[a-z])             # not "runs on 5000 rows"
+    | \b(?:ssh|psql|redis-cli)\s[^\n|;]{{0,60}}?-p\s? {_NUMBER}
+    """,
+)
 # A skill that starts a server on a port may go on to use that port.
 _SETS_PORT = pattern(
     r"""
@@ -74,28 +76,24 @@ _CLIENT = pattern(r"\b(?:psql|pg_\w+|mysql\w*|redis-cli|mongosh|ssh|scp|sftp|nc)
 _PROXY = pattern(r"(?:proxy|代理) [^\n]{0,20} (?:127\.0\.0\.1|localhost):$", re.IGNORECASE)
 
 
-def ports(page: Page) -> Iterator[Mention]:
-    clues = (*_PORT_CLUES, _BARE_PORT_CLUE)
-    yield from page.mentions(*_PORT_AFTER_COLON)
-    for clue in clues:
-        yield from page.mentions(clue, _PORT_WORDS)
+def ports(page: Page) -> Iterator[Place]:
+    yield from page.anywhere(*_PORT_AFTER_COLON)
+    yield from page.anywhere(*_PORT_BY_NAME)
+    yield from page.in_steps(_PORT_IN_OTHER_WORDS)
 
 
 def is_local_port(mention: Mention) -> bool:
     port, page = mention.value, mention.page
     if not _LAST_ASSIGNED_PORT < int(port) < 2**16:
         return False
-    if wording.UNIVERSAL(mention.said) and port in _SAMPLE_PORTS | {"5173"}:
-        return True
-    if any(product in page.lowered for product in _DEFAULT_PORTS.get(port, "").split()):
-        return False
-    if any(map(_sets_port, islice(page.occurrences(port), 20))):
-        return False
-    if _PROXY.search(mention.before[-60:]):
-        return True
-    if page.is_manual and (port in _SAMPLE_PORTS or port in _DEFAULT_PORTS or mention.in_source):
-        return False
-    return not (page.is_manual and page.documents_a_product)
+    if port in _SAMPLE_PORTS | {"5173"} and not mention.in_code and wording.UNIVERSAL(mention.said):
+        return not any(map(_sets_port, mention.repeats()))
+    if page.is_long and not _PROXY.search(mention.before[-60:]):
+        is_sample = port in _SAMPLE_PORTS or port in _DEFAULT_PORTS or mention.in_source
+        if is_sample or page.documents_a_product:
+            return False
+    is_default = page.says(_DEFAULT_PORTS.get(port, "").split())
+    return not is_default and not any(map(_sets_port, mention.repeats()))
 
 
 def _sets_port(mention: Mention) -> bool:
@@ -104,25 +102,23 @@ def _sets_port(mention: Mention) -> bool:
     return bool(starts_a_command or _SETS_PORT.search(before)) and not _CLIENT.search(before)
 
 
-_IP = (
-    re.compile(r"\.\d{1,3}\.\d{1,3}\.\d"),
-    pattern(r"(?<![\w.-]) \d{1,3}(?:\.\d{1,3}){3} (?![\w-]|\.\d|/\d{1,2}\b)"),
-)
-_PRIVATE_HOST = (
-    re.compile(r"\.(?:local|lan|internal|corp|intranet|home|ts\.net)\b"),
-    pattern(r"""
-        (?: ://(?:\w{1,30}@)? | @ | \b(?:at|on|to|is|host|ssh|ping|-h)\s`? | [^\x00-\x7f]\s?`? )
-        ( [a-z][\w.-]{0,60} \.(?:local|lan|internal|corp|intranet|home|ts\.net) (?:\.[a-z]{2,20}){0,2} )
-        (?![\w(])
+_PRIVATE_DOMAINS = r"\.(?:local|lan|internal|corp|intranet|home|ts\.net)"
+_ADDRESS = (
+    re.compile(rf"\.(?:\d{{1,3}}\.\d{{1,3}}\.(?<!127\.0\.0\.)(?<!\b0\.0\.0\.)\d|{_PRIVATE_DOMAINS[2:]}\b)"),
+    pattern(rf"""
+        (?<![\w.-]) (\d{{1,3}}(?:\.\d{{1,3}}){{3}}) (?![\w-]|\.\d|/\d{{1,2}}\b)
+      | (?: :// | \w@ | \b(?:at|on|to|is|host|ssh|ping)\s`? | -h\s | [^\x00-\x7f]\s?`? )
+        ( [a-z][\w.-]{{0,60}} {_PRIVATE_DOMAINS} (?:\.[a-z]{{2,20}}){{0,2}} ) (?![\w(])
     """),
 )
-_SSH_HOST = (
-    re.compile(r"ssh "),
-    pattern(r"""
-        (?:^|[`$|;&]) [ ]{0,8} ssh\s (?:-[ipoJ]\s\S{1,80}\s|-[tTAvqN]{1,3}\s){0,4} (?:[\w$]{1,30}@)?
-        ([a-z]\w{0,30}(?:-\w{1,30}){1,4} | [a-z]{2,20}\d{1,3}) (?![\w.@-])
-    """, re.MULTILINE),
-)  # fmt: skip
+_SSH_HOST = Shape(
+    "ssh ",
+    r"""
+    (?:^|[`$|;&]) [ ]{0,8} ssh\s (?:-[ipoJ]\s\S{1,80}\s|-[tTAvqN]{1,3}\s){0,4} (?:[\w$]{1,30}@)?
+    ([a-z]\w{0,30}(?:-\w{1,30}){1,4} | [a-z]{2,20}\d{1,3}) (?![\w.@-])
+    """,
+    re.MULTILINE,
+)
 _SAME_EVERYWHERE = names("""
     8.8.8.8 8.8.4.4 1.1.1.1 1.0.0.1 9.9.9.9 208.67.222.222 114.114.114.114 223.5.5.5 223.6.6.6
     119.29.29.29 1.2.3.4 10.0.2.2 172.17.0.1 host.docker.internal gateway.docker.internal
@@ -135,9 +131,9 @@ _NETWORK_TALK = wording.Phrases("""
 """)
 
 
-def addresses(page: Page) -> Iterator[Mention]:
-    for shape in (_IP, _PRIVATE_HOST, _SSH_HOST):
-        yield from page.mentions(*shape)
+def addresses(page: Page) -> Iterator[Place]:
+    yield from page.anywhere(*_ADDRESS)
+    yield from page.in_steps(_SSH_HOST)
 
 
 def is_local_address(mention: Mention) -> bool:
@@ -157,6 +153,8 @@ def is_local_address(mention: Mention) -> bool:
         return False
     # Four numbers with dots are also a version, or a section of a standard.
     is_version = re.search(r"(?i)(?:version|section|版本|==)\W{0,3}$", mention.before[-12:])
+    if mention.page.is_long and not (mention.in_code or _NETWORK_TALK(Words(mention.sentence))):
+        return False
     is_small = max(address.packed) < 32 and not address.is_private
     return not is_version and (
         not address.is_global or (not is_small and _NETWORK_TALK(Words(mention.sentence)))

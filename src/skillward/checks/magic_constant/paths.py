@@ -4,46 +4,48 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 
-from skillward.checks.magic_constant.mention import Mention, Page, pattern
+from skillward.checks.magic_constant.mention import Mention
+from skillward.checks.magic_constant.page import Page, Place, pattern
 from skillward.checks.magic_constant.wording import is_stand_in, names
 
 # All that is under one folder is one finding, so each shape ends at the part that is personal.
-_FOLDER = r"[\w\u4e00-\u9fff][\w.\u4e00-\u9fff-]{0,60} (?<!\.) (?![\w<{$*-])"
+_FOLDER = r"(?u:\w[\w.-]{0,60}) (?<!\.) (?![\w<{$*-])"
 _START = r"(?<![\w./}>)*~\]-])"
+_SLASH = r"(?:\\{1,2}|/)"
 
-_HOME = (
-    re.compile(r"/(?:home|users)/"),
-    pattern(rf"(?:{_START}|(?<=file://)) (?:/mnt/[a-z]|/[a-z]|[A-Z]:)? /(?:home|Users)/ {_FOLDER}"),
-)
-_WINDOWS_HOME = re.compile(r":\\"), pattern(rf"\b[A-Za-z]:\\{{1,2}}[Uu]sers\\{{1,2}} {_FOLDER}")
+_HOME = pattern(rf"""
+    (?: (?:{_START}|(?<=file://)) (?:/mnt/[a-z]|/[a-z])? /(?:home|Users)/
+      | \b[A-Za-z]:{_SLASH}[Uu]sers{_SLASH} ) {_FOLDER}
+""")
 # The accounts that images and hosted runners come with.
 _STOCK_ACCOUNTS = names("""
     runner ubuntu ec2-user node vscode linuxbrew jovyan shared public appuser nonroot vagrant pi
     codespace gitpod circleci jenkins git site sandbox claude agent admin administrator guest
 """)
 
-_WORK_FOLDERS = """
-    [Pp]rojects?\\w{0,12} | [Cc]ode | [Dd]ev | [Dd]evelopment | Developer | src | repos | git | work
-    | [Ww]orkspaces? | Sites | venvs | Documents | Dropbox
-"""
-_UNIX_PATH = (
-    re.compile(r"/(?:opt|srv|data|mnt|media|volumes|scratch|nfs|var|nix|usr|root|workspace)\d?/"),
-    pattern(rf"""{_START} (?:
+# Folders whose subfolders are their owner's own.
+_SHELVES = r"""(?i: projects?\w{0,12} | code | dev | development | developer | src | repos | git | work
+    | workspaces? | sites | venvs | documents | dropbox | data | datasets | apps | backups? | nfs
+    | storage | share | tools )"""
+_PATH = pattern(rf"""
+    (?=[/~$C-Z]) {_START} (?:
         /(?:opt/homebrew|usr/local)/Cellar/[\w@.-]{{1,40}}/\d[\w.]{{0,20}}   # one installed version
       | /nix/store/[a-z0-9]{{32}} | /var/folders/\w\w/\w{{8,40}}
-      | /(?: mnt/[a-z] | opt | srv | data\d? | mnt | media | Volumes | scratch | nfs | var/www
-           | root | workspace ) / {_FOLDER}
-    )"""),
+      | (?: /(?:mnt/[a-z]|opt|srv|data\d?|mnt|media|Volumes|scratch|nfs|var/www|root|workspace)/
+          | [C-Z]:{_SLASH} ) (?:{_SHELVES}{_SLASH})? {_FOLDER}
+      | (?:~|\$HOME|\$\{{HOME\}}) / (?:
+            {_SHELVES} / {_FOLDER}
+          | \.(?:nvm/versions/node|pyenv/versions|rbenv/versions)/v?\d[\d.]{{0,10}}\d
+          | [a-z][a-z0-9]{{1,30}} (?:[-_][a-z0-9]{{1,30}}){{1,4}} (?=/)     # a checkout in the home
+    ))
+""")
+_HOME_CLUE = re.compile(r"/(?:home|users)/")
+_PATH_CLUE = re.compile(
+    r"/(?:(?<![\w.]/)(?:opt|srv|data|mnt|media|volumes|scratch|nfs|var|nix|usr/local/c|root|work)"
+    r"|(?:(?<=~/)|(?<=home/)|(?<=home\}/))(?:\w|\.nvm|\.pyenv|\.rbenv)|(?<=\b[c-z]:/))"
 )
-_DRIVE_PATH = re.compile(r":(?:\\|/(?!/))"), pattern(rf"\b[C-Z]:(?:\\{{1,2}}|/) {_FOLDER}")
-_UNDER_HOME = pattern(rf"""(?:~|\$HOME|\$\{{HOME\}}) / (?:
-      (?:{_WORK_FOLDERS}) / {_FOLDER}
-    | \.(?:nvm/versions/node|pyenv/versions|rbenv/versions)/v?\d[\d.]{{0,10}}\d
-    | [a-z]\w{{1,30}} (?:[-_]\w{{1,30}}){{1,4}} (?=/)                        # a checkout in the home
-)""")
-_UNDER_HOME_CLUES = re.compile("~/"), re.compile(r"\$\{?home")
+_DRIVE_CLUE = re.compile(r":\\(?<=\b[c-z]:\\)")
 # Folders that a system or an installer makes in the same place for everyone.
 _STOCK_FOLDERS = names("""
     homebrew local bin lib conda miniconda miniconda3 anaconda3 cuda rocm ros intel nvidia google
@@ -58,9 +60,10 @@ _MAKES_IT = pattern(r"""
 """)
 
 
-def homes(page: Page) -> Iterator[Mention]:
-    yield from page.mentions(*_HOME)
-    yield from page.mentions(*_WINDOWS_HOME)
+def homes(page: Page) -> Iterator[Place]:
+    yield from page.anywhere(_HOME_CLUE, _HOME)
+    if "\\" in page.skill.text:
+        yield from page.anywhere(_DRIVE_CLUE, _HOME)
 
 
 def is_personal_home(mention: Mention) -> bool:
@@ -69,38 +72,26 @@ def is_personal_home(mention: Mention) -> bool:
     return not (is_route or account.lower() in _STOCK_ACCOUNTS or _is_stand_in(account))
 
 
-def paths(page: Page) -> Iterator[Mention]:
-    yield from page.mentions(*_UNIX_PATH)
-    yield from page.mentions(*_DRIVE_PATH)
-    for clue in _UNDER_HOME_CLUES:
-        yield from page.mentions(clue, _UNDER_HOME)
+def paths(page: Page) -> Iterator[Place]:
+    yield from page.anywhere(_PATH_CLUE, _PATH)
+    if "\\" in page.skill.text:
+        yield from page.anywhere(_DRIVE_CLUE, _PATH)
 
 
 def is_local_path(mention: Mention) -> bool:
     folder, page = _last_folder(mention), mention.page
-    if re.match(r"[\\/]{1,2}(?:\.\.\.|…)", mention.after):
+    if len(folder) == 1 or folder.lower() in _STOCK_FOLDERS or _is_stand_in(folder):
         return False
-    # `D:\projects\shop` is as personal as `D:\shop`; `D:\projects` alone is not.
-    inner = re.match(r"[\\/]{1,2}([\w-]+)(?![\w.-]*\.\w)", mention.after)
-    is_general = folder.lower() in _STOCK_FOLDERS or _is_stand_in(folder)
-    if is_general and not (inner and _holds_own_folders(mention, folder, inner[1])):
+    is_file = re.search(r"\.[a-z]{1,5}$", folder) and not mention.after.startswith(("/", "\\"))
+    if is_file and not mention.value.startswith("/var/www"):
         return False
-    if re.search(r"\.[a-z]{1,5}$", folder) and not inner:  # a file that is read or written
+    # A drive letter is one machine's choice, whatever is kept there.
+    if page.is_about(folder) and not re.match(r"[C-Z]:|/mnt/|/Volumes/", mention.value):
         return False
-    if page.is_about(folder) and not is_general:
-        return False
-    is_inside_a_machine = mention.value.startswith(("/data", "/root", "/workspace", "/opt", "/srv"))
-    if is_inside_a_machine and (mention.in_sample or page.documents_a_product):
-        return False
-    places = islice(page.occurrences(mention.value), 20)
-    return not any(_MAKES_IT.search(place.before) for place in places)
-
-
-def _holds_own_folders(mention: Mention, folder: str, inner: str) -> bool:
-    containers = ("data", "projects", "work", "code", "dev", "repos", "src", "apps", "backups")
-    if folder.lower() not in (*containers, "nfs", "storage", "share", "datasets"):
-        return False
-    return not (_is_stand_in(inner) or inner.lower() in _STOCK_FOLDERS)
+    # Manuals describe the inside of containers and servers.
+    if page.is_long and mention.value.startswith(("/data", "/root", "/workspace", "/opt", "/srv")):
+        return "/Cellar/" in mention.value
+    return not any(_MAKES_IT.search(place.before) for place in mention.repeats())
 
 
 def _last_folder(mention: Mention) -> str:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 
 from skillward.checks.magic_constant import wording
-from skillward.checks.magic_constant.mention import REACH, Mention, Page, pattern, prose
-from skillward.checks.magic_constant.wording import GENERIC, names, parts
+from skillward.checks.magic_constant.mention import REACH, Mention, prose
+from skillward.checks.magic_constant.page import Page, pattern
+from skillward.checks.magic_constant.wording import GENERIC, Words, names, parts
 
 _OWNERS = "repo|repository|monorepo|project|codebase|cluster|workspace|team|lab|homelab|fork"
 # These are as often a part of what is being done ("in the `api` service") as they are a scope.
@@ -17,18 +18,14 @@ _SCOPE = pattern(rf"""
         (?:\s[a-z]{{2,12}})? \s(?P<noun>{_OWNERS}|{_PLACES})\b          # in the acme-web repo
   | \b(?:[Pp]roject|[Rr]epo|[Rr]epository|[Hh]ost|[Cc]luster):?\s (?=[`A-Z]) {_NAME}  # project Atlas
   | \b(?:only\s(?:to|for|in|on)|specific\sto)\s (?:the\s)? {_NAME}        # only for acme-web
-  | {_NAME} \s?(?:这个|的)?(?:项目|仓库|代码库|集群|团队)                    # acme-web 仓库
+  | (?<![\w./-]) {_NAME} \s?(?:这个|的)?(?:项目|仓库|代码库|集群|团队)       # acme-web 仓库
   | (?:^|[Tt]he\s) {_NAME} \s(?:{_OWNERS})\b                             # the acme-web repo pins
 """)
 _CHINESE_SCOPE = re.compile(
     r"(?:适用于|仅限于?|[仅只专]用于|只?针对)\s?[「“]?(?!所有|任何|任意|各|每|本|当前|这|该|一)"
     r"[^\x00-\x7f，。；]{2,10}(?:项目|仓库|代码库|集群|系统)"
 )
-_CLUES = (
-    *_OWNERS.split("|"),
-    *_PLACES.split("|"),
-    *("only", "specific", "项目", "库", "集群", "团队", "系统"),
-)
+_CLUES = frozenset(f"{_OWNERS}|{_PLACES}|only|specific|目|库|群|队|统".split("|"))
 _CONFIG_FILE = re.compile(r"\.(?:ya?ml|toml|json|env|ini|conf|cfg|[jt]s|tf|lock)\b|[a-z]file\b")
 # "A Python project" is any of a million.
 _TECHNOLOGIES = names("""
@@ -43,8 +40,7 @@ _TECHNOLOGIES = names("""
 
 def names_a_project(text: str, *, owners_only: bool = False) -> bool:
     """`owners_only` leaves out named services and machines."""
-    lowered = text.lower()
-    if not any(clue in lowered for clue in _CLUES):
+    if _CLUES.isdisjoint(Words(text).words):
         return False
     for match in _SCOPE.finditer(text):
         noun = match["noun"] or ""
@@ -83,9 +79,13 @@ def whole_skill_is_scoped(page: Page) -> bool:
         if block.is_prose and names_a_project(block.text[: 2 * REACH]):
             for sentence in block.sentences[:4]:
                 text = sentence.text[:REACH]
-                if wording.ONLY(prose(text)) and names_a_project(text):
+                if _says_only(text) and names_a_project(text):
                     return True
     return False
+
+
+def _says_only(text: str) -> bool:
+    return wording.ONLY(prose(text))
 
 
 def is_scoped(mention: Mention) -> bool:
@@ -94,7 +94,7 @@ def is_scoped(mention: Mention) -> bool:
     earlier = "" if mention.in_code else block.text[max(0, mention.start - REACH) : mention.start]
     own = [mention.remark, mention.lead_in]
     others = [earlier, *(title[:REACH] for title in block.section.titles)]
-    others += [text for text in mention.nearby if wording.ONLY(prose(text))]
+    others += [text for text in mention.nearby if _says_only(text)]
     # The value cannot be its own scope, as in "on the build-07 host".
     if any(names_a_project(text.replace(mention.value, "")) for text in own):
         return True

@@ -6,7 +6,7 @@ import re
 from functools import cached_property
 
 # A path, an address or an identifier is one word, so `example.com` does not say "example".
-_WORD = re.compile(r"[a-z0-9]+(?:[-_./'][a-z0-9]+)*|[\u4e00-\u9fff]")
+_WORD = re.compile(r"[a-z0-9]+(?:[-_./'][a-z0-9]+)*|[^\W\x00-\x7f]")
 
 
 class Words:
@@ -31,6 +31,10 @@ class Phrases:
         """Whether `text` starts with one of the phrases."""
         phrases = self._by_first_word.get(text.words[0], ()) if text.words else ()
         return text.line.startswith(tuple(phrases))
+
+    @property
+    def first_words(self) -> list[str]:
+        return list(self._by_first_word)
 
     @cached_property
     def _by_first_word(self) -> dict[str, list[str]]:
