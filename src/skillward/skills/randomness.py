@@ -12,12 +12,15 @@ _STAND_IN = re.compile(
     | xxxx | \*\*\* | \.\.\. | … | ••
     | abcdef | abcd1234 | abc123 | 123456 | 654321 | a1b2c3 | 1a2b3c | qwerty
     | 550e8400 | 123e4567  # the UUIDs of every manual
+    | sflkxwrjsmekkf2qt4 | eyjzdwiioiixmjm0nty3odkw | 4ec39hqlyjwdarjt  # jwt.io's and Stripe's samples
+    | dxnlcjpwyxnz | dxnlcm5hbwu6 | qwxhzgrpbjpv  # `user:pass` and the like, in Base64
     | (\w)\1{7}
     """,
     re.VERBOSE,
 )
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
-_CHUNK = re.compile(r"[A-Za-z0-9]+")
+_CHUNK = re.compile(r"[^-_./:=,]+")
+_WORD = re.compile(r"[A-Za-z][a-z]{3,}|(?<![^\W_])[A-Z]{4,}(?![^\W_])")
 _PRONOUNCEABLE = re.compile(r"(?:[^aeiouy]{0,3}[aeiouy]{1,2}(?![aeiouy]))+[^aeiouy]{0,3}")
 
 
@@ -32,14 +35,12 @@ def looks_random(value: str) -> bool:
     Entropy cannot tell: at these lengths `getUserAccessToken` has as much as a key.
     """
     value = value[:_ENOUGH]
-    pieces = _PIECE.findall(value)
-    length = sum(map(len, pieces))
-    switches = len(pieces) - len(_CHUNK.findall(value))
-    if switches < max(3, length / 8) or len(set(value)) < min(8, length * 0.6):
-        return False
-    in_words = sum(
-        len(piece)
-        for piece in pieces
-        if len(piece) > 3 and piece.isalpha() and _PRONOUNCEABLE.fullmatch(piece.lower())
-    )
-    return in_words < length / 2
+    switches = len(_PIECE.findall(value)) - len(_CHUNK.findall(value))
+    return switches >= max(3, len(value) / 9) and is_varied(value)
+
+
+def is_varied(value: str) -> bool:
+    """Whether it has many different characters, and less than half of it is words."""
+    value = value[:_ENOUGH]
+    in_words = sum(len(w) for w in _WORD.findall(value) if _PRONOUNCEABLE.fullmatch(w.lower()))
+    return len(set(value)) >= min(8, len(value) * 0.6) and in_words < len(value) / 2

@@ -9,7 +9,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from skillward.skills.randomness import is_stand_in, looks_random
+from skillward.skills.randomness import is_stand_in, is_varied, looks_random
+from skillward.skills.secret_labels import DEFAULT_PASSWORD, labelled_key, labelled_passwords
 
 REDACTED = "[REDACTED]"
 
@@ -23,12 +24,13 @@ class Secret(NamedTuple):
 
     @property
     def certain(self) -> bool:
+        """False for a password that a person may have made up for an example."""
         return not self.kind.startswith("possible")
 
 
 def find_secrets(text: str) -> list[Secret]:
     """The real-looking secrets in `text`, in order and without overlaps."""
-    return _merged([secret for secret in _candidates(text) if secret.kind != _WEAK])
+    return _merged([secret for secret in _candidates(text) if secret.kind != DEFAULT_PASSWORD])
 
 
 def redact(text: str) -> str:
@@ -43,8 +45,6 @@ def redact(text: str) -> str:
     return "".join([*parts, text[at:]])
 
 
-_WEAK = "possible default password"
-
 # Each has one group: the generated part. All of them hold a run of `_LONG_RUN` word characters.
 _FORMATS = {
     "GitHub token": r"(?:gh[pousr]_|github_pat_)(\w{30,})",
@@ -56,6 +56,7 @@ _FORMATS = {
     "Slack webhook": r"hooks\.slack\.com/services/\w{1,20}/\w{1,20}/(\w{20,})",
     "Discord webhook": r"discord(?:app)?\.com/api/webhooks/\d{1,20}/([\w-]{40,})",
     "Feishu webhook": r"open-apis/bot/v2/hook/([\w-]{32,})",
+    "webhook URL": r"(?:hooks\.[\w./-]{1,80}|webhook)/([^\W_]{20,})",
     "Discord bot token": r"[MNO][\w-]{23,27}\.[\w-]{6}\.([\w-]{27,})",
     "Telegram bot token": r"(?:bot)?\d{8,10}:(AA[\w-]{30,})",
     "AWS access key": r"A[KS]IA([A-Z0-9]{16})(?![^\W_])",
@@ -74,35 +75,67 @@ _FORMATS = {
     "JSON Web Token": r"eyJ[\w-]{10,2000}\.eyJ[\w-]{2,8000}\.([\w-]{20,})",
 }
 _KINDS = list(_FORMATS)
-_TOKEN = re.compile(
-    r"(?:(?<![^\W_])|(?<=\\[nt])|(?<=%[0-9A-F]{2}))(?:" + "|".join(_FORMATS.values()) + ")",
-    re.ASCII,
-)
-_PUBLISHED = ("SflKxwRJSMeKKF2QT4fwpMeJf36POk6yJV", "4eC39HqLyjWDarjtT1zdp7dc")  # jwt.io, Stripe
-_LONG_RUN = b"a" * 20
+_AMBIGUOUS = {"API key", "API token", "webhook URL", "Discord bot token"}  # names start so, too
+_TOKEN = re.compile("|".join(_FORMATS.values()), re.ASCII)
+# Where a token may start: at a word, also after an escaped line break or in an encoded URL.
+_PREFIX = re.compile(r"(?:(?<![^\W_])|(?<=\\[nt])|(?<=%[0-9A-F]{2}))[^\W_]", re.ASCII)
+_LONG_RUN = b"a" * 16
 _WORD_MASK = bytes(97 if re.match(rb"[\w-]", bytes([byte])) else 32 for byte in range(256))
-_DIGIT = re.compile(r"[0-9]")
+_DIGIT_OR_CAPITALS = re.compile(rb"[0-9A-Z](?:(?<=[0-9])|[A-Z][a-z]|[KS]IA)")
+_JOINED = re.compile(r"[\w+/.~-]{0,60}", re.ASCII)
+_PRIVATE_KEY = re.compile(
+    r"""-----BEGIN[ ][A-Z ]{0,20}PRIVATE[ ]KEY(?:[ ]BLOCK)?-----
+        (?: (?:\s|\\[rn]){1,80}+ [A-Z][\w-]{2,20}:[ ][^\n\\]{1,80} ){0,4}  # as in `Proc-Type: 4,ENCRYPTED`
+        (?P<body> (?: [\s"'>,]{0,80}+ (?: \\[rn] | [A-Za-z0-9+/=]{16,}+ | [A-Za-z0-9+/=]++(?=\s{0,80}-----|\\n|\n=) ) )++ )
+        (?: [\s"'>,]{0,80}+ -----END[ ][A-Z ]{1,40}----- )?""",
+    re.VERBOSE,
+)
 
 
 def _candidates(text: str) -> Iterator[Secret]:
-    data = text.encode("ascii", "replace")  # a byte a character, so offsets carry over
-    yield from _tokens(text, data)
+    data = text.encode("ascii", "replace")  # a byte a character: offsets hold, and it is quick
+    yield from _private_keys(text)
+    yield from _long_values(text, data)
+    yield from map(Secret._make, labelled_passwords(text, data.lower().decode()))
 
 
-def _tokens(text: str, data: bytes) -> Iterator[Secret]:
+def _private_keys(text: str) -> Iterator[Secret]:
+    for match in _PRIVATE_KEY.finditer(text) if "PRIVATE KEY" in text else ():
+        body = match["body"]
+        if len(body) >= 40 and len(set(body)) > 20 and not text.startswith("...", match.end()):
+            yield Secret("private key", *match.span())
+
+
+def _long_values(text: str, data: bytes) -> Iterator[Secret]:
     mask = data.translate(_WORD_MASK) + b" "
-    end = 0
+    end = done = 0
     while (start := mask.find(_LONG_RUN, end)) >= 0:
         previous, end = end, mask.find(b" ", start)
-        if not _DIGIT.search(text, start, end):
+        if end <= done or not _DIGIT_OR_CAPITALS.search(data, start, end):
             continue
-        for match in _TOKEN.finditer(text, max(previous, start - 70), end + 1):
-            body = match[match.lastindex or 0]
-            if looks_random(body) and not is_stand_in(body) and not body.startswith(_PUBLISHED):
-                yield Secret(_KINDS[(match.lastindex or 1) - 1], *match.span())
+        tokens = list(_tokens(text, max(previous, start - 70), start, end))
+        if not tokens:
+            joined = _JOINED.match(text[max(previous, start - 60) : start][::-1])
+            tokens = [
+                *map(Secret._make, labelled_key(text, start - (joined.end() if joined else 0)))
+            ]
+        yield from tokens
+        done = tokens[-1].end if tokens else done
+
+
+def _tokens(text: str, earliest: int, start: int, end: int) -> Iterator[Secret]:
+    """Tokens of a known format around the run of word characters from `start` to `end`."""
+    earliest = max(earliest, text.rfind(" ", earliest, start))
+    for prefix in _PREFIX.finditer(text, earliest, end):
+        if prefix.start() >= earliest and (match := _TOKEN.match(text, prefix.start())):
+            body, earliest = match[match.lastindex or 0], match.end()
+            kind = _KINDS[(match.lastindex or 1) - 1]
+            if (looks_random if kind in _AMBIGUOUS else is_varied)(body) and not is_stand_in(body):
+                yield Secret(kind, *match.span())
 
 
 def _merged(secrets: list[Secret]) -> list[Secret]:
+    """Of two that overlap, the first gives the kind."""
     merged: list[Secret] = []
     for secret in sorted(secrets, key=lambda s: s.start):
         if merged and secret.start < merged[-1].end:
