@@ -1,0 +1,119 @@
+"""`skillward eval`"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.commands.render import columns
+from skillward.commands.route.ranked import MODES, current_ranker, read_prompts
+from skillward.errors import SkillwardError, UsageError
+from skillward.profile import strings
+from skillward.routing.ranking.accuracy import Accuracy, Case, Share, measure
+from skillward.routing.ranking.labels import from_examples, from_history
+from skillward.text import counted, excerpt
+
+_SHOWN_MISSES = 10
+
+
+def arguments(parser: ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument(
+        "--file",
+        metavar="FILE",
+        help="JSON Lines, each with `prompt`, `skills` and optionally `not_skills` "
+        "(default: the trigger examples in the skills)",
+    )
+    source.add_argument(
+        "--history", action="store_true", help="use the skills that past Hermes prompts loaded"
+    )
+    parser.add_argument("--mode", choices=MODES, help="instead of the setting routing_mode")
+
+
+def run(call: Call) -> Reply:
+    ranker, hidden = current_ranker(call)
+    offered = {entry.name for entry in call.library.catalog.entries} - hidden.keys()
+    cases = list(_cases(call))
+    usable = [case for case in cases if not case.skills or case.skills & offered]
+    if not usable:
+        raise SkillwardError(
+            "Found no prompts for the skills of this library. Give some with `--file FILE` or "
+            "`--history`, or list them under `triggers` in a skill's frontmatter."
+        )
+    fallback = ranker.embed(call.args.mode)
+    rankings = [
+        ranker.rank(case.prompt, mode=call.args.mode, exclude=hidden, wait=True)
+        for case in call.progress(usable, "Routing")
+    ]
+    fallback = fallback or next((r.fallback for r in rankings if r.fallback), None)
+    accuracy = measure(usable, rankings, ranker.settings.deterministic_min_score)
+    skipped = len(cases) - len(usable)
+    data = asdict(accuracy) | {
+        "skipped": skipped,
+        "mode": "deterministic" if fallback else rankings[0].mode,
+        "fallback": fallback._asdict() if fallback else None,
+    }
+    notes = [f"Ranked deterministically. {fallback.detail}"] if fallback else []
+    if skipped:
+        notes.append(f"Skipped {counted(skipped, 'prompt')} for skills that are not offered.")
+    if not (call.args.file or call.args.history):
+        notes.append("Examples are part of the skills' own text, so real prompts will score lower.")
+    return Reply(data, lambda: _lines(accuracy, notes))
+
+
+def _cases(call: Call) -> Iterator[Case]:
+    catalog = call.library.catalog
+
+    def names(labels: object) -> frozenset[str]:
+        return frozenset(e.name if (e := catalog.find(name)) else name for name in strings(labels))
+
+    if call.args.file:
+        for number, row in read_prompts(call.args.file):
+            if "skills" not in row and "not_skills" not in row:
+                raise UsageError(
+                    f'{call.args.file}, line {number} has no "skills". '
+                    'Write `"skills": []` where no skill should be chosen.'
+                )
+            yield Case(row["prompt"], names(row.get("skills")), names(row.get("not_skills")))
+    elif call.args.history:
+        if not call.profile.hermes_home:
+            raise UsageError("`--history` needs Hermes. Set HERMES_HOME to its folder.")
+        for prompt, loaded in from_history(call.profile.hermes_home / "state.db"):
+            yield Case(prompt, names(loaded))
+    else:
+        for entry in catalog.entries:
+            for prompt in from_examples(entry.load()):
+                yield Case(prompt, frozenset({entry.name}))
+
+
+def _lines(accuracy: Accuracy, notes: list[str]) -> Iterator[Line]:
+    shares: dict[str, Share] = {
+        "The right skill is first": accuracy.first,
+        "… is among the first four": accuracy.first_four,
+        "… is first and is chosen": accuracy.chosen,
+        "Abstains where no skill fits": accuracy.abstained,
+        "Chooses a skill that it must not": accuracy.violations,
+    }
+    yield from columns(
+        [
+            (
+                label,
+                Styled(f"{share.count / share.of:4.0%}", "bold"),
+                f"{share.count} of {share.of}",
+            )
+            for label, share in shares.items()
+            if share.of
+        ]
+    )
+    yield from (Styled(note, "dim") for note in notes)
+    for miss in accuracy.misses[:_SHOWN_MISSES]:
+        yield ""
+        yield excerpt(miss.prompt, 100)
+        wanted = " or ".join(miss.expected) or "something else"
+        yield Styled(f"  wanted {wanted}, got {miss.got or 'nothing'}", "yellow")
+    if accuracy.misses:
+        yield ""
+        total = counted(len(accuracy.misses), "miss", "misses")
+        yield f"{total}. `skillward why SKILL PROMPT` explains one; `--json` lists all."

@@ -1,0 +1,74 @@
+"""How well rankings agree with labelled prompts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from skillward.routing.ranking.result import Ranking
+from skillward.text import excerpt
+
+
+@dataclass(frozen=True)
+class Case:
+    """With neither `skills` nor `not_skills`, no skill should be chosen."""
+
+    prompt: str
+    skills: frozenset[str]
+    """Any of them is a right answer."""
+    not_skills: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Share:
+    count: int
+    of: int
+
+    @classmethod
+    def among(cls, outcomes: Iterable[bool]) -> Share:
+        listed = list(outcomes)
+        return cls(sum(listed), len(listed))
+
+
+@dataclass(frozen=True)
+class Miss:
+    prompt: str
+    expected: list[str]
+    got: str | None
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    first: Share
+    """Of the prompts that have a right answer, whatever its score."""
+    first_four: Share
+    chosen: Share
+    """First, and over the threshold."""
+    abstained: Share
+    violations: Share
+    misses: list[Miss]
+
+
+def measure(cases: Sequence[Case], rankings: Sequence[Ranking], threshold: float) -> Accuracy:
+    top = [[c.name for c in ranking.candidates[:4] if c.score] for ranking in rankings]
+    chosen = [best.name if (best := r.best(threshold)) else None for r in rankings]
+    rows = list(zip(cases, top, chosen, strict=True))
+    answerable = [row for row in rows if row[0].skills]
+    return Accuracy(
+        Share.among(not case.skills.isdisjoint(names[:1]) for case, names, _ in answerable),
+        Share.among(not case.skills.isdisjoint(names) for case, names, _ in answerable),
+        Share.among(got in case.skills for case, _, got in answerable),
+        Share.among(got is None for case, _, got in rows if not case.skills | case.not_skills),
+        Share.among(got in case.not_skills for case, _, got in rows if case.not_skills),
+        [
+            Miss(excerpt(case.prompt, 300), sorted(case.skills), got)
+            for case, _, got in rows
+            if not _is_right(case, got)
+        ],
+    )
+
+
+def _is_right(case: Case, got: str | None) -> bool:
+    if case.skills:
+        return got in case.skills
+    return got not in case.not_skills if case.not_skills else got is None

@@ -1,0 +1,79 @@
+"""Everything that is measured of one prompt against one library, before any of it is weighed."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from heapq import nlargest
+from typing import NamedTuple
+
+from skillward.routing.ranking.corpus import Corpus
+from skillward.routing.ranking.matching import Match, match, rough_scores
+from skillward.routing.ranking.mentions import find_mentions, without_negated
+from skillward.routing.ranking.pasted import split_prompt
+from skillward.routing.ranking.query import Query, make_query
+from skillward.routing.ranking.words import handle
+
+MIN_CANDIDATES = 10
+_SHORTLIST = 16
+_NEAREST = 8
+
+
+class Similarities(NamedTuple):
+    cosines: Mapping[int, float]
+    """Between the prompt and each skill, by its id."""
+    unrelated: float
+    """The cosine that this model gives to texts that have nothing in common."""
+
+
+class Comparison(NamedTuple):
+    query: Query
+    matches: list[Match]
+    requested: list[str]
+    refused: list[str]
+    padding: list[str]
+    """Names that fill the list up where too few skills match at all."""
+    size: int
+    unrelated: float
+
+
+def compare(
+    prompt: str,
+    library: Corpus,
+    similarities: Similarities | None = None,
+    include: Collection[str] = (),
+    exclude: Collection[str] = (),
+) -> Comparison:
+    request, pasted = split_prompt(prompt)
+    mentions = find_mentions(request, library)
+    query = make_query(without_negated(request), pasted, library)
+    cosines, unrelated = similarities or ({}, 0.0)
+    unwanted = {*_ids(exclude, library), *mentions.refused}
+    ids = {*_best(rough_scores(query), _SHORTLIST, unwanted), *_best(cosines, _NEAREST, unwanted)}
+    ids.update(mentions.requested, _ids(include, library))
+    matches = [
+        match(query, entry, cosines.get(number)) for number, entry in library.entries(ids).items()
+    ]
+    padding = []
+    if (lacking := MIN_CANDIDATES - len(matches)) > 0:
+        taken = {*(found.name for found in matches), *exclude, *mentions.refused.values()}
+        names = library.first_names(lacking + len(taken))
+        padding = [name for name in names if name not in taken][:lacking]
+    return Comparison(
+        query,
+        matches,
+        list(mentions.requested.values()),
+        list(mentions.refused.values()),
+        padding,
+        library.size,
+        unrelated,
+    )
+
+
+def _ids(names: Collection[str], library: Corpus) -> list[int]:
+    named = library.named(list(map(handle, names)))
+    return [number for _, number, name in named if name in names]
+
+
+def _best(scores: Mapping[int, float], count: int, unwanted: Collection[int]) -> list[int]:
+    best = nlargest(count + len(unwanted), scores, key=scores.__getitem__)
+    return [number for number in best if number not in unwanted][:count]

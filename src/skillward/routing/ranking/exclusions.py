@@ -1,0 +1,71 @@
+"""Tells what a skill says that it is for from what it says that it is not for."""
+
+from __future__ import annotations
+
+import re
+
+HEADING = re.compile(
+    r"""\b(?: not \s (?:to\s)? (?:use|trigger|activate|apply|for) | don['’]t \s use | when \s not
+            | out \s of \s scope | non-goals | avoid \s when | when \s to \s (?:avoid|skip)
+            | anti-triggers? | nicht \s (?:verwenden|nutzen|benutzen|geeignet|für) )
+        | 不适用 | 不适合 | 不要使用 | 何时不 | 不使用""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_OPENER = re.compile(
+    r"""\b(?: (?:do\s not|don['’]t|never|should\s not|must\s not|not\s to) \s (?:be\s)?
+              (?:use|trigger|activate|invoke|load|apply)d? \b (?:\s (?:this\s skill|this|it)\b)?
+            | (?:does\s not|doesn['’]t) \s (?:handle|cover|support|apply|do)\b
+            | not \s (?:(?:intended|meant|suitable|designed)\s)? (?:for|when)\b
+            | (?:skip|avoid) \s (?:this\s skill\s|this\s|it\s)? (?:for|when|if)\b
+            | nicht \s (?:(?:verwenden|nutzen|benutzen|geeignet)\b|für\b|bei\b) )
+        | 不适用于? | 不适合 | 不要?用于 | 请勿用于""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# "For scans, see ocr" and "Use ocr instead" send the reader elsewhere.
+_REFERRAL = re.compile(
+    r"""^(?:for|if|to)\b .{1,300}? [,:—–-] \s? (?:see|use|prefer) \s (?!this\b|it\b|when\b)
+        (?:the\s)? `?[\w:-]+`? (?:\s skill)? (?:\s instead | \s? (?:[.;(]|$) | \s or\s)
+      | \b(?:use|see|prefer) \s (?:the\s)? \S+ (?:\s skill)? \s instead\b (?!\s of)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ELSEWHERE = re.compile(
+    r"\([^()]{0,200}\)|(?:\b(?:use|see|prefer)\b|->|→)\s(?!(?:for|when|if|cases?)\b)[^;.]{0,200}",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])")
+_CASE_END = re.compile(r"[,;，；、。]|\.\s|\s(?:or|oder)\s|或者?")
+_RESUMED = re.compile(r"[;；]\s*(?=use (?:it |this |this skill )?(?:for|when|to)\b)", re.IGNORECASE)
+
+
+def opens_exclusion(text: str) -> bool:
+    """Whether a line of the body starts with "Do not use for" or the like, said of the skill."""
+    start = text[:80].lstrip("*_ ❌🚫")
+    opener = _OPENER.match(start)
+    # "Do not use sudo" is an instruction, which says nothing about when the skill applies.
+    return bool(
+        opener
+        and re.search(
+            r"(?:\b(?:for|when|if|skill|für|bei|wenn)\b|[:于合])", start[: opener.end() + 6]
+        )
+    )
+
+
+def split_description(description: str) -> tuple[str, list[str]]:
+    """The description without its exclusions, and those."""
+    kept: list[str] = []
+    excluded: list[str] = []
+    for sentence in _SENTENCE_END.split(_RESUMED.sub(". ", " ".join(description.split()))):
+        if opener := _OPENER.search(sentence):
+            kept.append(sentence[: opener.start()])
+            excluded.append(sentence[opener.start() :])
+        elif kept and _REFERRAL.search(sentence):
+            excluded.append(sentence)
+        else:
+            kept.append(sentence)
+    return " ".join(kept).strip(), excluded
+
+
+def cases(exclusion: str) -> list[str]:
+    """The separate things that one exclusion names, without the skills that it points to."""
+    text = _ELSEWHERE.sub(";", _OPENER.sub("", exclusion))
+    return [case for part in _CASE_END.split(text) if (case := part.strip(" *_:.—–-"))]

@@ -1,0 +1,108 @@
+"""Sorts the text of a skill by what it tells about when to use the skill."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from skillward.profile import section, strings
+from skillward.routing.ranking import exclusions
+from skillward.skills.document import Block
+from skillward.skills.markdown import parse_markdown
+from skillward.skills.skill import Skill
+
+_USE_HEADING = re.compile(
+    r"""when\ to|use\ when|use\ this|trigger|use\ cases?|purpose|activat|example\ prompts
+      | wann|anwendungsf|适用|何时|触发|使用场景""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_USE_KEYS = ("use_when", "when_to_use", "triggers", "trigger_examples", "keywords", "tags")
+_AVOID_KEYS = ("avoid_when", "when_not_to_use", "do_not_use_when")
+_LINK_TARGET = re.compile(r"\]\([^()\s]{1,500}\)")
+_DESCRIPTION_CHARS = 4000
+_USES_CHARS = 2000
+_OPENING_CHARS = 1500
+_SUMMARY_CHARS = 400
+
+
+@dataclass(frozen=True)
+class Fields:
+    name: str
+    description: str
+    """Without its exclusions, as are all the fields below."""
+    uses: str
+    """Tags, triggers and "When to use" sections."""
+    prose: str
+    code: str
+    exclusions: tuple[str, ...]
+
+    @property
+    def opening(self) -> str:
+        return self.prose[:_OPENING_CHARS]
+
+    @property
+    def summary(self) -> str:
+        """What an embedding model reads: the description, filled up if it is short."""
+        lead = f"{re.sub('[-_]', ' ', self.name)}: {self.description}"[: 3 * _SUMMARY_CHARS]
+        more = " ".join((self.uses or self.opening).split())
+        return f"{lead} {more[: max(0, _SUMMARY_CHARS - len(lead))]}".strip()
+
+
+def read_fields(skill: Skill, max_chars: int) -> Fields:
+    description, excluded = exclusions.split_description(skill.description[:_DESCRIPTION_CHARS])
+    excluded += declared(skill, _AVOID_KEYS)
+    uses: list[str] = []
+    for use in declared(skill, _USE_KEYS):
+        kept, more = exclusions.split_description(use[:_USES_CHARS])
+        uses.append(kept)
+        excluded += more
+    prose, code = [], []
+    listing_exclusions = False
+    for block in parse_markdown(skill.body[:max_chars]).blocks:
+        text = _LINK_TARGET.sub("]", block.text)
+        if block.kind == "item" and listing_exclusions:
+            excluded.append(text)
+            continue
+        opens = block.is_prose and exclusions.opens_exclusion(text)
+        listing_exclusions = opens and block.kind == "paragraph" and text.rstrip("*_ ")[-1] in ":："
+        if opens or _under(block, exclusions.HEADING):
+            if block.is_prose and block.kind != "heading":
+                excluded.append(text)
+        elif block.kind == "code":
+            code.append(text)
+        else:
+            prose.append(text)
+            if block.kind != "heading" and _under(block, _USE_HEADING):
+                uses.append(text)
+    cases = (case for exclusion in excluded for case in exclusions.cases(exclusion[:1000]))
+    return Fields(
+        skill.name,
+        description,
+        "\n".join(uses)[:_USES_CHARS],
+        "\n".join(prose),
+        "\n".join(code),
+        tuple(dict.fromkeys(cases)),
+    )
+
+
+def declared(skill: Skill, keys: tuple[str, ...]) -> list[str]:
+    """What the frontmatter lists under these keys, at its top or under `metadata`."""
+    data = skill.frontmatter.data
+    places = (data, section(data, "metadata"), section(data, "metadata", "hermes"))
+    return [
+        text
+        for place in places
+        for key in keys
+        for text in strings(place.get(key) or place.get(key.replace("_", "-")))
+    ]
+
+
+def _under(block: Block, heading: re.Pattern[str]) -> bool:
+    """Whether a heading above `block` matches. A title has the whole skill under it."""
+    current = block.section
+    while current.parent:
+        is_title = current.level == 1 and len(current.title) > 25
+        if not is_title and heading.search(current.title[:100]):
+            return True
+        current = current.parent
+    return False

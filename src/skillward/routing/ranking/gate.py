@@ -1,0 +1,37 @@
+"""Decides how sure the ranker is of its best match, so that it can abstain."""
+
+from __future__ import annotations
+
+from math import exp, log, log1p
+
+from skillward.routing.ranking.comparison import Comparison
+from skillward.routing.ranking.matching import Match
+from skillward.routing.ranking.weights import Signs
+
+THRESHOLD = 20.0
+_ODDS_PER_STEP = 2.5  # spreads the scores of clear matches, which would otherwise all be near 100
+
+
+def signs(best: Match, comparison: Comparison) -> Signs:
+    return Signs(
+        constant=1.0,
+        relevance=log1p(best.relevance),
+        described=log1p(best.evidence.name + best.evidence.description),
+        prompt_mass=log1p(comparison.query.mass),
+        library_size=log(comparison.size),
+        meaning=meaning(best, comparison),
+    )
+
+
+def meaning(match: Match, comparison: Comparison) -> float:
+    """The cosine on a scale that all models share: 0 for unrelated texts, 1 for the same."""
+    if match.cosine is None:
+        return 0.0
+    return max(0.0, match.cosine - comparison.unrelated) / max(1 - comparison.unrelated, 0.01)
+
+
+def confidence(found: Signs, weights: Signs) -> float:
+    """A score from 0 to 100 that is `THRESHOLD` where the weighted signs add up to nothing."""
+    total = sum(sign * weight for sign, weight in zip(found, weights, strict=True))
+    odds = THRESHOLD / (100 - THRESHOLD) * exp(total / _ODDS_PER_STEP)
+    return 100 * odds / (1 + odds)

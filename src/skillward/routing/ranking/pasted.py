@@ -1,0 +1,53 @@
+"""Separates what a person asks from what they pasted: logs, stack traces, code and data."""
+
+from __future__ import annotations
+
+import re
+
+_MAX_CHARS = 60_000
+_MAX_LINE = 4000
+_MACHINE_LINE = re.compile(
+    r"""\W{0,3} (?: \d{4}[-/]\d\d[-/]\d\d | \d\d:\d\d:\d\d | [A-Z][a-z]{2} \s+ \d+ \s \d\d:\d\d
+                  | \d{1,3} (?:\.\d{1,3}){3} \s | \s* \d+\.\d{3,}\] | [IWEF]\d{4} \s \d\d:
+                  | (?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL|CRITICAL|PASSED|FAILED)\b
+                  | (?:trace|debug|info|warn|warning|error) (?:\]|\[|:\s)
+                  | npm \s (?:ERR|WARN|err|warn)
+                  | Traceback \s \( | Caused \s by: | [\w.]+ (?:Error|Exception|Warning):
+                  | [\w./-]+ :\d+ : | \w+=\S+ \s \w+= )
+      | \s* (?: at \s \S+ \s? \( | at \s \S+:\d | File \s " | [{}\[\]] \s* (?:["{,]|$) | "[^"]+": )
+      | [+-]{3} \s | @@ \s | \$ \s""",
+    re.VERBOSE,
+)
+_LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
+_INLINE_PASTE = re.compile(r"\s(?=\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d|Traceback \(most|```)")
+
+
+def split_prompt(prompt: str) -> tuple[str, str]:
+    """The request and the pasted matter. A prompt that is all pasted is its own request."""
+    if len(prompt) > _MAX_CHARS:  # people ask before or after what they paste
+        prompt = f"{prompt[: _MAX_CHARS // 2]}\n{prompt[-_MAX_CHARS // 2 :]}"
+    lines = _INLINE_PASTE.sub("\n", prompt).splitlines()
+    asked: list[str] = []
+    pasted: list[str] = []
+    fenced = after_paste = False
+    for line in lines:
+        if line.lstrip().startswith(("```", "~~~")):
+            fenced ^= line.count("```") != 2
+            if line.count("```") == 2:
+                _, code, rest = line.split("```")
+                pasted.append(code)
+                asked.append(rest)
+        elif line.strip():
+            continues = after_paste and line[0].isspace() and not _LIST_ITEM.match(line)
+            after_paste = fenced or continues or _is_machine_made(line[:_MAX_LINE])
+            (pasted if after_paste else asked).append(line)
+    request, rest = "\n".join(asked), "\n".join(pasted)
+    return (request, rest) if request.strip() else (rest, "")
+
+
+def _is_machine_made(line: str) -> bool:
+    if _MACHINE_LINE.match(line):
+        return True
+    line = line.strip()
+    symbols = sum(map(line.count, "{}[]()<>=;|/\\_:"))
+    return len(line) > 20 and symbols > 3 + line.count(" ") * 1.5 and line.isascii()

@@ -1,0 +1,161 @@
+"""A prompt as weighted terms, each with the other forms under which a skill may hold it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import pairwise
+from math import exp, log
+from typing import NamedTuple
+
+from skillward.routing.ranking import vocabulary
+from skillward.routing.ranking.corpus import Corpus, Usage
+from skillward.routing.ranking.words import (
+    family,
+    key,
+    one_edit_apart,
+    pair_key,
+    terms_of_word,
+    words,
+)
+
+MAX_TERMS = 64
+_MAX_READ = 400
+_MAX_TYPOS = 4
+_SYNONYM_SHARE = 0.5
+_FAMILY_SHARE = 0.6
+_TYPO_SHARE = 0.9
+_LEAD_BONUS = 0.5
+_PASTED_SHARE = 0.4
+_PRIOR_SKILLS = 100
+_RAREST = log(1 + 20_000 / 15)
+_UNUSED = Usage()
+
+
+class Term(NamedTuple):
+    text: str
+    word: str
+    """As the prompt has it."""
+    weight: float
+
+
+class Query(NamedTuple):
+    terms: list[Term]
+    forms: dict[int, tuple[int, float]]
+    """For the key of each form: the place of its term in `terms`, and what a match is worth."""
+    pairs: dict[int, float]
+    usage: dict[int, Usage]
+
+    @property
+    def mass(self) -> float:
+        """How much the prompt says. A skill that fits accounts for a good part of it."""
+        return sum(term.weight for term in self.terms)
+
+
+def rarity(term: str, usage: Usage, size: int) -> float:
+    """How much a match on `term` says: its inverse document frequency, from three sources.
+
+    A small library cannot tell which words are common, so everyday English has a voice of its
+    own, and stands in for the skills that the library lacks.
+    """
+    in_english = english_rarity(term)
+    expected, skills = _PRIOR_SKILLS * exp(-in_english), size + _PRIOR_SKILLS
+    in_skills = log(skills / (max(usage.skills - 1, 0) + expected))
+    in_descriptions = log(skills / (max(usage.described - 1, 0) + expected))
+    return (in_english + min(in_skills, _RAREST) + min(in_descriptions, _RAREST)) / 3
+
+
+def english_rarity(term: str) -> float:
+    rank = vocabulary.english_ranks().get(term)
+    if rank is None:
+        return _RAREST / 3 if term.isdigit() else _RAREST
+    return log(2 + rank / 15)
+
+
+def make_query(request: str, pasted: str, library: Corpus) -> Query:
+    asked, shown = _read(request), _read(pasted)
+    written = dict(reversed(asked + shown))
+    usage = library.usage([key(term) for term in written])
+    corrected = _corrections(asked, usage, library)
+    asked = [(corrected.get(term, term), word) for term, word in asked]
+    usage |= library.usage([key(term) for term in corrected.values()])
+
+    def rare(term: str) -> float:
+        return rarity(term, usage.get(key(term), _UNUSED), library.size)
+
+    found: dict[str, Term] = {}
+    for place, (term, word) in enumerate(asked):
+        if term not in found:
+            # People say what they want first, and the circumstances after.
+            weight = rare(term) * (1 + _LEAD_BONUS * exp(-place / 8))
+            found[term] = Term(term, word, weight * (_TYPO_SHARE if term not in written else 1))
+    terms = _heaviest(list(found.values()), MAX_TERMS)
+    extra = {t: Term(t, w, rare(t)) for t, w in shown if t not in found and key(t) in usage}
+    terms += _muted(_heaviest(list(extra.values()), MAX_TERMS // 4), terms)
+
+    weights = {term.text: term.weight for term in terms}
+    pairs = {
+        pair_key(key(first), key(second)): (weights[first] + weights[second]) / 2
+        for (first, _), (second, _) in pairwise(asked)
+        if first != second and first in weights and second in weights
+    }
+    return Query(terms, _forms(terms, usage, library), pairs, usage)
+
+
+def _read(text: str) -> list[tuple[str, str]]:
+    found = words(text)
+    if len(found) > 2 * _MAX_READ:
+        found = found[:_MAX_READ] + found[-_MAX_READ:]
+    return [(term, word) for word in found for term in terms_of_word(word)]
+
+
+def _heaviest(terms: list[Term], count: int) -> list[Term]:
+    return sorted(terms, key=lambda term: -term.weight)[:count]
+
+
+def _muted(pasted: list[Term], asked: list[Term]) -> list[Term]:
+    """However long pasted matter is, it counts for less than the request."""
+    allowed = _PASTED_SHARE * max(sum(term.weight for term in asked), 2 * _RAREST)
+    share = min(_PASTED_SHARE, allowed / (sum(term.weight for term in pasted) or 1))
+    return [term._replace(weight=term.weight * share) for term in pasted]
+
+
+def _corrections(
+    asked: list[tuple[str, str]], usage: Mapping[int, Usage], library: Corpus
+) -> dict[str, str]:
+    """For terms that neither English nor the library knows: the term that was probably meant."""
+    unknown = {
+        term: word.lower()
+        for term, word in asked
+        if len(word) >= 5
+        and word.isalpha()
+        and word.isascii()
+        and key(term) not in usage
+        and term not in vocabulary.english_ranks()
+    }
+    corrected = {}
+    for term, word in list(unknown.items())[:_MAX_TYPOS]:
+        near = [other for other in library.spellings(word) if one_edit_apart(word, other)]
+        meant = {key(found[0]): found[0] for other in near if (found := terms_of_word(other))}
+        if used := [(use.described, meant[k]) for k, use in library.usage(meant).items()]:
+            corrected[term] = max(used)[1]
+    return corrected
+
+
+def _forms(
+    terms: list[Term], usage: dict[int, Usage], library: Corpus
+) -> dict[int, tuple[int, float]]:
+    """Also adds to `usage` what the library knows of the other forms."""
+    forms = {key(term.text): (place, term.weight) for place, term in enumerate(terms)}
+    others: dict[int, tuple[int, str, float]] = {}
+    for place, term in enumerate(terms):
+        related = [(word, _SYNONYM_SHARE) for word in vocabulary.synonyms().get(term.text, ())]
+        if relative := family(term.text):
+            related.append((relative, _FAMILY_SHARE))
+        for text, share in related:
+            if key(text) not in forms:
+                others.setdefault(key(text), (place, text, share))
+    for form, use in library.usage(others).items():
+        place, text, share = others[form]
+        usage[form] = use
+        forms[form] = place, share * min(terms[place].weight, rarity(text, use, library.size))
+    return {form: worth for form, worth in forms.items() if form in usage}

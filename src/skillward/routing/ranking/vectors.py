@@ -1,0 +1,162 @@
+"""The skills' embeddings: made once for each text and model, and kept on disk."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from hashlib import blake2b
+from importlib.util import find_spec
+from operator import mul
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+from skillward.routing.ranking.cache_file import CacheFile, CacheLostError
+from skillward.routing.ranking.comparison import Similarities
+from skillward.services.embeddings import Embedder, EmbeddingError, Vector, make_embedder
+from skillward.settings.ranking import RankingSettings
+
+_SCHEMA = "CREATE TABLE IF NOT EXISTS vectors (digest BLOB UNIQUE, vector BLOB)"
+_SPARE_VECTORS = 5000
+_RETRY_SECONDS = 30
+# Models differ widely in the cosine that they give to unrelated texts. These measure it.
+_UNRELATED = (
+    "My grandmother's garden smells of lavender after the rain.",
+    "pdf forms: Fill in and merge PDF forms. Use when a form must be completed.",
+    "Who won the football match last night?",
+    "database migration: Plan and apply changes to the schema of a SQL database.",
+)
+
+
+class EmbeddingPendingError(EmbeddingError):
+    """The library is being embedded in the background."""
+
+
+class _Loaded(NamedTuple):
+    version: int
+    ids: list[int]
+    dot: Callable[[Vector], list[float]]
+    dimensions: int
+    unrelated: float
+
+
+class Vectors:
+    def __init__(self, folder: Path, settings: RankingSettings) -> None:
+        self._embedder: Embedder = make_embedder(settings)
+        self._batch_size = settings.embedding_batch_size
+        self._file = CacheFile(folder / "vectors.sqlite", _SCHEMA)
+        self._known: dict[str, Vector] = {}
+        self._loaded: _Loaded | None = None
+        self._busy = threading.Lock()
+        self._failure = 0.0, ""
+        self.embedded = 0
+        """How many texts this process has had to embed."""
+
+    def is_current(self, version: int) -> bool:
+        return self._loaded is not None and self._loaded.version == version
+
+    def missing(self, summaries: Mapping[int, str]) -> int:
+        self._read_cached(list(summaries.values()))
+        return sum(text not in self._known for text in summaries.values())
+
+    def load(self, version: int, summaries: Mapping[int, str]) -> None:
+        """Embed what is not in the cache, and hold the whole library ready for prompts."""
+        with self._busy:
+            texts = list(dict.fromkeys([*_UNRELATED, *summaries.values()]))
+            self._read_cached(texts)
+            wanted = [text for text in texts if text not in self._known]
+            for start in range(0, len(wanted), self._batch_size):
+                batch = wanted[start : start + self._batch_size]
+                self._store(batch, self._embed(batch), keep=len(texts) + _SPARE_VECTORS)
+            known = self._known = {text: self._known[text] for text in texts}
+            if len(sizes := set(map(len, known.values()))) > 1:
+                raise self._start_over()
+            probes = [known[text] for text in _UNRELATED]
+            unrelated = fmean(map(_dot, probes, [*probes[1:], probes[0]]))
+            dot = _matrix([known[text] for text in summaries.values()])
+            self._loaded = _Loaded(version, list(summaries), dot, sizes.pop(), unrelated)
+
+    def load_soon(self, version: int, summaries: Mapping[int, str]) -> None:
+        """Load now if that takes no embedding. If not, start on it and say so by raising."""
+        self._raise_recent_failure()
+        if not self._busy.locked():
+            if not self.missing({**dict(enumerate(_UNRELATED, -len(_UNRELATED))), **summaries}):
+                return self.load(version, summaries)
+            threading.Thread(
+                target=self._load_quietly, args=(version, summaries), name="skillward", daemon=True
+            ).start()
+        raise EmbeddingPendingError("The skills are still being embedded.")
+
+    def similarities(self, text: str) -> Similarities:
+        """`text` is embedded and forgotten: neither it nor its vector is stored."""
+        self._raise_recent_failure()
+        if (loaded := self._loaded) is None:
+            raise EmbeddingPendingError("The skills are still being embedded.")
+        (vector,) = self._embed([text])
+        if len(vector) != loaded.dimensions:
+            raise self._start_over()
+        cosines = dict(zip(loaded.ids, loaded.dot(vector), strict=True))
+        return Similarities(cosines, loaded.unrelated)
+
+    def _load_quietly(self, version: int, summaries: Mapping[int, str]) -> None:
+        with suppress(EmbeddingError):  # kept in `_failure`, for the next prompt to report
+            self.load(version, summaries)
+
+    def _embed(self, texts: Sequence[str]) -> list[Vector]:
+        try:
+            vectors = self._embedder.embed(texts)
+        except EmbeddingError as error:
+            self._failure = time.monotonic() + _RETRY_SECONDS, str(error)
+            raise
+        self._failure = 0.0, ""
+        return vectors
+
+    def _raise_recent_failure(self) -> None:
+        """A server that hangs may slow one turn, but not each of those that follow."""
+        until, message = self._failure
+        if time.monotonic() < until:
+            raise EmbeddingError(message)
+
+    def _start_over(self) -> EmbeddingError:
+        self._file.delete()
+        self._known, self._loaded = {}, None
+        return EmbeddingPendingError("The cached vectors do not fit the model, and are made anew.")
+
+    def _digests(self, texts: Sequence[str]) -> list[bytes]:
+        identity = self._embedder.identity
+        return [blake2b(f"{identity}\0{text}".encode(), digest_size=16).digest() for text in texts]
+
+    def _read_cached(self, texts: Sequence[str]) -> None:
+        wanted = [text for text in texts if text not in self._known]
+        with suppress(CacheLostError), self._file.transaction() as database:
+            for text, digest in zip(wanted, self._digests(wanted), strict=True):
+                query = "SELECT vector FROM vectors WHERE digest = ?"
+                for (vector,) in database.execute(query, (digest,)):
+                    self._known[text] = vector
+
+    def _store(self, texts: Sequence[str], vectors: Sequence[Vector], keep: int) -> None:
+        self._known.update(zip(texts, vectors, strict=True))
+        self.embedded += len(texts)
+        rows = zip(self._digests(texts), vectors, strict=True)
+        with suppress(CacheLostError), self._file.transaction(write=True) as database:
+            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+            database.execute(
+                "DELETE FROM vectors WHERE rowid <= (SELECT max(rowid) FROM vectors) - ?", (keep,)
+            )
+
+
+def _dot(first: Vector, second: Vector) -> float:
+    return float(sum(map(mul, memoryview(first).cast("f"), memoryview(second).cast("f"))))
+
+
+def _matrix(rows: list[Vector]) -> Callable[[Vector], list[float]]:
+    """A function that gives a vector's cosine with each row."""
+    if not rows or not find_spec("numpy"):  # a server needs no extra, so numpy may be missing
+        return lambda vector: [_dot(row, vector) for row in rows]
+    import numpy as np
+
+    matrix = np.frombuffer(b"".join(rows), np.float32).reshape(len(rows), -1)
+    # Not `@`, whose threads spin on every core for longer than the product takes.
+    return lambda vector: np.einsum("ij,j", matrix, np.frombuffer(vector, np.float32)).tolist()

@@ -1,0 +1,59 @@
+"""The word lists beside this file. Each is read when it is first needed."""
+
+from __future__ import annotations
+
+import os
+from functools import cache
+
+import Stemmer
+
+
+def stem(word: str, language: str = "english") -> str:
+    # A stemmer must not be shared between threads, and one without a cache costs nothing to make.
+    return str(Stemmer.Stemmer(language, 0).stemWord(word))
+
+
+@cache
+def stop_words() -> frozenset[str]:
+    return frozenset(" ".join(_lines("stop")).split())
+
+
+@cache
+def english_ranks() -> dict[str, int]:
+    """The place of each stem among those of everyday English, from 0 for the commonest."""
+    stems = " ".join(_lines("english")).split()
+    return dict(zip(stems, range(len(stems)), strict=True))
+
+
+@cache
+def synonyms() -> dict[str, list[str]]:
+    """For each stem, the stems that may stand in for it."""
+    related: dict[str, list[str]] = {}
+    for line in _lines("synonyms"):
+        group = list(dict.fromkeys(map(stem, line.split())))
+        for term in group:
+            related.setdefault(term, []).extend(other for other in group if other != term)
+    return related
+
+
+@cache
+def german() -> dict[str, str]:
+    """The English for each German stem."""
+    return {stem(word, "german"): english for word, english in _glossary("german").items()}
+
+
+@cache
+def chinese() -> dict[str, str]:
+    """The English for each Chinese word; nothing for a word that carries no topic."""
+    return _glossary("chinese")
+
+
+def _glossary(language: str) -> dict[str, str]:
+    entries = (entry.partition("=") for line in _lines(language) for entry in line.split(";"))
+    return {word: english.strip() for words, _, english in entries for word in words.split()}
+
+
+def _lines(name: str) -> list[str]:
+    # importlib.resources would add a tenth to the time that a prompt hook may take.
+    with open(os.path.join(os.path.dirname(__file__), f"{name}.txt"), encoding="utf-8") as lines:
+        return [line for line in lines if not line.startswith("#")]

@@ -1,0 +1,141 @@
+"""Turns text into terms. Skills and prompts go through the same steps, so that they meet.
+
+A term is an English stem. German and Chinese words that the glossaries know become English, and
+other Chinese text becomes overlapping pairs of characters.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, pairwise
+from zlib import crc32
+
+from skillward.routing.ranking import vocabulary
+from skillward.routing.ranking.vocabulary import stem
+
+_WORD = re.compile(r"[^\W_]{1,200}(?:\+\+|#)?")
+_HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_LONGEST_CHINESE_WORD = 4
+_SHORTEST_GERMAN_PART = 4
+_FAMILY_LETTERS = 5
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(unicodedata.normalize("NFKC", text))
+
+
+def terms(text: str) -> list[str]:
+    return list(chain.from_iterable(map(terms_of_word, words(text))))
+
+
+@lru_cache(maxsize=50_000)
+def terms_of_word(word: str) -> tuple[str, ...]:
+    if not word.isascii() and any(map(_unspaced, word)):
+        return tuple(_unspaced_terms(word))
+    lowered = word.lower()
+    if lowered in vocabulary.stop_words():
+        return ()
+    term = stem(lowered)
+    if term not in vocabulary.english_ranks() and (english := _from_german(lowered)):
+        return english
+    humps = [hump for hump in _HUMP.findall(word) if len(hump) > 2] if word != lowered else []
+    if len(humps) > 1 and word.isascii():  # NullReferenceException
+        return (term, *chain.from_iterable(map(terms_of_word, humps)))
+    return (term if term.isascii() else _without_accents(term),)
+
+
+def family(term: str) -> str | None:
+    """What `term` shares with relatives that the stemmer misses, such as German inflections."""
+    return term[:_FAMILY_LETTERS] + "*" if len(term) >= _FAMILY_LETTERS and term.isalpha() else None
+
+
+def key(term: str) -> int:
+    """The number under which the index keeps a term."""
+    return crc32(term.encode())
+
+
+def pair_key(first: int, second: int) -> int:
+    """The number of two terms that stand together, in either order."""
+    return (first + second) & 0xFFFFFFFF
+
+
+def handle(name: str) -> str:
+    """A skill's name in the form that every way of writing it has in common."""
+    return "".join(words(name)).casefold()
+
+
+def one_edit_apart(first: str, second: str) -> bool:
+    """Whether one letter was added, dropped, changed or swapped with its neighbour."""
+    at = next((i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), None)
+    if at is None:
+        return abs(len(first) - len(second)) == 1
+    a, b = first[at:], second[at:]
+    return a[1:] in (b, b[1:]) or a == b[1:] or a == b[1::-1] + b[2:]
+
+
+def _unspaced(char: str) -> bool:
+    """Whether this is Chinese, Japanese or Korean, where spaces do not mark the words."""
+    return "\u3040" <= char <= "\ud7a3"
+
+
+def _unspaced_terms(text: str) -> Iterator[str]:
+    glossary = vocabulary.chinese()
+    start = at = 0
+    while at < len(text):
+        end, found = _known_word(text, at, glossary)
+        if end > at:
+            yield from _character_pairs(text[start:at])
+            yield from found
+            start = end
+        at = max(end, at + 1)
+    yield from _character_pairs(text[start:])
+
+
+def _known_word(text: str, at: int, glossary: dict[str, str]) -> tuple[int, Sequence[str]]:
+    """The end and the terms of the longest known word, or of the Latin one, that starts here."""
+    if not _unspaced(text[at]):
+        end = next((i for i in range(at, len(text)) if _unspaced(text[i])), len(text))
+        return end, terms_of_word(text[at:end])
+    for end in range(min(at + _LONGEST_CHINESE_WORD, len(text)), at, -1):
+        if text[at:end] in glossary:
+            return end, terms(glossary[text[at:end]])
+    return at, ()
+
+
+def _character_pairs(text: str) -> list[str]:
+    return [first + second for first, second in pairwise(text)]
+
+
+def _from_german(word: str) -> tuple[str, ...]:
+    if len(word) < _SHORTEST_GERMAN_PART or len(word) > 40 or not word.isalpha():
+        return ()
+    if english := _german_word(word):
+        return (english,)
+    for cut in range(_SHORTEST_GERMAN_PART, len(word) - _SHORTEST_GERMAN_PART + 1):
+        head, tail = _german_word(word[:cut]), _german_word(word[cut:])
+        # Half of a compound may be English, as in "Testdaten".
+        head = head or (tail and _english_word(word[:cut]))
+        tail = tail or (head and _english_word(word[cut:]))
+        if head and tail:
+            return head, tail
+    return ()
+
+
+def _german_word(word: str) -> str:
+    glossary = vocabulary.german()
+    for form in (word, word.removeprefix("ge").removesuffix("t")):  # geprüft, erstellt
+        if len(form) >= _SHORTEST_GERMAN_PART and (english := glossary.get(stem(form, "german"))):
+            return stem(english)
+    return ""
+
+
+def _english_word(word: str) -> str:
+    return term if (term := stem(word)) in vocabulary.english_ranks() else ""
+
+
+def _without_accents(term: str) -> str:
+    letters = unicodedata.normalize("NFD", term.replace("ß", "ss"))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))

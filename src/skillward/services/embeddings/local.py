@@ -1,0 +1,100 @@
+"""A sentence-embedding model in this process: ONNX, mean-pooled. Needs the `semantic` extra."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from skillward.services.embeddings.interface import EmbeddingError, Vector, unit_vector
+from skillward.text import excerpt
+
+_MODEL_FILES = (
+    "onnx/model_quantized.onnx",
+    "model_quantized.onnx",
+    "onnx/model.onnx",
+    "model.onnx",
+)
+_MAX_TOKENS = 256
+_MAX_TEXT_CHARS = 4000
+
+
+class LocalEmbedder:
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._folder = Path(source).expanduser()
+        self._model: _Model | None = None
+        self._loading = threading.Lock()
+
+    @property
+    def identity(self) -> str:
+        """A folder's model may be replaced under the same name, so its files count too."""
+        files = (self._folder / name for name in _MODEL_FILES)
+        stamps = [(file.stat().st_size, file.stat().st_mtime) for file in files if file.is_file()]
+        return f"local {self._source} {stamps}"
+
+    def embed(self, texts: Sequence[str]) -> list[Vector]:
+        try:
+            with self._loading:
+                self._model = self._model or _Model(*self._files())
+        except ImportError as error:
+            raise EmbeddingError(
+                f"The in-process model needs {error.name}: run `pip install 'skillward[semantic]'`."
+            ) from error
+        except Exception as error:  # onnxruntime and tokenizers raise plain Exceptions
+            reason = excerpt(str(error), 200)
+            raise EmbeddingError(f"The model '{self._source}' did not load: {reason}") from error
+        try:
+            # One at a time: padding wastes more than a batch saves, and in a quantized model it
+            # would make a vector depend on the other texts of its batch.
+            return [unit_vector(self._model.embed(text)) for text in texts]
+        except Exception as error:
+            failure = type(error).__name__
+            raise EmbeddingError(f"The model '{self._source}' failed with {failure}.") from error
+
+    def _files(self) -> tuple[str, str]:
+        """The tokenizer and the model. The network is used only if they are not here yet."""
+        if self._folder.is_dir() or self._source.startswith(("/", ".", "~")):
+            for name in _MODEL_FILES:
+                if (self._folder / name).is_file():
+                    return str(self._folder / "tokenizer.json"), str(self._folder / name)
+            raise FileNotFoundError(f"the folder has none of {', '.join(_MODEL_FILES)}")
+
+        from huggingface_hub import hf_hub_download
+        from huggingface_hub.errors import EntryNotFoundError
+
+        for cached in (True, False):
+            for name in _MODEL_FILES:
+                with suppress(EntryNotFoundError):
+                    model = hf_hub_download(self._source, name, local_files_only=cached)
+                    return hf_hub_download(
+                        self._source, "tokenizer.json", local_files_only=cached
+                    ), model
+        raise FileNotFoundError("Hugging Face cannot be reached, or has no ONNX file of it")
+
+
+class _Model:
+    def __init__(self, tokenizer_file: str, model_file: str) -> None:
+        import onnxruntime
+        import tokenizers
+
+        tokenizer = tokenizers.Tokenizer.from_file(tokenizer_file)
+        tokenizer.padding = None
+        tokenizer.truncation = tokenizers.Truncation(max_length=_MAX_TOKENS)
+        self._tokenizer = tokenizer.compile()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # the other cores belong to the agent
+        options.log_severity_level = 4
+        self._session = onnxruntime.InferenceSession(model_file, options, ["CPUExecutionProvider"])
+        self._inputs = [wanted.name for wanted in self._session.get_inputs()]
+
+    def embed(self, text: str) -> list[float]:
+        import numpy as np
+
+        text = text[:_MAX_TEXT_CHARS].encode(errors="replace").decode()
+        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
+        known = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        tokens = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
+        pooled: list[float] = np.atleast_2d(tokens).mean(axis=0).tolist()
+        return pooled

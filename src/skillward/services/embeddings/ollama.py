@@ -1,0 +1,125 @@
+"""A client of Ollama's `/api/embed` that cannot be led off this machine.
+
+It is built on `http.client`, which knows nothing of proxies and follows no redirect.
+"""
+
+from __future__ import annotations
+
+import json
+import socket
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from skillward.services.embeddings.interface import EmbeddingError, Vector, unit_vector
+from skillward.settings.ranking import RankingSettings
+from skillward.text import excerpt
+
+_MAX_TEXT_CHARS = 4000
+_BYTES_PER_NUMBER = 40
+_BYTES_BESIDES = 16_384
+
+
+class OllamaEmbedder:
+    def __init__(self, settings: RankingSettings) -> None:
+        self._settings = settings
+        self._host, self._port = loopback_origin(settings.embedding_url)
+        if settings.embedding_model.lower().endswith((":cloud", "-cloud")):
+            raise EmbeddingError(
+                f"embedding_model '{excerpt(settings.embedding_model)}' is a cloud model: "
+                "Ollama would send prompts off this machine. Choose a local one."
+            )
+
+    @property
+    def identity(self) -> str:
+        return f"ollama {self._settings.embedding_model} {self._settings.embedding_dimensions}"
+
+    def embed(self, texts: Sequence[str]) -> list[Vector]:
+        settings = self._settings
+        request = {
+            "model": settings.embedding_model,
+            "input": [text[:_MAX_TEXT_CHARS] for text in texts],
+            "dimensions": settings.embedding_dimensions,
+            "keep_alive": settings.embedding_keep_alive,
+        }
+        limit = len(texts) * settings.embedding_dimensions * _BYTES_PER_NUMBER + _BYTES_BESIDES
+        reply = self._post(json.dumps(request).encode(), limit)
+        try:
+            # With whole numbers as floats, a huge one becomes infinity and is refused as that.
+            vectors = json.loads(reply, parse_int=float)["embeddings"]
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise EmbeddingError("The embedding server's reply has no `embeddings`.") from None
+        if not isinstance(vectors, list) or len(vectors) != len(texts):
+            raise EmbeddingError("The embedding server did not return one vector for each text.")
+        return [self._checked(vector) for vector in vectors]
+
+    def _checked(self, vector: object) -> Vector:
+        if not isinstance(vector, list) or any(type(value) is not float for value in vector):
+            raise EmbeddingError("The embedding server returned a vector that is not numbers.")
+        if len(vector) != (wanted := self._settings.embedding_dimensions):
+            raise EmbeddingError(
+                f"The model's vectors have {len(vector)} dimensions, "
+                f"and embedding_dimensions is {wanted}."
+            )
+        return unit_vector(vector)
+
+    def _post(self, body: bytes, limit: int) -> bytes:
+        seconds = self._settings.embedding_timeout_seconds
+        deadline = time.monotonic() + seconds
+        server = f"The embedding server at {self._settings.embedding_url}"
+        try:
+            status, reply = self._exchange(body, limit, deadline)
+        except (OSError, HTTPException, ValueError) as error:
+            if time.monotonic() < deadline:
+                reason = getattr(error, "strerror", None) or "its reply is not HTTP"
+                raise EmbeddingError(f"{server} cannot be used: {reason}.") from None
+            status, reply = 0, b""
+        if time.monotonic() >= deadline:
+            raise EmbeddingError(f"{server} did not answer within {seconds:g} s.")
+        if status == 404:
+            model = excerpt(self._settings.embedding_model)
+            raise EmbeddingError(f"{server} lacks the model. Run `ollama pull {model}`.")
+        if status != 200:  # its explanation is left out, since it may quote the prompt
+            raise EmbeddingError(f"{server} answered with status {status}.")
+        if len(reply) > limit:
+            raise EmbeddingError(f"{server} sent more than {limit:,} bytes.")
+        return reply
+
+    def _exchange(self, body: bytes, limit: int, deadline: float) -> tuple[int, bytes]:
+        timeout = self._settings.embedding_timeout_seconds
+        with closing(HTTPConnection(self._host, self._port, timeout=timeout)) as connection:
+            connection.connect()
+            # A socket's timeout starts anew with each byte, so it never ends a reply that drips.
+            watchdog = threading.Timer(deadline - time.monotonic(), _cut, [connection.sock])
+            watchdog.daemon = True
+            watchdog.start()
+            try:
+                connection.request("POST", "/api/embed", body, {"Content-Type": "application/json"})
+                with connection.getresponse() as response:
+                    return response.status, response.read(limit + 1)
+            finally:
+                watchdog.cancel()
+
+
+def loopback_origin(url: str) -> tuple[str, int]:
+    """The address and port of `url`, if it is nothing but those and on this machine."""
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        address = ip_address(parts.hostname or "")
+        bare = parts.path in ("", "/") and not any(mark in url for mark in "@?#%")
+        if parts.scheme == "http" and address.is_loopback and bare and url.isprintable():
+            return str(address), 80 if parts.port is None else parts.port
+    # The value is not repeated: it may hold a password.
+    raise EmbeddingError(
+        "embedding_url must be a numeric loopback address and a port, such as "
+        "http://127.0.0.1:11434, without credentials, path or query."
+    )
+
+
+def _cut(connection: socket.socket) -> None:
+    with suppress(OSError):
+        connection.shutdown(socket.SHUT_RDWR)
