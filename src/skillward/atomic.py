@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 TEMPORARY_PREFIX = ".skillward-tmp-"
@@ -32,20 +31,8 @@ def replace_file(path: Path, content: bytes, mode: int = 0o600, *, durable: bool
         temporary.unlink(missing_ok=True)
 
 
-@contextmanager
-def locked(path: Path, timeout: float) -> Iterator[None]:
+def locked(path: Path, timeout: float) -> AbstractContextManager[object]:
     """Hold the `flock` on `path`, which dies with its process. Raises `TimeoutError`."""
-    import fcntl
-    import time
+    from filelock import FileLock
 
-    deadline = time.monotonic() + timeout
-    with open(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "rb") as stream:
-        while True:
-            try:
-                fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() >= deadline:
-                    raise TimeoutError(f"another process holds {path}") from None
-                time.sleep(0.005)
-        yield
+    return FileLock(path, timeout=timeout).acquire(poll_interval=0.005)

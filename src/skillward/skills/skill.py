@@ -87,6 +87,11 @@ class Skill:
         path = posixpath.normpath(path)
         return path == "." or path in self.files
 
+    def content(self, path: str) -> bytes | None:
+        """The bytes of one of its regular files, as they are saved."""
+        file = self.files.get(LINKED_TEXT if path == SKILL_FILE else path) or self.files.get(path)
+        return file.read() if file and file.is_regular else None
+
     def bundled_texts(self) -> Iterator[tuple[str, str]]:
         """The path and text of every other file that is UTF-8 and within the size limit."""
         return iter(self._bundled)

@@ -36,6 +36,14 @@ class Store:
         self._inode = 0
         self._lock = threading.RLock()
 
+    @property
+    def identity(self) -> int:
+        """Changes when the file is replaced by another."""
+        try:
+            return os.stat(self.path).st_ino if self.path else 0
+        except OSError:
+            return -1
+
     def open(self) -> None:
         with self._lock:
             if not self._connection:
@@ -111,7 +119,7 @@ class Store:
     def _current(self) -> sqlite3.Connection:
         """Reopens when the file was replaced: another process may have set it aside."""
         connection = self._connection
-        if connection and (connection.in_transaction or self._inode == self._inode_on_disk()):
+        if connection and (connection.in_transaction or self._inode == self.identity):
             return connection
         self.close()
         try:
@@ -127,7 +135,7 @@ class Store:
         if self.path and not self.path.exists():
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.path.touch(mode=0o600)  # SQLite gives its other files the same mode
-        self._inode = self._inode_on_disk()
+        self._inode = self.identity
         connection = self._connection = sqlite3.connect(
             self.path or ":memory:", _BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
@@ -154,18 +162,12 @@ class Store:
             with locked(self.path.with_suffix(".lock"), _BUSY_SECONDS):
                 yield
 
-    def _inode_on_disk(self) -> int:
-        try:
-            return os.stat(self.path).st_ino if self.path else 0
-        except OSError:
-            return -1
-
     def _set_aside_if_damaged(self, error: Exception) -> bool:
         if not self.path or getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGE:
             return False
         try:
             with self._alone():
-                if self._inode == self._inode_on_disk():  # else another process was first
+                if self._inode == self.identity:  # else another process was first
                     aside = f"{self.path}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{self._inode}"
                     for suffix in ("-wal", "-shm", ""):
                         with suppress(FileNotFoundError):

@@ -65,9 +65,7 @@ class Twins:
     def _archived(self) -> list[tuple[str, str, str]]:
         """Key, name and description of what is in a host's archive, or archived in history."""
         self._archive.refresh()
-        rows = self._library.records.rows(
-            "SELECT name, description FROM heads WHERE version IS NULL AND archived"
-        )
+        rows = self._library.records.rows("SELECT name, description FROM heads WHERE archived")
         found = {entry.name: entry.description for entry in self._archive.entries}
         found |= {row["name"]: row["description"] for row in rows}
         return [(f"archived:{name}", name, description) for name, description in found.items()]

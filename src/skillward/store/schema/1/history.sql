@@ -33,7 +33,9 @@ CREATE TABLE changes (
     conversation TEXT,
     batch TEXT,
     findings TEXT NOT NULL,  -- JSON
-    note TEXT NOT NULL
+    note TEXT NOT NULL,
+    removes INTEGER NOT NULL,
+    usage TEXT  -- JSON: Hermes's record of a removed skill, which it erases on a delete
 );
 CREATE INDEX changes_by_target ON changes (target, id);
 CREATE INDEX changes_by_before ON changes (before);
@@ -46,6 +48,7 @@ CREATE TABLE heads (
     name TEXT NOT NULL,
     description TEXT NOT NULL,
     version INTEGER,
+    live INTEGER NOT NULL,  -- 0 once it is removed, even if some of its files are left
     stamp INTEGER NOT NULL,
     archived INTEGER NOT NULL,
     model TEXT
@@ -59,7 +62,8 @@ CREATE TABLE journal (
     action TEXT NOT NULL,
     before INTEGER,
     after INTEGER,
-    author TEXT NOT NULL  -- JSON
+    author TEXT NOT NULL,  -- JSON
+    held INTEGER NOT NULL
 ) WITHOUT ROWID;
 
 -- Changes that are rolled back unless the rest of their batch succeeds.
@@ -97,5 +101,6 @@ CREATE TABLE proposals (
     author TEXT NOT NULL,    -- JSON
     findings TEXT NOT NULL,  -- JSON
     notes TEXT NOT NULL,     -- JSON
-    waivers TEXT NOT NULL    -- JSON
+    waivers TEXT NOT NULL,   -- JSON
+    superseded INTEGER NOT NULL DEFAULT 0
 );

@@ -1,0 +1,115 @@
+"""Decides whether a write may be made. Facts block; `gate_mode` says what a warning does."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from skillward.changes.change import Author
+from skillward.changes.losses import lossy_notes
+from skillward.changes.waiving import waiver_keys
+from skillward.checks.finding import Finding
+from skillward.skills.skill import Skill
+from skillward.verify.verdict import Verdict
+from skillward.verify.verifier import Examination, Verifier
+
+Decision = Literal["accept", "hold", "refuse"]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A skill as a write would leave it."""
+
+    before: Skill | None
+    after: Skill
+    author: Author
+    to_come: Collection[str] | None = ()
+    """Files that it may name although they are missing. None, for a new skill, allows any."""
+    transcript: Sequence[Mapping[str, Any]] = ()
+    """The conversation that the write came from, as OpenAI-format messages."""
+
+
+@dataclass(frozen=True)
+class Ruling:
+    decision: Decision
+    verdict: Verdict
+    """On the whole skill, as it would be."""
+    examination: Examination
+    added: Sequence[Finding]
+    """What this write answers for."""
+    awaited: Sequence[str]
+    """The files that it names and that must follow."""
+    waivers: Sequence[str]
+    """The keys of the waivers that it adds, which do not count yet."""
+    notes: Sequence[str]
+    """What it loses. Losing text can be meant, so this never refuses a write."""
+
+
+def judge(verifier: Verifier, draft: Draft) -> Ruling:
+    before, after, author = draft.before, draft.after, draft.author
+    world = verifier.world()
+    from_review = author.actor == "review" if before is None else None
+    examination = verifier.examine(after, world, from_review=from_review)
+    waivers = sorted(waiver_keys(after) - waiver_keys(before)) if author.is_agent else []
+    verdict = verifier.verdict(after, examination, doubted=waivers)
+    added = list(verdict.findings)
+    if before and added:
+        added = _added(added, before, verifier.verdict(before, verifier.examine(before, world)))
+    if before and before.body.strip() and not after.body.strip() and not verdict.issues:
+        added.append(_EMPTIED)
+    awaited = {f.subject for f in verdict.issues if _may_follow(f, draft)}
+    added = [f for f in added if not (f.rule == "missing-file" and f.subject in awaited)]
+    notes = lossy_notes(before, after) if before else []
+
+    decision = _decision(added, notes, verifier, author)
+    if decision == "refuse" and waivers:
+        waived = verifier.verdict(after, examination).waived
+        if _decision([f for f in added if f not in waived], (), verifier, author) != "refuse":
+            decision = "hold"  # all that stands in its way is a person's word on the waivers
+    return Ruling(decision, verdict, examination, added, sorted(awaited), waivers, notes)
+
+
+def is_broken(skill: Skill, verdict: Verdict) -> bool:
+    """Whether it has stopped being a skill at all, as opposed to having a flaw."""
+    return not skill.body.strip() or any(f.rule == "frontmatter" for f in verdict.issues)
+
+
+def _decision(
+    added: Sequence[Finding], notes: Sequence[str], verifier: Verifier, author: Author
+) -> Decision:
+    mode = verifier.library.settings.gate_mode if author.is_agent else "warn"
+    if any(finding.blocking for finding in added) or (added and mode == "block"):
+        return "refuse"
+    return "hold" if mode == "approval" and (added or notes) else "accept"
+
+
+def _added(findings: Iterable[Finding], before: Skill, earlier: Verdict) -> list[Finding]:
+    """Findings that were there before never refuse an edit, or nobody could mend a skill."""
+    old = Counter(finding.identity for finding in earlier.findings)
+    added = []
+    for finding in findings:
+        if old[finding.identity]:
+            old[finding.identity] -= 1
+        elif before.unreadable and finding.rule not in ("frontmatter", "secret"):
+            added.append(replace(finding, blocking=False))  # it may have been there, unseen
+        else:
+            added.append(finding)
+    return added
+
+
+def _may_follow(finding: Finding, draft: Draft) -> bool:
+    if finding.rule != "missing-file" or finding.subject.startswith("../"):
+        return False
+    return draft.to_come is None or finding.subject in draft.to_come
+
+
+_EMPTIED = Finding(
+    rule="frontmatter",
+    line=1,
+    message="Nothing would be left after the frontmatter.",
+    fix="Send the whole file, with its instructions.",
+    subject="emptied",
+    blocking=True,
+)

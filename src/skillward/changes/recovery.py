@@ -1,0 +1,113 @@
+"""Finishes or rolls back what a process that died left half done."""
+
+from __future__ import annotations
+
+import os
+import re
+import sqlite3
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from skillward.atomic import TEMPORARY_PREFIX
+from skillward.changes.change import Author, Write
+from skillward.changes.log import log
+from skillward.changes.rollback import roll_back, set_aside
+from skillward.changes.target import Target, contents
+from skillward.errors import SkillwardError
+from skillward.skills.files import Tree, is_tool_output
+from skillward.store.notices import post
+from skillward.text import excerpt
+
+if TYPE_CHECKING:
+    from skillward.changes.ledger import Ledger
+
+_LONGEST_TURN_SECONDS = 6 * 3600
+_TEMPORARY = re.compile(
+    rf"{re.escape(TEMPORARY_PREFIX)}|\.hermes-tmp|\..+\.tmp\."
+)  # ours, Hermes's
+
+
+def recover(ledger: Ledger) -> None:
+    """Called with the write lock just taken, so no journal row belongs to a living write."""
+    store = ledger.store
+    if rows := store.rows("SELECT * FROM journal"):
+        finished = all(_is_finished(ledger, row) for row in rows)
+        for row in rows:
+            try:
+                _settle(ledger, row, finished=finished)
+            except (OSError, SkillwardError) as error:  # tried again at the next start
+                ledger.library.problems.append(f"{row['target']} is half written: {error}")
+    with suppress(OSError, SkillwardError):
+        for row in filter(_is_orphan, store.rows("SELECT * FROM holds ORDER BY change DESC")):
+            why = "its process ended before the rest of its batch was done"
+            if change := roll_back(ledger, ledger.history.get(row["change"]), why):
+                post(store, "owner", f"'{excerpt(change.name)}' was put back: {why}.")
+        for row in filter(_is_orphan, store.rows("SELECT * FROM unfinished")):
+            set_aside(ledger, Target("skill", ledger.library.profile.path(row["target"])))
+
+
+def _is_orphan(row: sqlite3.Row) -> bool:
+    if time.time() - row["at"] > _LONGEST_TURN_SECONDS:
+        return True
+    try:
+        if os.name == "posix":  # elsewhere, signal 0 is not a mere question
+            os.kill(row["process"], 0)
+    except OSError as error:
+        return isinstance(error, ProcessLookupError)
+    return False
+
+
+def _target(ledger: Ledger, row: sqlite3.Row) -> Target:
+    return Target(row["kind"], ledger.library.profile.path(row["target"]))
+
+
+def _is_finished(ledger: Ledger, row: sqlite3.Row) -> bool:
+    try:
+        found = _target(ledger, row).read()
+        wanted = ledger.history.tree(row["after"])
+    except (OSError, SkillwardError):
+        return False
+    # Equal bytes prove little where the write also had tool output or modes still to set.
+    exact = found == wanted or row["action"] not in ("undo", "restore", "rollback")
+    same = (found is None) == (wanted is None) and contents(found) == contents(wanted)
+    return same and exact and not row["held"]
+
+
+def _settle(ledger: Ledger, row: sqlite3.Row, *, finished: bool) -> None:
+    history, target, author = ledger.history, _target(ledger, row), Author.loads(row["author"])
+    before, wanted = history.tree(row["before"]), history.tree(row["after"])
+    found = target.read(whole=any(map(is_tool_output, {**(before or {}), **(wanted or {})})))
+    if not finished and found != before:
+        # What is there is kept first: it may be a version that a host has already loaded.
+        with ledger.store.transaction():
+            left = history.record(Write(target, "interrupted", found), row["before"], author)
+        target.write(found, _rolled_back(found or {}, before or {}, wanted or {}))
+        log(ledger.library.profile, "rollback", name=left.name, why="interrupted")
+        write = Write(target, "rollback", target.read(), note="the write was interrupted")
+        start = left.after
+    else:
+        write, start = Write(target, row["action"], found), row["before"]
+    with ledger.store.transaction():
+        if found != before:
+            history.record(write, start, author)
+        ledger.store.run("DELETE FROM journal WHERE target = ?", row["target"])
+        history.versions.release([row["before"], row["after"]])
+    if write.action == "rollback":
+        text = f"A write to '{excerpt(target.path.name)}' was interrupted, and was rolled back."
+        post(ledger.store, "owner", text)
+
+
+def _rolled_back(found: Tree, before: Tree, wanted: Tree) -> Tree | None:
+    """`before`, with whatever someone else has written since the crash left as it is."""
+
+    def is_ours(path: str) -> bool:
+        if _TEMPORARY.match(path.rpartition("/")[2]) and path not in before:
+            return True
+        content = found[path].read()
+        as_before = path in before and before[path].read() == content
+        return as_before or (path in wanted and wanted[path].read().startswith(content))
+
+    theirs = {path: file for path, file in found.items() if not is_ours(path)}
+    folders = {p: f for p, f in found.items() if any(t.startswith(f"{p}/") for t in theirs)}
+    return {**folders, **before, **theirs} or None

@@ -1,0 +1,132 @@
+"""Watches a tool whose effect cannot be known beforehand, such as a shell command."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from skillward.changes.batch import Loss
+from skillward.changes.change import Change, Write
+from skillward.changes.gate import Draft, is_broken, judge
+from skillward.changes.guard import scopes
+from skillward.changes.log import log
+from skillward.changes.losses import dangling_note
+from skillward.changes.outcome import Outcome, listed
+from skillward.changes.rollback import roll_back
+from skillward.changes.step import Step
+from skillward.changes.target import Target, memory_targets
+from skillward.changes.turn import Turn
+from skillward.skills.files import SKILL_FILE, tree_digest
+from skillward.text import excerpt
+
+_TOLD = 10
+_TOKEN = re.compile(r"[^\s/\\'\"`;|&<>(),=]+")
+# These bring in other people's work, wherever they are run.
+_VERSION_CONTROL = re.compile(
+    r"\bgit\b[^\n;&|]{0,300}\b(?:pull|merge|rebase|checkout|switch|restore|reset|stash|revert|cherry-pick)\b"
+)
+_PERSONAL = re.compile(
+    r"\bskillward['\"]?[\s,]+(?:['\"]?-\S+[\s,]+)*['\"]?(approve|adopt|forget)\b"
+)
+
+
+def personal_command(text: str) -> str | None:
+    """The Skillward command in `text` that only a person may give, if there is one."""
+    match = _PERSONAL.search(text)
+    return match[1] if match else None
+
+
+class Watch:
+    """Make one before the call, and `conclude` after it."""
+
+    def __init__(self, turn: Turn, text: str) -> None:
+        """`text` is all that the call says: its command or code, and its working folder."""
+        self._turn, self._writer, self._library = turn, turn.writer, turn.library
+        self._words = set(_TOKEN.findall(text))
+        self._text = text
+        self._imports_work = bool(_VERSION_CONTROL.search(text))
+        # What a person did to these before the call is not the call's doing.
+        if named := [target for target in self._candidates() if self._names(target)]:
+            with self._writer.ledger.lock():
+                for target in named:
+                    self._writer.ledger.history.look(target)
+
+    def conclude(self) -> Outcome:
+        author = self._turn.author
+        stranger = replace(author, actor="unknown", model=None, batch=None)
+        found = self._writer.sync.run(lambda target: author if self._names(target) else stranger)
+        changes = [change for change in found if change.action != "baseline"]
+        self._turn.note(changes)
+        notes = []
+        for number, change in enumerate(changes):
+            if number < _TOLD or change.author.is_agent:
+                notes += self._review(change)
+        if len(notes) > 3 * _TOLD or len(changes) > _TOLD:
+            notes = [
+                *notes[: 3 * _TOLD],
+                f"{len(changes)} skills changed: see `skillward history`.",
+            ]
+        return Outcome("done", notes=notes, changes=changes)
+
+    def _candidates(self) -> list[Target]:
+        entries = self._library.catalog.entries
+        skills = [e.folder for e in entries if e.path.rpartition("/")[2] in self._words]
+        return [*(Target("skill", path) for path in skills), *memory_targets(self._library.profile)]
+
+    def _names(self, target: Target) -> bool:
+        """Whether the call spells out this path, in whatever way it reaches the library."""
+        name = target.path.name
+        if name not in self._words or self._imports_work:
+            return False
+        as_path = f"/{name}" in self._text or f"{name}/" in self._text
+        return as_path or not self._words.isdisjoint({target.path.parent.name, SKILL_FILE})
+
+    def _review(self, change: Change) -> Sequence[str]:
+        history, target, name = self._writer.ledger.history, change.target, excerpt(change.name)
+        if target.kind == "memory":
+            return [f"{name} changed on disk (change {change.id})."]
+        before, after = (target.skill(history.tree(v)) for v in (change.before, change.after))
+        if after is None:
+            return self._removed(change, before.body if before else "")
+        verifier = self._writer.verifier
+        ruling = judge(verifier, Draft(before, after, change.author, (), self._turn.transcript))
+        history.attach(change, ruling.added)
+        if (
+            before
+            and change.author.is_agent
+            and is_broken(after, ruling.verdict)
+            and not is_broken(before, verifier.verdict(before, verifier.examine(before)))
+        ):
+            why = "the call left it structurally broken"
+            write = Write(
+                target, "rollback", before.files, note=f"undoes change {change.id}: {why}"
+            )
+            self._turn.note(self._writer.ledger.apply([write], change.author))
+            log(self._library.profile, "rollback", name=change.name, change=change.id, why=why)
+            return [
+                f"This call left the skill '{name}' broken, so the good version was put back. "
+                f"What you wrote is in history as change {change.id}.\n{listed(ruling.added)}"
+            ]
+        digest = tree_digest(after.files)
+        verifier.record(ruling.verdict, ruling.examination, digest, change.author.model)
+        said = f"The skill '{name}' changed on disk (change {change.id}) and is {ruling.verdict.status}."
+        notes = [f"{said}\n{listed(ruling.added)}".rstrip(), *ruling.notes]
+        if before and before.name != after.name:
+            notes += filter(None, [dangling_note(self._library, target.path, {before.name})])
+        return notes
+
+    def _removed(self, change: Change, text: str) -> Sequence[str]:
+        name, folder = excerpt(change.name), change.target.path
+        if change.author.is_agent and change.removes:
+            keys = scopes(self._library, folder.name) | scopes(self._library, change.name)
+            loss = Loss(Step("", "skill", "delete", folder.name), keys, text)
+            objection = self._turn.objection(loss)
+            if objection and (done := roll_back(self._writer.ledger, change, "it was guarded")):
+                self._turn.note([done])
+                return [f"The skill '{name}' was put back. {objection}"]
+        dangling = dangling_note(self._library, folder, {change.name, folder.name})
+        said = (
+            f"The skill '{name}' is gone from {folder}. `skillward restore {name}` brings it back."
+        )
+        return [said, dangling] if dangling else [said]

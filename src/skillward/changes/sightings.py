@@ -1,0 +1,44 @@
+"""What each conversation last saw of a file, so that it cannot overwrite what it has not seen."""
+
+from __future__ import annotations
+
+import hashlib
+
+from skillward.changes.change import Author
+from skillward.changes.target import Target
+from skillward.library import Library
+
+_KEPT = 5000
+
+
+def note_sighting(
+    library: Library, reader: Author, target: Target, file: str, content: bytes
+) -> None:
+    store = library.records
+    with store.transaction():
+        newest = store.insert(
+            "sightings",
+            reader=_key(reader),
+            target=library.profile.key(target.path),
+            file=file,
+            sha256=hashlib.sha256(content).hexdigest(),
+        )
+        store.run("DELETE FROM sightings WHERE id <= ?", newest - _KEPT)
+
+
+def is_stale(
+    library: Library, reader: Author, target: Target, file: str, content: bytes | None
+) -> bool:
+    """Whether the reader saw this file, and it has changed since."""
+    seen = library.records.value(
+        "SELECT sha256 FROM sightings WHERE reader = ? AND target = ? AND file = ?",
+        _key(reader),
+        library.profile.key(target.path),
+        file,
+    )
+    return bool(seen) and content is not None and seen != hashlib.sha256(content).hexdigest()
+
+
+def _key(reader: Author) -> str:
+    """The background review shares its parent's conversation id, but not what it reads."""
+    return f"{reader.actor} {reader.conversation}"

@@ -1,0 +1,108 @@
+"""Notices what changed on disk without passing the gate. It records, and never reverts."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+
+from skillward.changes.change import UNKNOWN, Author, Change
+from skillward.changes.history import BASELINED
+from skillward.changes.ledger import Ledger
+from skillward.changes.log import log
+from skillward.changes.target import Target, memory_targets
+from skillward.errors import SkillwardError
+from skillward.store.database import StoreError
+from skillward.store.notices import post
+from skillward.text import counted, excerpt
+
+Stamped = tuple[Target, int]
+_PER_TRANSACTION = 50
+
+
+class Sync:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._library = ledger, ledger.library
+        self._last: object = None
+
+    def run(
+        self,
+        author_of: Callable[[Target], Author] = lambda _: UNKNOWN,
+        progress: Callable[[Sequence[Sequence[Stamped]]], Iterable[Sequence[Stamped]]] = iter,
+    ) -> list[Change]:
+        """Record every difference, oldest first. The first run takes the baseline."""
+        library, history = self._library, self._ledger.history
+        library.catalog.refresh(save=self._last is None)
+        memories = [(t, _stamp(t)) for t in memory_targets(library.profile) if history.covers(t)]
+        state = (library.catalog.generation, memories, library.store.identity)
+        if state == self._last:
+            return []
+        changes = []
+        with self._ledger.lock():
+            due = self._due(memories)
+            groups = [due[n : n + _PER_TRANSACTION] for n in range(0, len(due), _PER_TRANSACTION)]
+            for group in progress(groups):
+                with library.store.transaction():
+                    changes += [self._look(*item, author_of) for item in group]
+            self._note_baseline()
+            found = [change for change in changes if change]
+            self._report(found)
+        self._last = (*state[:2], library.store.identity)
+        return found
+
+    def _due(self, memories: Sequence[Stamped]) -> list[Stamped]:
+        """What may differ from the record: removals first, so that a move reads in order."""
+        library, key = self._library, self._library.profile.key
+        stamps = dict(map(tuple, library.store.rows("SELECT target, stamp FROM heads WHERE live")))
+        due = [(t, stamp) for t, stamp in memories if stamps.pop(key(t.path), -1) != stamp]
+        due += [
+            (Target("skill", entry.folder), entry.stamp)
+            for entry in library.catalog.entries
+            if stamps.pop(key(entry.path), None) != entry.stamp
+        ]
+        missing = (Target("skill", library.profile.path(target)) for target in stamps)
+        due = [(target, 0) for target in missing if self._ledger.history.covers(target)] + due
+        unsettled = {row["target"] for row in library.store.rows("SELECT target FROM journal")}
+        return [item for item in due if key(item[0].path) not in unsettled]
+
+    def _look(
+        self, target: Target, stamp: int, author_of: Callable[[Target], Author]
+    ) -> Change | None:
+        try:
+            return self._ledger.history.look(target, author_of(target), stamp).change
+        except StoreError:
+            raise
+        except (OSError, SkillwardError) as error:
+            self._library.problems.append(f"No copy of {target.path} could be kept: {error}")
+            return None
+
+    def _note_baseline(self) -> None:
+        library = self._library
+        known = set(json.loads(library.store.get(BASELINED) or "[]"))
+        folders = [root.path for root in library.roots]
+        folders += [
+            t.path for t in memory_targets(library.profile) if self._ledger.history.covers(t)
+        ]
+        if not known.issuperset(roots := set(map(library.profile.key, folders))):
+            library.store.put(BASELINED, json.dumps(sorted(known | roots)))
+
+    def _report(self, changes: Sequence[Change]) -> None:
+        for change in changes:
+            if change.removes:
+                fields = {"name": change.name, "action": change.action, "change": change.id}
+                log(self._library.profile, "delete", **fields, actor=change.author.actor)
+        if archived := [change.name for change in changes if change.action == "archive"]:
+            text = (
+                f"Hermes archived {counted(len(archived), 'skill')} "
+                f"({excerpt(', '.join(archived), 300)}). `skillward restore NAME` brings one back."
+            )
+            post(self._library.store, "owner", text)
+
+
+def _stamp(target: Target) -> int:
+    """-1 for a memory file that does not exist."""
+    with suppress(OSError):
+        status = os.stat(target.path)
+        return hash((status.st_ctime_ns, status.st_size, status.st_ino))
+    return -1

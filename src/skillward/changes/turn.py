@@ -1,0 +1,228 @@
+"""One turn of one agent: its batches, what they may destroy, and the receipt for the user."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from skillward.changes import guard, outcome
+from skillward.changes.batch import Batch, Loss, Setback, loss_of
+from skillward.changes.change import Author, Change
+from skillward.changes.log import log
+from skillward.changes.outcome import Outcome
+from skillward.changes.prediction import RefusedError, plan
+from skillward.changes.receipt import Receipt
+from skillward.changes.rollback import roll_back, set_aside
+from skillward.changes.step import Step
+from skillward.changes.target import Target
+from skillward.changes.writer import Perform, Request, Writer
+from skillward.errors import SkillwardError
+from skillward.store.notices import post
+from skillward.text import excerpt
+from skillward.verify.records import mirror
+
+_SETBACKS_KEPT = 50
+
+
+class Turn:
+    def __init__(self, writer: Writer, author: Author) -> None:
+        self.writer, self.library = writer, writer.library
+        self.author = author
+        self.receipt = Receipt()
+        self.transcript: Sequence[Mapping[str, Any]] = ()
+        """The conversation so far, in memory only. The host keeps it up to date."""
+        self.touched: set[Target] = set()
+        self._batch = Batch(self.library)
+        self._setbacks: list[Setback] = []
+        self._losses: list[tuple[Loss, Change]] = []
+        self._creates: dict[Target, Step] = {}
+        self._lock = threading.RLock()
+
+    def announce(self, batch: str, steps: Sequence[Step]) -> None:
+        """A new batch begins, and these are its steps."""
+        with self._lock:
+            self._end_batch()
+            self._batch = Batch(self.library, batch, list(steps))
+            if self.author.actor != "curator" or self.author.batch is None:  # a run is one batch
+                self.author = replace(self.author, batch=batch)
+
+    def write(self, steps: Sequence[Step], perform: Perform) -> Outcome:
+        """Take one tool call through the guards and the gate."""
+        with self._lock:
+            self._batch.begin(steps)
+            # Steps of one call succeed or fail together, so they need no guard from each other.
+            alone = all(step.destroys for step in steps)
+            losses = [loss_of(self.library, step) for step in steps if step.destroys and alone]
+            replaced = [loss_of(self.library, s).text for s in steps if s.action == "replace"]
+            if objection := next(filter(None, map(self.objection, losses)), None):
+                result = Outcome("refused", objection)
+            else:
+                result = self._submit(steps, losses, perform)
+            self.note(result.changes)
+            if result.state == "done":
+                self._succeeded(steps, losses, " ".join(replaced), result)
+                return result
+            return replace(result, notes=[*result.notes, *self._failed(steps, result)])
+
+    def note(self, changes: Sequence[Change]) -> None:
+        self.receipt.add_changes(changes)
+        self.touched |= {change.target for change in changes}
+
+    def objection(self, loss: Loss) -> str | None:
+        """Why this must not be destroyed now."""
+        step, batch = loss.step, self._batch
+        if step.action == "delete" and (why := batch.why_it_survives(step)):
+            return f"Skillward refused the {step}: {why}. A merge keeps its surviving skill."
+        window = self.library.settings.delete_guard_seconds
+        failures = (
+            setback.failure
+            for setback in reversed(self._setbacks)
+            if (now := setback.batch == batch.id is not None)
+            or time.time() - setback.failure.at < window
+            if batch.rests_on(loss, setback.step, same_batch=now)
+        )
+        if failure := guard.failure_before(self.library, step) or next(failures, None):
+            return (
+                f"Skillward refused the {step}: {failure}, so its content may exist nowhere else. "
+                "Nothing was removed. Mend that write first; a successful one lifts this. If you "
+                f"do mean to remove it, do so in a call of its own, {window:g} s after the failure."
+            )
+        return None
+
+    def end(self) -> None:
+        """Settle all that is open. A skill that still lacks files is set aside."""
+        with self._lock:
+            self._end_batch()
+            unfinished = self.library.unfinished()
+            for target, create in self._creates.items():
+                if str(target.path) not in unfinished:
+                    continue
+                if change := set_aside(self.writer.ledger, target, self.author):
+                    self.note([change])
+                    merged = [i for i in self._losses if self._batch.rests_on(i[0], create)]
+                    self._tell(self._roll_back(merged, f"'{create.name}' was never finished"))
+            touched, self._creates, self.touched = self.touched, {}, set()
+            if touched:
+                self.library.catalog.refresh()
+                mirror(
+                    self.library, filter(None, (self.library.catalog.at(t.path) for t in touched))
+                )
+
+    def _submit(self, steps: Sequence[Step], losses: Sequence[Loss], perform: Perform) -> Outcome:
+        batch, tried = self._batch, []
+
+        def held(awaited: Sequence[str]) -> bool:
+            return any(map(batch.waits_for, [*losses, *self._promise(steps[0], awaited)]))
+
+        def once() -> str | None:
+            tried.append(True)
+            return perform()
+
+        to_come = batch.files_to_come(steps[0])
+        if steps[0].action == "remove_file" and "SKILL.md" in to_come:
+            to_come.add(steps[0].file)  # the mention of it goes later in this batch
+        request = Request(steps, self.author, once, to_come, held, self.transcript)
+        try:
+            return self.writer.submit(request)
+        except RefusedError as error:
+            return Outcome("refused", f"Skillward refused the {steps[0]}: {error}")
+        except (OSError, SkillwardError) as error:
+            if tried or not all(step.only_adds for step in steps):
+                why = f"it could not keep a copy first. {str(error).rstrip('.')}"
+                return Outcome("refused", f"Skillward refused the {steps[0]}: {why}.")
+        # With no history to write to, what destroys nothing may still go ahead.
+        plans = plan(steps, self.author, None, self.writer.ledger.history)
+        rulings = self.writer.rule(plans, request).values()
+        if any(ruling.decision != "accept" for ruling in rulings):
+            return outcome.refusal(rulings)
+        failure = perform()
+        added = [finding for ruling in rulings for finding in ruling.added]
+        return Outcome("done", findings=added) if failure is None else Outcome("failed", failure)
+
+    def _promise(self, step: Step, awaited: Sequence[str]) -> list[Loss]:
+        if not awaited or step.action == "create" or step.destroys:
+            return []
+        return [Loss(step, guard.scopes(self.library, step.name), awaited=awaited)]
+
+    def _succeeded(
+        self, steps: Sequence[Step], losses: Sequence[Loss], replaced: str, result: Outcome
+    ) -> None:
+        batch = self._batch
+        for step in steps:
+            if not step.destroys:
+                guard.lift(self.library, step, replaced)
+                self._setbacks = [s for s in self._setbacks if not self._mends(step, s.step)]
+                batch.written |= guard.scopes(self.library, step.name)
+        for change in result.changes:
+            if change.action == "create":
+                self._creates[change.target] = replace(steps[0], action="create")
+        made = [(loss, change) for loss in losses[:1] for change in result.changes]
+        self._losses += made
+        made += [(p, c) for p in self._promise(steps[0], result.awaited) for c in result.changes]
+        batch.held += made
+        self._release([item for item in batch.held if not batch.waits_for(item[0])])
+
+    def _mends(self, step: Step, failed: Step) -> bool:
+        if step.kind == failed.kind == "skill":
+            return not guard.scopes(self.library, step.name).isdisjoint(
+                guard.scopes(self.library, failed.name)
+            )
+        return self._batch.repeats(step, failed)
+
+    def _failed(self, steps: Sequence[Step], result: Outcome) -> list[str]:
+        """Note the failure, and roll back what this batch destroyed in the hope of success."""
+        batch, profile, notes = self._batch, self.library.profile, []
+        if result.state == "refused" or result.state == "held" or not steps[0].destroys:
+            self.receipt.add(result.state if result.state != "done" else "failed", steps[0].name)
+        for step in steps:
+            fields = {"name": step.name, "action": step.action, "actor": self.author.actor}
+            if step.destroys:
+                event = "refused-delete" if result.state == "refused" else "failed-delete"
+                log(profile, event, **fields, why=result.message)
+                continue
+            log(profile, "failed-write", **fields, state=result.state, why=result.message)
+            failure = guard.failure_of(step, _reason(result))
+            self._setbacks = [*self._setbacks[-_SETBACKS_KEPT:], Setback(step, failure, batch.id)]
+            if not batch.will_retry(step):
+                doomed = [item for item in batch.held if batch.rests_on(item[0], step)]
+                notes += self._roll_back(doomed, f"the {step} did not take effect")
+            guard.note_failure(self.library, step, failure)
+        return notes
+
+    def _end_batch(self) -> None:
+        self._tell(self._roll_back(self._batch.held, "a write that it counted on never came"))
+
+    def _roll_back(self, items: Sequence[tuple[Loss, Change]], why: str) -> list[str]:
+        notes = []
+        for item in reversed(list(items)):
+            loss, change = item
+            self._batch.held = [other for other in self._batch.held if other is not item]
+            try:
+                if done := roll_back(self.writer.ledger, change, why):
+                    self.note([done])
+                    notes.append(f"Skillward rolled back the {loss.step}, because {why}.")
+            except (OSError, SkillwardError) as error:
+                notes.append(
+                    f"The {loss.step} should be rolled back, because {why}, but that failed: "
+                    f"{excerpt(str(error))}. `skillward undo {change.id}` tries again."
+                )
+                post(self.library.records, "owner", notes[-1])
+        return notes
+
+    def _release(self, items: Sequence[tuple[Loss, Change]]) -> None:
+        for item in items:
+            self._batch.held.remove(item)
+            self.library.records.run("DELETE FROM holds WHERE change = ?", item[1].id)
+
+    def _tell(self, notes: Sequence[str]) -> None:
+        for note in notes:
+            post(self.library.records, "agent", note, self.author.conversation)
+
+
+def _reason(result: Outcome) -> str:
+    if result.state == "held":
+        return "it only waits for approval"
+    return result.findings[0].message if result.findings else result.message

@@ -1,0 +1,170 @@
+"""Takes an agent's write through the gate and the ledger. The host does the writing itself."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from skillward.changes import outcome
+from skillward.changes.approvals import Approvals
+from skillward.changes.change import Author, Write
+from skillward.changes.gate import Draft, Ruling, judge
+from skillward.changes.ledger import Ledger
+from skillward.changes.losses import dangling_note
+from skillward.changes.outcome import Outcome
+from skillward.changes.prediction import Plan, plan
+from skillward.changes.sightings import note_sighting
+from skillward.changes.step import Step
+from skillward.changes.sync import Sync
+from skillward.changes.target import Target, contents
+from skillward.library import Library
+from skillward.skills.files import tree_digest
+from skillward.verify.verifier import Verifier
+
+Perform = Callable[[], str | None]
+"""Has the host make the write. Returns its error, or None if it succeeded."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """One tool call."""
+
+    steps: Sequence[Step]
+    author: Author
+    perform: Perform
+    to_come: Collection[str] = ()
+    """The files of the same skill that later calls of its batch will write."""
+    held: Callable[[Sequence[str]], bool] = lambda awaited: False
+    """Whether it rests on later calls, given the files that it awaits."""
+    transcript: Sequence[Mapping[str, Any]] = ()
+
+
+class Writer:
+    """A library's write path. A host keeps one for as long as it runs."""
+
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self.ledger = Ledger(library)
+        self.verifier = Verifier(library, wait_for_probes=False)
+        self.approvals = Approvals(self.ledger)
+        self.sync = Sync(self.ledger)
+
+    def submit(self, request: Request) -> Outcome:
+        """Raises where no copy can be kept, with the disk as it was."""
+        with self.ledger.lock():
+            plans = plan(request.steps, request.author, self.approvals, self.ledger.history)
+            rulings = self.rule(plans, request)
+            if any(ruling.decision == "refuse" for ruling in rulings.values()):
+                return outcome.refusal(rulings.values())
+            if any(p.unborn for p in plans) or any(r.decision == "hold" for r in rulings.values()):
+                return self._hold(plans, rulings, request.author)
+            return self._perform(plans, rulings, request)
+
+    def rule(self, plans: Sequence[Plan], request: Request) -> dict[Target, Ruling]:
+        unfinished = self.library.unfinished()
+        rulings = {}
+        for one in plans:
+            target, before = one.target, one.target.skill(one.before)
+            if (after := target.skill(one.after)) and contents(one.after) != contents(one.before):
+                is_new = before is None or str(target.path) in unfinished
+                to_come = None if is_new else request.to_come
+                draft = Draft(before, after, request.author, to_come, request.transcript)
+                rulings[target] = judge(self.verifier, draft)
+        return rulings
+
+    def _hold(
+        self, plans: Sequence[Plan], rulings: Mapping[Target, Ruling], author: Author
+    ) -> Outcome:
+        outcomes = []
+        with self.library.store.transaction():
+            for one in plans:
+                if ruling := rulings.get(one.target):
+                    write = Write(one.target, one.action, one.after)
+                    proposal = self.approvals.propose(write, author, ruling)
+                    outcomes.append(outcome.held(ruling, proposal.id))
+        return replace(outcomes[0], message="\n".join(each.message for each in outcomes))
+
+    def _perform(
+        self, plans: Sequence[Plan], rulings: dict[Target, Ruling], request: Request
+    ) -> Outcome:
+        stopped: list[Outcome] = []
+
+        def act() -> bool:
+            if (error := request.perform()) is not None:
+                stopped.append(Outcome("failed", error))
+                return False
+            # The host has the last word on what a patch does, so judge what it really wrote.
+            done = [replace(one, after=one.target.read()) for one in plans]
+            surprises = [
+                d
+                for d, p in zip(done, plans, strict=True)
+                if contents(d.after) != contents(p.after)
+            ]
+            rulings.update(self.rule(surprises, request))
+            if any(ruling.decision == "refuse" for ruling in rulings.values()):
+                stopped.append(outcome.refusal(rulings.values()))
+            plans_done[:] = done
+            return all(ruling.decision == "accept" for ruling in rulings.values())
+
+        plans_done: list[Plan] = []
+        held = request.held([file for ruling in rulings.values() for file in ruling.awaited])
+        writes = [
+            Write(
+                p.target,
+                p.action,
+                p.after,
+                r.added if (r := rulings.get(p.target)) else (),
+                held=held,
+            )
+            for p in plans
+        ]
+        changes = self.ledger.supervise(writes, request.author, act)
+        if changes is None:
+            return stopped[0] if stopped else self._hold(plans_done, rulings, request.author)
+        notes = [
+            n for one in plans_done for n in self._settle(one, rulings.get(one.target), request)
+        ]
+        live = [
+            r for target, r in rulings.items() if str(target.path) not in self.library.unfinished()
+        ]
+        return Outcome(
+            "done",
+            findings=[finding for ruling in rulings.values() for finding in ruling.added],
+            notes=notes,
+            status=live[0].verdict.status if len(live) == 1 and not live[0].awaited else None,
+            changes=changes,
+            awaited=[file for ruling in live for file in ruling.awaited],
+        )
+
+    def _settle(self, done: Plan, ruling: Ruling | None, request: Request) -> list[str]:
+        """Keep the books on a write that was made, and say what the agent should know of it."""
+        library, author, target = self.library, request.author, done.target
+        before, after = target.skill(done.before), target.skill(done.after)
+        notes = []
+        with library.store.transaction():
+            for file in done.seen:
+                if (content := done.content(file)) is not None:
+                    note_sighting(library, author, target, file, content)
+            if ruling and after:
+                is_new = before is None or str(target.path) in library.unfinished()
+                notes += outcome.acceptance_notes(ruling, is_new=is_new)
+                self._await_files(target, ruling.awaited if is_new else (), author)
+                digest = tree_digest(after.files)
+                self.verifier.record(ruling.verdict, ruling.examination, digest, author.model)
+                if done.action in ("create", "edit"):
+                    self.approvals.supersede(target)
+        if before and (not after or after.name != before.name):
+            names = {before.name} if after else {before.name, target.path.name}
+            notes += filter(None, [dangling_note(library, target.path, names)])
+        return notes
+
+    def _await_files(self, target: Target, files: Sequence[str], author: Author) -> None:
+        store, key = self.library.store, self.ledger.history.key(target)
+        store.run("DELETE FROM unfinished WHERE target = ?", key)
+        if files:
+            owner = {"conversation": author.conversation, "process": os.getpid()}
+            store.insert("unfinished", target=key, files=json.dumps(files), at=time.time(), **owner)
