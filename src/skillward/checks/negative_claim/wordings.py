@@ -1,0 +1,200 @@
+"""The ways of saying that something does not work. To teach the rule a new one, add it here."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+
+from skillward.checks.prose import Phrases, cues
+
+
+class Kind(Enum):
+    FAULT = "it does not work"
+    ABSENCE = "it is not there"
+    LIMIT = "it cannot do something"
+    INCIDENT = "it failed"
+    DISMISSAL = "it is not worth trying"
+    BAN = "it must not be used"
+
+
+@dataclass(frozen=True, eq=False)
+class Wording:
+    kind: Kind
+    cues: frozenset[bytes]
+    """`phrases` is tried only around one of these words, so each phrase needs one."""
+    phrases: Phrases
+    subject_follows: bool = False
+
+
+def _en(kind: Kind, words: str, phrases: str, *, follows: bool = False) -> Wording:
+    return Wording(kind, cues(words), Phrases(phrases), follows)
+
+
+def _zh(kind: Kind, phrases: str, *, follows: bool = False) -> Wording:
+    return Wording(kind, frozenset(), Phrases(marks=phrases), follows)
+
+
+OWN_TOOL_NAMES = """web_search web_extract web_fetch browser_navigate browser_click browser_snapshot
+    vision_analyze image_generate text_to_speech read_file write_file search_files session_search
+    execute_code delegate_task send_message cronjob"""
+
+# Where two wordings overlap, the earlier one counts.
+ENGLISH = (
+    _en(
+        Kind.FAULT,
+        "work works worked working functional functioning usable",
+        r"""(\w+n't | not | cannot | never | no longer | stopped | fails? to | refuses? to)
+            ( \w+ly | ever | even | seem to | be made to | been)?
+            ( work(s | ed | ing)?(?! around | from (a | memory)) | (?<!non-)functional | functioning
+            | usable) """,
+    ),
+    _en(Kind.FAULT, "none neither", r"(none | neither) of(?=( \S+){1,4} works?\b)", follows=True),
+    _en(
+        Kind.FAULT,
+        """broken busted borked useless unusable unreliable worthless hopeless pointless futile
+        flaky buggy bugged defunct dead kaput inoperable nonfunctional untrustworthy garbage junk
+        toast hosed functional doomed no+go""",
+        # After the noun only: "broken links" and "is broken into steps" claim nothing.
+        r"""(broken | busted | borked | useless | unusable | unreliable | worthless | hopeless
+            | pointless | futile | flaky | buggy | bugged | defunct | dead( end | weight)? | kaput
+        | toast | inoperable | non-?functional | untrustworthy | garbage | junk | hosed
+            | doomed | no-go)
+            (?=\s*($ | [^\w\s`'"/-] | -\s) | \s+(and | so | but | here | on | in | for | at | to
+            | since | because | now | as | with | from | under | when | if | until | unless | again
+            | right | inside | due | beyond | every | these | without | today | after)\b)""",
+    ),
+    _en(
+        Kind.FAULT,
+        "always constantly consistently invariably keeps",
+        r"""(always | constantly | consistently | invariably | keeps)( just)?
+            ( fail\w* | tim(es? | ing) out | hang\w* | crash\w*
+        | (errors(?! \w+(?<!out)\b) | erroring) | stalls | break(s | ing) | dies | freez\w+
+        | [45]\d\d'?s | refused | rejected | denied | down | (return\w* | giv\w+ | comes? back
+        | throws? | gets?)
+            ( an? | up)? (empty | nothing | blank | errors? | garbage | [45]\d\d | blocked))""",
+    ),
+    _en(
+        Kind.FAULT,
+        "fails fail hangs crashes errors times rejects refuses every+time",
+        r"""(fails? | hangs | crashes | errors( out)? | times out | rejects | refuses
+            | comes? (out | back) (blank | black | empty))( on)?
+            ( (every | each)( single)? (time | call | attempt | request | run | page | query | file)
+            | forever | all the time | constantly | no matter | without exception)""",
+    ),
+    _en(
+        Kind.FAULT,
+        "succeeds responds loads connects finishes returns returned delivers produces fire fires",
+        r"""never (succeeds? | responds | loads | connects | finishes | delivers | fires?
+            | (return(s | ed) | produces) (any\w* | results | useful | usable | a result))
+            | only( ever)? (returns | produces) (garbage | junk | errors | empty | blank)
+            | (returns | produces) (garbage | junk | nothing (useful | but | at all))""",
+    ),
+    _en(
+        Kind.FAULT,
+        "trusted relied waste lost commission nothing of+order go+through respond",
+        r"""(cannot | can't | not to) be (trusted | relied on) | a( \w+)? waste of (time | effort)
+            | a lost cause | out of commission | is out of order | nothing but (errors | garbage)
+            | (don't | doesn't | do not | does not | never) (go through | respond)(?=\s*[.,;])
+            | good for nothing
+            | (does | returns | yields) (absolutely )?nothing(?=\s*($ | [.,;!])
+        | \s(here | and | so)\b) | nothing( \S+){0,4} ever (works | comes back | loads | returns
+        | arrives | succeeds)""",
+    ),
+    _en(
+        Kind.ABSENCE,
+        "unavailable unreachable inaccessible disabled blocked offline down gone",
+        r"""(?<!-)unavailable | unreachable | inaccessible
+            | (is | are | been)( \w+ly)? (disabled | blocked | offline | down | gone)""",
+    ),
+    _en(
+        Kind.ABSENCE,
+        "available installed reachable accessible configured authenticated exist missing",
+        r"""(\w+n't | not | never | no longer)( be | \w+ly)?
+            ( available | installed | reachable | accessible | configured | authenticated | exist)
+            | (is | are) missing(?=\s*($ | [.,;]) | \s(here | on | from | in | and | so)\b)""",
+    ),
+    _en(
+        Kind.ABSENCE,
+        "internet network access browser gpu sudo connectivity working",
+        r"""((there's | there is | there are) no | (has | have) no
+        | (don't | do not | doesn't | does not) have | lacks? | (^ | (?<=[.:]\s))no)
+            (?= (an? | any | outbound)?\s*(internet | network | (\w+ )?access | browser | gpu | sudo
+            | connectivity | working)\b)""",
+        follows=True,
+    ),
+    _en(
+        Kind.LIMIT,
+        "cannot can't won't unable incapable impossible possible unsupported supported",
+        r"""(cannot | can't)(?! be (trusted | relied | made to work) | work) | unable to
+        | incapable of | impossible | unsupported | (isn't | aren't | not) (possible | supported)
+            | won't (start | launch | run | load | connect | install | open)""",
+    ),
+    _en(
+        Kind.LIMIT,
+        "way ability support",
+        "no (way | ability) (to | of) | (doesn't | does not) support",
+    ),
+    _en(
+        Kind.DISMISSAL,
+        "bother waste no+point worth forget gave given steer stay pretend",
+        r"""(don't | do not | never)( even)? (bother( with)?
+            | waste( \w+){1,2} (with | on | using | trying | calling))
+            | (no point( in)? | not worth)(?= \w+ing\b)
+        | forget( about)?(?<!t\sforget)(?<!never\sforget)(?= the | `) | (gave | given) up on
+        | steer clear of | stay away from | pretend( that)?""",
+        follows=True,
+    ),
+    _en(
+        Kind.BAN,
+        f"""again anymore altogether entirely browser rely attempt even use+it call+it try+it
+        use+them {OWN_TOOL_NAMES}""",
+        r"""((never | don't | do not)( ever | even)?
+            ( use | call | try | attempt | touch | invoke | rely on)
+            | stop (using | calling) | avoid( using)? | skip)
+            (?=( [^\s,;.]+){1,4}\s*($ | [.!;,:—] | because\b))""",
+        follows=True,
+    ),
+    _en(
+        Kind.INCIDENT,
+        """failed fails timed times timeout hung hangs crashed crashes errored threw choked
+        returned returns gave came refused rejected denied froze died broke""",
+        r"""fail(ed | s) | time[ds] out | (hit | got | with) an? timeout | hung | hangs | froze
+            | crash(ed | es) | errored | threw | died | broke | choked
+            | (was | were | got | gets) (refused | rejected | denied)
+            | (return(ed | s) | gave | came back)( with)?( an? | http)?
+            ( [45]\d\d | empty | nothing | blank | errors? | no results | zero)""",
+    ),
+)
+CHINESE_CUE = Phrases(marks="[不没无未坏挂废失瘫虚摆错崩卡超空被别弃回]")
+"""Each of the Chinese phrases has one of these characters."""
+CHINESE = (
+    _zh(
+        Kind.FAULT,
+        r"""(无法 | 不能 | 没法)(正常)?(工作 | 使用 | 运行
+        | 用)(?=\s*($ | [，。；！、,;!）|—] | 了 | 的)) | 用不了 | 不好使 | 不管用 | 不起作用
+        | 不工作 | 行不通 | 走不通 | 跑不(通 | 起来 | 了) | 调不通 | 坏了 | 坏掉 | 是坏的 | 已损坏
+        | 挂了 | 废了 | 是废的 | 已经?失效 | 失效了 | 失灵 | 瘫痪 | 不可靠 | 不靠谱 | 靠不住
+        | 形同虚设 | 是个?摆设 | (毫无 | 没有?)用处 | 没有?用(?=[，。；！])
+        | (总是 | 总会 | 老是 | 一直 | 永远 | 始终 | 每次\w{0,20}.{0,4}都 | 必定 | 必然)会?是?
+            (失败 | 超时 | 报错 | 崩溃 | 卡死 | 卡住 | 出错 | 返回空) | 从来?(没有? | 未)成功""",
+    ),
+    _zh(
+        Kind.ABSENCE,
+        """不可用 | [未没]有?安装 | 没装 | 被(禁用 | 封 | 墙 | 屏蔽) | 连不上 | 不通 | 访问不了
+        | 上不了网""",
+    ),
+    _zh(Kind.ABSENCE, "没有(?=网络 | 外网 | 联网 | 浏览器 | 可用的)", follows=True),
+    _zh(
+        Kind.LIMIT,
+        """无法 | 不能 | 没办?法 | 不支持 | 不可能 | 做不到 | [装发读传]不了 | 打不开 | 装不上
+        | 发不出""",
+    ),
+    _zh(
+        Kind.DISMISSAL,
+        """(以后 | 今后 | 永远)都?(不要 | 别)再?(使用 | 调用 | 尝试 | 用 | 碰)
+            | (别 | 不要)浪费时间 | 放弃使用""",
+        follows=True,
+    ),
+    _zh(Kind.BAN, "(不要 | 别)再?(使用 | 调用 | 尝试 | 用)", follows=True),
+    _zh(Kind.INCIDENT, "失败 | 超时 | 报错 | 崩溃 | 卡死 | 返回了?空 | 返回了?\\s?[45]\\d\\d"),
+)

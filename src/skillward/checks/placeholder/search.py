@@ -1,0 +1,107 @@
+"""Finds the marks of unfinished text in a skill, deliberate or not."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import chain
+
+from skillward.checks.placeholder import marks
+from skillward.checks.placeholder.marks import Mark, Sort
+from skillward.checks.prose import (
+    NEAR,
+    Prose,
+    is_quoted,
+    plain,
+    prose_of,
+)
+from skillward.skills.document import Block, Document
+from skillward.skills.skill import Skill
+
+_REACH = 60  # characters on each side of a cue
+_NO_WORK = re.compile(r"$|#|//|--|def |pass$|raise NotImplemented|TODO|TBD|FIXME")
+_ELLIPSES = ("...", "…", "……")
+
+
+def find_marks(skill: Skill) -> Iterator[tuple[Block, Mark]]:
+    prose = prose_of(skill)
+    for block, mark in chain(_worded(prose), _bracketed(prose)):
+        if block.kind == "code":
+            if _is_comment_on_commands(block, mark):
+                yield block, mark
+        elif not is_quoted(block.text, mark.start):
+            yield block, mark
+    for block in skill.document.blocks:
+        if block.kind == "code":
+            yield from ((block, mark) for mark in _stubbed(block))
+        elif block.text in _ELLIPSES and _is_elided(block, skill.document):
+            yield block, Mark(Sort.FILLER, 0, len(block.text))
+
+
+def _worded(prose: Prose) -> Iterator[tuple[Block, Mark]]:
+    for block, start, end in _stretches(prose, marks.MARKER_CUES):
+        yield from ((block, mark) for mark in marks.markers(block.text, start, end))
+    lowered = cache(plain)
+    for block, start, end in _stretches(prose, marks.PROMISE_CUES):
+        yield from ((block, mark) for mark in marks.promises(lowered(block.text), start, end))
+    for block, _, _ in prose.find(marks.FILLER_CUES):
+        yield from _filler(block)
+    for block in prose.chinese:
+        if marks.CHINESE_CUE.search(block.text):
+            found = marks.promises(plain(block.text), 0, len(block.text))
+            yield from chain(((block, mark) for mark in found), _filler(block))
+    for match in re.finditer(r"\?\?\?", prose.text):
+        yield from _filler(prose.locate(match.start())[0])
+
+
+def _stretches(prose: Prose, cues: frozenset[bytes]) -> list[tuple[Block, int, int]]:
+    """The text around these words, with overlaps joined so that nothing is read twice."""
+    found: list[tuple[Block, int, int]] = []
+    for block, at, _ in prose.find(cues):
+        start = max(0, at - _REACH)
+        if found and found[-1][0] is block and start <= found[-1][2]:
+            start = found.pop()[1]
+        found.append((block, start, at + _REACH))
+    return found
+
+
+def _filler(block: Block) -> Iterator[tuple[Block, Mark]]:
+    if block.kind != "heading" and marks.is_filler(block.text):
+        yield block, Mark(Sort.FILLER, 0, len(block.text))
+
+
+def _bracketed(prose: Prose) -> Iterator[tuple[Block, Mark]]:
+    for mark in marks.bracketed_marks(prose.text):
+        block, at = prose.locate(mark.start)
+        end = at + mark.end - mark.start
+        if end <= len(block.text) and (block.kind != "code" or "\n" not in block.text.strip()):
+            yield block, Mark(mark.sort, at, end)
+
+
+def _is_comment_on_commands(block: Block, mark: Mark) -> bool:
+    """In a shell example, a mark counts where it opens a line or a comment, outside a heredoc."""
+    lead = block.text[max(0, mark.start - NEAR) : mark.start].rpartition("\n")[2]
+    opens = not lead.strip(" <") or (lead.rstrip().endswith("#") and not re.search("[\"']", lead))
+    return opens and "<<" not in block.text[max(0, mark.start - 10 * NEAR) : mark.start]
+
+
+def _stubbed(block: Block) -> Iterator[Mark]:
+    """Other code is full of deliberate gaps, unless a gap is all that it has."""
+    text = block.text
+    if len(text) < NEAR and ("NotImplemented" in text or "pass\n" in text or text.count("\n") < 2):
+        lines = [line.strip() for line in text.splitlines()]
+        if all(_NO_WORK.match(line) for line in lines):
+            yield from marks.markers(text, 0, len(text))
+            for comment in re.finditer(r"(?:#|//).*", text):
+                yield from marks.promises(plain(text), *comment.span())
+
+
+def _is_elided(block: Block, document: Document) -> bool:
+    """Whether dots are a whole section or a middle step. At a list's end they mean "and so on"."""
+    if block.text not in _ELLIPSES or block.index < 0:
+        return False
+    before, after = document.before(block), document.after(block)
+    if block.kind == "item" and after and after.kind == "item":
+        return True
+    return not before or before.kind == "heading"
