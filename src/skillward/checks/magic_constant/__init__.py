@@ -12,7 +12,7 @@ Also left alone: examples, sample output and notes on where a lesson came from; 
 everywhere (`/etc/hosts`, port 443, `main`); the default port of a product that the skill names;
 and what the skill sets up itself. A long skill (over 4,000 characters, or five code blocks) teaches
 by samples and stories, so there a value counts only if it is plainly personal or is acted on.
-The first 500 values of each kind are judged.
+The first 100 values of each kind are judged, and the first 100,000 characters of a block.
 
 Fails:
 
@@ -43,11 +43,11 @@ from skillward.checks.magic_constant.judgement import is_accounted_for, is_illus
 from skillward.checks.magic_constant.kinds import Kind
 from skillward.checks.magic_constant.mention import Mention
 from skillward.checks.magic_constant.page import Page
-from skillward.checks.magic_constant.scope import whole_skill_is_scoped
+from skillward.checks.magic_constant.scope import declares_its_scope, description_names_a_project
 from skillward.skills.skill import Skill
 from skillward.text import excerpt
 
-_JUDGED_OF_EACH_KIND = 500
+_JUDGED_OF_EACH_KIND = 100
 
 # Each kind, where it is mentioned, and whether a mention is of one particular thing.
 _SEARCHES = (
@@ -68,6 +68,18 @@ _SEARCHES = (
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
     page = Page(skill)
+    found = {_subject(mention, kind): (mention, kind) for mention, kind in _rules(page)[::-1]}
+    if found and declares_its_scope(page):
+        found = {key: pair for key, pair in found.items() if not pair[1].scopable}
+    if found and description_names_a_project(page):
+        # To be about a project is not to be about one person's copy of it.
+        found = {key: pair for key, pair in found.items() if pair[1] in (kinds.HOME, kinds.PROCESS)}
+    findings = (_finding(subject, *pair) for subject, pair in found.items())
+    yield from sorted(findings, key=lambda finding: (finding.line, finding.subject))
+
+
+def _rules(page: Page) -> list[tuple[Mention, Kind]]:
+    """The first mention of each value that is stated as a rule and nowhere accounted for."""
     found = []
     for kind, search, is_particular in _SEARCHES:
         judged = set()
@@ -78,12 +90,20 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
             judged.add(mention.value)
             if not is_accounted_for(mention, kind):
                 found.append((mention, kind))
-    if found and whole_skill_is_scoped(page):
-        found = [(mention, kind) for mention, kind in found if not kind.scopable]
-    yield from sorted((_finding(*pair) for pair in found), key=lambda finding: finding.line)
+    return found
 
 
-def _finding(mention: Mention, kind: Kind) -> Finding:
+def _subject(mention: Mention, kind: Kind) -> str:
+    """One name for the spellings of a value."""
+    value = mention.value.replace("\\\\", "/").replace("\\", "/").removesuffix(".service")
+    if kind is kinds.HOME:
+        value = value.rpartition("/")[2]
+    elif kind is kinds.COMMIT:
+        value = value[:7]
+    return f"{kind.noun} {value.replace('${HOME}', '~').replace('$HOME', '~')}"
+
+
+def _finding(subject: str, mention: Mention, kind: Kind) -> Finding:
     value = excerpt(mention.value)
     fix = f'Make it a hint: "{kind.lookup}; last time it was `{value}`."'
     if kind.scopable:
@@ -93,5 +113,5 @@ def _finding(mention: Mention, kind: Kind) -> Finding:
         line=mention.block.line_at(mention.start),
         message=f"The {kind.noun} `{value}` is stated as a general rule, but it {kind.trouble}.",
         fix=fix,
-        subject=f"{kind.noun} {mention.value}",
+        subject=subject,
     )

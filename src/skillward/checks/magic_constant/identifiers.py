@@ -12,14 +12,16 @@ from skillward.checks.magic_constant.page import Page, Place, Shape, pattern
 from skillward.checks.magic_constant.wording import is_dummy_number, is_stand_in, names, parts
 
 _NAME = r"[A-Za-z][\w.-]{1,60} (?<![.-]) (?![\w<{$*(-]|\.[\w<{$])"
+_COMPOUND = r"[a-z]{1,30}[-_.][a-z0-9]"
 _FLAGS = r"(?:\s-[uew]\s\S{1,40}|\s-[\w=-]{1,24}(?:\s\d{1,6}\w?)?){0,4}+"
 
 _PROCESS = Shape(
-    "kill |pid|process |进程|/proc/|strace ",
+    "kill |pid|process 0|process `0|process id|进程|/proc/0",
     r"""
     (?: \bkill (?:\s-s\s\w{1,8}|\s-\w{1,8})? \s
-      | (?: \bpid | \bprocess(?:\sid)? | 进程\s?(?:号|id)? ) (?:\sis(?:\salways)?|\s?[是为])? [\s=:：`*(]{0,4}
-      | /proc/ | \bstrace\s[^\n]{0,20}-p\s? )
+      | (?: \bpid | \bprocess(?:\sid)? | 进程\s?(?:号|id)? )
+        (?:\sis(?:\salways)?|\s?[是为])? [\s=:：`*(]{0,4}
+      | /proc/ )
     (\d{3,7})\b (?![.,-]\d) (?!\s(?:rows|records|items|files|lines|requests))
     """,
     re.IGNORECASE,
@@ -38,20 +40,21 @@ def is_one_process(mention: Mention) -> bool:
 
 
 _USER_IN_COMMAND = Shape(
-    "ssh |scp |rsync |sudo -|su -|chown |sql |--user|assignee|reviewer",
+    "ssh |scp |rsync |sudo -|su -|chown |sql -|--user|--author|-assignee|-reviewer",
     rf"""
       \b(?:ssh|scp|rsync)\s (?:[^\n@`]{{0,80}}\s)? ([a-z][\w.-]{{1,30}})@(?!example)
     | (?: \b(?:sudo\s-[iH]?u | su\s- | chown(?:\s-R)? | (?:psql|mysql)\s[^\n]{{0,60}}-[Uu]) \s
-        | --(?:username|(?:add-)?assignee|(?:add-)?reviewer)[=\s]["']?
+        | --(?:username|author|(?:add-)?assignee|(?:add-)?reviewer)[=\s]["']?
         | \b(?:switch|login)\s--user[=\s] ) ({_NAME})
     """,
 )
 _USER_IN_PROSE = Shape(
-    " as |user |username|account |login |@|用户|账号",
+    "in as |in to |as `|as user|user `|` user|user is|username|account | @|`@|用户|账号",
     rf"""
-    (?: \b(?:[Ll]og|[Ss]ign)\s?in\s(?:to\s[\w\s]{{1,24}}\s)?as\s(?:the\s)?(?:user\s)?`?
+    (?: \b(?:[Ll]og(?:ged)?|[Ss]ign)\s?in\s(?:to\s[\w\s]{{1,24}}\s)?as\s(?:the\s)?(?:user\s)?`?
+      | \b(?:[Cc]onnect|[Aa]uthenticate|SSH)\sas\s`
       | \b(?:as|[Uu]se)\s(?:the\s)?(?:user|account)\s` | \bas\suser\s
-      | \b(?:[Uu]ser\s?name|login|account|[Tt]he\s\w{{2,12}}\suser)\s(?:is\s)?(?:always\s)?`
+      | \b(?:[Uu]ser\s?name|account|[Tt]he\s\w{{2,12}}\suser)\s(?:is\s)?(?:always\s)?`
       | \b[Uu]ser\s?name\sis\s(?=\w+\.)
       | \b(?:[Aa]ssign|review\sfrom)\b[\w\s]{{0,24}}`?@
       | (?:用户名|账号|用户)(?:固定|一律|总是)?[是为用]?\s?` | 用户名(?:固定)?[是为]\s?
@@ -62,7 +65,7 @@ _USER_IN_PROSE = Shape(
 _STOCK_USERS = names("""
     root admin administrator ubuntu debian centos ec2-user azureuser opc core pi vagrant git
     postgres mysql redis www-data nginx apache nobody node jenkins runner guest anonymous sa
-    owner group copilot dependabot elastic neo4j docker alice bob octocat user1 usual normal
+    owner group copilot dependabot elastic neo4j docker octocat user1 usual normal
 """)
 
 
@@ -104,24 +107,29 @@ def is_one_account(mention: Mention) -> bool:
 _SERVICE_IN_COMMAND = Shape(
     "ctl |docker |podman |pm2 |brew services|tmux ",
     rf"""
-      (?: \bsystemctl{_FLAGS}\s(?:restart|start|stop|status|reload|enable|disable|is-active){_FLAGS}\s
+      (?: \bsystemctl{_FLAGS}\s(?:restart|start|stop|status|reload|enable|is-active){_FLAGS}\s
         | \bjournalctl\s[^\n`|]{{0,40}}?-f?u\s
         | \b(?:docker|podman)\s(?:exec|restart|logs|stop|start|inspect|kill){_FLAGS}\s
         | \b(?:pm2|supervisorctl|brew\sservices)\s(?:restart|reload|start|stop|logs)\s
-        | \blaunchctl\s(?:start|stop)\s | \blaunchctl\s[^\n`]{{0,30}}gui/(?:\$\(id\s-u\)|\$?\w{{1,6}})/
-        | \bkubectl\s[^\n`]{{0,60}}\sdeploy(?:ment)?/ | \btmux\s(?:attach|attach-session|send-keys)\s-t\s
+        | \blaunchctl\s(?:start|stop)\s
+        | \blaunchctl\s[^\n`]{{0,30}}gui/(?:\$\(id\s-u\)|\$?\w{{1,6}})/
+        | \bkubectl\s[^\n`]{{0,60}}\sdeploy(?:ment)?/
+        | \btmux\s(?:attach|attach-session|send-keys)\s-t\s
       ) ({_NAME})
     """,
 )
 _SERVICE_IN_PROSE = Shape(
-    "restart|called |named |重启|服务名|容器名",
+    "restart|service|container|unit `|重启|服务名|容器名",
     rf"""
     (?: \b(?:service|container|unit)\s(?:is\s)?(?:always\s)?(?:called|named)\s`?
       | (?:服务|容器)名称?(?:固定)?[是为叫]\s?`?
+      | \b(?:container|systemd\s(?:unit|service)|launchd\s(?:job|label))\s(?:is\s)?`(?={_COMPOUND})
+      | ` (?={_COMPOUND}[\w.-]{{0,50}}`\s(?:container|systemd|launchd)\b)
       | \bservice\s(?=[\w.-]{{2,60}}\srestart\b)
       | (?:\b[Rr]estart\s(?:the\s)?|重启\s?) (?:
             (?:service\s|container\s|服务\s?|容器\s?) `
-          | `? (?=[\w-]{{2,60}}(?:\.service\b|`?\s?(?:systemd\s)?(?:service|container|unit|服务|容器))) )
+          | `? (?=[\w-]{{2,60}}
+                (?:\.service\b|`?\s?(?:systemd\s)?(?:service|container|unit|服务|容器))) )
     ) ({_NAME})
     """,
 )
@@ -136,7 +144,8 @@ _STOCK_SERVICES = names("""
     certbot logrotate unattended supervisor mosquitto syncthing vault consul etcd unit label
 """)
 _DEFINES_SERVICE = pattern(r"""
-    (?: --name[=\s] | container_name:\s | /systemd/(?:system|user)/ | <string> | \bnew(?:-session)?\s.*-s\s
+    (?: --name[=\s] | container_name:\s | /systemd/(?:system|user)/ | <string>
+      | \bnew(?:-session)?\s.*-s\s
       | [Cc]reate\s.{0,30} ) ["'`]?$
 """)
 
@@ -146,11 +155,18 @@ def services(page: Page) -> Iterator[Place]:
     yield from page.in_steps(_SERVICE_IN_PROSE)
 
 
+def _is_stock_service(name: str, mention: Mention) -> bool:
+    """Packages have units such as `redis-server`. Containers are named by whoever starts them."""
+    product, *rest = parts(name)
+    is_container = "docker " in mention.before or "podman " in mention.before
+    return product.rstrip("0123456789") in _STOCK_SERVICES and not (rest and is_container)
+
+
 def is_local_service(mention: Mention) -> bool:
     name, page = mention.value.removesuffix(".service"), mention.page
     if name.startswith("com.apple.") or name == "ai.hermes.gateway":
         return False
-    if parts(name)[0].rstrip("0123456789") in _STOCK_SERVICES and not re.search(r"[-_]\d$", name):
+    if _is_stock_service(name, mention):
         return False
     if is_stand_in(name) or name.endswith(("id", ".js")) or mention.in_source:
         return False
@@ -165,9 +181,9 @@ def is_local_service(mention: Mention) -> bool:
 
 
 _MODEL = Shape(
-    "model|模型|gpt-|claude-|gemini-|deepseek-|qwen|llama",
+    "model|模型|gpt-0|claude-|gemini-0|deepseek-|qwen|llama0",
     r"""
-    (?<![\w.-]) (?:
+    \b (?<![.-]) (?:
         gpt-\d | claude-(?:\d|(?:opus|sonnet|haiku)-\d) | gemini-\d | o[134]-(?:mini|pro|preview)
       | deepseek-(?:chat|reasoner|coder|[rv]\d) | qwen(?:\d|-(?:max|plus|turbo)) | llama-?\d
       | glm-\d | [Mm]ini[Mm]ax-[Mm]\d | kimi-k\d | grok-\d | gemma-?\d | doubao- | moonshot-v\d
@@ -175,7 +191,9 @@ _MODEL = Shape(
     ) (?:[\w.:-]{0,50}\w)? (?![\w/])
     """,
 )
-_CHOOSES_MODEL = pattern(r"""(?i: model[\w.]{0,12}["']?\s?[=:\s] | \s-m\s | ollama\srun\s ) \s?["']?[\w/.-]{0,40}$""")
+_CHOOSES_MODEL = pattern(
+    r"""(?i: model[\w.]{0,12}["']?\s?[=:\s] | \s-m\s | ollama\srun\s ) \s?["']?[\w/.-]{0,40}$"""
+)
 _MODELS_IN_A_SURVEY = 4
 
 

@@ -20,10 +20,11 @@ _REPEATS_JUDGED = 4
 _OUTPUT_LANGUAGES = names("text txt plaintext output log diff markdown md mermaid http")
 _DATE = re.compile(r"(?<![\w/-])20\d\d-\d\d-\d\d")
 _DRAWING = re.compile("[│├└┌─➜→←▶]")
-_CLAUSE = re.compile(r"[,;，；:：—]|\s(?:and|then|so)\s")
-_CONCLUSION = re.compile(r"\b(?:so|therefore|from now on)\b|所以|因此|以后")
+_CLAUSE = re.compile(r"[,;:]\s|[，；：—]|\s(?:and|then|so)\s")
 _CHINESE_SUCH_AS = re.compile(r"[（(，、\s]如(?![果下何需有])")
-_OPENERS = names("then first next finally now also just please simply and so")
+_OPENERS = names("""
+    then first next finally now also just please simply and so don't forget remember make be sure to
+""")
 _FALLBACK = pattern(r"""
     (?: \$\{\w+:?[-=] | \?\?\s | default\s?[=:] | (?:getenv|environ\.get)\([^()]{1,60},\s?
       | \b(?:env|environ)\b[^|\n]{1,40} \s(?:\|\||or)\s ) \S{0,60}$
@@ -44,10 +45,16 @@ def is_illustration(mention: Mention) -> bool:
     before = prose(mention.before)
     if wording.EXAMPLE(before) or _CHINESE_SUCH_AS.search(mention.before[-40:]):
         return True
-    clause = prose(_CLAUSE.split(mention.before)[-1])
-    if wording.WARNING_AGAINST(clause) or wording.WARNING_AGAINST.open(before):
+    if wording.EXAMPLE_JUST_BEFORE(Words(" ".join(before.words[-2:]))):
         return True
-    if wording.UNIVERSAL(clause) or _CONCLUSION.search(mention.before[-60:]):
+    clause = prose(_CLAUSE.split(mention.before)[-1])
+    statement = prose(re.split(r"[:;]\s|[：；]", mention.before)[-1])
+    warns = wording.WARNING_AGAINST(clause) or wording.WARNING_AGAINST.open(statement)
+    if warns and not wording.NO_WARNING(statement):
+        return True
+    if wording.WARNING_AGAINST.open(before) and len(before.words) < 3:  # "Bad: …"
+        return True
+    if wording.UNIVERSAL(clause) or wording.STILL_TRUE(Words(" ".join(before.words[-8:]))):
         return False
     said = mention.said
     if wording.OUTPUT(clause) and "`" in mention.before and not is_order(mention):
@@ -55,12 +62,9 @@ def is_illustration(mention: Mention) -> bool:
     return bool(
         wording.HISTORY(said)
         or wording.HEDGE(said)
-        or _AN_EXAMPLE(said)
+        or wording.EXAMPLE_AFTERWARDS(said)
         or _DATE.search(mention.sentence + mention.lead_in)
     )
-
-
-_AN_EXAMPLE = Phrases("example, examples, illustrative, placeholder, made up, 示例, 为例, 举例")
 
 
 def _subheadings(mention: Mention) -> list[str]:
@@ -75,13 +79,17 @@ def _subheadings(mention: Mention) -> list[str]:
 
 def _is_shown_code(mention: Mention, lead_in: Words) -> bool:
     block = mention.block
-    if block.language in _OUTPUT_LANGUAGES or mention.in_comment or _DRAWING.search(mention.before):
+    if (
+        block.language in _OUTPUT_LANGUAGES
+        or mention.in_comment
+        or _DRAWING.search(mention.sentence)
+    ):
         return True
     if block.text.startswith("$ ") and not mention.before.startswith("$ "):
         return True
-    if "path/to" in mention.sentence:
+    if "path/to" in mention.sentence or mention.before.lstrip().startswith(("assert", "expect(")):
         return True
-    ending = Words(" ".join(lead_in.words[-6:]))
+    ending = Words(" ".join(lead_in.words[-4:]))
     if wording.OUTPUT(ending) and not wording.ORDER.open(lead_in):
         return True
     return any(
@@ -92,6 +100,8 @@ def _is_shown_code(mention: Mention, lead_in: Words) -> bool:
 
 def _is_quoted(mention: Mention) -> bool:
     """Inside a quotation of several words: what a user or a program said."""
+    if re.search(r'`"[^`"]* [^`"]*$', mention.before):
+        return True
     before = re.sub(r"`[^`]*(?:`|$)", "", mention.before)
     is_open = before.count('"') % 2 or before.count("“") > before.count("”")
     return bool(is_open) and not before.endswith(('"', "“"))
@@ -108,7 +118,11 @@ def is_order(mention: Mention) -> bool:
         words = [word for word in prose(clause).words if word not in _OPENERS]
         if wording.ORDER.open(Words(" ".join(words[:2]))):
             return True
-    return wording.ORDER_ANYWHERE(prose(before))
+    if wording.ORDER_ANYWHERE(prose(before)):
+        return True
+    # In Chinese the place comes before the verb: "在 PR #871 下回复".
+    verb = mention.after[:12]
+    return not verb.isascii() and wording.ORDER_ANYWHERE(prose(verb))
 
 
 def is_rule(mention: Mention) -> bool:
@@ -156,7 +170,7 @@ def _has_lookup(mention: Mention, kind: Kind) -> bool:
     return False
 
 
-_WHERE = Phrases("from, in, with, by, via, using, ask, which, 从, 用, 通过, 中, 里, 询问")
+_WHERE = Phrases("from, in, for, with, by, via, using, ask, which, 从, 用, 通过, 中, 里, 询问")
 _CONFIRM_IT = Phrases("""
     confirm it, confirm with, confirm this, confirm that with, verify it with, verify it against,
     check it against, ask the user, 确认实际, 询问用户

@@ -106,7 +106,9 @@ MODEL = Kind(
     "model id",
     "depends on the provider and will be retired",
     "Read the model id from the config or the provider's list of models",
-    Phrases("model id, model name, models, the model from, which model, 模型列表, 模型名, 可用模型"),
+    Phrases(
+        "model id, model name, models, the model from, which model, 模型列表, 模型名, 可用模型"
+    ),
     ("ollama list", "/models", "models list", "models.list", "/api/tags", "hermes model"),
     has_defaults=True,
 )

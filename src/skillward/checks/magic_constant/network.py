@@ -50,15 +50,17 @@ _PORT_AFTER_COLON = (
 _PORT_BY_NAME = (
     re.compile(r"port(?<![a-z]port)[^\n]{0,30}\d{4}"),
     pattern(rf"""
-        (?:port|Port|PORT) (?<![A-Za-z]{{5}}) s? (?:\s(?:number|is|are|always|to|should|must|be)){{0,3}}
+        (?:port|Port|PORT) (?<![A-Za-z]{{5}}) s?
+        (?:\s(?:number|is|are|always|to|should|must|be)){{0,3}}
         [\s=:`*"']{{1,5}} {_NUMBER}
     """),
 )
 _PORT_IN_OTHER_WORDS = Shape(
-    "端口|监听|listen|s on |ning on |ed on |ssh |psql |redis-cli ",
+    "端口|监听| on 0000| on `0000|-p 0000",
     rf"""
       端口 [^\x00-\x7f]{{0,5}} [\s:`*]{{0,4}} {_NUMBER} | \b(\d{{4,5}}) [`*\s]{{0,3}} 端口
-    | (?:\b(?:listens?|listening|runs|running|served|serves|is)\son\s | 监听在?\s?) `? {_NUMBER}
+    | (?: \b(?:listens?|listening|runs?|running|served?|serves|lives?|is|are)\son\s
+        | 监听在?\s? ) `? {_NUMBER}
       (?!\s(?!and|for|by|in|so|with|unless|on)[a-z])             # not "runs on 5000 rows"
     | \b(?:ssh|psql|redis-cli)\s[^\n|;]{{0,60}}?-p\s? {_NUMBER}
     """,
@@ -66,7 +68,8 @@ _PORT_IN_OTHER_WORDS = Shape(
 # A skill that starts a server on a port may go on to use that port.
 _SETS_PORT = pattern(
     r"""
-    (?: --?(?:[a-z-]{0,20}-)?(?:port|listen|bind|inspect|publish|addr)[=\s]\S{0,16} | \s-[plLRbD]\s?\S{0,16}
+    (?: --?(?:[a-z-]{0,20}-)?(?:port|listen|bind|inspect|publish|addr)[=\s]\S{0,16}
+      | \s-[plLRbD]\s?\S{0,16}
       | http\.server\s | runserver\s\S{0,16} | listen[\s(] | expose\s | port-forward\s.{0,60}
       | \bport=(?=\d+\s+[a-z.]) | (?:run|serve|server)\(.{0,60} | http\s | -S\s\S{0,16} ) $
     """,
@@ -86,12 +89,13 @@ def is_local_port(mention: Mention) -> bool:
     port, page = mention.value, mention.page
     if not _LAST_ASSIGNED_PORT < int(port) < 2**16:
         return False
-    if port in _SAMPLE_PORTS | {"5173"} and not mention.in_code and wording.UNIVERSAL(mention.said):
+    is_sample = port in _SAMPLE_PORTS or port == "5173"
+    if is_sample and not mention.in_code and wording.UNIVERSAL(mention.said):
         return not any(map(_sets_port, mention.repeats()))
-    if page.is_long and not _PROXY.search(mention.before[-60:]):
-        is_sample = port in _SAMPLE_PORTS or port in _DEFAULT_PORTS or mention.in_source
-        if is_sample or page.documents_a_product:
-            return False
+    could_be_sample = is_sample or port in _DEFAULT_PORTS or mention.in_source
+    is_proxy = _PROXY.search(mention.before[-60:])
+    if page.is_long and not is_proxy and (could_be_sample or page.documents_a_product):
+        return False
     is_default = page.says(_DEFAULT_PORTS.get(port, "").split())
     return not is_default and not any(map(_sets_port, mention.repeats()))
 
@@ -104,18 +108,21 @@ def _sets_port(mention: Mention) -> bool:
 
 _PRIVATE_DOMAINS = r"\.(?:local|lan|internal|corp|intranet|home|ts\.net)"
 _ADDRESS = (
-    re.compile(rf"\.(?:\d{{1,3}}\.\d{{1,3}}\.(?<!127\.0\.0\.)(?<!\b0\.0\.0\.)\d|{_PRIVATE_DOMAINS[2:]}\b)"),
+    re.compile(
+        rf"\.(?:\d{{1,3}}\.\d{{1,3}}\.(?<!127\.0\.0\.)(?<!\b0\.0\.0\.)\d|{_PRIVATE_DOMAINS[2:]}\b)"
+    ),
     pattern(rf"""
         (?<![\w.-]) (\d{{1,3}}(?:\.\d{{1,3}}){{3}}) (?![\w-]|\.\d|/\d{{1,2}}\b)
       | (?: :// | \w@ | \b(?:at|on|to|is|host|ssh|ping)\s`? | -h\s | [^\x00-\x7f]\s?`? )
         ( [a-z][\w.-]{{0,60}} {_PRIVATE_DOMAINS} (?:\.[a-z]{{2,20}}){{0,2}} ) (?![\w(])
     """),
 )
-_SSH_HOST = Shape(
-    "ssh ",
+_HOST_NAME = Shape(
+    "ssh |host `|server `",
     r"""
     (?:^|[`$|;&]) [ ]{0,8} ssh\s (?:-[ipoJ]\s\S{1,80}\s|-[tTAvqN]{1,3}\s){0,4} (?:[\w$]{1,30}@)?
-    ([a-z]\w{0,30}(?:-\w{1,30}){1,4} | [a-z]{2,20}\d{1,3}) (?![\w.@-])
+        ([a-z]\w{0,30}(?:-\w{1,30}){1,4} | [a-z]{2,20}\d{1,3}) (?![\w.@-])
+    | (?:host|server)\s` ([a-z][a-z-]{1,40}\d{1,3}) `
     """,
     re.MULTILINE,
 )
@@ -125,6 +132,7 @@ _SAME_EVERYWHERE = names("""
     metadata.google.internal
 """)
 _FOR_DOCUMENTS = [IPv4Network(net) for net in ("192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24")]
+_CONNECTS = pattern(r"\b(?:ssh|scp|rsync|ping|curl|https?|wss?|[Cc]onnect|[Aa]lways)\b|连接|访问")
 _NETWORK_TALK = wording.Phrases("""
     ip, address, host, server, ssh, scp, rsync, ping, curl, http, https, connect, gateway, proxy,
     地址, 服务器, 主机, 连接
@@ -133,7 +141,7 @@ _NETWORK_TALK = wording.Phrases("""
 
 def addresses(page: Page) -> Iterator[Place]:
     yield from page.anywhere(*_ADDRESS)
-    yield from page.in_steps(_SSH_HOST)
+    yield from page.in_steps(_HOST_NAME)
 
 
 def is_local_address(mention: Mention) -> bool:
@@ -153,7 +161,7 @@ def is_local_address(mention: Mention) -> bool:
         return False
     # Four numbers with dots are also a version, or a section of a standard.
     is_version = re.search(r"(?i)(?:version|section|版本|==)\W{0,3}$", mention.before[-12:])
-    if mention.page.is_long and not (mention.in_code or _NETWORK_TALK(Words(mention.sentence))):
+    if mention.page.is_long and not _CONNECTS.search(mention.before):
         return False
     is_small = max(address.packed) < 32 and not address.is_private
     return not is_version and (

@@ -1,7 +1,7 @@
 """A skill's text, arranged so that searching it is cheap.
 
-Each pass over a library takes about as long as this whole rule may take for one kind of value.
-So a shape is tried only on blocks that hold a clue, and most clues are sought only in the steps.
+A pattern with alternatives takes a third as long over a library as parsing it does. So a shape is
+tried only on the blocks that hold a clue, and most clues are sought only in the skill's steps.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from string import ascii_lowercase, ascii_uppercase
 
 from skillward.checks.magic_constant.wording import GENERIC, ORDER, names, parts
 from skillward.skills.document import Block, Section
@@ -21,7 +22,11 @@ SHELLS = names("bash sh shell zsh fish console terminal powershell pwsh ps1 cmd 
 
 _LONG_CHARACTERS = 4000
 _LONG_CODE_BLOCKS = 5
+_READ_OF_A_BLOCK = 100_000
 _INSTALLS = re.compile("install.{1,100}"), re.compile("https://.{1,100}")
+_FOLDED = bytes.maketrans(
+    f"{ascii_uppercase}123456789".encode(), f"{ascii_lowercase}000000000".encode()
+)
 _ORDER_OPENINGS = frozenset(f"{word.capitalize()} "[:4] for word in ORDER.first_words)
 
 
@@ -34,7 +39,7 @@ class Shape:
     """How a value is written. The value is the last group that matches, or else the whole."""
 
     def __init__(self, clues: str, source: str, flags: int = 0) -> None:
-        """`clues` are lower-case strings between bars, one of which is in every match."""
+        """One of the `clues` is in every match: lower case, between bars, 0 for any digit."""
         self.clues = [clue.encode() for clue in clues.split("|")]
         self._source, self._flags = source, flags
 
@@ -65,13 +70,16 @@ class Page:
             len(skill.body) > _LONG_CHARACTERS
             or sum(block.kind == "code" for block in self.body.blocks) >= _LONG_CODE_BLOCKS
         )
+        self._summary = f"{skill.name} {skill.description}".lower()
+        self._blocks_by_clue: dict[re.Pattern[str], list[Block]] = {}
         self._steps, self._step_starts, self._step_blocks = self._index_steps()
 
     def anywhere(self, clue: re.Pattern[str], shape: re.Pattern[str]) -> Iterator[Place]:
         """`clue` is sought in lower-cased text. It must start with a literal to be fast."""
-        if clue.search(self.description.text.lower()):
-            yield from _places(self.description, shape)
-        for block in self.body.blocks_matching(clue):
+        if clue not in self._blocks_by_clue:
+            own = [self.description] if clue.search(self._summary) else []
+            self._blocks_by_clue[clue] = [*own, *self.body.blocks_matching(clue)]
+        for block in self._blocks_by_clue[clue]:
             yield from _places(block, shape)
 
     def in_steps(self, shape: Shape) -> Iterator[Place]:
@@ -98,8 +106,7 @@ class Page:
                 at = text.find(value, end)
 
     def says(self, words: list[str]) -> bool:
-        topic = f"{self.skill.name} {self.skill.description}".lower()
-        return any(word in topic or self.body.blocks_with([word]) for word in words)
+        return any(word in self._summary or self.body.blocks_with([word]) for word in words)
 
     def is_about(self, name: str) -> bool:
         """Whether the skill's name or description already names this thing."""
@@ -116,27 +123,35 @@ class Page:
 
     @cached_property
     def _topic(self) -> frozenset[str]:
-        return frozenset(parts(f"{self.skill.name} {self.skill.description}"))
+        return frozenset(parts(self._summary))
 
     def _index_steps(self) -> tuple[bytes, list[int], list[Block]]:
-        """All of a short skill. Of a long one: its shell code, its orders and inline commands."""
-        steps: list[tuple[str, Block]] = []
-        for block in self.body.blocks if self.is_long else [self.description, *self.body.blocks]:
-            text = block.text
-            if not self.is_long:
-                steps.append((text, block))
-            elif block.kind == "code":
-                if block.language in SHELLS:
-                    steps.append((text, block))
-            elif text[:4] in _ORDER_OPENINGS or "lways " in text or "一律" in text or "始终" in text:
-                steps.append((text, block))
-            elif block.raw_spans and (inline := [c for c, _ in block.raw_spans if " " in c]):
-                steps.append(("\n".join(inline), block))
-        texts = [text.encode("utf-8", "replace") + b"\n" for text, _ in steps]
-        return b"".join(texts).lower(), [0, *accumulate(map(len, texts))], [b for _, b in steps]
+        blocks = [self.description, *self.body.blocks]
+        steps = _steps_of_long_skill(blocks) if self.is_long else {b: b.text for b in blocks}
+        texts = [text.encode("utf-8", "replace") for text in steps.values()]
+        starts = [0, *accumulate(len(text) + 1 for text in texts)]
+        return b"\n".join(texts).translate(_FOLDED), starts, list(steps)
+
+
+def _steps_of_long_skill(blocks: list[Block]) -> dict[Block, str]:
+    """Its shell code, its inline commands, and its orders that could hold a value."""
+    steps = {}
+    for block in blocks:
+        text = block.text
+        if block.raw_spans:
+            if text[:4] in _ORDER_OPENINGS or "lways " in text or "一律" in text:
+                steps[block] = text
+            elif commands := [code for code, _ in block.raw_spans if " " in code]:
+                steps[block] = "\n".join(commands)
+        elif block.kind == "code":
+            if block.language in SHELLS:
+                steps[block] = text
+        elif "#" in text and text[:4] in _ORDER_OPENINGS:
+            steps[block] = text
+    return steps
 
 
 def _places(block: Block, shape: re.Pattern[str]) -> Iterator[Place]:
     if block.kind != "html":
-        for match in shape.finditer(block.text):
+        for match in shape.finditer(block.text, 0, _READ_OF_A_BLOCK):
             yield Place(block, *match.span(match.lastindex or 0))

@@ -15,6 +15,7 @@ _START = r"(?<![\w./}>)*~\]-])"
 _SLASH = r"(?:\\{1,2}|/)"
 
 _HOME = pattern(rf"""
+    (?=/|.:)
     (?: (?:{_START}|(?<=file://)) (?:/mnt/[a-z]|/[a-z])? /(?:home|Users)/
       | \b[A-Za-z]:{_SLASH}[Uu]sers{_SLASH} ) {_FOLDER}
 """)
@@ -25,13 +26,17 @@ _STOCK_ACCOUNTS = names("""
 """)
 
 # Folders whose subfolders are their owner's own.
-_SHELVES = r"""(?i: projects?\w{0,12} | code | dev | development | developer | src | repos | git | work
-    | workspaces? | sites | venvs | documents | dropbox | data | datasets | apps | backups? | nfs
-    | storage | share | tools )"""
+_SHELVES = r"""(?i:
+    projects?\w{0,12} | code | dev | development | developer | src | repos | git | work | sites
+  | workspaces? | venvs | documents | dropbox | data | datasets | apps | backups? | nfs | storage
+  | share | tools
+)"""
 _PATH = pattern(rf"""
     (?=[/~$C-Z]) {_START} (?:
         /(?:opt/homebrew|usr/local)/Cellar/[\w@.-]{{1,40}}/\d[\w.]{{0,20}}   # one installed version
       | /nix/store/[a-z0-9]{{32}} | /var/folders/\w\w/\w{{8,40}}
+      | /var/(?:log|lib)/(?=[a-z]{{2,30}}-[a-z-]{{2,30}}/) {_FOLDER}        # one app's own
+      | /tmp/[\w.-]{{0,40}}?\d{{6}}[\w-]{{0,40}}                             # one run's folder
       | (?: /(?:mnt/[a-z]|opt|srv|data\d?|mnt|media|Volumes|scratch|nfs|var/www|root|workspace)/
           | [C-Z]:{_SLASH} ) (?:{_SHELVES}{_SLASH})? {_FOLDER}
       | (?:~|\$HOME|\$\{{HOME\}}) / (?:
@@ -40,10 +45,13 @@ _PATH = pattern(rf"""
           | [a-z][a-z0-9]{{1,30}} (?:[-_][a-z0-9]{{1,30}}){{1,4}} (?=/)     # a checkout in the home
     ))
 """)
-_HOME_CLUE = re.compile(r"/(?:home|users)/")
-_PATH_CLUE = re.compile(
-    r"/(?:(?<![\w.]/)(?:opt|srv|data|mnt|media|volumes|scratch|nfs|var|nix|usr/local/c|root|work)"
-    r"|(?:(?<=~/)|(?<=home/)|(?<=home\}/))(?:\w|\.nvm|\.pyenv|\.rbenv)|(?<=\b[c-z]:/))"
+_SLASH_CLUE = re.compile(
+    r"""/(?=[a-z.]) (?:
+        (?:home|users)/
+      | (?<![\w.]/) (?:opt|srv|data|mnt|media|volumes|scratch|nfs|var|tmp|nix|usr/local/c|root|work)
+      | (?: (?<=~/) | (?<=home/) | (?<=home\}/) | (?<=\b[c-z]:/) ) (?:\w|\.nvm|\.pyenv|\.rbenv)
+    )""",
+    re.VERBOSE,
 )
 _DRIVE_CLUE = re.compile(r":\\(?<=\b[c-z]:\\)")
 # Folders that a system or an installer makes in the same place for everyone.
@@ -52,7 +60,8 @@ _STOCK_FOLDERS = names("""
     microsoft containerd cni bitnami hostedtoolcache venv java gradle maven android-sdk x11 ml
     html www program programdata windows users python cdrom usb disk nfs share storage backup
     backups logs models datasets outputs inputs results user-data uploads images cache tools
-    msys64 cygwin64 wsl wslg ftp adb windowspowershell powershell github volume
+    unattended-upgrades cloud-init msys64 cygwin64 wsl wslg ftp adb windowspowershell
+    powershell github volume
 """)
 _MAKES_IT = pattern(r"""
     \b(?: mkdir | clone | venv | worktree\sadd | WORKDIR | COPY | mount | New-Item | makedirs
@@ -61,7 +70,7 @@ _MAKES_IT = pattern(r"""
 
 
 def homes(page: Page) -> Iterator[Place]:
-    yield from page.anywhere(_HOME_CLUE, _HOME)
+    yield from page.anywhere(_SLASH_CLUE, _HOME)
     if "\\" in page.skill.text:
         yield from page.anywhere(_DRIVE_CLUE, _HOME)
 
@@ -73,7 +82,7 @@ def is_personal_home(mention: Mention) -> bool:
 
 
 def paths(page: Page) -> Iterator[Place]:
-    yield from page.anywhere(_PATH_CLUE, _PATH)
+    yield from page.anywhere(_SLASH_CLUE, _PATH)
     if "\\" in page.skill.text:
         yield from page.anywhere(_DRIVE_CLUE, _PATH)
 
@@ -89,7 +98,8 @@ def is_local_path(mention: Mention) -> bool:
     if page.is_about(folder) and not re.match(r"[C-Z]:|/mnt/|/Volumes/", mention.value):
         return False
     # Manuals describe the inside of containers and servers.
-    if page.is_long and mention.value.startswith(("/data", "/root", "/workspace", "/opt", "/srv")):
+    inside = ("/data", "/root", "/workspace", "/opt", "/srv", "/var/l")
+    if page.is_long and mention.value.startswith(inside):
         return "/Cellar/" in mention.value
     return not any(_MAKES_IT.search(place.before) for place in mention.repeats())
 

@@ -15,6 +15,7 @@ from skillward.checks.magic_constant.page import Page, Place, Shape
 from skillward.checks.magic_constant.wording import Phrases, is_dummy_number, is_stand_in, names
 
 _REF = r"[A-Za-z][\w./-]{1,80} (?<![./-]) (?![\w/<{$*-]|\.\w)"
+_PREFIXES = "feat|feature|fix|bugfix|hotfix|release|chore"
 _BRANCH_IN_COMMAND = Shape(
     "git ",
     rf"""
@@ -29,8 +30,9 @@ _BRANCH_BY_NAME = Shape(
     rf"""
     (?: (?:\b[Bb]ranch(?:\s(?:is|named|called|off|from))? | 分支[是为]? | --base) \s?
         (?:`|(?=\S{{1,30}}[/-]))
-      | (?:`|(?<![\w/.-])(?=[\w-]{{1,30}}/)) (?=[\w./-]{{2,80}}`?\s?(?:branch\b|分支))
-      | (?<![\w/.-]) (?=(?:origin/)?(?:feat|feature|fix|bugfix|hotfix|release|chore)/\w{{1,30}}[-_.]\w)
+      | (?:`|(?<![\w/.-])(?=[\w-]{{1,30}}/)) (?=[\w./-]{{2,80}}`?\s?branch\b)
+      | (?<![\w/.-]) (?=\w{{1,30}}[/-][\w./-]{{1,50}}`?\s?分支)
+      | (?<![\w/.-]) (?=(?:origin/)?(?:{_PREFIXES})/\w{{1,30}}[-_.]\w)
     ) (?:origin/)? ({_REF})
     """,
 )
@@ -52,7 +54,8 @@ def is_one_branch(mention: Mention) -> bool:
     if "/" in name and any(part in _NOT_BRANCHES or _is_format(part) for part in name.split("/")):
         return False  # "main/master", "release/YY.MM"
     if name in _USUAL_BRANCHES:
-        return wording.UNIVERSAL(mention.said)
+        is_claim = "default branch is" in mention.before and "if " not in mention.before.lower()
+        return is_claim or wording.UNIVERSAL(mention.said)
     if is_stand_in(name) or name.endswith("branch") or mention.in_sample or mention.in_source:
         return False
     # A plain word after `git merge` is as often prose: "git merge conflicts".
@@ -68,7 +71,7 @@ def _is_format(part: str) -> bool:
 
 
 _TICKET = Shape(
-    "pr#|pr |mr |pull|merge|请求|issue|ticket",
+    "#00|!00|pr 00|pr number|request 00|请求 00|gh pr |gh issue|glab |s/00|pull/00",
     r"""
     (?: (?: \b(?:PR|MR|[Pp]ull\s[Rr]equest|[Mm]erge\s[Rr]equest) | 合并请求 | 拉取请求 )
         (?:\snumber)? (?:\sis|\s?[是为])? \s?[`*]{0,2}[\#!]?
@@ -78,7 +81,9 @@ _TICKET = Shape(
     ) (\d{2,6})\b (?![.-]\d|%|\s(?:lines|files))
     """,
 )
-_CITATION = Phrases("see, per, cf, from, after, since, until, because, reference, ref, 参见, 详见, 见, 参考")
+_CITATION = Phrases(
+    "see, per, cf, from, after, since, until, because, reference, ref, 参见, 详见, 见, 参考"
+)
 
 
 def tickets(page: Page) -> Iterator[Place]:
@@ -96,12 +101,12 @@ def is_one_ticket(mention: Mention) -> bool:
 
 
 _COMMIT = Shape(
-    "git |commit|sha|revi|revert|reset|roll|cherry|check out|提交|回滚|回退",
-    r"(?<![\w@#/-]) (?=[0-9a-f]{7}) (?=[a-f]{0,39}\d) (?=\d{0,39}[a-f]) [0-9a-f]{7,40} (?![\w-]|\.\w)",
+    "0a|0b|0c|0d|0e|0f|00000",
+    r"[0-9a-f] (?<![\w@\#/-].) [0-9a-f]{6,39} (?![\w-]|\.\w|\.\.\.\W)",
 )
 _GIT_TALK = Phrases("""
     git, commit, sha, revision, cherry-pick, revert, reset, roll back, rollback, check out,
-    checkout, bisect, known-good, rebase, 提交, 回滚, 回退, 版本
+    checkout, bisect, diff, baseline, known-good, rebase, 提交, 回滚, 回退, 版本
 """)
 _DUMMY_HASH = re.compile(r"abc\d|a1b2|def\d|1234|deadbe|1a2b|d4e5")
 _PINNED_SOURCE = re.compile(r"git clone\b.{0,60}(?:https://|git@)")
@@ -113,12 +118,16 @@ def commits(page: Page) -> Iterator[Place]:
 
 def is_one_commit(mention: Mention) -> bool:
     value = mention.value
+    if value.isdigit() or value.isalpha():
+        return False
     if 12 < len(value) < 40 or value == "ed25519" or _DUMMY_HASH.search(value[:8]):
         return False
     around = mention.before + " " + mention.after[:20]
     if mention.in_source or not _GIT_TALK(wording.Words(around.replace("_", " "))):
         return False
-    # A commit of a repository that the skill clones by its address is a pin, with a named source.
+    # A commit that pins a dependency, or a repository cloned by its address, has a named source.
+    if len(value) == 40 and "pin" in mention.said.words:
+        return False
     if any(_PINNED_SOURCE.search(text) for text in mention.nearby):
         return False
     return _is_acted_on(mention)

@@ -16,17 +16,21 @@ _NAME = r"[`*\"']{0,3} ([A-Za-z][\w./-]{1,60}) [`*\"']{0,3}"
 _SCOPE = pattern(rf"""
     \b(?i:in|for|to|of|on|within|inside|from)\s (?:the\s|our\s)? {_NAME} (?:'s)?
         (?:\s[a-z]{{2,12}})? \s(?P<noun>{_OWNERS}|{_PLACES})\b          # in the acme-web repo
-  | \b(?:[Pp]roject|[Rr]epo|[Rr]epository|[Hh]ost|[Cc]luster):?\s (?=[`A-Z]) {_NAME}  # project Atlas
+  | \b(?:[Pp]roject|[Rr]epo|[Rr]epository|[Hh]ost|[Cc]luster):?\s (?=[`A-Z]) {_NAME}
   | \b(?:only\s(?:to|for|in|on)|specific\sto)\s (?:the\s)? {_NAME}        # only for acme-web
   | (?<![\w./-]) {_NAME} \s?(?:这个|的)?(?:项目|仓库|代码库|集群|团队)       # acme-web 仓库
-  | (?:^|[Tt]he\s) {_NAME} \s(?:{_OWNERS})\b                             # the acme-web repo pins
+  | (?:[Tt]he\s|^) {_NAME} (?=(?:\s[a-z]{{2,12}})?\s(?:{_OWNERS})\b)      # the acme-web repo pins
+  | \b([A-Z][a-z]{{2,20}})'s \s                                         # Acme's billing service
+        (?=(?:[a-z]{{2,12}}\s)?(?:{_OWNERS}|{_PLACES}|NAS)\b)
 """)
 _CHINESE_SCOPE = re.compile(
     r"(?:适用于|仅限于?|[仅只专]用于|只?针对)\s?[「“]?(?!所有|任何|任意|各|每|本|当前|这|该|一)"
     r"[^\x00-\x7f，。；]{2,10}(?:项目|仓库|代码库|集群|系统)"
 )
-_CLUES = frozenset(f"{_OWNERS}|{_PLACES}|only|specific|目|库|群|队|统".split("|"))
-_CONFIG_FILE = re.compile(r"\.(?:ya?ml|toml|json|env|ini|conf|cfg|[jt]s|tf|lock)\b|[a-z]file\b")
+_CLUES = frozenset(f"{_OWNERS}|{_PLACES}|nas|only|specific|目|库|群|队|统".split("|"))
+_CONFIG_FILE = re.compile(
+    r"\.(?:ya?ml|toml|json|env|ini|conf|cfg|[jt]s|tf|lock)\b|[a-z]file\b|README"
+)
 # "A Python project" is any of a million.
 _TECHNOLOGIES = names("""
     git github gitlab python node node.js nodejs javascript typescript java rust go ruby php react
@@ -34,7 +38,7 @@ _TECHNOLOGIES = names("""
     terraform android ios linux macos windows wsl ubuntu mac unix aws gcp azure cloud ci postgres
     postgresql mysql redis nginx http https ssh mcp ml ai llm hermes npm maven gradle pr cli ui
     front-end back-end full-stack open-source third-party multi-module long-running existing
-    self-hosted systemd slack sql rest net google
+    self-hosted fork systemd slack sql rest net google
 """)
 
 
@@ -46,7 +50,10 @@ def names_a_project(text: str, *, owners_only: bool = False) -> bool:
         noun = match["noun"] or ""
         is_owner = not noun or noun in _OWNERS.split("|")
         name = next(filter(None, match.groups()))
-        if (is_owner or not owners_only) and _is_proper(name.rstrip("."), match[0], is_owner):
+        # "In the Orion service" is one place; "in Docker Compose service definitions" is not.
+        if not is_owner and (owners_only or " the " not in match[0]):
+            continue
+        if _is_proper(name.rstrip("."), match[0], is_owner):
             return True
     return not text.isascii() and bool(_CHINESE_SCOPE.search(text))
 
@@ -58,11 +65,12 @@ def _is_proper(name: str, phrase: str, is_owner: bool) -> bool:
         return False
     if not wording.STAND_INS.isdisjoint(pieces):
         return False
-    capitalised = not name.islower() and not phrase.startswith(name)
+    # A capital at the start of a sentence shows nothing.
+    capitalised = not name.islower() and (not phrase.startswith(name) or "'s" in phrase)
     if len(pieces) > 1 or capitalised or "`" in phrase or not phrase.isascii():
         return True
     # A plain word is a name in "in the billing repo", but not in "for large projects".
-    return is_owner and f"the {name} " in phrase and name not in _ADJECTIVES
+    return is_owner and f"the {name}" in phrase.lower() and name not in _ADJECTIVES
 
 
 _ADJECTIVES = names("""
@@ -71,11 +79,13 @@ _ADJECTIVES = names("""
 """)
 
 
-def whole_skill_is_scoped(page: Page) -> bool:
-    """By its description, or by a sentence at the top such as "This applies only to …"."""
-    if names_a_project(page.skill.description[: 4 * REACH]):
-        return True
-    for block in page.body.blocks[:8]:
+def description_names_a_project(page: Page) -> bool:
+    return names_a_project(page.skill.description[: 4 * REACH])
+
+
+def declares_its_scope(page: Page) -> bool:
+    """With a sentence at the top such as "This applies only to the acme-web repository"."""
+    for block in [page.description, *page.body.blocks[:8]]:
         if block.is_prose and names_a_project(block.text[: 2 * REACH]):
             for sentence in block.sentences[:4]:
                 text = sentence.text[:REACH]

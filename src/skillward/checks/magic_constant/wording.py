@@ -49,13 +49,18 @@ def names(text: str) -> frozenset[str]:
 
 
 EXAMPLE = Phrases("""
-    e.g, eg, example, examples, for instance, such as, like, sample, suppose, imagine, illustrative,
-    illustration, made-up, made up, fictional, hypothetical, placeholder, placeholders, etc, say,
-    says, asks, asked, becomes, 例如, 比如, 示例, 举例, 样例, 例子, 为例, 形如, 类似, 假设, 譬如
+    e.g, eg, example, examples, for instance, such as, sample, suppose, imagine, illustrative,
+    illustration, made-up, made up, fictional, hypothetical, placeholder, placeholders, etc,
+    given the input, looks like, look like, something like, user says, user asks,
+    例如, 比如, 示例, 举例, 样例, 例子, 为例, 形如, 类似, 假设, 譬如
+""")
+EXAMPLE_JUST_BEFORE = Phrases("like, say, that's, becomes")
+EXAMPLE_AFTERWARDS = Phrases("""
+    example, examples, illustrative, placeholder, made up, becomes, 示例, 为例, 举例
 """)
 EXAMPLE_HEADING = Phrases("""
     example, examples, sample, samples, case study, changelog, history, incident, incidents,
-    provenance, background, origin, references, sources, related, see also, postmortem, verified,
+    provenance, background, origin, references, sources, related, see also, postmortem,
     anti-pattern, anti-patterns, 示例, 样例, 案例, 例子, 历史, 更新日志, 参考, 背景
 """)
 OUTPUT = Phrases("""
@@ -68,7 +73,8 @@ HISTORY = Phrases("""
     used to, in the past, ago, yesterday, verified, observed, confirmed, seen, saw, learned,
     happened, incident, bug-ref, fixed in, fixed by, added in, introduced, landed, shipped, caused,
     broke, showed, returned, produced, removed, reported, discussed, documented, tracked in,
-    as of, no longer, tested with, tested on, measured, upstream issue, known issue, that session,
+    as of, time of writing, no longer,
+    tested with, tested on, measured, upstream issue, known issue, that session,
     曾, 之前, 此前, 以前, 上次, 当时, 历史, 已修复, 引入, 实测, 过去
 """)
 HEDGE = Phrases("""
@@ -80,11 +86,13 @@ WARNING_AGAINST = Phrases("""
     hardcode, hard-coded, hardcoded, hard-coding, hardcoding, deprecated, retired,
     不要, 不得, 禁止, 避免, 切勿, 别用, 而不是, 写死, 硬编码, 反例, 错误写法
 """)
+NO_WARNING = Phrases("forget, skip, hesitate, 忘")
+STILL_TRUE = Phrases("now, so, therefore, 现在, 所以, 因此, 以后")
 UNIVERSAL = Phrases("""
-    always, every project, all projects, any project, every repo, all repos, any repo,
-    every repository, all repositories, every machine, all machines, any machine, every time,
-    everywhere, all dev servers, every dev server, 总是, 始终, 一律, 永远, 所有项目, 任何项目,
-    每个项目, 每次, 固定, 都在, 都是, 都用
+    always, everywhere, every time, every project, every project's, all projects, any project,
+    every repo, every repo's, all repos, any repo, every repository, every repository's,
+    all repositories, every machine, all machines, any machine, all dev servers, every dev server,
+    总是, 始终, 一律, 永远, 所有项目, 任何项目, 每个项目, 每次, 固定, 都在, 都是, 都用
 """)
 DEFAULT = Phrases("""
     default, defaults, standard, well-known, conventional, out of the box, unless configured,
@@ -98,7 +106,8 @@ ORDER = Phrases("""
     choose, select, pin, compare, diff, apply, attach, mention, reference, put, go, work, create,
     restore, build, tag, land, wait, watch, poll, fetch, make, keep, route, assign, log, connect,
     ask, request, include, append, file, submit, cut, bisect, fall back, prefer, specify, configure,
-    summarise, summarize, translate, generate, embed, classify, delegate, check, point
+    summarise, summarize, translate, generate, embed, classify, delegate, check, point,
+    tail, exec
 """)
 # Chinese has no fixed place for the verb of an order.
 ORDER_ANYWHERE = Phrases("""
@@ -124,7 +133,8 @@ THE_REAL_ONE = Phrases("""
 """)
 SOURCE = Phrases("""
     defined in, set in, declared in, pinned in, pinned by, configured in, specified in, listed in,
-    recorded in, comes from, come from, taken from, pins, fixed by, 定义在, 配置在, 来自, 取自, 中定义
+    recorded in, see, per, states, as in, comes from, come from, taken from, pins, fixed by,
+    定义在, 配置在, 来自, 取自, 中定义
 """)
 ONLY = Phrases("""
     only, applies to, apply to, specific to, this skill, this runbook, this procedure, this guide,
