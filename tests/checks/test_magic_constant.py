@@ -175,6 +175,7 @@ FINE = [
     sh("python3 -m http.server 8765 &\ncurl localhost:8765"),
     sh("docker run -d --name scratch-db -p 5544:5432 postgres\ndocker logs scratch-db"),
     sh("mkdir -p /opt/ledgerly\ncp -r . /opt/ledgerly"),
+    "```ini\nExecStart=/usr/bin/sync\n```\n\nThen run `systemctl start ledger-sync`.",
     # Look-alikes.
     "Export 5000 rows, then report 8080 of them. It runs on 4096 samples.",
     "Process 2500 records at a time. Use the colour #336699.",
@@ -248,6 +249,7 @@ def test_a_description_scopes_what_belongs_to_the_project():
 def test_a_long_skill_may_use_samples_but_not_personal_values():
     manual = "\n\n".join(sh("make") for _ in range(5))
     samples = sh("curl localhost:8080\ngit checkout -b feat/add-search\ngh pr view 78")
+    samples += "\n\n" + sh('ingest --file ~/Documents/Trips/a.md\nalert "down on port 8643"')
     samples += '\n\n```python\nChat(model="gpt-4o")\n```'
     assert subjects(f"{manual}\n\n{samples}") == []
     personal = sh("cd /home/priya\ngh pr merge 2917") + "\n\nAlways use `gpt-4o`."

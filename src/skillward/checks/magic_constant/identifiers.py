@@ -176,6 +176,8 @@ def is_local_service(mention: Mention) -> bool:
         return False
     if mention.in_sample and "kubectl" in mention.before:
         return False
+    if "systemctl" in mention.before and page.says(["execstart="]):  # it writes the unit itself
+        return False
     places = mention.repeats(name)
     return not any(_DEFINES_SERVICE.search(place.before[-60:]) for place in places)
 

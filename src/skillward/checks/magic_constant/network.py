@@ -93,6 +93,7 @@ def is_local_port(mention: Mention) -> bool:
     if is_sample and not mention.in_code and wording.UNIVERSAL(mention.said):
         return not any(map(_sets_port, mention.repeats()))
     could_be_sample = is_sample or port in _DEFAULT_PORTS or mention.in_source
+    could_be_sample |= mention.in_code and mention.before.endswith("port ")  # a message's text
     is_proxy = _PROXY.search(mention.before[-60:])
     if page.is_long and not is_proxy and (could_be_sample or page.documents_a_product):
         return False

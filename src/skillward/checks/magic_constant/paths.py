@@ -97,11 +97,18 @@ def is_local_path(mention: Mention) -> bool:
     # A drive letter is one machine's choice, whatever is kept there.
     if page.is_about(folder) and not re.match(r"[C-Z]:|/mnt/|/Volumes/", mention.value):
         return False
+    if page.is_long and mention.value.startswith(("~", "$")) and _is_sample_input(mention):
+        return False
     # Manuals describe the inside of containers and servers.
     inside = ("/data", "/root", "/workspace", "/opt", "/srv", "/var/l")
     if page.is_long and mention.value.startswith(inside):
         return "/Cellar/" in mention.value
     return not any(_MAKES_IT.search(place.before) for place in mention.repeats())
+
+
+def _is_sample_input(mention: Mention) -> bool:
+    """A cell in a table of cases, or the argument in a line that shows an option."""
+    return mention.block.kind == "row" or bool(re.search(r"--[\w-]+[= ]$", mention.before[-30:]))
 
 
 def _last_folder(mention: Mention) -> str:
