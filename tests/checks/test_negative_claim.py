@@ -228,6 +228,8 @@ This command does not work recursively; add `-r`.
 该接口不支持分页，一次取回全部数据。
 密钥不能上传到仓库，不要使用明文。
 `INSTR` does not exist; use `LOCATE`.
+Bare `/tmp/foo` will not work.
+`delegate_task` is not available inside execute_code.
 Many people do not use the debugger at all, as it is slow.
 """)
 

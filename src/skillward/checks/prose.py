@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from functools import cache, cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, groupby
 from string import ascii_letters, digits
 
 from skillward.checks.finding import Finding
@@ -103,10 +103,9 @@ def cues(words: str) -> frozenset[bytes]:
 
 
 class Prose:
-    """A skill's description, prose and commented shell examples, indexed by word.
+    """A skill's description, prose and commented shell examples, as one text.
 
-    A search costs as much again for each word that is looked for; this costs the same for a
-    thousand words as for one, so a rule's vocabulary is free to grow.
+    One pass finds any number of words, so a rule's vocabulary is free to grow.
     """
 
     def __init__(self, skill: Skill) -> None:
@@ -121,18 +120,11 @@ class Prose:
         self.text = " ".join(["", *texts, ""])
         # One byte for each character, so that offsets carry over.
         self._spaced = self.text.replace("’", "'").encode("ascii", "replace").translate(_TO_WORDS)
-        self._words = set(self._spaced.split())
 
     def find(self, wanted: frozenset[bytes]) -> list[tuple[Block, int, bytes]]:
         """Each place where one of these words stands, in order: block, offset and word."""
-        places = []
-        for word in (*(wanted & self._words), *_pairs(wanted)):
-            needle = b" %b " % word
-            at = self._spaced.find(needle)
-            while at >= 0:
-                places.append((at, word))
-                at = self._spaced.find(needle, at + 1)
-        return [(*self.locate(at + 1), word) for at, word in sorted(places)]
+        matches = _any_word(wanted).finditer(self._spaced)
+        return [(*self.locate(match.start(1)), match[1]) for match in matches]
 
     def locate(self, at: int) -> tuple[Block, int]:
         """The block, and the offset in it, of an offset in `text`."""
@@ -146,8 +138,11 @@ class Prose:
 
 
 @cache
-def _pairs(wanted: frozenset[bytes]) -> list[bytes]:
-    return [cue for cue in wanted if b" " in cue]
+def _any_word(words: frozenset[bytes]) -> re.Pattern[bytes]:
+    """Grouped by first letter, so that most words of a text are rejected in one step."""
+    groups = groupby(sorted(words, reverse=True), key=lambda word: word[:1])
+    choices = (b"%b(?:%b)" % (first, b"|".join(w[1:] for w in group)) for first, group in groups)
+    return re.compile(b" (%b)(?= )" % b"|".join(choices))
 
 
 def _is_annotated(code: Block) -> bool:

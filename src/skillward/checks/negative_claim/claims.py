@@ -15,7 +15,7 @@ from skillward.text import excerpt
 
 _CUES = frozenset().union(*(wording.cues for wording in ENGLISH))
 _BY_CUE = {cue: [wording for wording in ENGLISH if cue in wording.cues] for cue in _CUES}
-_BEFORE_CUE, _AFTER_CUE = 32, 56  # how far a wording reaches
+_BEFORE_CUE, _AFTER_CUE = 28, 48  # how far a wording reaches
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,8 @@ class _Reading:
             return self._limit_condemns()
         if kind is Kind.BAN:
             return self._ban_condemns()
+        if kind is Kind.ABSENCE and "execute_code" in self.clause and not self.banned:
+            return False  # it really has only some of the agent's tools
         if self._is_scoped() and not self.banned:
             return False
         if kind is Kind.DISMISSAL:

@@ -55,7 +55,7 @@ BAN_CUES = (
     ),
 )
 ORDER_MAY_START = Phrases(
-    marks=r"(^ | [^\w\s/] | \b(so | and | just | you | we | please | then | but | therefore))\s*$"
+    marks=r"(^ | [^\w\s/→] | \b(so | and | just | you | we | please | then | but | therefore))\s*$"
 )
 """Elsewhere, "do not use" has a subject and is no order: "many people do not use it"."""
 SAME_THING = Phrases(
@@ -163,7 +163,9 @@ _SYMPTOMS = """symptoms? | problems? | issues? | errors? | causes? | root cause 
     | case"""
 _SYMPTOMS_ZH = "症状 | 现象 | 问题 | 错误 | 原因 | 根因 | 场景 | 情况"
 SYMPTOM = Phrases(_SYMPTOMS, _SYMPTOMS_ZH)
-SYMPTOM_LABEL = Phrases(marks=rf"\W*({_SYMPTOMS} | result | q | {_SYMPTOMS_ZH})[\s\d]*[:：]")
+SYMPTOM_LABEL = Phrases(
+    marks=rf"\W*({_SYMPTOMS} | result | q | (anti-)?triggers? | {_SYMPTOMS_ZH})[\s\d]*[:：]"
+)
 TROUBLESHOOTING = Phrases(
     r"troubleshoot\w* | common (issues | problems | errors) | faq | debugging | error handling",
     "排查 | 排错 | 常见问题 | 故障",

@@ -125,6 +125,8 @@ _PHRASE_END = re.compile(
 
 def sort_of(subject: str) -> Sort:
     lowered = plain(subject)
+    if "`/" in subject:  # a path
+        return Sort.OTHER
     if _OWN_TOOLS.search(lowered):
         return Sort.OWN_TOOL
     is_tool = _NAME.search(subject) or _TOOLS.search(lowered) or PROGRAMS.search(lowered)

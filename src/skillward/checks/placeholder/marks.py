@@ -86,10 +86,14 @@ _FILLER = Phrases(
     "待定 | 待更新 | 待添加 | 待确认 | 未完待续 | 敬请期待 | 施工中 | 建设中 | 占位(内容 | 文本)",
 )
 LONGEST_FILLER = 90
-FILLER_CUES = cues(
-    "lorem later soon written filled documented construction goes follow "
-    "come added determined decided defined completed continued progress placeholder fill "
-    "changeme replace here xxx one two three"
+CUES = (
+    MARKER_CUES
+    | PROMISE_CUES
+    | cues(
+        """come added determined decided defined completed continued in+progress fill
+        changeme replace
+    here step+one step+two step+three"""
+    )
 )
 # Each opens with a literal, which the search skips to. A link's text is not a prompt.
 _BRACKETS = (

@@ -40,12 +40,13 @@ def find_marks(skill: Skill) -> Iterator[tuple[Block, Mark]]:
 
 
 def _worded(prose: Prose) -> Iterator[tuple[Block, Mark]]:
-    for block, start, end in _stretches(prose, marks.MARKER_CUES):
+    places = prose.find(marks.CUES)
+    for block, start, end in _stretches(places, marks.MARKER_CUES):
         yield from ((block, mark) for mark in marks.markers(block.text, start, end))
     lowered = cache(plain)
-    for block, start, end in _stretches(prose, marks.PROMISE_CUES):
+    for block, start, end in _stretches(places, marks.PROMISE_CUES):
         yield from ((block, mark) for mark in marks.promises(lowered(block.text), start, end))
-    for block, _, _ in prose.find(marks.FILLER_CUES):
+    for block in dict.fromkeys(block for block, _, _ in places):
         yield from _filler(block)
     for block in prose.chinese:
         if marks.CHINESE_CUE.search(block.text):
@@ -55,10 +56,14 @@ def _worded(prose: Prose) -> Iterator[tuple[Block, Mark]]:
         yield from _filler(prose.locate(match.start())[0])
 
 
-def _stretches(prose: Prose, cues: frozenset[bytes]) -> list[tuple[Block, int, int]]:
+def _stretches(
+    places: list[tuple[Block, int, bytes]], cues: frozenset[bytes]
+) -> list[tuple[Block, int, int]]:
     """The text around these words, with overlaps joined so that nothing is read twice."""
     found: list[tuple[Block, int, int]] = []
-    for block, at, _ in prose.find(cues):
+    for block, at, cue in places:
+        if cue not in cues:
+            continue
         start = max(0, at - _REACH)
         if found and found[-1][0] is block and start <= found[-1][2]:
             start = found.pop()[1]
