@@ -24,8 +24,7 @@ class Library:
     def __init__(self, profile: Profile, roots: Sequence[Root]) -> None:
         self.profile, self.roots = profile, list(roots)
         self.store = Store(profile.home)
-        self.problems: list[str] = []
-        """What went wrong without stopping the work, for the host to show."""
+        self._problems: dict[str, bool] = {}
 
     @classmethod
     def open(cls, paths: Sequence[str | Path] = (), profile: Profile | None = None) -> Library:
@@ -55,14 +54,30 @@ class Library:
         try:
             self.store.open()
         except StoreError as error:
-            if str(error) not in self.problems:
-                self.problems.append(str(error))
+            self.report(str(error))
             return self._scratch
         return self.store
 
     @property
     def hermes_root(self) -> Path | None:
         return self.profile.hermes_home / "skills" if self.profile.hermes_home else None
+
+    def move_to(self, roots: Sequence[Root]) -> None:
+        if list(roots) != self.roots:
+            self.roots = list(roots)
+            self.catalog.move_to(roots)
+
+    def report(self, problem: str) -> None:
+        """Note what went wrong without stopping the work."""
+        self._problems.setdefault(problem, False)
+
+    def untold_problems(self) -> list[str]:
+        """Each problem once, those of the configuration included."""
+        for problem in self.profile.problems:
+            self.report(problem)
+        untold = [problem for problem, told in list(self._problems.items()) if not told]
+        self._problems |= dict.fromkeys(untold, True)
+        return untold
 
     def hidden(self, audience: Audience | None = None) -> dict[str, str]:
         """Why each skill that must not be offered is not, by its path."""

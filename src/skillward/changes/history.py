@@ -132,7 +132,12 @@ class History:
 
     def of(self, targets: Sequence[Target], limit: int = -1) -> list[Change]:
         keys = json.dumps([self.key(target) for target in targets])
-        return self.where("target IN (SELECT value FROM json_each(?))", keys, limit=limit)
+        return self.where(_AMONG, keys, limit=limit)
+
+    def latest(self, targets: Sequence[Target]) -> Change | None:
+        """The newest change to any of these that is not a baseline."""
+        keys = json.dumps([self.key(target) for target in targets])
+        return next(iter(self.where(f"{_AMONG} AND action != 'baseline'", keys, limit=1)), None)
 
     def targets(self) -> list[tuple[Target, str]]:
         """What is on record within this library's roots, under each name that it has had."""
@@ -192,6 +197,8 @@ def _has_path(target: Target, given: str) -> bool:
         f"/{given.strip('/')}"
     )
 
+
+_AMONG = "target IN (SELECT value FROM json_each(?))"
 
 # The latest removal always stays, since it holds the last version of what was removed.
 _PAST_THE_LIMIT = """

@@ -56,6 +56,14 @@ class Ledger:
                 recover(self)
             yield
 
+    def settled_history(self) -> History:
+        """For reading. It takes the lock only if a write may have been left half done."""
+        open_ends = "SELECT 1 FROM journal UNION SELECT 1 FROM holds UNION SELECT 1 FROM unfinished"
+        if self.store.row(open_ends):
+            with self.lock():
+                pass
+        return self.history
+
     def apply(self, writes: Sequence[Write], author: Author) -> list[Change]:
         """Make these writes, or none of them."""
         with self.lock(), ExitStack() as stack:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 from skillward.library import Library
@@ -43,7 +44,7 @@ def share_kept(old: str, new: str) -> float:
     words = _words(old)
     if len(words) < 2 * _SMALL:
         return len(set(words) & set(_words(new))) / len(set(words)) if words else 1
-    pairs, others = (set(zip(w, w[1:], strict=False)) for w in (words, _words(new)))
+    pairs, others = (set(pairwise(w)) for w in (words, _words(new)))
     return len(pairs & others) / len(pairs)
 
 

@@ -37,7 +37,7 @@ def recover(ledger: Ledger) -> None:
             try:
                 _settle(ledger, row, finished=finished)
             except (OSError, SkillwardError) as error:  # tried again at the next start
-                ledger.library.problems.append(f"{row['target']} is half written: {error}")
+                ledger.library.report(f"{row['target']} is half written: {error}")
     with suppress(OSError, SkillwardError):
         for row in filter(_is_orphan, store.rows("SELECT * FROM holds ORDER BY change DESC")):
             why = "its process ended before the rest of its batch was done"

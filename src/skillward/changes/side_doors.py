@@ -110,7 +110,8 @@ class Watch:
             ]
         digest = tree_digest(after.files)
         verifier.record(ruling.verdict, ruling.examination, digest, change.author.model)
-        said = f"The skill '{name}' changed on disk (change {change.id}) and is {ruling.verdict.status}."
+        status = ruling.verdict.status
+        said = f"The skill '{name}' changed on disk (change {change.id}) and is {status}."
         notes = [f"{said}\n{listed(ruling.added)}".rstrip(), *ruling.notes]
         if before and before.name != after.name:
             notes += filter(None, [dangling_note(self._library, target.path, {before.name})])

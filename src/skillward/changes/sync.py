@@ -6,6 +6,7 @@ import json
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from itertools import islice
 
 from skillward.changes.change import UNKNOWN, Author, Change
 from skillward.changes.history import BASELINED
@@ -25,11 +26,13 @@ class Sync:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._library = ledger, ledger.library
         self._last: object = None
+        self.unkept: list[Target] = []
+        """What the last run could not keep a copy of."""
 
     def run(
         self,
         author_of: Callable[[Target], Author] = lambda _: UNKNOWN,
-        progress: Callable[[Sequence[Sequence[Stamped]]], Iterable[Sequence[Stamped]]] = iter,
+        progress: Callable[[Sequence[Stamped]], Iterable[Stamped]] = iter,
     ) -> list[Change]:
         """Record every difference, oldest first. The first run takes the baseline."""
         library, history = self._library, self._ledger.history
@@ -40,9 +43,8 @@ class Sync:
             return []
         changes = []
         with self._ledger.lock():
-            due = self._due(memories)
-            groups = [due[n : n + _PER_TRANSACTION] for n in range(0, len(due), _PER_TRANSACTION)]
-            for group in progress(groups):
+            due, self.unkept = iter(progress(self._due(memories))), []
+            while group := list(islice(due, _PER_TRANSACTION)):
                 with library.store.transaction():
                     changes += [self._look(*item, author_of) for item in group]
             self._note_baseline()
@@ -74,7 +76,8 @@ class Sync:
         except StoreError:
             raise
         except (OSError, SkillwardError) as error:
-            self._library.problems.append(f"No copy of {target.path} could be kept: {error}")
+            self._library.report(f"No copy of {target.path} could be kept: {error}")
+            self.unkept.append(target)
             return None
 
     def _note_baseline(self) -> None:

@@ -175,8 +175,7 @@ class Turn:
     def _failed(self, steps: Sequence[Step], result: Outcome) -> list[str]:
         """Note the failure, and roll back what this batch destroyed in the hope of success."""
         batch, profile, notes = self._batch, self.library.profile, []
-        if result.state == "refused" or result.state == "held" or not steps[0].destroys:
-            self.receipt.add(result.state if result.state != "done" else "failed", steps[0].name)
+        self.receipt.add("failed" if result.state == "done" else result.state, steps[0].name)
         for step in steps:
             fields = {"name": step.name, "action": step.action, "actor": self.author.actor}
             if step.destroys:

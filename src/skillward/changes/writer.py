@@ -23,6 +23,7 @@ from skillward.changes.sync import Sync
 from skillward.changes.target import Target, contents
 from skillward.library import Library
 from skillward.skills.files import tree_digest
+from skillward.store.database import StoreError
 from skillward.verify.verifier import Verifier
 
 Perform = Callable[[], str | None]
@@ -58,10 +59,10 @@ class Writer:
         with self.ledger.lock():
             plans = plan(request.steps, request.author, self.approvals, self.ledger.history)
             rulings = self.rule(plans, request)
-            if any(ruling.decision == "refuse" for ruling in rulings.values()):
-                return outcome.refusal(rulings.values())
-            if any(p.unborn for p in plans) or any(r.decision == "hold" for r in rulings.values()):
-                return self._hold(plans, rulings, request.author)
+            if any(p.unborn for p in plans) or any(
+                r.decision != "accept" for r in rulings.values()
+            ):
+                return self._turned_away(plans, rulings, request.author)
             return self._perform(plans, rulings, request)
 
     def rule(self, plans: Sequence[Plan], request: Request) -> dict[Target, Ruling]:
@@ -76,9 +77,11 @@ class Writer:
                 rulings[target] = judge(self.verifier, draft)
         return rulings
 
-    def _hold(
+    def _turned_away(
         self, plans: Sequence[Plan], rulings: Mapping[Target, Ruling], author: Author
     ) -> Outcome:
+        if any(ruling.decision == "refuse" for ruling in rulings.values()):
+            return outcome.refusal(rulings.values())
         outcomes = []
         with self.library.store.transaction():
             for one in plans:
@@ -89,48 +92,35 @@ class Writer:
         return replace(outcomes[0], message="\n".join(each.message for each in outcomes))
 
     def _perform(
-        self, plans: Sequence[Plan], rulings: dict[Target, Ruling], request: Request
+        self, plans: list[Plan], rulings: dict[Target, Ruling], request: Request
     ) -> Outcome:
-        stopped: list[Outcome] = []
+        errors: list[str] = []
 
         def act() -> bool:
             if (error := request.perform()) is not None:
-                stopped.append(Outcome("failed", error))
+                errors.append(error)
                 return False
-            # The host has the last word on what a patch does, so judge what it really wrote.
-            done = [replace(one, after=one.target.read()) for one in plans]
-            surprises = [
-                d
-                for d, p in zip(done, plans, strict=True)
-                if contents(d.after) != contents(p.after)
-            ]
-            rulings.update(self.rule(surprises, request))
-            if any(ruling.decision == "refuse" for ruling in rulings.values()):
-                stopped.append(outcome.refusal(rulings.values()))
-            plans_done[:] = done
+            self._revise(plans, rulings, request)
             return all(ruling.decision == "accept" for ruling in rulings.values())
 
-        plans_done: list[Plan] = []
         held = request.held([file for ruling in rulings.values() for file in ruling.awaited])
+        added = {target: ruling.added for target, ruling in rulings.items()}
         writes = [
-            Write(
-                p.target,
-                p.action,
-                p.after,
-                r.added if (r := rulings.get(p.target)) else (),
-                held=held,
-            )
-            for p in plans
+            Write(p.target, p.action, p.after, added.get(p.target, ()), held=held) for p in plans
         ]
         changes = self.ledger.supervise(writes, request.author, act)
+        if errors:
+            return Outcome("failed", errors[0])
         if changes is None:
-            return stopped[0] if stopped else self._hold(plans_done, rulings, request.author)
-        notes = [
-            n for one in plans_done for n in self._settle(one, rulings.get(one.target), request)
-        ]
-        live = [
-            r for target, r in rulings.items() if str(target.path) not in self.library.unfinished()
-        ]
+            return self._turned_away(plans, rulings, request.author)
+        notes: list[str] = []
+        try:
+            for done in plans:
+                notes += self._settle(done, rulings.get(done.target), request.author)
+        except StoreError as error:  # the write stands, and is in history
+            notes.append(str(error))
+        unfinished = self.library.unfinished()
+        live = [ruling for target, ruling in rulings.items() if str(target.path) not in unfinished]
         return Outcome(
             "done",
             findings=[finding for ruling in rulings.values() for finding in ruling.added],
@@ -140,9 +130,17 @@ class Writer:
             awaited=[file for ruling in live for file in ruling.awaited],
         )
 
-    def _settle(self, done: Plan, ruling: Ruling | None, request: Request) -> list[str]:
+    def _revise(self, plans: list[Plan], rulings: dict[Target, Ruling], request: Request) -> None:
+        """The host has the last word on what a write does, so judge what it really wrote."""
+        for number, expected in enumerate(plans):
+            done = plans[number] = replace(expected, after=expected.target.read())
+            if contents(done.after) != contents(expected.after):
+                rulings.pop(done.target, None)
+                rulings |= self.rule([done], request)
+
+    def _settle(self, done: Plan, ruling: Ruling | None, author: Author) -> list[str]:
         """Keep the books on a write that was made, and say what the agent should know of it."""
-        library, author, target = self.library, request.author, done.target
+        library, target = self.library, done.target
         before, after = target.skill(done.before), target.skill(done.after)
         notes = []
         with library.store.transaction():

@@ -94,7 +94,7 @@ def _warnings(call: Call) -> list[str]:
         return call.profile.problems
     from skillward.store.notices import take
 
-    return [*call.profile.problems, *take(library.records, "owner"), *library.problems]
+    return [*take(library.records, "owner"), *library.untold_problems()]
 
 
 def _overview(surface: Surface, table: Table) -> Iterator[Line]:

@@ -95,6 +95,13 @@ class Catalog:
             self.generation += changed
             return changed
 
+    def move_to(self, roots: Sequence[Root]) -> None:
+        with self._lock:
+            self.roots, self._paths = list(roots), [str(root.path) for root in roots]
+            self._entries = {}
+            self.refresh()
+            self.generation += 1
+
     def keep_parsed(self) -> None:
         """Let `load` reuse what `refresh` parsed, for a caller that will load all of it."""
         self._scanner.fresh = {}

@@ -26,15 +26,17 @@ class StoreError(SkillwardError):
     """The store cannot be used."""
 
 
-class Store:
-    """One connection, shared by threads. Every failure of SQLite becomes a `StoreError`."""
+class Store(threading.local):
+    """Each thread has a connection of its own, so that no reader waits for a writer.
+
+    Every failure of SQLite becomes a `StoreError`.
+    """
 
     def __init__(self, home: Path | None) -> None:
         """With no `home` the store is in memory. The file is opened on first use."""
         self.path = home / FILE_NAME if home else None
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
-        self._lock = threading.RLock()
 
     @property
     def identity(self) -> int:
@@ -45,9 +47,8 @@ class Store:
             return -1
 
     def open(self) -> None:
-        with self._lock:
-            if not self._connection:
-                self._current()
+        if not self._connection:
+            self._current()
 
     def rows(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
         with self._connected() as connection:
@@ -100,21 +101,19 @@ class Store:
             raise StoreError("Another process is reading the store. Stop it and try again.")
 
     def close(self) -> None:
-        with self._lock:
-            if self._connection:
-                self._connection.close()
-            self._connection = None
+        if self._connection:
+            self._connection.close()
+        self._connection = None
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
-        with self._lock:
-            connection = self._current()
-            try:
-                yield connection
-            except sqlite3.Error as error:
-                if self._set_aside_if_damaged(error):
-                    raise StoreError(self._report_damage()) from error
-                raise StoreError(f"The store {self.path} cannot be used: {error}.") from error
+        connection = self._current()
+        try:
+            yield connection
+        except sqlite3.Error as error:
+            if self._set_aside_if_damaged(error):
+                raise StoreError(self._report_damage()) from error
+            raise StoreError(f"The store {self.path} cannot be used: {error}.") from error
 
     def _current(self) -> sqlite3.Connection:
         """Reopens when the file was replaced: another process may have set it aside."""

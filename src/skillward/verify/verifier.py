@@ -142,7 +142,7 @@ class Verifier:
         try:
             self.library.records.run_many(_SAVE, rows)
         except StoreError as error:  # the verdicts hold whether or not they can be kept
-            self.library.problems.append(str(error))
+            self.library.report(str(error))
 
 
 _SAVE = """

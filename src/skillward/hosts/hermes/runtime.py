@@ -1,0 +1,71 @@
+"""What the plugin holds for one Hermes profile. One process may serve several."""
+
+from __future__ import annotations
+
+import os
+import threading
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+from skillward.library import Library
+from skillward.profile import Profile
+from skillward.skills.roots import hermes_roots
+
+T = TypeVar("T")
+
+
+class Runtime:
+    _by_home: ClassVar[dict[Path, Runtime]] = {}
+    _lock = threading.RLock()
+
+    def __init__(self, ctx: Any, hermes_home: Path) -> None:
+        self.ctx = ctx
+        profile = Profile.find(hermes_home)
+        self._configured = _config_stamps(profile)
+        self.library = Library(profile, hermes_roots(profile))
+        self._parts: dict[Callable[[Runtime], Any], Any] = {}
+
+    @classmethod
+    def current(cls, ctx: Any) -> Runtime:
+        from hermes_constants import get_hermes_home
+
+        home = Path(get_hermes_home())
+        with cls._lock:
+            if home not in cls._by_home:
+                cls._by_home[home] = cls(ctx, home)
+            return cls._by_home[home]
+
+    def part(self, make: Callable[[Runtime], T]) -> T:
+        """This profile's one `make(runtime)`, which is made on first use."""
+        with self._lock:
+            if make not in self._parts:
+                self._parts[make] = make(self)
+            part: T = self._parts[make]
+            return part
+
+    def reload(self) -> None:
+        """Take up edits to the configuration."""
+        library = self.library
+        if (stamps := _config_stamps(library.profile)) != self._configured:
+            self._configured = stamps
+            library.profile = Profile(library.profile.home, library.profile.hermes_home)
+            library.move_to(hermes_roots(library.profile))
+
+    def report(self, where: str, error: Exception) -> None:
+        from skillward.changes.log import log
+
+        # An exception's text can quote a prompt, so only its type and its place are kept.
+        frames = traceback.extract_tb(error.__traceback__)[-4:]
+        at = [f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames]
+        log(self.library.profile, "error", where=where, error=type(error).__name__, frames=at)
+
+
+def _config_stamps(profile: Profile) -> list[int]:
+    stamps = []
+    for path in profile.config_files:
+        with suppress(OSError):
+            stamps.append(os.stat(path).st_ctime_ns)
+    return stamps

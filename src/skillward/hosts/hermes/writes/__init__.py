@@ -1,0 +1,24 @@
+"""Puts every way in which Hermes writes skills and memory through the one write path."""
+
+from __future__ import annotations
+
+from skillward.hosts.hermes.wiring import Wiring
+
+_VERIFY_SKILL = {
+    "name": "verify_skill",
+    "description": (
+        "Check a saved skill for defects, and record the result. Returns its status, and a fix "
+        "for each finding. Call it after mending a warning, to clear the warning."
+    ),
+    "parameters": {
+        "type": "object",
+        "properties": {"skill_name": {"type": "string", "description": "The skill's name."}},
+        "required": ["skill_name"],
+    },
+}
+
+
+def register(wiring: Wiring) -> None:
+    wiring.hook("post_api_request", "writes.middleware:announce")
+    wiring.middleware("tool_execution", "writes.middleware:around_tool")
+    wiring.tool(_VERIFY_SKILL, "writes.reads:verify_skill")

@@ -1,0 +1,83 @@
+"""The agent's view of the library: statuses in its list, what it has read, and `verify_skill`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from skillward.changes.sightings import note_sighting
+from skillward.changes.target import Target
+from skillward.changes.turn import Turn
+from skillward.errors import SkillwardError
+from skillward.hosts.hermes.runtime import Runtime
+from skillward.hosts.hermes.turns import Turns
+from skillward.hosts.hermes.writes import results
+from skillward.hosts.hermes.writes.steps import find_file
+from skillward.library import Library
+from skillward.skills.files import SKILL_FILE
+from skillward.skills.locating import skill_holding
+from skillward.skills.skill import MAX_BYTES
+from skillward.verify.records import mirror, record_of
+
+
+def verify_skill(runtime: Runtime, args: Mapping[str, Any], **ids: Any) -> str:
+    library, turns = runtime.library, runtime.part(Turns)
+    library.catalog.refresh(save=False)
+    try:
+        entry = library.catalog.get(str(args.get("skill_name") or args.get("name") or ""))
+    except SkillwardError as error:
+        return results.refusal(str(error))
+    (verdict,) = turns.writer.verifier.verify([entry], turns.of(**ids).author.model)
+    mirror(library, [entry])
+    return json.dumps(verdict.to_json(), ensure_ascii=False)
+
+
+def with_statuses(library: Library, result: Any) -> Any:
+    """The result of `skills_list` with each skill's status, and without unfinished skills."""
+    data, _ = results.parse(result)
+    if not data or not isinstance(data.get("skills"), list):
+        return result
+    library.catalog.refresh(save=False)
+    unfinished = library.unfinished()
+    entries = {entry.name: entry for entry in reversed(library.catalog.entries)}
+    skills = []
+    for skill in data["skills"]:
+        entry = entries.get(skill.get("name"))
+        if entry is None:
+            skills.append(skill)
+        elif entry.path not in unfinished:
+            skills.append(
+                skill | {"verification_status": record_of(library, entry).verification_status}
+            )
+    return results.extended(result, {"skills": skills, "count": len(skills)})
+
+
+def sighted(
+    turn: Turn, tool: str, args: Mapping[str, Any], task_id: str, run: Callable[[], Any]
+) -> Any:
+    """Run a reading tool, and remember which content the agent saw."""
+    found = _file_read(turn.library, tool, args, task_id)
+    if found is None:
+        return run()
+    target, file = found
+    path = target.path if target.kind == "memory" else target.path / file
+    # Read first: if the file changes in between, the agent is asked to read it again.
+    content = path.read_bytes() if path.is_file() and path.stat().st_size <= MAX_BYTES else None
+    result = run()
+    if content is not None and results.error_in(result) is None:
+        note_sighting(turn.library, turn.author, target, file, content)
+    return result
+
+
+def _file_read(
+    library: Library, tool: str, args: Mapping[str, Any], task_id: str
+) -> tuple[Target, str] | None:
+    if tool == "read_file":
+        return find_file(library, str(args.get("path") or "."), task_id)
+    name, file = str(args.get("name") or ""), str(args.get("file_path") or SKILL_FILE)
+    if not (entry := library.catalog.find(name)):
+        library.catalog.refresh(save=False)
+        entry = library.catalog.find(name)
+    held = skill_holding(library.catalog, entry.folder / file) if entry else None
+    return (Target("skill", held[0]), held[1]) if held else None

@@ -1,0 +1,60 @@
+"""Hermes's tool results: a JSON object, which may be followed by notes in plain text."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from skillward.changes.outcome import Outcome
+
+_SHOWN = 20
+
+
+def parse(result: object) -> tuple[dict[str, Any] | None, str]:
+    """The object that starts a result, and what follows it."""
+    text = result.lstrip() if isinstance(result, str) else ""
+    try:
+        data, end = json.JSONDecoder().raw_decode(text)
+    except ValueError:
+        return None, text
+    return (data, text[end:]) if isinstance(data, dict) else (None, text)
+
+
+def error_in(result: object) -> str | None:
+    """Why a write did not take effect, or None if it did."""
+    data, text = parse(result)
+    if data is None:
+        return text or "the tool gave no result"
+    if data.get("staged"):
+        return "Hermes only staged it, for approval"
+    if data.get("error") or data.get("success") is False:
+        return str(data.get("error") or "the tool reported a failure")
+    return None
+
+
+def refusal(message: str, **fields: object) -> str:
+    return json.dumps({"success": False, "error": message, **fields}, ensure_ascii=False)
+
+
+def extended(result: Any, fields: Mapping[str, object]) -> Any:
+    if not fields or not isinstance(result, str):
+        return result
+    data, rest = parse(result)
+    if data is None:
+        return f"{result}\n{json.dumps(fields, ensure_ascii=False)}"
+    return json.dumps({**data, **fields}, ensure_ascii=False) + rest
+
+
+def with_outcome(result: Any, outcome: Outcome) -> Any:
+    """What the model is told: the tool's own result, where it ran and stands, with ours added."""
+    fields: dict[str, object] = {"skillward": list(outcome.notes)} if outcome.notes else {}
+    if outcome.state == "held":
+        fields["pending_approval"] = True
+    if outcome.state in ("refused", "held"):
+        return refusal(outcome.message, **fields)
+    if outcome.status:
+        fields["verification_status"] = outcome.status
+    if outcome.findings:
+        fields["warnings"] = [finding.to_json() for finding in outcome.findings[:_SHOWN]]
+    return extended(result, fields)
