@@ -21,7 +21,7 @@ from typing import Literal
 
 from skillward.checks.context import Context
 from skillward.checks.finding import Finding
-from skillward.skills.files import Tree, is_tool_output
+from skillward.skills.files import SKILL_FILE, Tree, is_tool_output
 from skillward.skills.skill import Skill
 from skillward.text import excerpt
 
@@ -31,7 +31,7 @@ _MAX_LINKS = 40  # where Linux gives up
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
     links = [path for path, file in skill.files.items() if file.is_link]
     for path in sorted(links):
-        outcome = _follow(path, skill.files)
+        outcome = _follow(path, skill.files, context)
         if outcome == "found" or (outcome == "unlisted" and context.exists(path)):
             continue
         target = os.fsdecode(skill.files[path].read())
@@ -48,7 +48,9 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
         )
 
 
-def _follow(path: str, files: Tree) -> Literal["found", "missing", "loop", "unlisted"]:
+def _follow(
+    path: str, files: Tree, context: Context
+) -> Literal["found", "missing", "loop", "unlisted"]:
     """Resolve a path in the listing, which holds a pending write that the disk does not."""
     here: list[str] = []
     ahead, links = path.split("/")[::-1], 0
@@ -61,10 +63,10 @@ def _follow(path: str, files: Tree) -> Literal["found", "missing", "loop", "unli
                 return "unlisted"
             here.pop()
             continue
-        file = files.get("/".join([*here, name]))
+        current = "/".join([*here, name])
+        file = files.get(current)
         if file is None:
-            # A nested skill or tool output is on disk, but not in the listing.
-            return "unlisted" if ahead or is_tool_output(name) or "." not in name else "missing"
+            return "unlisted" if _may_be_on_disk(current, files, context) else "missing"
         if file.is_link:
             target, links = os.fsdecode(file.read()), links + 1
             if links > _MAX_LINKS:
@@ -77,3 +79,12 @@ def _follow(path: str, files: Tree) -> Literal["found", "missing", "loop", "unli
         else:
             here.append(name)
     return "found"
+
+
+def _may_be_on_disk(path: str, files: Tree, context: Context) -> bool:
+    """The listing leaves out tool output and nested skills, and some file systems ignore case."""
+    return (
+        is_tool_output(path)
+        or context.exists(f"{path}/{SKILL_FILE}")
+        or path.casefold() in map(str.casefold, files)
+    )

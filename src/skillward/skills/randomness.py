@@ -12,7 +12,7 @@ _STAND_IN = re.compile(
     | xxxx | \*\*\* | \.\.\. | … | ••
     | abcdef | abcd1234 | abc123 | 123456 | 654321 | a1b2c3 | 1a2b3c | qwerty
     | 550e8400 | 123e4567  # the UUIDs of every manual
-    | sflkxwrjsmekkf2qt4 | eyjzdwiioiixmjm0nty3odkw | 4ec39hqlyjwdarjt  # jwt.io's and Stripe's samples
+    | sflkxwrjsmekkf2qt4 | eyjzdwiioiixmjm0nty3odkw | 4ec39hqlyjwdarjt  # published samples
     | dxnlcjpwyxnz | dxnlcm5hbwu6 | qwxhzgrpbjpv  # `user:pass` and the like, in Base64
     | (\w)\1{7}
     """,

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from skillward.skills.randomness import is_stand_in, looks_random
+from skillward.skills.randomness import is_stand_in, is_varied, looks_random
 
 DEFAULT_PASSWORD = "possible default password"
 """A plain word such as `postgres`: worth hiding in a log, and no leak in a skill."""
 
 Labelled = tuple[str, int, int]
+_Match = re.Match[str]
 
 # What stands between a label and its value, as in `"token": "…"`, `| Password | … |`,
 # `--password …` and "the token is `…`".
@@ -35,7 +36,8 @@ _SECRET_WORD = re.compile(r"secret(?:[ _]?(?:access[ _]?)?key)?(?![a-z])")
 
 _KEY_LABEL = re.compile(
     r"""
-    (?: (?P<key> (?: api | access | secret | private | auth | app | license | signing | encryption | master
+    (?: (?P<key> (?: api | access | secret | private | auth | app | license | signing
+          | encryption | master
                    | subscription | account | admin | service | client | session ) [-_ ]? key
                | 密钥 | 秘钥 | (?-i:_KEY) | (?<=[?&])key )
       | (?P<token> token | bearer | basic | authorization | credentials? | 令牌 | (?-i:_PAT) )
@@ -47,9 +49,11 @@ _KEY_LABEL = re.compile(
 )
 # Tokens and keys that name or page through something, and open nothing.
 _HARMLESS_LABEL = re.compile(
-    r"""(?: page | next | cursor | continuation | sync | csrf | xsrf | idempotency | public | publishable
+    r"""(?: page | next | cursor | continuation | sync | csrf | xsrf | idempotency
+      | public | publishable
           | anon | site | cache | partition | sort | object | s3 | gpg | host | contract | mint
-          | file | doc | docx | document | node | wiki | folder | sheet | obj | base | board | image | parent
+          | file | doc | docx | document | node | wiki | folder | sheet | obj | base
+          | board | image | parent
         ) [-_ ]? (?:api[-_ ]?)? $""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -74,7 +78,8 @@ _IN_PLACE = {
 
 _CODE = re.compile(
     r"""
-      [$%<{\[(@/~*]\{?[A-Za-z_({][A-Za-z_]*\d?(?:\W|$) | [$][A-Z_\d]+$ | .*(?:\$[{(]|\{\{|://)  # a variable, template or path
+      [$%<{\[(@/~*]\{?[A-Za-z_({][A-Za-z_]*\d?(?:\W|$)  # a variable, template or path
+    | [$][A-Z_\d]+$ | .*(?:\$[{(]|\{\{|://)
     | (?:[A-Z]?[a-z]{2,}+\d*+ | [A-Z]{2,}+ | [_.:] | [a-z](?=\.))++ [(\[]  # a call or an index
     | [A-Za-z_]+\d*(?:\.[A-Za-z_]+\d*)+\W*$ | [A-Z]+\d*(?:_[A-Z\d]+)+$  # a name
     | \$(?:2[aby]|argon2\w*|[156y])\$  # a hash
@@ -92,24 +97,22 @@ def labelled_passwords(text: str, lowered: str) -> Iterator[Labelled]:
     labels = [*_PASSWORD_WORD.finditer(lowered)]
     if not text.isascii():
         labels += [label for word in _CHINESE_PASSWORD_WORDS for label in word.finditer(text)]
-    for label in labels:
-        if match := _PASSWORD_VALUE.match(text, label.end()):
-            yield from _after_label(match, label)
+    for label, match in _with_values(text, labels):
+        yield from _after_label(match, label)
     for needle, pattern in _IN_PLACE.items():
         for match in pattern.finditer(text) if needle in lowered else ():
             if kind := _password_kind(match[1]):
                 yield kind, *match.span(1)
     # Base64 has slashes, so it may lack the long run of letters that other keys are found by.
-    for label in _SECRET_WORD.finditer(lowered):
-        if match := _PASSWORD_VALUE.match(text, label.end()):
-            yield from labelled_key(text, match.start("quoted" if match["quote"] else "bare"))
+    for _, match in _with_values(text, _SECRET_WORD.finditer(lowered)):
+        yield from labelled_key(text, match.start("quoted" if match["quote"] else "bare"))
 
 
 def labelled_key(text: str, start: int) -> Iterator[Labelled]:
     """The generated value at `start`, if the words before it call it a key or a token."""
     match = _GENERATED.match(text, start)
     value = match[0].rstrip(".") if match else ""
-    if not looks_random(value) or is_stand_in(value) or _PUBLIC_VALUE.match(value):
+    if not value or not looks_random(value) or is_stand_in(value) or _PUBLIC_VALUE.match(value):
         return
     if text.startswith(("...", "…", "*" * 3), start + len(value)):
         return
@@ -125,7 +128,16 @@ def labelled_key(text: str, start: int) -> Iterator[Labelled]:
         yield kind, start, start + len(value)
 
 
-def _after_label(match: re.Match[str], label: re.Match[str]) -> Iterator[Labelled]:
+def _with_values(text: str, labels: Iterable[_Match]) -> Iterator[tuple[_Match, _Match]]:
+    """A label inside a very long value is passed over, so nothing is read many times."""
+    taken = range(0)
+    for label in labels:
+        if label.end() not in taken and (match := _PASSWORD_VALUE.match(text, label.end())):
+            taken = range(match.start(), match.end()) if len(match[0]) > 100 else taken
+            yield label, match
+
+
+def _after_label(match: _Match, label: _Match) -> Iterator[Labelled]:
     value, start = match["quoted"], match.start("quoted")
     if value is None:
         value, start = match["bare"].removesuffix("**").rstrip(".,;:)}"), match.start("bare")
@@ -147,6 +159,8 @@ def _password_kind(value: str) -> str:
     made_up = _MADE_UP.search(value.lower())
     if looks_random(value) and not (made_up and len(made_up[0]) * 5 > len(value)):
         return "password"
-    mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]{2}", value)
+    mixed = (re.search(r"\d", value) and re.search(r"[A-Za-z]{2}", value)) or (
+        len(value) >= 12 and re.search(r"[a-z][A-Z]", value) and is_varied(value)
+    )
     is_name = re.fullmatch(r"[a-z\d]+(?:[-_./][a-z\d]+)+", value)
     return "possible password" if mixed and not is_name and not made_up else DEFAULT_PASSWORD

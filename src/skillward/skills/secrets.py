@@ -70,9 +70,9 @@ _FORMATS = {
     "Tailscale key": r"tskey-([\w-]{24,})",
     "Vault token": r"hv[sb]\.([\w-]{24,})",
     "age key": r"AGE-SECRET-KEY-1([A-Z0-9]{50,})",
-    "API token": r"(?:gsk|r8|ntn|secret|lin_api|do[por]_v1|shp(?:at|ss|ca)|dckr_pat|sbp|glsa|sntry[su]"
-    r"|lsv2_[ps][tk]|pcsk|nfp|figd|sk)_([\w-]{26,})",
-    "JSON Web Token": r"eyJ[\w-]{10,2000}\.eyJ[\w-]{2,8000}\.([\w-]{20,})",
+    "API token": r"(?:gsk|r8|ntn|secret|lin_api|do[por]_v1|shp(?:at|ss|ca)"
+    r"|dckr_pat|sbp|glsa|sntry[su]|lsv2_[ps][tk]|pcsk|nfp|figd|sk)_([\w-]{26,})",
+    "JSON Web Token": r"(?<!-)eyJ[\w-]{10,2000}+\.eyJ[\w-]{2,8000}+\.([\w-]{20,})",
 }
 _KINDS = list(_FORMATS)
 _AMBIGUOUS = {"API key", "API token", "webhook URL", "Discord bot token"}  # names start so, too
@@ -85,8 +85,9 @@ _DIGIT_OR_CAPITALS = re.compile(rb"[0-9A-Z](?:(?<=[0-9])|[A-Z][a-z]|[KS]IA)")
 _JOINED = re.compile(r"[\w+/.~-]{0,60}", re.ASCII)
 _PRIVATE_KEY = re.compile(
     r"""-----BEGIN[ ][A-Z ]{0,20}PRIVATE[ ]KEY(?:[ ]BLOCK)?-----
-        (?: (?:\s|\\[rn]){1,80}+ [A-Z][\w-]{2,20}:[ ][^\n\\]{1,80} ){0,4}  # as in `Proc-Type: 4,ENCRYPTED`
-        (?P<body> (?: [\s"'>,]{0,80}+ (?: \\[rn] | [A-Za-z0-9+/=]{16,}+ | [A-Za-z0-9+/=]++(?=\s{0,80}-----|\\n|\n=) ) )++ )
+        (?: (?:\s|\\[rn]){1,80}+ [A-Z][\w-]{2,20}:[ ][^\n\\]{1,80} ){0,4}  # headers
+        (?P<body> (?: [\s"'>,]{0,80}+ (?: \\[rn] | [A-Za-z0-9+/=]{16,}+
+              | [A-Za-z0-9+/=]++(?=\s{0,80}-----|\\n|\n=) ) )++ )
         (?: [\s"'>,]{0,80}+ -----END[ ][A-Z ]{1,40}----- )?""",
     re.VERBOSE,
 )
@@ -115,10 +116,11 @@ def _long_values(text: str, data: bytes) -> Iterator[Secret]:
             continue
         tokens = list(_tokens(text, max(previous, start - 70), start, end))
         if not tokens:
+            # The value may have begun earlier, before a slash or a dot.
             joined = _JOINED.match(text[max(previous, start - 60) : start][::-1])
-            tokens = [
-                *map(Secret._make, labelled_key(text, start - (joined.end() if joined else 0)))
-            ]
+            first = start - (joined.end() if joined else 0)
+            if first > previous:
+                tokens = [*map(Secret._make, labelled_key(text, first))]
         yield from tokens
         done = tokens[-1].end if tokens else done
 

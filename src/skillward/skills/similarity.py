@@ -24,7 +24,7 @@ _UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+)")  # Thai, 
 _WORD = re.compile(r"[^\W_]+[+#]*")
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ings?|ions?|ie[sd]|e[sd]?|y|(?<!s)s)$")
 _FILLER_TEXT = """
-    a about after all also an and any anything are as at be been before by can could do does e eg
+    a about after also an and any anything are as at be been before by can could do does e eg
     etc for from g has have how if in including into is it its just like may more must of on or
     other s should so some such than that the their them then there these they this those through
     to via was what when whenever where which while who will with would you your
@@ -71,34 +71,39 @@ class Descriptions:
         """
         terms = self._known.get(text) or _terms_of(text)
         weight = self._weights.__getitem__
-        total = math.fsum(map(weight, terms))
+        total = sum(map(weight, terms))
+        least = total * (threshold**2 - _ROUNDING)  # the shared weight that the threshold takes
         found = []
-        for key in self._candidates(terms, may_lack=total * (1 - threshold**2 + _ROUNDING)):
+        for key in self._candidates(terms, may_lack=total - least):
             other = self._terms[key]
+            shared = sum(map(weight, terms & other))
+            if shared < least:
+                continue
             if key not in self._lengths:
-                self._lengths[key] = math.fsum(map(weight, other))
-            shared = math.fsum(map(weight, terms & other))
+                self._lengths[key] = sum(map(weight, other))
             cosine = round(shared / math.sqrt(total * self._lengths[key]), 9)
             if cosine >= threshold:
                 found.append((key, cosine))
         return sorted(found, key=lambda pair: (-pair[1], pair[0]))
 
-    def _candidates(self, terms: frozenset[str], may_lack: float) -> list[str]:
+    def _candidates(self, terms: frozenset[str], may_lack: float) -> set[str]:
         """Prefix filtering: a member that lacks more weight than this cannot reach the threshold.
 
-        So it holds one of the rarest terms, and the long lists of common terms are never read.
+        So it holds two of the rarest terms, and the long lists of common terms are never read.
         """
-        held: dict[str, float] = {}
-        seen = 0.0
+        once: set[str] = set()
+        twice: set[str] = set()
+        heaviest = seen = 0.0
         for term in sorted(terms, key=self._weights.__getitem__, reverse=True):
-            weight, holders = self._weights[term], self._holders.get(term, ())
-            if seen > 1.4 * may_lack:  # by now nearly every chance match has fallen behind
-                break
-            for key in holders if seen <= may_lack else held.keys() & holders:
-                held[key] = held.get(key, 0.0) + weight
-            seen += weight
-        least = seen - may_lack
-        return [key for key, weight in held.items() if weight >= least]
+            if holders := self._holders.get(term):
+                twice |= once & holders
+                if seen <= may_lack:
+                    once |= holders
+                heaviest = heaviest or self._weights[term]
+            seen += self._weights[term]
+            if seen - heaviest > may_lack:
+                return twice
+        return once
 
 
 class _Weights(dict[str, float]):

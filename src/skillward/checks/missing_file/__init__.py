@@ -31,7 +31,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from unicodedata import normalize
@@ -45,15 +45,18 @@ from skillward.text import excerpt
 
 # A skill that lives in a repository often writes paths from that repository's root.
 _ROOTS = ["../" * levels for levels in range(1, 5)]
+_MENTIONS_READ = 30  # of one path; more say nothing new
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
     judge, listing = Judge(skill), _Listing(skill)
     claims: defaultdict[str, dict[Claim, Mention]] = defaultdict(dict)
+    times: Counter[str] = Counter()
     for mention in find_mentions(skill):
-        made = claims[mention.path]
-        if not (mention.form == "name" and listing.ends_with(mention.path)):
-            made.setdefault(judge.claim(mention), mention)
+        times[mention.path] += 1
+        is_listed = mention.form == "name" and listing.ends_with(mention.path)
+        if not is_listed and times[mention.path] <= _MENTIONS_READ:
+            claims[mention.path].setdefault(judge.claim(mention), mention)
     for path, made in claims.items():
         found = made.get(Claim.CERTAIN) or made.get(Claim.LIKELY)
         if not found:

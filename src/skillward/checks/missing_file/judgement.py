@@ -19,6 +19,7 @@ _PROJECT_FILES = re.compile(
     r"|package\.json|requirements\.txt|pyproject\.toml|(?:src|lib|app|tests?|docs?)/.*"
 )
 _OTHER_PATH = re.compile(r"[a-z0-9_.$~{}-]{0,80}/[a-z0-9_./{}<>-]{1,200}")
+_RUN_SCRIPT = re.compile(r"\n(?:python3? |bash |node |uv run |\./)(scripts/[\w./-]+)")
 _BEFORE, _AFTER = 160, 100  # characters of a sentence that bear on a path
 _MUCH_REPOSITORY_WORK = 12
 
@@ -65,7 +66,7 @@ class Judge:
             introduced = self._introduction(block)
             if introduced is Claim.CERTAIN:
                 owned = True
-            elif introduced and not owned:
+            elif introduced and not owned and mention.form != "link":
                 return introduced
         if block.kind == "code" and mention.form != "anchored":
             return self._in_code(mention, before, owned=owned)
@@ -89,13 +90,24 @@ class Judge:
         listed = leads and bool(words.LISTING.search(section))
         if mention.form == "name":
             if owned:
-                return Claim.CERTAIN if usual or not folder else Claim.LIKELY
+                # An application has bundled files too.
+                sentence = mention.block.sentence_at(mention.start).text[:500]
+                said = sentence + self._lead_in(mention.block)
+                sure = "skill" in said.lower() or "技能" in said or path.endswith((".py", ".sh"))
+                return Claim.CERTAIN if usual or (sure and not folder) else Claim.LIKELY
             return Claim.LIKELY if usual and (listed or consulted) else Claim.NONE
         if owned or listed:
             return Claim.CERTAIN
         if folder.startswith("reference"):
             return Claim.CERTAIN if consulted or leads else Claim.LIKELY
-        if words.HELPER.search(before):
+        if words.HELPER.search(before) or (
+            leads
+            and "." in path
+            and (
+                words.FILES_HEADING.search(section)
+                or words.HELPER.search(self._lead_in(mention.block))
+            )
+        ):
             return Claim.LIKELY
         if "." not in path or not (consulted or (leads and self._skill.has(folder))):
             return Claim.NONE
@@ -114,7 +126,8 @@ class Judge:
             return Claim.CERTAIN
         command = mention.block.language or _last(words.CONSULT, before) >= 0
         if command and (runs or folder in ("references", "templates")):
-            return Claim.NONE if self._works_elsewhere else Claim.LIKELY
+            elsewhere = self._works_elsewhere and not self._runs_own_scripts
+            return Claim.NONE if elsewhere else Claim.LIKELY
         return Claim.NONE
 
     def _may_be_own(self, mention: Mention) -> bool:
@@ -133,6 +146,8 @@ class Judge:
     def _is_foreign(self, mention: Mention, before: str, after: str, consulted: int) -> bool:
         if mention.form == "link":  # it is resolved from this file, whatever the sentence says
             return False
+        if mention.path.startswith("reference") and consulted >= 0:
+            before = before[consulted:]  # "To review the user's project, read `references/…`"
         # What follows bears on the path only at once: "`x` in the repo", but not
         # "`x` to list the files in the repo".
         rest = after.partition("`")[2] if before.count("`") % 2 else after
@@ -141,22 +156,19 @@ class Judge:
         for match in words.OTHER_SKILL.finditer(f"{before}§{tail}"):
             if (match[match.lastgroup] if match.lastgroup else None) != self._skill.name.lower():
                 return True
-        if mention.path.startswith("reference") and consulted >= 0:
-            before = before[consulted:]  # "To review the user's project, read `references/…`"
         return bool(words.FOREIGN.search(f"{before}§{tail}"))
 
     def _introduction(self, block: Block) -> Claim | None:
         """What the words that introduce a list, a table or a code block say of the files in it."""
         text = self._lead_in(block)
         if text not in self._introduced:
-            claim = None
-            if _last(words.HYPOTHETICAL, text) >= 0 and not words.OWN.search(text):
+            own = words.OWN.search(text)
+            claim = Claim.CERTAIN if own else None
+            if block.kind != "code" and _last(words.MAKE, text) > _last(words.CONSULT, text):
+                claim = Claim.DISOWNED
+            elif not own and _last(words.HYPOTHETICAL, text) >= 0:
                 claim = Claim.NONE
-            elif words.OWN.search(text):
-                claim = Claim.CERTAIN
-            elif words.FOREIGN.search(text) or (
-                block.kind != "code" and _last(words.MAKE, text) > _last(words.CONSULT, text)
-            ):
+            elif not own and words.FOREIGN.search(text):
                 claim = Claim.DISOWNED
             self._introduced[text] = claim
         return self._introduced[text]
@@ -181,6 +193,10 @@ class Judge:
         return text
 
     @cached_property
+    def _runs_own_scripts(self) -> bool:
+        return any(map(self._skill.has, _RUN_SCRIPT.findall(self._skill.text)))
+
+    @cached_property
     def _works_elsewhere(self) -> bool:
         """Whether a relative path in a command may well start from some project's folder."""
         text = self._skill.text.lower()
@@ -195,6 +211,8 @@ def _around(mention: Mention) -> tuple[str, str]:
     text, sentence = mention.block.text, mention.block.sentence_at(mention.start)
     before = text[max(sentence.start, mention.start - _BEFORE) : mention.start]
     after = text[mention.end : min(sentence.end, mention.end + _AFTER)]
+    if mention.block.kind == "row":
+        before, after = before.rpartition("|")[2], after.partition("|")[0]
     return _plain(before), _plain(after)
 
 

@@ -56,14 +56,17 @@ _NEAR_SKILL = re.compile(
     r"skill(?:[-_ ]?(?:dir|root|path|home|folder|view)|[>\]}]?s?/|['’]s|\.md|(?<=this skill))"
 )
 _OWN_WORDS = ("bundled", "included", "ompan", "{basedir}", "../", "技能", "带", "随附")
-_NAME = re.compile(r"(?:(?:python3?|bash|sh|node|uv run) )?(?P<path>[\w./-]{1,200})(?: -.*| <.*)?")
+_NAME = re.compile(
+    r"(?:(?:python3?|bash|sh|node|uv run) )?(?P<path>(?!\.\w)[\w./-]{1,200})(?: -.*| <.*)?"
+)
 _NOT_RELATIVE = re.compile(
     r"[/~\\?#]|[\w+.-]{1,30}:|www\.|[\w.-]{1,100}\.(?:com|org|net|io|dev|ai|cn)(?:/|$)|[^/]*@"
 )
 _PATTERN = re.compile(
     r"""
       [<>{}*$\[\]|…] | \.\.\. | YYYY | NNN | XX | xxx | path/to/ | [-_]$
-    | (?:^|/) (?: (?:your|my|some)[-_] | (?:foo|bar|baz|[xXN]|name|file|filename|topic)\. | [A-Z]+_NAME )
+    | (?:^|/) (?: (?:your|my|some)[-_] | (?:foo|bar|baz|[xXN]|name|file|filename|topic)\.
+      | [A-Z]+_NAME )
     """,
     re.VERBOSE,
 )
@@ -180,7 +183,7 @@ def _support_paths(block: Block, skill: Skill) -> Iterator[_Found]:
     for near in _NEAR_SUPPORT.finditer(text):
         start = near.start(near.lastindex or 0)
         match = _SUPPORT.match(text, start - 2 if text.endswith("./", 0, start) else start)
-        if not match:
+        if not match or text.endswith("](", 0, match.start()):  # a link, or one being explained
             continue
         path = match["path"]
         if path in skill.files:

@@ -15,7 +15,7 @@ OWN = _any(
     r"""
       (?:this|the)~skill(?:'s|’s)?~(?:own~)?(?:dir|directory|folder|root) | this~skill['’]s
     | (?:in|from|with|of|inside|within|under)~this~skill | \(this~skill\) | the~skill['’]s
-    | this~skill~(?:ships|includes|bundles|provides|contains|comes|has|carries)
+    | (?:this|the)~skill~(?:ships|includes|bundles|provides|contains|comes|has|carries)
     | bundled | (?:the|an?)~(?:included|accompanying|companion|supplied|provided)
     | (?:next~to|beside|alongside)~(?:this~(?:file|skill|document)|`?skill\.md)
     | (?:ships?|shipped|comes?|included|packaged)~(?:with|in)~the~skill
@@ -26,17 +26,21 @@ OWN = _any(
 
 NAMED_AS_OWN = re.compile(
     r"""
-      (?: bundled | included | accompanying | companion | skill['’]s | skill[ ](?:ships|includes|bundles|provides)
-        | [自附]带的 | 随附的 | 技能(?:目录[下中里]?)?的 ) [ ]? (?:[\w-]+[ ]){0,2} `(?:[\w ]{1,8}[ ])?§
+      (?: bundled | included | accompanying | companion | skill['’]s
+        | skill[ ](?:ships|includes|bundles|provides)
+        | [自附]带的 | 随附的
+        | 技能(?:目录[下中里]?)?的 ) [ ]? (?:[\w-]+[ ]){0,2} `(?:[\w ]{1,8}[ ])?§
     | §[^`]*` ,? [ ]? \(? (?:(?:which|that|is|it|located|file|script|sits|lives)[ ]){0,3}
-      (?: bundled | (?:in|from|of|(?:ships?|shipped|comes?|included)[ ](?:with|in))[ ](?:this[ ]skill|the[ ]skill)
+      (?: bundled
+        | (?:in|from|of|(?:ships?|shipped|comes?|included)[ ](?:with|in))[ ](?:the|this)[ ]skill
         | (?:next[ ]to|beside|alongside)[ ](?:this|`?skill\.md) )
     """,
     re.VERBOSE,
 )
 """The same, right beside the path. A bare file name needs that much."""
 
-HELPER = _any(r"(?:helper|wrapper)(?:~script)? | (?:is|are)~provided", "辅助脚本")
+HELPER = _any(r"helpers? | wrappers? | (?:is|are)~provided", "辅助脚本")
+FILES_HEADING = _any(r"scripts? | templates? | assets | examples | files", "脚本 | 模板")
 
 FOREIGN = _any(
     r"""
@@ -56,10 +60,12 @@ FOREIGN = _any(
 
 OTHER_SKILL = re.compile(
     r"""
-      \b(?:a|an|another|other|that|your|new|each|every|its|target|sibling|parent)[ ](?:\w+[ ])?skill\b
+      \b(?:a|an|another|other|that|your|new|each|every|its|target|sibling|parent)
+      [ ](?:\w+[ ])?skill\b
     | (?:`(?P<quoted>[\w:-]+)` | \b(?P<plain>\w+(?:-\w+)+)) [ ]? (?:skill\b|技能)
     | \b(?:of|in|from)[ ]the[ ](?!same|current)(?P<word>\w+)[ ]skill\b
-    | (?:`(?P<before>\w+(?:-\w+)+)` (?:[ ]?[/→]|['’]s|[ ]的)? | skill_view\((?:name=)?["'](?P<viewed>[\w-]+)[^)]*)
+    | (?:`(?P<before>\w+(?:-\w+)+)` (?:[ ]?[/→]|['’]s|[ ]的)?
+      | skill_view\((?:name=)?["'](?P<viewed>[\w-]+)[^)]*)
       [ ]?`?§
     """,
     re.VERBOSE,
@@ -70,7 +76,8 @@ HYPOTHETICAL = _any(
     r"""
       for~(?:example|instance) | e\.g\.? | such~as | (?:something|paths?|files?|names?|one)~like
     | examples?(?=[*_]*:) | like(?=~`?$) | might | could | would | suppose | imagine | say,
-    | an?(?=~`?$) | hypothetical | typically | usually | often | commonly | (?:good|bad|wrong|right)(?=:)
+    | an?(?=~`?$) | hypothetical | typically | usually | often | commonly
+    | (?:good|bad|wrong|right)(?=:)
     """,
     "例如 | 比如 | 譬如 | 假设 | 示例[:：] | 如[ ]?`?$ | [✅❌]",
 )
@@ -78,12 +85,16 @@ HYPOTHETICAL = _any(
 
 OPTIONAL = _any(
     r"""
-      (?:if|when|where|unless|whether|once)~[^,;]{0,70}?
-      (?:exists?|present|available|missing|absent|found|is~there)
+      (?:if|when|where|unless|whether|once)~[^,;]{0,50}?§[^,;]{0,40}?
+      (?:exists?|present|available|missing|absent|is~found|is~there)
+    | §[^;]{0,40}?(?:if|when|where)~(?:(?:it|one|they|that|the~file|there)(?:'s|~is|~are)?~)?
+      (?:exists?|present|available|one)
+    | §[^;]{0,40}?(?:if|when)~[^,;]{0,30}(?:has|have|provides?)~(?:it|one)
     | (?:if|when|whether|unless)~[^,;]{0,50}?(?:has|have|contains?|provides?|there~is|there's)
       ~(?:an?~|no~|one~)?`?§
     | (?:look|check|search|scan)(?:s|ing)?~for~[^,;]{0,40}?§ | if~any | may~(?:not~)?(?:exist|have)
-    | §`?~\(optional | optional~(?:\w+~)?`?§ | tbd | planned | not~yet | to~be~(?:written|added|created)
+    | §`?~\(optional | optional~(?:\w+~)?`?§ | tbd | planned | not~yet
+      | to~be~(?:written|added|created)
     """,
     "(?:如果|若|如)[^，。]{0,40}(?:存在|有[ ]?`?§) | 是否存在 | 如有",
 )
@@ -93,8 +104,10 @@ GONE = _any(
     r"""
       §`?\)?~(?:\w+~){0,2}?(?:was|were|is|are|has~been|have~been)~(?:\w+~)?
       (?:removed|deleted|retired|renamed|replaced|moved|merged|dropped|gone|deprecated|obsolete)
-    | §[^.;]{0,30}(?:no~longer|does(?:~not|n't)~exist|is(?:~not|n't)~(?:shipped|bundled|included))
-    | (?:no|old|former|formerly|previously|removed?|deleted?|rm|rm~-r?f|instead~of|replaces)~(?:the~)?`?§
+    | §`?,?~(?:which~|is~)?
+      (?:no~longer|does(?:~not|n't)~exist|is(?:~not|n't)~(?:shipped|bundled|included))
+    | (?:no|old|former|formerly|previously|removed?|deleted?|rm|rm~-r?f
+        |instead~of|replaces)~(?:the~)?`?§
     | (?:never|do~not|don't)~(?:\w+~){1,3}`?§
     """,
     "§[^，。]{0,12}(?:已删除|已移除|已废弃|不存在) | 删除[ ]?`?§",
@@ -103,24 +116,29 @@ GONE = _any(
 MAKE = _any(
     r"""
       creat(?:e|es|ed|ing) | writ(?:e|es|ing|ten) | sav(?:e|es|ed|ing) | generat(?:e|es|ed|ing)
-    | add(?:s|ed|ing)? | produc(?:e|es|ed) | outputs? | emits? | export(?:s|ed)?
+    | add(?:s|ing)? | produc(?:e|es|ed) | outputs? | emits? | export(?:s|ed)?
     | store | puts? | place | move | split | extract
     | scaffold | append | record | download | touch | mkdir | tee | name~it | call~it | draft
     | (?:copy|render|convert|dump|cache|log|commit)(?=~.*~(?:to|into|as)~)
     """,
-    "创建 | 新建 | 生成 | 写入 | 写到 | 保存 | 输出到 | 导出到 | 添加 | 存到 | 存为 | 放[到在入] | 复制到",
+    "创建 | 新建 | 生成 | 写入 | 写到 | 保存 | 输出到 | 导出到 | 添加 | 存到 | 存为"
+    " | 放[到在入] | 复制到",
 )
 CONSULT = _any(
     r"""
-      see | read | re-read | consult | refer~to | load | open | follow(?:ing)? | check | review | per
-    | run(?:ning)? | execute | invoke | call(?!~it) | us(?:e|ing) | with | via | from | apply | source
+      see | read | re-read | consult | refer~to | load | open | follow(?:ing)? | check
+      | review | per
+    | run(?:ning)? | execute | invoke | call(?!~it) | us(?:e|ing) | with | via | from
+    | apply | source
     | copy(?!~.*~(?:to|into|as)\b) | fill~(?:in|out) | start~(?:at|with) | based~on | according~to
-    | against | look~(?:\w+~){0,3}(?:in|at) | (?:format|layout|structure|template|rules|style)~(?:of|in|at)
+    | against | look~(?:\w+~){0,3}(?:in|at)
+    | (?:format|layout|structure|template|rules|style)~(?:of|in|at)
     | (?:is|are|lives?|found|listed|described|documented|defined|explained|given|shown|kept|details)
       ~(?:in|at)
     | reference(?=:) | cat | python3? | bash | sh | node | voir | siehe
     """,
-    "见 | 参考 | 参阅 | 阅读 | 读取 | 先读 | 查阅 | 查看 | 运行 | 执行 | 调用 | 使用 | 用 | 按照? | 根据 | 加载",
+    "见 | 参考 | 参阅 | 阅读 | 读取 | 先读 | 查阅 | 查看 | 运行 | 执行 | 调用 | 使用 | 用"
+    " | 按照? | 根据 | 加载",
 )
 """Of `MAKE` and `CONSULT`, the one nearer to the path governs it."""
 
@@ -128,12 +146,13 @@ MADE_THING = re.compile(
     r"""
       (?: ^\S+ (?:[ ](?:an?|the|new|empty|file|script|own|your))* :?
         | \b(?:to|into|in|at|as|under|called|named|it) (?:[ ](?:an?|the|new|file))* :? | [到为入至]
-        | ^[^ ，。]{0,10} | [`…] ,? (?:[ ](?:and|or))? | \b(?:file|script|template) [,:]? )
+        | ^[^ ，。]{0,10} | (?:… | `(?=[, ])) ,? (?:[ ](?:and|or))?
+        | \b(?:file|script|template) [,:]? )
       [ ]? [`"'(\[]* (?:\$\{?)? $
     """,
     re.VERBOSE,
 )
-"""From a `MAKE` word to the path: the file is what is made, which in "Export options: …" it is not."""
+"""From a `MAKE` word to the path: the file is what is made. Not so in "Export options: …"."""
 
 MADE_AFTER = re.compile(
     r"""
@@ -145,7 +164,8 @@ MADE_AFTER = re.compile(
     re.VERBOSE,
 )
 WRITTEN_BY_COMMAND = re.compile(
-    r"""(?: [ \d]>>? | [ ]-[oO] | --(?:out|save|dest|write)[\w-]*=? | \b(?:touch|tee|mkdir)(?:[ ]-\w)?
+    r"""(?: [ \d]>>? | [ ]-[oO] | --(?:out|save|dest|write)[\w-]*=?
+      | \b(?:touch|tee|mkdir)(?:[ ]-\w)?
           | \b(?:cp|mv|install)[ ](?:-\w+[ ])*\S+ ) [ ]?["']?(?:\$\{?\w{0,12})?$""",
     re.VERBOSE,
 )
@@ -153,7 +173,8 @@ WRITTEN_BY_COMMAND = re.compile(
 LISTING = _any(
     r"""
       r[ée]f[ée]rences? | resources? | (?:support(?:ing)?|linked|skill|included|companion)~\w+
-    | bundled | ^(?:helper~|available~)?scripts?$ | ^templates$ | ^assets$ | further~reading | see~also
+    | bundled | ^(?:helper~|available~)?scripts?$ | ^templates$ | ^assets$
+    | further~reading | see~also
     """,
     "参考 | 资源 | 脚本工具 | 相关文[件档] | 支持文件 | 附[件带] | 自带",
 )

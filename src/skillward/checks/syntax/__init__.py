@@ -43,8 +43,13 @@ from skillward.skills.skill import Skill
 from skillward.text import excerpt
 
 _BY_EXTENSION = {
-    **{".py": "Python", ".sh": "shell", ".bash": "shell"},
-    **{".json": "JSON", ".jsonl": "JSON Lines", ".yaml": "YAML", ".yml": "YAML"},
+    ".py": "Python",
+    ".sh": "shell",
+    ".bash": "shell",
+    ".json": "JSON",
+    ".jsonl": "JSON Lines",
+    ".yaml": "YAML",
+    ".yml": "YAML",
 }
 _PARSERS = {
     "Python": python_fault,
@@ -63,10 +68,12 @@ _TEMPLATE_NAME = re.compile(
     r"template|tmpl|\btpl\b|skeleton|boilerplate|snippet|example|sample|\{\{"
 )
 _ANY_HOLE = re.compile(
-    r"\{\{|\{%|<%|\$\{?[A-Za-z_]|<[A-Za-z][\w |/-]{0,60}>|\{\w+\}|@\w+@|%\(?\w+[%)]|\.\.\.|\[[A-Z_ ]+\]"
+    r"\{\{|\{%|<%|\$\{?[A-Za-z_]|<[A-Za-z][\w |/-]{0,60}>"
+    r"|\{\w+\}|@\w+@|%\(?\w+[%)]|\.\.\.|\[[A-Z_ ]+\]"
 )
 _ENGINE_HOLE = re.compile(
-    r"\{%-? ?(?:if|for|set|block|include)\b|<%[= ]|(?<![$\"'{])\{\{-? ?[.\w$][^{}\n]{0,200}\}\}"
+    r"\{%-? ?(?:if|for|set|block|include)\b|<%[= ]"
+    r"|(?<![$\"'{])\{\{-? ?[.\w$][^{}\n]{0,200}\}\}"
 )
 
 

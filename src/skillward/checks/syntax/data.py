@@ -14,8 +14,10 @@ _MAX_VALUES = 1_000_000
 _JSON_FIX = 'Write strict JSON, as in `{"key": [1, 2]}`: double quotes, no comments, no last comma.'
 _YAML_FIX = 'Indent with spaces, close every bracket and quote, and quote values: `key: "a: b"`.'
 _TAKES_COMMENTS = re.compile(
-    r"""(?:^|/) (?: [tj]sconfig[^/]* | \.?devcontainer(?:/.*)? | \.vscode/.* | \.eslintrc | \.babelrc
-        | settings | launch | tasks | keybindings | extensions | appsettings[^/]* | deno | biome | turbo
+    r"""(?:^|/) (?: [tj]sconfig[^/]* | \.?devcontainer(?:/.*)? | \.vscode/.* | \.eslintrc
+      | \.babelrc
+        | settings | launch | tasks | keybindings | extensions | appsettings[^/]* | deno
+        | biome | turbo
         | tslint | typedoc | api-extractor | pyrightconfig | language-configuration | wrangler
         | openclaw | opencode | renovate ) \.json$""",
     re.VERBOSE,

@@ -24,6 +24,7 @@ _F_STRING = re.compile(r"""(?<![\w"'])(?:r?f|fr)("{3}|'{3}|"|')""", re.IGNORECAS
 _IN_STRING = re.compile(r"""\\[^{]|\{\{|\{|"{3}|'{3}|["'\n]""")
 _IN_FIELD = re.compile(r"""[{}]|("{3}|'{3})(?s:.*?)\1|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'""")
 _MAX_F_STRINGS = 50
+_FILE_NAME = "<bundled with a skill>"
 
 
 def python_fault(path: str, text: str) -> Fault | None:
@@ -48,9 +49,10 @@ def python_fault(path: str, text: str) -> Fault | None:
 
 
 def _parse(text: str) -> Fault | None:
+    # As for `"\d"`. A filter for this one name is safe among threads; `catch_warnings` is not.
+    warnings.filterwarnings("ignore", module=_FILE_NAME)
     try:
-        with warnings.catch_warnings(action="ignore"):  # such as for `"\d"`
-            ast.parse(text)
+        ast.parse(text, _FILE_NAME)
     except SyntaxError as error:
         return Fault(error.lineno or 1, error.msg, _FIX)
     except ValueError as error:  # a NUL byte

@@ -21,9 +21,17 @@ _LEAVES = re.compile(r"""exit\b|exec [A-Za-z/"$]""")
 
 _ARM_ENDS = (";;", ";&", ";;&", "esac")
 _CLOSERS = {
-    **{"if": ("then",), "elif": ("then",), "then": ("fi", "elif", "else"), "else": ("fi",)},
-    **{"while": ("do",), "until": ("do",), "do": ("done",), "case": _ARM_ENDS},
-    **{"{": ("}",), "(": (")",), "": ("",)},
+    "if": ("then",),
+    "elif": ("then",),
+    "then": ("fi", "elif", "else"),
+    "else": ("fi",),
+    "while": ("do",),
+    "until": ("do",),
+    "do": ("done",),
+    "case": _ARM_ENDS,
+    "{": ("}",),
+    "(": (")",),
+    "": ("",),
 }
 _ANY_CLOSER = {closer for closers in _CLOSERS.values() for closer in closers}
 _FIX = "Mend the line or the block before it, until `bash -n FILE` passes."
@@ -69,7 +77,7 @@ class _Script(WordReader):
                 raise self.error(at, "the last command is unfinished", _FIX)
 
     def _is_last(self, start: int) -> bool:
-        """What follows an unconditional `exit` is never read: it may be data or another language."""
+        """What follows an unconditional `exit` is never read, so it may be anything."""
         alone = self.text.endswith("\n", 0, start) and self.text.startswith("\n", self.at)
         return alone and bool(_LEAVES.match(self.text, start))
 
@@ -82,7 +90,8 @@ class _Script(WordReader):
             return operator
         if self.take_text("("):
             self._parenthesised(start)
-            return self._arguments(compound=True)
+            self._arguments(compound=True)
+            return None
         word = self.word()
         while word in ("!", "time", "coproc"):
             self.skip_gap()
@@ -96,7 +105,8 @@ class _Script(WordReader):
             self.word()
         if self.take(_NO_PARAMETERS) or word == "function":
             return None  # its body is the next command
-        return self._arguments(compound=self._compound(word, start))
+        self._arguments(compound=self._compound(word, start))
+        return None
 
     def _compound(self, word: str, start: int) -> bool:
         if word == "case":
