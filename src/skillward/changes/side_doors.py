@@ -58,7 +58,7 @@ class Watch:
         found = self._writer.sync.run(lambda target: author if self._names(target) else stranger)
         changes = [change for change in found if change.action != "baseline"]
         self._turn.note(changes)
-        notes = []
+        notes: list[str] = []
         for number, change in enumerate(changes):
             if number < _TOLD or change.author.is_agent:
                 notes += self._review(change)

@@ -96,7 +96,8 @@ class Block:
             ends = []
         else:
             ends = [match.end() for match in _SENTENCE_END.finditer(self.text) if match["end"]]
-        sentences, line, start = [], self.line, 0
+        sentences: list[Sentence] = []
+        line, start = self.line, 0
         for end in [*ends, len(self.text)]:
             source = self.text[start:end]
             if end > start or not sentences:

@@ -62,12 +62,16 @@ class _Loader(yaml.CSafeLoader):
 
 
 def _boolean(_: _Loader, node: yaml.ScalarNode) -> bool | str:
-    return {"true": True, "false": False}.get(node.value.lower(), node.value)
+    text = str(node.value)
+    return {"true": True, "false": False}.get(text.lower(), text)
 
 
-for _tag in ("int", "float", "timestamp", "binary", "value"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_scalar)
-_Loader.add_constructor("tag:yaml.org,2002:set", _Loader.construct_yaml_map)
+def _text(loader: _Loader, node: yaml.ScalarNode) -> str:
+    return str(loader.construct_scalar(node))
+
+
+for _tag in ("int", "float", "timestamp", "binary", "value", "set"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _text)
 _Loader.add_constructor("tag:yaml.org,2002:bool", _boolean)
 
 

@@ -89,6 +89,7 @@ class _Builder:
         spans: list[tuple[str, int]],
         links: list[tuple[str, int]],
     ) -> None:
+        detail: Any
         name, detail = next(iter(tag.items())) if type(tag) is dict else (tag, None)
         opens_item = bool(self.items) and self.items[-1] is None
         kind = _KINDS.get(name) or ("item" if opens_item else "paragraph")

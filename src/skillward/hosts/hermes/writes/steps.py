@@ -89,6 +89,7 @@ def _memory_step(library: Library, call_args: Args, args: Args, call: str) -> St
 
 
 def _file_steps(library: Library, tool: str, args: Args, call: str, task_id: str) -> list[Step]:
+    wanted: list[tuple[str, str, str, Patcher | None]]
     if tool == "write_file":
         wanted = [(_text(args, "path"), "write_file", _text(args, "content"), None)]
     elif args.get("mode") != "patch":
