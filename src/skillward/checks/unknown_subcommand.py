@@ -36,6 +36,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from skillward.checks.context import Context
 from skillward.checks.finding import Finding
@@ -83,30 +84,44 @@ _SYNONYMS = [
         "reload restart",
     )
 ]
+_SETTING_UP = ("alias", "plugin", " ext", "krew", "register_cli")
 _STAND_INS = {"cmd", "command", "subcommand", "foo", "bar", "xxx", "xyz", "something", "verb"}
+_NOUNS = {"binary", "branche", "cli", "commit", "container", "daemon", "group", "history"}
+_NOUNS |= {"home", "hook", "image", "model", "package", "repo", "repository", "server", "socket"}
+_WISHED_FOR = re.compile(
+    r"\b(?:wish|imagine|propos|planned|roadmap|future|not yet|new (?:verb|(?:sub)?command))", re.I
+)
+_MAX_UNKNOWN = 200  # each may cost a search of the text; real skills have a handful
 _NAME = re.compile(r"[a-z][a-z0-9_]*(?:-[a-z0-9_]+)*")
 _PYTHON = re.compile(r"python[\d.]*|py")
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
     reported = set()
+    for snippet, command, path, word, choices in islice(_unknown(skill, context), _MAX_UNKNOWN):
+        if (path, word) not in reported and _is_meant(skill, snippet, command, path, word):
+            reported.add((path, word))
+            yield _finding(command.line, path, word, choices)
+
+
+def _unknown(
+    skill: Skill, context: Context
+) -> Iterator[tuple[Snippet, SimpleCommand, tuple[str, ...], str, Sequence[str]]]:
+    """Each word that stands where a subcommand must, and is not among the choices there."""
     answers: dict[tuple[str, ...], Sequence[str] | None] = {}
     for snippet in snippets_of(skill):
         for command in snippet.script.commands:
             path, words = _start(command)
-            while len(path) <= 2 and (rest := _from_subcommand(path[0], words)):
+            while words and len(path) <= 2 and answers.get(path, ()) is not None:
+                if not (words := _from_subcommand(path[0], words)):
+                    break
                 if path not in answers:
                     answers[path] = context.subcommands(*path)
-                choices, word, words = answers[path], rest[0], rest[1:]
-                if choices is None:
+                if (choices := answers[path]) is not None and words[0] not in choices:
+                    yield snippet, command, path, words[0], choices
+                if choices is None or words[0] not in choices:
                     break
-                if word in choices:
-                    path = (*path, word)
-                    continue
-                if (path, word) not in reported and _is_meant(skill, snippet, command, path, word):
-                    reported.add((path, word))
-                    yield _finding(command.line, path, word, choices)
-                break
+                path, words = (*path, words[0]), words[1:]
 
 
 def _start(command: SimpleCommand) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -133,7 +148,7 @@ def _is_meant(
     """Whether the skill expects this to work as it stands."""
     if word in _STAND_INS or len(word) > 40 or snippet.warns_against(command):
         return False
-    if not snippet.presented and snippet.reads_as_prose(command):
+    if not snippet.presented and _is_only_talk(snippet, command):
         return False
     commands = snippet.script.commands
     if path[0] in snippet.script.functions or (
@@ -141,6 +156,15 @@ def _is_meant(
     ):
         return False
     return len(path) > 1 or not _sets_up(skill, path[0], word)
+
+
+def _is_only_talk(snippet: Snippet, command: SimpleCommand) -> bool:
+    """A phrase such as "`git hooks`", or a command that someone would like to have."""
+    if snippet.reads_as_prose(command) or snippet.block.kind == "heading":
+        return True
+    if len(command.words) == 1 and command.words[0].removesuffix("s") in _NOUNS:
+        return True
+    return bool(_WISHED_FOR.search(snippet.block.text, 0, 2000))
 
 
 def _has_fallback(command: SimpleCommand, commands: Sequence[SimpleCommand]) -> bool:
@@ -154,19 +178,22 @@ def _has_fallback(command: SimpleCommand, commands: Sequence[SimpleCommand]) -> 
 
 def _sets_up(skill: Skill, program: str, word: str) -> bool:
     """Whether the skill makes this an alias, or installs, declares or writes the extension."""
-    if f"{program}-{word}" not in skill.text and not any(
-        hint in skill.text for hint in ("alias", "plugin", "extension", "krew", "register_cli")
-    ):
-        return False
+    if any(path.rpartition("/")[2] == f"{program}-{word}" for path in skill.files):
+        return True
     name = rf"(?<![\w-]){word}(?![\w-])"
     ways = rf"""
-        alias\.{name} | alias\ set\ (?:-\S+\ )*{name} | \[alias\][^\[`]{{0,2000}}?{name}\ *=
-      | (?:plugins?|extensions?|ext|krew)\ (?:install|enable|add)\ [^\n`]{{0,200}}?\b{word}\b
-      | (?:install|add|bins|commands|bin/)[^\n]{{0,200}}?{re.escape(program)}-{word}\b
-      | register_cli_command\([^)]{{0,200}}?{name}
+        alias\.{name} | alias\ set\ (?:-\S+\ )*{name} | \[alias\][^\[`]*{name}\ *=
+      | (?:plugins?|extensions?|ext|krew)\ (?:install|enable|add)\ [^\n`]*\b{word}\b
+      | (?:install|add|bins|commands|bin/).*{re.escape(program)}-{word}\b
+      | register_cli_command\([^)]*{name}
       | {name}`?\ (?:plugin|extension|alias)\b | \b(?:plugin|extension|alias)\ `(?:\w+\ )?{name}"""
-    bundled = any(path.rpartition("/")[2] == f"{program}-{word}" for path in skill.files)
-    return bundled or bool(re.search(ways, skill.text, re.VERBOSE))
+    for mention in islice(re.finditer(word, skill.text), 30):
+        near = skill.text[max(0, mention.start() - 400) : mention.end() + 20]
+        if any(hint in near for hint in (*_SETTING_UP, f"{program}-{word}")) and re.search(
+            ways, near, re.VERBOSE
+        ):
+            return True
+    return False
 
 
 def _finding(line: int, path: tuple[str, ...], word: str, choices: Sequence[str]) -> Finding:

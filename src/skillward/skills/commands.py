@@ -14,21 +14,21 @@ from skillward.skills.document import Block, Document, Span
 from skillward.skills.shell import Script, SimpleCommand, parse_shell
 from skillward.skills.skill import Skill
 
-MAX_CHARS = 256 * 1024
-"""How much shell is read in one skill. The longest real ones have a tenth of this."""
+MAX_CHARS = 128 * 1024
+"""How much shell is read in one skill. The longest real ones have a fraction of this."""
 
 SHELLS = frozenset({"bash", "sh", "shell", "zsh", "ksh", "dash", "shellscript", "shell-script"})
 SESSIONS = frozenset({"console", "terminal", "shell-session", "shellsession", "sh-session"})
 UNLABELLED = frozenset({"", "text", "txt", "plain", "plaintext"})
 
 _PROMPT = re.compile(
-    r"^ {0,3}(?:\(\S{1,40}\) )?(?:[\w.-]{1,40}@\S{1,80} ?[$#%]|[$%❯]) +(?=\S)", re.M
+    r"^ {0,3}(?:\(\S{1,40}\) )?(?:[\w.-]{1,40}@\S{1,80} ?[$#%]|[$%❯]) +(?=\S)", re.MULTILINE
 )
 _HERE_DOCUMENT = re.compile(r"(?<!<)<<-? ?['\"]?(\w+)")
 # A program in lower case and then an argument: not `name = 1`, `key: value` or `call (x)`.
 _COMMAND_LINE = re.compile(
     r"[ \t]*(?:[A-Z_][A-Z0-9_]*=\S*+ +)*+(?:[A-Za-z_]\w*=\"?\$\()?"
-    r"(?:[a-z][\w.+-]*+|[.~$][\w/.{}-]*/[\w/.-]+) ++(?![=:(→←—–+*]|-+>|- )"
+    r"(?:[a-z][\w.+-]*+|[.~$][\w/.{}-]*/[\w/.-]+) ++(?![=:(→←—–+*]|!=|[<>]=? ?\d|-+>|- )"
 )
 _PROGRAM = re.compile(r"[a-z][a-z0-9_+-]*")
 _QUOTED_OR_COMMENT = re.compile(r"\"[^\"]*\"|'[^']*'|<[^<>]*>| #.*")
@@ -37,6 +37,7 @@ _PROSE = re.compile(
     r" (?:the|an?|is|are|was|were|has|have|be|not|of|to|and|or|with|that|this|for|from|in|if|will"
     r"|can|cannot|does|you|your)(?: |$)|[a-z][,:;] |[a-z][.!?:,]$|[^\x00-\x7f]"
 )
+_CALL = re.compile(r"[^'\"$(]*\w\(")
 _OPTION = re.compile(r" --?[A-Za-z]")
 
 Form = Literal["shell", "unlabelled", "inline"]
@@ -57,8 +58,13 @@ class Snippet:
     def presented(self) -> bool:
         """Whether the skill says that this is to be run, and it does not merely look so."""
         if self.span:
+            is_step = self.block.kind == "item" and len(self.block.text) < len(self.span.text) + 4
+            if is_step and _OPTION.search(self.span.text):
+                return True
             return stance.says_to_run(self.block, self.span)
-        return self.form == "shell" or stance.introduces_commands(self.document, self.block)
+        if self.form == "shell" or _OPTION.search(self.lines[0]):
+            return True
+        return stance.introduces_commands(self.document, self.block)
 
     @cached_property
     def warned_lines(self) -> frozenset[int]:
@@ -70,12 +76,29 @@ class Snippet:
             return stance.warns_against(self.document, self.block, self.span)
         return command.line in self.warned_lines
 
+    def line_of(self, command: SimpleCommand) -> str:
+        """The text of the line on which a command starts."""
+        return self.span.text if self.span else self.lines[command.line - self.block.line]
+
     def reads_as_prose(self, command: SimpleCommand) -> bool:
-        """Whether these words are a sentence or pasted output, which a shell parses just as well."""
-        if self.span:
-            return command is self.script.commands[0] and not _has_command_shape(self.span.text)
-        line = self.block.sentences[command.line - self.block.line].text
-        return line.startswith(command.program) and not _has_command_shape(line)
+        """Whether this is a sentence, a synopsis or pasted output, which a shell parses too."""
+        line = self.line_of(command).strip().removeprefix("$ ").removeprefix("(")
+        if line.startswith(command.program):
+            rest = line[len(command.program) :].lstrip()
+            if not rest or rest[0] in ";|&#\\" or _is_command_line(line):
+                return False
+            # Where the author says that it is a command, one word such as `to` is an argument.
+            signs = _PROSE.findall(
+                _bare(line).encode("ascii", "ignore").decode().replace(" ", "  ")
+            )
+            return not (self.presented and _COMMAND_LINE.match(line) and len(signs) < 2)
+        # `a|b`, `a;b` and `f(b)` in a synopsis or in an option's value
+        glued = rf"\w[|;(]{re.escape(command.program)}(?![\w-])"
+        return not command.words and bool(re.search(glued, line[:1000]))
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.block.text.split("\n")
 
     def place(self, command: SimpleCommand) -> Command:
         return Command(command.program, command.words, command.line, command.guarded, self.block)
@@ -137,17 +160,19 @@ def _read(document: Document) -> Iterator[Snippet]:
 def _sources(block: Block) -> Iterator[tuple[str, int, Form, Span | None]]:
     text, language = block.text, block.language
     if block.kind != "code":
+        orders, line, counted = stance.may_say_to_run(text), block.line, 0
         for index, (code, _) in enumerate(block.raw_spans):
             if " " in code:
                 code = code.removeprefix("$ ")
-                if not _COMMAND_LINE.match(code):
+                if not _COMMAND_LINE.match(code) or ("(" in code and _CALL.match(code)):
                     continue
-            elif not (stance.may_say_to_run(text) and _PROGRAM.fullmatch(code)):
+            elif not (orders and _PROGRAM.fullmatch(code)):
                 continue
             span = block.spans[index]
-            yield code, block.line_at(span.offset), "inline", span
+            line, counted = line + text.count("\n", counted, span.offset), span.offset
+            yield code, line, "inline", span
     elif language in SHELLS or language in SESSIONS or language in UNLABELLED:
-        if _PROMPT.search(text):
+        if any(sign in text for sign in ("$ ", "% ", "❯", "@")) and _PROMPT.search(text):
             yield _typed(text), block.line, "shell", None
         elif language in SHELLS:
             yield text, block.line, "shell", None
@@ -157,7 +182,7 @@ def _sources(block: Block) -> Iterator[tuple[str, int, Form, Span | None]]:
 
 def _typed(session: str) -> str:
     """What was typed at the prompts of a session. Its output becomes empty lines."""
-    lines = []
+    lines: list[str] = []
     continued, terminator = False, ""
     for line in session.split("\n"):
         if terminator or continued:
@@ -195,13 +220,11 @@ def _without_prose(text: str) -> str:
     return text
 
 
-def _has_command_shape(text: str) -> bool:
-    return " " not in text or _is_command_line(text.removeprefix("$ "))
-
-
 def _is_command_line(line: str) -> bool:
     """Whether a line has the shape of a command, and not that of a sentence."""
-    if not _COMMAND_LINE.match(line):
-        return False
-    bare = _QUOTED_OR_COMMENT.sub("_", line[:400])
-    return not _PROSE.search(_OPTION.split(bare, 1)[0])
+    return bool(_COMMAND_LINE.match(line)) and not _PROSE.search(_bare(line))
+
+
+def _bare(line: str) -> str:
+    """A line up to its first option, without what is quoted: any words may stand there."""
+    return _OPTION.split(_QUOTED_OR_COMMENT.sub("_", line[:400]), 1)[0]

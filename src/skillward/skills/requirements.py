@@ -124,7 +124,8 @@ class _Reader:
 
     def result(self) -> Requirements:
         values: dict[str, Any] = {key: tuple(dict.fromkeys(v)) for key, v in self.found.items()}
-        return Requirements(**values, **self.flags)
+        values.update(self.flags)
+        return Requirements(**values)
 
     def _block(
         self, prefix: str, scope: Mapping[str, Any], key: str, targets: Mapping[str, str]

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
 MAX_CHARS = 64 * 1024
-"""Longer text is not parsed: the parser's recovery from errors is worse than linear."""
+# On a syntax error, the grammar takes time and memory that grow with the square of these counts.
+_MAX_MARKS = {"|": 400, "(": 600, "[": 600, "{": 600, "<<": 40}
 
 # Programs that run another: their options that take a value, and how many operands come first.
 _WRAPPERS = {
@@ -42,7 +43,12 @@ _SLOTS = re.compile(_SLOT)
 _PLAIN_WORD = rf"""(?:[^\s'"\\`$#;&|<>(){{}}]++ | '[^']*+' | "(?:[^"\\`$]++|\\.|\$(?!\())*+"
                      | \$\w | \$\{{\w+\}} | {_SLOT.replace("#", "[#]")})++"""
 _PLAIN_TOKEN = re.compile(
-    rf"[ \t]*+(?: ({_PLAIN_WORD})(?![^\s|&;]) | (\\\n) | (\n|&&|;(?!;)|\|(?![|&])) | \#[^\n]*+ | (.+) )",
+    rf"""[ \t]*+ (?: ({_PLAIN_WORD}) (?![^\s|&;])
+                   | (\\\n)
+                   | (\n | && | ;(?!;) | \|(?![|&]))
+                   | \#[^\n]*+
+                   | [12]?>>? [ ]? (?:&[12] | [\w/.~$-]++) (?=[ ]*(?:[\n|&;\#]|2>))  # redirection
+                   | (.+) )""",
     re.VERBOSE | re.DOTALL,
 )
 _NOT_PLAIN = frozenset(
@@ -74,7 +80,7 @@ class Script:
     """In order. `sudo apt update` gives two, one for `sudo` and one for `apt`."""
     functions: frozenset[str] = frozenset()
     complete: bool = True
-    """False if some of the text is not shell, or it is too long. That part gives no commands."""
+    """False if some of the text is not shell, or is past a limit. That part gives no commands."""
 
 
 def parse_shell(text: str, first_line: int = 1) -> Script:
@@ -82,7 +88,11 @@ def parse_shell(text: str, first_line: int = 1) -> Script:
     if len(text) > MAX_CHARS:
         return Script(complete=False)
     text = text.replace("\r\n", "\n")
-    return _read_plain(text, first_line) or _read_tree(text, first_line)
+    if script := _read_plain(text, first_line):
+        return script
+    if len(text) > 80 and any(text.count(mark) > most for mark, most in _MAX_MARKS.items()):
+        return Script(complete=False)
+    return _read_tree(text, first_line)
 
 
 def _read_plain(text: str, line: int) -> Script | None:

@@ -43,12 +43,16 @@ from skillward.checks.missing_command import vocabulary
 from skillward.checks.missing_command.elsewhere import is_for_another_system, runs_elsewhere
 from skillward.checks.missing_command.provided import Provided
 from skillward.skills.commands import Snippet, snippets_of
+from skillward.skills.document import Block, Span
 from skillward.skills.shell import SimpleCommand
 from skillward.skills.skill import Skill
 
 # Not a path, a variable, a slot to fill in, a file or a PowerShell cmdlet.
 _PROGRAM = re.compile(r"[a-z][a-z0-9_+-]{0,62}[a-z0-9+]")
+_MAX_PROGRAMS = 300  # each may cost a search of the text; real skills run a few dozen
 _STAND_IN = re.compile(r"(?:my|your|some|example|other)[-_]|my(?:app|tool|cmd|command|script|cli)")
+# `if [ -f go.mod ]; then go build; fi` runs only in a project that has the program.
+_CONDITION = re.compile(r"\s*(?:if )?\[+ -[def] ")
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
@@ -57,30 +61,59 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
     for snippet in snippets_of(skill):
         for command in snippet.script.commands:
             program = command.program
+            if len(settled) >= _MAX_PROGRAMS:
+                return
             if program in settled or program in vocabulary.NEVER_MISSING or command.guarded:
                 continue
             if not _PROGRAM.fullmatch(program) or _STAND_IN.match(program):
                 continue
-            if provided.plainly(program) or (snippet.presented and context.installed(program)):
+            if snippet.span and not _may_be_program(command):
+                continue
+            if context.installed(program) or provided.plainly(program):
                 settled.add(program)
             elif snippet.presented and _is_to_run_here(snippet, command):
                 settled.add(program)
+                if snippet.span and provided.as_argument(program):
+                    continue
                 if not provided.somehow(program) and not is_for_another_system(skill, context):
                     yield _finding(command, context)
 
 
+def _may_be_program(command: SimpleCommand) -> bool:
+    """In prose, people also "run" a subcommand, an operation of an API or another skill."""
+    parts = command.program.split("-")
+    if len(parts) > 3 or (not command.words and (len(parts) > 2 or parts[0].endswith("ed"))):
+        return False
+    return parts[0] not in vocabulary.VERBS or (len(parts) > 1 and parts[-1] in ("cli", "tool"))
+
+
 def _is_to_run_here(snippet: Snippet, command: SimpleCommand) -> bool:
-    if snippet.form != "shell" and "_" in command.program and not _has_option(command):
-        return False  # a function or an agent's tool
+    has_option = any(word.startswith("-") for word in command.words[:8])
+    if not has_option and not snippet.script.complete:
+        return False
+    if "_" in command.program and not has_option:  # a function or a tool, unless it has a verb
+        first = command.words[0] if command.words else ""
+        if snippet.form != "shell" or first not in vocabulary.VERBS:
+            return False
+    if snippet.span and not has_option and _is_phrase(snippet.block, snippet.span, command):
+        return False
+    if _CONDITION.match(snippet.line_of(command)):
+        return False
     return not (
         snippet.reads_as_prose(command)
-        or snippet.warns_against(command)
         or runs_elsewhere(snippet, command)
+        or snippet.warns_against(command)
     )
 
 
-def _has_option(command: SimpleCommand) -> bool:
-    return any(word.startswith("-") for word in command.words)
+def _is_phrase(block: Block, span: Span, command: SimpleCommand) -> bool:
+    """In "use `solution filters`", neither the verb nor the words say that this is a command."""
+    if command.program in vocabulary.WELL_KNOWN or not vocabulary.VERBS.isdisjoint(command.words):
+        return False
+    if re.search(r"[$/.<~\"-]", span.text):
+        return False
+    lead = block.text[max(0, span.offset - 60) : span.offset].lower()
+    return not re.search(r"\b(?:run|execut|invok|call|command|pipe|launch)|运行|执行|命令", lead)
 
 
 def _finding(command: SimpleCommand, context: Context) -> Finding:

@@ -11,8 +11,8 @@ from skillward.skills.shell import SimpleCommand
 from skillward.skills.skill import Skill
 
 _ELSEWHERE = re.compile(
-    r"""\b(?: mac\ ?os | os\ ?x | on\ (?:a\ |the\ )?mac | (?:on|for|under)\ windows | windows(?=\W*$)
-            | wsl2? | powershell | termux | android | nixos | freebsd | raspberry
+    r"""\b(?: mac\ ?os | os\ ?x | on\ (?:a\ |the\ )?mac | (?:on|for|under)\ windows
+            | windows(?=\W*$) | wsl2? | powershell | termux | android | nixos | freebsd | raspberry
             | (?:on|in|inside|within|from)\ (?:the|a|an|your|that|each)\ (?:[\w-]+\ ){0,2}
               (?:server|container|pod|vm|remote|router|device|cluster|node|runner|repl|console
                 |debugger|prompt|(?:remote|target|other)\ (?:host|machine))
@@ -47,10 +47,10 @@ def runs_elsewhere(snippet: Snippet, command: SimpleCommand) -> bool:
         lead = snippet.document.before(block)
         said += [lead.sentences[-1].text] if lead and lead.is_prose else []
         at = command.line - block.line
-        for line in reversed(block.sentences[max(0, at - 8) : at + 1]):
-            if not line.text:
+        for line in reversed(snippet.lines[max(0, at - 8) : at + 1]):
+            if not line.strip():
                 break
-            if re.fullmatch(r"ssh \S+|(?:docker|kubectl) (?:exec|run) -it .*sh", line.text):
+            if re.fullmatch(r"ssh \S+|(?:docker|kubectl) (?:exec|run) -it .*sh", line):
                 return True
-            said.append(line.text.partition("#")[2])
+            said.append(line.partition("#")[2])
     return any(_ELSEWHERE.search(text[:400]) for text in said)

@@ -29,22 +29,26 @@ _TOOL_INSTALLERS = frozenset(
 _INSTALLERS = _TOOL_INSTALLERS | {"bun", "composer", "conda", "dotnet", "mamba", "npm", "pip"}
 _INSTALLERS |= {"micromamba", "pip3", "pnpm", "poetry", "python", "python3", "uv", "yarn", "zypper"}
 _LOOK_UPS = frozenset({"command", "which", "type", "hash", "whereis", "where"})
+_VERSION_CHECKS = (("--version",), ("version",), ("-v",), ("-V",), ("--help",))
 _COPIERS = frozenset({"chmod", "cp", "install", "ln", "mv"})
 _PACKAGE_NOISE = re.compile(r"^(?:python3?|node|go)-|[-_.](?:cli|bin|tools?|utils|client|js|py)$")
 
 _TOKEN = re.compile(r"[a-z0-9][a-z0-9_+]*(?:-[a-z0-9_+]+)*")
 _NEEDS = re.compile(
-    r"""\b(?: (?:pre-?)?requi(?:re[sd]?|sites?|rements?) | depend(?:s|enc(?:y|ies)) | assum(?:es?|ing)
-            | (?:un|pre-?|re)?install(?:s|ed|ing|ation|er)? | on\ (?:the\ |your\ )?\W?path
+    r"""\b(?: (?:pre-?)?requi(?:re[sd]?|sites?|rements?) | depend(?:s|enc(?:y|ies))
+            | assum(?:es?|ing) | (?:un|pre-?|re)?install(?:s|ed|ing|ation|er)?
+            | on\ (?:the\ |your\ )?\W?path | (?:shell|bash|zsh)\ (?:function|alias)
             | (?:if|when|where)\ (?:\S+\ ){0,4}(?:available|present|missing|absent)
             | if\ you\ have | (?:ships|comes|bundled)\ with | provided\ by | needs?(?!\ to) )\b
         | 安装 | 依赖 | 前置 | 前提 | 环境要求""",
     re.VERBOSE,
 )
 _NEEDS_HEADING = re.compile(r"requi|depend|install|安装|依赖|前置|前提|环境要求", re.IGNORECASE)
-_DEFINITION = re.compile(r"(?:alias|function|def) ([\w-]+)")
-_ENOUGH_USES = 4
-_MAX_PASSAGES = 2000
+_NOTES = ("compatibility", "dependencies", "prerequisites", "requirements", "requires")
+_MAX_PASSAGE = 4000
+_DEFINITION = re.compile(r"alias ([\w-]+)")
+_ENOUGH_USES = 3
+_MAX_MENTIONS = 40
 
 
 class Provided:
@@ -61,9 +65,21 @@ class Provided:
             program in self._made
             or program in self._installed
             or self._is_subject(program)
-            or program in self._said_to_be_needed
+            or self._is_said_to_be_needed(program)
+            or any(program.startswith(stem) for stem in self._families)
             or program in self._from_unnamed_installs
         )
+
+    def as_argument(self, word: str) -> bool:
+        """Whether the skill shows `word` as a subcommand, or it is the name of a skill."""
+        return word == self._skill.name or word in self._arguments
+
+    @cached_property
+    def _arguments(self) -> set[str]:
+        text = self._skill.text
+        words = {w for c in self._commands if c.program not in _INSTALLERS for w in c.words[:2]}
+        words.update(re.findall(r"\.(?:py|sh|js)\"? ([\w-]+)", text))
+        return words.union(re.findall(r"`([\w-]+)` skill", text))
 
     @cached_property
     def _declared(self) -> frozenset[str]:
@@ -87,11 +103,14 @@ class Provided:
                 names.update(map(_stem, words))
             elif program == "alias":
                 names.update(word.partition("=")[0] for word in words)
-            elif "/" in program or (command.guarded and words[:1] in (("--version",), ("-v",))):
+            elif "/" in program or (command.guarded and words[:1] in _VERSION_CHECKS):
                 names.add(_stem(program))
             elif "-o" in words[:-1]:
                 names.add(_stem(words[words.index("-o") + 1]))
-        return names | set(_DEFINITION.findall(self._skill.body))
+        aliases = (
+            _DEFINITION.findall(b.text) for b in self._skill.document.blocks_with(["alias "])
+        )
+        return names.union(*aliases)
 
     @cached_property
     def _installed(self) -> set[str]:
@@ -100,6 +119,11 @@ class Provided:
         packages += [installer.package for installer in needs.install]
         packages += [package for command in self._commands for package in _packages(command)]
         return {name for package in packages for name in _programs_in(package)}
+
+    @cached_property
+    def _families(self) -> set[str]:
+        """A package `marker-pdf` may well bring `marker_single`, and `ansible` `ansible-lint`."""
+        return {name + joint for name in self._installed if len(name) > 3 for joint in "-_"}
 
     @cached_property
     def _from_unnamed_installs(self) -> set[str]:
@@ -154,42 +178,36 @@ class Provided:
         addresses = " ".join(re.findall(r"https://\S+", self._skill.text))
         return set(_TOKEN.findall(addresses.lower()))
 
+    def _is_said_to_be_needed(self, program: str) -> bool:
+        """Whether it is named where the text says what has to be there, or what may not be."""
+        names = {program, *(key for key, programs in PROGRAMS_OF.items() if program in programs)}
+        if not names.isdisjoint(self._needed_by_frontmatter):
+            return True
+        return any(
+            not names.isdisjoint(_TOKEN.findall(passage))
+            for block in self._skill.document.blocks_with(names)[:_MAX_MENTIONS]
+            for passage in _needs_in(block, names)
+        )
+
     @cached_property
-    def _said_to_be_needed(self) -> set[str]:
-        """Named where the text says what has to be there, or what may not be."""
-        data = self._skill.frontmatter.data
-        passages = [str(data.get(key, "")) for key in ("compatibility", "dependencies", "requires")]
-        passages += [str(data.get(key, "")) for key in ("prerequisites", "requirements")]
+    def _needed_by_frontmatter(self) -> set[str]:
+        passages = [str(self._skill.frontmatter.data.get(key, "")) for key in _NOTES]
         passages += filter(_NEEDS.search, self._skill.description.lower().split(". "))
-        for block in self._skill.document.blocks[:_MAX_PASSAGES]:
-            if (
-                block.raw_spans
-                or block.kind in ("item", "code")
-                or block.raw_links
-                or (block.kind == "paragraph" and _may_state_need(block.text.lower()))
-            ):
-                passages += self._needs_in(block)
-        words = set(_TOKEN.findall(" ".join(passages).lower()))
-        return words.union(*(PROGRAMS_OF.get(word, ()) for word in words))
-
-    def _needs_in(self, block: Block) -> Iterator[str]:
-        if block.is_prose and _NEEDS_HEADING.search(block.section.title):
-            yield block.text
-        elif _may_state_need(block.text.lower()):
-            for sentence in block.sentences:
-                text = sentence.text if block.is_prose else sentence.text.partition("#")[2]
-                # "Run `x --y` to install the hooks" says what x does, not where it comes from.
-                text = re.sub(r"\b(?:run|execute) `[^`]*`", "", text[:1000].lower())
-                if _NEEDS.search(re.sub("`[^`]*`", "x", text)):
-                    yield text
-        elif block.parent and _NEEDS_HEADING.search(block.parent.text[:60]):
-            yield block.text
+        return set(_TOKEN.findall(" ".join(passages).lower()))
 
 
-def _may_state_need(text: str) -> bool:
-    hints = ("requi", "install", "depend", "need", "path", "assum", "available", "present")
-    hints_too = ("missing", "absent", "you have", "s with", "provided", "安装", "依赖", "前")
-    return any(hint in text for hint in hints + hints_too)
+def _needs_in(block: Block, names: set[str]) -> Iterator[str]:
+    text = block.text[:_MAX_PASSAGE].lower()
+    leads = [block.section.title, block.parent.text[:60] if block.parent else ""]
+    if block.is_prose and any(map(_NEEDS_HEADING.search, leads)):
+        yield text
+        return
+    for part in re.split(r"[.!?] |。", text) if block.is_prose else re.findall("#.*", text):
+        if any(name in part for name in names):
+            # "Run `x --y` to install the hooks" says what x does, not where it comes from.
+            part = re.sub(r"\b(?:run|execute) `[^`]*`(?! (?:if|when))", "", part)
+            if _NEEDS.search(re.sub("`[^`]*`", "x", part)):
+                yield part
 
 
 def _packages(command: SimpleCommand) -> list[str]:

@@ -21,22 +21,42 @@ _OF_ONE_SYSTEM = _words("""
     ioreg launchctl log mdfind mdls mdutil networksetup open osascript otool pbcopy pbpaste plutil
     pmset port say screencapture scutil security shortcuts sips softwareupdate spctl sw_vers
     system_profiler textutil tmutil vm_stat xattr xcode-select xcodebuild xcrun
-    add-apt-repository apk apt apt-cache apt-get dnf dpkg emerge flatpak makepkg pacman paru pkg rpm
-    snap yay yum zypper home-manager nix nix-build nix-env nix-shell nix-store nixos-rebuild
-    journalctl loginctl service systemctl timedatectl xdg-open sudo doas
-    choco cls cmd copy cygpath del findstr icacls iex ipconfig irm iwr netsh powershell py reg robocopy
-    sc schtasks scoop setx start taskkill tasklist where winget wmic wsl wslpath
+
+    add-apt-repository apk apt apt-cache apt-get dnf dpkg emerge flatpak makepkg pacman paru pkg
+    rpm snap yay yum zypper home-manager nix nix-build nix-env nix-prefetch-url nix-shell nix-store
+    nixos-rebuild doas firewall-cmd journalctl loginctl service sudo systemctl timedatectl ufw
+    xdg-open nvcc nvidia-smi rocm-smi salloc sacct sbatch scancel scontrol sinfo squeue srun
+
+    choco cls cmd copy cygpath del findstr icacls iex ipconfig irm iwr netsh powershell py reg
+    robocopy sc schtasks scoop setx start taskkill tasklist where winget wmic wsl wslpath
 """)
 # Shell functions that a profile defines, which are on nobody's PATH.
 _SHELL_FUNCTIONS = _words("conda module nvm rvm sdk workon")
 _STAND_INS = _words("app bar baz cli cmd1 cmd2 command1 command2 foo program script tool xxx")
-NEVER_MISSING = _BUILT_IN | _OF_ONE_SYSTEM | _SHELL_FUNCTIONS | _STAND_INS
+# Skills write calls of the agent's own tools in shell blocks, and mislabel other languages.
+_NOT_SHELL = _words("""
+    cronjob delegate_task memory process read_file search_files skill_manage skill_view terminal
+    web_extract web_search write_file
+    assert async await class const def except from import new raise try var with yield
+    bad die error fail info load ok run skip warn
+""")
+NEVER_MISSING = _BUILT_IN | _OF_ONE_SYSTEM | _SHELL_FUNCTIONS | _STAND_INS | _NOT_SHELL
+
+VERBS = _words("""
+    add analyze apply assemble auth build call cancel check clean close config configure connect
+    convert create debug decay delete deploy describe destroy dev diagnose disable doctor down
+    download edit enable evaluate export fetch fix format generate get identify import init inspect
+    lint list login lookup merge migrate modify plan prepare preview publish pull push put query
+    release remove render report reset restart restore review run save scan schema search send serve
+    set setup show start status stop submit sync train up update upgrade upload validate verify view
+""")
+"""In prose, "run `apply`" or "use `list --all`" means a subcommand of the program at hand."""
 
 PROJECT_TOOLS = _words("""
     alembic bandit biome black celery coverage cypress django-admin eslint flake8 flask gunicorn
     isort jest mkdocs mocha mypy next nox nx playwright pre-commit prettier prisma pylint pyright
     pytest rails rake rspec rubocop ruff sphinx-build stylelint tox ts-node tsc tsx turbo twine
-    uvicorn vite vitest webpack
+    gradlew jupyter mvnw tensorboard torchrun uvicorn vite vitest webpack
 """)
 """They come with the project that the skill is used in, and are on PATH only inside it."""
 
@@ -47,12 +67,12 @@ EVERYDAY = _words("""
 
 WELL_KNOWN = _words("""
     ansible ansible-playbook argocd aws az azd bazel bun bundle cargo claude clang cmake codex
-    composer curl dart dbt deno docker docker-compose dotnet ffmpeg ffprobe firebase flutter flux fly
-    gcc gcloud gem gh git glab go gpg gradle grep helm hermes heroku hugo istioctl java jq kind
+    composer curl dart dbt deno docker docker-compose dotnet ffmpeg ffprobe firebase flutter flux
+    fly gcc gcloud gem gh git glab go gpg gradle grep helm hermes heroku hugo istioctl java jq kind
     kubectl kustomize linkerd magick make minikube mongosh mvn mysql netlify nginx node npm npx
     ollama openssl pandoc php pip pip3 pipx pnpm podman poetry psql pulumi pwsh python python3
-    redis-cli rsync ruby rustc rustup sqlite3 ssh stripe supabase swift tailscale terraform tesseract
-    tmux unzip uv uvx vault vercel wget wrangler xargs yarn yq
+    redis-cli rg rsync ruby rustc rustup sqlite3 ssh stripe supabase swift tailscale terraform
+    tesseract tmux unzip uv uvx vault vercel wget wrangler xargs yarn yq
 """)
 
 PROGRAMS_OF = {
@@ -62,6 +82,8 @@ PROGRAMS_OF = {
         "awscli": "aws",
         "azure azure-cli": "az",
         "bind-utils dnsutils": "dig host nslookup",
+        "cowsay": "cowthink",
+        "bun": "bunx",
         "build-essential": "cc g++ gcc make",
         "coreutils": "gdate gtimeout",
         "csvkit": "csvcut csvgrep csvjoin csvjson csvlook csvsort csvsql csvstat in2csv",
@@ -78,7 +100,7 @@ PROGRAMS_OF = {
         "inotify-tools": "inotifywait",
         "java jdk openjdk": "gradle jar java javac mvn",
         "k8s kubernetes": "helm kubectl kustomize",
-        "latex texlive": "bibtex latexmk lualatex pdflatex xelatex",
+        "latex texlive": "bibtex chktex kpsewhich latexmk lualatex pdflatex tlmgr xelatex",
         "libreoffice": "soffice",
         "maven": "mvn",
         "mermaid mermaid-cli": "mmdc",

@@ -6,12 +6,13 @@ import hashlib
 import json
 import os
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
 
-_FORMAT = 1  # raise it when help is read differently
+_FORMAT = 2  # raise it when help is read differently
 # A version manager's shim stays the same when the program behind it changes.
 _KEEP_SECONDS = 7 * 24 * 3600
 # A failure may be the fault of a busy machine.
@@ -62,8 +63,10 @@ def read(question: Question) -> Answer | None:
 
 
 def write(question: Question, answer: Answer) -> None:
-    """The caller holds the question's lock. Readers take none, so the file is replaced whole."""
+    """Readers take no lock, so the file is replaced whole. A cache may be read-only."""
     entry = {"identity": question.identity, "time": time.time()}
-    draft = question.file.with_suffix(".draft")
-    draft.write_text(json.dumps({**entry, "names": answer.names, "failed": answer.failed}))
-    draft.replace(question.file)
+    draft = question.file.with_suffix(f".{os.urandom(4).hex()}")
+    with suppress(OSError):
+        draft.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft.write_text(json.dumps({**entry, "names": answer.names, "failed": answer.failed}))
+        draft.replace(question.file)

@@ -1,4 +1,4 @@
-"""The user's git aliases, read afresh from their files because no probe's cache would notice one."""
+"""The user's git aliases, read afresh on each run: a new one leaves the binary as it was."""
 
 from __future__ import annotations
 

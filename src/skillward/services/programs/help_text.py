@@ -7,7 +7,7 @@ import re
 Words = tuple[str, ...]
 
 _NAME = r"[a-z][\w-]*"
-_HEADING = re.compile(r" ?[\w /()-]{0,60}\b(?:sub)?commands\b[\w /()-]{0,60}:?\s*", re.IGNORECASE)
+_HEADING = re.compile(r" ?(?=\S)[\w /()-]{0,60}\b(?:sub)?commands\b[\w /()-]{0,60}:?\s*", re.I)
 _TOPICS = "HELP TOPICS"  # gh runs these like commands
 _ENTRY = re.compile(rf"( {{1,8}}|\t)({_NAME}(?:(?:, ?|\|){_NAME})*)[*:]?(?:\s|$)")
 _ALIASES = re.compile(r"[\[(]alias(?:es)?: ([\w, -]+)[\])]")

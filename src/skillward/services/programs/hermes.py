@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from skillward.services.programs import cache
+
 _MAX_FILES = 2000  # of one plugin
 _MAX_BYTES = 2 * 1024 * 1024
 _NOT_SOURCE = frozenset({"__pycache__", "node_modules", "tests", "venv", "site-packages"})
@@ -36,21 +38,31 @@ def built_in_commands(binary: str) -> list[str]:
 def plugin_commands(binary: str) -> set[str]:
     """The commands of every plugin that is installed, in any profile, enabled or not."""
     sites = _sites(binary)
-    bundled = [package.parent for package in _packages(sites, "hermes_cli")][:1]
-    commands: set[str] = set()
-    for root in [*bundled, *_homes()]:
-        for folder in _folders(root / "plugins"):
-            is_category = root in bundled or not (folder / "__init__.py").exists()
-            for plugin in [folder, *_folders(folder)] if is_category else [folder]:
-                if (plugin / "cli.py").exists():  # a memory provider's command is its name
-                    commands.add(plugin.name)
-            commands |= _registered(folder)
+    commands = {name for home in _homes() for name in _in_folder(home / "plugins")}
+    for package in _packages(sites, "hermes_cli")[:1]:
+        # Hundreds of files, which change only when Hermes does.
+        folder = package.with_name("plugins")
+        question = cache.Question(str(folder), (), cache.stamp(binary) + cache.stamp(package))
+        if not (answer := cache.read(question)):
+            cache.write(question, answer := cache.Answer(tuple(_in_folder(folder))))
+        commands.update(answer.names or ())
     for site in sites:
         for name, module in _entry_points(site):
             commands.add(name)
             if name != "skillward":
                 for package in _packages([site], module.partition(".")[0]):
                     commands |= _registered(package)
+    return commands
+
+
+def _in_folder(plugins: Path) -> set[str]:
+    commands: set[str] = set()
+    for folder in _folders(plugins):
+        is_category = folder.name == "memory" or not (folder / "__init__.py").exists()
+        for plugin in _folders(folder) if is_category else [folder]:
+            if (plugin / "cli.py").exists():  # a memory provider's command is its name
+                commands.add(plugin.name)
+        commands |= _registered(folder)
     return commands
 
 

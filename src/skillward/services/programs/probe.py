@@ -17,20 +17,12 @@ from skillward.services.programs.recipes import recipe_for
 
 TIMEOUT = 30.0
 MAX_OUTPUT = 1024 * 1024
+MAX_WORKERS = 3  # one long skill can ask thirty questions, and each may cost seconds
 
 # Only what a program needs in order to start is passed on: no token, proxy or server address.
 _INHERITED = (
     *("PATH", "HOME", "USER", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONUSERBASE", "PYENV_"),
-    *(
-        "ASDF_",
-        "MISE_",
-        "NVM_",
-        "VOLTA_",
-        "RUSTUP_HOME",
-        "RUSTUP_TOOLCHAIN",
-        "CARGO_HOME",
-        "GOROOT",
-    ),
+    *("ASDF_", "MISE_", "NVM_", "VOLTA_", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "CARGO_HOME"),
     *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "GH_CONFIG_DIR", "DOCKER_CONFIG", "GIT_EXEC_PATH"),
     *("SYSTEMROOT", "COMSPEC", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "PROGRAMFILES"),
 )
@@ -45,17 +37,13 @@ def answer(question: Question) -> Answer:
     from filelock import FileLock
 
     with ExitStack() as stack:
-        locked = False
         with suppress(OSError, NotImplementedError):
             question.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             stack.enter_context(FileLock(question.file.with_suffix(".lock"), timeout=TIMEOUT + 5))
-            locked = True
         if found := cache.read(question):
             return found
         found = _probe(question)
-        if locked:
-            with suppress(OSError):
-                cache.write(question, found)
+        cache.write(question, found)
         return found
 
 
@@ -63,6 +51,8 @@ def answer_within(question: Question, seconds: float) -> Answer | None:
     """Probe in a process that needs nobody to wait for it, and give it this long."""
     worker = _workers.get(question)
     if worker is None or not worker.is_alive():
+        if sum(other.is_alive() for other in list(_workers.values())) >= MAX_WORKERS:
+            return None
         # Installed as a Hermes plugin folder, this package is on no path but the caller's.
         roots = [str(Path(__file__).parents[3]), os.environ.get("PYTHONPATH", "")]
         arguments = [question.path, question.identity, *question.command]

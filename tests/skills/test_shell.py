@@ -1,0 +1,114 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skillward.skills import shell
+from skillward.skills.shell import SimpleCommand, parse_shell
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a 1 | b && c; d", ["a 1", "b", "c", "d"]),
+        ("X=1 Y='a b' make all", ["make all"]),
+        ("V=$(stamp now)", ["stamp now"]),
+        ('echo "at `date` in $(pwd)"', ["echo at `date` in $(pwd)", "date", "pwd"]),
+        ("echo 'not $(this); nor | that' # nor; this", ["echo not $(this); nor | that"]),
+        ("diff <(left) <(right)", ["diff <(left) <(right)", "left", "right"]),
+        ("make > log 2>&1 &", ["make"]),
+        ("cat <<'E' | sort\nhello there\nE\nls", ["cat", "sort", "ls"]),
+        ("for f in *; do lint $f; done", ["lint $f"]),
+        ("case $1 in\n start) up ;;\n *) down ;;\nesac", ["up", "down"]),
+        ("export A=1 B", ["export A=1 B"]),
+        ("sudo -u web timeout 5 job", ["sudo -u web timeout 5 job", "timeout 5 job", "job"]),
+        ("xargs -I {} rm {}", ["xargs -I {} rm {}", "rm {}"]),
+        ("command -v bat", ["command -v bat"]),
+        ("git clone <repo url>\ncd <dir> || exit", ["git clone <repo url>", "cd <dir>", "exit"]),
+        ("echo <名字> || ls", ["echo <名字>", "ls"]),
+        ("sort <in >out", ["sort"]),
+        ("ls \\\r\n -l\r\npwd\r\n", ["ls -l", "pwd"]),
+        ("a | b | c\nd $(e) > f", ["a", "b", "c", "d $(e)", "e"]),
+        ("", []),
+    ],
+)
+def test_commands(text, expected):
+    script = parse_shell(text)
+    assert [str(command) for command in script.commands] == expected
+    assert script.complete
+
+
+@pytest.mark.parametrize("tail", ["", " || true"])
+def test_lines_count_from_the_first(tail):
+    script = parse_shell(f"# é\necho 'a\nb' \\\n c\n\nls -l{tail}", first_line=10)
+    assert script.commands[:2] == (
+        SimpleCommand("echo", ("a\nb", "c"), 11),
+        SimpleCommand("ls", ("-l",), 15, guarded=bool(tail)),
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "guarded"),
+    [
+        ("a || b", "ab"),
+        ("a && b", ""),
+        ("a || exit 1", ""),
+        ("if a; then b; elif c | d; then e; else f; fi", "acd"),
+    ],
+)
+def test_guards(text, guarded):
+    assert "".join(c.program for c in parse_shell(text).commands if c.guarded) == guarded
+
+
+def test_functions():
+    assert parse_shell("a() { x; }\nfunction b { y; }").functions == {"a", "b"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["echo 'open", "feat(auth): add it", "ls\n" * shell.MAX_CHARS, "a | " * 15000 + "("],
+    ids=["quote", "prose", "long", "tangled"],
+)
+def test_what_is_not_shell_says_so(text):
+    assert not parse_shell(text).complete
+
+
+def test_a_long_chain_needs_no_recursion():
+    assert len(parse_shell("a && " * 3000 + "a $(b)").commands) == 3002
+
+
+def test_threads_do_not_share_a_parser():
+    texts = [f"if a{n}; then b{n} $(c); fi\n" * 20 for n in range(100)]
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(parse_shell, texts)) == list(map(parse_shell, texts))
+
+
+WORDS = [
+    "a",
+    "--k=v",
+    "'x y'",
+    '"$H/\\"q\\""',
+    "$V",
+    "${V}",
+    "<file>",
+    "*.py",
+    "é",
+    "x'\n'",
+    "\\\n b",
+]
+command = st.tuples(
+    st.sampled_from(["ls", "sudo ls", "A=1 ls", "./x.sh"]),
+    st.lists(st.sampled_from(WORDS), max_size=3).map(" ".join),
+    st.sampled_from(["\n", "| wc\n", "&& pwd\n", "; pwd\n", "# it's\n", "> f 2>&1\n"]),
+).map(" ".join)
+
+
+@given(st.lists(command, max_size=4).map("".join))
+def test_the_quick_reading_equals_the_grammar(text):
+    assert shell._read_plain(text, 1) == shell._read_tree(text, 1)
+
+
+@given(st.text("ab $(){}[]<>|&;'\"`\\\n#=é\ud800\0", max_size=40))
+def test_any_text_is_read_without_error(text):
+    assert all(1 <= c.line <= text.count("\n") + 1 for c in parse_shell(text).commands)
