@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from skillward.commands import check, keep, route
+from skillward.commands import check, curate, keep, route, tidy
 from skillward.commands.interface import Verb
 
 Table = Mapping[str, Sequence[Verb]]
@@ -13,4 +13,5 @@ GROUPS: Table = {
     "Verify": check.VERBS,
     "Keep": keep.VERBS,
     "Route": route.VERBS,
+    "Curate": (*curate.VERBS, *tidy.VERBS),
 }

@@ -4,9 +4,21 @@ from dataclasses import dataclass
 
 from skillward.settings.changes import ChangeSettings
 from skillward.settings.checks import CheckSettings
+from skillward.settings.curation import CurationSettings
+from skillward.settings.lifecycle import LifecycleSettings
 from skillward.settings.ranking import RankingSettings
+from skillward.settings.routing import RoutingSettings
+from skillward.settings.stages import StageSettings
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(CheckSettings, ChangeSettings, RankingSettings):
+class Settings(
+    CheckSettings,
+    StageSettings,
+    ChangeSettings,
+    RankingSettings,
+    RoutingSettings,
+    CurationSettings,
+    LifecycleSettings,
+):
     """Keys are flat. Each base class is one section of the settings page."""

@@ -1,0 +1,1 @@
+"""Improves a library from evidence, through the one write path."""
