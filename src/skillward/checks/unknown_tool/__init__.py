@@ -81,8 +81,6 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
             if context.has_tool(name) is False and not _is_of_absent_server(name, context):
                 yield _finding(name, line, context, " Hermes hides a skill that requires it.")
     setting = _Setting(skill)
-    if setting.has_other_tools and "mcp_" not in skill.text:
-        return
     for mention in islice(mentions_in(skill), _MAX_MENTIONS):
         name = mention.name
         if name in settled:
