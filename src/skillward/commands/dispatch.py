@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -54,7 +54,10 @@ def dispatch(argv: Sequence[str], surface: Surface, table: Table = GROUPS) -> Ou
             return Output(f"skillward {__version__}\n")
         if words[0] not in verbs:
             raise UsageError(_unknown(words[0], surface, table))
-        return _run(verbs[words[0]], words[1:], surface)
+        if (verb := verbs[words[0]]).table:
+            inner = replace(surface, program=f"{surface.program} {verb.name}")
+            return dispatch(words[1:], inner, import_module(verb.table).GROUPS)
+        return _run(verb, words[1:], surface)
     except _Help as asked:
         return Output(str(asked))
     except (SkillwardError, OSError) as error:

@@ -34,10 +34,12 @@ Line = str | Styled | list[str | Styled]
 class Verb:
     name: str
     summary: str
-    module: str
+    module: str = ""
     """Imported only when the verb is called."""
     in_chat: bool = True
     """Whether it is also a slash command."""
+    table: str = ""
+    """Instead of `module`: a module whose `GROUPS` are the verbs that may follow this one."""
 
 
 @dataclass(frozen=True)
