@@ -11,3 +11,7 @@ class UsageError(SkillwardError):
     """The call was wrong: an unknown name, a bad flag or a bad setting."""
 
     exit_code = 2
+
+
+class RefusedError(SkillwardError):
+    """A write must not be made, for a reason that is not a finding."""

@@ -12,7 +12,7 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -170,11 +170,11 @@ class Hermes:
         }
 
     def _latest_session(self):
-        if not (self.home / "state.db").exists():
-            return None
-        with closing(sqlite3.connect(self.home / "state.db")) as db:
+        uri = f"{(self.home / 'state.db').as_uri()}?mode=ro"
+        with suppress(sqlite3.OperationalError), closing(sqlite3.connect(uri, uri=True)) as db:
             row = db.execute("SELECT session_id FROM messages ORDER BY id DESC").fetchone()
-        return row and row[0]
+            return row and row[0]
+        return None
 
 
 def _merged(base, extra):

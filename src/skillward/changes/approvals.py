@@ -15,7 +15,7 @@ from skillward.changes.ledger import Ledger
 from skillward.changes.target import Target, contents
 from skillward.changes.waiving import approve_waivers
 from skillward.checks.finding import Finding
-from skillward.errors import SkillwardError, UsageError
+from skillward.errors import RefusedError, SkillwardError, UsageError
 from skillward.skills.files import Tree
 from skillward.skills.names import normal
 from skillward.text import excerpt
@@ -71,7 +71,7 @@ class Approvals:
             before = self._history.look(write.target).version
             self.supersede(write.target)
             if len(self.waiting()) >= limit:
-                raise SkillwardError(
+                raise RefusedError(
                     f"It needs approval, and the queue is full ({limit}). Mend the findings, or "
                     "ask the user to review `skillward pending`."
                 )

@@ -20,6 +20,8 @@ from skillward.library import Library
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.names import folded, normal
 
+_NAME = re.compile(r"\w+(?:[.-]\w+)*")
+
 
 @dataclass(frozen=True)
 class Loss:
@@ -111,11 +113,10 @@ class Batch:
     def _carries(self, write: Step, loss: Loss) -> bool:
         """Whether `write` brings in the text or the name of what `loss` removes."""
         had = self._present_text(write)
-        known = set(had.splitlines())
-        new = "\n".join(line for line in write.text.splitlines() if line not in known)
-        if loss.text and share_kept(loss.text, new) >= (0.4 if loss.step.kind == "memory" else 0.7):
+        enough = 0.4 if loss.step.kind == "memory" else 0.7  # memory is merged by rewording it
+        if share_kept(loss.text, write.text, besides=had) >= enough:
             return True
-        named = set(re.findall(r"[\w.-]*\w", folded(new))) - set(re.findall(r"[\w-]+", folded(had)))
+        named = set(_NAME.findall(folded(write.text))) - set(_NAME.findall(folded(had)))
         return loss.step.action == "delete" and not named.isdisjoint(loss.keys)
 
     def _present_text(self, write: Step) -> str:

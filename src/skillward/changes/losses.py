@@ -39,13 +39,12 @@ def lossy_notes(before: Skill, after: Skill) -> list[str]:
     return notes
 
 
-def share_kept(old: str, new: str) -> float:
-    """How much of the wording of `old`, counted in pairs of words, is still in `new`."""
-    words = _words(old)
-    if len(words) < 2 * _SMALL:
-        return len(set(words) & set(_words(new))) / len(set(words)) if words else 1
-    pairs, others = (set(pairwise(w)) for w in (words, _words(new)))
-    return len(pairs & others) / len(pairs)
+def share_kept(old: str, new: str, *, besides: str = "") -> float:
+    """How much of the wording of `old` is in `new`, leaving out what `besides` has as well."""
+    # Any long text has most words of another on its topic, but not most of its pairs of words.
+    unit = pairwise if len(_words(old)) >= 2 * _SMALL else iter
+    wanted = set[object](unit(_words(old))).difference(unit(_words(besides)))
+    return len(wanted.intersection(unit(_words(new)))) / len(wanted) if wanted else 0
 
 
 def dangling_note(library: Library, folder: Path, names: Collection[str]) -> str | None:

@@ -13,14 +13,10 @@ from skillward.changes.history import History
 from skillward.changes.sightings import is_stale
 from skillward.changes.step import Step
 from skillward.changes.target import Target
-from skillward.errors import SkillwardError
+from skillward.errors import RefusedError
 from skillward.skills.files import SKILL_FILE, File, Tree, list_files
 from skillward.skills.skill import Skill
 from skillward.text import excerpt
-
-
-class RefusedError(SkillwardError):
-    """A step that must not be taken, for a reason that is not a finding."""
 
 
 @dataclass(frozen=True)

@@ -88,6 +88,9 @@ def _settle(ledger: Ledger, row: sqlite3.Row, *, finished: bool) -> None:
         start = left.after
     else:
         write, start = Write(target, row["action"], found), row["before"]
+    if write.tree is None and target.kind == "skill":
+        with suppress(OSError):
+            target.path.rmdir()  # all that is left of it, if anything is
     with ledger.store.transaction():
         if found != before:
             history.record(write, start, author)

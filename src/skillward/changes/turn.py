@@ -13,13 +13,13 @@ from skillward.changes.batch import Batch, Loss, Setback, loss_of
 from skillward.changes.change import Author, Change
 from skillward.changes.log import log
 from skillward.changes.outcome import Outcome
-from skillward.changes.prediction import RefusedError, plan
+from skillward.changes.prediction import plan
 from skillward.changes.receipt import Receipt
 from skillward.changes.rollback import roll_back, set_aside
 from skillward.changes.step import Step
 from skillward.changes.target import Target
 from skillward.changes.writer import Perform, Request, Writer
-from skillward.errors import SkillwardError
+from skillward.errors import RefusedError, SkillwardError
 from skillward.store.notices import post
 from skillward.text import excerpt
 from skillward.verify.records import mirror

@@ -1,0 +1,141 @@
+"""What the write path costs in a library of 1,000 real skills, and whether a kill loses anything.
+
+python -m benchmarks.writes [--kills N]
+"""
+
+import argparse
+import os
+import random
+import shutil
+import signal
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.corpus import records, shared
+from skillward.changes.side_doors import Watch
+from skillward.changes.target import Target
+from skillward.changes.undo import restore
+from tests.support.agent import Agent, on_disk
+from tests.support.hermes import manage
+from tests.support.skills import skill_text, write_skill
+
+
+def percentiles(seconds):
+    cuts = statistics.quantiles(seconds, n=20)
+    return f"p50 {cuts[9] * 1000:.1f} ms, p95 {cuts[18] * 1000:.1f} ms"
+
+
+def latency(home, skills):
+    agent, in_hermes = Agent(home), []
+    for skill in skills:
+        write_skill(agent.skills, skill["name"], text=skill["text"])
+    time.sleep(0.1)
+    started = time.perf_counter()
+    agent.writer.sync.run()
+    print(f"baseline of {len(skills):,} skills: {time.perf_counter() - started:.1f} s")
+    host = agent.host
+
+    def timed_host(made):
+        started = time.perf_counter()
+        reply = host(made)
+        in_hermes.append(time.perf_counter() - started)
+        return reply
+
+    agent.host, added = timed_host, []
+    for skill in random.Random(0).sample(skills, 205):
+        edit = manage("edit", skill["name"], content=skill["text"] + "\nCheck the result.\n")
+        in_hermes.clear()
+        started = time.perf_counter()
+        agent.do(edit)
+        added.append(time.perf_counter() - started - sum(in_hermes))
+    print(f"gate and snapshot: {percentiles(added[5:])}; the first write {added[0]:.2f} s")
+
+    checks = []
+    for _ in range(205):
+        started = time.perf_counter()
+        Watch(agent.turn, "ls -la && make test").conclude()
+        checks.append(time.perf_counter() - started)
+    print(f"check around a terminal call: {percentiles(checks[5:])}")
+
+
+def size(home, skills):
+    agent, generator = Agent(home), random.Random(0)
+    skill = min(skills, key=lambda skill: abs(len(skill["text"].encode()) - 20_000))
+    lines = skill["text"].split("\n")
+    for number in range(1001):
+        lines[generator.randrange(40, len(lines))] += f" ({number})"
+        write_skill(agent.skills, text="\n".join(lines))
+        with agent.writer.ledger.lock():
+            agent.writer.ledger.history.look(Target("skill", agent.skills / "demo"))
+    agent.library.store.close()
+    total = sum(path.stat().st_size for path in (home / "skillward").glob("skillward.db*"))
+    print(f"1,000 small edits of a 20 KB skill: {total / 1e6:.1f} MB")
+
+
+def kills(home, rounds):
+    """A child edits, deletes, re-creates and restores a skill, and is killed after a random time."""
+    generator, losses, midway = random.Random(0), 0, 0
+    files = {f"references/{n}.md": f"Part {n}." for n in range(6)}
+    Agent(home).batch(manage("create", "demo", content=skill_text()), manage("delete", "demo"))
+    for _ in range(rounds):
+        shutil.rmtree(home)
+        folder = write_skill(home / "skills", files=files)
+        original = on_disk(folder)
+        ready, go = os.pipe()
+        if not (child := os.fork()):
+            churn(home, go)
+        os.read(ready, 1)
+        time.sleep(generator.uniform(0, 0.06))
+        os.kill(child, signal.SIGKILL)
+        os.waitpid(child, 0)
+        os.close(ready)
+        os.close(go)
+        agent = Agent(home)
+        midway += bool(agent.library.store.rows("SELECT 1 FROM journal UNION SELECT 1 FROM holds"))
+        losses += not is_whole(agent, folder, original, files)
+        agent.library.store.close()
+    print(f"{rounds:,} kills, {midway} of them inside a change: {losses} losses")
+
+
+def churn(home, go):
+    agent = Agent(home)
+    agent.writer.sync.run()
+    os.write(go, b".")
+    while True:
+        agent.do(manage("edit", "demo", content=skill_text(body="Edited.")))
+        agent.do(manage("delete", "demo"))
+        restore(agent.writer.ledger, "demo")
+        agent.batch(manage("delete", "demo"), manage("create", "demo", content="broken"))
+        restore(agent.writer.ledger, "demo", at=1)
+
+
+def is_whole(agent, folder, original, files):
+    """The skill is in one of its complete states, and its first version can be restored."""
+    ledger = agent.writer.ledger
+    agent.writer.sync.run()
+    if not folder.exists():
+        restore(ledger, "demo")
+    found = {path: content for path, (_, content) in on_disk(folder).items() if content}
+    texts = [skill_text(), skill_text(body="Edited.")]
+    whole = [{p: c.encode() for p, c in {**files, "SKILL.md": text}.items()} for text in texts]
+    if on_disk(folder) != original:
+        restore(ledger, "demo", at=1)
+    return found in whole and on_disk(folder) == original
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=1000)
+    args = parser.parse_args()
+    skills = records(shared("data/routing/skills.jsonl.gz"))[:1000]
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ.pop("SKILLWARD_HOME", None)
+        latency(Path(scratch, "latency"), skills)
+        size(Path(scratch, "size"), skills)
+        kills(Path(scratch, "kills"), args.kills)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,135 @@
+import json
+import shutil
+import sys
+
+import pytest
+
+from skillward.library import Library
+from skillward.profile import Profile
+from skillward.skills import scanner
+from skillward.skills.visibility import Audience
+from tests.support.cli import skillward, skillward_json
+from tests.support.skills import skill_text, write_skill
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HERMES_HOME", str(tmp_path / "hermes"))
+    (tmp_path / "hermes/skills").mkdir(parents=True)
+    return tmp_path / "hermes"
+
+
+def listed(field, *words):
+    return {skill["name"]: skill[field] for skill in skillward_json("list", *words)}
+
+
+def test_it_finds_what_hermes_finds(home):
+    from agent.skill_utils import iter_skill_index_files
+
+    skills = home / "skills"
+    for name in ("a", "x/y/b", "a/nested", "a/more/deep", ".hidden/c", "scripts/d"):
+        write_skill(skills, name)
+    for name in ("a/references/no", ".archive/no", "x/node_modules/no", "a/.git/no"):
+        write_skill(skills, name)
+    (skills / "linked").symlink_to(write_skill(home, "elsewhere"))
+    expected = {str(path.parent) for path in iter_skill_index_files(skills, "SKILL.md")}
+    assert set(listed("path").values()) == expected
+    assert listed("category")["b"] == "x/y"
+
+
+def test_loops_end_and_a_skill_is_listed_once(home):
+    folder = write_skill(home / "skills", "real")
+    (home / "skills/alias").symlink_to(folder)
+    (folder / "up").symlink_to(home / "skills")
+    (home / "skills/self").symlink_to("self")
+    assert [skill["path"] for skill in skillward_json("list")] == [str(folder)]
+
+
+def test_one_broken_skill_never_hides_the_others(home):
+    write_skill(home / "skills", "binary", text=b"\xff\xfe")
+    write_skill(home / "skills", "colon", description="Rule: be kind")
+    write_skill(home / "skills", "caf\udce9", text=skill_text("odd-folder"))
+    (home / "skills/folder/SKILL.md").mkdir(parents=True)
+    assert listed("hidden") == {"binary": "unloadable", "colon": None, "odd-folder": None}
+    assert skillward("verify").stdout.endswith("finding.\n")
+    assert len(skillward_json("sync")) == 3
+
+
+def test_what_hermes_hides_is_hidden(home, tmp_path):
+    config = {
+        "external_dirs": ["../team"],
+        "disabled": ["off"],
+        "platform_disabled": {"telegram": "noisy"},
+    }
+    (home / "config.yaml").write_text(json.dumps({"skills": config}))
+    for name in ("off", "noisy", "both"):
+        write_skill(home / "skills", name)
+    write_skill(home / "skills", "elsewhere", extra="platforms: [plan9]\n")
+    write_skill(home / "skills", "here", extra=f"platforms: {sys.platform}\n")
+    write_skill(home / "skills", "needy", extra="metadata: {hermes: {requires_tools: [web]}}\n")
+    write_skill(tmp_path / "team", "both")
+    hidden = Library.open().hidden(Audience("telegram", tools=["terminal"]))
+    assert {path.removeprefix(f"{tmp_path}/"): why for path, why in hidden.items()} == {
+        "hermes/skills/off": "disabled",
+        "hermes/skills/noisy": "disabled",
+        "hermes/skills/elsewhere": "platform",
+        "hermes/skills/needy": "tools",
+        "team/both": "shadowed",
+    }
+
+
+def test_origins_are_proven(home, tmp_path):
+    skills = home / "skills"
+    for name in ("learnt", "mine", "shipped", "fetched"):
+        write_skill(skills, name)
+    (skills / ".hub").mkdir()
+    (skills / ".hub/lock.json").write_text('{"installed": {"x": {"install_path": "fetched"}}}')
+    (skills / ".bundled_manifest").write_text("shipped:abc\r\n")
+    usage = {name: {"created_by": "agent"} for name in ("learnt", "shipped")}
+    (skills / ".usage.json").write_text(json.dumps(usage))
+    expected = {"learnt": "agent", "mine": "user", "shipped": "bundled", "fetched": "hub"}
+    assert listed("origin") == expected
+    (skills / ".usage.json").write_text("{")
+    assert listed("origin") == expected | {"learnt": "unknown", "mine": "unknown"}
+    assert listed("origin", "--skills", write_skill(tmp_path, "loose")) == {"loose": "unknown"}
+
+
+def test_only_what_changed_is_read_again(home, monkeypatch):
+    monkeypatch.setattr(scanner, "_TICK_NS", 0)
+    for name in "abc":
+        write_skill(home / "skills", name)
+    Library.open().catalog.refresh()
+    write_skill(home / "skills", "b", description="Another.")
+    shutil.rmtree(home / "skills/c")
+    read, list_files = [], scanner.list_files
+    monkeypatch.setattr(scanner, "list_files", lambda f: (read.append(f), list_files(f))[1])
+    assert [entry.description[:8] for entry in Library.open().catalog.entries] == [
+        "Handle a",
+        "Another.",
+    ]
+    assert read == [str(home / "skills/b")]
+
+
+def test_two_writes_in_one_tick_are_both_seen(home):
+    catalog = Library.open().catalog
+    for number in range(10):
+        write_skill(home / "skills", description=f"Take {number}.")
+        catalog.refresh()
+        assert catalog.get("demo").description == f"Take {number}."
+
+
+def test_a_damaged_cache_is_ignored(home):
+    write_skill(home / "skills")
+    listed("name")
+    (cached,) = home.glob("skillward/cache/catalog-*")
+    cached.write_text('{"a": 1}')
+    assert list(listed("name")) == ["demo"]
+
+
+def test_the_active_profile_is_used_and_has_its_own_state(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    write_skill(tmp_path / ".hermes/profiles/work/skills")
+    (tmp_path / ".hermes/active_profile").write_text("work\n")
+    assert list(listed("name")) == ["demo"]
+    monkeypatch.setenv("SKILLWARD_HOME", str(tmp_path / "state"))
+    assert Profile.find().home == tmp_path / "state/profiles/work"

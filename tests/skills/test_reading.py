@@ -1,0 +1,133 @@
+"""A skill as people and models really save it."""
+
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skillward.skills.skill import Skill
+from tests.support.rules import findings
+from tests.support.skills import skill_text, write_skill
+
+
+def skill(text):
+    return Skill.of(Path("/library/folder"), text)
+
+
+def frontmatter(lines):
+    return f"---\n{lines}\n---\n\nBody.\n"
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: "\ufeff" + text,
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
+        lambda text: text.replace("---\n", "---  \n"),
+    ],
+    ids=["BOM", "CRLF", "CR", "trailing spaces"],
+)
+def test_the_way_it_is_saved_changes_nothing(save):
+    text = skill_text(body="# Title\n\nRun `ls`.", description="整理笔记。")
+    saved, clean = skill(save(text)), skill(text)
+    assert (saved.name, saved.description, saved.body) == (clean.name, "整理笔记。", clean.body)
+    assert saved.frontmatter.problem is None
+
+
+@pytest.mark.parametrize("name", ["off", "2024", "1.10", "true", "2024-01-01", "0x1f"])
+def test_a_name_is_text(name):
+    assert skill(skill_text(name)).name == name
+    assert findings("frontmatter", skill_text(name)) == []
+
+
+@pytest.mark.parametrize("tags", ["tags: [a, no, 7]", "tags:\n- a\n- no\n- 7"])
+def test_lists_hold_text_in_either_style(tags):
+    assert skill(frontmatter(tags)).frontmatter.data == {"tags": ["a", "no", "7"]}
+
+
+def test_one_bad_line_does_not_hide_the_rest():
+    read = skill(frontmatter("name: a\ndescription: Rule: be kind\nplatforms: [macos]"))
+    assert (read.description, read.frontmatter.data["platforms"]) == ("Rule: be kind", ["macos"])
+
+
+@pytest.mark.parametrize(
+    ("lines", "corrected"),
+    [
+        ("description: Rule: be kind", 'description: "Rule: be kind"'),
+        ("description: Use when:\n  it rains", 'description: "Use when: it rains"'),
+        ('description: "Hi" is a greeting', 'description: "\\"Hi\\" is a greeting"'),
+        ("description: 发到 #频道 里", 'description: "发到 #频道 里"'),
+        ("description: `ls` lists files", 'description: "`ls` lists files"'),
+    ],
+)
+def test_the_fix_is_the_corrected_line(lines, corrected):
+    (finding,) = findings("frontmatter", frontmatter(f"name: a\n{lines}"))
+    assert (finding.line, finding.blocking) == (3, True)
+    assert finding.fix.endswith(corrected)
+    assert (finding.repair.old, finding.repair.new) == (lines, corrected)
+    assert findings("frontmatter", frontmatter(f"name: a\n{corrected}")) == []
+
+
+def test_what_may_be_a_real_comment_only_warns():
+    (finding,) = findings("frontmatter", frontmatter("name: a\ndescription: Sort mail.  # short"))
+    assert (finding.blocking, finding.repair) == (False, None)
+
+
+BOMB = "a0: &a0 [x, x]\n" + "\n".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]" for n in range(40))
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ("name: a\ndescription: [x, y]", "it is a list"),
+        ("name: {a: b}\ndescription: x", "it is a mapping"),
+        ("name: a\ndescription: 12", "it is a number"),
+        ("name:\ndescription: x", "is empty"),
+        ("- a\n- b", "not `key: value` pairs"),
+        ("name: !!python/object:os.system a", "not valid YAML"),
+        ("name: a\x07", "not valid YAML"),
+        ("x: " + "y" * 70_000, "over 64 KB"),
+        ("x: " + "[" * 30_000, "nested past 20 levels"),
+        (BOMB, "aliases"),
+        ("x: &x [*x]", "aliases"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_bad_frontmatter_names_its_cause(lines, cause):
+    (finding,) = findings("frontmatter", frontmatter(lines))
+    assert finding.blocking
+    assert cause in finding.message
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (skill_text(body="café").encode("latin-1"), "not UTF-8 (byte 0xe9 on line 6)"),
+        (skill_text().encode("utf-16"), "not UTF-8"),
+        (skill_text().encode("utf-16-le"), "not UTF-8"),
+        (skill_text(body="x" * 2**20).encode(), "over the limit of 1 MB"),
+    ],
+    ids=["Latin-1", "UTF-16", "UTF-16 without a mark", "large"],
+)
+def test_an_unreadable_file_names_its_cause(tmp_path, content, cause):
+    assert cause in Skill.load(write_skill(tmp_path, text=content)).unreadable
+
+
+@given(st.text("ab:#-[]{}&*!|>'\"?%@, \t\n字\x85\u2028", max_size=40))
+def test_no_frontmatter_raises(lines):
+    assert all(finding.line >= 1 for finding in findings("frontmatter", frontmatter(lines)))
+
+
+@given(
+    st.lists(
+        st.sampled_from(["# é", "- `a`", "  - [b](c)", "```", "> q", "|x|y|", "|-|-|", "", "字。t"])
+    )
+)
+def test_every_block_knows_its_line(lines):
+    read = skill(skill_text(body="\n".join(lines)))
+    source = read.text.split("\n")
+    for block in read.document.blocks:
+        assert block.text.split("\n")[0].strip() in source[block.line - 1]
+        assert all(block.text[span.offset] == "`" for span in block.spans)

@@ -1,0 +1,57 @@
+"""The files around the code say what the code does."""
+
+import re
+
+import pytest
+
+from scripts.generate import GENERATED, ROOT
+from tests.support.cli import skillward, skillward_json
+
+EXAMPLES = ROOT / "examples/skills"
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize("path", GENERATED)
+def test_generated_files_are_current(path):
+    assert (ROOT / path).read_text() == GENERATED[path](), "Run scripts/generate.py"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"(?ms)^```.*?^```|^    [^\n]*|`[^`\n]*`", "", page.read_text())
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text()
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+
+
+def test_the_example_library_shows_three_warnings():
+    found = {
+        v["skill"]: [w["rule"] for w in v["warnings"]] for v in skillward_json("verify", EXAMPLES)
+    }
+    assert {name: rules for name, rules in found.items() if rules} == {
+        "check-dashboard": ["magic-constant", "negative-claim", "unknown-subcommand"]
+    }
+
+
+def test_the_demos_prompts_are_routed():
+    prompts = re.findall(r'(?m)^  "(.*)"', (ROOT / "scripts/demo").read_text())
+    primaries = [skillward_json("route", p, "--skills", EXAMPLES)["primary"] for p in prompts]
+    assert primaries == ["free-disk-space", "bisect-regression", None]
+
+
+@pytest.mark.parametrize(
+    ("words", "hint"),
+    [(["verfy"], "Did you mean 'verify'?"), (["verify", "--fx"], "Did you mean '--fix'?")],
+)
+def test_a_wrong_call_exits_2_with_a_suggestion(words, hint):
+    output = skillward(*words)
+    assert (output.exit_code, output.stdout) == (2, "")
+    assert hint in output.stderr
