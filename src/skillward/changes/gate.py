@@ -51,7 +51,8 @@ def judge(verifier: Verifier, draft: Draft) -> Ruling:
     before, after, author = draft.before, draft.after, draft.author
     world = verifier.world()
     from_review = author.actor == "review" if before is None else None
-    examination = verifier.examine(after, world, from_review=from_review)
+    removed = before.files.keys() - after.files.keys() if before else ()
+    examination = verifier.examine(after, world, from_review=from_review, removed=removed)
     waivers = sorted(waiver_keys(after) - waiver_keys(before)) if author.is_agent else []
     verdict = verifier.verdict(after, examination, doubted=waivers)
     added = list(verdict.findings)

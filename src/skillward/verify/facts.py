@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -36,6 +36,8 @@ class Subject:
     description: str
     from_review: bool | None = None
     """Given for a skill that is not recorded yet."""
+    removed: Collection[str] = ()
+    """Files that are still on disk, and that the write under judgement takes away."""
 
 
 class World:
@@ -93,7 +95,8 @@ class Witness:
         folder = self._subject.path
         # The second spelling holds for a skill whose folder has not been made yet.
         spellings = (f"{folder}/{path}", os.path.normpath(f"{folder}/{path}"))
-        return self._noted("exists", (path,), any(map(os.path.exists, spellings)))
+        kept = os.path.normpath(path) not in self._subject.removed
+        return self._noted("exists", (path,), kept and any(map(os.path.exists, spellings)))
 
     def twin(self) -> Twin | None:
         me = self._subject

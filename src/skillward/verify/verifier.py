@@ -50,10 +50,15 @@ class Verifier:
         return World(self.library, self._twins, wait_for_probes=self._wait_for_probes)
 
     def examine(
-        self, skill: Skill, world: World | None = None, *, from_review: bool | None = None
+        self,
+        skill: Skill,
+        world: World | None = None,
+        *,
+        from_review: bool | None = None,
+        removed: Collection[str] = (),
     ) -> Examination:
         """Run every rule on a skill, which need not be on disk. Nothing is recorded."""
-        subject = Subject(str(skill.folder), skill.name, skill.description, from_review)
+        subject = Subject(str(skill.folder), skill.name, skill.description, from_review, removed)
         witness = Witness(world or self.world(), subject)
         findings: list[Finding] = []
         not_run = []
