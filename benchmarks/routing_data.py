@@ -7,11 +7,15 @@ import json
 import random
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
+from typing import ClassVar
 
 from skillward.routing.ranking import Ranker
+from skillward.routing.ranking.entry import Record
+from skillward.routing.ranking.vectors import Vectors
+from skillward.services.embeddings import Vector, make_embedder
 from skillward.settings.ranking import RankingSettings
 from skillward.skills.skill import Skill
 
@@ -31,6 +35,9 @@ class Sample:
 
     def load(self) -> Skill:
         return Skill.of(Path(self.name), self.text)
+
+    def without_body(self) -> Sample:
+        return replace(self, text=self.text.removesuffix(self.load().body), stamp=1)
 
 
 @dataclass(frozen=True)
@@ -87,21 +94,61 @@ def terse_prompts() -> list[Prompt]:
     ]
 
 
-def ranker_over(library: Sequence[Sample], folder: Path, scope: str = "") -> Ranker:
-    ranker = Ranker(lambda: library, folder, RankingSettings(), scope)
+class _RememberingEmbedder:
+    def __init__(self) -> None:
+        model = make_embedder(RankingSettings())
+        self.identity = model.identity
+        self._one = cache(lambda text: model.embed([text])[0])
+
+    def embed(self, texts: Sequence[str]) -> list[Vector]:
+        return list(map(self._one, texts))
+
+
+_embedder = cache(_RememberingEmbedder)
+
+
+class _ThriftyRanker(Ranker):
+    """Parses and embeds a text once, however many libraries it is used with. Not for timing."""
+
+    _parsed: ClassVar[dict[str, Record]] = {}
+
+    @cached_property
+    def _vectors(self) -> Vectors:
+        return Vectors(self._cache, _embedder(), self.settings.embedding_batch_size)
+
+    def _record(self, skill: Skill, name: str | None = None) -> Record:
+        key = f"{name} {skill.text}"
+        if key not in self._parsed:
+            self._parsed[key] = super()._record(skill, name)
+        return self._parsed[key]
+
+
+def ranker_over(library: Sequence[Sample], folder: Path | None, scope: str = "") -> Ranker:
+    scope = scope or " ".join(skill.name for skill in library)
+    ranker = _ThriftyRanker(lambda: library, folder, RankingSettings(), scope)
     ranker.refresh()
     return ranker
 
 
-def small_libraries(size: int, count: int, seed: int) -> Iterator[list[Sample]]:
-    """Random libraries, each with at least one skill that some prompt asks for."""
+def small_libraries(
+    pool: Sequence[Sample], asked: Sequence[Prompt], size: int, count: int, seed: str
+) -> Iterator[tuple[list[Sample], list[Prompt]]]:
+    """Random libraries, each with the prompts that it can answer and some that it cannot.
+
+    A prompt whose skill was not drawn has the kind `absent`. A sibling may still fit it.
+    """
     chance = random.Random(f"{size} {seed}")
-    wanted = {name for prompt in prompts() for name in prompt.skills}
+    refusable = [prompt for prompt in asked if prompt.kind == "abstain"]
     while count:
-        library = chance.sample(skills(), size)
-        if any(skill.name in wanted for skill in library):
+        library = chance.sample(pool, size)
+        names = {skill.name for skill in library}
+        if answerable := [prompt for prompt in asked if prompt.skills & names]:
             count -= 1
-            yield library
+            others = [p for p in asked if p.skills and not p.skills & names]
+            absent = [
+                replace(p, kind="absent", skills=frozenset()) for p in chance.sample(others, 5)
+            ]
+            yield library, answerable + chance.sample(refusable, 10) + absent
 
 
 def percent(outcomes: Iterable[object]) -> float:

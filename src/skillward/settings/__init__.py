@@ -6,6 +6,7 @@ from skillward.settings.changes import ChangeSettings
 from skillward.settings.checks import CheckSettings
 from skillward.settings.curation import CurationSettings
 from skillward.settings.lifecycle import LifecycleSettings
+from skillward.settings.openviking import OpenVikingSettings
 from skillward.settings.ranking import RankingSettings
 from skillward.settings.routing import RoutingSettings
 from skillward.settings.stages import StageSettings
@@ -18,6 +19,7 @@ class Settings(
     ChangeSettings,
     RankingSettings,
     RoutingSettings,
+    OpenVikingSettings,
     CurationSettings,
     LifecycleSettings,
 ):

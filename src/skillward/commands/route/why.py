@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from skillward.commands.interface import Call, Line, Reply, Styled
 from skillward.commands.render import columns
@@ -29,6 +29,7 @@ def run(call: Call) -> Reply:
     advice = why.advice
     if name in hidden:
         held_back, advice = "hidden", f"The host does not offer this skill ({hidden[name]})."
+        why = replace(why, first=None if why.first == name else why.first)
     data = asdict(why) | {
         "fallback": why.fallback._asdict() if why.fallback else None,
         "held_back": held_back or None,

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from heapq import nlargest
 from typing import NamedTuple
 
 from skillward.routing.ranking.corpus import Corpus
 from skillward.routing.ranking.matching import Match, match, rough_scores
 from skillward.routing.ranking.mentions import find_mentions, without_negated
-from skillward.routing.ranking.pasted import split_prompt
+from skillward.routing.ranking.pasted import is_general_question, split_prompt
 from skillward.routing.ranking.query import Query, make_query
 from skillward.routing.ranking.words import handle
 
@@ -34,6 +33,7 @@ class Comparison(NamedTuple):
     """Names that fill the list up where too few skills match at all."""
     size: int
     unrelated: float
+    general_question: bool
 
 
 def compare(
@@ -66,6 +66,7 @@ def compare(
         padding,
         library.size,
         unrelated,
+        not pasted and is_general_question(request),
     )
 
 
@@ -75,5 +76,5 @@ def _ids(names: Collection[str], library: Corpus) -> list[int]:
 
 
 def _best(scores: Mapping[int, float], count: int, unwanted: Collection[int]) -> list[int]:
-    best = nlargest(count + len(unwanted), scores, key=scores.__getitem__)
+    best = sorted(scores, key=scores.__getitem__, reverse=True)[: count + len(unwanted)]
     return [number for number in best if number not in unwanted][:count]

@@ -15,14 +15,14 @@ from skillward.routing.ranking.words import family, key, pair_key, terms, words
 if TYPE_CHECKING:
     from skillward.routing.ranking.fields import Fields
 
-FORMAT = 1
+FORMAT = 4
 """Goes up when a skill would get a different entry, so that old indexes are left behind."""
 FULL = 255
 """The strength of a term that a field is all about. Strengths are bytes."""
 TERM_FIELDS = 5
 PAIR_FIELDS = 2
 _MAX_EXCLUSIONS = 24
-_CODE_SHARE = 0.3
+_CODE_SHARE = 0.1
 
 
 class Entry(NamedTuple):
@@ -43,7 +43,7 @@ class Entry(NamedTuple):
         for term, name, description, uses, opening, body in zip(
             memoryview(self.terms).cast("I"), *lanes, strict=True
         ):
-            impact = (2 * name + 5 * description + uses + opening + 4 * body) // 9
+            impact = (4 * name + 5 * description + uses + opening + 3 * body) // 11
             yield term, min(impact + 1, FULL), bool(name or description)
 
 
@@ -58,7 +58,8 @@ class Record(NamedTuple):
 
 def make_record(listed_as: str, fields: Fields) -> Record:
     name, description, uses = terms(fields.name), terms(fields.description), terms(fields.uses)
-    prose = terms(fields.prose)
+    # With the description in it, a skill whose body is a few lines still has a body to match.
+    prose = description + terms(fields.prose)
     in_body: dict[str, float] = dict(Counter(prose))
     for term, count in Counter(terms(fields.code)).items():
         in_body[term] = in_body.get(term, 0) + _CODE_SHARE * min(count, 3)
@@ -68,11 +69,14 @@ def make_record(listed_as: str, fields: Fields) -> Record:
         _strengths(_with_families(description), _half(len(description), 34)),
         _strengths(_with_families(uses), 1.2),
         _strengths(_keyed(Counter(terms(fields.opening))), 1.2),
-        _strengths(_keyed(in_body), _half(len(prose), 750) * 1.7),
+        _strengths(_keyed(in_body), _half(len(prose), 650)),
     ]
     pair_lanes = [
-        _strengths(_pairs(name) + _pairs(description), _half(len(description), 34)),
-        _strengths(_pairs(prose), _half(len(prose), 750)),
+        _strengths(
+            _pairs(name) + _pairs(description) + _pairs(description, gap=1),
+            _half(len(description), 34),
+        ),
+        _strengths(_pairs(prose), _half(len(prose), 1100)),
     ]
     entry = Entry(
         listed_as,
@@ -88,7 +92,7 @@ def make_record(listed_as: str, fields: Fields) -> Record:
 
 def _half(length: int, typical: int) -> float:
     """How often a field of this length must hold a term to reach half strength."""
-    return 1.2 * (0.2 + 0.8 * max(length, typical / 4) / typical)
+    return 0.9 * (0.05 + 0.95 * max(length, typical / 4) / typical)
 
 
 def _strengths(counts: dict[int, float] | Counter[int], half: float) -> dict[int, int]:
@@ -103,9 +107,9 @@ def _with_families(found: Sequence[str]) -> dict[int, float]:
     return _keyed(Counter([*found, *filter(None, map(family, found))]))
 
 
-def _pairs(found: Sequence[str]) -> Counter[int]:
+def _pairs(found: Sequence[str], gap: int = 0) -> Counter[int]:
     keys = list(map(key, found))
-    return Counter(map(pair_key, keys, keys[1:]))
+    return Counter(map(pair_key, keys, keys[1 + gap :]))
 
 
 def _packed(lanes: Sequence[dict[int, int]]) -> tuple[bytes, bytes]:

@@ -28,12 +28,15 @@ _REFERRAL = re.compile(
       | \b(?:use|see|prefer) \s (?:the\s)? \S+ (?:\s skill)? \s instead\b (?!\s of)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_ELSEWHERE = re.compile(
-    r"\([^()]{0,200}\)|(?:\b(?:use|see|prefer)\b|->|→)\s(?!(?:for|when|if|cases?)\b)[^;.]{0,200}",
-    re.IGNORECASE,
+_ASIDE = re.compile(r"\([^()]{0,200}\)")
+_COMMENT = re.compile(
+    r"""[;；。|→—–] | \.\s | \s-{1,2}>?\s | \b(?:because|since|as\ this)\b
+      | [,:，]\s? (?:use|see|prefer|that|which|this|nutze|请|使用)""",
+    re.IGNORECASE | re.VERBOSE,
 )
+_CONTRAST = re.compile(r"(?:but\s)?(?:not|rather|instead|unless|except)\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])")
-_CASE_END = re.compile(r"[,;，；、。]|\.\s|\s(?:or|oder)\s|或者?")
+_CASE_END = re.compile(r"[,，、:]|\s(?:or|oder)\s|或者?")
 _RESUMED = re.compile(r"[;；]\s*(?=use (?:it |this |this skill )?(?:for|when|to)\b)", re.IGNORECASE)
 
 
@@ -66,6 +69,11 @@ def split_description(description: str) -> tuple[str, list[str]]:
 
 
 def cases(exclusion: str) -> list[str]:
-    """The separate things that one exclusion names, without the skills that it points to."""
-    text = _ELSEWHERE.sub(";", _OPENER.sub("", exclusion))
-    return [case for part in _CASE_END.split(text) if (case := part.strip(" *_:.—–-"))]
+    """The separate things that one exclusion names.
+
+    What follows them is left out: a reason or a referral, which often tells what the skill is for.
+    """
+    text = _ASIDE.sub("", _OPENER.sub("", exclusion)).lstrip(" *_:：|—–-")
+    first = _COMMENT.split(text, maxsplit=1)[0]
+    parts = (part.strip(" *_:.。—–-") for part in _CASE_END.split(first))
+    return [part for part in parts if part and not _CONTRAST.match(part)]

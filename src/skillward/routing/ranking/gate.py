@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import exp, log, log1p
 
 from skillward.routing.ranking.comparison import Comparison
-from skillward.routing.ranking.matching import Match
+from skillward.routing.ranking.matching import Match, described_weight
 from skillward.routing.ranking.weights import Signs
 
 THRESHOLD = 20.0
@@ -16,9 +16,10 @@ def signs(best: Match, comparison: Comparison) -> Signs:
     return Signs(
         constant=1.0,
         relevance=log1p(best.relevance),
-        described=log1p(best.evidence.name + best.evidence.description),
-        prompt_mass=log1p(comparison.query.mass),
+        described=described_weight(comparison.query, best.by_term) / (comparison.query.mass or 1),
+        prompt_length=log1p(len(comparison.query.terms)),
         library_size=log(comparison.size),
+        general_question=comparison.general_question,
         meaning=meaning(best, comparison),
     )
 

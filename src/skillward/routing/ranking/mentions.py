@@ -11,9 +11,22 @@ from skillward.routing.ranking.vocabulary import stop_words
 from skillward.routing.ranking.words import handle
 
 _LONGEST_NAME = 6  # in words, where it is written with spaces
-_TOKEN = re.compile(r"[/$@`]?[A-Za-z0-9À-ɏ]+(?:[-_:.'’][A-Za-z0-9À-ɏ]+)*|[^\s\"'`*“”„‘’]")
-_SKILL = frozenset({"skill", "skills", "技"})
-_ARTICLES = frozenset("the a an my our your that this any den die das dem der meinen mein".split())  # noqa: SIM905
+_LONGEST_LIST = 5
+_TOKEN = re.compile(r"[/$@`]?[a-z0-9À-ɏ]+(?:[-_:.'’][a-z0-9À-ɏ]+)*|技能|[^\s\"'`*“”„‘’]")
+_SKILL = frozenset({"skill", "skills", "技能"})
+_DEFINITE = frozenset({"the", "my", "our", "your", "that", "this", "den", "dem", "der", "meinen"})
+_ARTICLES = _DEFINITE | {"any"}
+_JOINS = ("and", "or", "nor", "und", "oder")
+# A prompt with none of these refuses no name that is a plain word, which saves looking at each.
+_CUES = frozenset(
+    {"not", "don't", "don’t", "dont", "never", "without", "stop", "avoid", "no", "instead"}
+    | {"than", "except", "skip", "ignore", "exclude", "excluding", "neither", "ohne", "nicht"}
+    | {"statt", "anstatt", "不", "别", "勿", "无"}
+)
+_URGES = re.compile(r"\bwhy (?:not|don['’]?t you)(?: \w+)?$")
+_REFUSED_AFTER = re.compile(
+    r"nicht\b|(?:(?:should|must|is) not|shouldn['’]t|isn['’]t) (?:to )?(?:be )?(?:used|needed|loaded)"
+)
 _ASKS = re.compile(
     r"(?:\b(?:use|using|load|run|invoke|apply|follow|activate|try|with|via"
     r"|nutze|benutze|verwende|lade|mit)|用|加 载)$"
@@ -33,7 +46,7 @@ _NEGATED = re.compile(
     r"""(?: \b (?: without (?!\s\w+ing\b) | without \s using | instead \s of | rather \s than
                  | (?:don['’]?t|do \s not|never) \s (?:(?:want|need) \s to \s)? (?:use|want|need)
                  | no \s need \s (?:for|to) | ohne | anstatt | statt )
-          | [,(;—–] \s? (?:but \s)? (?:not|no|nicht|keine?) ) \s
+          | [,(;—–] \s? (?:but \s)? (?:not|nicht) (?=\s (?:an?|the|as|in|with|eine?|als|mit)\b) ) \s
         (?: (?!(?:and|but|to|for|so|just|please|because|when|und|aber)\b)
             [\w`'’/+-]+ (?:\s|\b) ){1,4}
       | (?:不要|不|别|无需) 使? 用 \s? (?:[A-Za-z0-9_-]+|\w{1,4})""",
@@ -51,11 +64,16 @@ class _Span(NamedTuple):
     start: int
     end: int
     refused: bool
+    drop: str = ""
+    """An ending that is not part of the name."""
 
 
 def find_mentions(request: str, library: Corpus) -> Mentions:
     tokens = _TOKEN.findall(request.lower())
-    spans = [(handle("".join(tokens[s.start : s.end])), s) for s in _spans(tokens)]
+    spans = [
+        (handle("".join(tokens[span.start : span.end])).removesuffix(span.drop), span)
+        for span in _spans(tokens)
+    ]
     known = library.named({name for name, _ in spans})
     requested: dict[int, str] = {}
     refused: dict[int, str] = {}
@@ -81,49 +99,71 @@ def _spans(tokens: list[str]) -> Iterator[_Span]:
     """The stretches of the prompt that ask for a skill or refuse it, if they are its name."""
     if len(tokens) <= _LONGEST_NAME:
         yield _Span(0, len(tokens), False)
+    has_cue = not _CUES.isdisjoint(tokens)
     for at, token in enumerate(tokens):
         if token in _SKILL:
-            after = at + 1 + (tokens[at + 1 : at + 2] in ([":"], ["能"]))
-            after += tokens[after : after + 1] in (["called"], ["named"])
-            for length in range(1, _LONGEST_NAME + 1):
-                if length <= at:
-                    yield _Span(at - length, at, _refused(tokens, at - length, at + 1))
-                if after + length <= len(tokens) and _introduces(tokens, at, after):
-                    yield _Span(after, after + length, _refused(tokens, at, after + length))
-        elif token.endswith("-skill"):  # as German writes it
-            tokens[at] = token.removesuffix("-skill")
+            yield from _names_before(tokens, at)
+            yield from _names_after(tokens, at)
+        elif token.endswith("-skill"):  # "den PDF-Skill", unless that is the whole name
             yield _Span(at, at + 1, _refused(tokens, at, at + 1))
-            tokens[at] = token
-        elif len(token) > 1 and token not in stop_words():
+            yield _Span(at, at + 1, _refused(tokens, at, at + 1), drop="skill")
+        elif len(token) > 1 and (has_cue or not token.isalnum()) and token not in stop_words():
             yield from _bare_name(tokens, at)
+
+
+def _names_before(tokens: list[str], at: int) -> Iterator[_Span]:
+    """As in "the pdf skill" and "use the ocr and pdf skills", not "my writing skills"."""
+    spans = [(at - length, at) for length in range(1, min(at, _LONGEST_NAME) + 1)]
+    listed = at - 3
+    while tokens[at] == "skills" and listed >= 0 and tokens[listed + 1] in (*_JOINS, ","):
+        spans.append((listed, listed + 1))
+        listed -= 2
+    for start, end in spans:
+        definite = start == 0 or tokens[start - 1] in _DEFINITE or tokens[start - 1] in ".,:"
+        refused = _refused(tokens, start, at + 1)
+        if refused or _ASKS.search(_lead(tokens, start)) or (definite and tokens[at] != "skills"):
+            yield _Span(start, end, refused)
+
+
+def _names_after(tokens: list[str], at: int) -> Iterator[_Span]:
+    """As in "use the skill pdf", "the skill called pdf" and "skill: pdf"."""
+    start = at + 1 + (tokens[at + 1 : at + 2] in ([":"], ["called"], ["named"]))
+    lead = _lead(tokens, at)
+    if start > at + 1 or _ASKS.search(lead) or _REFUSES.search(lead):
+        for end in range(start + 1, min(start + _LONGEST_NAME, len(tokens)) + 1):
+            if tokens[start].lstrip("`")[:1].isalnum() and tokens[start] not in stop_words():
+                yield _Span(start, end, _refused(tokens, at, end))
 
 
 def _bare_name(tokens: list[str], at: int) -> Iterator[_Span]:
     """Without the word "skill", a name must look like one: "use docker" may mean the program."""
     token = tokens[at]
-    marked = token[0] in "$@" or (token[0] == "/" and tokens[at + 1 : at + 2] != ["/"])
-    distinctive = marked or token[0] == "`" or "-" in token or "_" in token
     following = tokens[at + 1] if at + 1 < len(tokens) else "."
-    if distinctive or following in stop_words() or not following.isalnum():
+    if token[0] == "/" and following[0] == "/":  # a path
+        return
+    if token[0] in "/$@`" or "-" in token or "_" in token:
+        refused = _refused(tokens, at, at + 1)
+        called = token[0] == "$" or (token[0] == "/" and at == 0)
+        if refused or called or _ASKS.search(_lead(tokens, at)):
+            yield _Span(at, at + 1, refused)
+    elif following in stop_words() or not following.isalnum():
         lead = _lead(tokens, at)
-        if _REFUSES.search(lead) and (distinctive or not lead.endswith(("not", "no", "nicht"))):
+        if _REFUSES.search(lead) and not lead.endswith(("no", "nicht", "kein", "keinen")):
             yield _Span(at, at + 1, True)
-        elif distinctive and ((marked and at == 0) or token[0] == "$" or _ASKS.search(lead)):
-            yield _Span(at, at + 1, _refused(tokens, at, at + 1))
-
-
-def _introduces(tokens: list[str], at: int, after: int) -> bool:
-    """Whether "skill" is followed by a name, as in "use the skill pdf" and "skill: pdf"."""
-    lead = _lead(tokens, at)
-    return after > at + 1 or not lead or bool(_ASKS.search(lead) or _REFUSES.search(lead))
 
 
 def _refused(tokens: list[str], start: int, end: int) -> bool:
-    trailing = tokens[end : end + 1] == ["nicht"]  # "nutze den Skill pdf nicht"
-    return trailing or bool(_REFUSES.search(_lead(tokens, start)))
+    lead = _lead(tokens, start)
+    if _URGES.search(lead):
+        return False
+    return bool(_REFUSES.search(lead) or _REFUSED_AFTER.match(" ".join(tokens[end : end + 5])))
 
 
 def _lead(tokens: list[str], at: int) -> str:
-    """The few words before a name, without its article."""
-    at -= at > 0 and tokens[at - 1] in _ARTICLES
+    """The few words before a name, or before the list of names that it is in."""
+    for _ in range(_LONGEST_LIST):
+        at -= at > 0 and tokens[at - 1] in _ARTICLES
+        if at < 2 or tokens[at - 1] not in _JOINS:
+            break
+        at = max(0, at - 2 - (tokens[at - 2] in _SKILL))
     return " ".join(tokens[max(0, at - 4) : at])

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-_MAX_CHARS = 60_000
+_MAX_CHARS = 1_000_000
+_MAX_PART = 8000
 _MAX_LINE = 4000
 _MACHINE_LINE = re.compile(
     r"""\W{0,3} (?: \d{4}[-/]\d\d[-/]\d\d | \d\d:\d\d:\d\d | [A-Z][a-z]{2} \s+ \d+ \s \d\d:\d\d
@@ -20,13 +21,18 @@ _MACHINE_LINE = re.compile(
 )
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
 _INLINE_PASTE = re.compile(r"\s(?=\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d|Traceback \(most|```)")
+_QUESTION = re.compile(r"\W{0,5}(?:what|why|who|when|where|which|how|is|are|does|do)\b", re.I)
+_OWN_WORK = re.compile(r"\b(?:i|my|we|our|us|this|these|here)\b", re.I)
+
+
+def is_general_question(request: str) -> bool:
+    """Whether it asks about the world, and not about anything of the person's own."""
+    return bool(_QUESTION.match(request)) and not _OWN_WORK.search(request)
 
 
 def split_prompt(prompt: str) -> tuple[str, str]:
     """The request and the pasted matter. A prompt that is all pasted is its own request."""
-    if len(prompt) > _MAX_CHARS:  # people ask before or after what they paste
-        prompt = f"{prompt[: _MAX_CHARS // 2]}\n{prompt[-_MAX_CHARS // 2 :]}"
-    lines = _INLINE_PASTE.sub("\n", prompt).splitlines()
+    lines = _INLINE_PASTE.sub("\n", _ends(prompt, _MAX_CHARS)).splitlines()
     asked: list[str] = []
     pasted: list[str] = []
     fenced = after_paste = False
@@ -41,8 +47,16 @@ def split_prompt(prompt: str) -> tuple[str, str]:
             continues = after_paste and line[0].isspace() and not _LIST_ITEM.match(line)
             after_paste = fenced or continues or _is_machine_made(line[:_MAX_LINE])
             (pasted if after_paste else asked).append(line)
-    request, rest = "\n".join(asked), "\n".join(pasted)
+    request, rest = _ends("\n".join(asked), _MAX_PART), _ends("\n".join(pasted), _MAX_PART)
     return (request, rest) if request.strip() else (rest, "")
+
+
+def _ends(text: str, limit: int) -> str:
+    """People ask at the start or at the end. Whole lines are kept, where there are lines."""
+    if len(text) <= limit:
+        return text
+    head, tail = text[: limit // 2], text[-limit // 2 :]
+    return f"{head.rpartition(chr(10))[0] or head}\n{tail.partition(chr(10))[2] or tail}"
 
 
 def _is_machine_made(line: str) -> bool:

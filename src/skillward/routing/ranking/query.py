@@ -18,8 +18,8 @@ from skillward.routing.ranking.words import (
     words,
 )
 
-MAX_TERMS = 64
-_MAX_READ = 400
+MAX_TERMS = 32
+_TERMS_WITH_STAND_INS = 12
 _MAX_TYPOS = 4
 _SYNONYM_SHARE = 0.5
 _FAMILY_SHARE = 0.6
@@ -40,6 +40,8 @@ class Term(NamedTuple):
 
 class Query(NamedTuple):
     terms: list[Term]
+    """Weightiest first."""
+    weights: dict[str, float]
     forms: dict[int, tuple[int, float]]
     """For the key of each form: the place of its term in `terms`, and what a match is worth."""
     pairs: dict[int, float]
@@ -48,7 +50,7 @@ class Query(NamedTuple):
     @property
     def mass(self) -> float:
         """How much the prompt says. A skill that fits accounts for a good part of it."""
-        return sum(term.weight for term in self.terms)
+        return sum(self.weights.values())
 
 
 def rarity(term: str, usage: Usage, size: int) -> float:
@@ -90,7 +92,7 @@ def make_query(request: str, pasted: str, library: Corpus) -> Query:
             found[term] = Term(term, word, weight * (_TYPO_SHARE if term not in written else 1))
     terms = _heaviest(list(found.values()), MAX_TERMS)
     extra = {t: Term(t, w, rare(t)) for t, w in shown if t not in found and key(t) in usage}
-    terms += _muted(_heaviest(list(extra.values()), MAX_TERMS // 4), terms)
+    terms += _muted(_heaviest(list(extra.values()), MAX_TERMS // 3), terms)
 
     weights = {term.text: term.weight for term in terms}
     pairs = {
@@ -98,14 +100,11 @@ def make_query(request: str, pasted: str, library: Corpus) -> Query:
         for (first, _), (second, _) in pairwise(asked)
         if first != second and first in weights and second in weights
     }
-    return Query(terms, _forms(terms, usage, library), pairs, usage)
+    return Query(terms, weights, _forms(terms, usage, library), pairs, usage)
 
 
 def _read(text: str) -> list[tuple[str, str]]:
-    found = words(text)
-    if len(found) > 2 * _MAX_READ:
-        found = found[:_MAX_READ] + found[-_MAX_READ:]
-    return [(term, word) for word in found for term in terms_of_word(word)]
+    return [(term, word) for word in words(text) for term in terms_of_word(word)]
 
 
 def _heaviest(terms: list[Term], count: int) -> list[Term]:
@@ -147,7 +146,7 @@ def _forms(
     """Also adds to `usage` what the library knows of the other forms."""
     forms = {key(term.text): (place, term.weight) for place, term in enumerate(terms)}
     others: dict[int, tuple[int, str, float]] = {}
-    for place, term in enumerate(terms):
+    for place, term in enumerate(terms[:_TERMS_WITH_STAND_INS]):
         related = [(word, _SYNONYM_SHARE) for word in vocabulary.synonyms().get(term.text, ())]
         if relative := family(term.text):
             related.append((relative, _FAMILY_SHARE))

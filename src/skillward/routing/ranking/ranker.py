@@ -203,8 +203,10 @@ class Ranker:
     @cached_property
     def _vectors(self) -> Vectors:
         from skillward.routing.ranking.vectors import Vectors
+        from skillward.services.embeddings import make_embedder
 
-        return Vectors(self._cache, self.settings)
+        embedder = make_embedder(self.settings)
+        return Vectors(self._cache, embedder, self.settings.embedding_batch_size)
 
     def _load_vectors(self, wait: bool) -> None:
         vectors = self._vectors

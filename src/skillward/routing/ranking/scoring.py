@@ -11,8 +11,6 @@ from skillward.routing.ranking.result import Candidate, Mode
 from skillward.routing.ranking.weights import GATE, HYBRID_GATE, MEANING
 from skillward.settings.ranking import RankingSettings
 
-_EXCLUDED_FROM = 0.5
-_EXCLUSION_COST = 0.7
 _HIGHEST_UNASKED = 99.0
 
 
@@ -23,9 +21,8 @@ def rank(
     if mode == "embedding":
         scores = {name: _by_cosine(match, settings) for name, match in matches.items()}
     else:
-        scores = _by_evidence(list(matches.values()), comparison, mode, settings)
-    for name, match in matches.items():
-        scores[name] *= weights.get(name, 1.0) * (1 - _exclusion_cost(match))
+        scores = _by_evidence(comparison, mode, settings)
+    scores = {n: scores[n] * weights.get(n, 1.0) * (1 - m.excluded) for n, m in matches.items()}
     others = sorted(scores.keys() - comparison.requested, key=lambda name: (-scores[name], name))
     order = [matches[name] for name in [*comparison.requested, *others] if name in matches]
 
@@ -34,8 +31,9 @@ def rank(
             return Candidate(match.name, 100.0, 100.0, requested=True, similarity=match.cosine)
         score = min(scores[match.name], _HIGHEST_UNASKED)
         adds = 0.0 if match is order[0] else _adds(match, order[0], score, mode, settings)
-        exclusion = match.exclusion if _exclusion_cost(match) else ""
-        return Candidate(match.name, score, adds, exclusion=exclusion, similarity=match.cosine)
+        return Candidate(
+            match.name, score, adds, exclusion=match.exclusion, similarity=match.cosine
+        )
 
     return (
         *map(candidate, order),
@@ -44,27 +42,25 @@ def rank(
     )
 
 
-def _by_evidence(
-    matches: list[Match], comparison: Comparison, mode: Mode, settings: RankingSettings
-) -> dict[str, float]:
+def fits(comparison: Comparison) -> dict[str, float]:
+    """How well each skill fits beside the others. The best by words alone has about 1."""
+    most = max(match.relevance for match in comparison.matches) or 1.0
+    return {
+        match.name: match.relevance / most + MEANING * gate.meaning(match, comparison)
+        for match in comparison.matches
+    }
+
+
+def _by_evidence(comparison: Comparison, mode: Mode, settings: RankingSettings) -> dict[str, float]:
     """The best match gets the gate's confidence, and the others a share of it."""
-    if not matches:
+    if not comparison.matches:
         return {}
-    relevance = [match.relevance for match in matches]
-    most = max(relevance) or 1.0
-    fits = [
-        words / most + MEANING * gate.meaning(match, comparison)
-        for match, words in zip(matches, relevance, strict=True)
-    ]
-    best_fit = max(fits)
-    best = matches[fits.index(best_fit)]
+    fit = fits(comparison)
+    best = max(comparison.matches, key=lambda match: (fit[match.name], match.name))
     sure = gate.confidence(gate.signs(best, comparison), HYBRID_GATE if mode == "hybrid" else GATE)
     if mode == "hybrid" and not _is_described(best):  # as in a language that we cannot read
         sure = _by_cosine(best, settings)
-    return {
-        match.name: sure * (fit / best_fit) ** 2 if fit else 0.0
-        for match, fit in zip(matches, fits, strict=True)
-    }
+    return {name: sure * (own / fit[best.name]) ** 2 if own else 0.0 for name, own in fit.items()}
 
 
 def _by_cosine(match: Match, settings: RankingSettings) -> float:
@@ -79,10 +75,6 @@ def _by_cosine(match: Match, settings: RankingSettings) -> float:
 
 def _is_described(match: Match) -> bool:
     return any(described for _, described in match.by_term.values())
-
-
-def _exclusion_cost(match: Match) -> float:
-    return _EXCLUSION_COST * match.excluded if match.excluded >= _EXCLUDED_FROM else 0.0
 
 
 def _adds(match: Match, first: Match, score: float, mode: Mode, settings: RankingSettings) -> float:

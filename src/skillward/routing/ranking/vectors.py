@@ -15,8 +15,7 @@ from typing import NamedTuple
 
 from skillward.routing.ranking.cache_file import CacheFile, CacheLostError
 from skillward.routing.ranking.comparison import Similarities
-from skillward.services.embeddings import Embedder, EmbeddingError, Vector, make_embedder
-from skillward.settings.ranking import RankingSettings
+from skillward.services.embeddings import Embedder, EmbeddingError, Vector
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS vectors (digest BLOB UNIQUE, vector BLOB)"
 _SPARE_VECTORS = 5000
@@ -43,16 +42,13 @@ class _Loaded(NamedTuple):
 
 
 class Vectors:
-    def __init__(self, folder: Path, settings: RankingSettings) -> None:
-        self._embedder: Embedder = make_embedder(settings)
-        self._batch_size = settings.embedding_batch_size
+    def __init__(self, folder: Path, embedder: Embedder, batch_size: int) -> None:
+        self._embedder, self._batch_size = embedder, batch_size
         self._file = CacheFile(folder / "vectors.sqlite", _SCHEMA)
         self._known: dict[str, Vector] = {}
         self._loaded: _Loaded | None = None
         self._busy = threading.Lock()
         self._failure = 0.0, ""
-        self.embedded = 0
-        """How many texts this process has had to embed."""
 
     def is_current(self, version: int) -> bool:
         return self._loaded is not None and self._loaded.version == version
@@ -85,7 +81,10 @@ class Vectors:
             if not self.missing({**dict(enumerate(_UNRELATED, -len(_UNRELATED))), **summaries}):
                 return self.load(version, summaries)
             threading.Thread(
-                target=self._load_quietly, args=(version, summaries), name="skillward", daemon=True
+                target=self._load_quietly,
+                args=(version, summaries),
+                name="skillward-embed",
+                daemon=True,
             ).start()
         raise EmbeddingPendingError("The skills are still being embedded.")
 
@@ -138,7 +137,6 @@ class Vectors:
 
     def _store(self, texts: Sequence[str], vectors: Sequence[Vector], keep: int) -> None:
         self._known.update(zip(texts, vectors, strict=True))
-        self.embedded += len(texts)
         rows = zip(self._digests(texts), vectors, strict=True)
         with suppress(CacheLostError), self._file.transaction(write=True) as database:
             database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)

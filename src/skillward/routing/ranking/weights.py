@@ -14,11 +14,22 @@ class Evidence(NamedTuple):
     described_pairs: float
     """Words that stand together both in the prompt and in the name or description."""
     body_pairs: float
+    strongest_term: float
+    """Its weight is negative: several words that agree say more than one that stands out."""
 
 
-RELEVANCE = Evidence(0.4, 1.0, 0.15, 0.15, 0.75, 0.2, 0.7)
+RELEVANCE = Evidence(
+    name=1.0,
+    description=1.0,
+    uses=0.16,
+    opening=0.25,
+    body=0.59,
+    described_pairs=0.3,
+    body_pairs=0.7,
+    strongest_term=-0.33,
+)
 
-MEANING = 0.9
+MEANING = 0.65
 """In hybrid mode, what the cosine is worth beside the words of the best match."""
 
 
@@ -28,11 +39,29 @@ class Signs(NamedTuple):
     constant: float
     relevance: float
     described: float
-    """The evidence of the name and description alone."""
-    prompt_mass: float
+    """The share of the prompt that the name and description hold."""
+    prompt_length: float
     library_size: float
+    """In a larger library, something matches by chance."""
+    general_question: float
     meaning: float
 
 
-GATE = Signs(-3.0, 4.0, 1.0, -2.0, -0.3, 0.0)
-HYBRID_GATE = Signs(-6.0, 3.0, 1.0, -2.0, -0.3, 12.0)
+GATE = Signs(
+    constant=-11.32,
+    relevance=6.31,
+    described=1.92,
+    prompt_length=-2.32,
+    library_size=-0.41,
+    general_question=-2.09,
+    meaning=0.0,
+)
+HYBRID_GATE = Signs(
+    constant=-9.81,
+    relevance=4.59,
+    described=0.74,
+    prompt_length=-1.78,
+    library_size=-0.42,
+    general_question=-1.89,
+    meaning=8.93,
+)

@@ -18,6 +18,7 @@ from skillward.routing.ranking.vocabulary import stem
 
 _WORD = re.compile(r"[^\W_]{1,200}(?:\+\+|#)?")
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_PLURAL_ACRONYM = re.compile(r"[b-df-hj-np-tv-z]+[b-df-hj-np-rtv-z]s")  # the stemmer wants a vowel
 _LONGEST_CHINESE_WORD = 4
 _SHORTEST_GERMAN_PART = 4
 _FAMILY_LETTERS = 5
@@ -38,7 +39,7 @@ def terms_of_word(word: str) -> tuple[str, ...]:
     lowered = word.lower()
     if lowered in vocabulary.stop_words():
         return ()
-    term = stem(lowered)
+    term = lowered[:-1] if _PLURAL_ACRONYM.fullmatch(lowered) else stem(lowered)
     if term not in vocabulary.english_ranks() and (english := _from_german(lowered)):
         return english
     humps = [hump for hump in _HUMP.findall(word) if len(hump) > 2] if word != lowered else []

@@ -1,0 +1,5 @@
+"""Verbs that keep a library small and accountable."""
+
+from skillward.commands.interface import Verb
+
+VERBS: tuple[Verb, ...] = ()
