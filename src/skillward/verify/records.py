@@ -30,13 +30,16 @@ class Record:
     model_version: str | None = None
     """The model that wrote its current version."""
     last_verified_with_model: str | None = None
+    consistency_score: float | None = None
+    consistency_last_checked: str | None = None
 
 
 _RECORDS = """
 SELECT v.digest, v.stamp, v.status, v.warnings, v.passed, v.failed, v.verified_at, v.model,
-       births.model AS creator, heads.model AS writer
+       births.model AS creator, heads.model AS writer, c.score, c.at AS compared_at
 FROM (SELECT ? AS target) LEFT JOIN verdicts AS v USING (target)
 LEFT JOIN births USING (target) LEFT JOIN heads USING (target)
+LEFT JOIN consistency AS c ON c.target = v.target AND c.digest = v.digest
 """
 
 
@@ -45,6 +48,7 @@ def record_of(library: Library, entry: Entry) -> Record:
     if row["digest"] is None:
         return Record(model_created_by=row["creator"], model_version=row["writer"])
     current = _is_current(row, entry)
+    compared = current and row["score"] is not None
     return Record(
         verification_status=row["status"] if current else "unverified",
         verifications_passed=row["passed"],
@@ -58,6 +62,8 @@ def record_of(library: Library, entry: Entry) -> Record:
         model_created_by=row["creator"],
         model_version=row["writer"],
         last_verified_with_model=row["model"],
+        consistency_score=row["score"] if compared else None,
+        consistency_last_checked=timestamp(row["compared_at"]) if compared else None,
     )
 
 

@@ -38,3 +38,30 @@ CREATE TABLE unfinished (
     process INTEGER NOT NULL,
     at REAL NOT NULL
 ) WITHOUT ROWID;
+
+-- The last result of each later stage. It counts for as long as the skill has this content.
+CREATE TABLE stage_results (
+    target TEXT NOT NULL,
+    stage TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    result TEXT NOT NULL,  -- JSON: a StageResult
+    PRIMARY KEY (target, stage)
+) WITHOUT ROWID;
+
+-- The latest runs of each skill's declared tests. One row stands for all of its tests, once.
+CREATE TABLE test_runs (
+    id INTEGER PRIMARY KEY,
+    target TEXT NOT NULL,
+    at REAL NOT NULL,
+    digest TEXT NOT NULL,
+    outcome TEXT NOT NULL  -- passed, failed, or lacking: it needs a program that is not here
+);
+CREATE INDEX test_runs_by_target ON test_runs (target, id);
+
+-- How far repeated runs of one content last agreed, from 0 to 1.
+CREATE TABLE consistency (
+    target TEXT PRIMARY KEY,
+    digest TEXT NOT NULL,
+    score REAL NOT NULL,
+    at REAL NOT NULL
+) WITHOUT ROWID;

@@ -1,0 +1,73 @@
+"""Posts JSON to a server that a setting names, within limits of time and size."""
+
+from __future__ import annotations
+
+import json
+import time
+from typing import TypeVar
+
+import httpx
+import msgspec
+
+from skillward.errors import SkillwardError
+from skillward.services.deadline import within
+from skillward.text import excerpt
+
+T = TypeVar("T")
+
+MAX_REPLY_BYTES = 8 * 1024 * 1024
+
+
+class ServerError(SkillwardError):
+    """No usable reply. The message goes on from the server's name: "… cannot be reached"."""
+
+    def __init__(self, message: str, status: int = 0, reply: bytes = b"") -> None:
+        super().__init__(message)
+        self.status, self.reply = status, reply
+
+
+def post(url: str, body: object, shape: type[T], *, token: str, seconds: float) -> T:
+    """No redirect is followed, so neither the token nor the body goes anywhere else."""
+    try:
+        status, reply = within(seconds, lambda: _exchange(url, body, token, seconds))
+    except (TimeoutError, httpx.TimeoutException):
+        raise ServerError(f"did not answer within {seconds:g} s") from None
+    except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, ValueError):
+        # The error's own text is left out: it can quote the token.
+        raise ServerError("has an address or a token that HTTP does not allow") from None
+    except (httpx.HTTPError, OSError) as error:
+        raise ServerError(f"cannot be reached ({excerpt(str(error))})") from None
+    if status != 200:
+        raise ServerError(f"answered with status {status}", status, reply)
+    try:
+        return msgspec.json.decode(reply, type=shape)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        raise ServerError("sent a reply that does not follow the protocol") from None
+
+
+def client_for(url: str, seconds: float) -> httpx.Client:
+    """A proxy that the environment names is used for every host but this machine."""
+    address = httpx.URL(url)
+    local = address.host in ("localhost", "127.0.0.1", "::1")
+    # Loading the certificates takes longer than a whole exchange on loopback.
+    needs_none = local and address.scheme == "http"
+    return httpx.Client(timeout=seconds, trust_env=not local, verify=not needs_none)
+
+
+def _exchange(url: str, body: object, token: str, seconds: float) -> tuple[int, bytes]:
+    deadline = time.monotonic() + seconds
+    headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
+    if token:
+        headers["Authorization"] = f"Bearer {token}"
+    with (
+        client_for(url, seconds) as client,
+        client.stream("POST", url, content=json.dumps(body), headers=headers) as response,
+    ):
+        reply = bytearray()
+        for chunk in response.iter_bytes():
+            reply += chunk
+            if len(reply) > MAX_REPLY_BYTES:
+                raise ServerError(f"sent more than {MAX_REPLY_BYTES:,} bytes")
+            if time.monotonic() > deadline:
+                raise TimeoutError
+        return response.status_code, bytes(reply)
