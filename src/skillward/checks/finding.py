@@ -29,13 +29,20 @@ class Finding:
     blocking: bool = False
     """True only for a fault that is certain."""
     repair: Repair | None = None
+    evidence: str = ""
+    """Words quoted from a conversation. They are shown in the reply, and never stored."""
 
     @property
     def identity(self) -> tuple[str, str, str]:
         return self.rule, self.file, self.subject
 
+    @property
+    def full_message(self) -> str:
+        return f"{self.message} {self.evidence}" if self.evidence else self.message
+
     def to_json(self) -> dict[str, object]:
-        return {key: getattr(self, key) for key in ("rule", "file", "line", "message", "fix")}
+        place = {"rule": self.rule, "file": self.file, "line": self.line}
+        return {**place, "message": self.full_message, "fix": self.fix}
 
     def __str__(self) -> str:
-        return f"[{self.rule}] {self.file}:{self.line}: {self.message} Fix: {self.fix}"
+        return f"[{self.rule}] {self.file}:{self.line}: {self.full_message} Fix: {self.fix}"

@@ -79,9 +79,16 @@ class Catalog:
 
     def refresh(self, *, save: bool = True) -> bool:
         """Look at the disk, and say whether anything differs. Saving can wait for a later call."""
+        return self._update(None, save=save)
+
+    def glance(self, *folders: Path | str) -> bool:
+        """A quick `refresh`: it sees skills that came or went, and edits only in these folders."""
+        return self._update(set(map(str, folders)) if self.generation else None, save=False)
+
+    def _update(self, only: set[str] | None, *, save: bool) -> bool:
         with self._lock:
             old, entries = self._entries, {}
-            for number, path, node in self._scanner.walk(self._paths):
+            for number, path, node in self._scanner.walk(self._paths, only):
                 entry = old.get(path)
                 if (entry is None or entry.stamp != node.stamp) and (summary := node.summary):
                     entry = Entry(**summary, path=path, root=self.roots[number], stamp=node.stamp)
@@ -114,9 +121,9 @@ class Catalog:
 
     def find(self, name: str) -> Entry | None:
         """By its name, its folder's name or its category and name; exact spellings first."""
-        entries = self.entries
+        entries, ending = self.entries, f"/{name}"
         for entry in entries:
-            if name in (entry.name, entry.path) or entry.path.endswith(f"/{name}"):
+            if name in (entry.name, entry.path) or entry.path.endswith(ending):
                 return entry
         key = normal(name)
         return next((e for e in entries if key in (normal(e.name), normal(e.folder_name))), None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _WRITABLE = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
 
@@ -13,6 +14,7 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+@lru_cache(maxsize=20_000)  # a name that is not found is compared with every skill's
 def normal(name: str) -> str:
     """A skill's name, also without its category or path, and with spaces as hyphens."""
     parts = folded(name).replace("\\", "/").removesuffix("/skill.md").strip("/ ").split("/")

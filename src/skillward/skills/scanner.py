@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -45,24 +45,34 @@ class Scanner:
         self.fresh: dict[str, Skill] | None = None
         """Set to a dictionary to be handed the skills that a walk had to parse."""
         self.changed = False
+        self._statuses: dict[str, os.stat_result] = {}
 
-    def walk(self, roots: Sequence[str]) -> Iterator[tuple[int, str, Node]]:
-        """Each skill once, with the number of its root. Links are followed, and loops end."""
+    def walk(
+        self, roots: Sequence[str], only: Container[str] | None = None
+    ) -> Iterator[tuple[int, str, Node]]:
+        """Each skill once, with the number of its root. Links are followed, and loops end.
+
+        With `only`, any other skill that an earlier walk saw is taken to be as it was.
+        """
         known, nodes, seen = self.nodes, {}, set()
         self.changed = False
         for number, root in enumerate(roots):
             waiting = [root]
             while waiting:
                 folder = waiting.pop()
+                node = known.get(folder)
+                trusted = only is not None and folder not in only and node and node.summary
+                status = self._statuses.get(folder) if trusted else None
                 try:
-                    status = os.stat(folder)
+                    status = self._statuses[folder] = status or os.stat(folder)
                 except OSError:
                     continue
                 if (identity := (status.st_dev, status.st_ino)) in seen:
                     continue
                 seen.add(identity)
-                node = known.get(folder)
-                if node is None or node.stamp != _stamp(folder, status, node.watched)[0]:
+                if not node or not (
+                    trusted or node.stamp == _stamp(folder, status, node.watched)[0]
+                ):
                     node, self.changed = self._read(folder, status), True
                 nodes[folder] = node
                 if node.summary is not None:

@@ -52,6 +52,8 @@ class Descriptions:
 
     def update(self, key: str, text: str | None) -> None:
         """Add or change one member, or remove it if `text` is None."""
+        if text == self._texts.get(key):
+            return
         self._known.pop(self._texts.pop(key, ""), None)
         for term in self._terms.pop(key, ()):
             self._holders[term].remove(key)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import threading
+
 from skillward.checks.context import Twin
 from skillward.library import Library
 from skillward.skills.catalog import Catalog, Entry
@@ -18,54 +20,52 @@ class Twins:
         if library.hermes_root and Root(library.hermes_root) in library.roots:
             own.append(Root(library.hermes_root))  # its archive may be made later
         self._archive = Catalog([Root(root.path / ".archive") for root in own])
-        self._descriptions: Descriptions | None = None
-        self._texts: dict[str, str] = {}
-        self._twins: dict[str, Twin] = {}
+        self._descriptions = Descriptions({})
+        self._live: dict[str, Entry] = {}
+        self._gone: dict[str, str] = {}
+        """The description of each archived skill, by a colon and its name."""
         self._generation = -1
+        self._lock = threading.Lock()
 
     def of(self, path: str, name: str, description: str) -> Twin | None:
         if not description:
             return None
         threshold = self._library.settings.duplicate_threshold
-        for other, similarity in self._current().similar(description, threshold):
-            twin = self._twins[other]
-            if other != path and not (twin.name == name and self._is_copy(path, other)):
-                return Twin(twin.name, round(similarity, 2), twin.archived)
+        with self._lock:  # the chat and the background review may both be writing
+            self._follow()
+            for key, similarity in self._descriptions.similar(description, threshold):
+                other = self._live.get(key)
+                twin = Twin(other.name if other else key[1:], round(similarity, 2), not other)
+                if key != path and not (twin.name == name and self._is_copy(path, other)):
+                    return twin
         return None
 
-    def _is_copy(self, path: str, other: str) -> bool:
+    def _is_copy(self, path: str, other: Entry | None) -> bool:
         """The same skill as it was before an archive, or as another host has it."""
-        entries = [self._library.catalog.at(folder) for folder in (path, other)]
-        return self._twins[other].archived or any(e and e.root.external for e in entries)
+        return not other or any(e and e.root.external for e in (self._live.get(path), other))
 
-    def _current(self) -> Descriptions:
+    def _follow(self) -> None:
         catalog = self._library.catalog
-        live = catalog.entries
-        if self._descriptions is not None and self._generation == catalog.generation:
-            return self._descriptions
+        if self._generation == catalog.generation:
+            return
+        live = {entry.path: entry for entry in catalog.entries}
         self._generation = catalog.generation
-        names = {entry.name for entry in live}
-        archived = [item for item in self._archived() if item[1] not in names]
-        texts = {entry.path: entry.description for entry in live}
-        texts |= {key: description for key, _, description in archived}
-        self._twins = {entry.path: self._named(entry) for entry in live}
-        self._twins |= {key: Twin(name, 0, archived=True) for key, name, _ in archived}
-        if self._descriptions is None:
-            self._descriptions = Descriptions(texts)
-        else:
-            for key in {key for key, _ in texts.items() ^ self._texts.items()}:
-                self._descriptions.update(key, texts.get(key))
-        self._texts = texts
-        return self._descriptions
+        gone = self._archived()
+        if gone:
+            names = {entry.name for entry in live.values()}
+            gone = {f":{name}": text for name, text in gone.items() if name not in names}
+        for key in (self._live.keys() - live.keys()) | (self._gone.keys() - gone.keys()):
+            self._descriptions.update(key, None)
+        for key, entry in live.items():
+            if self._live.get(key) is not entry:
+                self._descriptions.update(key, entry.description)
+        for key, text in gone.items():
+            self._descriptions.update(key, text)
+        self._live, self._gone = live, gone
 
-    def _named(self, entry: Entry) -> Twin:
-        known = self._twins.get(entry.path)
-        return known if known and known.name == entry.name else Twin(entry.name, 0, archived=False)
-
-    def _archived(self) -> list[tuple[str, str, str]]:
-        """Key, name and description of what is in a host's archive, or archived in history."""
+    def _archived(self) -> dict[str, str]:
+        """The description, by name, of what is in a host's archive, or archived in history."""
         self._archive.refresh()
         rows = self._library.records.rows("SELECT name, description FROM heads WHERE archived")
         found = {entry.name: entry.description for entry in self._archive.entries}
-        found |= {row["name"]: row["description"] for row in rows}
-        return [(f"archived:{name}", name, description) for name, description in found.items()]
+        return found | {row["name"]: row["description"] for row in rows}

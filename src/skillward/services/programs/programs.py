@@ -7,7 +7,7 @@ import re
 import sys
 import time
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from skillward.services.programs import cache
 from skillward.services.programs.cache import Question, stamp
@@ -106,23 +106,29 @@ class Programs:
 
     @cached_property
     def _on_path(self) -> dict[str, list[str]]:
-        """Listing each folder once is cheaper than looking for each name in all of them."""
-        found: dict[str, list[str]] = {}
-        suffixes = os.environ.get("PATHEXT", "").lower().split(";") if os.name == "nt" else []
         # A relative entry would let the folder that is being checked supply the program.
-        for folder in filter(os.path.isabs, dict.fromkeys(os.get_exec_path())):
-            try:
-                names = os.listdir(folder)
-            except OSError:
-                continue
-            for name in names:
-                key = name
-                if suffixes:
-                    key, suffix = os.path.splitext(name.lower())
-                    if suffix not in suffixes:
-                        continue
-                found.setdefault(key, []).append(f"{folder}{os.sep}{name}")
-        return found
+        folders = filter(os.path.isabs, dict.fromkeys(os.get_exec_path()))
+        return _programs_in(tuple((folder, stamp(folder)) for folder in folders))
+
+
+@lru_cache(maxsize=1)
+def _programs_in(folders: tuple[tuple[str, str], ...]) -> dict[str, list[str]]:
+    """Listing each folder once is cheaper than looking for each name in all of them."""
+    found: dict[str, list[str]] = {}
+    suffixes = os.environ.get("PATHEXT", "").lower().split(";") if os.name == "nt" else []
+    for folder, _ in folders:
+        try:
+            names = os.listdir(folder)
+        except OSError:
+            continue
+        for name in names:
+            key = name
+            if suffixes:
+                key, suffix = os.path.splitext(name.lower())
+                if suffix not in suffixes:
+                    continue
+            found.setdefault(key, []).append(f"{folder}{os.sep}{name}")
+    return found
 
 
 def _is_executable(path: str) -> bool:
