@@ -24,7 +24,8 @@ STATIC_RULES = (
     "duplicate",
     "syntax",
 )
-RULES = STATIC_RULES
+RULES = (*STATIC_RULES, "steals-routes")
+"""The others need a conversation or the whole library, so their callers run them."""
 
 
 def rule_module(rule: str) -> ModuleType:
