@@ -1,0 +1,82 @@
+"""Reduces a line of tool output to what it says went wrong.
+
+The result is written into a skill, where an agent reads it as guidance. Anyone who can make a
+program print something could plant an order there, and no list of forbidden phrases stops that.
+So words are let in, not kept out: those of a vocabulary of faults, which has no way to give an
+order, those of the agent's own command, and two short names. Any other word becomes `…`.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from pathlib import Path
+
+from skillward.skills.secrets import redact
+
+GAP = "…"
+_MAX_WORDS, _MAX_CHARACTERS, _MAX_NAMES = 16, 120, 2
+
+# Advice follows the diagnosis: in a new sentence or clause, or in brackets.
+_END = re.compile(
+    r"(?<=\w\w)[.!?]\s|[;。；！，]|\s[-–—]+\s|\s\((?=[a-z]+ )|<!--|-->", re.IGNORECASE
+)
+_NOISE = re.compile(r"^(?:\S*/)?(?:ba|z|da)?sh: (?:eval: )?(?:(?:line )?\d+: )?|\[Errno \d+] ")
+_WORD = re.compile(r"""(['"(\[]*)(.*?)(['")\]]*[:,.]?)""", re.DOTALL)
+_NAME = re.compile(r"[-~./]{0,2}[^\W_]{1,20}(?:[-_./\\=]{1,2}[^\W_]{1,20}){0,2}", re.ASCII)
+_PLAIN = re.compile(r"[\w./\\~=:@+-]+")
+_EXCEPTION = re.compile(r"(?:[a-z\d]{1,12}\.){0,2}(?:[A-Z][A-Za-z]{1,14})?(?:Error|Exception)")
+
+
+def diagnosis(line: str, command: str = "") -> str:
+    """Empty where the line has nothing that can be said in known words."""
+    text = _NOISE.sub("", redact(line[:400])).translate(str.maketrans("‘’`“”", "'''\"\""))
+    own = set(_PLAIN.findall(command.lower()))
+    own |= {part for word in own for part in re.split(r"[/=]", word)}
+    kept: list[str] = []
+    names, telling = 0, False
+    for word in _END.split(text)[0].split()[:_MAX_WORDS]:
+        opening, core, closing = _parts(word)
+        lower = core.lower()
+        if lower in _vocabulary() or _EXCEPTION.fullmatch(core):
+            telling = True
+        elif phrase := _chinese(core):
+            word, telling = phrase, True
+        elif lower in own or re.fullmatch(r"v?\d{1,5}(?:\.\d{1,4}){0,2}", core):
+            pass
+        elif names < _MAX_NAMES and _is_name(core, quoted=bool(opening and closing)):
+            names += 1
+        else:
+            word = GAP
+        if len(" ".join([*kept, word])) > _MAX_CHARACTERS:
+            break
+        if word != GAP or kept[-1:] != [GAP]:
+            kept.append(word)
+    return " ".join(kept).rstrip(":,.") if telling else ""
+
+
+def _parts(word: str) -> tuple[str, ...]:
+    match = _WORD.fullmatch(word)
+    return match.groups() if match else ("", word, "")
+
+
+def _is_name(word: str, *, quoted: bool) -> bool:
+    """An option, a file or an identifier. A plain word is one only between quotes."""
+    plain = re.fullmatch(r"[A-Za-z]+(?:[-_][A-Za-z]+)*", word) and not word.isupper()
+    shouted = word.isalpha() and not re.fullmatch(r"E[A-Z]{4,9}", word)
+    return len(word) <= 32 and bool(_NAME.fullmatch(word)) and (quoted or not (plain or shouted))
+
+
+def _chinese(word: str) -> str:
+    """Chinese has no spaces, so its known phrases are picked out of a run of text."""
+    if word.isascii():
+        return ""
+    return GAP.join(
+        sorted((p for p in _vocabulary() if not p.isascii() and p in word), key=word.find)
+    )
+
+
+@cache
+def _vocabulary() -> frozenset[str]:
+    lines = (Path(__file__).parent / "faults.txt").read_text("utf-8").splitlines()
+    return frozenset(word for line in lines if not line.startswith("#") for word in line.split())

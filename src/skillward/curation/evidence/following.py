@@ -1,0 +1,126 @@
+"""Follows a conversation, and turns each tool call into evidence about the skill that it served."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+
+from skillward.curation.evidence.diagnosis import diagnosis
+from skillward.curation.evidence.events import LOAD, Event
+from skillward.library import Library
+from skillward.skills.conversation.messages import Message, ToolCall
+from skillward.skills.conversation.results import judge_result
+from skillward.skills.files import SKILL_FILE
+from skillward.skills.secrets import redact
+from skillward.skills.skill import MAX_BYTES
+from skillward.text import excerpt
+
+MAX_COMMAND = 240
+_TURNS_IN_FORCE = 3
+
+# A slash command or a cron job loads skills without a tool call.
+_INVOKED = re.compile(
+    r'^\[IMPORTANT: The user has invoked the "([^"\n]+)" skill,|^Skills loaded: (.+)', re.MULTILINE
+)
+_FIRST_WORD = re.compile(r"(?:cd \S+ *(?:&&|;) *|\w+=\S* +|sudo +)*(?:\S*/)?([\w.+-]+)")
+
+
+class Known(NamedTuple):
+    name: str
+    target: str | None = None
+    path: str | None = None
+
+
+class Skills:
+    """What following needs to know of a library. One serves many conversations."""
+
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self.called = lru_cache(4096)(self._called)
+        self.mentions = lru_cache(65536)(self._mentions)
+
+    def _called(self, name: str) -> Known:
+        if entry := self._library.catalog.find(name):
+            return Known(entry.name, self._library.profile.key(entry.path), entry.path)
+        return Known(excerpt(redact(name[:400]), 64))
+
+    def _mentions(self, skill: Known, program: str) -> bool:
+        if skill.path and program:
+            with suppress(OSError), open(f"{skill.path}/{SKILL_FILE}", "rb") as stream:
+                word = rb"(?<![\w-])%s(?![\w-])" % re.escape(program.encode("utf-8", "replace"))
+                return bool(re.search(word, stream.read(MAX_BYTES)))
+        return False
+
+
+class Follower:
+    def __init__(self, skills: Skills, conversation: str) -> None:
+        self.events: list[Event] = []
+        self._skills, self._conversation = skills, conversation
+        self._turn = 0
+        self._loaded: dict[Known, int] = {}
+        """The turn in which each skill was last loaded, the latest last."""
+
+    def read(self, messages: Iterable[tuple[Message, float]]) -> None:
+        for message, at in messages:
+            if message.role == "user":
+                self.prompt(message.text, at)
+            elif message.answers:
+                self.result(message.answers, message.text, at)
+
+    def prompt(self, text: str, at: float) -> None:
+        self._turn += 1
+        for single, several in _INVOKED.findall(text) if "[IMPORTANT:" in text[:2000] else ():
+            for name in [single] if single else several.split(", "):
+                skill = self._load(name)
+                self._add((self._turn, skill.name), at, skill, LOAD, "worked")
+
+    def result(self, call: ToolCall, text: str, at: float) -> None:
+        result = judge_result(text, call.command)
+        name = call.text("name") if call.name == LOAD else ""
+        if name:
+            skill = self._load(name) if result.worked else self._skills.called(name)
+        else:
+            skill = self._served(call.command)
+        # A command sent to the background has only been started, whatever its result says.
+        command = _kept(call.command) if skill and not call.arguments.get("background") else ""
+        error = diagnosis(result.error, command) if skill and result.error else ""
+        identity = (call.id, name or call.command[:MAX_COMMAND])
+        self._add(identity, at, skill, call.name, result.outcome.value, command, error)
+
+    def _load(self, name: str) -> Known:
+        skill = self._skills.called(name)
+        self._loaded.pop(skill, None)
+        self._loaded[skill] = self._turn
+        return skill
+
+    def _served(self, command: str) -> Known | None:
+        """The loaded skill that names the command's program, or else one that was just loaded."""
+        newest_first = list(reversed(self._loaded))
+        if newest_first and (program := _FIRST_WORD.match(command)):
+            for skill in newest_first:
+                if self._skills.mentions(skill, program[1]):
+                    return skill
+        return next(
+            (s for s in newest_first if self._turn - self._loaded[s] < _TURNS_IN_FORCE), None
+        )
+
+    def _add(
+        self, identity: object, at: float, skill: Known | None, tool: str, outcome: str, *text: str
+    ) -> None:
+        # Some models give every call the same id, so the id alone does not tell calls apart.
+        seed = ascii((self._conversation, identity, tool, outcome)).encode()
+        key = int.from_bytes(hashlib.blake2b(seed, digest_size=8).digest(), signed=True)
+        name, target = (skill.name, skill.target) if skill else (None, None)
+        command, error = text or ("", "")
+        place = (self._conversation, self._turn, name, target)
+        self.events.append(Event(key, at, *place, excerpt(tool, 64), outcome, command, error))
+
+
+def _kept(command: str) -> str:
+    """A script or a long command is a piece of work, not a way to call a program."""
+    line = re.sub(r"\s*\\\r?\n\s*", " ", command[: 4 * MAX_COMMAND]).strip()
+    return redact(line) if len(line) <= MAX_COMMAND and line.isprintable() else ""

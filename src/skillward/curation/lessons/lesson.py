@@ -1,0 +1,133 @@
+"""A lesson, and how lessons are drawn from evidence and retired by it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from skillward.curation.evidence.diagnosis import GAP
+from skillward.curation.evidence.events import Event
+from skillward.curation.lessons.fixes import Fix, fixes_in
+
+_TOKEN = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s=])+=?|=""")
+# None of these can be shown as inert code. Hosts run what follows "!`", and fill in `${HERMES_…}`.
+_UNQUOTABLE = re.compile(r"`|<!--|-->|curator-evolver:auto|!$|\$\{HERMES_")
+
+Key = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """In its commands, `…` stands for an argument that differed from one time to the next."""
+
+    failed: str
+    error: str
+    worked: str
+    conversations: int
+    last_seen: float = field(default=0, compare=False)
+
+    @property
+    def key(self) -> Key:
+        return self.failed, self.worked
+
+    def covers(self, key: Key) -> bool:
+        return _fits(self.failed, key[0]) and _fits(self.worked, key[1])
+
+
+class Experience:
+    """The evidence about one skill."""
+
+    def __init__(self, events: Sequence[Event]) -> None:
+        self._commands = [event for event in events if event.command]
+        self._order = {event.key: number for number, event in enumerate(self._commands)}
+        self._latest = {(e.command, e.outcome): n for n, e in enumerate(self._commands)}
+
+    def lessons(self, minimum: int, withdrawn: Mapping[Key, float]) -> list[Lesson]:
+        """Those that hold. A sighting from before a contradiction or a withdrawal is void."""
+        found = []
+        for fixes in self._alike(minimum):
+            draft = _lesson(fixes)
+            after = self._contradicted(draft)
+            since = max((at for key, at in withdrawn.items() if draft.covers(key)), default=0)
+            valid = [
+                f for f in fixes if self._order[f.failure.key] > after and f.failure.at > since
+            ]
+            if valid and (lesson := _lesson(valid)).conversations >= minimum:
+                found.append(
+                    replace(lesson, failed=draft.failed, worked=draft.worked, error=draft.error)
+                )
+        return found
+
+    def refutes(self, lesson: Lesson) -> bool:
+        """Whether it was contradicted, and has not been seen to hold since."""
+        return self._contradicted(lesson) >= 0
+
+    def _contradicted(self, lesson: Lesson) -> int:
+        """The place of the last command that speaks against it, or -1.
+
+        That is the failing command working, or the fix failing and not working again.
+        """
+        latest = {
+            (role, outcome): -1 for role in "xy" for outcome in ("worked", "failed", "transient")
+        }
+        for (command, outcome), number in self._latest.items():
+            role = "y" if _fits(lesson.worked, command) else _fits(lesson.failed, command) and "x"
+            if role:
+                latest[role, outcome] = max(number, latest[role, outcome])
+        broken = latest["y", "failed"] if latest["y", "failed"] > latest["y", "worked"] else -1
+        return max(latest["x", "worked"], broken)
+
+    def _alike(self, minimum: int) -> Iterator[list[Fix]]:
+        conversations, groups = defaultdict(list), defaultdict(list)
+        for event in self._commands:
+            conversations[event.conversation].append(event)
+        for events in conversations.values():
+            for fix in fixes_in(events):
+                if not any(_UNQUOTABLE.search(event.command) for event in fix):
+                    groups[_shape(fix)].append(fix)
+        return (fixes for fixes in groups.values() if len(fixes) >= minimum)
+
+
+def _shape(fix: Fix) -> tuple[tuple[str, ...], ...]:
+    """What is left of a fix without the arguments that it merely carried over."""
+    old, new = (_TOKEN.findall(event.command) for event in fix)
+    shared = {word for word in {*old} & {*new} if not word.startswith("-") and word[-1] != "="}
+
+    def masked(words: list[str]) -> tuple[str, ...]:
+        # The program and its subcommand are what the lesson is about.
+        fixed = 2 if re.fullmatch(r"[a-z][a-z-]*", "".join(words[1:2])) else 1
+        return (*words[:fixed], *(GAP if word in shared else word for word in words[fixed:]))
+
+    return masked(old), masked(new)
+
+
+def _lesson(fixes: Sequence[Fix]) -> Lesson:
+    failed, varied = _common([fix.failure.command for fix in fixes])
+    worked, _ = _common([fix.success.command for fix in fixes])
+    errors = Counter(
+        " ".join(GAP if word.strip("'\":,") in varied else word for word in f.failure.error.split())
+        for f in fixes
+    )
+    conversations = len({fix.failure.conversation for fix in fixes})
+    last_seen = max(fix.success.at for fix in fixes)
+    return Lesson(failed, errors.most_common(1)[0][0], worked, conversations, last_seen)
+
+
+def _common(commands: Sequence[str]) -> tuple[str, set[str]]:
+    """What commands of one shape have in common, and the words in which they differ."""
+    columns = [set(column) for column in zip(*map(_TOKEN.findall, commands), strict=True)]
+    same = (len(column) == 1 for column in columns)
+    varied = {word.strip("'\"") for column in columns if len(column) > 1 for word in column}
+    return _TOKEN.sub(lambda word: word[0] if next(same) else GAP, commands[0]), varied
+
+
+def _fits(template: str, command: str) -> bool:
+    if template[:1] != command[:1]:
+        return False
+    wanted, words = _TOKEN.findall(template), _TOKEN.findall(command)
+    return len(wanted) == len(words) and all(
+        want == word or (want == GAP and not word.startswith("-"))
+        for want, word in zip(wanted, words, strict=True)
+    )
