@@ -70,6 +70,8 @@ class Requirements:
     optional_environment: tuple[str, ...] = ()
     tools: tuple[str, ...] = ()
     toolsets: tuple[str, ...] = ()
+    systems: tuple[str, ...] = ()
+    """OpenClaw's `os`, as `sys.platform` spells them. One of these is enough."""
     setup_required: bool = False
     always: bool = False
     """OpenClaw offers the skill even when what it requires is missing."""
@@ -112,6 +114,7 @@ class _Reader:
 
     def openclaw(self, prefix: str, scope: Mapping[str, Any]) -> None:
         self._block(prefix, scope, "requires", _REQUIRES)
+        self._lists(prefix, scope, {"os": "systems"})
         self._flag(prefix, scope, "always")
         for entry in _entries(scope.get("install")):
             if isinstance(entry, Mapping):

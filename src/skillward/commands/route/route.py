@@ -1,24 +1,25 @@
-"""`skillward route`"""
+"""`skillward route`, and `recommend`, which is skill-router's name for it."""
 
 from __future__ import annotations
 
-import time
 from argparse import ArgumentParser
 from collections.abc import Iterator
-from typing import Any
+from typing import get_args
 
 from skillward.commands.interface import Call, Line, Reply, Styled
 from skillward.commands.render import columns
-from skillward.commands.route.ranked import MODES, current_ranker, read_prompts
+from skillward.commands.route.ranked import read_prompts
 from skillward.errors import UsageError
-
-_HIGH_MARGIN = 10
+from skillward.routing.plan import Plan
+from skillward.routing.router import Mode, Router
 
 
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("prompt", nargs="*", metavar="PROMPT")
     parser.add_argument("--batch", metavar="FILE", help="JSON Lines, each with `id` and `prompt`")
-    parser.add_argument("--mode", choices=MODES, help="instead of the setting routing_mode")
+    parser.add_argument(
+        "--mode", choices=get_args(Mode), help="instead of the setting routing_mode"
+    )
 
 
 def run(call: Call) -> Reply:
@@ -26,35 +27,15 @@ def run(call: Call) -> Reply:
     if bool(args.prompt) == bool(args.batch):
         raise UsageError("Give either a prompt or `--batch FILE`.")
     rows = list(read_prompts(args.batch)) if args.batch else []
-    ranker, hidden = current_ranker(call)
-    settings = ranker.settings
-    ranker.embed(args.mode)
-
-    def route(prompt: str) -> dict[str, Any]:
-        started = time.perf_counter()
-        ranking = ranker.rank(prompt, mode=args.mode, exclude=hidden, wait=True)
-        ranking = ranking._replace(
-            candidates=tuple(c for c in ranking.candidates if c.name not in hidden)
-        )
-        best = ranking.best(settings.deterministic_min_score)
-        enough = settings.deterministic_supporting_min_score
-        sure = best and best.score >= settings.deterministic_min_score + _HIGH_MARGIN
-        return {
-            "primary": best.name if best else None,
-            "supporting": [c.name for c in ranking.candidates[1:] if best and c.adds >= enough][:2],
-            "confidence": "high" if sure else "medium" if best else "none",
-            "candidates": [
-                {"name": c.name, "score": round(c.score, 1)} for c in ranking.candidates
-            ],
-            "mode": ranking.mode,
-            "fallback": ranking.fallback._asdict() if ranking.fallback else None,
-            "total_ms": round(1000 * (time.perf_counter() - started), 2),
-        }
-
+    router = Router(call.library)
+    router.prepare(args.mode)
     if not args.batch:
-        result = route(" ".join(args.prompt))
-        return Reply(result, lambda: _lines(result))
-    results = [{"id": row.get("id", number), **route(row["prompt"])} for number, row in rows]
+        plan = router.route(" ".join(args.prompt), mode=args.mode)
+        return Reply(plan.to_json(), lambda: _lines(plan))
+    results = [
+        {"id": row.get("id", number), **router.route(row["prompt"], mode=args.mode).to_json()}
+        for number, row in rows
+    ]
     return Reply(
         results,
         lambda: columns([(str(r["id"]), r["primary"] or "-") for r in results]),
@@ -62,14 +43,16 @@ def run(call: Call) -> Reply:
     )
 
 
-def _lines(result: dict[str, Any]) -> Iterator[Line]:
-    if result["fallback"]:
-        yield Styled(f"Ranked deterministically. {result['fallback']['detail']}", "yellow")
-    if result["primary"]:
-        yield [Styled(result["primary"], "bold"), f" ({result['confidence']} confidence)"]
+def _lines(plan: Plan) -> Iterator[Line]:
+    if plan.fallback:
+        yield Styled(f"{plan.fallback.detail} Ranked in {plan.mode} mode.", "yellow")
+    if plan.primary:
+        yield [Styled(plan.primary, "bold"), f" ({plan.confidence} confidence)"]
     else:
-        yield "No skill fits."
-    if result["supporting"]:
-        yield f"with {', '.join(result['supporting'])}"
-    shown = [candidate for candidate in result["candidates"][:5] if candidate["score"]]
-    yield from columns([("", f"{c['score']:5.1f}", c["name"]) for c in shown])
+        yield "No skill can be used." if plan.decision.policy == "blocked" else "No skill fits."
+    if plan.supporting:
+        yield f"with {', '.join(plan.supporting)}"
+    yield from (Styled(f"{s.name}: {s.caveat}", "yellow") for s in plan.steps if s.caveat)
+    yield from plan.decision.notes
+    shown = [candidate for candidate in plan.candidates[:5] if candidate.score >= 0.05]
+    yield from columns([("", f"{c.score:5.1f}", c.name) for c in shown])

@@ -1,0 +1,30 @@
+"""Skillward's own skills, which Hermes loads as `skillward:NAME`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from skillward.library import Library
+from skillward.routing.machine import Machine
+from skillward.skills.catalog import Catalog, Entry
+from skillward.skills.roots import Root
+
+PREFIX = "skillward:"
+GUIDE = f"{PREFIX}skillward"
+CODEBASE_MEMORY = f"{PREFIX}codebase-memory"
+
+
+def entries(library: Library) -> dict[str, Entry]:
+    """By the name that loads them. Only a library of Hermes's has them."""
+    if library.hermes_root not in (root.path for root in library.roots):
+        return {}
+    found = Catalog([Root(Path(__file__).parent, external=True)], library.cache).entries
+    return {PREFIX + entry.name: replace(entry, name=PREFIX + entry.name) for entry in found}
+
+
+def ranked(library: Library) -> list[Entry]:
+    """Those that compete with the user's skills: one, and only where its server is set up."""
+    if not Machine(library.profile).has_mcp("codebase-memory"):
+        return []
+    return [entry for name, entry in entries(library).items() if name == CODEBASE_MEMORY]

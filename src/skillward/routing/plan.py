@@ -1,0 +1,137 @@
+"""What the router answers, and the few lines in which it tells the agent."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple
+
+from skillward.routing.ranking import Candidate
+from skillward.text import excerpt
+
+Role = Literal["primary", "dependency", "supporting"]
+Policy = Literal["valid", "adjusted", "degraded", "blocked"]
+Method = Literal["explicit", "followup", "deterministic", "embedding", "hybrid", "model"]
+Confidence = Literal["high", "medium", "none"]
+Replacement = Literal["", "ready_within_margin", "policy_replacement"]
+
+
+class Step(NamedTuple):
+    name: str
+    role: Role
+    path: str
+    """The skill's folder."""
+    load_as: str
+    """Its name, or its path from the root where the host would find the name ambiguous."""
+    needs: tuple[str, ...] = ()
+    """The earlier steps that it depends on."""
+    caveat: str = ""
+    """What it needs and this machine lacks."""
+    loaded: bool = False
+    """The conversation holds it already."""
+
+
+class Decision(NamedTuple):
+    """What the policy made of a selection."""
+
+    steps: tuple[Step, ...] = ()
+    """In the order in which to load them."""
+    policy: Policy = "valid"
+    notes: tuple[str, ...] = ()
+    """A sentence for each change that the policy made."""
+    original_primary: str | None = None
+    replacement: Replacement = ""
+    refusal: str = ""
+    """Why a skill that was asked for by name cannot be used."""
+
+
+class Fallback(NamedTuple):
+    """A part of routing that failed, and that the plan was made without."""
+
+    reason: str
+    """`embedding_pending`, `embedding_failed`, `model_failed` or `openviking_failed`."""
+    detail: str
+
+
+class Timings(NamedTuple):
+    catalog_ms: float
+    embedding_ms: float
+    selection_ms: float
+    policy_ms: float
+    total_ms: float
+
+
+class Plan(NamedTuple):
+    decision: Decision
+    candidates: tuple[Candidate, ...]
+    """The ranking before any threshold, best first."""
+    method: Method
+    """What selected the primary skill."""
+    mode: str
+    """The routing mode that was really used."""
+    confidence: Confidence
+    fallback: Fallback | None
+    catalog_size: int
+    timings: Timings
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self.decision.steps
+
+    @property
+    def primary(self) -> str | None:
+        return next((step.name for step in self.steps if step.role == "primary"), None)
+
+    @property
+    def supporting(self) -> list[str]:
+        return [step.name for step in self.steps if step.role != "primary"]
+
+    @property
+    def telemetry(self) -> dict[str, Any]:
+        """`fallback` here is skill-router's word for a primary that the policy replaced."""
+        return {
+            "confidence": self.confidence,
+            "original_primary": self.decision.original_primary,
+            "final_primary": self.primary,
+            "fallback_applied": bool(self.decision.replacement),
+            "fallback_reason": self.decision.replacement,
+        }
+
+    def text(self, tool: str = "skill_view") -> str:
+        """For the agent, whose `tool` loads a skill. Empty when there is nothing to load."""
+        waiting = [step for step in self.steps if not step.loaded]
+        if self.decision.refusal:
+            lines = [f"{self.decision.refusal} Do not load it; tell the user."]
+        elif waiting:
+            which = "these skills, in order," if waiting[1:] else "this skill"
+            lines = [f"Before you start, load {which} with {tool}:"]
+            lines += [f"{number}. {_line(step)}" for number, step in enumerate(waiting, 1)]
+        else:
+            return ""
+        facts = f"method={self.method} policy={self.decision.policy} catalog={self.catalog_size}"
+        facts += f" fallback={self.fallback.reason}" if self.fallback else ""
+        return "\n".join([f"[Skill Router {facts}]", *lines, "[/Skill Router]"])
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "primary": self.primary,
+            "supporting": self.supporting,
+            "confidence": self.confidence,
+            "candidates": [{"name": c.name, "score": round(c.score, 1)} for c in self.candidates],
+            "order": [step.name for step in self.steps],
+            "method": self.method,
+            "mode": self.mode,
+            "fallback": self.fallback._asdict() if self.fallback else None,
+            "policy_status": self.decision.policy,
+            "notes": list(self.decision.notes),
+            "routing_telemetry": self.telemetry,
+            "total_ms": self.timings.total_ms,
+        }
+
+
+def quoted(name: str) -> str:
+    """A name from a skill's frontmatter, unable to end the plan's block or to fill it."""
+    return excerpt(name, 100).replace("[", "(").replace("]", ")")
+
+
+def _line(step: Step) -> str:
+    role = "PRIMARY" if step.role == "primary" else "SUPPORTING"
+    return f"{role}: {quoted(step.load_as)}" + (f" ({quoted(step.caveat)})" if step.caveat else "")

@@ -1,0 +1,134 @@
+"""Whether a skill can be used on this machine. It names what is missing, and never a value."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, NamedTuple
+
+from skillward.routing.machine import Machine
+from skillward.skills.requirements import Requirements
+from skillward.text import excerpt
+
+Status = Literal["ready", "unknown", "setup_required", "dependency_missing", "broken", "disabled"]
+STATUSES: tuple[Status, ...] = (
+    "ready",
+    "unknown",
+    "setup_required",
+    "dependency_missing",
+    "broken",
+    "disabled",
+)
+"""Best first."""
+
+_HIDDEN: dict[str, tuple[Status, str]] = {
+    "unloadable": ("broken", "SKILL.md cannot be read, or has no description."),
+    "unfinished": ("broken", "It names files that have not been written yet."),
+    "disabled": ("disabled", "The host's configuration disables it."),
+    "platform": ("disabled", "It is for another operating system."),
+    "environment": ("disabled", "It is for another environment."),
+    "tools": ("disabled", "It does not suit the tools of this conversation."),
+    "shadowed": ("disabled", "Another skill of the same name comes first."),
+}
+_STATES = {True: "available", False: "missing", None: "unknown"}
+_MAX_CHECKS = 100
+
+
+class Check(NamedTuple):
+    type: str
+    name: str
+    available: bool | None
+
+    def __str__(self) -> str:
+        return f"{self.type.replace('_', ' ')} {excerpt(self.name, 60)}"
+
+
+class Readiness(NamedTuple):
+    status: Status
+    reasons: tuple[str, ...] = ()
+    checks: tuple[Check, ...] = ()
+
+    @property
+    def usable(self) -> bool:
+        return self.status not in ("broken", "disabled")
+
+    @property
+    def lacking(self) -> bool:
+        """It can be loaded, but not followed before something is installed or set up."""
+        return self.status in ("setup_required", "dependency_missing")
+
+    def to_json(self) -> dict[str, Any]:
+        """In skill-router's format."""
+        absent = [check for check in self.checks if check.available is False]
+        setup = [check.name for check in absent if check.type == "config"]
+        missing = [{"type": c.type, "name": c.name} for c in absent if c.type != "config"]
+        unknown = [{"type": c.type, "name": c.name} for c in self.checks if c.available is None]
+        return {
+            "readiness_version": 2,
+            "readiness_status": self.status,
+            "setup_needed": self.status == "setup_required" or bool(setup),
+            "dependency_checks": [
+                c._asdict() | {"state": _STATES[c.available]} for c in self.checks
+            ],
+            "missing_dependencies": missing,
+            "unknown_dependencies": unknown,
+            "setup_requirements": setup,
+            "readiness_summary": {
+                "checked": len(self.checks),
+                "available": len(self.checks) - len(absent) - len(unknown),
+                "missing": len(missing),
+                "unknown": len(unknown),
+                "setup": len(setup),
+            },
+            "readiness_reasons": list(self.reasons),
+        }
+
+
+def assess(
+    needs: Requirements, hidden: str | None, machine: Machine, has_skill: Callable[[str], bool]
+) -> Readiness:
+    """`hidden` is why the host does not offer the skill, if it does not."""
+    if hidden:
+        status, reason = _HIDDEN.get(hidden, ("disabled", "The host does not offer it."))
+        return Readiness(status, (reason,))
+    if needs.malformed:
+        return Readiness("broken", tuple(map(str, needs.malformed)))
+    checks = tuple(_checks(needs, machine, has_skill))
+    absent = [check for check in checks if check.available is False]
+    unknown = [check for check in checks if check.available is None]
+    reasons = tuple(f"Missing {check}." for check in absent)
+    if any(check.type != "config" for check in absent):
+        return Readiness("dependency_missing", reasons, checks)
+    if unknown:
+        return Readiness("unknown", (*reasons, *(f"Cannot check {c}." for c in unknown)), checks)
+    if absent or needs.setup_required:
+        return Readiness("setup_required", reasons or ("It says that it must be set up.",), checks)
+    if needs.declared:
+        return Readiness("ready", (), checks)
+    return Readiness("unknown", ("It declares no requirements.",))
+
+
+def _checks(
+    needs: Requirements, machine: Machine, has_skill: Callable[[str], bool]
+) -> Iterator[Check]:
+    if needs.systems:
+        yield Check("system", " or ".join(needs.systems), sys.platform in needs.systems)
+    if needs.always:
+        return
+    if choices := needs.any_commands[:_MAX_CHECKS]:
+        found = set(map(machine.has_command, choices))
+        yield Check("command", " or ".join(choices), True in found or found.pop())
+    lookups: list[tuple[str, tuple[str, ...], Callable[[str], bool | None]]] = [
+        ("command", needs.commands, machine.has_command),
+        ("python_module", needs.python_modules, machine.has_module),
+        ("package", needs.packages, machine.has_package),
+        ("skill", needs.skills, has_skill),
+        ("mcp", needs.mcps, machine.has_mcp),
+        ("config", needs.config, machine.has_config),
+        ("config", needs.environment, machine.has_variable),
+        ("openclaw_config", needs.host_config, lambda _: None),
+    ]
+    for kind, names, look_up in lookups:
+        for name in names[:_MAX_CHECKS]:
+            key = name.partition("=")[0].strip() if kind == "config" else name
+            yield Check(kind, key, look_up(key))

@@ -1,0 +1,205 @@
+"""Routes a prompt: ranks the library, selects, and lets the policy make a plan of that."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Collection, Sequence
+from time import perf_counter
+from typing import Literal, NamedTuple
+
+from skillward.errors import SkillwardError
+from skillward.library import Library
+from skillward.routing import bundled, followup, standing
+from skillward.routing.plan import Confidence, Decision, Fallback, Method, Plan, Timings
+from skillward.routing.policy import Selection, decide
+from skillward.routing.ranking import Candidate, Ranker, Ranking
+from skillward.routing.shelf import Shelf
+from skillward.skills.catalog import Entry
+from skillward.skills.visibility import Audience
+
+Mode = Literal["deterministic", "embedding", "hybrid", "model"]
+
+_HIGH_MARGIN = 10
+_LOOKS_APART = 100  # times the cost of a look, so that looking takes a hundredth of the time
+
+
+class Conversation(NamedTuple):
+    """What a host knows of the conversation that a prompt belongs to."""
+
+    id: str = ""
+    """Without it, no prompt is a follow-up."""
+    loaded: Collection[str] = ()
+    """Skills whose text it holds already."""
+    audience: Audience = Audience()
+    only_by_name: Collection[str] = ()
+    """Skills that the host lets the user ask for, but not the model choose."""
+
+
+_NEW = Conversation()
+
+
+class Router:
+    """Keep one for as long as the library: it notices changes, and threads may share it."""
+
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self._lock = threading.RLock()
+        self._profile, self._generation, self._next_look = library.profile, -1, 0.0
+        self._entries: list[Entry] = []
+        self._weights: dict[str, float] = {}
+        self._shelves: dict[str, Shelf] = {}
+        self.ranker = self._new_ranker()
+
+    def route(
+        self, prompt: str, conversation: Conversation = _NEW, *, mode: Mode | None = None
+    ) -> Plan:
+        """Records nothing, and does not wait for skills to be embedded: `prepare` does."""
+        started = perf_counter()
+        shelf = self.shelf(conversation.audience)
+        looked = perf_counter()
+        mode = mode or self.library.settings.routing_mode
+        previous = self._followed(prompt, conversation.id)
+        hints, hints_failure = self._hints(prompt)
+        ranking = self.ranker.rank(
+            prompt,
+            mode="deterministic" if mode == "model" else mode,
+            weights=self._weights,
+            include=[previous] if previous else (),
+            exclude={*shelf.withheld, *conversation.only_by_name},
+            **hints,
+        )
+        # Another process may have indexed a skill since the last look.
+        known = tuple(c for c in ranking.candidates if c.name in shelf.entries)
+        ranking = ranking._replace(candidates=known)
+        selection, method, fallback = self._select(prompt, ranking, shelf, mode)
+        used = "model" if method == "model" else ranking.mode
+        if not selection.primaries:
+            selection, method = self._instead(prompt, ranking, shelf, previous) or (
+                selection,
+                method,
+            )
+        selected = perf_counter()
+        refused = [candidate.name for candidate in known if candidate.refused]
+        decision = decide(selection, shelf, self.library.settings, refused, conversation.loaded)
+        ended, embedding = perf_counter(), ranking.embedding_ms / 1000
+        spans = (looked - started, embedding, selected - looked - embedding, ended - selected)
+        return Plan(
+            decision,
+            tuple(c for c in known if c.name not in shelf.withheld),
+            method,
+            used,
+            self._confidence(decision, ranking, method),
+            fallback or hints_failure,
+            shelf.size,
+            Timings(*(round(1000 * span, 3) for span in (*spans, ended - started))),
+        )
+
+    def remember(self, conversation: str, plan: Plan) -> None:
+        """Let the conversation's next prompt follow up on this plan."""
+        primary = next((step.path for step in plan.steps if step.role == "primary"), None)
+        followup.remember(self.library, conversation, primary)
+
+    def prepare(self, mode: Mode | None = None) -> Fallback | None:
+        """Finish indexing and embedding. Says why, if the mode's embeddings cannot be had."""
+        self.shelf()
+        mode = mode or self.library.settings.routing_mode
+        failure = None if mode == "model" else self.ranker.embed(mode)
+        return Fallback(*failure) if failure else None
+
+    def refresh(self, *, rebuild: bool = False) -> int:
+        """Look at the library now. Returns how many skills had to be indexed or dropped."""
+        with self._lock:
+            library, started, indexed = self.library, perf_counter(), 0
+            if library.profile is not self._profile:
+                self._profile, self._generation = library.profile, -1
+                self.ranker = self._new_ranker()
+            library.catalog.refresh()
+            if rebuild or library.catalog.generation != self._generation:
+                generation = library.catalog.generation
+                self._entries = [*library.catalog.entries, *bundled.ranked(library)]
+                indexed = self.ranker.refresh(rebuild=rebuild)
+                self._generation = generation
+            self._weights, self._shelves = standing.weights(library), {}
+            # A look that had to read skills says nothing of what the next one will cost.
+            pause = 0.0 if indexed else _LOOKS_APART * (perf_counter() - started)
+            self._next_look = perf_counter() + min(pause, library.settings.rescan_interval_seconds)
+            return indexed
+
+    def shelf(self, audience: Audience = _NEW.audience) -> Shelf:
+        library = self.library
+        with self._lock:
+            changed = library.catalog.generation != self._generation
+            if changed or library.profile is not self._profile or perf_counter() >= self._next_look:
+                self.refresh()
+            if (key := repr(audience)) not in self._shelves:
+                self._shelves[key] = Shelf(library, self._entries, audience)
+            return self._shelves[key]
+
+    def _new_ranker(self) -> Ranker:
+        library = self.library
+        if not (own := bundled.ranked(library)):
+            return Ranker.of(library)
+        scope = "\0".join([*(str(root.path) for root in library.roots), *(e.path for e in own)])
+        return Ranker(lambda: self._entries, library.cache, library.settings, scope)
+
+    def _select(
+        self, prompt: str, ranking: Ranking, shelf: Shelf, mode: Mode
+    ) -> tuple[Selection, Method, Fallback | None]:
+        settings, candidates = self.library.settings, ranking.candidates
+        fallback = Fallback(*ranking.fallback) if ranking.fallback else None
+        enough = settings.deterministic_supporting_min_score
+        supporting = [c for c in candidates[1:] if c.adds and c.adds >= enough]
+        if requested := [candidate for candidate in candidates if candidate.requested]:
+            return Selection(requested, supporting), "explicit", fallback
+        if mode == "model":
+            from skillward.routing.picking import pick
+
+            try:
+                return pick(prompt, candidates, shelf, settings), "model", None
+            except SkillwardError as error:
+                fallback = Fallback("model_failed", str(error))
+        fitting = [c for c in candidates if c.score and c.score >= settings.deterministic_min_score]
+        return Selection(fitting, supporting), ranking.mode, fallback
+
+    def _instead(
+        self, prompt: str, ranking: Ranking, shelf: Shelf, previous: str | None
+    ) -> tuple[Selection, Method] | None:
+        """What may lead where no skill fits: the last primary skill, or Skillward's own guide."""
+        candidates: Sequence[Candidate] = ranking.candidates
+        if previous and not any(candidate.refused for candidate in candidates):
+            again = ranking.find(previous) or Candidate(previous, 0.0)
+            if not again.exclusion:
+                return Selection([again]), "followup"
+        if "skillward" in prompt[:200].lower().split() and shelf.find(bundled.GUIDE):
+            return Selection([Candidate(bundled.GUIDE, 100.0, requested=True)]), "explicit"
+        return None
+
+    def _followed(self, prompt: str, conversation: str) -> str | None:
+        """The skill that this prompt would follow up on."""
+        library = self.library
+        if not (conversation and library.settings.followup_context_enabled):
+            return None
+        folder = followup.last_primary(library, conversation)
+        if not (folder and followup.is_followup(prompt)):
+            return None
+        return next((entry.name for entry in self._entries if entry.path == folder), None)
+
+    def _hints(self, prompt: str) -> tuple[dict[str, dict[str, float]], Fallback | None]:
+        settings = self.library.settings
+        if not (getattr(settings, "openviking_enabled", 0) and settings.openviking_read_enabled):
+            return {}, None
+        from skillward.routing.openviking import suggestions
+
+        try:
+            return {"hints": suggestions(self.library, prompt)}, None
+        except SkillwardError as error:
+            return {}, Fallback("openviking_failed", str(error))
+
+    def _confidence(self, decision: Decision, ranking: Ranking, method: Method) -> Confidence:
+        primary = next((step.name for step in decision.steps if step.role == "primary"), None)
+        if primary is None:
+            return "none"
+        candidate = ranking.find(primary)
+        sure = self.library.settings.deterministic_min_score + _HIGH_MARGIN
+        high = method == "explicit" or (candidate is not None and candidate.score >= sure)
+        return "high" if high else "medium"

@@ -1,0 +1,75 @@
+"""The skills on offer to one conversation, as of one look at the library."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+from skillward.library import Library
+from skillward.profile import section, strings
+from skillward.routing import bundled
+from skillward.routing.machine import Machine
+from skillward.routing.readiness import Readiness, assess
+from skillward.skills.catalog import Entry
+from skillward.skills.names import normal
+from skillward.skills.requirements import requirements_of
+from skillward.skills.visibility import Audience
+
+
+class Shelf:
+    """Readiness is found out when it is first asked for: most skills never come near a plan."""
+
+    def __init__(self, library: Library, entries: Sequence[Entry], audience: Audience) -> None:
+        self._library, self._all = library, entries
+        self._hidden = hidden = library.hidden(audience)
+        offered = {entry.name: entry for entry in entries if entry.path not in hidden}
+        self.withheld = {entry.name for entry in entries if entry.name not in offered}
+        """The names that the host cannot load."""
+        self.entries = {entry.name: entry for entry in reversed(entries)} | offered
+        self.size = len(offered)
+        self._machine = Machine(library.profile)
+        self._readiness: dict[str, Readiness] = {}
+
+    def find(self, name: str) -> Entry | None:
+        """By its name or its folder's, however it is spelt. Skillward's own skills are found too."""
+        if entry := self.entries.get(name):
+            return entry
+        if name.startswith(bundled.PREFIX):
+            return bundled.entries(self._library).get(name)
+        return self._by_spelling.get(normal(name))
+
+    def readiness(self, entry: Entry) -> Readiness:
+        if entry.path not in self._readiness:
+            needs, hidden = requirements_of(entry.fields), self._hidden.get(entry.path)
+            self._readiness[entry.path] = assess(needs, hidden, self._machine, self._offers)
+        return self._readiness[entry.path]
+
+    def dependencies(self, entry: Entry) -> list[str]:
+        """As the skill writes them."""
+        return [check.name for check in self.readiness(entry).checks if check.type == "skill"]
+
+    def alternatives(self, entry: Entry) -> list[Entry]:
+        places = (entry.fields, section(entry.fields, "metadata", "hermes"))
+        names = (name for place in places for name in strings(place.get("alternatives")))
+        return list(filter(None, map(self.find, names)))
+
+    def load_as(self, entry: Entry) -> str:
+        """Hermes refuses a name that two skills answer to, but takes a path."""
+        if self._answering[entry.name] < 2:
+            return entry.name
+        return os.path.join(entry.category or ".", entry.folder_name)
+
+    def _offers(self, name: str) -> bool:
+        entry = self.find(name)
+        return entry is not None and entry.path not in self._hidden
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, Entry]:
+        entries = self.entries.values()
+        return {normal(e.folder_name): e for e in entries} | {normal(e.name): e for e in entries}
+
+    @cached_property
+    def _answering(self) -> Counter[str]:
+        return Counter(name for e in self._all for name in {e.name, e.path.rpartition("/")[2]})

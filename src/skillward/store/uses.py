@@ -1,0 +1,103 @@
+"""The record of uses: each load of a skill, and how the tool calls after it turned out."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from skillward.store.database import Store
+
+Outcome = Literal["worked", "failed", "unknown"]
+KEPT = 100
+"""Uses kept of each skill. The count goes on, and the success rate is that of these."""
+
+
+class Use(NamedTuple):
+    at: float
+    outcome: Outcome
+    digest: str
+    """The `tree_digest` of the content that was loaded."""
+    conversation: str
+    calls: int
+    failures: int
+
+
+class Tally(NamedTuple):
+    execution_count: int = 0
+    worked: int = 0
+    failed: int = 0
+    last_used_at: float | None = None
+
+    @property
+    def success_rate(self) -> float | None:
+        """Nothing until a use has been followed by a tool call."""
+        judged = self.worked + self.failed
+        return round(self.worked / judged, 3) if judged else None
+
+
+_TALLY = "max(number), sum(outcome = 'worked'), sum(outcome = 'failed'), max(at) FROM uses"
+
+
+def uses_of(store: Store, target: str) -> list[Use]:
+    """Oldest first. `target` is `profile.key(folder)`."""
+    query = f"SELECT {', '.join(Use._fields)} FROM uses WHERE target = ? ORDER BY number"
+    return [Use(*row) for row in store.rows(query, target)]
+
+
+def tally(store: Store, target: str) -> Tally:
+    row = store.row(f"SELECT {_TALLY} WHERE target = ? GROUP BY target", target)
+    return Tally(*row) if row else Tally()
+
+
+def tallies(store: Store) -> dict[str, Tally]:
+    """Of every skill that was ever used, by its target."""
+    rows = store.rows(f"SELECT target, {_TALLY} GROUP BY target")
+    return {target: Tally(*counts) for target, *counts in rows}
+
+
+def failed_since(store: Store, since: float = 0) -> list[str]:
+    """The targets with a failed use at or after this time."""
+    query = "SELECT DISTINCT target FROM uses WHERE outcome = 'failed' AND at >= ?"
+    return [target for (target,) in store.rows(query, since)]
+
+
+def record_use(
+    store: Store,
+    target: str,
+    digest: str,
+    conversation: str,
+    worked: Sequence[bool],
+    *,
+    continues: bool = False,
+    at: float | None = None,
+) -> None:
+    """`worked` has an item for each call after the load, in order.
+
+    With `continues`, the calls are added to the conversation's last use of the skill.
+    """
+    with store.transaction():
+        latest = "SELECT * FROM uses WHERE target = ? AND conversation = ? ORDER BY number DESC"
+        earlier = store.row(latest, target, conversation) if continues else None
+        if earlier and not worked:
+            return
+        number = earlier["number"] if earlier else tally(store, target).execution_count + 1
+        calls = len(worked) + (earlier["calls"] if earlier else 0)
+        failures = worked.count(False) + (earlier["failures"] if earlier else 0)
+        store.insert(
+            "uses",
+            target=target,
+            number=number,
+            at=time.time() if at is None else at,
+            conversation=conversation,
+            digest=earlier["digest"] if earlier else digest,
+            calls=calls,
+            failures=failures,
+            outcome=outcome_of(calls, failures, worked[-1]) if worked else "unknown",
+        )
+        store.run("DELETE FROM uses WHERE target = ? AND number <= ?", target, number - KEPT)
+
+
+def outcome_of(calls: int, failures: int, last_worked: bool) -> Outcome:
+    """Work that stumbles and recovers has worked, unless it did little but stumble."""
+    return "worked" if last_worked and 2 * failures <= calls else "failed"
