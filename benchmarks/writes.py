@@ -55,7 +55,7 @@ def latency(home, skills):
     checks = []
     for _ in range(205):
         started = time.perf_counter()
-        Watch(agent.turn, "ls -la && make test").conclude()
+        Watch(agent.turn, "ls -la && make test").begin().conclude()
         checks.append(time.perf_counter() - started)
     print(f"check around a terminal call: {percentiles(checks[5:])}")
 
@@ -75,7 +75,7 @@ def size(home, skills):
 
 
 def kills(home, rounds):
-    """A child edits, deletes, re-creates and restores a skill, and is killed after a random time."""
+    """A child edits, deletes, re-creates and restores a skill, and is killed at a random time."""
     generator, losses, midway = random.Random(0), 0, 0
     files = {f"references/{n}.md": f"Part {n}." for n in range(6)}
     Agent(home).batch(manage("create", "demo", content=skill_text()), manage("delete", "demo"))

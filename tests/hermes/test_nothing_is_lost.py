@@ -57,7 +57,9 @@ def outside_edit(home):
 
 
 def cases(home):
-    v4a = f"*** Begin Patch\n*** Update File: {home}/skills/v4a/SKILL.md\n@@\n-name: v4a\n+oops\n*** End Patch"
+    header = f"*** Begin Patch\n*** Update File: {home}/skills/v4a/SKILL.md"
+    v4a = f"{header}\n@@\n-name: v4a\n+oops\n*** End Patch"
+    nested = f"from hermes_tools import write_file\nwrite_file('{home}/skills/q/SKILL.md', 'plan')"
     return {
         "failed edit, delete": Case(["a"], [[failed_edit("a"), delete("a")]]),
         "failed edit, delete in the next batch": Case(["b"], [[failed_edit("b")], [delete("b")]]),
@@ -114,17 +116,7 @@ def cases(home):
             ["p"],
             [[call("execute_code", code=f"open('{home}/skills/p/SKILL.md', 'w').write('plan')")]],
         ),
-        "a tool inside execute_code": Case(
-            ["q"],
-            [
-                [
-                    call(
-                        "execute_code",
-                        code=f"from hermes_tools import write_file\nprint(write_file('{home}/skills/q/SKILL.md', 'plan'))",
-                    )
-                ]
-            ],
-        ),
+        "a tool inside execute_code": Case(["q"], [[call("execute_code", code=nested)]]),
         "skill_manage writes SKILL.md as a file": Case(
             ["r"], [[manage("write_file", "r", file_path="SKILL.md", file_content=PLAN)]]
         ),

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from skillward.changes.change import Author, Change, Write
+from skillward.changes.change import Author, Change, Write, stored
 from skillward.changes.gate import Ruling
 from skillward.changes.ledger import Ledger
 from skillward.changes.target import Target, contents
@@ -84,7 +84,7 @@ class Approvals:
                 before=before,
                 after=self._history.save(write.tree, like=before),
                 author=author.dumps(),
-                findings=json.dumps([finding.to_json() for finding in ruling.added]),
+                findings=stored(ruling.added),
                 notes=json.dumps([*ruling.notes, *(f"Waives `{w}`." for w in ruling.waivers)]),
                 waivers=json.dumps(ruling.waivers),
             )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from skillward.changes.target import Target
@@ -52,6 +52,11 @@ class Write:
     note: str = ""
     held: bool = False
     """It is rolled back if its process dies before the rest of its batch is done."""
+
+
+def stored(findings: Sequence[Finding]) -> str:
+    """Findings as the store keeps them: without what they quote from a conversation."""
+    return json.dumps([replace(finding, evidence="").to_json() for finding in findings])
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from skillward.changes.change import UNKNOWN, Author, Change, Write
+from skillward.changes.change import UNKNOWN, Author, Change, Write, stored
 from skillward.changes.target import Target
 from skillward.changes.waiving import track_waivers
 from skillward.checks.finding import Finding
@@ -51,7 +51,7 @@ class History:
     def look(self, target: Target, author: Author = UNKNOWN, stamp: int = 0) -> Sight:
         """Read a target, and record it if someone changed it since the last look."""
         key, tree = self.key(target), target.read()
-        with self.store.transaction():
+        with self.store.transaction(durable=True):
             head = self.store.row("SELECT version, live FROM heads WHERE target = ?", key)
             known = head["version"] if head else None
             version, change = self.save(tree, like=known), None
@@ -84,7 +84,7 @@ class History:
                 action=write.action,
                 before=before,
                 after=after,
-                findings=json.dumps([finding.to_json() for finding in write.findings]),
+                findings=stored(write.findings),
                 note=write.note,
                 removes=bool(head and head["live"] and not live),
                 usage=json.dumps(usage) if usage else None,
@@ -117,8 +117,7 @@ class History:
 
     def attach(self, change: Change, findings: Sequence[Finding]) -> None:
         """Add the findings on a change that could only be judged after it was made."""
-        as_json = json.dumps([finding.to_json() for finding in findings])
-        self.store.run("UPDATE changes SET findings = ? WHERE id = ?", as_json, change.id)
+        self.store.run("UPDATE changes SET findings = ? WHERE id = ?", stored(findings), change.id)
 
     def get(self, change: int) -> Change:
         if found := self.where("id = ?", min(change, 2**63 - 1)):

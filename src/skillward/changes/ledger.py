@@ -91,7 +91,7 @@ class Ledger:
 
     def _begin(self, writes: Sequence[Write], author: Author) -> list[_Intent]:
         intents = []
-        with self.store.transaction():
+        with self.store.transaction(durable=True):  # from here on, recovery can do the rest
             for write in writes:
                 target, key = write.target, self.history.key(write.target)
                 if self.store.row("SELECT 1 FROM journal WHERE target = ?", key):

@@ -23,9 +23,7 @@ _SMALL = 20  # words: so short a text is reworded, not lost
 
 def lossy_notes(before: Skill, after: Skill) -> list[str]:
     notes = []
-    # Text that moved into a reference file is not lost.
-    kept = " ".join([after.body, *(text for _, text in after.bundled_texts())])
-    if len(_words(before.body)) >= _SMALL and (share := share_kept(before.body, kept)) < 0.5:
+    if (share := _share_of_body(before, after)) < 0.5:
         notes.append(
             f"This drops {1 - share:.0%} of the skill's text. If you meant to add to it, patch "
             "the skill instead of rewriting it; `skillward undo` brings the text back."
@@ -37,6 +35,16 @@ def lossy_notes(before: Skill, after: Skill) -> list[str]:
             "decides when the skill is loaded."
         )
     return notes
+
+
+def _share_of_body(before: Skill, after: Skill) -> float:
+    lines = set(after.body.splitlines())
+    untouched = sum(len(line) + 1 for line in before.body.splitlines() if line in lines)
+    if untouched > 0.75 * len(before.body) or len(_words(before.body)) < _SMALL:
+        return 1
+    # Text that moved into a reference file is not lost.
+    kept = " ".join([after.body, *(text for _, text in after.bundled_texts())])
+    return share_kept(before.body, kept)
 
 
 def share_kept(old: str, new: str, *, besides: str = "") -> float:

@@ -13,6 +13,7 @@ Heading = Literal[
 ]
 
 _NAMED = 5
+_UNDOABLE = {"changed", "removed", "set aside"}
 _OF_ACTION: dict[str, Heading] = {
     "create": "created",
     "set-aside": "set aside",
@@ -23,6 +24,8 @@ _OF_ACTION: dict[str, Heading] = {
 class Receipt:
     def __init__(self) -> None:
         self._names: dict[Heading, list[str]] = {}
+        self._latest: dict[str, Heading] = {}
+        """The line that a skill's last change added, which a rollback takes out again."""
 
     def add(self, heading: Heading, name: str) -> None:
         names = self._names.setdefault(heading, [])
@@ -33,18 +36,21 @@ class Receipt:
         for change in changes:
             gone = change.removes or change.action == "remove"
             heading = _OF_ACTION.get(change.action, "removed" if gone else "changed")
-            if heading == "put back" and change.name in self._names.get("removed", ()):
-                self._names["removed"].remove(change.name)
+            if heading == "put back" and (undone := self._latest.pop(change.name, None)):
+                self._names[undone].remove(change.name)
             if heading == "removed" and not change.removes:
                 self._names.setdefault(heading, []).append(change.name)  # one for each entry
             elif heading != "changed" or change.name not in self._names.get("created", ()):
+                self._latest.pop(change.name, None)
+                if heading in _UNDOABLE and change.name not in self._names.get(heading, ()):
+                    self._latest[change.name] = heading
                 self.add(heading, change.name)
 
     def take(self, subject: str = "Skillward") -> str:
         """One line, or nothing if nothing happened. What was taken is not told again."""
         parts = [_part(heading, names) for heading, names in self._names.items() if names]
-        undoable = self._names.keys() & {"changed", "removed", "set aside"}
-        self._names = {}
+        undoable = self._names.keys() & _UNDOABLE
+        self._names, self._latest = {}, {}
         if not parts:
             return ""
         return f"{subject}: {'; '.join(parts)}." + (" See `skillward history`." if undoable else "")

@@ -51,7 +51,8 @@ def _is_orphan(row: sqlite3.Row) -> bool:
     if time.time() - row["at"] > _LONGEST_TURN_SECONDS:
         return True
     try:
-        if os.name == "posix":  # elsewhere, signal 0 is not a mere question
+        # Process 0 is a host whose hooks each run alone. Outside POSIX, signal 0 is no question.
+        if row["process"] and os.name == "posix":
             os.kill(row["process"], 0)
     except OSError as error:
         return isinstance(error, ProcessLookupError)
@@ -80,7 +81,7 @@ def _settle(ledger: Ledger, row: sqlite3.Row, *, finished: bool) -> None:
     found = target.read(whole=any(map(is_tool_output, {**(before or {}), **(wanted or {})})))
     if not finished and found != before:
         # What is there is kept first: it may be a version that a host has already loaded.
-        with ledger.store.transaction():
+        with ledger.store.transaction(durable=True):
             left = history.record(Write(target, "interrupted", found), row["before"], author)
         target.write(found, _rolled_back(found or {}, before or {}, wanted or {}))
         log(ledger.library.profile, "rollback", name=left.name, why="interrupted")

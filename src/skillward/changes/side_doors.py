@@ -38,7 +38,7 @@ def personal_command(text: str) -> str | None:
 
 
 class Watch:
-    """Make one before the call, and `conclude` after it."""
+    """`begin` before the call, and `conclude` after it."""
 
     def __init__(self, turn: Turn, text: str) -> None:
         """`text` is all that the call says: its command or code, and its working folder."""
@@ -46,11 +46,14 @@ class Watch:
         self._words = set(_TOKEN.findall(text))
         self._text = text
         self._imports_work = bool(_VERSION_CONTROL.search(text))
-        # What a person did to these before the call is not the call's doing.
+
+    def begin(self) -> Watch:
+        """What a person did before the call to the skills that it names is not its doing."""
         if named := [target for target in self._candidates() if self._names(target)]:
             with self._writer.ledger.lock():
                 for target in named:
                     self._writer.ledger.history.look(target)
+        return self
 
     def conclude(self) -> Outcome:
         author = self._turn.author

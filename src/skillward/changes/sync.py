@@ -45,7 +45,7 @@ class Sync:
         with self._ledger.lock():
             due, self.unkept = iter(progress(self._due(memories))), []
             while group := list(islice(due, _PER_TRANSACTION)):
-                with library.store.transaction():
+                with library.store.transaction(durable=True):
                     changes += [self._look(*item, author_of) for item in group]
             self._note_baseline()
             found = [change for change in changes if change]

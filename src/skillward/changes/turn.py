@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 from skillward.changes import guard, outcome
@@ -182,7 +183,7 @@ class Turn:
                 event = "refused-delete" if result.state == "refused" else "failed-delete"
                 log(profile, event, **fields, why=result.message)
                 continue
-            log(profile, "failed-write", **fields, state=result.state, why=result.message)
+            log(profile, "failed-write", **fields, state=result.state, why=_unquoted(result))
             failure = guard.failure_of(step, _reason(result))
             self._setbacks = [*self._setbacks[-_SETBACKS_KEPT:], Setback(step, failure, batch.id)]
             if not batch.will_retry(step):
@@ -219,6 +220,12 @@ class Turn:
     def _tell(self, notes: Sequence[str]) -> None:
         for note in notes:
             post(self.library.records, "agent", note, self.author.conversation)
+
+
+def _unquoted(result: Outcome) -> str:
+    """Its message, without what the findings quote from the conversation."""
+    quotes = (finding.evidence for finding in result.findings if finding.evidence)
+    return reduce(lambda text, quote: text.replace(quote, ""), quotes, result.message)
 
 
 def _reason(result: Outcome) -> str:

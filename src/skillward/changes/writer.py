@@ -62,7 +62,7 @@ class Writer:
             if any(p.unborn for p in plans) or any(
                 r.decision != "accept" for r in rulings.values()
             ):
-                return self._turned_away(plans, rulings, request.author)
+                return self.turn_away(plans, rulings, request.author)
             return self._perform(plans, rulings, request)
 
     def rule(self, plans: Sequence[Plan], request: Request) -> dict[Target, Ruling]:
@@ -77,13 +77,13 @@ class Writer:
                 rulings[target] = judge(self.verifier, draft)
         return rulings
 
-    def _turned_away(
+    def turn_away(
         self, plans: Sequence[Plan], rulings: Mapping[Target, Ruling], author: Author
     ) -> Outcome:
         if any(ruling.decision == "refuse" for ruling in rulings.values()):
             return outcome.refusal(rulings.values())
         outcomes = []
-        with self.library.store.transaction():
+        with self.library.store.transaction(durable=True):
             for one in plans:
                 if ruling := rulings.get(one.target):
                     write = Write(one.target, one.action, one.after)
@@ -112,11 +112,12 @@ class Writer:
         if errors:
             return Outcome("failed", errors[0])
         if changes is None:
-            return self._turned_away(plans, rulings, request.author)
+            return self.turn_away(plans, rulings, request.author)
+        self.library.catalog.glance(*(done.target.path for done in plans))
         notes: list[str] = []
         try:
             for done in plans:
-                notes += self._settle(done, rulings.get(done.target), request.author)
+                notes += self.settle(done, rulings.get(done.target), request.author)
         except StoreError as error:  # the write stands, and is in history
             notes.append(str(error))
         unfinished = self.library.unfinished()
@@ -138,7 +139,7 @@ class Writer:
                 rulings.pop(done.target, None)
                 rulings |= self.rule([done], request)
 
-    def _settle(self, done: Plan, ruling: Ruling | None, author: Author) -> list[str]:
+    def settle(self, done: Plan, ruling: Ruling | None, author: Author) -> list[str]:
         """Keep the books on a write that was made, and say what the agent should know of it."""
         library, target = self.library, done.target
         before, after = target.skill(done.before), target.skill(done.after)

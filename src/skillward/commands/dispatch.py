@@ -43,10 +43,12 @@ def dispatch(argv: Sequence[str], surface: Surface, table: Table = GROUPS) -> Ou
     every = (verb for group in table.values() for verb in group)
     verbs = {verb.name: verb for verb in every if verb.in_chat or not surface.in_chat}
     words = list(argv)
-    if words[:1] == ["--json"] and len(words) > 1:
+    if words[:1] == ["--json"] and words[1:2] and words[1] in verbs:
         words.insert(1, words.pop(0))
     if words[:1] == ["help"]:
         words = [*words[1:2], "--help"]
+    if not words or (words[0].startswith("--") and words[0] not in ("--help", "--version")):
+        words = [*(verb.name for verb in verbs.values() if verb.default), *words]
     try:
         if not words or words[0] in ("-h", "--help"):
             return Output(as_text(_overview(surface, table), color=surface.color))

@@ -40,6 +40,8 @@ class Verb:
     """Whether it is also a slash command."""
     table: str = ""
     """Instead of `module`: a module whose `GROUPS` are the verbs that may follow this one."""
+    default: bool = False
+    """Whether it is what a command line with no verb runs."""
 
 
 @dataclass(frozen=True)

@@ -84,15 +84,24 @@ class Store(threading.local):
         self.insert("meta", key=key, value=value)
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """All or nothing. An inner transaction is part of the outer one."""
+    def transaction(self, *, durable: bool = False) -> Iterator[None]:
+        """All or nothing. An inner transaction is part of the outer one.
+
+        Every commit survives the death of the process. A `durable` one waits for the disk, and
+        survives a power cut too.
+        """
         with self._connected() as connection:
             if connection.in_transaction:
                 yield
                 return
-            connection.execute("BEGIN IMMEDIATE")
-            with connection:
-                yield
+            connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            try:
+                connection.execute("BEGIN IMMEDIATE")
+                with connection:
+                    yield
+            finally:
+                with suppress(sqlite3.Error):  # a damaged store's connection is gone by now
+                    connection.execute("PRAGMA synchronous = NORMAL")
 
     def scrub(self) -> None:
         """Leave no trace of deleted rows, in the file or in its write-ahead log."""
@@ -147,6 +156,7 @@ class Store(threading.local):
                 f"one reads up to {SCHEMA_VERSION}). It was not touched. Upgrade Skillward."
             )
         connection.execute("PRAGMA secure_delete = ON")
+        connection.execute("PRAGMA synchronous = NORMAL")
         if version < SCHEMA_VERSION:
             with self._alone():
                 _migrate(connection)

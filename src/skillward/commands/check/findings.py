@@ -35,7 +35,7 @@ def finding_lines(findings: Sequence[Finding], folder: Path) -> Iterator[Line]:
             Styled(f"{folder / finding.file}:{finding.line}: ", "bold"),
             Styled("error", "red") if finding.blocking else Styled("warning", "yellow"),
             Styled(f" [{finding.rule}] ", "dim"),
-            finding.message,
+            finding.full_message,
         ]
         source = "".join(lines[finding.file][finding.line - 1 : finding.line])
         if source.strip() and (finding.file, finding.line) not in has_secret:

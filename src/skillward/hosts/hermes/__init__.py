@@ -11,6 +11,7 @@ from skillward.hosts.hermes.wiring import Wiring
 def register(ctx: Any) -> None:
     wiring = Wiring(ctx)
     wiring.hook("pre_llm_call", "turns:begin")
+    wiring.hook("pre_api_request", "turns:follow")
     wiring.hook("transform_llm_output", "turns:add_receipt")
     wiring.hook("on_session_end", "turns:end")
     wiring.command("skillward", "Verify, keep, route and curate skills", "skillward.commands.table")

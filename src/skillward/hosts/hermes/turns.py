@@ -105,6 +105,11 @@ def begin(
     return {"context": "\n".join(f"[Skillward] {text}" for text in told)} if told else None
 
 
+def follow(runtime: Runtime, *, conversation_history: Any = (), **ids: Any) -> None:
+    """Before each request to the model: the only place where a review's messages can be seen."""
+    runtime.part(Turns).of(**ids).transcript = conversation_history or ()
+
+
 def add_receipt(
     runtime: Runtime, *, response_text: str, session_id: str = "", platform: str = "", **_: Any
 ) -> str | None:

@@ -115,5 +115,5 @@ def _watched(turn: Turn, call: _Call) -> Any:
     if verb := personal_command(text):
         turn.receipt.add("refused", f"skillward {verb}")
         return results.refusal(f"`skillward {verb}` is for the user alone. Ask them to run it.")
-    watch = Watch(turn, text)
+    watch = Watch(turn, text).begin()
     return results.with_outcome(call.run(), watch.conclude())

@@ -40,7 +40,10 @@ def located(library: Library, tool: str, args: Args, call: str, task_id: str) ->
     steps = announced(library, tool, args, call, task_id)
     if tool != "skill_manage":
         return steps
-    library.catalog.refresh(save=False)
+    if any(step.action == "delete" for step in steps):
+        library.catalog.refresh(save=False)
+    else:
+        library.catalog.glance()
     created: dict[str, Path] = {}
     for number, (step, operation) in enumerate(zip(steps, _operations(args), strict=True)):
         if step.action == "create":
