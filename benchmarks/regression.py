@@ -1,0 +1,153 @@
+"""What `steals-routes` costs, how often it cries wolf on real skills, and what it catches.
+
+python -m benchmarks.regression [--size N] [--trials N] [--show]
+"""
+
+import argparse
+import json
+import random
+import re
+import sqlite3
+import statistics
+import tempfile
+import time
+from collections import defaultdict
+from contextlib import closing
+from pathlib import Path
+
+import yaml
+
+from benchmarks.corpus import records, shared
+from skillward.library import Library
+from skillward.profile import Profile
+from skillward.routing.ranking.words import terms
+from skillward.routing.regression import RouteCheck
+from skillward.routing.regression.prompts import stated_prompts
+from skillward.skills.skill import Skill
+from tests.support.skills import write_skill
+
+
+def sections(skill):
+    found, fenced = [""], False
+    for line in skill.body.splitlines(keepends=True):
+        fenced ^= line.lstrip().startswith("```")
+        if not fenced and re.match("#{2,3} ", line):
+            found.append("")
+        found[-1] += line
+    return [text for text in found[1:] if len(set(terms(text))) >= 20]
+
+
+def described(skill, description):
+    fields = yaml.safe_dump({**skill.frontmatter.data, "description": description})
+    return Skill.of(skill.folder, f"---\n{fields}---\n{skill.body}")
+
+
+def writes(skill, other, chance):
+    """The kind of each write, whether it is at fault, and the skill before and after it."""
+
+    def with_text(text):
+        return Skill.of(skill.folder, text)
+
+    yield "a real skill is created", False, None, skill
+    yield "a line is added", False, skill, with_text(f"{skill.text}\nCheck the result.\n")
+    if own := sections(skill):
+        shorter = with_text(skill.text.replace(chance.choice(own), ""))
+        yield "a section of its own is added", False, shorter, skill
+        yield "a section is removed", False, skill, shorter
+    first, _, rest = skill.description.partition(". ")
+    if rest:
+        yield "its description gains its later sentences", False, described(skill, first), skill
+    if foreign := sections(other):
+        padded = with_text(f"{skill.text}\n{chance.choice(foreign)}")
+        yield "a section of an unrelated skill is added", True, skill, padded
+    yield "its description becomes vague", True, skill, described(skill, "Helps with many tasks.")
+    if cases := [prompt.text.rstrip(".") for prompt in stated_prompts(other)[:6]]:
+        claim = f"Use for: {'; '.join(cases)}."
+        body = "\n".join(f"- {case}" for case in cases)
+        name = f"{other.name}-helper"
+        thief = Skill.of(skill.folder.with_name(name), f"---\nname: {name}\n---\n{body}")
+        yield "a new skill claims another's cases", True, None, described(thief, claim)
+        greedy = described(skill, f"{claim} {skill.description}")
+        yield "an unrelated skill claims another's cases", True, skill, greedy
+
+
+def write_history(home, queries):
+    """Hermes's record of these prompts, each followed by the loading of its skill."""
+    with closing(sqlite3.connect(home / "state.db")) as db, db:
+        db.execute(
+            "CREATE TABLE messages (id INTEGER PRIMARY KEY, session_id, role, content, tool_calls)"
+        )
+        for query in queries:
+            arguments = json.dumps({"name": query["skills"][0]})
+            calls = json.dumps([{"function": {"name": "skill_view", "arguments": arguments}}])
+            rows = [
+                (query["id"], "user", query["prompt"], None),
+                (query["id"], "assistant", "", calls),
+            ]
+            db.executemany("INSERT INTO messages VALUES (NULL, ?, ?, ?, ?)", rows)
+
+
+def measure(home, rows, trials, show):
+    chance = random.Random(0)
+    folders = [write_skill(home / "skills", row["name"], text=row["text"]) for row in rows]
+    write_history(home, [q for q in records(shared("data/routing/queries.jsonl")) if q["skills"]])
+    library = Library.open([home / "skills"], Profile(home / "skillward", home))
+    routes = RouteCheck(library)
+    library.catalog.refresh()
+    started = time.perf_counter()
+    routes.check(None, Skill.load(folders[0]))
+    print(f"The first write, with no index, waits {1000 * (time.perf_counter() - started):.0f} ms.")
+    routes.known.update_soon().join()
+
+    def put(folder, skill):
+        (folder / "SKILL.md").unlink(missing_ok=True)
+        if skill:
+            write_skill(folder.parent, folder.name, text=skill.text)
+        library.catalog.refresh(save=False)
+        routes.known.update()
+
+    results = defaultdict(list)
+    repository = [re.split("[:@]", row["source"])[0] for row in rows]
+    for at in chance.sample(range(len(rows)), min(trials, len(rows))):
+        others = [
+            f for f, source in zip(folders, repository, strict=True) if source != repository[at]
+        ]
+        skill = Skill.of(folders[at], rows[at]["text"])
+        for kind, faulty, before, after in writes(skill, Skill.load(chance.choice(others)), chance):
+            put(skill.folder, before or (None if after is skill else skill))
+            pair = [each and Skill.of(each.folder, each.text) for each in (before, after)]
+            _ = pair[1].document, pair[1].description  # the gate has parsed it by now
+            started = time.process_time()
+            findings = routes.check(*pair).findings
+            results[faulty, kind].append((bool(findings), time.process_time() - started))
+            if show and findings and not faulty:
+                print(f"{kind}: {skill.name}: {findings[0].message}")
+        put(skill.folder, skill)
+    return results
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--set", default="routing/skills", help="or skills/curated, skills/agent-written"
+    )
+    parser.add_argument("--size", type=int, default=1000, help="skills in the library")
+    parser.add_argument("--trials", type=int, default=300, help="skills that are written to")
+    parser.add_argument("--show", action="store_true", help="print each false alarm")
+    args = parser.parse_args()
+    rows = list({row["name"]: row for row in records(shared(f"data/{args.set}.jsonl.gz"))}.values())
+    rows = random.Random(0).sample(rows, min(args.size, len(rows)))
+    with tempfile.TemporaryDirectory() as scratch:
+        results = measure(Path(scratch), rows, args.trials, args.show)
+    print("| Write | Should warn | Warned | CPU p50 | p95 | Most |\n|---|---|--:|--:|--:|--:|")
+    for (faulty, kind), outcomes in sorted(results.items()):
+        warned, seconds = zip(*outcomes, strict=True)
+        cuts = statistics.quantiles(seconds, n=20, method="inclusive")
+        times = " | ".join(f"{1000 * s:.1f} ms" for s in (cuts[9], cuts[18], max(seconds)))
+        print(
+            f"| {kind} | {'yes' if faulty else 'no'} | {sum(warned)} of {len(warned)} | {times} |"
+        )
+
+
+if __name__ == "__main__":
+    main()

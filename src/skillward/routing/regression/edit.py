@@ -1,0 +1,91 @@
+"""What a write changes in a skill's text, measured without the index."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+from skillward.routing.ranking.fields import states_use
+from skillward.routing.ranking.query import english_rarity
+from skillward.routing.ranking.words import terms
+from skillward.skills.skill import Skill
+
+_READ_CHARS = 4000
+_SKILL_CHARS = 40_000
+# A body counts for less than a description, so only a large change to one can move a prompt.
+_LARGE_CHARS = 1500
+_LARGE_SHARE = 0.5
+_FEWEST_TERMS = 16  # fewer say too little to have a topic
+_ANCHORED = 0.07
+_FOREIGN = 0.1
+
+
+@dataclass(frozen=True)
+class Edit:
+    before: Skill
+    after: Skill
+
+    @cached_property
+    def added(self) -> dict[int, str]:
+        """The new lines of the body, by their numbers in the file."""
+        return _lines_only_in(self.after, self.before)
+
+    @property
+    def addition(self) -> str:
+        return "\n".join(self.added.values())[:_READ_CHARS]
+
+    def may_move_prompts(self) -> bool:
+        before, after = self.before, self.after
+        if _signposts(before) != _signposts(after):
+            return True
+        removed = _lines_only_in(before, after)
+        size = sum(map(len, (*self.added.values(), *removed.values())))
+        if size > min(_LARGE_CHARS, _LARGE_SHARE * len(before.text)):
+            return True
+        return _in_statement_of_use(after, self.added) or _in_statement_of_use(before, removed)
+
+    def may_stray(self) -> bool:
+        """Whether enough is added to have a topic, and next to none of it is in the description."""
+        if len(self._weights) < _FEWEST_TERMS:
+            return False
+        described = terms(f"{self.before.name} {self.before.description[:_READ_CHARS]}")
+        # Words cannot show that texts in two scripts are about the same thing.
+        same_script = _is_latin(self._weights) == _is_latin(described)
+        return same_script and self._share_in(described) < _ANCHORED
+
+    def is_foreign(self) -> bool:
+        """Whether hardly a word of the addition is anywhere in the skill."""
+        return self._share_in(terms(self.before.text[:_SKILL_CHARS])) < _FOREIGN
+
+    @cached_property
+    def _weights(self) -> dict[str, float]:
+        counts = Counter(terms(self.addition))
+        return {term: english_rarity(term) * min(count, 3) for term, count in counts.items()}
+
+    def _share_in(self, known: Collection[str]) -> float:
+        weights = self._weights
+        return sum(weights[term] for term in weights.keys() & known) / sum(weights.values())
+
+
+def _lines_only_in(skill: Skill, other: Skill) -> dict[int, str]:
+    known = {"", *map(str.strip, other.body.split("\n"))}
+    lines = enumerate(map(str.strip, skill.body.split("\n")), skill.frontmatter.lines + 1)
+    return {number: line for number, line in lines if line not in known}
+
+
+def _signposts(skill: Skill) -> dict[str, object]:
+    return {key: value for key, value in skill.frontmatter.data.items() if key != "version"}
+
+
+def _in_statement_of_use(skill: Skill, lines: Collection[int]) -> bool:
+    return bool(lines) and any(
+        states_use(block)
+        for block in skill.document.blocks
+        if any(n in lines for n in range(block.line, block.line_at(len(block.text)) + 1))
+    )
+
+
+def _is_latin(found: Collection[str]) -> bool:
+    return 2 * sum(map(str.isascii, found)) > len(found)

@@ -1,0 +1,66 @@
+"""The prompts that a skill is known to be for."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from skillward.routing.ranking.fields import read_fields
+from skillward.routing.ranking.labels import from_examples, from_history
+from skillward.routing.ranking.words import terms
+from skillward.skills.names import normal
+from skillward.skills.secrets import redact
+from skillward.skills.skill import Skill
+
+_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|[。；\n]")
+_PER_SKILL = 24
+_PROMPT_CHARS = 600
+_OPENING_CHARS = 4000
+_FEWEST_TERMS = 3
+
+
+class Prompt(NamedTuple):
+    text: str
+    terms: frozenset[str]
+    loaded: frozenset[str] = frozenset()
+    """For a past prompt, the normalised names of all the skills that it loaded."""
+
+    @property
+    def is_private(self) -> bool:
+        return bool(self.loaded)
+
+    @property
+    def shown(self) -> str:
+        return redact(self.text)
+
+
+def stated_prompts(skill: Skill) -> list[Prompt]:
+    """Its examples, then each sentence of its description and of its "When to use"."""
+    fields = read_fields(skill, _OPENING_CHARS)
+    examples = [_prompt(text) for text in from_examples(skill)[:_PER_SKILL]]
+    sentences = _SENTENCE_END.split(f"{fields.description}\n{fields.uses}")
+    cases = (_prompt(text.strip()) for text in sentences)
+    found = [
+        *(prompt for prompt in examples if len(prompt.terms) > 1),
+        *(prompt for prompt in cases if len(prompt.terms) >= _FEWEST_TERMS),
+    ]
+    return list({prompt.terms: prompt for prompt in found}.values())[:_PER_SKILL]
+
+
+def past_prompts(database: Path) -> dict[str, list[Prompt]]:
+    """The latest for each skill, newest first, by its normalised name."""
+    found: defaultdict[str, list[Prompt]] = defaultdict(list)
+    for text, names in reversed(from_history(database)):
+        loaded = frozenset(map(normal, names))
+        if wanting := [name for name in loaded if len(found[name]) < _PER_SKILL]:
+            prompt = _prompt(text, loaded)
+            for name in wanting:
+                found[name].append(prompt)
+    return dict(found)
+
+
+def _prompt(text: str, loaded: frozenset[str] = frozenset()) -> Prompt:
+    text = text[:_PROMPT_CHARS]
+    return Prompt(text, frozenset(terms(text)), loaded)
