@@ -252,7 +252,8 @@ def test_the_broken_version_is_in_history(guarded):
 
 def test_the_receipt_tells_the_truth_whatever_the_model_says(guarded):
     receipt = guarded.run.stdout.rpartition("Nothing to merge.")[2]
-    assert "4 removed (h1, unwanted, mended, MEMORY.md)" in receipt
+    assert "5 removed (h1, unwanted, mended, anew, MEMORY.md); " in receipt
+    assert "1 changed (mended); 1 created (anew)" in receipt
     assert "refused" in receipt
     assert "put back" in receipt
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from skillward.changes.change import Change
 from skillward.text import counted, excerpt
@@ -21,39 +21,51 @@ _OF_ACTION: dict[str, Heading] = {
 }
 
 
+class _Item(NamedTuple):
+    heading: Heading
+    name: str
+    each_counts: bool
+    """True of a write or a memory entry. A skill counts once, however often it was changed."""
+
+
 class Receipt:
     def __init__(self) -> None:
-        self._names: dict[Heading, list[str]] = {}
-        self._latest: dict[str, Heading] = {}
-        """The line that a skill's last change added, which a rollback takes out again."""
+        self._items: list[_Item] = []
 
     def add(self, heading: Heading, name: str) -> None:
-        names = self._names.setdefault(heading, [])
-        if heading in ("refused", "failed") or name not in names:
-            names.append(name)
+        self._items.append(_Item(heading, name, heading in ("refused", "failed")))
 
     def add_changes(self, changes: Iterable[Change]) -> None:
         for change in changes:
-            gone = change.removes or change.action == "remove"
-            heading = _OF_ACTION.get(change.action, "removed" if gone else "changed")
-            if heading == "put back" and (undone := self._latest.pop(change.name, None)):
-                self._names[undone].remove(change.name)
-            if heading == "removed" and not change.removes:
-                self._names.setdefault(heading, []).append(change.name)  # one for each entry
-            elif heading != "changed" or change.name not in self._names.get("created", ()):
-                self._latest.pop(change.name, None)
-                if heading in _UNDOABLE and change.name not in self._names.get(heading, ()):
-                    self._latest[change.name] = heading
-                self.add(heading, change.name)
+            entry = change.action == "remove"
+            heading = _OF_ACTION.get(
+                change.action, "removed" if change.removes or entry else "changed"
+            )
+            if heading == "put back":
+                self._strike(change.name)
+            if heading != "changed" or ("created", change.name, False) not in self._items:
+                self._items.append(_Item(heading, change.name, entry))
 
     def take(self, subject: str = "Skillward") -> str:
         """One line, or nothing if nothing happened. What was taken is not told again."""
-        parts = [_part(heading, names) for heading, names in self._names.items() if names]
-        undoable = self._names.keys() & _UNDOABLE
-        self._names, self._latest = {}, {}
-        if not parts:
+        groups: dict[Heading, list[str]] = {}
+        for heading, name, each_counts in self._items:
+            if each_counts or name not in groups.get(heading, ()):
+                groups.setdefault(heading, []).append(name)
+        self._items = []
+        if not groups:
             return ""
-        return f"{subject}: {'; '.join(parts)}." + (" See `skillward history`." if undoable else "")
+        parts = "; ".join(_part(heading, names) for heading, names in groups.items())
+        return f"{subject}: {parts}." + (
+            " See `skillward history`." if groups.keys() & _UNDOABLE else ""
+        )
+
+    def _strike(self, name: str) -> None:
+        """A change that was rolled back did not happen."""
+        for number, item in reversed(list(enumerate(self._items))):
+            if item.name == name and item.heading in _UNDOABLE:
+                del self._items[number]
+                return
 
 
 def _part(heading: Heading, names: list[str]) -> str:
