@@ -1,0 +1,104 @@
+"""A name that was rejected in so many words: "don't use npm", "`/old` is gone"."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from skillward.checks.prose import plain
+from skillward.checks.retracted import wordings
+from skillward.checks.retracted.fault import Fault, Reason
+from skillward.checks.retracted.history import History, Remark, is_advised
+from skillward.checks.retracted.lesson import Lesson, Line
+from skillward.checks.retracted.words import FILLER, has, ideas_of, is_technical, words_of
+
+_BARE = r"[\w$~./:@=+-]"
+_NAME_AFTER = re.compile(
+    rf"\s*(?:(?:the|an?|that) )?(?:`([^`]+)`|[\"'“]?({_BARE}+(?: {_BARE}+){{0,3}}))", re.ASCII
+)
+_NAME_BEFORE = re.compile(rf"(?:`([^`]+)`|((?:{_BARE}+ ){{0,2}}{_BARE}+))\s*$", re.ASCII)
+_KIND = frozenset({"command", "subcommand", "flag", "option", "folder", "directory", "path"})
+_SCOPE = re.compile(r"\s*(?:on|for|in|against) (?:the )?(?!this|that|our|any|here)([\w-]+)")
+
+
+class _Rejection(NamedTuple):
+    words: list[str]
+    is_ban: bool
+    """A ban holds even if nobody had proposed the thing."""
+    scope: str = ""
+
+
+def find(lesson: Lesson, history: History) -> Iterator[Fault]:
+    for remark in reversed(history.remarks):
+        if not remark.disputes:
+            continue
+        for sentence in remark.sentences:
+            for rejection in _rejections(sentence[:500]):
+                words = rejection.words
+                lines = [
+                    line for line in lesson.naming(words[-1]) if _repeats(line, rejection, lesson)
+                ]
+                if lines and _stands(rejection, remark, history):
+                    reason = Reason.CORRECTED if remark.by_user else Reason.REPLACED
+                    yield Fault(lines[0], " ".join(words), reason, remark.position, sentence)
+
+
+def _rejections(sentence: str) -> Iterator[_Rejection]:
+    said = plain(sentence)
+    if wordings.CONDITION.search(said) or said.endswith(("?", "？")):
+        return
+    for cues in (wordings.BAN_BEFORE, wordings.NOT_BEFORE):
+        for cue in cues.pattern.finditer(said):
+            name = _NAME_AFTER.match(sentence, cue.end())
+            if not name:
+                continue
+            words = words_of(name[1]) if name[1] else _name(words_of(name[2]))
+            is_ban = cues is wordings.BAN_BEFORE
+            if words and (is_ban or name[1] or is_technical(words[0])):
+                end = (
+                    name.end() if name[1] else sentence.find(words[-1], cue.end()) + len(words[-1])
+                )
+                scope = _SCOPE.match(said, end)
+                yield _Rejection(words, is_ban, scope[1] if scope else "")
+    for cue in wordings.GONE_AFTER.pattern.finditer(said):
+        if name := _NAME_BEFORE.search(sentence[max(0, cue.start() - 150) : cue.start()]):
+            words = words_of(name[1]) if name[1] else _name(words_of(name[2])[::-1])[::-1]
+            if words:
+                yield _Rejection(words, is_ban="exist" not in cue[0] and "存在" not in cue[0])
+
+
+def _name(words: list[str]) -> list[str]:
+    return list(takewhile(lambda word: word.lower() not in FILLER and word not in _KIND, words))
+
+
+def _repeats(line: Line, rejection: _Rejection, lesson: Lesson) -> bool:
+    words, scope = rejection.words, rejection.scope
+    if scope and not has(f"{line.text} {line.block.section.title}".lower(), [scope]):
+        is_narrow = re.search(r"(?i)\b(?:on|for|in) (?:your|an?|other|local)\b|\bonly\b", line.text)
+        if is_narrow or any(
+            ideas_of(scope) <= other.ideas
+            for other in lesson.statements
+            if wordings.NEGATION.search(plain(other.text))
+        ):
+            return False
+    shown = line.shows(words) or (
+        not line.is_code and has(line.text, words) and is_advised(words[0], line.text)
+    )
+    return shown and line.teaches(words[-1])
+
+
+def _stands(rejection: _Rejection, remark: Remark, history: History) -> bool:
+    """Whether it was the assistant's idea or is banned, and nobody has gone back to it since."""
+    words, at = rejection.words, remark.position
+    uses = list(history.using(words))
+    if any(attempt.position > at and attempt.result.worked for attempt in uses):
+        return False
+    if history.user_asks_for(words, after=at):
+        return False
+    if rejection.is_ban and remark.by_user:
+        return True
+    earlier = (other.text for other in history.remarks_in(0, at) if not other.by_user)
+    written = (str(attempt.call.arguments) for attempt in history.attempts_in(0, at))
+    return bool(uses) or any(has(text, words) for text in (*earlier, *written))

@@ -1,0 +1,86 @@
+"""Compares a skill's text with a conversation's: the words of code, and the ideas of prose."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+_HOME = re.compile(r"(?<![\w.~-])(?:/(?:home|Users)/[\w.-]+|/root|\$HOME|\$\{HOME\})(?=/)")
+_WORD = re.compile(
+    r"https?://[\w.:@/~%+-]+|(?<![\w-])--?[A-Za-z][\w:-]*|[$~./]*\w[\w./@+-]*", re.ASCII
+)
+_IDEA = re.compile(r"\d+(?:[.:]\d+)*|[a-z][a-z\d]*(?:'[a-z]+)?|[一-鿿]+")
+_ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|e[ds]|(?<!s)s|ly|[ey])$")
+_HAN_FILLER = re.compile(
+    "[的了是在和与或就都也还又把被给对这那个些吗呢吧啊我你它们不没要会先再很]|应该|其实|可以|已经|所以|因为"
+)
+_STEP_END = re.compile(r"&&|\|\||[;|\n`]")
+_FILLER = """a about actually after again all already also always an and any anymore anything are
+    aren't as at be because been before being both but by can can't cannot could did didn't do does
+    doesn't don't each either else even ever every for from get gets go goes going got had has have
+    here how i i'd i'll i'm i've if in instead into is isn't it it's its just let let's like may me
+    might more must my need needs never no nope nor not now of off ok okay on once one only or other
+    our out please quite rather really right said see should since so some sorry still such sure
+    than thanks that that's the their them then there there's these they they're thing this those
+    though to too until us use used uses using very via was wasn't way we we're were what when
+    where which while why will with without won't work worked working works would wrong yes yet you
+    you're your"""
+FILLER = frozenset(_FILLER.split())
+
+
+def normal(text: str) -> str:
+    """With each way of writing the home folder as `~`, and continued lines joined."""
+    if "/home/" in text or "/Users/" in text or "/root/" in text or "HOME" in text:
+        text = _HOME.sub("~", text)
+    return text.replace("\\\n", " ")
+
+
+def words_of(code: str) -> list[str]:
+    """Programs, flags, paths, names and numbers, in order. `--a=b` is two words."""
+    return [word.rstrip("./:").removeprefix("./") for word in _WORD.findall(code)]
+
+
+def places(word: str, text: str) -> Iterator[int]:
+    """Where `word` stands whole. A folder stands in the paths below it."""
+    at = text.find(word)
+    while at >= 0:
+        before, after = text[max(0, at - 3) : at], text[at + len(word) : at + len(word) + 2]
+        joined = _is_inner(before[-1:]) or (before[-1:] == "/" and before[-2:] not in ("//", "./"))
+        goes_on = _is_inner(after[:1]) or (after[:1] == "." and _is_inner(after[1:]))
+        if not joined and not goes_on and not (after[:1] == "/" and word.isalnum()):
+            yield at
+        at = text.find(word, at + len(word))
+
+
+def has(text: str, words: Iterable[str]) -> bool:
+    return all(word in text and next(places(word, text), -1) >= 0 for word in words)
+
+
+def steps_of(code: str) -> list[str]:
+    """The parts of a pipeline or a script, roughly: a flag belongs to the program in its part."""
+    return _STEP_END.split(code)
+
+
+def is_path(word: str) -> bool:
+    return "/" in word
+
+
+def is_technical(word: str) -> bool:
+    """Whether it is a name wherever it stands, and cannot be an ordinary word or a number."""
+    return word.startswith("-") or bool(re.search(r"[A-Za-z][\w-]*[/_.\d]|/[A-Za-z]", word))
+
+
+def ideas_of(prose: str) -> frozenset[str]:
+    """The words that carry meaning, without their endings. For Chinese, pairs of characters."""
+    ideas: set[str] = set()
+    for word in _IDEA.findall(prose.lower().replace("’", "'")):
+        if not word.isascii():
+            for run in _HAN_FILLER.split(word):
+                ideas.update(run[at : at + 2] for at in range(len(run) - 1))
+        elif word not in FILLER:
+            ideas.add(_ENDING.sub("", word.removesuffix("'s")))
+    return frozenset(ideas)
+
+
+def _is_inner(character: str) -> bool:
+    return character.isascii() and (character.isalnum() or character in ("_", "-"))
