@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from functools import cache, cached_property, lru_cache
-from itertools import accumulate, groupby
+from itertools import accumulate
 from string import ascii_letters, digits
 
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
 from skillward.checks.finding import Finding
-from skillward.skills.document import Block, Section
+from skillward.skills.document import Block
 from skillward.skills.skill import Skill
 
 SHELLS = frozenset({"bash", "sh", "shell", "zsh", "console", "powershell"})
@@ -109,11 +111,7 @@ class Prose:
     """
 
     def __init__(self, skill: Skill) -> None:
-        field = skill.frontmatter.fields.get("description")
-        text, line = skill.description.replace("\n", " "), field.line if field else 1
-        description = Block("paragraph", text, line, -1, Section("", 0, None))
-        self.blocks = [description]
-        """The description comes first, as a paragraph with the index -1."""
+        self.blocks = [skill.description_block]
         self.blocks += [b for b in skill.document.blocks if b.kind != "code" or _is_annotated(b)]
         texts = [block.text for block in self.blocks]
         self._starts = list(accumulate([len(text) + 1 for text in texts], initial=1))
@@ -123,8 +121,9 @@ class Prose:
 
     def find(self, wanted: frozenset[bytes]) -> list[tuple[Block, int, bytes]]:
         """Each place where one of these words stands, in order: block, offset and word."""
-        matches = _any_word(wanted).finditer(self._spaced)
-        return [(*self.locate(match.start(1)), match[1]) for match in matches]
+        text = self._spaced
+        found = _any_word(wanted).find_matches_as_indexes(text, overlapping=True)
+        return [(*self.locate(start + 1), text[start + 1 : end - 1]) for _, start, end in found]
 
     def locate(self, at: int) -> tuple[Block, int]:
         """The block, and the offset in it, of an offset in `text`."""
@@ -134,15 +133,13 @@ class Prose:
     @cached_property
     def chinese(self) -> list[Block]:
         """The blocks with Chinese in them, which has no spaces to split words at."""
-        return [b for b in self.blocks if not b.text.isascii() and _HAN.search(b.text)]
+        blocks = self.blocks if _HAN.search(self.text) else []
+        return [b for b in blocks if not b.text.isascii() and _HAN.search(b.text)]
 
 
 @cache
-def _any_word(words: frozenset[bytes]) -> re.Pattern[bytes]:
-    """Grouped by first letter, so that most words of a text are rejected in one step."""
-    groups = groupby(sorted(words, reverse=True), key=lambda word: word[:1])
-    choices = (b"%b(?:%b)" % (first, b"|".join(w[1:] for w in group)) for first, group in groups)
-    return re.compile(b" (%b)(?= )" % b"|".join(choices))
+def _any_word(words: frozenset[bytes]) -> BytesAhoCorasick:
+    return BytesAhoCorasick([b" %b " % word for word in words], implementation=Implementation.DFA)
 
 
 def _is_annotated(code: Block) -> bool:

@@ -63,7 +63,8 @@ class Catalog:
         self.generation = 0
         """Goes up each time that `refresh` finds a difference."""
         self._paths = [str(root.path) for root in roots]
-        key = zlib.crc32(os.fsencode("\0".join([__version__, *self._paths])))
+        present = filter(os.path.isdir, self._paths)  # hooks add folders that may never be made
+        key = zlib.crc32(os.fsencode("\0".join([__version__, *present])))
         self._file = cache / f"catalog-{key:08x}.json" if cache else None
         self._scanner = Scanner(self._saved())
         self._entries: dict[str, Entry] = {}
@@ -108,6 +109,12 @@ class Catalog:
             self._entries = {}
             self.refresh()
             self.generation += 1
+
+    def watched_paths(self) -> list[str]:
+        """While the status of each of these stays as it is, `refresh` finds nothing new."""
+        nodes = self._scanner.nodes
+        inside = (f"{folder}/{path}" for folder, node in nodes.items() for path in node.watched)
+        return list(dict.fromkeys([*self._paths, *nodes, *inside]))
 
     def keep_parsed(self) -> None:
         """Let `load` reuse what `refresh` parsed, for a caller that will load all of it."""

@@ -12,9 +12,13 @@ from typing import Literal
 
 Kind = Literal["heading", "paragraph", "item", "row", "code", "html"]
 
-# A code span is matched first so that a full stop inside one ends nothing.
+# A code span is matched too, so that a full stop inside one ends nothing. A pattern that opens
+# with a class is several times faster than one that opens with choices.
 _SENTENCE_END = re.compile(
-    r"`[^`\n]{1,500}`|(?P<end>(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?][*_\"'”)]{0,4}\s+|[。！？]\s*)"
+    r"""[`.!?。！？] (?: (?<=`) [^`\n]{1,500}`
+        | (?P<end> (?<=[.!?]) (?<!\be\.g.)(?<!\bi\.e.)(?<!\bvs.) [*_"'”)]{0,4}\s+
+                 | (?<=[。！？]) \s* ) )""",
+    re.VERBOSE,
 )
 _MARKUP = re.compile(r"\*\*|\n[ \t>]*")
 

@@ -62,7 +62,7 @@ class File:
             return self.source
         if not self.size:
             return b""
-        with open(self.source, "rb") as stream:
+        with open(self.source, "rb", buffering=0) as stream:
             return stream.read()
 
 

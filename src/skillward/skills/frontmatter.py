@@ -16,6 +16,7 @@ MAX_VALUES = 50_000  # counted with every alias expanded
 _OPENING = re.compile(r"---[ \t]*\n")
 _CLOSING = re.compile(r"^---[ \t]*$", re.MULTILINE)
 _TOP_LEVEL_KEY = re.compile(r"^([\w-]+):.*(?:\n[ \t-].*)*", re.MULTILINE)
+_ALIAS_OR_INDENT = re.compile(r"[*\x85\u2028\u2029]|^[ ?:-]{6}", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -139,6 +140,8 @@ def _enforce_limits(source: str, first_line: int) -> None:
 
     if len(source.encode()) > MAX_BYTES:
         raise refuse(f"is over {MAX_BYTES // 1024} KB")
+    if source.count("[") + source.count("{") < 5 and not _ALIAS_OR_INDENT.search(source):
+        return  # as nearly always: too flat to come near a limit
     values = 0
     opened: list[tuple[str | None, int]] = []
     sizes: dict[str | None, int] = {}

@@ -40,7 +40,12 @@ def installed_roots(profile: Profile) -> list[Root]:
         Path(os.environ.get("CODEX_HOME") or home / ".codex"),
         home / ".openclaw",
     )
-    found = filter(os.path.isdir, (folder / "skills" for folder in others))
+    # A host's own folder counts even without `skills`, so that its removal can be undone.
+    found = (
+        folder / "skills"
+        for folder in others
+        if os.path.isdir(folder / "skills" if folder.parent == here != home else folder)
+    )
     return [*hermes_roots(profile), *(Root(path.resolve(), external=True) for path in found)]
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from skillward.skills.document import Document
+from skillward.skills.document import Block, Document, Section
 from skillward.skills.files import LINKED_TEXT, SKILL_FILE, File, Tree, list_files
 from skillward.skills.frontmatter import Frontmatter, parse_frontmatter
 from skillward.skills.markdown import parse_markdown
@@ -81,6 +81,13 @@ class Skill:
     @cached_property
     def document(self) -> Document:
         return parse_markdown(self.body, self.frontmatter.lines + 1)
+
+    @cached_property
+    def description_block(self) -> Block:
+        """The description as a paragraph that stands before the document, with the index -1."""
+        field = self.frontmatter.fields.get("description")
+        text, line = self.description.replace("\n", " "), field.line if field else 1
+        return Block("paragraph", text, line, -1, Section("", 0, None))
 
     def has(self, path: str) -> bool:
         """Whether this file or folder is in the skill."""

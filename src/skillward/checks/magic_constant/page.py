@@ -8,14 +8,17 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 from string import ascii_lowercase, ascii_uppercase
 
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
 from skillward.checks.magic_constant.wording import GENERIC, ORDER, names, parts
-from skillward.skills.document import Block, Section
+from skillward.skills.document import Block
 from skillward.skills.skill import Skill
 
 SHELLS = names("bash sh shell zsh fish console terminal powershell pwsh ps1 cmd bat") | {""}
@@ -28,6 +31,8 @@ _FOLDED = bytes.maketrans(
     f"{ascii_uppercase}123456789".encode(), f"{ascii_lowercase}000000000".encode()
 )
 _ORDER_OPENINGS = frozenset(f"{word.capitalize()} "[:4] for word in ORDER.first_words)
+_CLUES: list[tuple[bytes, Shape]] = []
+"""Those of every shape, so that one pass over a skill finds them all."""
 
 
 def pattern(source: str, flags: int = 0) -> re.Pattern[str]:
@@ -40,7 +45,7 @@ class Shape:
 
     def __init__(self, clues: str, source: str, flags: int = 0) -> None:
         """One of the `clues` is in every match: lower case, between bars, 0 for any digit."""
-        self.clues = [clue.encode() for clue in clues.split("|")]
+        _CLUES.extend((clue.encode(), self) for clue in clues.split("|"))
         self._source, self._flags = source, flags
 
     @cached_property
@@ -61,10 +66,7 @@ class Page:
     def __init__(self, skill: Skill) -> None:
         self.skill = skill
         self.body = skill.document
-        field = skill.frontmatter.fields.get("description")
-        self.description = Block(
-            "paragraph", skill.description, field.line if field else 1, -1, Section("", 0, None)
-        )
+        self.description = skill.description_block
         # A long skill teaches by samples and stories. The commands of a short one are just run.
         self.is_long = (
             len(skill.body) > _LONG_CHARACTERS
@@ -72,7 +74,6 @@ class Page:
         )
         self._summary = f"{skill.name} {skill.description}".lower()
         self._blocks_by_clue: dict[re.Pattern[str], list[Block]] = {}
-        self._steps, self._step_starts, self._step_blocks = self._index_steps()
 
     def anywhere(self, clue: re.Pattern[str], shape: re.Pattern[str]) -> Iterator[Place]:
         """`clue` is sought in lower-cased text. It must start with a literal to be fast."""
@@ -83,16 +84,8 @@ class Page:
             yield from _places(block, shape)
 
     def in_steps(self, shape: Shape) -> Iterator[Place]:
-        text, starts = self._steps, self._step_starts
-        found = set()
-        for clue in shape.clues:
-            at = text.find(clue)
-            while at >= 0:
-                index = bisect_right(starts, at)
-                found.add(index - 1)
-                at = text.find(clue, starts[index])
-        for index in sorted(found):
-            yield from _places(self._step_blocks[index], shape.pattern)
+        for block in self._steps.get(shape, ()):
+            yield from _places(block, shape.pattern)
 
     def occurrences(self, value: str) -> Iterator[Place]:
         """Every place of `value`, however it is introduced."""
@@ -125,12 +118,23 @@ class Page:
     def _topic(self) -> frozenset[str]:
         return frozenset(parts(self._summary))
 
-    def _index_steps(self) -> tuple[bytes, list[int], list[Block]]:
+    @cached_property
+    def _steps(self) -> dict[Shape, dict[Block, None]]:
+        """For each shape, the steps that hold one of its clues, in order."""
         blocks = [self.description, *self.body.blocks]
         steps = _steps_of_long_skill(blocks) if self.is_long else {b: b.text for b in blocks}
         texts = [text.encode("utf-8", "replace") for text in steps.values()]
-        starts = [0, *accumulate(len(text) + 1 for text in texts)]
-        return b"\n".join(texts).translate(_FOLDED), starts, list(steps)
+        ends, blocks = list(accumulate(len(text) + 1 for text in texts)), list(steps)
+        folded = b"\n".join(texts).translate(_FOLDED)
+        found: dict[Shape, dict[Block, None]] = defaultdict(dict)
+        for clue, at, _ in _finder(len(_CLUES)).find_matches_as_indexes(folded, overlapping=True):
+            found[_CLUES[clue][1]][blocks[bisect_right(ends, at)]] = None
+        return found
+
+
+@cache
+def _finder(count: int) -> BytesAhoCorasick:
+    return BytesAhoCorasick([clue for clue, _ in _CLUES[:count]], implementation=Implementation.DFA)
 
 
 def _steps_of_long_skill(blocks: list[Block]) -> dict[Block, str]:

@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import Literal
 from urllib.parse import unquote
 
-from skillward.skills.document import Block, Document, Section
+from skillward.skills.document import Block, Document
 from skillward.skills.files import is_tool_output
 from skillward.skills.skill import Skill
 
@@ -100,8 +100,7 @@ def find_mentions(skill: Skill) -> Iterator[Mention]:
     linked = {block for block in document.blocks if block.raw_links}
     blocks = sorted(hinted | supported | linked, key=attrgetter("index"))
     if "/" in skill.description:
-        line = skill.frontmatter.fields["description"].line
-        blocks.insert(0, Block("paragraph", skill.description, line, 0, Section("", 0, None)))
+        blocks.insert(0, skill.description_block)
         supported.add(blocks[0])
     for block in blocks:
         found = [*_support_paths(block, skill)] if block in supported else []
