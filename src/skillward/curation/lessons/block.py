@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from skillward.curation.lessons.lesson import Lesson
 from skillward.errors import RefusedError
 from skillward.skills.files import SKILL_FILE
+from skillward.skills.managed import END, START, markers
 from skillward.skills.skill import Skill
 from skillward.text import counted
 
-START = "<!-- curator-evolver:auto:start -->"
-END = "<!-- curator-evolver:auto:end -->"
 SPILL_FILE = "references/curator-evolver-auto-lessons.md"
 SPILLED = re.compile(r"references/curator-evolver-auto-[\w.-]+\.md")
 """Our spill file, and those of curator-evolver."""
@@ -31,14 +30,12 @@ _FIELDS = {
     "failed": r"(?P<failed>[^`]+)",
     "worked": r"(?P<worked>[^`]+)",
     "error": r"(?:`(?P<error>[^`]+)`|an error)",
-    "count": r"(?P<count>[\d,]{1,9}) conversations?",
+    "count": r"(?P<count>\d[\d,]{0,8}) conversations?",
 }
 _READERS = [
     re.compile(re.sub(r"[().]", r"\\\g<0>", sentence).format(**_FIELDS))
     for sentence in _SENTENCES.values()
 ]
-_FENCE = re.compile(r" *(`{3,}(?=[^`]*$)|~{3,})")
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 @dataclass(frozen=True)
@@ -57,12 +54,12 @@ class Block:
         if skill.unreadable:
             raise RefusedError(f"Its {SKILL_FILE} {skill.unreadable}.")
         text = (skill.content(SKILL_FILE) or b"").decode()
-        markers = list(_markers(text))
-        if not markers:
+        found = list(markers(text))
+        if not found:
             return cls(skill, text, None, "")
-        if [marker for marker, _ in markers] != [START, END]:
+        if [marker for marker, _ in found] != [START, END]:
             raise RefusedError("Its block's markers are not one start followed by one end.")
-        start, end = markers[0][1] + len(START), markers[1][1]
+        start, end = found[0][1] + len(START), found[1][1]
         return cls(skill, text[:start], text[start:end], text[end:])
 
     @property
@@ -123,17 +120,3 @@ def sentences(lessons: Sequence[Lesson], how: Phrasing = "failure-first") -> lis
         )
         for lesson in lessons
     ]
-
-
-def _markers(text: str) -> Iterator[tuple[str, int]]:
-    """Each marker that has a line to itself, with its offset. One in a code block is an example."""
-    fence, is_inside = "", False
-    for line in _LINE.finditer(text) if "curator-evolver:auto" in text else ():
-        bare = line[0].strip()
-        if fence:
-            fence = "" if bare.startswith(fence) and not bare.strip(fence[0]) else fence
-        elif bare in (START, END):
-            is_inside = bare == START
-            yield bare, line.start() + line[0].index(bare)
-        elif not is_inside and (opening := _FENCE.match(line[0])):
-            fence = opening[1]

@@ -1,0 +1,44 @@
+"""Finds the block of a SKILL.md in which the curator keeps its lessons."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+START = "<!-- curator-evolver:auto:start -->"
+END = "<!-- curator-evolver:auto:end -->"
+
+_FENCE = re.compile(r" *(`{3,}(?=[^`]*$)|~{3,})")
+_LINE = re.compile(r"[^\r\n]+")
+
+
+def markers(text: str) -> Iterator[tuple[str, int]]:
+    """Each marker that has a line to itself, with its offset. One in a code block is an example."""
+    fence, is_inside = "", False
+    for line in _LINE.finditer(text) if "curator-evolver:auto" in text else ():
+        bare = line[0].strip()
+        if fence:
+            fence = "" if bare.startswith(fence) and not bare.strip(fence[0]) else fence
+        elif bare in (START, END):
+            is_inside = bare == START
+            yield bare, line.start() + line[0].index(bare)
+        elif not is_inside and (opening := _FENCE.match(line[0])):
+            fence = opening[1]
+
+
+def without_lessons(text: str) -> str:
+    """For the rules, on the same lines. A lesson quotes a wrong command on purpose."""
+    start, end = _span(text)
+    return text[:start] + re.sub(r"(?m)^- .*", "", text[start:end]) + text[end:]
+
+
+def without_block(text: str) -> str:
+    """For ranking. What went wrong in using a skill says nothing of when to use it."""
+    start, end = _span(text)
+    return text[:start] + text[end:]
+
+
+def _span(text: str) -> tuple[int, int]:
+    found = list(markers(text))
+    is_block = [marker for marker, _ in found] == [START, END]
+    return (found[0][1], found[1][1] + len(END)) if is_block else (0, 0)
