@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from skillward.profile import Profile
 from skillward.settings import Settings
@@ -17,6 +17,8 @@ from skillward.skills.usage import update_usage
 from skillward.skills.visibility import Audience, hidden_skills
 from skillward.store.database import Store, StoreError
 
+T = TypeVar("T")
+
 
 class Library:
     """Nothing is opened until it is used. A long-lived host assigns `profile` to reload it."""
@@ -25,6 +27,7 @@ class Library:
         self.profile, self.roots = profile, list(roots)
         self.store = Store(profile.home)
         self._problems: dict[str, bool] = {}
+        self._parts: dict[object, Any] = {}
 
     @classmethod
     def open(cls, paths: Sequence[str | Path] = (), profile: Profile | None = None) -> Library:
@@ -61,6 +64,11 @@ class Library:
     @property
     def hermes_root(self) -> Path | None:
         return self.profile.hermes_home / "skills" if self.profile.hermes_home else None
+
+    def part(self, make: Callable[[Library], T]) -> T:
+        """This library's one `make(library)`, for what holds an index that is worth keeping."""
+        part: T = self._parts.get(make) or self._parts.setdefault(make, make(self))
+        return part
 
     def move_to(self, roots: Sequence[Root]) -> None:
         if list(roots) != self.roots:

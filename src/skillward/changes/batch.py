@@ -54,6 +54,10 @@ class Batch:
     """The keys of the skills that it has written to."""
     held: list[tuple[Loss, Change]] = field(default_factory=list)
 
+    @property
+    def deletes(self) -> list[str]:
+        return [step.name for step in self.upcoming if step.action == "delete"]
+
     def begin(self, steps: Sequence[Step]) -> None:
         calls = {step.call for step in steps}
         self.upcoming = [step for step in self.upcoming if step.call not in calls]

@@ -11,9 +11,14 @@ from skillward.changes.change import Author
 from skillward.changes.losses import lossy_notes
 from skillward.changes.waiving import waiver_keys
 from skillward.checks.finding import Finding
+from skillward.checks.retracted import check_lesson
+from skillward.errors import UsageError
+from skillward.routing.regression import RouteCheck
+from skillward.skills.conversation.messages import read_messages
 from skillward.skills.skill import Skill
 from skillward.verify.verdict import Verdict
 from skillward.verify.verifier import Examination, Verifier
+from skillward.verify.waivers import split_waived, waivers_in_force
 
 Decision = Literal["accept", "hold", "refuse"]
 
@@ -29,6 +34,8 @@ class Draft:
     """Files that it may name although they are missing. None, for a new skill, allows any."""
     transcript: Sequence[Mapping[str, Any]] = ()
     """The conversation that the write came from, as OpenAI-format messages."""
+    leaving: Collection[str] = ()
+    """The names of skills that go in the same transaction, whose prompts it may take."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,8 @@ class Ruling:
     """The keys of the waivers that it adds, which do not count yet."""
     notes: Sequence[str]
     """What it loses. Losing text can be meant, so this never refuses a write."""
+    private: Sequence[str] = ()
+    """Sentences that quote past prompts: for the reply, and never stored or logged."""
 
 
 def judge(verifier: Verifier, draft: Draft) -> Ruling:
@@ -53,11 +62,20 @@ def judge(verifier: Verifier, draft: Draft) -> Ruling:
     from_review = author.actor == "review" if before is None else None
     removed = before.files.keys() - after.files.keys() if before else ()
     examination = verifier.examine(after, world, from_review=from_review, removed=removed)
+    retracted = _retracted(draft)
     waivers = sorted(waiver_keys(after) - waiver_keys(before)) if author.is_agent else []
     verdict = verifier.verdict(after, examination, doubted=waivers)
     added = list(verdict.findings)
     if before and added:
         added = _added(added, before, verifier.verdict(before, verifier.examine(before, world)))
+    regression = verifier.library.part(RouteCheck).check(before, after, draft.leaving)
+    key = verifier.library.profile.key(after.folder)
+    in_force = waivers_in_force(verifier.library, after.name, key, after.frontmatter.data, waivers)
+    added += split_waived([*retracted, *regression.findings], in_force)[0]
+    if retracted:  # they stay with this content, since no later check has the conversation
+        unquoted = [replace(finding, evidence="") for finding in retracted]
+        examination = replace(examination, findings=[*examination.findings, *unquoted])
+        verdict = verifier.verdict(after, examination, doubted=waivers)
     if before and before.body.strip() and not after.body.strip() and not verdict.issues:
         added.append(_EMPTIED)
     awaited = {f.subject for f in verdict.issues if _may_follow(f, draft)}
@@ -69,12 +87,21 @@ def judge(verifier: Verifier, draft: Draft) -> Ruling:
         waived = verifier.verdict(after, examination).waived
         if _decision([f for f in added if f not in waived], (), verifier, author) != "refuse":
             decision = "hold"  # all that stands in its way is a person's word on the waivers
-    return Ruling(decision, verdict, examination, added, sorted(awaited), waivers, notes)
+    private = regression.private if any(f in added for f in regression.findings) else ()
+    return Ruling(decision, verdict, examination, added, sorted(awaited), waivers, notes, private)
 
 
 def is_broken(skill: Skill, verdict: Verdict) -> bool:
     """Whether it has stopped being a skill at all, as opposed to having a flaw."""
     return not skill.body.strip() or any(f.rule == "frontmatter" for f in verdict.issues)
+
+
+def _retracted(draft: Draft) -> list[Finding]:
+    try:
+        messages = read_messages(draft.transcript)
+    except UsageError:  # a conversation past the limits is no reason to refuse its lesson
+        return []
+    return check_lesson(draft.before, draft.after, messages) if messages else []
 
 
 def _decision(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -35,8 +35,9 @@ def listed(findings: Sequence[Finding]) -> str:
     return "\n".join(lines)
 
 
-def refusal(rulings: Iterable[Ruling]) -> Outcome:
+def refusal(rulings: Collection[Ruling]) -> Outcome:
     added = [finding for ruling in rulings for finding in ruling.added]
+    private = [note for ruling in rulings for note in ruling.private]
     added.sort(key=lambda finding: not finding.blocking)
     if any(finding.blocking for finding in added):
         advice = "Mend the errors and send it again."
@@ -48,7 +49,7 @@ def refusal(rulings: Iterable[Ruling]) -> Outcome:
             "and when not), the evidence for each claim, and a way to look each value up."
         )
     message = f"Skillward refused this write, and nothing was changed.\n{listed(added)}\n{advice}"
-    return Outcome("refused", message, added)
+    return Outcome("refused", message, added, private)
 
 
 def held(ruling: Ruling, proposal: int) -> Outcome:
@@ -57,11 +58,11 @@ def held(ruling: Ruling, proposal: int) -> Outcome:
         f"This write waits for the user's approval, as proposal {proposal}. It is not in effect, "
         f"and you cannot approve it.\n{reasons}\nA write that mends this takes its place."
     )
-    return Outcome("held", message, ruling.added)
+    return Outcome("held", message, ruling.added, ruling.private)
 
 
 def acceptance_notes(ruling: Ruling, *, is_new: bool) -> list[str]:
-    notes = list(ruling.notes)
+    notes = [*ruling.notes, *ruling.private]
     if ruling.awaited:
         files = excerpt(", ".join(ruling.awaited), 600)
         notes.append(

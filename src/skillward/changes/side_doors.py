@@ -115,7 +115,7 @@ class Watch:
         verifier.record(ruling.verdict, ruling.examination, digest, change.author.model)
         status = ruling.verdict.status
         said = f"The skill '{name}' changed on disk (change {change.id}) and is {status}."
-        notes = [f"{said}\n{listed(ruling.added)}".rstrip(), *ruling.notes]
+        notes = [f"{said}\n{listed(ruling.added)}".rstrip(), *ruling.notes, *ruling.private]
         if before and before.name != after.name:
             notes += filter(None, [dangling_note(self._library, target.path, {before.name})])
         return notes

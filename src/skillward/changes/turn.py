@@ -125,7 +125,7 @@ class Turn:
         to_come = batch.files_to_come(steps[0])
         if steps[0].action == "remove_file" and "SKILL.md" in to_come:
             to_come.add(steps[0].file)  # the mention of it goes later in this batch
-        request = Request(steps, self.author, once, to_come, held, self.transcript)
+        request = Request(steps, self.author, once, to_come, held, self.transcript, batch.deletes)
         try:
             return self.writer.submit(request)
         except RefusedError as error:

@@ -42,6 +42,8 @@ class Request:
     held: Callable[[Sequence[str]], bool] = lambda awaited: False
     """Whether it rests on later calls, given the files that it awaits."""
     transcript: Sequence[Mapping[str, Any]] = ()
+    leaving: Collection[str] = ()
+    """The skills that its batch deletes."""
 
 
 class Writer:
@@ -73,7 +75,9 @@ class Writer:
             if (after := target.skill(one.after)) and contents(one.after) != contents(one.before):
                 is_new = before is None or str(target.path) in unfinished
                 to_come = None if is_new else request.to_come
-                draft = Draft(before, after, request.author, to_come, request.transcript)
+                draft = Draft(
+                    before, after, request.author, to_come, request.transcript, request.leaving
+                )
                 rulings[target] = judge(self.verifier, draft)
         return rulings
 
