@@ -1,0 +1,77 @@
+"""Findings in the formats that code hosts read."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+from skillward import __version__
+from skillward.checks import RULES
+from skillward.checks.finding import Finding
+from skillward.commands.check.baseline import fingerprint
+from skillward.commands.check.rules import describe
+from skillward.verify.verdict import Verdict
+
+_IN_MESSAGE = {ord(char): f"%{ord(char):02X}" for char in "%\r\n"}
+_IN_PROPERTY = {ord(char): f"%{ord(char):02X}" for char in "%\r\n:,"}
+
+
+def github(verdicts: Sequence[Verdict]) -> Iterator[str]:
+    """Workflow commands, which GitHub Actions shows on the lines of a pull request."""
+    for path, finding in _located(verdicts):
+        place = f"file={path.as_posix().translate(_IN_PROPERTY)},line={finding.line}"
+        message = _text(finding).translate(_IN_MESSAGE)
+        yield f"::{_level(finding)} {place},title={finding.rule}::{message}"
+
+
+def sarif(verdicts: Sequence[Verdict]) -> list[str]:
+    """SARIF 2.1.0."""
+    located = list(_located(verdicts))
+    rules = [_rule(rule) for rule in RULES if any(f.rule == rule for _, f in located)]
+    driver = {"name": "Skillward", "version": __version__, "rules": rules}
+    run = {"tool": {"driver": driver}, "results": [_result(*item) for item in located]}
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2).split("\n")
+
+
+def _rule(rule: str) -> dict[str, object]:
+    about = describe(rule)
+    return {
+        "id": rule,
+        "shortDescription": {"text": about["summary"]},
+        "help": {"text": about["explanation"], "markdown": about["explanation"]},
+    }
+
+
+def _result(path: Path, finding: Finding) -> dict[str, object]:
+    uri = path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))
+    place = {"artifactLocation": {"uri": uri}, "region": {"startLine": max(finding.line, 1)}}
+    # In a SARIF message, brackets start a link.
+    text = _text(finding).translate({ord(char): f"\\{char}" for char in "[]"})
+    return {
+        "ruleId": finding.rule,
+        "level": _level(finding),
+        "message": {"text": text},
+        "locations": [{"physicalLocation": place}],
+        "partialFingerprints": {"skillward/v1": fingerprint(finding)},
+    }
+
+
+def _located(verdicts: Sequence[Verdict]) -> Iterator[tuple[Path, Finding]]:
+    """Code hosts want paths from the repository's root, which is where their jobs run."""
+    here = Path.cwd()
+    for verdict in verdicts:
+        for finding in verdict.findings:
+            path = Path(os.path.abspath(verdict.folder / finding.file))
+            yield path.relative_to(here) if path.is_relative_to(here) else path, finding
+
+
+def _level(finding: Finding) -> str:
+    return "error" if finding.blocking else "warning"
+
+
+def _text(finding: Finding) -> str:
+    return f"{finding.full_message}\nFix: {finding.fix}"
