@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from skillward.checks.finding import Finding
 from skillward.commands.interface import Line, Style, Styled
 from skillward.skills.files import SKILL_FILE
-from skillward.text import excerpt
+from skillward.text import counted, excerpt
+from skillward.verify.verdict import Verdict
 
 STATUS_STYLES: dict[str, Style] = {
     "verified": "green",
@@ -18,7 +20,33 @@ STATUS_STYLES: dict[str, Style] = {
 }
 
 
+def status_counts(verdicts: Sequence[Verdict]) -> Line:
+    statuses = Counter[str](verdict.status for verdict in verdicts)
+    parts: list[str | Styled] = [f"{counted(len(verdicts), 'skill')}: "]
+    for status, style in STATUS_STYLES.items():
+        if statuses[status]:
+            parts += [Styled(f"{statuses[status]:,} {status}", style), ", "]
+    return [*parts[:-1], "."]
+
+
 def finding_lines(findings: Sequence[Finding], folder: Path) -> Iterator[Line]:
+    for finding, source in in_context(findings, folder):
+        yield [
+            Styled(f"{folder / finding.file}:{finding.line}: ", "bold"),
+            Styled("error", "red") if finding.blocking else Styled("warning", "yellow"),
+            Styled(f" [{finding.rule}] ", "dim"),
+            finding.full_message,
+        ]
+        for number, text in source:
+            yield [Styled(f"{number:>6} | ", "dim"), excerpt(text, 160)]
+        yield [Styled("   fix: ", "cyan"), finding.fix]
+        yield ""
+
+
+def in_context(
+    findings: Sequence[Finding], folder: Path, around: int = 0
+) -> Iterator[tuple[Finding, list[tuple[int, str]]]]:
+    """Each finding with its numbered line and those `around` it. No secret is in them."""
     if not findings:
         return
     from skillward.skills.secrets import redact
@@ -29,16 +57,13 @@ def finding_lines(findings: Sequence[Finding], folder: Path) -> Iterator[Line]:
     if any(finding.file != SKILL_FILE for finding in findings):
         texts.update(skill.bundled_texts())
     lines = {file: texts.get(file, "").split("\n") for file in {f.file for f in findings}}
-    has_secret = {(f.file, f.line) for f in findings if f.rule == "secret"}
+    # A private key runs on for lines that are harmless to look at one by one.
+    has_secret = {finding.file for finding in findings if finding.rule == "secret"}
     for finding in findings:
-        yield [
-            Styled(f"{folder / finding.file}:{finding.line}: ", "bold"),
-            Styled("error", "red") if finding.blocking else Styled("warning", "yellow"),
-            Styled(f" [{finding.rule}] ", "dim"),
-            finding.full_message,
-        ]
-        source = "".join(lines[finding.file][finding.line - 1 : finding.line])
-        if source.strip() and (finding.file, finding.line) not in has_secret:
-            yield [Styled(f"{finding.line:>6} | ", "dim"), excerpt(redact(source[:2000]), 160)]
-        yield [Styled("   fix: ", "cyan"), finding.fix]
-        yield ""
+        first = max(finding.line - around, 1)
+        shown = (
+            ()
+            if finding.file in has_secret
+            else lines[finding.file][first - 1 : finding.line + around]
+        )
+        yield finding, [(n, redact(x[:2000])) for n, x in enumerate(shown, first) if x.strip()]

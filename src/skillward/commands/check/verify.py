@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from skillward.commands.check.findings import STATUS_STYLES, finding_lines
+from skillward.commands.check.findings import finding_lines, status_counts
 from skillward.commands.check.selection import select
 from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.errors import UsageError
 from skillward.text import counted
 from skillward.verify.records import mirror
 from skillward.verify.verdict import Verdict
@@ -24,30 +25,84 @@ def arguments(parser: ArgumentParser) -> None:
         help="skill files, skill folders, trees of them, or names (default: the whole library)",
     )
     parser.add_argument("--fix", action="store_true", help="make the repairs that are certain")
+    parser.add_argument(
+        "--transcript",
+        type=Path,
+        metavar="FILE",
+        help="hold the skills against this conversation, a JSON array of OpenAI-format messages",
+    )
+    parser.add_argument(
+        "--host",
+        choices=("hermes", "claude-code", "codex", "openclaw", "agentskills"),
+        help="also report what this host would refuse or cut short",
+    )
+    group = parser.add_argument_group("for repositories")
+    group.add_argument("--format", choices=("text", "sarif", "github"), default="text")
+    group.add_argument(
+        "--fail-on",
+        choices=("error", "warning"),
+        default="error",
+        help="the mildest finding that gives exit code 1 (default: error)",
+    )
+    group.add_argument("--baseline", type=Path, metavar="FILE", help="findings that do not count")
+    group.add_argument(
+        "--update-baseline", action="store_true", help="write today's findings to that file"
+    )
 
 
 def run(call: Call) -> Reply:
-    selection = select(call, call.args.paths)
+    args = call.args
+    if args.json and args.format != "text":
+        raise UsageError("Give either --json or --format.")
+    if args.update_baseline and not args.baseline:
+        raise UsageError("--update-baseline needs `--baseline FILE`.")
+    selection = select(call, args.paths)
     library, entries = selection.library, selection.entries
-    verifier = Verifier(library)
-    repaired = 0
-    if call.args.fix:
+    verifier, notes = Verifier(library), []
+    if args.fix:
         from skillward.changes.repairs import repair
 
-        repaired = repair(verifier, entries)
+        if repaired := repair(verifier, entries):
+            notes.append(f"Made {counted(repaired, 'repair')}. `skillward history` lists them.")
         library.catalog.refresh()
         entries = [library.catalog.at(entry.path) or entry for entry in entries]
     verdicts = verifier.verify(call.progress(entries, "Verifying"))
     mirror(library, entries)
+    if args.transcript or args.host:
+        from skillward.commands.check.extras import with_extras
+
+        verdicts = with_extras(library, entries, verdicts, args.transcript, args.host)
+    if args.baseline:
+        verdicts = _against_baseline(args, verdicts, notes)
     verdicts = [replace(verdict, folder=selection.shown(verdict.folder)) for verdict in verdicts]
+    failing = (v.findings if args.fail_on == "warning" else v.issues for v in verdicts)
     return Reply(
         [verdict.to_json() for verdict in verdicts],
-        lambda: _lines(verdicts, repaired),
-        exit_code=int(not all(verdict.success for verdict in verdicts)),
+        lambda: _formatted(args.format, verdicts, notes),
+        exit_code=int(any(failing)),
     )
 
 
-def _lines(verdicts: Sequence[Verdict], repaired: int) -> Iterator[Line]:
+def _against_baseline(args: Namespace, verdicts: list[Verdict], notes: list[str]) -> list[Verdict]:
+    from skillward.commands.check import baseline
+
+    if args.update_baseline:
+        baseline.update(verdicts, args.baseline)
+    new = baseline.without_known(verdicts, args.baseline)
+    if known := sum(len(v.findings) for v in verdicts) - sum(len(v.findings) for v in new):
+        notes.append(f"Not counted: {counted(known, 'finding')} in {args.baseline}.")
+    return new
+
+
+def _formatted(name: str, verdicts: Sequence[Verdict], notes: Sequence[str]) -> Iterable[Line]:
+    if name == "text":
+        return _lines(verdicts, notes)
+    from skillward.commands.check import formats
+
+    return formats.sarif(verdicts) if name == "sarif" else formats.github(verdicts)
+
+
+def _lines(verdicts: Sequence[Verdict], notes: Sequence[str]) -> Iterator[Line]:
     for verdict in verdicts:
         yield from finding_lines(verdict.findings, verdict.folder)
         for reason in verdict.not_run:
@@ -55,13 +110,7 @@ def _lines(verdicts: Sequence[Verdict], repaired: int) -> Iterator[Line]:
     if not verdicts:
         yield "No skills found. Name a folder of them: `skillward verify DIR`."
         return
-    statuses = Counter[str](verdict.status for verdict in verdicts)
-    summary: list[str | Styled] = [f"{counted(len(verdicts), 'skill')}: "]
-    for status, style in STATUS_STYLES.items():
-        if statuses[status]:
-            summary += [Styled(f"{statuses[status]:,} {status}", style), ", "]
-    yield [*summary[:-1], "."]
-    if repaired:
-        yield f"Made {counted(repaired, 'repair')}. `skillward history` lists them."
+    yield status_counts(verdicts)
+    yield from notes
     if fixable := sum(bool(f.repair) for verdict in verdicts for f in verdict.findings):
         yield f"`--fix` can repair {counted(fixable, 'finding')}."
