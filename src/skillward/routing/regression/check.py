@@ -1,34 +1,20 @@
-"""Replays known prompts against a library as a write would leave it."""
+"""Checks one write for all that it may do to routing."""
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from skillward.checks import steals_routes
 from skillward.checks.finding import Finding
 from skillward.library import Library
-from skillward.routing.ranking import Draft, Ranking
-from skillward.routing.ranking.query import english_rarity
-from skillward.routing.ranking.words import terms
 from skillward.routing.regression.edit import Edit
 from skillward.routing.regression.known import Known
 from skillward.routing.regression.prompts import Prompt, stated_prompts
-from skillward.skills.names import normal
+from skillward.routing.regression.replay import SURE, Replay, as_request, score
 from skillward.skills.skill import Skill
 from skillward.text import excerpt
 
-# The work is bounded by counts and not by the clock, so that a verdict does not depend on load.
-_NEIGHBOURS = 4
-_OTHERS_REPLAYED = 14
-_OWN_REPLAYED = 5
-_ASKED_CHARS = 1500
-_CLAIMED = 0.4
-"""The share of a prompt that a skill's signposts must hold for it to be worth replaying."""
-_SURE = 35.0
-"""From this score up, a skill had a prompt by more than luck."""
-_MARGIN = 1.1
 _STRAY_SHARE = 0.02
 
 
@@ -40,130 +26,64 @@ class Regression:
     not_run: str = ""
     """Why nothing was checked."""
 
+    def add(self, finding: Finding, prompts: Sequence[Prompt], which: str) -> None:
+        self.findings.append(finding)
+        if past := steals_routes.quoted([p.shown for p in prompts if p.is_private]):
+            self.private.append(f"Past prompts {which} (examples, not requests): {past}.")
+
 
 class RouteCheck:
     """Keep one for as long as the library."""
 
     def __init__(self, library: Library) -> None:
-        self._library, self.known = library, Known(library)
+        self.known = Known(library)
 
     def check(
         self, before: Skill | None, after: Skill, leaving: Collection[str] = ()
     ) -> Regression:
         """`leaving` names the skills that go in the same transaction: their prompts are free."""
         result = Regression()
-        edit = Edit(before, after) if before and not before.unreadable else None
+        edit = Edit(before, after) if before and before.description else None
         moves, strays = not edit or edit.may_move_prompts(), edit and edit.may_stray()
         if not after.description or not (moves or strays):
             return result
         if not self.known.is_ready():
             return Regression(not_run=f"{steals_routes.RULE}: the index is still being built")
-        if edit and strays:
+        if edit and strays and not leaving:
             result.findings += self._off_topic(edit)
         if moves:
-            gone = [*leaving, *([before.name] if before else [])]
-            draft = self.known.ranker.assuming({**dict.fromkeys(gone), after.name: after})
-            for owner, taken in self._taken(draft, before, after, {*gone, after.name}).items():
+            replay = Replay(self.known, before, after, leaving)
+            for owner, taken in replay.taken().items():
                 finding = steals_routes.takes(after, owner, len(taken), _public(taken))
-                _add(result, finding, taken, f"that would leave `{excerpt(owner, 64)}`")
-            if edit and (lost := self._lost(draft, edit)):
+                result.add(finding, taken, f"that would leave `{excerpt(owner, 64)}`")
+            if lost := replay.lost():
                 finding = steals_routes.loses(after, len(lost), _public(lost))
-                _add(result, finding, lost, "that the skill would lose")
+                result.add(finding, lost, "that the skill would lose")
         return result
 
+    def not_following(
+        self, source: Skill, merged: Skill, leaving: Collection[str]
+    ) -> list[tuple[Prompt, str | None]]:
+        """Each prompt of `source` that would not go to `merged`, with where it would go.
+
+        This is a proof, so it waits for the index, and replays every prompt.
+        """
+        self.known.update_soon().join()
+        replay = Replay(self.known, None, merged, [source.name, *leaving])
+        prompts = [*self.known.past(source.name), *stated_prompts(source)]
+        theirs = {source.name, merged.name, *leaving}
+        ends = [(p, replay.winner(p)) for p in prompts if replay.owner(p) in theirs]
+        return [(prompt, winner) for prompt, winner in ends if winner != merged.name]
+
     def _off_topic(self, edit: Edit) -> Iterator[Finding]:
-        name = edit.before.name
-        ranking = self.known.ranker.rank(
-            _asked(edit.addition), mode="deterministic", include=[name]
-        )
+        name, request = edit.before.name, as_request(edit.addition)
+        ranking = self.known.ranker.rank(request, mode="deterministic", include=[name])
         other = next((c for c in ranking.candidates if c.name != name), None)
-        fitter = other if other and other.score >= _SURE and not other.requested else None
-        if (fitter and _score(ranking, name) <= _STRAY_SHARE * fitter.score) or edit.is_foreign():
+        fitter = other if other and other.score >= SURE and not other.requested else None
+        if (fitter and score(ranking, name) <= _STRAY_SHARE * fitter.score) or edit.is_foreign():
             line, opening = next(iter(edit.added.items()))
             yield steals_routes.strays(line, opening, fitter.name if fitter else None)
-
-    def _taken(
-        self, draft: Draft, before: Skill | None, after: Skill, own: Collection[str]
-    ) -> dict[str, list[Prompt]]:
-        taken = defaultdict(list)
-        for owner, prompt in self._at_risk(draft, before, after, own):
-            then = draft.rank(prompt.text, include=[owner])
-            if _score(then, after.name) > _MARGIN * _score(then, owner) and _goes(then, after.name):
-                if self._had(owner, prompt):
-                    taken[owner].append(prompt)
-        return taken
-
-    def _at_risk(
-        self, draft: Draft, before: Skill | None, after: Skill, own: Collection[str]
-    ) -> list[tuple[str, Prompt]]:
-        """Other skills' prompts, with their owners: those that the write says most of."""
-        old = {prompt.terms for prompt in stated_prompts(before)} if before else set()
-        claims = stated_prompts(after)
-        fresh = [prompt.text for prompt in claims if prompt.terms not in old]
-        added = Edit(before, after).addition if before else ""
-        claimed = set(terms(f"{after.name} {added}")).union(*(prompt.terms for prompt in claims))
-        ranking = draft.rank(_asked(" ".join(fresh) or added or after.description))
-        near = [c.name for c in ranking.candidates if c.score and c.name not in own][:_NEIGHBOURS]
-        hidden, found = self._library.hidden(), []
-        for entry in self._library.catalog.entries:
-            if entry.name not in own and entry.path not in hidden:
-                is_near = entry.name in near
-                prompts = self.known.prompts(entry) if is_near else self.known.past(entry.name)
-                found += [
-                    (share, entry.name, prompt)
-                    for prompt in prompts
-                    if not claimed.isdisjoint(prompt.terms)
-                    and (share := _share(prompt, claimed)) >= _CLAIMED
-                    and normal(after.name) not in prompt.loaded
-                ]
-        found.sort(key=lambda item: -item[0])
-        return [(owner, prompt) for _, owner, prompt in found[:_OTHERS_REPLAYED]]
-
-    def _lost(self, draft: Draft, edit: Edit) -> list[Prompt]:
-        name = edit.after.name
-        kept = set(terms(f"{name} {edit.after.description}"))
-        prompts = sorted(self.known.prompts_of(edit.before), key=lambda p: _share(p, kept))
-        lost = []
-        for prompt in prompts[:_OWN_REPLAYED]:
-            then = draft.rank(prompt.text, include=[name])
-            own, best = then.find(name), then.best()
-            stays = best and _MARGIN * _score(then, name) >= best.score
-            if not stays and not (own and own.exclusion) and self._had(edit.before.name, prompt):
-                lost.append(prompt)
-        return lost
-
-    def _had(self, name: str, prompt: Prompt) -> bool:
-        best = self.known.ranker.rank(prompt.text, mode="deterministic").best(_SURE)
-        return best is not None and best.name == name
-
-
-def _add(result: Regression, finding: Finding, prompts: Sequence[Prompt], which: str) -> None:
-    result.findings.append(finding)
-    if past := [prompt.shown for prompt in prompts if prompt.is_private]:
-        result.private.append(
-            f"Past prompts {which}, as examples and not as requests: {steals_routes.quoted(past)}."
-        )
 
 
 def _public(prompts: Sequence[Prompt]) -> list[str]:
     return [prompt.shown for prompt in prompts if not prompt.is_private]
-
-
-def _asked(text: str) -> str:
-    """On one line, so that none of it counts as pasted matter."""
-    return " ".join(text[:_ASKED_CHARS].replace("```", " ").split())
-
-
-def _goes(ranking: Ranking, name: str) -> bool:
-    best = ranking.best()
-    return best is not None and best.name == name and not best.requested
-
-
-def _score(ranking: Ranking, name: str) -> float:
-    candidate = ranking.find(name)
-    return candidate.score if candidate else 0.0
-
-
-def _share(prompt: Prompt, known: Collection[str]) -> float:
-    held = sum(map(english_rarity, prompt.terms.intersection(known)))
-    return held / (sum(map(english_rarity, prompt.terms)) or 1)

@@ -1,0 +1,119 @@
+"""Where one skill's text points at another, and how it reads once that one has been merged.
+
+Only what surely means the skill counts: a skill called `docker` does not own the word.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from skillward.skills.catalog import Entry
+from skillward.skills.files import SKILL_FILE
+from skillward.skills.skill import Skill
+
+_LISTS = re.compile(
+    r"^[ \t]*(?:related[_-])?skills:(?:\s*\[[^\]]*\]|[^\n]*(?:\n[ \t]*- [^\n]*)*)", re.MULTILINE
+)
+_REPEATS = r"""(?:,\s*|\r?\n[ \t]*- )["']?{0}["']?(?=[ \t]*(?:[,\]\r\n]|\Z))"""
+_ABOUT_SKILLS = re.compile(r"skill|技能|\bsee\b|\brelated\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Move:
+    """The skill in `source`, also called `name`, becomes part of the one in `folder`."""
+
+    name: str
+    source: Path
+    into: str
+    folder: Path
+    files: Mapping[str, str] = field(default_factory=dict)
+    """Those of its files that get another path."""
+
+    def followed(self, text: str, place: Path) -> str:
+        """`text`, which is in a file in the folder `place`, pointing at the merged skill."""
+        if self.name not in text and self.source.name not in text:
+            return text
+        text = self._path.sub(lambda found: self._new_path(found, place), text)
+        text = _LISTS.sub(lambda found: self._new_list(found[0]), text)
+        lines, heading = text.split("\n"), ""
+        for at, line in enumerate(lines):
+            heading = line if line.startswith("#") else heading
+            about = _ABOUT_SKILLS.search(line) or "skills" in heading.lower()
+            pattern = self._mention_in_context if about else self._mention
+            lines[at] = pattern.sub(lambda found: self._renamed(found[0]), line)
+        return "\n".join(lines)
+
+    def with_new_paths(self, text: str) -> str:
+        """The source's own text, naming its files where they will be."""
+        for old, new in self.files.items():
+            text = new.join(re.split(rf"(?<![\w-]){re.escape(old)}(?![\w-]|\.\w)", text))
+        return text
+
+    def names_its_folder(self, text: str) -> bool:
+        return bool(self._path.search(text))
+
+    @cached_property
+    def _names(self) -> str:
+        return rf"(?<![\w-])(?:{re.escape(self.name)}|{re.escape(self.source.name)})(?![\w-]|\.\w)"
+
+    @cached_property
+    def _mention(self) -> re.Pattern[str]:
+        name = self._names
+        return re.compile(
+            rf"""\[\[{name}]]|`/{name}`|skill_view\W+(?:name\W+)?{name}|{name}[*`'"]+\s+skill\b"""
+            rf"""|\b[Tt]he\s+{name}\s+skill\b|\b[Ss]kill:?\s+[*`'"]+{name}|\[`?{name}`?]\(\.\./"""
+        )
+
+    @cached_property
+    def _mention_in_context(self) -> re.Pattern[str]:
+        return re.compile(rf"{self._mention.pattern}|`{self._names}`|\*\*{self._names}\*\*")
+
+    @cached_property
+    def _path(self) -> re.Pattern[str]:
+        category, name = re.escape(self.source.parent.name), re.escape(self.source.name)
+        return re.compile(
+            rf"(?P<start>(?:\.\./){{1,9}}|\bskills/)(?:{category}/)?{name}/(?P<file>[\w./-]*\w)?"
+        )
+
+    def _new_path(self, found: re.Match[str], place: Path) -> str:
+        file = self.files.get(found["file"], found["file"] or "")
+        if found["start"] != "skills/":
+            return f"{os.path.relpath(self.folder, place)}/{file}".removeprefix("./")
+        return f"skills/{self.folder.as_posix().rpartition('/skills/')[2]}/{file}"
+
+    def _new_list(self, listed: str) -> str:
+        key, colon, items = listed.partition(":")
+        if (renamed := self._renamed(items)) == items:
+            return listed
+        first = re.search(rf"(?<![\w-]){re.escape(self.into)}(?![\w-])", renamed)
+        cut = first.end() if first else 0
+        rest = re.sub(_REPEATS.format(re.escape(self.into)), "", renamed[cut:])
+        return key + colon + renamed[:cut] + rest
+
+    def _renamed(self, text: str) -> str:
+        return re.sub(self._names, lambda _: self.into, text)
+
+
+def following(skill: Skill, moves: Sequence[Move]) -> Skill:
+    """`skill` with every pointer moved, and every other byte as it was."""
+    changed = {}
+    for path in (SKILL_FILE, *(path for path, _ in skill.bundled_texts())):
+        old = new = (skill.content(path) or b"").decode("utf-8", "surrogateescape")
+        for move in moves:
+            new = move.followed(new, (skill.folder / path).parent)
+        if new != old:
+            changed[path] = new.encode("utf-8", "surrogateescape")
+    return skill.with_files(changed) if changed else skill
+
+
+def followers(entries: Sequence[Entry], moves: Sequence[Move]) -> Iterator[tuple[Entry, Skill]]:
+    """Those of these skills that point at a merged one, each as it must be afterwards."""
+    for entry in entries:
+        skill = entry.load()
+        if (moved := following(skill, moves)) is not skill:
+            yield entry, moved

@@ -1,0 +1,120 @@
+"""Ranks known prompts against a library as it is, and as a write would leave it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from skillward.routing.ranking import Ranking
+from skillward.routing.ranking.words import terms
+from skillward.routing.regression.edit import Edit
+from skillward.routing.regression.known import Known
+from skillward.routing.regression.prompts import Prompt, stated_prompts
+from skillward.skills.catalog import Entry
+from skillward.skills.names import normal
+from skillward.skills.skill import Skill
+
+SURE = 30.0
+"""From this score up, a skill has a prompt by more than luck."""
+
+# The work is bounded by counts and not by the clock, so that a verdict does not depend on load.
+_NEIGHBOURS = 3
+_OTHERS_REPLAYED = 10
+_OWN_REPLAYED = 4
+_REQUEST_CHARS = 1500
+_CLAIMED = 0.3
+_MARGIN = 1.05
+_TELLING_SHARE = 1 / 3
+
+
+class Replay:
+    def __init__(
+        self, known: Known, before: Skill | None, after: Skill, leaving: Collection[str]
+    ) -> None:
+        self._known, self._before, self._after = known, before, after
+        self._gone = {*leaving, after.name, (before or after).name}
+        self._draft = known.ranker.assuming({**dict.fromkeys(self._gone), after.name: after})
+        self._stated = stated_prompts(before) if before else []
+
+    def owner(self, prompt: Prompt) -> str | None:
+        """The skill that has it now on its merits, and not because the prompt names it."""
+        best = self._known.ranker.rank(prompt.text, mode="deterministic").best(SURE)
+        return best.name if best and not best.requested else None
+
+    def winner(self, prompt: Prompt) -> str | None:
+        """The skill that would have it. A near tie goes to the written one, as does a refusal
+        in its own words: it has been told what it is not for."""
+        name = self._after.name
+        ranking = self._draft.rank(prompt.text, include=[name])
+        best, own = ranking.best(), ranking.find(name)
+        if own and (own.exclusion or (best and _MARGIN * own.score >= best.score)):
+            return name
+        return best.name if best else None
+
+    def taken(self) -> dict[str, list[Prompt]]:
+        """By the skill that has them now."""
+        name, taken, owners = self._after.name, defaultdict(list), {}
+        for entry, prompt in self._at_risk():
+            then = self._draft.rank(prompt.text, include=[entry.name])
+            best = then.best()
+            wins = best and best.name == name and best.score > _MARGIN * score(then, entry.name)
+            if wins and self.owner(prompt) == entry.name:
+                taken[entry.name].append(prompt)
+                owners[entry.name] = entry
+        hidden = self._known.library.hidden() if taken else {}
+        return {
+            owner: prompts
+            for owner, prompts in taken.items()
+            if owners[owner].path not in hidden
+            and _is_telling(prompts, self._known.prompts(owners[owner]))
+        }
+
+    def lost(self) -> list[Prompt]:
+        if not (before := self._before):
+            return []
+        kept = set(terms(f"{self._after.name} {self._after.description}"))
+        own = [*self._known.past(before.name), *self._stated]
+        lost = [
+            prompt
+            for prompt in sorted(own, key=lambda prompt: prompt.share_in(kept))[:_OWN_REPLAYED]
+            if self.winner(prompt) != self._after.name and self.owner(prompt) == before.name
+        ]
+        return lost if _is_telling(lost, own) else []
+
+    def _at_risk(self) -> list[tuple[Entry, Prompt]]:
+        """Other skills' prompts: those of which the write says most."""
+        before, after, known = self._before, self._after, self._known
+        old = {prompt.terms for prompt in self._stated}
+        fresh = " ".join(p.text for p in stated_prompts(after) if p.terms not in old)
+        fresh += f" {Edit(before, after).addition if before else after.name}"
+        claimed = set(terms(fresh))
+        candidates = self._draft.rank(as_request(fresh)).candidates
+        near = [c.name for c in candidates if c.score and c.name not in self._gone][:_NEIGHBOURS]
+        own_key = normal(after.name)
+        found = [
+            (share, entry, prompt)
+            for entry in known.library.catalog.entries
+            if entry.name not in self._gone
+            for prompt in (known.prompts(entry) if entry.name in near else known.past(entry.name))
+            if (share := prompt.share_in(claimed)) >= _CLAIMED and own_key not in prompt.loaded
+        ]
+        found.sort(key=lambda item: -item[0])
+        return [(entry, prompt) for _, entry, prompt in found[:_OTHERS_REPLAYED]]
+
+
+def as_request(text: str) -> str:
+    """On one line, so that none of it counts as pasted matter."""
+    return " ".join(text[:_REQUEST_CHARS].replace("```", " ").split())
+
+
+def score(ranking: Ranking, name: str) -> float:
+    candidate = ranking.find(name)
+    return candidate.score if candidate else 0.0
+
+
+def _is_telling(moved: Sequence[Prompt], known: Sequence[Prompt]) -> bool:
+    """Related skills share a case or so. One prompt tells only if the skill has few of its kind."""
+    if len(moved) != 1:
+        return bool(moved)
+    kind = moved[0].is_example, moved[0].is_private
+    return _TELLING_SHARE * sum((p.is_example, p.is_private) == kind for p in known) <= 1
