@@ -8,7 +8,6 @@ import json
 import random
 import re
 import sqlite3
-import statistics
 import tempfile
 import time
 from collections import defaultdict
@@ -71,6 +70,14 @@ def writes(skill, other, chance):
         yield "an unrelated skill claims another's cases", True, skill, greedy
 
 
+def really_takes(routes, thief, victim):
+    """Whether a planted theft works: two prompts change hands when all of them are replayed."""
+    ranker = routes.known.ranker
+    draft = ranker.assuming({thief.name: thief})
+    ends = [(ranker.rank(p.text).best(), draft.rank(p.text).best()) for p in stated_prompts(victim)]
+    return [(a.name, b.name) for a, b in ends if a and b].count((victim.name, thief.name)) >= 2
+
+
 def write_history(home, queries):
     """Hermes's record of these prompts, each followed by the loading of its skill."""
     with closing(sqlite3.connect(home / "state.db")) as db, db:
@@ -113,13 +120,16 @@ def measure(home, rows, trials, show):
             f for f, source in zip(folders, repository, strict=True) if source != repository[at]
         ]
         skill = Skill.of(folders[at], rows[at]["text"])
-        for kind, faulty, before, after in writes(skill, Skill.load(chance.choice(others)), chance):
+        other = Skill.load(chance.choice(others))
+        for kind, faulty, before, after in writes(skill, other, chance):
             put(skill.folder, before or (None if after is skill else skill))
             pair = [each and Skill.of(each.folder, each.text) for each in (before, after)]
             _ = pair[1].document, pair[1].description  # the gate has parsed it by now
             started = time.process_time()
             findings = routes.check(*pair).findings
-            results[faulty, kind].append((bool(findings), time.process_time() - started))
+            seconds = time.process_time() - started
+            if "claims" not in kind or really_takes(routes, after, other):
+                results[faulty, kind].append((bool(findings), seconds))
             if show and findings and not faulty:
                 print(f"{kind}: {skill.name}: {findings[0].message}")
         put(skill.folder, skill)
@@ -142,8 +152,9 @@ def main():
     print("| Write | Should warn | Warned | CPU p50 | p95 | Most |\n|---|---|--:|--:|--:|--:|")
     for (faulty, kind), outcomes in sorted(results.items()):
         warned, seconds = zip(*outcomes, strict=True)
-        cuts = statistics.quantiles(seconds, n=20, method="inclusive")
-        times = " | ".join(f"{1000 * s:.1f} ms" for s in (cuts[9], cuts[18], max(seconds)))
+        ordered = sorted(seconds)
+        cuts = (ordered[int(share * (len(ordered) - 1))] for share in (0.5, 0.95, 1))
+        times = " | ".join(f"{1000 * cut:.1f} ms" for cut in cuts)
         print(
             f"| {kind} | {'yes' if faulty else 'no'} | {sum(warned)} of {len(warned)} | {times} |"
         )

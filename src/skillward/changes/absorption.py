@@ -51,7 +51,7 @@ def unproven_merge(
     listed = [f"- {gap}" for gap in gaps[:_SHOWN]] + [f"- and {len(gaps) - _SHOWN} more"]
     return "\n".join(
         [
-            f"Skillward refused the {step}: merging it into '{excerpt(into.name)}' would drop this.",
+            f"Skillward refused the {step}: the merge into '{excerpt(into.name)}' would drop:",
             *listed[: len(gaps)],
             "Nothing was removed. First copy commands, code, links and files over word for word "
             "(a file under references/ will do), cover its prompts in the description, and update "

@@ -56,13 +56,10 @@ def dropped(source: Skill, merged: Skill, moves: Sequence[Move]) -> Iterator[Gap
     texts, theirs = dict(source.bundled_texts()), contents(merged.files)
     for path, content in _bundled(source).items():
         text = texts.get(path)
-        is_file = path in theirs or path.endswith(_PROSE_FILES)  # a script must stay a script
+        # Prose may move into SKILL.md, but a script must stay a file.
+        is_placed = path in theirs or path in own.files or path.endswith(_PROSE_FILES)
         same = theirs.get(own.files.get(path, path)) == content
-        if (
-            content
-            and not same
-            and not (text and (is_file or path in own.files) and survives(text))
-        ):
+        if content and not same and not (text and is_placed and survives(text)):
             yield gap("file", path)
 
 

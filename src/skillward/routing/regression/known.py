@@ -14,7 +14,6 @@ from skillward.routing.ranking.cache_file import CacheLostError
 from skillward.routing.regression.prompts import Prompt, past_prompts, stated_prompts
 from skillward.skills.catalog import Entry
 from skillward.skills.names import normal
-from skillward.skills.skill import Skill
 
 _HISTORY_SECONDS = 60
 _WAIT_SECONDS = 0.05
@@ -24,7 +23,7 @@ _SMALL_WAIT_SECONDS = 2.0  # it takes a tenth of that, and only once
 
 class Known:
     def __init__(self, library: Library) -> None:
-        self.library, self.ranker = library, Ranker.of(library)
+        self.library, self.ranker = library, library.part(Ranker.of)
         self._stated: dict[str, tuple[int, list[Prompt]]] = {}
         self._past: dict[str, list[Prompt]] = {}
         self._past_read = -float(_HISTORY_SECONDS)
@@ -61,14 +60,10 @@ class Known:
         if stamp != entry.stamp:
             stated = stated_prompts(entry.load())
             self._stated[entry.path] = entry.stamp, stated
-        return [*self.past(entry.name, entry.folder_name), *stated]
+        return [*self.past(entry.name), *stated]
 
-    def prompts_of(self, skill: Skill) -> list[Prompt]:
-        return [*self.past(skill.name, skill.folder.name), *stated_prompts(skill)]
-
-    def past(self, *names: str) -> list[Prompt]:
-        keys = dict.fromkeys(map(normal, names))
-        return [prompt for key in keys for prompt in self._past.get(key, ())]
+    def past(self, name: str) -> list[Prompt]:
+        return self._past.get(normal(name), [])
 
     def _index(self) -> None:
         generation = self.library.catalog.generation

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
 from skillward.routing.ranking.fields import read_fields
 from skillward.routing.ranking.labels import from_examples, from_history
+from skillward.routing.ranking.query import english_rarity
 from skillward.routing.ranking.words import terms
 from skillward.skills.names import normal
 from skillward.skills.secrets import redact
@@ -17,13 +19,16 @@ from skillward.skills.skill import Skill
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|[。；\n]")
 _PER_SKILL = 24
 _PROMPT_CHARS = 600
-_OPENING_CHARS = 4000
+_OPENING_CHARS = 3000
 _FEWEST_TERMS = 3
 
 
 class Prompt(NamedTuple):
     text: str
     terms: frozenset[str]
+    mass: float
+    is_example: bool
+    """Whether it is a request as someone words it, and not a sentence about the skill."""
     loaded: frozenset[str] = frozenset()
     """For a past prompt, the normalised names of all the skills that it loaded."""
 
@@ -35,18 +40,28 @@ class Prompt(NamedTuple):
     def shown(self) -> str:
         return redact(self.text)
 
+    def share_in(self, known: Collection[str]) -> float:
+        """How much of it these terms hold, with rare words counting for more."""
+        return sum(map(english_rarity, self.terms.intersection(known))) / (self.mass or 1)
+
 
 def stated_prompts(skill: Skill) -> list[Prompt]:
     """Its examples, then each sentence of its description and of its "When to use"."""
-    fields = read_fields(skill, _OPENING_CHARS)
-    examples = [_prompt(text) for text in from_examples(skill)[:_PER_SKILL]]
+    opening = Skill.of(
+        skill.folder, skill.text[: len(skill.text) - len(skill.body) + _OPENING_CHARS]
+    )
+    fields = read_fields(opening, _OPENING_CHARS)
+    examples = [_prompt(text) for text in from_examples(opening)[:_PER_SKILL]]
     sentences = _SENTENCE_END.split(f"{fields.description}\n{fields.uses}")
-    cases = (_prompt(text.strip()) for text in sentences)
+    cases = (_prompt(text.strip(), is_example=False) for text in sentences)
     found = [
         *(prompt for prompt in examples if len(prompt.terms) > 1),
         *(prompt for prompt in cases if len(prompt.terms) >= _FEWEST_TERMS),
     ]
-    return list({prompt.terms: prompt for prompt in found}.values())[:_PER_SKILL]
+    distinct: dict[frozenset[str], Prompt] = {}
+    for prompt in found:
+        distinct.setdefault(prompt.terms, prompt)
+    return list(distinct.values())[:_PER_SKILL]
 
 
 def past_prompts(database: Path) -> dict[str, list[Prompt]]:
@@ -61,6 +76,8 @@ def past_prompts(database: Path) -> dict[str, list[Prompt]]:
     return dict(found)
 
 
-def _prompt(text: str, loaded: frozenset[str] = frozenset()) -> Prompt:
-    text = text[:_PROMPT_CHARS]
-    return Prompt(text, frozenset(terms(text)), loaded)
+def _prompt(text: str, loaded: frozenset[str] = frozenset(), *, is_example: bool = True) -> Prompt:
+    # Cut between words, or half of a secret would no longer be known for one.
+    text = text if len(text) <= _PROMPT_CHARS else text[:_PROMPT_CHARS].rsplit(" ", 1)[0]
+    found = frozenset(terms(text))
+    return Prompt(text, found, sum(map(english_rarity, found)), is_example, loaded)
