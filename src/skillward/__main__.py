@@ -7,9 +7,17 @@ import sys
 def main() -> int:
     # A run makes many small objects and few cycles, so frequent collections are wasted.
     gc.set_threshold(200_000, 20, 20)
+    words = sys.argv[1:]
+    if words[:1] == ["hook"] and {"-h", "--help"}.isdisjoint(words):
+        from skillward.hosts import claude_code
+
+        code = claude_code.main(words[1:])
+        gc.freeze()  # the host is waiting, so spare it the collection that Python makes at exit
+        return code
+    from skillward.hosts.table import GROUPS
     from skillward.hosts.terminal import run
 
-    return run(sys.argv[1:])
+    return run(words, table=GROUPS)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,87 @@
+"""Puts the agent's file tools through the gate, and watches its shell."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from skillward.changes.change import Author
+from skillward.changes.outcome import listed
+from skillward.changes.relay import Relay
+from skillward.changes.side_doors import Watch, personal_command
+from skillward.changes.step import Step
+from skillward.changes.turn import Turn
+from skillward.changes.writer import Writer
+from skillward.hosts.claude_code.event import Answer, Event, to_user
+from skillward.hosts.claude_code.folders import folders_around
+from skillward.hosts.claude_code.quiet import Stillness
+from skillward.hosts.claude_code.steps import file_steps, located
+from skillward.hosts.claude_code.transcript import read_transcript
+from skillward.library import Library
+from skillward.store import notices
+
+
+def before_write(event: Event) -> Answer:
+    turn, steps = _write(event)
+    if not steps:
+        return {}
+    turn.transcript = read_transcript(event.text("transcript_path"))
+    outcome = Relay(turn).before(steps, host_asks=event.can_ask)
+    if outcome.state == "done":
+        return {}
+    return event.stop(outcome.message, ask=outcome.state == "held")
+
+
+def after_write(event: Event) -> Answer:
+    turn, steps = _write(event)
+    if not steps:
+        return {}
+    turn.transcript = read_transcript(event.text("transcript_path"))
+    outcome = Relay(turn).after(steps)
+    return _told(event, [listed(outcome.findings), *outcome.notes])
+
+
+def failed_write(event: Event) -> Answer:
+    turn, steps = _write(event)
+    Relay(turn).failed(steps, event.text("error"))
+    return {}
+
+
+def before_command(event: Event) -> Answer:
+    if verb := personal_command(str(event.input.get("command"))):
+        return event.stop(f"`skillward {verb}` is for the user alone. Ask them to run it.")
+    stillness, library = Stillness(event.host, event.skills, event.cwd), event.guarded()
+    Writer(library).sync.run()
+    stillness.note(library)
+    return {}
+
+
+def after_command(event: Event) -> Answer:
+    stillness = Stillness(event.host, event.skills, event.cwd)
+    turn = _turn(event, event.guarded())
+    turn.transcript = read_transcript(event.text("transcript_path"))
+    outcome = Watch(turn, f"{event.input.get('command')}\n{event.cwd}").conclude()
+    stillness.note(turn.library)
+    return _told(event, list(outcome.notes)) | to_user([turn.receipt.take()])
+
+
+def end_turn(event: Event) -> Answer:
+    turn = _turn(event, library := event.guarded())
+    Relay(turn).end()
+    return to_user(
+        [turn.receipt.take(), *(f"Skillward: {t}" for t in notices.take(library.records, "owner"))]
+    )
+
+
+def _write(event: Event) -> tuple[Turn, list[Step]]:
+    wanted = file_steps(event.tool, event.input, Path(event.cwd).absolute())
+    library = event.guarded(folder for path, _ in wanted for folder in folders_around(str(path)))
+    return _turn(event, library), located(library.catalog, wanted)
+
+
+def _turn(event: Event, library: Library) -> Turn:
+    batch = event.text("prompt_id") or event.text("turn_id") or None
+    return Turn(Writer(library), Author("chat", event.text("model") or None, event.session, batch))
+
+
+def _told(event: Event, lines: list[str]) -> Answer:
+    return event.context(["[Skillward]", *lines]) if any(lines) else {}

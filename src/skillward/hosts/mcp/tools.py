@@ -1,0 +1,178 @@
+"""The server's tools. Their docstrings are what the model reads. None of them approves."""
+
+import os
+import posixpath
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from skillward.changes.change import Author
+from skillward.changes.sightings import note_sighting
+from skillward.changes.step import Step
+from skillward.changes.target import Target
+from skillward.changes.turn import Turn
+from skillward.changes.writer import Writer
+from skillward.errors import SkillwardError, UsageError
+from skillward.library import Library
+from skillward.profile import Profile
+from skillward.routing.router import Router
+from skillward.skills.files import SKILL_FILE, is_tool_output, tree_digest
+from skillward.skills.locating import skill_holding
+from skillward.skills.names import is_writable_name
+from skillward.skills.skill import MAX_BYTES, Skill
+from skillward.store.uses import record_use
+from skillward.text import excerpt
+from skillward.verify.records import mirror
+
+_FOUND = 5
+_MAX_CHANGES = 200
+
+
+class Tools:
+    def __init__(self, library: Library) -> None:
+        self._library, self._writer, self._router = library, Writer(library), Router(library)
+        self._author = Author("chat", conversation=f"mcp-{os.urandom(6).hex()}")
+        self._turn = Turn(self._writer, self._author)
+
+    def catch_up(self) -> None:
+        """Before each call: the server outlives edits to the skills and to the settings."""
+        library = self._library
+        profile = Profile(library.profile.home, library.profile.hermes_home)
+        if profile.settings != library.settings:
+            library.profile = profile
+        library.catalog.refresh()
+
+    def close(self) -> None:
+        """MCP has no turns, so a new skill may wait for its files until the client leaves."""
+        self._turn.end()
+
+    def find_skill(self, task: str) -> dict[str, Any]:
+        """Find the skills for a task, described in a sentence or two.
+
+        `load` lists the skills to read with read_skill, in order; it is empty when none fits.
+        `candidates` are the nearest, whether they fit or not.
+        """
+        plan, entries = self._router.route(task), self._router.shelf().entries
+        nearest = [c for c in plan.candidates[:_FOUND] if c.score and c.name in entries]
+        return {
+            "primary": plan.primary,
+            "confidence": plan.confidence,
+            "load": [step.name for step in plan.steps],
+            "notes": [*filter(None, (plan.decision.refusal, *(s.caveat for s in plan.steps)))],
+            "candidates": [
+                {
+                    "name": c.name,
+                    "score": round(c.score, 1),
+                    "description": excerpt(entries[c.name].description, 300),
+                }
+                for c in nearest
+            ],
+        }
+
+    def read_skill(self, name: str, file: str = SKILL_FILE) -> dict[str, Any]:
+        """Read a skill's instructions, or another of its `files`."""
+        library, file = self._library, _inside(file)
+        entry = library.catalog.find(name) or self._router.shelf().find(name)
+        skill = (entry or library.catalog.get(name)).load()
+        content = skill.content(file)
+        if content is None or len(content) > MAX_BYTES or b"\0" in content:
+            raise UsageError(f"'{excerpt(name)}' has no text file {excerpt(file)} of up to 1 MB.")
+        note_sighting(library, self._author, Target("skill", skill.folder), file, content)
+        if file == SKILL_FILE:
+            key, conversation = library.profile.key(skill.folder), str(self._author.conversation)
+            record_use(library.records, key, tree_digest(skill.files), conversation, [])
+        return {
+            "name": skill.name,
+            "path": str(skill.folder),
+            "content": content.decode("utf-8-sig", "replace"),
+            "files": sorted(path for path, found in skill.files.items() if found.is_regular),
+        }
+
+    def verify_skill(self, name: str) -> dict[str, Any]:
+        """Check a saved skill for defects. Returns its status, and a fix for each finding."""
+        entry = self._library.catalog.get(name)
+        (verdict,) = self._writer.verifier.verify([entry])
+        mirror(self._library, [entry])
+        return dict(verdict.to_json())
+
+    def write_skill(self, name: str, content: str, file: str = SKILL_FILE) -> dict[str, Any]:
+        """Create a skill, or write one whole file of it. Read a file before you replace it.
+
+        SKILL.md starts with YAML frontmatter that has `name` and `description`. Write it first
+        for a new skill; for an existing one, write a file before SKILL.md mentions it. A write
+        that adds a defect is refused, with the fix. The version that it replaces is kept.
+        """
+        step = self._step(name, _inside(file), content)
+        self._turn.announce(os.urandom(6).hex(), [step])
+        outcome = self._turn.write([step], lambda: _write(step))
+        if outcome.state in ("refused", "failed"):
+            raise SkillwardError("\n".join([outcome.message, *outcome.notes]))
+        return {
+            "saved": outcome.state == "done",
+            "change": next((change.id for change in outcome.changes), None),
+            "status": outcome.status,
+            "warnings": [finding.to_json() for finding in outcome.findings],
+            "notes": [*filter(None, (outcome.message, *outcome.notes))],
+        }
+
+    def skill_history(self, name: str = "", limit: int = 20) -> dict[str, Any]:
+        """List the changes to one skill, or to all of them, newest first.
+
+        The user can revert one with `skillward undo ID`.
+        """
+        if not 0 < limit <= _MAX_CHANGES:
+            raise UsageError(f"`limit` takes a number from 1 to {_MAX_CHANGES}.")
+        self._writer.sync.run()
+        history = self._writer.ledger.history
+        targets = history.named(name) if name else [target for target, _ in history.targets()]
+        skills = [target for target in targets if target.kind == "skill"]
+        return {"changes": [change.to_json() for change in history.of(skills, limit)]}
+
+    def _step(self, name: str, file: str, content: str) -> Step:
+        catalog = self._library.catalog
+        step = Step(os.urandom(6).hex(), "skill", "write_file", name, file=file, text=content)
+        if entry := catalog.find(name):
+            if not (held := skill_holding(catalog, entry.folder / file)):
+                raise UsageError(f"{excerpt(file)} leads out of the skill, through a link.")
+            return replace(step, target=Target("skill", held[0]), file=held[1])
+        if file == SKILL_FILE:
+            return replace(step, action="create", target=Target("skill", self._new_folder(name)))
+        if not self._writer.approvals.unborn(name):
+            raise UsageError(f"No skill is called '{excerpt(name)}'. Write its SKILL.md first.")
+        return step
+
+    def _new_folder(self, name: str) -> Path:
+        if not is_writable_name(name):
+            raise UsageError("A new skill's name takes up to 64 of a-z, 0-9, '.', '_' and '-'.")
+        if not self._library.roots:
+            raise SkillwardError(
+                "There is no folder of skills. Start the server with --skills DIR."
+            )
+        folder = self._library.roots[0].path / name
+        if folder.is_dir() and any(
+            e.path.startswith(f"{folder}/") for e in self._library.catalog.entries
+        ):
+            raise UsageError(f"'{name}' is a category of skills. Choose another name.")
+        return folder
+
+
+def _inside(file: str) -> str:
+    path = posixpath.normpath(file)
+    if posixpath.isabs(path) or path.split("/")[0] in (".", "..") or "\0" in path:
+        raise UsageError("`file` must be a path inside the skill, such as references/api.md.")
+    if is_tool_output(path):
+        raise UsageError(f"{excerpt(path)} is in a folder that is no part of a skill.")
+    return path
+
+
+def _write(step: Step) -> str | None:
+    """The ledger has kept what is there, and puts it back if this fails."""
+    if not step.target:
+        return f"'{excerpt(step.name)}' is waiting for approval, and already has that content."
+    before = step.target.read()
+    content = {step.file: step.text.encode("utf-8", "surrogatepass")}
+    try:
+        step.target.write(before, Skill(step.target.path, before or {}).with_files(content).files)
+    except (OSError, SkillwardError) as error:
+        return str(error)
+    return None

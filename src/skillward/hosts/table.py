@@ -1,0 +1,12 @@
+"""The verbs of the `skillward` program: those of every host, and two that serve other agents."""
+
+from skillward.commands import table
+from skillward.commands.interface import Verb
+
+GROUPS: table.Table = {
+    **table.GROUPS,
+    "Serve": (
+        Verb("hook", "Answer a hook of Claude Code or Codex", f"{__package__}.claude_code.verb"),
+        Verb("mcp", "Serve the library to an MCP client, over stdio", f"{__package__}.mcp.verb"),
+    ),
+}

@@ -1,0 +1,173 @@
+"""Drives the real `claude` and `codex` programs against a scripted model on loopback.
+
+The model's server is also their proxy, and forwards nothing.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler
+from pathlib import Path
+
+import pytest
+
+from tests.support.model import MODEL, ScriptedModel
+
+PROGRAMS = os.environ.get("SKILLWARD_TEST_PROGRAMS")
+"""A folder with `claude` and `codex` in it, such as `node_modules/.bin`."""
+
+
+def needs(program):
+    found = PROGRAMS and shutil.which(program, path=PROGRAMS)
+    reason = f"set SKILLWARD_TEST_PROGRAMS to a folder that holds `{program}`"
+    return pytest.mark.skipif(not found, reason=reason)
+
+
+@dataclass(frozen=True)
+class Run:
+    stdout: str
+    requests: list
+    issued: dict
+
+    @property
+    def opening(self):
+        """All that the model was sent with the prompt."""
+        return json.dumps(next(request for request in self.requests if request.get("tools")))
+
+    def after(self, made):
+        """The result of this very `Call`, and all else that came with it."""
+        (call_id,) = (call_id for call_id, issued in self.issued.items() if issued is made)
+        for request in self.requests:
+            items = [json.dumps(item) for item in request.get("messages") or request["input"]]
+            if places := [place for place, item in enumerate(items) if call_id in item]:
+                return "\n".join(items[places[0] + 1 :])
+        raise AssertionError(f"{made} got no result.\n{self.stdout}")
+
+
+def claude(prompt, script, *flags, cwd):
+    def command(origin):
+        return ["claude", "-p", prompt, *flags], {
+            "ANTHROPIC_BASE_URL": origin,
+            "ANTHROPIC_API_KEY": "unused",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+
+    return _run(command, script, cwd)
+
+
+def codex(prompt, script, *flags, cwd):
+    def command(origin):
+        provider = f'model_providers.scripted={{name="scripted",base_url="{origin}/v1"}}'
+        settings = [
+            "-c",
+            provider,
+            "-c",
+            "model_provider=scripted",
+            "-c",
+            "analytics.enabled=false",
+        ]
+        return ["codex", "exec", "--skip-git-repo-check", *settings, *flags, prompt], {}
+
+    return _run(command, script, cwd)
+
+
+def _run(command, script, cwd):
+    with ScriptedModel(script) as model:
+        model.RequestHandlerClass = _Handler
+        (program, *words), env = command(model.origin)
+        proxies = dict.fromkeys(("http_proxy", "https_proxy", "all_proxy"), model.origin)
+        proxies["no_proxy"] = "127.0.0.1"
+        env |= proxies | {name.upper(): value for name, value in proxies.items()}
+        env |= {name: os.environ[name] for name in ("HOME", "PATH")}
+        done = subprocess.run(
+            [Path(PROGRAMS, program), *words],
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=200,
+        )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return Run(done.stdout + done.stderr, model.requests, model.issued)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._send(404, "")
+
+    do_CONNECT = do_HEAD = do_GET  # noqa: N815
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        dialect = _DIALECTS.get(self.path.partition("?")[0])
+        if not dialect:
+            return self.do_GET()
+        self.server.requests.append(request := json.loads(body))
+        message = self.server.answer(request)
+        calls = {
+            call["id"]: self.server.issued[call["id"]] for call in message.get("tool_calls", ())
+        }
+        events = dialect(message["content"], calls)
+        return self._send(
+            200, "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
+        )
+
+    def _send(self, status, text):
+        self.send_response(status)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Content-Length", str(len(text.encode())))
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def _messages(text, calls):
+    """Anthropic's Messages API."""
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    head = {"id": f"msg_{os.urandom(6).hex()}", "type": "message", "role": "assistant"}
+    yield {
+        "type": "message_start",
+        "message": {**head, "model": MODEL, "content": [], "usage": usage},
+    }
+    blocks = [
+        (
+            {"type": "tool_use", "id": call_id, "name": call.tool, "input": {}},
+            {"type": "input_json_delta", "partial_json": json.dumps(call.args)},
+        )
+        for call_id, call in calls.items()
+    ] or [({"type": "text", "text": ""}, {"type": "text_delta", "text": text})]
+    for index, (block, delta) in enumerate(blocks):
+        yield {"type": "content_block_start", "index": index, "content_block": block}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    stop = {"stop_reason": "tool_use" if calls else "end_turn"}
+    yield {"type": "message_delta", "delta": stop, "usage": usage}
+    yield {"type": "message_stop"}
+
+
+def _responses(text, calls):
+    """OpenAI's Responses API. A call whose one argument is `input` is of a free-form tool."""
+    items = [
+        {"type": "custom_tool_call", "call_id": call_id, "name": call.tool, **call.args}
+        if call.args.keys() == {"input"}
+        else {
+            "type": "function_call",
+            "call_id": call_id,
+            "name": call.tool,
+            "arguments": json.dumps(call.args),
+        }
+        for call_id, call in calls.items()
+    ] or [
+        {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+    ]
+    yield {"type": "response.created", "response": {"id": "scripted"}}
+    yield from ({"type": "response.output_item.done", "item": item} for item in items)
+    yield {"type": "response.completed", "response": {"id": "scripted"}}
+
+
+_DIALECTS = {"/v1/messages": _messages, "/v1/responses": _responses}

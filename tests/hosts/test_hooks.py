@@ -1,0 +1,311 @@
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.hosts.hooks import Host
+from tests.support.cli import skillward_json
+from tests.support.skills import skill_text, write_skill
+
+DOUBTFUL = "1. Open the dashboard.\n\nTODO: fill in the remaining steps"
+PDF = "Extract text and tables from PDF files. Use when asked to read or merge a PDF."
+
+
+@pytest.fixture
+def host(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
+    monkeypatch.setenv("SKILLWARD_HOME", str(tmp_path / "state"))
+    (tmp_path / "state").mkdir()
+    return Host(tmp_path)
+
+
+@pytest.fixture
+def codex(host):
+    return Host(host.project, "codex")
+
+
+def configure(host, text):
+    (host.project / "state/config.yaml").write_text(text)
+
+
+def history(name):
+    return [(c["action"], c["actor"]) for c in skillward_json("history", name)]
+
+
+def process(stdin, *words, python=()):
+    command = [sys.executable, *python, "-m", "skillward", "hook", *words]
+    return subprocess.run(command, input=stdin, capture_output=True, timeout=60)
+
+
+def patch(*lines):
+    return "\n".join(["*** Begin Patch", *lines, "*** End Patch"])
+
+
+def test_a_prompt_is_routed_until_its_skill_is_loaded(host):
+    write_skill(host.skills, "pdf-folder", text=skill_text("pdf", description=PDF))
+    write_skill(host.skills, "deploy")
+    told = host.prompt("extract the tables from this PDF")
+    assert "Skill tool" in told and "PRIMARY: pdf-folder" in told
+    assert "pdf-folder" in host.prompt("continue")
+    assert host.send("UserPromptSubmit", prompt="what is the capital of Peru?") == {}
+    host.after("Skill", skill="pdf-folder")
+    assert host.prompt("extract the tables from this PDF") == ""
+    assert host.prompt("/deploy now") == host.prompt("use the deploy skill") == ""
+
+
+def test_a_skill_that_the_skill_tool_cannot_load_comes_with_its_path(host, codex):
+    nested = write_skill(host.skills, "documents/pdf", description=PDF)
+    own = write_skill(codex.skills, "pdf", description=PDF)
+    assert f"{nested}/SKILL.md" in host.prompt("extract the tables from this PDF")
+    assert f"{own}/SKILL.md" in codex.prompt("extract the tables from this PDF")
+
+
+def test_what_the_host_keeps_from_the_model_is_not_routed(host, codex):
+    write_skill(host.skills, "pdf", description=PDF, extra="disable-model-invocation: true\n")
+    write_skill(host.skills, "pdf-too", description=PDF)
+    assert "PRIMARY: pdf-too" in host.prompt("extract the tables from this PDF")
+    host.skills.with_name("settings.json").write_text('{"skillOverrides": {"pdf-too": "off"}}')
+    assert host.prompt("extract the tables from this PDF") == ""
+    sidecar = {"agents/openai.yaml": "policy:\n  allow_implicit_invocation: false\n"}
+    write_skill(codex.skills, "pdf", description=PDF, files=sidecar)
+    assert codex.prompt("extract the tables from this PDF") == ""
+
+
+def test_another_agents_skills_are_guarded_but_routed_only_on_request(host, monkeypatch):
+    file = write_skill(Path.home() / ".hermes/skills", "pdf", description=PDF) / "SKILL.md"
+    assert host.prompt("extract the tables from this PDF") == ""
+    assert host.before("Write", file_path=file, content="plan")["permissionDecision"] == "deny"
+    monkeypatch.setenv("HERMES_HOME", str(Path.home() / ".hermes"))
+    assert str(file) in host.prompt("extract the tables from this PDF")
+
+
+def test_a_clean_write_is_silent_and_can_be_undone(host):
+    file = write_skill(host.skills, files={"notes.md": "Old."}) / "SKILL.md"
+    original = file.read_text()
+    assert host.write(file, original + "2. Check it.\n") == {}
+    assert history("demo") == [("write_file", "chat"), ("baseline", "unknown")]
+    skillward_json("undo")
+    assert file.read_text() == original
+
+
+@pytest.mark.parametrize("root", ["~/.claude/skills", ".claude/skills", "sub/.claude/skills"])
+def test_a_broken_skill_is_denied_in_a_folder_that_does_not_exist_yet(host, root):
+    host.skills.rmdir()
+    file = host.project / Path(root).expanduser() / "demo/SKILL.md"
+    reply = host.before("Write", file_path=file, content="No frontmatter.")
+    assert reply["permissionDecision"] == "deny"
+    assert "frontmatter" in reply["permissionDecisionReason"]
+
+
+def test_a_skill_outside_every_library_is_left_alone_unless_named(host):
+    file = host.project / "fixtures/demo/SKILL.md"
+    assert host.write(file, "No frontmatter.") == {}
+    named = Host(host.project, flags=["--skills", host.project / "fixtures"])
+    other = host.project / "fixtures/other/SKILL.md"
+    assert named.before("Write", file_path=other, content="None.")["permissionDecision"] == "deny"
+
+
+@pytest.mark.parametrize(
+    ("saved", "old"),
+    [
+        ("1. Do it.\n2. Stop.", "1. Do it.\n2. Stop."),
+        ("1. Do it.\r\n2. Stop.", "1. Do it.\n2. Stop."),
+        ("1. Say “go”.", '1. Say "go".'),
+    ],
+)
+def test_an_edit_is_judged_by_the_file_that_it_would_leave(host, saved, old):
+    file = write_skill(host.skills, body=saved) / "SKILL.md"
+    edit = {"file_path": file, "old_string": old}
+    assert host.before("Edit", **edit, new_string="1. Do more.") == {}
+    reply = host.before("Edit", **edit, new_string="1. Follow [the guide](references/guide.md).")
+    assert "references/guide.md" in reply["permissionDecisionReason"]
+
+
+def test_a_declined_write_leaves_no_trace(host):
+    file = write_skill(host.skills) / "SKILL.md"
+    assert host.before("Write", file_path=file, content=skill_text(body="1. Other.")) == {}
+    file.write_text(skill_text(body="1. What the user typed instead."))
+    assert host.send("Stop") == {}
+    skillward_json("sync")
+    assert history("demo") == [("edit", "unknown"), ("baseline", "unknown")]
+
+
+def test_gate_mode_decides_what_a_warning_does(host):
+    file, text = host.skills / "demo/SKILL.md", skill_text(body=DOUBTFUL)
+    for mode, decision in (("block", "deny"), ("approval", "ask")):
+        configure(host, f"gate_mode: {mode}")
+        reply = host.before("Write", file_path=file, content=text)
+        assert reply["permissionDecision"] == decision
+        assert "placeholder" in reply["permissionDecisionReason"]
+    assert skillward_json("pending") == []
+    configure(host, "gate_mode: warn")
+    assert "placeholder" in host.write(file, text)["additionalContext"]
+    assert skillward_json("history")[0]["findings"][0]["rule"] == "placeholder"
+
+
+def test_a_new_skill_has_until_the_end_of_the_turn_to_get_its_files(host):
+    body = "1. Follow [the guide](references/guide.md)."
+    for name in ("whole", "half"):
+        told = host.write(host.skills / name / "SKILL.md", skill_text(name, body))
+        assert "references/guide.md" in told["additionalContext"]
+    host.write(host.skills / "whole/references/guide.md", "Go.")
+    assert (host.skills / "half/SKILL.md").exists()
+    assert "set aside (half)" in host.send("Stop")["systemMessage"]
+    assert [folder.name for folder in host.skills.iterdir()] == ["whole"]
+    assert "skillward restore half" in host.prompt("hello")
+
+
+def test_with_no_store_only_what_destroys_nothing_is_written(host):
+    file = write_skill(host.skills) / "SKILL.md"
+    (host.project / "state/skillward.db").mkdir()
+    reply = host.before("Write", file_path=file, content=skill_text(body="1. Other."))
+    assert "could not keep a copy" in reply["permissionDecisionReason"]
+    new = host.skills / "new/SKILL.md"
+    assert host.before("Write", file_path=new, content=skill_text("new")) == {}
+    assert host.before("Bash", command="ls").keys() == {"systemMessage"}
+
+
+def test_what_the_shell_removes_was_kept_first(host):
+    folder = write_skill(host.skills, files={"notes.md": "First."})
+    time.sleep(0.05)
+    assert host.bash("true") == {}
+    (folder / "notes.md").write_text("The user's own edit.")
+    reply = host.bash(f"rm -r {host.skills}; false")
+    assert "skillward restore demo" in reply["additionalContext"]
+    assert "1 removed (demo)" in reply["systemMessage"]
+    skillward_json("restore", "demo")
+    assert (folder / "notes.md").read_text() == "The user's own edit."
+
+
+def test_a_skill_that_the_shell_breaks_is_put_back(host):
+    file = write_skill(host.skills) / "SKILL.md"
+    assert "put back" in host.bash(f"echo plan > {file}")["additionalContext"]
+    assert file.read_text() == skill_text()
+
+
+def test_a_skill_that_the_shell_makes_in_a_new_folder_is_checked(host):
+    write_skill(host.project / "draft", body=DOUBTFUL)
+    reply = host.bash("mkdir -p .claude/skills && cp -r draft/demo .claude/skills/demo")
+    assert "placeholder" in reply["additionalContext"]
+    assert history("demo") == [("create", "chat")]
+
+
+def test_a_delete_after_a_refused_write_is_rolled_back(host):
+    folder = write_skill(host.skills)
+    assert host.before("Write", file_path=folder / "SKILL.md", content="plan")
+    assert "put back" in host.bash(f"rm -r {folder}")["additionalContext"]
+    assert (folder / "SKILL.md").read_text() == skill_text()
+
+
+def test_the_agent_cannot_approve(host):
+    assert host.before("Bash", command="skillward approve 1")["permissionDecision"] == "deny"
+
+
+def test_codex_patches_are_judged_before_and_recorded_after(codex):
+    folder = write_skill(codex.skills, body="1. Do it.  \n2. Stop.", files={"a.md": "A\n"})
+    update = [f"*** Update File: {folder}/SKILL.md", "@@", " 1. Do it.", "-2. Stop."]
+    linked = [*update, "+2. Follow [the guide](references/guide.md)."]
+    assert codex.before("apply_patch", command=patch(*linked))["permissionDecision"] == "deny"
+    move = [f"*** Update File: {folder}/a.md", f"*** Move to: {folder}/references/guide.md"]
+    whole = patch(*linked, *move, "@@", "-A", "+B")
+    assert codex.before("apply_patch", command=whole) == {}
+    (folder / "a.md").unlink()
+    body = "1. Do it.\n2. Follow [the guide](references/guide.md)."
+    write_skill(codex.skills, body=body, files={"references/guide.md": "B\n"})
+    assert codex.after("apply_patch", command=whole) == {}
+    assert history("demo") == [("patch", "chat"), ("baseline", "unknown")]
+
+
+def test_codex_cannot_ask_so_its_write_waits_in_the_queue(codex):
+    configure(codex, "gate_mode: approval")
+    added = [
+        f"+{line}" for line in skill_text(body=f"{DOUBTFUL}\n\nSee [more](more.md).").split("\n")
+    ]
+    folder = codex.skills / "demo"
+    command = patch(
+        f"*** Add File: {folder}/more.md", "+More.", f"*** Add File: {folder}/SKILL.md", *added
+    )
+    assert codex.before("apply_patch", command=command)["permissionDecision"] == "deny"
+    skillward_json("approve", "demo")
+    assert (folder / "more.md").read_text() == "More.\n"
+
+
+@pytest.mark.parametrize(
+    ("stdin", "words"),
+    [
+        (b"", ["claude-code"]),
+        (b"[1]", ["claude-code"]),
+        (b"{}", []),
+        (b"{}", ["claude-code", "--mistyped"]),
+        (b"{}", ["claude-code", "--skills"]),
+    ],
+)
+def test_a_wrong_call_never_exits_2(stdin, words):
+    done = process(stdin, *words)
+    assert (done.returncode, done.stdout) == (1, b"")
+    assert b"skillward hook" in done.stderr and b"Traceback" not in done.stderr
+
+
+def test_odd_events_pass(host):
+    assert host.send("SomethingNew") == host.send("UserPromptSubmit", prompt=None) == {}
+    assert host.send("PreToolUse", tool_name="Write", tool_input="text") == {}
+    assert host.before("Write", file_path="a\0b") == host.before("Edit") == {}
+    missing = Host(host.project, flags=["--skills=nowhere"])
+    assert "does not exist" in missing.send("UserPromptSubmit", prompt="hi")["systemMessage"]
+
+
+def test_a_call_that_touches_no_skill_imports_none_of_the_library(host):
+    write_skill(host.skills)
+    time.sleep(0.05)
+    host.bash("true")
+    for tool, args in (("Write", {"file_path": "notes.md"}), ("Bash", {"command": "ls"})):
+        event = json.dumps(host.event("PreToolUse", tool_name=tool, tool_input=args))
+        done = process(event.encode(), "claude-code", python=["-X", "importtime"])
+        assert (done.returncode, done.stdout) == (0, b"")
+        assert b"claude_code" in done.stderr and b"skillward.library" not in done.stderr
+
+
+def test_a_skill_whose_history_was_erased_is_kept_again_before_a_command(host):
+    folder = write_skill(host.skills)
+    time.sleep(0.05)
+    host.bash("true")
+    skillward_json("forget", "demo")
+    host.bash(f"rm -r {folder}")
+    skillward_json("restore", "demo")
+    assert (folder / "SKILL.md").read_text() == skill_text()
+
+
+@pytest.mark.parametrize("dialect", ["claude-code", "codex"])
+def test_a_lesson_that_the_conversation_took_back_is_a_warning(host, dialect):
+    attempts = [
+        ("acme deploy --fast", 2, "error: unrecognized arguments: --fast"),
+        ("acme deploy", 0, "Deployed."),
+    ]
+    records = ["not json", '{"type": "assistant"}', '{"type": "summary"}', "[]"]
+    for number, (command, code, output) in enumerate(attempts):
+        if dialect == "codex":
+            call = {"name": "exec_command", "arguments": json.dumps({"cmd": command})}
+            result = {"output": f"Process exited with code {code}\nOutput:\n{output}"}
+            items = [{"type": "function_call", **call}, {"type": "function_call_output", **result}]
+            lines = [
+                {"type": "response_item", "payload": {**i, "call_id": f"c{number}"}} for i in items
+            ]
+        else:
+            use = {
+                "type": "tool_use",
+                "id": f"c{number}",
+                "name": "Bash",
+                "input": {"command": command},
+            }
+            text = f"Exit code {code}\n{output}" if code else output
+            result = {"type": "tool_result", "tool_use_id": f"c{number}", "is_error": bool(code)}
+            blocks = {"assistant": use, "user": {**result, "content": text}}
+            lines = [{"type": r, "message": {"content": [block]}} for r, block in blocks.items()]
+        records += map(json.dumps, lines)
+    host.transcript.write_text("\n".join(records))
+    text = skill_text(body="1. Deploy:\n\n```sh\nacme deploy --fast\n```")
+    assert "retracted" in host.write(host.skills / "demo/SKILL.md", text)["additionalContext"]
