@@ -13,7 +13,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from skillward.checks.context import Twin
 from skillward.library import Library
 from skillward.text import closest
+from skillward.verify.failing import Attempt, recent_attempts
 from skillward.verify.twins import Twins
+from skillward.verify.verdict import Fact
 
 if TYPE_CHECKING:
     from skillward.services.programs import Programs
@@ -22,9 +24,6 @@ T = TypeVar("T")
 
 HOST_TOOLS = "host_tools"
 """The store's key for the tool names that were last seen in the host, as JSON."""
-
-Fact = tuple[str, tuple[str, ...], str]
-"""A method of `Context`, its arguments, and its answer in short."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +60,18 @@ class World:
     def born_in_review(self) -> frozenset[str]:
         rows = self.library.records.rows("SELECT target FROM births WHERE actor = 'review'")
         return frozenset(row["target"] for row in rows)
+
+    @cached_property
+    def attempts(self) -> dict[str, list[Attempt]]:
+        return recent_attempts(self.library.records)
+
+    @cached_property
+    def peers(self) -> str:
+        """Changes with anything that decides which skills are each other's duplicates."""
+        library = self.library
+        live = [(e.path, e.name, e.description, e.root.external) for e in library.catalog.entries]
+        state = [library.settings.duplicate_threshold, live, self.twins._archived()]
+        return f"{zlib.crc32(json.dumps(state).encode()):08x}"
 
 
 class Witness:
@@ -109,6 +120,10 @@ class Witness:
             answer = target in self._world.born_in_review
         return self._noted("from_review", (), answer)
 
+    def attempts(self) -> Sequence[Attempt]:
+        """The commands that followed this skill of late, if several of them failed."""
+        return self._noted("attempts", (), self._world.attempts.get(self._subject.name, []))
+
     def _noted(self, question: str, arguments: tuple[str, ...], answer: T) -> T:
         self._answers[question, arguments] = answer
         return answer
@@ -116,5 +131,5 @@ class Witness:
 
 def _in_short(answer: object) -> str:
     if isinstance(answer, list | tuple):
-        return f"{len(answer)} words, {zlib.crc32(' '.join(answer).encode()):08x}"
+        return f"{len(answer)} items, {zlib.crc32(ascii(list(answer)).encode()):08x}"
     return str(answer)

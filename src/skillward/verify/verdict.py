@@ -2,14 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from skillward.checks import STATIC_RULES
 from skillward.checks.finding import Finding
+from skillward.verify.stages import STATIC_ONLY, StageResult, Stages
 
 Status = Literal["unverified", "verified", "degraded", "failed"]
+
+Fact = tuple[str, tuple[str, ...], str]
+"""A method of `Witness`, its arguments, and its answer in short."""
+
+
+@dataclass(frozen=True)
+class Examination:
+    """What the rules found, before waivers, and what they asked on the way."""
+
+    findings: Sequence[Finding]
+    facts: Sequence[Fact]
+    not_run: tuple[str, ...] = ()
+    results: tuple[StageResult, ...] = ()
+    """Of the later stages. Their findings are not among `findings`."""
+    asked: Stages = STATIC_ONLY
 
 
 @dataclass(frozen=True)
@@ -21,6 +38,11 @@ class Verdict:
     waived: tuple[Finding, ...] = ()
     not_run: tuple[str, ...] = ()
     """Each check or stage that could have run and did not, with the reason."""
+    results: tuple[StageResult, ...] = ()
+    """Of the later stages that did run."""
+    earlier: tuple[Finding, ...] = ()
+    """What stages that did not run now once found in this content. The record keeps them."""
+    repeated: bool = False
 
     @property
     def issues(self) -> list[Finding]:
@@ -32,22 +54,35 @@ class Verdict:
 
     @property
     def status(self) -> Status:
-        return "failed" if self.issues else "degraded" if self.findings else "verified"
+        return status_of(self.findings)
 
     @property
     def success(self) -> bool:
         return self.status != "failed"
 
     def to_json(self) -> dict[str, object]:
-        return {
+        clean_stages = sum(not result.findings for result in self.results)
+        data: dict[str, object] = {
             "skill": self.skill,
             "path": str(self.folder),
             "success": self.success,
             "status": self.status,
-            "passed": len(set(STATIC_RULES) - {finding.rule for finding in self.findings}),
+            "passed": len(set(STATIC_RULES) - {f.rule for f in self.findings}) + clean_stages,
             "failed": len({finding.rule for finding in self.issues}),
             "issues": [finding.to_json() for finding in self.issues],
             "warnings": [finding.to_json() for finding in self.warnings],
             "waived": [finding.to_json() for finding in self.waived],
             "not_run": list(self.not_run),
         }
+        if self.results:
+            data["stages"] = [result.to_json() for result in self.results]
+        if self.repeated:
+            scores = (result.consistency for result in self.results if result.stage == "tests")
+            data["consistency_score"] = next(scores, None)
+        return data
+
+
+def status_of(findings: Sequence[Finding]) -> Status:
+    if any(finding.blocking for finding in findings):
+        return "failed"
+    return "degraded" if findings else "verified"

@@ -1,41 +1,34 @@
-"""Runs the static checks, reusing a verdict for as long as all that it rested on stands."""
+"""Verifies skills, reusing the static verdict for as long as all that it rested on stands."""
 
 from __future__ import annotations
 
-import json
-import os
-import sqlite3
 import time
-import zlib
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from functools import cache
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from skillward import checks
-from skillward.checks.finding import Finding, Repair
+from skillward.checks.finding import Finding
 from skillward.library import Library
 from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE, tree_digest
-from skillward.store.database import StoreError
 from skillward.text import excerpt
-from skillward.verify.facts import Fact, Subject, Witness, World
+from skillward.verify import failing
+from skillward.verify.facts import Subject, Witness, World
+from skillward.verify.runs import failures_in_a_row
+from skillward.verify.saved import Judged, Saved, save, saved_verdicts
+from skillward.verify.stages import STATIC_ONLY, STRIKES, StageResult, Stages, declares_tests
 from skillward.verify.twins import Twins
-from skillward.verify.verdict import Verdict
+from skillward.verify.verdict import Examination, Fact, Verdict
 from skillward.verify.waivers import split_waived, waivers_in_force
 
 if TYPE_CHECKING:
     from skillward.skills.skill import Skill
 
+__all__ = ["Examination", "Verifier"]
 
-@dataclass(frozen=True)
-class Examination:
-    """What the rules found, before waivers, and what they asked on the way."""
-
-    findings: Sequence[Finding]
-    facts: Sequence[Fact]
-    not_run: tuple[str, ...] = ()
+_RULES = (*checks.STATIC_RULES, failing.RULE)
 
 
 class Verifier:
@@ -56,15 +49,17 @@ class Verifier:
         *,
         from_review: bool | None = None,
         removed: Collection[str] = (),
+        rules: Collection[str] = _RULES,
     ) -> Examination:
-        """Run every rule on a skill, which need not be on disk. Nothing is recorded."""
+        """Run the static rules on a skill, which need not be on disk. Nothing is recorded."""
         subject = Subject(str(skill.folder), skill.name, skill.description, from_review, removed)
         witness = Witness(world or self.world(), subject)
         findings: list[Finding] = []
         not_run = []
-        for rule in ("frontmatter",) if skill.unreadable else checks.STATIC_RULES:
+        for rule in ["frontmatter"] if skill.unreadable else [r for r in _RULES if r in rules]:
+            module = failing if rule == failing.RULE else checks.rule_module(rule)
             try:
-                findings += checks.rule_module(rule).check(skill, witness)
+                findings += module.check(skill, witness)
             except Exception as error:  # one odd skill must not cost the verdicts on all the rest
                 not_run.append(f"{rule}: internal error: {excerpt(repr(error))}")
         findings.sort(key=lambda f: (f.file != SKILL_FILE, f.file, f.line))
@@ -74,108 +69,114 @@ class Verifier:
         self, skill: Skill, examination: Examination, doubted: Collection[str] = ()
     ) -> Verdict:
         """Apply the waivers, except those whose keys are `doubted`."""
-        return self._waived(skill.name, skill.folder, skill.frontmatter.data, examination, doubted)
+        return self._verdict(skill.name, skill.folder, skill.frontmatter.data, examination, doubted)
 
-    def verify(self, entries: Iterable[Entry], model: str | None = None) -> list[Verdict]:
+    def verify(
+        self,
+        entries: Iterable[Entry],
+        model: str | None = None,
+        stages: Stages = STATIC_ONLY,
+        progress: Callable[[Sequence[Entry]], Iterable[Entry]] = iter,
+    ) -> list[Verdict]:
         """Judge these skills as they are on disk, and record the verdicts."""
-        world, verdicts, rows = self.world(), [], []
-        for entry in entries:
-            digest, examination = self._current(entry, world)
-            verdict = self._waived(entry.name, entry.folder, entry.fields, examination, ())
-            verdicts.append(verdict)
-            rows.append(self._row(verdict, examination, digest, entry.stamp, model))
-        self._save(rows)
-        return verdicts
+        library, began, entries = self.library, time.time(), list(entries)
+        world, key = self.world(), library.profile.key
+        saved = saved_verdicts(library, [key(entry.path) for entry in entries])
+        judged = []
+        for entry in progress(entries):
+            judged.append(self._judge(entry, saved.get(key(entry.path)), world, stages, model))
+            if stages:  # these are slow, and an interruption should lose only the last
+                save(library, judged[-1:], model, began)
+        if not stages:
+            save(library, judged, model, began)
+        return [one.verdict for one in judged]
 
     def record(
         self, verdict: Verdict, examination: Examination, digest: str, model: str | None
     ) -> None:
         """Keep the verdict on a write, which was examined before it was made."""
-        self._save([self._row(verdict, examination, digest, 0, model)])
+        save(self.library, [Judged(verdict, examination, digest)], model, time.time())
 
-    def _current(self, entry: Entry, world: World) -> tuple[str, Examination]:
-        row = self.library.records.row(
-            "SELECT digest, stamp, facts, findings FROM verdicts WHERE target = ? AND rules = ?",
-            self.library.profile.key(entry.path),
-            _rules_version(),
-        )
+    def _judge(
+        self, entry: Entry, saved: Saved | None, world: World, stages: Stages, model: str | None
+    ) -> Judged:
         skill = None
-        if row and row["stamp"] == entry.stamp:
-            digest = row["digest"]
+        if saved and saved.stamp == entry.stamp and not stages:
+            digest = saved.digest
         else:
             skill = self.library.catalog.load(entry)
             digest = tree_digest(skill.files)
-        if row and row["digest"] == digest:
-            known = _examination(row)
-            witness = Witness(world, Subject(entry.path, entry.name, entry.description))
-            if not witness.changed(known.facts):
-                return digest, known
-        return digest, self.examine(skill or entry.load(), world)
+        saved = saved if saved and saved.digest == digest else None
+        if saved and saved.same_rules and not changed_facts(entry, saved, world):
+            examination = saved.examination
+        else:
+            examination = self.examine(skill or entry.load(), world)
+            # What was found with the conversation at hand cannot be looked for again.
+            if saved and (old := [f for f in saved.examination.findings if f.rule not in _RULES]):
+                examination = replace(examination, findings=[*examination.findings, *old])
+        if skill and stages:
+            from skillward.verify.stages.runner import Runner
 
-    def _waived(
+            results = Runner(world, skill, examination.findings, model).run(stages)
+            examination = replace(examination, results=results, asked=stages)
+        ran = {result.stage for result in examination.results if result.summary}
+        kept = [result for result in saved.results if result.stage not in ran] if saved else []
+        standing, earlier = self._sorted(kept, entry, digest)
+        verdict = self._verdict(
+            entry.name, entry.folder, entry.fields, examination, (), standing, earlier
+        )
+        return Judged(verdict, examination, digest, entry.stamp, world.peers)
+
+    def _sorted(
+        self, kept: Sequence[StageResult], entry: Entry, digest: str
+    ) -> tuple[list[Finding], list[Finding]]:
+        """The findings of earlier stages that count in this verdict, and those that do not."""
+        standing: list[Finding] = []
+        earlier: list[Finding] = []
+        for result in kept:
+            earlier += result.findings
+            if result.runs and failures_in_a_row(self.library, entry.path, digest) >= STRIKES:
+                standing += [replace(finding, blocking=False) for finding in result.findings]
+        return standing, earlier
+
+    def _verdict(
         self,
         name: str,
         folder: Path,
         fields: Mapping[str, Any],
         examination: Examination,
         doubted: Collection[str],
+        standing: Sequence[Finding] = (),
+        earlier: Sequence[Finding] = (),
     ) -> Verdict:
-        target = self.library.profile.key(folder)
-        waivers = waivers_in_force(self.library, name, target, fields, doubted)
-        counted, waived = split_waived(examination.findings, waivers)
-        return Verdict(name, folder, counted, waived, examination.not_run)
-
-    def _row(
-        self, verdict: Verdict, examination: Examination, digest: str, stamp: int, model: str | None
-    ) -> tuple[object, ...]:
-        return (
-            self.library.profile.key(verdict.folder),
-            digest,
-            stamp,
-            "" if examination.not_run else _rules_version(),
-            json.dumps(examination.facts),
-            json.dumps([asdict(finding) for finding in examination.findings]),
-            verdict.status,
-            json.dumps([f"{finding.rule}: {finding.message}" for finding in verdict.warnings]),
-            verdict.success,
-            not verdict.success,
-            time.time(),
-            model,
+        results = examination.results
+        findings = [*examination.findings, *(f for r in results for f in r.findings), *standing]
+        waivers = []
+        if findings or earlier:
+            target = self.library.profile.key(folder)
+            waivers = waivers_in_force(self.library, name, target, fields, doubted)
+        counted, waived = split_waived(findings, waivers)
+        earlier = [f for f in split_waived(earlier, waivers)[0] if f not in standing]
+        not_run = [*examination.not_run]
+        not_run += [f"{result.stage}: {reason}" for result in results for reason in result.not_run]
+        if not examination.asked.tests and declares_tests(fields):
+            not_run.append("tests: not asked for (`skillward verify --run`, or `run_tests`)")
+        shown = {finding.identity for finding in standing}
+        not_run += [
+            f"{finding.rule}: still on record from an earlier run: {finding.message}"
+            for finding in earlier
+            if finding.identity not in shown
+        ]
+        done = tuple(result for result in results if result.summary)
+        repeated = examination.asked.repeat is not None
+        return Verdict(
+            name, folder, counted, waived, tuple(not_run), done, tuple(earlier), repeated
         )
 
-    def _save(self, rows: Sequence[tuple[object, ...]]) -> None:
-        try:
-            self.library.records.run_many(_SAVE, rows)
-        except StoreError as error:  # the verdicts hold whether or not they can be kept
-            self.library.report(str(error))
 
-
-_SAVE = """
-INSERT INTO verdicts (
-    target, digest, stamp, rules, facts, findings, status, warnings,
-    passed, failed, verified_at, model
-) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-ON CONFLICT (target) DO UPDATE SET
-    digest = excluded.digest, stamp = excluded.stamp, rules = excluded.rules,
-    facts = excluded.facts, findings = excluded.findings, status = excluded.status,
-    warnings = excluded.warnings, verified_at = excluded.verified_at,
-    passed = passed + excluded.passed, failed = failed + excluded.failed,
-    model = coalesce(excluded.model, iif(digest = excluded.digest, model, NULL))
-"""
-
-
-def _examination(row: sqlite3.Row) -> Examination:
-    findings = [
-        Finding(**{**fields, "repair": fields["repair"] and Repair(**fields["repair"])})
-        for fields in json.loads(row["findings"])
-    ]
-    return Examination(findings, [(q, tuple(args), a) for q, args, a in json.loads(row["facts"])])
-
-
-@cache
-def _rules_version() -> str:
-    """Changes with the code of the rules, which an install from git updates between releases."""
-    package = Path(checks.__file__).parent.parent
-    sources = sorted(p for part in ("checks", "skills") for p in (package / part).rglob("*.py"))
-    stamps = [(status.st_size, status.st_mtime_ns) for status in map(os.stat, sources)]
-    return f"{zlib.crc32(repr(stamps).encode()):08x}"
+def changed_facts(entry: Entry, saved: Saved, world: World) -> list[Fact]:
+    """The facts under a verdict that no longer hold."""
+    facts = saved.examination.facts
+    if saved.peers == world.peers:  # which spares comparing every description with every other
+        facts = [fact for fact in facts if fact[0] != "twin"]
+    return Witness(world, Subject(entry.path, entry.name, entry.description)).changed(facts)

@@ -1,5 +1,8 @@
-"""Verbs that keep a library small and accountable."""
+"""Verbs of the stages after the static checks."""
 
 from skillward.commands.interface import Verb
 
-VERBS: tuple[Verb, ...] = ()
+VERBS = (
+    Verb("drift", "Verify again the skills that a change has touched", f"{__name__}.drift"),
+    Verb("serve", "Run tests and reviews for other machines", f"{__name__}.serve", in_chat=False),
+)

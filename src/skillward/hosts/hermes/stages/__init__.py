@@ -11,3 +11,5 @@ def register(wiring: Wiring) -> None:
         chat.task, display_name="Skillward", description="second model for skills"
     )
     lend(chat)
+    wiring.hook("pre_llm_call", "stages.drift:begin")
+    wiring.hook("on_session_end", "stages.drift:end")

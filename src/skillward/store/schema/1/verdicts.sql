@@ -4,6 +4,7 @@ CREATE TABLE verdicts (
     digest TEXT NOT NULL,    -- the hash of the content that was judged
     stamp INTEGER NOT NULL,  -- the files' status then: while it is the same, so is the content
     rules TEXT NOT NULL,     -- the version of the rules
+    peers TEXT NOT NULL,     -- a hash of all the library's descriptions
     facts TEXT NOT NULL,     -- JSON: every question that a rule asked, with its answer
     findings TEXT NOT NULL,  -- JSON, before waivers
     status TEXT NOT NULL,
@@ -11,6 +12,7 @@ CREATE TABLE verdicts (
     passed INTEGER NOT NULL,
     failed INTEGER NOT NULL,
     verified_at REAL NOT NULL,
+    renewed_at REAL,         -- when the schedule last came to it
     model TEXT
 );
 

@@ -1,0 +1,132 @@
+"""Finds the verdicts whose ground has shifted, and verifies those skills again."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from skillward.skills.catalog import Entry
+from skillward.skills.files import list_files, tree_digest
+from skillward.text import excerpt
+from skillward.verify.facts import World
+from skillward.verify.records import mirror
+from skillward.verify.saved import Saved, saved_verdicts
+from skillward.verify.stages import STATIC_ONLY, STRIKES, Stages, declares_tests
+from skillward.verify.verdict import Fact, Status, Verdict, status_of
+from skillward.verify.verifier import Verifier, changed_facts
+
+_DUE = "its turn came on the schedule"
+
+
+@dataclass(frozen=True)
+class Drift:
+    causes: tuple[str, ...]
+    before: Status
+    verdict: Verdict
+
+    @property
+    def after(self) -> Status:
+        """As the record has it, with what earlier stages found."""
+        return status_of([*self.verdict.findings, *self.verdict.earlier])
+
+    @property
+    def is_news(self) -> bool:
+        """What a skill's first verdict finds is a baseline, which is not pressed on anyone."""
+        return self.before not in ("unverified", self.after)
+
+    def __str__(self) -> str:
+        moved = f"went from {self.before} to" if self.before != self.after else "is still"
+        return (
+            f"'{excerpt(self.verdict.skill, 64)}' {moved} {self.after}: {'; '.join(self.causes)}."
+        )
+
+
+@dataclass(frozen=True)
+class _Touched:
+    entry: Entry
+    before: Status
+    causes: tuple[str, ...]
+    stages: Stages
+
+
+def reverify(verifier: Verifier, model: str | None = None) -> Iterator[Drift]:
+    """`model` is the one that the agent now runs on. Each verdict is recorded as it is given."""
+    library = verifier.library
+    library.catalog.refresh()
+    entries, key, world = library.catalog.entries, library.profile.key, verifier.world()
+    saved = saved_verdicts(library, [key(entry.path) for entry in entries])
+    found = (_touched(entry, saved.get(key(entry.path)), world, model) for entry in entries)
+    touched = list(filter(None, found))
+    for batch in _batches(touched):
+        verdicts = verifier.verify([one.entry for one in batch], model, batch[0].stages)
+        renewed = [(time.time(), key(one.entry.path)) for one in batch if _DUE in one.causes]
+        library.records.run_many("UPDATE verdicts SET renewed_at = ? WHERE target = ?", renewed)
+        for one, verdict in zip(batch, verdicts, strict=True):
+            yield Drift(one.causes, one.before, verdict)
+    mirror(library, [one.entry for one in touched])
+
+
+def _batches(touched: Sequence[_Touched]) -> Iterator[Sequence[_Touched]]:
+    """The quick ones first, and in small lots: a one-prompt process may end at any moment."""
+    static = [one for one in touched if not one.stages]
+    for start in range(0, len(static), 100):
+        yield static[start : start + 100]
+    yield from ([one] for one in touched if one.stages)
+
+
+def _touched(entry: Entry, saved: Saved | None, world: World, model: str | None) -> _Touched | None:
+    settings = world.library.settings
+    may_run = settings.enable_consistency_check
+    causes, run = [], False
+    if saved and saved.stamp != entry.stamp and saved.digest != tree_digest(list_files(entry.path)):
+        causes, run = ["its files changed"], True
+    elif saved:
+        causes = [_described(fact) for fact in changed_facts(entry, saved, world)]
+        if may_run and (programs := _changed_programs(saved, world)):
+            causes, run = [*causes, *(f"`{name}` changed" for name in programs)], True
+    if saved and saved.model and model and saved.model != model:
+        causes.append(f"the model changed from {excerpt(saved.model)} to {excerpt(model)}")
+    age = time.time() - ((saved and saved.renewed_at) or 0)
+    if due := settings.enable_reverify and age >= settings.reverify_interval_days * 86400:
+        causes.append(_DUE)
+    stages = replace(STATIC_ONLY, endpoints=due and bool(settings.endpoint_hosts))
+    if may_run and (run or due):
+        tests = declares_tests(entry.fields)
+        stages = replace(stages, tests=tests, examples=settings.replay_examples, repeat=STRIKES)
+    before = saved.status if saved else "unverified"
+    return _Touched(entry, before, tuple(dict.fromkeys(causes)), stages) if causes else None
+
+
+def _changed_programs(saved: Saved, world: World) -> list[str]:
+    """The programs whose binaries are not those that the last run had."""
+    return [
+        name
+        for result in saved.results
+        for name, identity in result.programs.items()
+        if world.programs.identity(name) != identity
+    ]
+
+
+def _described(fact: Fact) -> str:
+    question, arguments, was = fact
+    subject = f"`{excerpt(' '.join(arguments), 80)}`"
+    gone = was == "True"
+    match question:
+        case "installed":
+            return f"{subject} is {'no longer' if gone else 'now'} installed"
+        case "subcommands" if was == "None":
+            return f"the subcommands of {subject} became known"
+        case "subcommands":
+            return f"the subcommands of {subject} changed"
+        case "has_tool" if gone:
+            return f"the tool {subject} is gone"
+        case "has_tool" | "nearest_tool":
+            return "the agent's tools changed"
+        case "exists":
+            return f"{subject} {'is gone' if gone else 'now exists'}"
+        case "twin":
+            return "a similar skill came, went or changed"
+        case "attempts":
+            return "its commands were tried again"
+    return "its origin changed"

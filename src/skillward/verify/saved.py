@@ -1,0 +1,152 @@
+"""Keeps verdicts in the store, with all that they rested on, and reads them back."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from skillward.checks.finding import Finding
+from skillward.library import Library
+from skillward.store.database import StoreError
+from skillward.verify.runs import note_runs
+from skillward.verify.stages import StageResult
+from skillward.verify.verdict import Examination, Fact, Status, Verdict, status_of
+
+_FINDINGS = msgspec.json.Decoder(list[Finding])
+_FACTS = msgspec.json.Decoder(list[Fact])
+_RESULT = msgspec.json.Decoder(StageResult)
+
+
+@dataclass(frozen=True)
+class Saved:
+    """The last verdict on a skill."""
+
+    digest: str
+    stamp: int
+    examination: Examination
+    same_rules: bool
+    peers: str
+    """The state of all the library's descriptions, when the facts were last seen to hold."""
+    results: Sequence[StageResult]
+    status: Status
+    renewed_at: float | None
+    model: str | None
+
+
+@dataclass(frozen=True)
+class Judged:
+    verdict: Verdict
+    examination: Examination
+    digest: str
+    stamp: int = 0
+    peers: str = ""
+
+
+def saved_verdicts(library: Library, targets: Sequence[str]) -> dict[str, Saved]:
+    store, wanted = library.records, json.dumps(targets)
+    chosen = "WHERE target IN (SELECT value FROM json_each(?))"
+    results: dict[str, list[StageResult]] = {}
+    for target, result in store.rows(
+        f"SELECT target, result FROM stage_results JOIN verdicts USING (target, digest) {chosen}",
+        wanted,
+    ):
+        results.setdefault(target, []).append(_RESULT.decode(result))
+    return {
+        row["target"]: Saved(
+            row["digest"],
+            row["stamp"],
+            Examination(_FINDINGS.decode(row["findings"]), _FACTS.decode(row["facts"])),
+            row["rules"] == _rules_version(),
+            row["peers"],
+            results.get(row["target"], ()),
+            row["status"],
+            row["renewed_at"],
+            row["model"],
+        )
+        for row in store.rows(f"SELECT * FROM verdicts {chosen}", wanted)
+    }
+
+
+def save(library: Library, judged: Sequence[Judged], model: str | None, began: float) -> None:
+    """A verdict that was recorded since `began` is newer than these, and stays."""
+    store = library.records
+    try:
+        with store.transaction():
+            since = "SELECT target FROM verdicts WHERE verified_at > ? AND verified_at <= ?"
+            newer = {row["target"] for row in store.rows(since, began, time.time())}
+            rows = []
+            for one in judged:
+                target = library.profile.key(one.verdict.folder)
+                if target not in newer or one.verdict.results:
+                    rows.append(_row(target, one, model))
+                for result in one.verdict.results:
+                    _save_result(library, target, one, result)
+            store.run_many(_SAVE, rows)
+    except StoreError as error:  # the verdicts hold whether or not they can be kept
+        library.report(str(error))
+
+
+def _save_result(library: Library, target: str, one: Judged, result: StageResult) -> None:
+    store, content = library.records, {"target": target, "digest": one.digest}
+    store.insert("stage_results", stage=result.stage, result=_encoded(result), **content)
+    if result.runs:
+        note_runs(library, one.verdict.folder, one.digest, result.runs)
+    if result.consistency is not None:
+        store.insert("consistency", score=result.consistency, at=result.at, **content)
+
+
+def _row(target: str, one: Judged, model: str | None) -> tuple[object, ...]:
+    verdict, examination = one.verdict, one.examination
+    findings = [*verdict.findings, *verdict.earlier]
+    warnings = [f"{f.rule}: {f.message}" for f in findings if not f.blocking]
+    return (
+        *(target, one.digest, one.stamp, "" if examination.not_run else _rules_version()),
+        *(one.peers, _encoded(examination.facts), _encoded(examination.findings)),
+        *(status_of(findings), _encoded(warnings), verdict.success, not verdict.success),
+        *(time.time(), model),
+    )
+
+
+def _encoded(value: object) -> str:
+    try:
+        return msgspec.json.encode(value).decode()
+    except UnicodeEncodeError:  # a file's name need not be UTF-8
+        text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False)
+        return text.encode(errors="replace").decode()
+
+
+_SAVE = """
+INSERT INTO verdicts (
+    target, digest, stamp, rules, peers, facts, findings, status, warnings,
+    passed, failed, verified_at, model
+) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+ON CONFLICT (target) DO UPDATE SET
+    digest = excluded.digest, stamp = excluded.stamp, rules = excluded.rules,
+    peers = excluded.peers, facts = excluded.facts, findings = excluded.findings,
+    status = excluded.status, warnings = excluded.warnings, verified_at = excluded.verified_at,
+    passed = passed + excluded.passed, failed = failed + excluded.failed,
+    model = coalesce(excluded.model, iif(digest = excluded.digest, model, NULL))
+"""
+
+
+@cache
+def _rules_version() -> str:
+    """Changes with the code of the rules, which an install from git updates between releases."""
+    package = Path(__file__).parent.parent
+    sources = sorted(
+        f"{folder}/{name}"
+        for part in ("checks", "skills")
+        for folder, _, names in os.walk(package / part)
+        for name in names
+        if name.endswith(".py")
+    )
+    stamps = [(status.st_size, status.st_mtime_ns) for status in map(os.stat, sources)]
+    return f"{zlib.crc32(repr(stamps).encode()):08x}"

@@ -1,0 +1,89 @@
+"""The stages after the static checks: which are asked for, and what each one gives."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from skillward.checks.finding import Finding
+from skillward.verify.runs import Outcome
+
+if TYPE_CHECKING:
+    from skillward.settings import Settings
+
+Stage = Literal["tests", "examples", "review", "endpoints"]
+
+STRIKES = 3
+"""Failed runs in a row that degrade a skill, even in a verdict that did not ask for a run."""
+
+RULE_MODULES = {
+    "test": f"{__name__}.tests",
+    "consistency": f"{__name__}.consistency",
+    "example": f"{__name__}.examples",
+    "review": f"{__name__}.review",
+    "endpoint": f"{__name__}.endpoints",
+    "failing-command": "skillward.verify.failing",
+}
+"""The rules beyond `checks/`, each with the module whose docstring explains it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stages:
+    tests: bool = False
+    examples: bool = False
+    review: bool = False
+    endpoints: bool = False
+    repeat: int | None = None
+    """How often to run the tests, if their consistency is to be scored."""
+    strict: bool = False
+    """Whether a test that fails is an error, as for a person who asked, or only a warning."""
+
+    def __bool__(self) -> bool:
+        return self.tests or self.examples or self.review or self.endpoints
+
+    @property
+    def runs(self) -> int:
+        return self.repeat or 1
+
+    @classmethod
+    def for_agent(cls, settings: Settings) -> Stages:
+        """What the settings allow when an agent writes or verifies a skill."""
+        examples = settings.run_tests and settings.replay_examples
+        return cls(tests=settings.run_tests, examples=examples, review=settings.review_writes)
+
+
+STATIC_ONLY = Stages()
+
+
+@dataclass(frozen=True)
+class StageResult:
+    stage: Stage
+    summary: str = ""
+    """What was done. Empty if nothing was, and then an earlier result stays on record."""
+    findings: tuple[Finding, ...] = ()
+    not_run: tuple[str, ...] = ()
+    """Why some or all of it was not done."""
+    runs: tuple[Outcome, ...] = ()
+    consistency: float | None = None
+    programs: Mapping[str, str | None] = field(default_factory=dict)
+    """The programs that a run rested on, each with the identity of its binary."""
+    reviewer: str = ""
+    independent: bool = False
+    at: float = field(default_factory=time.time)
+
+    def to_json(self) -> dict[str, object]:
+        data: dict[str, object] = {"stage": self.stage, "summary": self.summary}
+        if self.stage == "review":
+            data |= {"model": self.reviewer or None, "independent": self.independent}
+        return data
+
+
+def declares_tests(fields: Mapping[str, Any]) -> bool:
+    """Skills also use `verification` for prose, which is no test."""
+    written = fields.get("verification")
+    return any(
+        isinstance(item, Mapping) and any("command" in str(key).lower() for key in item)
+        for item in (written if isinstance(written, list) else [written])
+    )

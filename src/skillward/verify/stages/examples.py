@@ -1,0 +1,143 @@
+"""An example does not print what the skill says that it prints.
+
+An example states its output under a `$` prompt, in a comment such as `# => 3`, or in a block that
+follows the word "Output". It is replayed in the sandbox if it needs nothing but the skill: it
+calls one of the skill's own files, or only plain text tools. A `...` stands for any text.
+
+    $ python3 scripts/count.py assets/sample.csv
+    3 rows
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from skillward.checks.finding import Finding
+from skillward.services.sandbox import Execution, Sandbox
+from skillward.skills.commands import Snippet, snippets_of
+from skillward.skills.shell import SimpleCommand
+from skillward.skills.skill import Skill
+from skillward.text import counted
+from skillward.verify.stages import StageResult
+from skillward.verify.stages.consistency import steady
+from skillward.verify.stages.declared import DEFAULT_SECONDS, MAX_TESTS, own_files
+from skillward.verify.stages.tests import last_words, quoted
+
+# What these print depends on their arguments alone, and not on the machine.
+_PURE = frozenset(
+    {"echo", "printf", "expr", "bc", "seq", "cat", "sort", "uniq", "tr", "cut", "head", "tail"}
+    | {"wc", "rev", "paste", "sed", "awk", "grep", "jq", "base64", "md5sum", "sha256sum"}
+    | {"basename", "dirname", "python", "python3", "node", "perl", "ruby", "cd"}
+)
+_PROMPT = re.compile(r" {0,3}\$ +")
+_STATED = re.compile(r"(?:^|\s)# *(?:=>|→|(?:output|prints):) *(.+)", re.IGNORECASE)
+_INTRODUCES = re.compile(r"\b(?:outputs?|prints|you should see)\W*$|输出\W*$", re.IGNORECASE)
+_LOOSE = re.compile(r"\b(?:example|sample|similar|like|e\.g|may|might)\b|示例|类似", re.IGNORECASE)
+_TO_FILL_IN = re.compile(r"<[\w -]+>|\$\{?(?!\w*SKILL_DIR)[A-Z_]{2}|~/|/path/to|\{\{|--version")
+_ANYTHING = re.compile(r"\.\.\.|…|<[\w -]{1,40}>")
+_NEEDS_MORE = re.compile(
+    r"No such file|not found|No module named|Cannot find module|Network is unreachable"
+    r"|name resolution|resolve host|Connection refused|EAI_AGAIN",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Example:
+    line: int
+    script: str
+    expected: tuple[str, ...]
+
+
+def examples_of(skill: Skill) -> list[Example]:
+    return list(_runnable(skill))
+
+
+def replay(skill: Skill, sandbox: Sandbox) -> StageResult:
+    examples, findings, not_run = examples_of(skill), [], []
+    for example in examples[:MAX_TESTS]:
+        execution = sandbox.run(skill.files, example.script, DEFAULT_SECONDS)
+        if (absent := _first_absent(example, execution)) is None:
+            continue
+        if _NEEDS_MORE.search(execution.output):
+            not_run.append(f"line {example.line} needs a file, a program or the network")
+            continue
+        findings.append(
+            Finding(
+                rule="example",
+                line=example.line,
+                message=f"The example does not print {quoted(absent)}. {last_words(execution)}",
+                fix="Show what it really prints, with `...` for what varies, or mend the command.",
+                subject=f"{quoted(example.script, 400)} {quoted(absent)}",
+            )
+        )
+    replayed = len(examples[:MAX_TESTS]) - len(not_run)
+    if len(examples) > MAX_TESTS:
+        not_run.append(f"those after the first {MAX_TESTS}")
+    summary = f"{counted(replayed, 'example')} replayed" if replayed else ""
+    return StageResult("examples", summary, tuple(findings), tuple(not_run))
+
+
+def _runnable(skill: Skill) -> Iterator[Example]:
+    for snippet in snippets_of(skill):
+        commands = snippet.script.commands
+        if snippet.form != "shell" or not commands or not snippet.script.complete:
+            continue
+        script, expected = _split(snippet)
+        if not expected or _TO_FILL_IN.search(script) or _is_illustration(snippet):
+            continue
+        if all(_self_contained(skill, c) and not snippet.warns_against(c) for c in commands):
+            yield Example(snippet.block.line, script, tuple(expected))
+
+
+def _is_illustration(snippet: Snippet) -> bool:
+    before = snippet.document.before(snippet.block)
+    return bool(before and re.search(r"\b(?:something like|similar to|might|may)\b", before.text))
+
+
+def _self_contained(skill: Skill, command: SimpleCommand) -> bool:
+    return command.program in _PURE or any(map(skill.has, own_files(command)))
+
+
+def _split(snippet: Snippet) -> tuple[str, list[str]]:
+    """What is typed, and the lines that are said to come out."""
+    typed, shown = [], []
+    if any(map(_PROMPT.match, snippet.lines)):
+        for line in snippet.lines:
+            if prompt := _PROMPT.match(line):
+                typed.append(line[prompt.end() :])
+            elif typed and typed[-1].endswith(("\\", "|", "&&")):
+                typed.append(line.removeprefix("> "))
+            elif typed and not line.startswith("#"):
+                shown.append(line)
+        if any("<<" in line for line in typed):  # its text cannot be told from output
+            return "", []
+    else:
+        typed = snippet.lines
+    shown += [stated[1] for line in typed if (stated := _STATED.search(line))]
+    return "\n".join(typed), [line for line in shown or _following(snippet) if line.strip()]
+
+
+def _following(snippet: Snippet) -> list[str]:
+    label = snippet.document.after(snippet.block)
+    if label and _INTRODUCES.search(label.text[-200:]) and not _LOOSE.search(label.text):
+        output = snippet.document.after(label)
+        if output and output.kind == "code":
+            return output.text.split("\n")
+    return []
+
+
+def _first_absent(example: Example, execution: Execution) -> str | None:
+    """Stated lines must come in order, as whole words. Spacing and timestamps do not count."""
+    output, at = " ".join(steady(execution.output).split()), 0
+    for line in example.expected:
+        pieces = [" ".join(piece.split()) for piece in _ANYTHING.split(steady(line))]
+        for number, piece in enumerate(pieces):
+            start = r"(?<!\w)" if number == 0 and piece else ""
+            end = r"(?!\w)" if number == len(pieces) - 1 and piece else ""
+            if not (found := re.compile(start + re.escape(piece) + end).search(output, at)):
+                return line
+            at = found.end()
+    return None

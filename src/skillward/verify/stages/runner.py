@@ -1,0 +1,95 @@
+"""Takes one skill through the later stages, here or on the remote verifier."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from skillward.checks.finding import Finding
+from skillward.profile import section
+from skillward.services.chat import ChatError, second_model
+from skillward.services.sandbox import Sandbox, SandboxError, local_sandbox
+from skillward.skills.skill import Skill
+from skillward.verify.facts import World
+from skillward.verify.stages import Stage, StageResult, Stages, declares_tests
+from skillward.verify.stages.examples import examples_of, replay
+from skillward.verify.stages.tests import run_tests
+
+_CHECKS_SHOWN = 40
+
+
+@dataclass(frozen=True)
+class Runner:
+    world: World
+    skill: Skill
+    static: Sequence[Finding]
+    """What the static checks found, before waivers."""
+    model: str | None = None
+    """The model that is writing or verifying the skill."""
+
+    def run(self, asked: Stages) -> tuple[StageResult, ...]:
+        """A skill of pure knowledge gets no result from a stage that has nothing to run."""
+        skill = self.skill
+        work: dict[Stage, Callable[[], StageResult]] = {}
+        if asked.tests and declares_tests(skill.frontmatter.data):
+            work["tests"] = lambda: run_tests(skill, self._sandbox, asked, self.world.programs)
+        if asked.examples and examples_of(skill):
+            work["examples"] = lambda: replay(skill, self._sandbox)
+        if asked.review and not skill.unreadable:
+            work["review"] = lambda: self._review()
+        if asked.endpoints:
+            work["endpoints"] = lambda: self._endpoints()
+        return tuple(_attempt(stage, do) for stage, do in work.items())
+
+    @cached_property
+    def _sandbox(self) -> Sandbox:
+        library = self.world.library
+        if library.settings.verification_mode == "local":
+            return local_sandbox(library.profile)
+        if any(finding.rule == "secret" and finding.blocking for finding in self.static):
+            raise SandboxError("a skill that holds a secret is not sent to the remote verifier")
+        from skillward.services.remote import RemoteVerifier
+
+        return RemoteVerifier(library.settings.verification_endpoint)
+
+    def _review(self) -> StageResult:
+        from skillward.services.remote import RemoteVerifier
+        from skillward.verify.stages.review import ModelReviewer, Reviewer, review
+
+        settings = self.world.library.settings
+        reviewer: Reviewer
+        if settings.verification_mode == "remote":
+            reviewer = RemoteVerifier(settings.verification_endpoint)
+        elif chat := second_model(settings):
+            reviewer = ModelReviewer(chat)
+        else:
+            raise ChatError("There is no second model: set `second_model_url`.")
+        checks = [f"{f.file}:{f.line}: {f.message}" for f in self.static[:_CHECKS_SHOWN]]
+        seconds = settings.review_timeout_seconds
+        return review(self.skill, checks, reviewer, self._authors(), seconds)
+
+    def _authors(self) -> set[str]:
+        library = self.world.library
+        rows = library.records.rows(
+            "SELECT model FROM births WHERE target = ?1 "
+            "UNION SELECT model FROM heads WHERE target = ?1",
+            library.profile.key(self.skill.folder),
+        )
+        main = library.profile.hermes_config.get("model")
+        known = [self.model, main, section(main).get("default"), *(row["model"] for row in rows)]
+        return {model for model in known if model and isinstance(model, str)}
+
+    def _endpoints(self) -> StageResult:
+        from skillward.verify.stages.endpoints import check_endpoints
+
+        return check_endpoints(self.skill, self.world.library.settings.endpoint_hosts)
+
+
+def _attempt(stage: Stage, do: Callable[[], StageResult]) -> StageResult:
+    try:
+        return do()
+    except SandboxError as error:
+        return StageResult(stage, not_run=(str(error),))
+    except ChatError as error:
+        return StageResult(stage, not_run=(f"not reviewed: {error}",))

@@ -1,0 +1,58 @@
+"""How far a skill has earned trust, from its verdict, the verdict's age and its uses."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from skillward.library import Library
+from skillward.skills.catalog import Entry
+from skillward.store.uses import Tally, tally
+from skillward.text import counted
+from skillward.verify.records import Record, record_of
+
+TierName = Literal["experimental", "recommended", "core"]
+
+
+@dataclass(frozen=True)
+class Tier:
+    name: TierName
+    reason: str
+
+
+class _Bar(NamedTuple):
+    name: TierName
+    days: int
+    uses: int
+    rate: float
+
+
+_BARS = (_Bar("core", 30, 10, 0.9), _Bar("recommended", 90, 3, 0.7))
+
+
+def tier_of(library: Library, entry: Entry, record: Record | None = None) -> Tier:
+    """Pass the skill's `record` if it is at hand."""
+    record = record or record_of(library, entry)
+    if record.verification_status != "verified" or not record.last_verified_at:
+        return Tier("experimental", record.verification_status)
+    age = time.time() - datetime.fromisoformat(record.last_verified_at).timestamp()
+    days, uses = max(0, int(age // 86400)), tally(library.records, library.profile.key(entry.path))
+    judged = uses.worked + uses.failed
+    facts = f"verified {counted(days, 'day')} ago" if days else "verified today"
+    facts += f", {uses.worked} of {counted(judged, 'use')} worked" if judged else ", no uses yet"
+    wanting = ""
+    for bar in _BARS:
+        if not (lack := _lack(bar, days, uses)):
+            return Tier(bar.name, facts + wanting)
+        wanting = f"; {bar.name} needs {lack}"
+    return Tier("experimental", facts + wanting)
+
+
+def _lack(bar: _Bar, days: int, uses: Tally) -> str:
+    if days > bar.days:
+        return f"a verdict at most {bar.days} days old"
+    if uses.worked + uses.failed < bar.uses:
+        return f"{bar.uses} uses"
+    return f"{bar.rate:.0%} to work" if (uses.success_rate or 0) < bar.rate else ""
