@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-import gzip
-import json
 import random
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from skillward.routing.ranking import Ranker
+from benchmarks.corpus import records, shared
+from skillward.routing.ranking import Ranker, weights
 from skillward.routing.ranking.entry import Record
 from skillward.routing.ranking.vectors import Vectors
 from skillward.services.embeddings import Vector, make_embedder
 from skillward.settings.ranking import RankingSettings
 from skillward.skills.skill import Skill
 
-SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
-DATA = SHARED / "routing"
 TERSE = Path(__file__).with_name("routing_terse.txt")
 
 
@@ -51,16 +47,13 @@ class Prompt:
 
 @cache
 def skills() -> list[Sample]:
-    if not DATA.is_dir():
-        sys.exit("Skipped: ../shared/data/routing is not here.")
-    with gzip.open(DATA / "skills.jsonl.gz") as lines:
-        rows = list(map(json.loads, lines))
+    rows = records(shared("data/routing/skills.jsonl.gz"))
     return [Sample(row["name"], row["text"], row["source"].partition(":")[0]) for row in rows]
 
 
 @cache
 def prompts() -> list[Prompt]:
-    rows = map(json.loads, (DATA / "queries.jsonl").read_bytes().splitlines()) if skills() else ()
+    rows = records(shared("data/routing/queries.jsonl"))
     return [
         Prompt(
             row["kind"],
@@ -77,9 +70,8 @@ def prompts() -> list[Prompt]:
 def curated_skills() -> list[Sample]:
     """A second library, mostly of other repositories. Where names clash, the first is kept."""
     found: dict[str, Sample] = {}
-    with gzip.open(SHARED / "skills" / "curated.jsonl.gz") as lines:
-        for row in map(json.loads, lines):
-            found.setdefault(row["name"], Sample(row["name"], row["text"], row["source"]))
+    for row in records(shared("data/skills/curated.jsonl.gz")):
+        found.setdefault(row["name"], Sample(row["name"], row["text"], row["source"]))
     return list(found.values())
 
 
@@ -117,7 +109,7 @@ class _ThriftyRanker(Ranker):
         return Vectors(self._cache, _embedder(), self.settings.embedding_batch_size)
 
     def _record(self, skill: Skill, name: str | None = None) -> Record:
-        key = f"{name} {skill.text}"
+        key = f"{name} {weights.TERMS} {weights.PAIRS} {skill.text}"
         if key not in self._parsed:
             self._parsed[key] = super()._record(skill, name)
         return self._parsed[key]

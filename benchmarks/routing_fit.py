@@ -2,141 +2,190 @@
 
     python -m benchmarks.routing_fit [--cache DIR]
 
-Needs the `semantic` extra. The gate is fitted under the weights that are in place, so after
-changing `RELEVANCE` or `MEANING`, run it once more.
+Needs the `semantic` extra. Each group of weights is fitted with the others as they are in place,
+so after pasting new ones, run it once more.
 """
 
 from __future__ import annotations
 
 from argparse import ArgumentParser
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from benchmarks import routing_data as data
-from benchmarks.routing_data import Prompt
-from skillward.routing.ranking import Mode, gate, scoring
+from benchmarks.routing_data import Prompt, Sample
+from skillward.routing.ranking import Mode, entry, gate, scoring, weights
 from skillward.routing.ranking.comparison import Comparison
-from skillward.routing.ranking.matching import Match
-from skillward.routing.ranking.weights import Evidence, Signs
+from skillward.routing.ranking.fields import read_fields
+from skillward.routing.ranking.query import Query
+from skillward.routing.ranking.weights import Fit, PairParts, Signs, TermParts
+from skillward.settings.ranking import RankingSettings
 
 Floats = NDArray[np.float64]
-Trial = tuple[Prompt, Comparison]
-Features = Callable[[Match, Comparison], Sequence[float]]
 
 _RIDGE = 3e-3
 _GATE_RIDGE = 3e-5
 # How much each kind of case counts in the gate, however many there are of it.
-_KIND_SHARES = {"right": 1.0, "abstain": 1.0, "absent": 0.2}
+_KIND_SHARES = {"right": 1.0, "abstain": 1.25, "absent": 0.2}
 _SMALL_LIBRARIES = {3: 50, 10: 50, 60: 14}
 _SMALL_SHARE = 0.25
 _TERSE_SHARE = 0.5
 
 
-class Group(NamedTuple):
+class Shortlist(NamedTuple):
+    repository: str
+    rows: list[Sequence[float]]
+    right: list[bool]
+
+
+class GateCase(NamedTuple):
+    repository: str
+    signs: Signs
+    accept: bool
     share: float
-    trials: list[Trial]
 
 
-def evidence(match: Match, comparison: Comparison) -> list[float]:
-    most = max(other.relevance for other in comparison.matches) or 1
-    return [value / most for value in match.evidence]
+class Measurements:
+    """All that the weights are fitted on, measured once."""
+
+    def __init__(self, cache: Path) -> None:
+        self._cache = cache
+        self._sets = [
+            (1.0, data.skills(), data.prompts()),
+            (_TERSE_SHARE, data.curated_skills(), data.terse_prompts()),
+        ]
+        self.words: list[Shortlist] = []
+        self.fits: list[Shortlist] = []
+        for _, skills, prompts in self._sets:
+            by_name = {skill.name: skill for skill in skills}
+            for prompt, found in self._trials(skills, prompts, "hybrid"):
+                if any(right := [match.name in prompt.skills for match in found.matches]):
+                    rows = list(_word_rows(found, by_name))
+                    self.words.append(Shortlist(prompt.repository, rows, right))
+                    rows = list(scoring.measures(found).values())
+                    self.fits.append(Shortlist(prompt.repository, rows, right))
+        self.gate = list(self._gate_cases("deterministic"))
+        self.hybrid_gate = list(self._gate_cases("hybrid"))
+
+    def fit(self, without: str = "") -> dict[str, Any]:
+        """The values for `weights`, from the prompts of all repositories but one."""
+        words = _fit_ranking([one for one in self.words if one.repository != without])
+        # Only their ratios order the skills. The gate reads their scale, so that stays as it is.
+        words *= sum(weights.TERMS) / words[: len(weights.TERMS)].sum()
+        terms, pairs = np.split(np.maximum(words[:-1], 0).round(2), [len(weights.TERMS)])
+        fit = _fit_ranking([one for one in self.fits if one.repository != without])
+        return {
+            "TERMS": TermParts(*terms.tolist()),
+            "PAIRS": PairParts(*pairs.tolist()),
+            "STRONGEST_TERM": round(float(words[-1]), 2),
+            "FIT": Fit(*(fit / fit[0]).round(2).tolist()),
+            "GATE": _fit_gate([one for one in self.gate if one.repository != without]),
+            "HYBRID_GATE": _fit_gate([c for c in self.hybrid_gate if c.repository != without]),
+        }
+
+    def _trials(
+        self, library: Sequence[Sample], prompts: Sequence[Prompt], mode: Mode
+    ) -> list[tuple[Prompt, Comparison]]:
+        ranker = data.ranker_over(library, self._cache)
+        return [(prompt, ranker.compare(prompt.text, mode)) for prompt in prompts]
+
+    def _gate_cases(self, mode: Mode) -> Iterator[GateCase]:
+        """From the whole of both sets, and from small libraries drawn from them."""
+        for share, skills, prompts in self._sets:
+            yield from _weighed(self._trials(skills, prompts, mode), share)
+        # Many skills that agents write are a description and a few lines.
+        stubs = [skill.without_body() for skill in data.curated_skills()]
+        for share, skills, prompts in [*self._sets, (1.0, stubs, data.terse_prompts())]:
+            for size, count in _SMALL_LIBRARIES.items():
+                drawn = data.small_libraries(skills, prompts, size, int(count * share), "fit")
+                trials = [trial for one in drawn for trial in self._trials(*one, mode)]
+                yield from _weighed(trials, share * _SMALL_SHARE)
 
 
-def words_and_meaning(match: Match, comparison: Comparison) -> list[float]:
-    most = max(other.relevance for other in comparison.matches) or 1
-    return [match.relevance / most, gate.meaning(match, comparison)]
+@cache
+def _parts(skill: Sample) -> tuple[list[entry.Part], list[entry.Part]]:
+    return entry.parts(read_fields(skill.load(), RankingSettings.max_skill_chars))
 
 
-def fit_ranking(trials: Sequence[Trial], features: Features) -> Floats:
+def _word_rows(found: Comparison, skills: dict[str, Sample]) -> Iterator[Sequence[float]]:
+    """Each match's relevance, taken apart again into what the index has mixed."""
+    most = max(match.relevance for match in found.matches) or 1
+    for match in found.matches:
+        terms, pairs = _parts(skills[match.name])
+        by_pair = [sum(w * part.get(k, 0) for k, w in found.query.pairs.items()) for part in pairs]
+        strongest = max(match.by_term.values(), default=0)
+        yield [value / most for value in (*_by_part(found.query, terms), *by_pair, strongest)]
+
+
+def _by_part(query: Query, parts: list[entry.Part]) -> Floats:
+    forms: dict[int, list[Floats]] = {}
+    for form, (place, worth) in query.forms.items():
+        forms.setdefault(place, []).append(worth * np.array([part.get(form, 0) for part in parts]))
+    best = (max(rows, key=lambda row: row @ weights.TERMS) for rows in forms.values())
+    return sum(best, np.zeros(len(parts)))
+
+
+def _weighed(trials: Sequence[tuple[Prompt, Comparison]], share: float) -> Iterator[GateCase]:
+    cases = []
+    for prompt, found in trials:
+        if found.matches:
+            fits = scoring.fits(found)
+            best = max(found.matches, key=lambda match: fits[match.name])
+            kind = "right" if best.name in prompt.skills else prompt.kind
+            if kind in _KIND_SHARES:
+                cases.append((kind, prompt.repository, gate.signs(best, found)))
+    counts = Counter(kind for kind, *_ in cases)
+    for kind, repository, signs in cases:
+        yield GateCase(
+            repository, signs, kind == "right", share * _KIND_SHARES[kind] / counts[kind]
+        )
+
+
+def _fit_ranking(lists: Sequence[Shortlist]) -> Floats:
     """The weights under which a softmax over each shortlist most favours the right skills."""
-    lists = [(p, c) for p, c in trials if any(match.name in p.skills for match in c.matches)]
-    rows = np.array([features(match, c) for _, c in lists for match in c.matches])
-    right = np.array([match.name in p.skills for p, c in lists for match in c.matches])
-    owner = np.repeat(np.arange(len(lists)), [len(c.matches) for _, c in lists])
+    rows = np.array([row for one in lists for row in one.rows])
+    right = np.array([right for one in lists for right in one.right])
+    owner = np.repeat(np.arange(len(lists)), [len(one.rows) for one in lists])
     spread = rows.std(axis=0)
 
-    def loss(weights: Floats) -> float:
-        odds = np.exp(rows / spread @ weights)
+    def loss(tried: Floats) -> float:
+        odds = np.exp(rows / spread @ tried)
         share = np.bincount(owner, odds * right) / np.bincount(owner, odds)
-        return float(-np.log(share).mean() + _RIDGE * weights @ weights)
+        return float(-np.log(share).mean() + _RIDGE * tried @ tried)
 
     return np.asarray(minimize(loss, np.zeros(len(spread))).x / spread)
 
 
-def fit_gate(groups: Sequence[Group]) -> Signs:
+def _fit_gate(cases: Sequence[GateCase]) -> Signs:
     """A logistic regression that tells right answers from prompts that should get none."""
-    rows, accept, shares = [], [], []
-    for group in groups:
-        cases = list(_gate_cases(group.trials))
-        counts = Counter(kind for kind, _ in cases)
-        for kind, signs in cases:
-            rows.append(signs)
-            accept.append(1 if kind == "right" else -1)
-            shares.append(group.share * _KIND_SHARES[kind] / counts[kind])
-    signed = np.array(rows) * np.array(accept)[:, None]
-    ridge = _GATE_RIDGE * np.array(Signs(0, 1, 1, 1, 1, general_question=20, meaning=0.2))
+    signed = np.array([np.multiply(case.signs, 1 if case.accept else -1) for case in cases])
+    shares = np.array([case.share for case in cases])
+    # The manner of a prompt differs most between people, so its weights are held down.
+    firmness = Signs(0, 1, 1, 1, 1, 1, 1, 20, own_work=20, general_question=20, meaning=0.2)
+    ridge = _GATE_RIDGE * np.array(firmness)
 
-    def loss(weights: Floats) -> float:
-        misfit = np.average(np.logaddexp(0, -signed @ weights), weights=shares)
-        return float(misfit + ridge @ weights**2)
+    def loss(tried: Floats) -> float:
+        return float(
+            np.average(np.logaddexp(0, -signed @ tried), weights=shares) + ridge @ tried**2
+        )
 
     return Signs(*minimize(loss, np.zeros(len(Signs._fields))).x.round(2).tolist())
-
-
-def _gate_cases(trials: Sequence[Trial]) -> Iterator[tuple[str, Signs]]:
-    for prompt, comparison in trials:
-        if comparison.matches:
-            fits = scoring.fits(comparison)
-            best = max(comparison.matches, key=lambda match: fits[match.name])
-            kind = "right" if best.name in prompt.skills else prompt.kind
-            if kind in _KIND_SHARES:
-                yield kind, gate.signs(best, comparison)
-
-
-def gather(cache: Path, mode: Mode) -> list[Group]:
-    """The whole of both sets, first and second, and then small libraries drawn from them."""
-    sets = [
-        (1.0, data.skills(), data.prompts()),
-        (_TERSE_SHARE, data.curated_skills(), data.terse_prompts()),
-    ]
-
-    def trials(library: Sequence[data.Sample], prompts: Sequence[Prompt]) -> list[Trial]:
-        ranker = data.ranker_over(library, cache)
-        return [(prompt, ranker.compare(prompt.text, mode)) for prompt in prompts]
-
-    groups = [Group(share, trials(skills, prompts)) for share, skills, prompts in sets]
-    for share, skills, prompts in sets:
-        for size, count in _SMALL_LIBRARIES.items():
-            drawn = data.small_libraries(skills, prompts, size, int(count * share), "fit")
-            groups.append(Group(share * _SMALL_SHARE, [t for d in drawn for t in trials(*d)]))
-    # Many skills that agents write are a description and a few lines.
-    stubs = [skill.without_body() for skill in data.curated_skills()]
-    for size, count in _SMALL_LIBRARIES.items():
-        drawn = data.small_libraries(stubs, data.terse_prompts(), size, count, "stubs")
-        groups.append(Group(_SMALL_SHARE, [trial for d in drawn for trial in trials(*d)]))
-    return groups
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, help="keep indexes and vectors here between runs")
     with TemporaryDirectory() as scratch:
-        cache = parser.parse_args().cache or Path(scratch)
-        lexical, hybrid = gather(cache, "deterministic"), gather(cache, "hybrid")
-    relevance = fit_ranking(lexical[0].trials + lexical[1].trials, evidence)
-    words, meaning = fit_ranking(hybrid[0].trials + hybrid[1].trials, words_and_meaning)
-    relevance /= relevance[Evidence._fields.index("description")]
-    print("RELEVANCE =", Evidence(*relevance.round(2).tolist()))
-    print("MEANING =", round(meaning / words, 2))
-    print("GATE =", fit_gate(lexical))
-    print("HYBRID_GATE =", fit_gate(hybrid))
+        for name, value in Measurements(parser.parse_args().cache or Path(scratch)).fit().items():
+            print(name, "=", value)
 
 
 if __name__ == "__main__":

@@ -6,14 +6,15 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from skillward.routing.ranking.corpus import Corpus
+from skillward.routing.ranking.manner import Manner, manner_of
 from skillward.routing.ranking.matching import Match, match, rough_scores
 from skillward.routing.ranking.mentions import find_mentions, without_negated
-from skillward.routing.ranking.pasted import is_general_question, split_prompt
+from skillward.routing.ranking.pasted import split_prompt
 from skillward.routing.ranking.query import Query, make_query
 from skillward.routing.ranking.words import handle
 
 MIN_CANDIDATES = 10
-_SHORTLIST = 16
+_SHORTLIST = 12
 _NEAREST = 8
 
 
@@ -33,7 +34,7 @@ class Comparison(NamedTuple):
     """Names that fill the list up where too few skills match at all."""
     size: int
     unrelated: float
-    general_question: bool
+    manner: Manner
 
 
 def compare(
@@ -66,7 +67,7 @@ def compare(
         padding,
         library.size,
         unrelated,
-        not pasted and is_general_question(request),
+        manner_of(request, pasted),
     )
 
 

@@ -10,19 +10,23 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from skillward.routing.ranking.words import family, key, pair_key, terms, words
+from skillward.routing.ranking import vocabulary, weights
+from skillward.routing.ranking.words import actions, family, key, pair_key, terms, words
 
 if TYPE_CHECKING:
     from skillward.routing.ranking.fields import Fields
 
-FORMAT = 4
+FORMAT = 6
 """Goes up when a skill would get a different entry, so that old indexes are left behind."""
 FULL = 255
-"""The strength of a term that a field is all about. Strengths are bytes."""
-TERM_FIELDS = 5
-PAIR_FIELDS = 2
+"""The strength of a term that all of a skill is about. Strengths are bytes."""
+IN_DESCRIPTION, IN_NAME = 1, 2
 _MAX_EXCLUSIONS = 24
 _CODE_SHARE = 0.1
+_LEAD_TERMS = 10
+
+Part = dict[int, float]
+"""How strongly one part of a skill holds each key, from 0 to 1."""
 
 
 class Entry(NamedTuple):
@@ -30,21 +34,19 @@ class Entry(NamedTuple):
     terms: bytes
     """Sorted 32-bit keys."""
     term_strengths: bytes
-    """For each term: in the name, description, uses, opening and body."""
+    described: bytes
+    """For each term: `IN_DESCRIPTION`, `IN_NAME`, both or neither."""
     pairs: bytes
     pair_strengths: bytes
-    """For each pair: in the name and description, and in the body."""
+    actions: str
+    """The kinds of work that it says it does, between spaces."""
     exclusions: str
     """One excluded case a line: the terms that set it apart, a tab, and its text."""
 
     def impacts(self) -> Iterator[tuple[int, int, bool]]:
-        """Each term's key, its overall strength, and whether the name or description has it."""
-        lanes = (self.term_strengths[field::TERM_FIELDS] for field in range(TERM_FIELDS))
-        for term, name, description, uses, opening, body in zip(
-            memoryview(self.terms).cast("I"), *lanes, strict=True
-        ):
-            impact = (4 * name + 5 * description + uses + opening + 3 * body) // 11
-            yield term, min(impact + 1, FULL), bool(name or description)
+        """Each term's key, its strength, and whether the name or description has it."""
+        keys = memoryview(self.terms).cast("I")
+        return zip(keys, self.term_strengths, map(bool, self.described), strict=True)
 
 
 class Record(NamedTuple):
@@ -57,32 +59,21 @@ class Record(NamedTuple):
 
 
 def make_record(listed_as: str, fields: Fields) -> Record:
-    name, description, uses = terms(fields.name), terms(fields.description), terms(fields.uses)
-    # With the description in it, a skill whose body is a few lines still has a body to match.
-    prose = description + terms(fields.prose)
-    in_body: dict[str, float] = dict(Counter(prose))
-    for term, count in Counter(terms(fields.code)).items():
-        in_body[term] = in_body.get(term, 0) + _CODE_SHARE * min(count, 3)
-    # BM25's saturation, with the lengths of a typical skill in place of the library's averages.
-    term_lanes = [
-        _strengths(_with_families(name), _half(len(name), 3)),
-        _strengths(_with_families(description), _half(len(description), 34)),
-        _strengths(_with_families(uses), 1.2),
-        _strengths(_keyed(Counter(terms(fields.opening))), 1.2),
-        _strengths(_keyed(in_body), _half(len(prose), 650)),
-    ]
-    pair_lanes = [
-        _strengths(
-            _pairs(name) + _pairs(description) + _pairs(description, gap=1),
-            _half(len(description), 34),
-        ),
-        _strengths(_pairs(prose), _half(len(prose), 1100)),
-    ]
+    term_parts, pair_parts = parts(fields)
+    in_name, in_description, *_ = term_parts
+    keys, strengths = _mixed(term_parts, weights.TERMS)
+    pairs, pair_strengths = _mixed(pair_parts, weights.PAIRS)
+    name = terms(fields.name)
+    does = {*actions(fields.description.partition(". ")[0]), *map(vocabulary.actions().get, name)}
     entry = Entry(
         listed_as,
-        *_packed(term_lanes),
-        *_packed(pair_lanes),
-        _exclusions(fields.exclusions, {*name, *description}),
+        keys.tobytes(),
+        strengths,
+        bytes(IN_NAME * (k in in_name) + IN_DESCRIPTION * (k in in_description) for k in keys),
+        pairs.tobytes(),
+        pair_strengths,
+        " ".join(sorted(filter(None, does))),
+        _exclusions(fields.exclusions, {*name, *terms(fields.description)}),
     )
     spellings = (word.lower() for word in words(f"{fields.name} {fields.description}"))
     return Record(
@@ -90,13 +81,36 @@ def make_record(listed_as: str, fields: Fields) -> Record:
     )
 
 
+def parts(fields: Fields) -> tuple[list[Part], list[Part]]:
+    """In the order of `TermParts`, and of `PairParts`."""
+    name, description = terms(fields.name), terms(fields.description)
+    # With the description in it, a skill whose body is a few lines still has a body to match.
+    prose = description + terms(fields.prose)
+    in_body: dict[str, float] = dict(Counter(prose))
+    for term, count in Counter(terms(fields.code)).items():
+        in_body[term] = in_body.get(term, 0) + _CODE_SHARE * min(count, 3)
+    described_pairs = _pairs(name) + _pairs(description) + _pairs(description, gap=1)
+    # BM25's saturation, with the lengths of a typical skill in place of the library's averages.
+    return [
+        _strengths(_with_families(name), _half(len(name), 3)),
+        _strengths(_with_families(description), _half(len(description), 34)),
+        {key(t): 1 / (1 + at / _LEAD_TERMS) for at, t in reversed(list(enumerate(description)))},
+        _strengths(_with_families(terms(fields.uses)), 1.2),
+        _strengths(_keyed(Counter(terms(fields.opening))), 1.2),
+        _strengths(_keyed(in_body), _half(len(prose), 650)),
+    ], [
+        _strengths(described_pairs, _half(len(description), 34)),
+        _strengths(_pairs(prose), _half(len(prose), 1100)),
+    ]
+
+
 def _half(length: int, typical: int) -> float:
     """How often a field of this length must hold a term to reach half strength."""
     return 0.9 * (0.05 + 0.95 * max(length, typical / 4) / typical)
 
 
-def _strengths(counts: dict[int, float] | Counter[int], half: float) -> dict[int, int]:
-    return {term: round(FULL * count / (count + half)) for term, count in counts.items()}
+def _strengths(counts: dict[int, float] | Counter[int], half: float) -> Part:
+    return {term: count / (count + half) for term, count in counts.items()}
 
 
 def _keyed(counts: dict[str, float] | Counter[str]) -> dict[int, float]:
@@ -112,12 +126,15 @@ def _pairs(found: Sequence[str], gap: int = 0) -> Counter[int]:
     return Counter(map(pair_key, keys, keys[1 + gap :]))
 
 
-def _packed(lanes: Sequence[dict[int, int]]) -> tuple[bytes, bytes]:
-    keys = sorted(set().union(*lanes))
-    strengths = bytearray(len(keys) * len(lanes))
-    for at, lane in enumerate(lanes):
-        strengths[at :: len(lanes)] = [lane.get(term, 0) for term in keys]
-    return array("I", keys).tobytes(), bytes(strengths)
+def _mixed(found: Sequence[Part], shares: Sequence[float]) -> tuple[array[int], bytes]:
+    """The parts are weighed now, once, so that a prompt finds a single number for each key."""
+    total: Part = {}
+    for part, share in zip(found, shares, strict=True):
+        scale = FULL * share / sum(shares)
+        for term, strength in part.items():
+            total[term] = total.get(term, 0.0) + scale * strength
+    keys = array("I", sorted(total))
+    return keys, bytes(map(round, map(total.__getitem__, keys)))
 
 
 def _exclusions(cases: Sequence[str], own: set[str]) -> str:

@@ -25,7 +25,8 @@ _OPENER = re.compile(
 _REFERRAL = re.compile(
     r"""^(?:for|if|to)\b .{1,300}? [,:—–-] \s? (?:see|use|prefer) \s (?!this\b|it\b|when\b)
         (?:the\s)? `?[\w:-]+`? (?:\s skill)? (?:\s instead | \s? (?:[.;(]|$) | \s or\s)
-      | \b(?:use|see|prefer) \s (?:the\s)? \S+ (?:\s skill)? \s instead\b (?!\s of)""",
+      | \b(?:use|see|prefer) \s (?:the\s)? \S+ (?:\s skill)? \s instead\b (?!\s of)
+      | ^(?:distinct\s from|different\s from|not\s to\s be\s confused\s with|unlike) \s `?\w+-[\w-]+""",
     re.IGNORECASE | re.VERBOSE,
 )
 _ASIDE = re.compile(r"\([^()]{0,200}\)")
@@ -37,6 +38,7 @@ _COMMENT = re.compile(
 _CONTRAST = re.compile(r"(?:but\s)?(?:not|rather|instead|unless|except)\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])")
 _CASE_END = re.compile(r"[,，、:]|\s(?:or|oder)\s|或者?")
+_OWN_AGAIN = re.compile(r"[;,] this (?:skill|one) ")
 _RESUMED = re.compile(r"[;；]\s*(?=use (?:it |this |this skill )?(?:for|when|to)\b)", re.IGNORECASE)
 
 
@@ -62,7 +64,9 @@ def split_description(description: str) -> tuple[str, list[str]]:
             kept.append(sentence[: opener.start()])
             excluded.append(sentence[opener.start() :])
         elif kept and _REFERRAL.search(sentence):
-            excluded.append(sentence)
+            referral, *own = _OWN_AGAIN.split(sentence, maxsplit=1)
+            excluded.append(referral)
+            kept += own
         else:
             kept.append(sentence)
     return " ".join(kept).strip(), excluded

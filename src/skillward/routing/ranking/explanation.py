@@ -70,14 +70,17 @@ def explain(
 
 
 def _terms(comparison: Comparison, name: str) -> tuple[list[Counted], list[str]]:
-    by_term = next((match.by_term for match in comparison.matches if match.name == name), {})
-    total = sum(value for value, _ in by_term.values()) or 1.0
-    terms = comparison.query.terms
+    own = next(match for match in comparison.matches if match.name == name)
+    total, terms = sum(own.by_term.values()), comparison.query.terms
     counted = [
-        Counted(terms[place].word, round(value / total, 2), "description" if described else "body")
-        for place, (value, described) in sorted(by_term.items(), key=lambda item: -item[1][0])
+        Counted(
+            terms[place].word,
+            round(value / total, 2),
+            "description" if place in own.described else "body",
+        )
+        for place, value in sorted(own.by_term.items(), key=lambda item: -item[1])
     ]
-    covered = {terms[place].word for place, (_, described) in by_term.items() if described}
+    covered = {terms[place].word for place in own.described}
     lacking = dict.fromkeys(term.word for term in terms if term.word not in covered)
     return counted, list(lacking)[:_MISSING_WORDS]
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from skillward.profile import section, strings
 from skillward.routing.ranking import exclusions
 from skillward.skills.document import Block
+from skillward.skills.managed import without_block
 from skillward.skills.markdown import parse_markdown
 from skillward.skills.skill import Skill
 
@@ -42,10 +43,9 @@ class Fields:
 
     @property
     def summary(self) -> str:
-        """What an embedding model reads: the description, filled up if it is short."""
-        lead = f"{re.sub('[-_]', ' ', self.name)}: {self.description}"[: 3 * _SUMMARY_CHARS]
-        more = " ".join((self.uses or self.opening).split())
-        return f"{lead} {more[: max(0, _SUMMARY_CHARS - len(lead))]}".strip()
+        """What an embedding model reads: the description, and the start of its uses or text."""
+        lead = f"{re.sub('[-_]', ' ', self.name)}: {self.description}"[: 2 * _SUMMARY_CHARS]
+        return f"{lead} {' '.join((self.uses or self.opening).split())[:_SUMMARY_CHARS]}".strip()
 
 
 def read_fields(skill: Skill, max_chars: int) -> Fields:
@@ -58,7 +58,7 @@ def read_fields(skill: Skill, max_chars: int) -> Fields:
         excluded += more
     prose, code = [], []
     listing_exclusions = False
-    for block in parse_markdown(skill.body[:max_chars]).blocks:
+    for block in parse_markdown(without_block(skill.body)[:max_chars]).blocks:
         text = _LINK_TARGET.sub("]", block.text)
         if block.kind == "item" and listing_exclusions:
             excluded.append(text)
@@ -95,6 +95,11 @@ def declared(skill: Skill, keys: tuple[str, ...]) -> list[str]:
         for key in keys
         for text in strings(place.get(key) or place.get(key.replace("_", "-")))
     ]
+
+
+def states_use(block: Block) -> bool:
+    """Whether `block` is in a section that says when, or when not, to use the skill."""
+    return _under(block, _USE_HEADING) or _under(block, exclusions.HEADING)
 
 
 def _under(block: Block, heading: re.Pattern[str]) -> bool:

@@ -5,21 +5,30 @@ from __future__ import annotations
 from math import exp, log, log1p
 
 from skillward.routing.ranking.comparison import Comparison
-from skillward.routing.ranking.matching import Match, described_weight
+from skillward.routing.ranking.entry import IN_NAME
+from skillward.routing.ranking.matching import Match
 from skillward.routing.ranking.weights import Signs
+from skillward.routing.ranking.words import terms
 
 THRESHOLD = 20.0
 _ODDS_PER_STEP = 2.5  # spreads the scores of clear matches, which would otherwise all be near 100
 
 
 def signs(best: Match, comparison: Comparison) -> Signs:
+    query = comparison.query
+    others = sorted((match.relevance for match in comparison.matches), reverse=True)
+    in_name = sum(where >= IN_NAME for where in best.described.values())
     return Signs(
         constant=1.0,
         relevance=log1p(best.relevance),
-        described=described_weight(comparison.query, best.by_term) / (comparison.query.mass or 1),
-        prompt_length=log1p(len(comparison.query.terms)),
+        described=query.weight_of(best.described) / (query.mass or 1),
+        named=min(in_name / (len(terms(best.name)) or 1), 1.0),
+        chance=log1p(sum(others[4:5])),
         library_size=log(comparison.size),
-        general_question=comparison.general_question,
+        prompt_length=log1p(len(query.terms)),
+        asks_for_work=bool(query.action),
+        own_work=comparison.manner.own_work,
+        general_question=comparison.manner.general_question,
         meaning=meaning(best, comparison),
     )
 

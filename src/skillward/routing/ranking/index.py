@@ -23,13 +23,12 @@ from skillward.routing.ranking.words import handle
 DEPTH = 96
 """How many postings of a term a prompt reads."""
 _KEPT = 2 * DEPTH  # the spare ones take the place of skills that go
-_ENTRY = "name, terms, term_strengths, pairs, pair_strengths, exclusions"
-_SCHEMA = """
+_ENTRY = ", ".join(Entry._fields)
+_SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS skills (
     id INTEGER PRIMARY KEY, name TEXT UNIQUE, handle TEXT, stamp TEXT, summary TEXT);
 CREATE INDEX IF NOT EXISTS skills_by_handle ON skills (handle);
-CREATE TABLE IF NOT EXISTS entries (id INTEGER PRIMARY KEY, name TEXT,
-    terms BLOB, term_strengths BLOB, pairs BLOB, pair_strengths BLOB, exclusions TEXT);
+CREATE TABLE IF NOT EXISTS entries (id INTEGER PRIMARY KEY, {_ENTRY});
 CREATE TABLE IF NOT EXISTS terms (
     key INTEGER PRIMARY KEY, skills INTEGER, described INTEGER, postings BLOB);
 CREATE TABLE IF NOT EXISTS spellings (word TEXT PRIMARY KEY) WITHOUT ROWID;
@@ -145,7 +144,9 @@ class _Batch:
         number = self.freed.get(name) or self._unused_id()
         row = (number, name, handle(name), stamp, record.summary)
         execute("INSERT INTO skills VALUES (?, ?, ?, ?, ?)", row)
-        execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)", (number, *record.entry))
+        execute(
+            f"INSERT INTO entries VALUES (?{', ?' * len(record.entry)})", (number, *record.entry)
+        )
         self.database.executemany(
             "INSERT OR IGNORE INTO spellings VALUES (?)", zip(record.spellings)
         )

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable
-from operator import mul
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, TypeVar
 
+from skillward.routing.ranking import weights
 from skillward.routing.ranking.corpus import ID_BITS, ID_MASK
-from skillward.routing.ranking.entry import FULL, PAIR_FIELDS, TERM_FIELDS, Entry
+from skillward.routing.ranking.entry import FULL, Entry
 from skillward.routing.ranking.query import Query, english_rarity
-from skillward.routing.ranking.weights import RELEVANCE, Evidence
 
-_ABSENT = 0.0, False
-_POSTINGS_READ = 900
-_FEWEST_POSTINGS = 20
+T = TypeVar("T")
+_POSTINGS_READ = 500
+_FEWEST_POSTINGS = 10
 _STATED = 0.55
 _EXCLUSION_FORCE = 2.5
 _MOST_EXCLUDED = 0.9
@@ -22,10 +21,13 @@ _MOST_EXCLUDED = 0.9
 
 class Match(NamedTuple):
     name: str
-    evidence: Evidence
     relevance: float
-    by_term: dict[int, tuple[float, bool]]
-    """By a term's place in the query: what it adds, and whether the name or description has it."""
+    by_term: dict[int, float]
+    """What each term adds, by its place in the query."""
+    described: dict[int, int]
+    """The places of the terms that the name or description has, with `Entry.described`."""
+    acts: bool
+    """It does the kind of work that the prompt asks for."""
     excluded: float
     """The share of its score that the skill loses because it says that it is not for this."""
     exclusion: str
@@ -48,56 +50,36 @@ def rough_scores(query: Query) -> dict[int, float]:
 
 
 def match(query: Query, entry: Entry, cosine: float | None = None) -> Match:
-    # This runs for each term of each skill on the shortlist, so it keeps to locals.
-    w_name, w_description, w_uses, w_opening, w_body, *_ = RELEVANCE
-    name = description = uses = opening = body = described_pairs = body_pairs = 0.0
-    by_term: dict[int, tuple[float, bool]] = {}
-    strengths, forms = entry.term_strengths, query.forms
-    for form, at in _found(forms, entry.terms):
-        place, worth = forms[form]
-        # A term counts once. A stand-in counts only where the term itself is not described.
-        earlier, described = by_term.get(place, _ABSENT)
-        if described:
-            continue
-        a, b, c, d, e = strengths[at * TERM_FIELDS : at * TERM_FIELDS + TERM_FIELDS]
-        if earlier:
-            c = d = e = 0
-        worth /= FULL
-        name += worth * a
-        description += worth * b
-        uses += worth * c
-        opening += worth * d
-        body += worth * e
-        value = worth * (a * w_name + b * w_description + c * w_uses + d * w_opening + e * w_body)
-        by_term[place] = earlier + value, a + b > 0
-    for pair, at in _found(query.pairs, entry.pairs):
-        described_pairs += query.pairs[pair] * entry.pair_strengths[at * PAIR_FIELDS] / FULL
-        body_pairs += query.pairs[pair] * entry.pair_strengths[at * PAIR_FIELDS + 1] / FULL
-    strongest = max(by_term.values(), default=_ABSENT)[0]
-    evidence = Evidence(
-        name, description, uses, opening, body, described_pairs, body_pairs, strongest
+    by_term: dict[int, float] = {}
+    described: dict[int, int] = {}
+    unit = sum(weights.TERMS) / FULL
+    for (place, worth), at in _found(query.forms, entry.terms):
+        # A term counts once, in whichever of its forms the skill holds most strongly.
+        if (value := worth * entry.term_strengths[at] * unit) > by_term.get(place, 0.0):
+            by_term[place] = value
+        if where := entry.described[at]:
+            described[place] = described.get(place, 0) | where
+    pairs = sum(
+        [worth * entry.pair_strengths[at] for worth, at in _found(query.pairs, entry.pairs)]
     )
-    relevance = sum(map(mul, evidence, RELEVANCE))
-    excluded = _exclusion(query, entry, by_term) if entry.exclusions else (0.0, "")
-    return Match(entry.name, evidence, relevance, by_term, *excluded, cosine)
+    strongest = max(by_term.values(), default=0.0)
+    relevance = sum(by_term.values()) + weights.STRONGEST_TERM * strongest
+    relevance += pairs * sum(weights.PAIRS) / FULL
+    acts = query.action in entry.actions.split()
+    excluded = _exclusion(query, entry, described) if entry.exclusions else (0.0, "")
+    return Match(entry.name, relevance, by_term, described, acts, *excluded, cosine)
 
 
-def described_weight(query: Query, by_term: dict[int, tuple[float, bool]]) -> float:
-    return sum(query.terms[place].weight for place, (_, described) in by_term.items() if described)
-
-
-def _found(wanted: Iterable[int], packed: bytes) -> list[tuple[int, int]]:
-    """Each wanted key that is among the packed ones, with its place there."""
+def _found(wanted: Mapping[int, T], packed: bytes) -> list[tuple[T, int]]:
+    """The value of each wanted key that is among the packed ones, with its place there."""
     keys = memoryview(packed).cast("I")
     last = len(keys) - 1
     if last < 0:
         return []
-    return [(k, at) for k in wanted if keys[at := bisect_left(keys, k, 0, last)] == k]
+    return [(v, at) for k, v in wanted.items() if keys[at := bisect_left(keys, k, 0, last)] == k]
 
 
-def _exclusion(
-    query: Query, entry: Entry, by_term: dict[int, tuple[float, bool]]
-) -> tuple[float, str]:
+def _exclusion(query: Query, entry: Entry, described: Iterable[int]) -> tuple[float, str]:
     """An excluded case costs more, the more of the prompt it explains beside the description."""
     strongest = 0.0, ""
     for line in entry.exclusions.split("\n"):
@@ -108,6 +90,6 @@ def _exclusion(
         share = sum(map(english_rarity, stated)) / sum(map(english_rarity, case))
         if share >= _STATED:
             against = sum(query.weights[term] for term in stated)
-            cost = _EXCLUSION_FORCE * share * against / (against + described_weight(query, by_term))
+            cost = _EXCLUSION_FORCE * share * against / (against + query.weight_of(described))
             strongest = max(strongest, (min(cost, _MOST_EXCLUDED), text))
     return strongest

@@ -21,13 +21,6 @@ _MACHINE_LINE = re.compile(
 )
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
 _INLINE_PASTE = re.compile(r"\s(?=\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d|Traceback \(most|```)")
-_QUESTION = re.compile(r"\W{0,5}(?:what|why|who|when|where|which|how|is|are|does|do)\b", re.I)
-_OWN_WORK = re.compile(r"\b(?:i|my|we|our|us|this|these|here)\b", re.I)
-
-
-def is_general_question(request: str) -> bool:
-    """Whether it asks about the world, and not about anything of the person's own."""
-    return bool(_QUESTION.match(request)) and not _OWN_WORK.search(request)
 
 
 def split_prompt(prompt: str) -> tuple[str, str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from math import exp, log
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from typing import NamedTuple
 from skillward.routing.ranking import vocabulary
 from skillward.routing.ranking.corpus import Corpus, Usage
 from skillward.routing.ranking.words import (
+    actions,
     family,
     key,
     one_edit_apart,
@@ -21,8 +22,8 @@ from skillward.routing.ranking.words import (
 MAX_TERMS = 32
 _TERMS_WITH_STAND_INS = 12
 _MAX_TYPOS = 4
-_SYNONYM_SHARE = 0.5
-_FAMILY_SHARE = 0.6
+_SYNONYM_SHARE = 0.7
+_FAMILY_SHARE = 0.8
 _TYPO_SHARE = 0.9
 _LEAD_BONUS = 0.5
 _PASTED_SHARE = 0.4
@@ -46,6 +47,11 @@ class Query(NamedTuple):
     """For the key of each form: the place of its term in `terms`, and what a match is worth."""
     pairs: dict[int, float]
     usage: dict[int, Usage]
+    action: str
+    """The kind of work that is asked for, if that is plain."""
+
+    def weight_of(self, places: Iterable[int]) -> float:
+        return sum([self.terms[place].weight for place in places])
 
     @property
     def mass(self) -> float:
@@ -100,7 +106,8 @@ def make_query(request: str, pasted: str, library: Corpus) -> Query:
         for (first, _), (second, _) in pairwise(asked)
         if first != second and first in weights and second in weights
     }
-    return Query(terms, weights, _forms(terms, usage, library), pairs, usage)
+    forms = _forms(terms, usage, library)
+    return Query(terms, weights, forms, pairs, usage, next(actions(request[:600]), ""))
 
 
 def _read(text: str) -> list[tuple[str, str]]:

@@ -15,6 +15,7 @@ from zlib import crc32
 from skillward import __version__
 from skillward.errors import SkillwardError
 from skillward.routing.ranking import scoring
+from skillward.routing.ranking import weights as fitted
 from skillward.routing.ranking.cache_file import CacheLostError
 from skillward.routing.ranking.comparison import Comparison, Similarities, compare
 from skillward.routing.ranking.entry import FORMAT, Record, make_record
@@ -76,7 +77,9 @@ class Ranker:
             self._scratch = tempfile.TemporaryDirectory(prefix="skillward-")
             cache = Path(self._scratch.name)
         self._skills, self._cache = skills, cache
-        identity = ascii((__version__, FORMAT, settings.max_skill_chars, scope))
+        identity = ascii(
+            (__version__, FORMAT, fitted.TERMS, fitted.PAIRS, settings.max_skill_chars, scope)
+        )
         self._index = Index(cache / f"ranking-{crc32(identity.encode()):08x}.sqlite")
         self._refreshing = threading.Lock()
 
@@ -112,14 +115,16 @@ class Ranker:
         *,
         mode: Mode | None = None,
         weights: Mapping[str, float] | None = None,
+        hints: Mapping[str, float] | None = None,
         include: Collection[str] = (),
         exclude: Collection[str] = (),
         wait: bool = False,
     ) -> Ranking:
         """Rank the library as of the last `refresh`.
 
-        A skill's score is multiplied by its entry in `weights`. Skills in `include` are scored
-        however badly they fit; those in `exclude` are left out, unless they are asked for by name.
+        A skill's score is multiplied by its entry in `weights`, and raised by another search's
+        opinion of it, from 0 to 1, in `hints`. Skills in `include` are scored however badly they
+        fit; those in `exclude` are left out, unless they are asked for by name.
         Without `wait`, skills that lack a vector are embedded in the background, and the ranking
         falls back to deterministic until they have one.
         """
@@ -131,8 +136,10 @@ class Ranker:
             except SkillwardError as error:
                 mode, fallback = "deterministic", _fallback(error)
         embedding_ms = 1000 * (time.perf_counter() - started) if similarities or fallback else 0.0
+        if hints:
+            include = [*include, *(name for name in hints if name not in exclude)]
         comparison = self._read(lambda now: compare(prompt, now, similarities, include, exclude))
-        candidates = scoring.rank(comparison, mode, self.settings, weights or {})
+        candidates = scoring.rank(comparison, mode, self.settings, weights or {}, hints or {})
         return Ranking(candidates, mode, fallback, embedding_ms)
 
     def compare(self, prompt: str, mode: Mode, include: Collection[str] = ()) -> Comparison:
@@ -230,7 +237,7 @@ class Draft:
         comparison = self._ranker._read(
             lambda now: compare(prompt, Overlay(now, self._changes), None, include)
         )
-        return Ranking(scoring.rank(comparison, "deterministic", self._ranker.settings, {}))
+        return Ranking(scoring.rank(comparison, "deterministic", self._ranker.settings, {}, {}))
 
 
 def _fallback(error: SkillwardError) -> Fallback:

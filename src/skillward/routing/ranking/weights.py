@@ -3,34 +3,42 @@
 from typing import NamedTuple
 
 
-class Evidence(NamedTuple):
-    """How much of a prompt each part of a skill holds, with rare words counting for more."""
+class TermParts(NamedTuple):
+    """Where a skill may hold a word of the prompt."""
 
     name: float
     description: float
+    lead: float
+    """Early in the description, which says what the skill does before it lists the details."""
     uses: float
     opening: float
     body: float
-    described_pairs: float
-    """Words that stand together both in the prompt and in the name or description."""
-    body_pairs: float
-    strongest_term: float
-    """Its weight is negative: several words that agree say more than one that stands out."""
 
 
-RELEVANCE = Evidence(
-    name=1.0,
-    description=1.0,
-    uses=0.16,
-    opening=0.25,
-    body=0.59,
-    described_pairs=0.3,
-    body_pairs=0.7,
-    strongest_term=-0.33,
-)
+class PairParts(NamedTuple):
+    """Where it may hold two words that stand together in the prompt."""
 
-MEANING = 0.65
-"""In hybrid mode, what the cosine is worth beside the words of the best match."""
+    description: float
+    body: float
+
+
+TERMS = TermParts(name=1.09, description=0.61, lead=0.51, uses=0.17, opening=0.24, body=0.54)
+PAIRS = PairParts(description=0.22, body=0.82)
+STRONGEST_TERM = -0.42
+"""Several words that agree say more than one that stands out."""
+
+
+class Fit(NamedTuple):
+    """What puts one skill before another."""
+
+    words: float
+    """As a share of the best skill's."""
+    action: float
+    """It does what the prompt asks for: it reviews a plan, say, and does not write one."""
+    meaning: float
+
+
+FIT = Fit(words=1.0, action=0.17, meaning=0.68)
 
 
 class Signs(NamedTuple):
@@ -40,28 +48,41 @@ class Signs(NamedTuple):
     relevance: float
     described: float
     """The share of the prompt that the name and description hold."""
-    prompt_length: float
+    named: float
+    """The share of the name that the prompt holds."""
+    chance: float
+    """The relevance of the fifth best skill, which shows what comes of common words alone."""
     library_size: float
-    """In a larger library, something matches by chance."""
+    prompt_length: float
+    asks_for_work: float
+    own_work: float
     general_question: float
     meaning: float
 
 
 GATE = Signs(
-    constant=-11.32,
-    relevance=6.31,
-    described=1.92,
-    prompt_length=-2.32,
-    library_size=-0.41,
-    general_question=-2.09,
+    constant=-9.86,
+    relevance=5.77,
+    described=0.66,
+    named=1.61,
+    chance=-0.65,
+    library_size=-0.34,
+    prompt_length=-2.43,
+    asks_for_work=0.59,
+    own_work=1.6,
+    general_question=-1.63,
     meaning=0.0,
 )
 HYBRID_GATE = Signs(
-    constant=-9.81,
-    relevance=4.59,
-    described=0.74,
-    prompt_length=-1.78,
-    library_size=-0.42,
-    general_question=-1.89,
-    meaning=8.93,
+    constant=-8.21,
+    relevance=4.04,
+    described=0.11,
+    named=0.51,
+    chance=-0.6,
+    library_size=-0.37,
+    prompt_length=-1.93,
+    asks_for_work=0.52,
+    own_work=1.37,
+    general_question=-1.39,
+    meaning=9.86,
 )

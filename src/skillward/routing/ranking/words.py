@@ -19,6 +19,7 @@ from skillward.routing.ranking.vocabulary import stem
 _WORD = re.compile(r"[^\W_]{1,200}(?:\+\+|#)?")
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _PLURAL_ACRONYM = re.compile(r"[b-df-hj-np-tv-z]+[b-df-hj-np-rtv-z]s")  # the stemmer wants a vowel
+_CLAUSE_END = re.compile(r"[.;:?!,—]\s|\n|\b(?:and|then|to|I|we|you|me|us)\b")
 _LONGEST_CHINESE_WORD = 4
 _SHORTEST_GERMAN_PART = 4
 _FAMILY_LETTERS = 5
@@ -46,6 +47,14 @@ def terms_of_word(word: str) -> tuple[str, ...]:
     if len(humps) > 1 and word.isascii():  # NullReferenceException
         return (term, *chain.from_iterable(map(terms_of_word, humps)))
     return (term if term.isascii() else _without_accents(term),)
+
+
+def actions(text: str) -> Iterator[str]:
+    """The kinds of work that `text` names where a clause begins, and so as verbs."""
+    for clause in _CLAUSE_END.split(text):
+        opening = next(filter(None, map(terms_of_word, words(clause[:60]))), ("",))
+        if action := vocabulary.actions().get(opening[0]):
+            yield action
 
 
 def family(term: str) -> str | None:

@@ -29,11 +29,18 @@ def english_ranks() -> dict[str, int]:
 def synonyms() -> dict[str, list[str]]:
     """For each stem, the stems that may stand in for it."""
     related: dict[str, list[str]] = {}
-    for line in _lines("synonyms"):
+    for line in _lines("actions") + _lines("synonyms"):
         group = list(dict.fromkeys(map(stem, line.split())))
         for term in group:
             related.setdefault(term, []).extend(other for other in group if other != term)
     return related
+
+
+@cache
+def actions() -> dict[str, str]:
+    """For the stem of each verb that asks for work, one stem that stands for all of its kind."""
+    groups = [list(map(stem, line.split())) for line in _lines("actions")]
+    return {verb: group[0] for group in groups for verb in group}
 
 
 @cache
