@@ -11,8 +11,7 @@ from typing import Literal, get_args, get_origin, get_type_hints
 import yaml
 
 from skillward import __version__
-from skillward.checks import RULES
-from skillward.commands.check.rules import describe
+from skillward.commands.check.rules import RULES, describe
 from skillward.hosts import hermes
 from skillward.settings import Settings
 

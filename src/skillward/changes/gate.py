@@ -16,6 +16,8 @@ from skillward.errors import UsageError
 from skillward.routing.regression import RouteCheck
 from skillward.skills.conversation.messages import read_messages
 from skillward.skills.skill import Skill
+from skillward.verify.facts import World
+from skillward.verify.stages.writes import examine_further
 from skillward.verify.verdict import Verdict
 from skillward.verify.verifier import Examination, Verifier
 from skillward.verify.waivers import split_waived, waivers_in_force
@@ -52,48 +54,68 @@ class Ruling:
     """The keys of the waivers that it adds, which do not count yet."""
     notes: Sequence[str]
     """What it loses. Losing text can be meant, so this never refuses a write."""
-    private: Sequence[str] = ()
-    """Sentences that quote past prompts: for the reply, and never stored or logged."""
+    remarks: Sequence[str]
+    """For the reply alone. They can quote past prompts, so they are never stored or logged."""
 
 
 def judge(verifier: Verifier, draft: Draft) -> Ruling:
-    before, after, author = draft.before, draft.after, draft.author
+    before, after, author, library = draft.before, draft.after, draft.author, verifier.library
     world = verifier.world()
-    from_review = author.actor == "review" if before is None else None
-    removed = before.files.keys() - after.files.keys() if before else ()
-    examination = verifier.examine(after, world, from_review=from_review, removed=removed)
-    retracted = _retracted(draft)
+    examination, inherited = _examine(verifier, world, draft)
     waivers = sorted(waiver_keys(after) - waiver_keys(before)) if author.is_agent else []
     verdict = verifier.verdict(after, examination, doubted=waivers)
-    added = list(verdict.findings)
+    added = [finding for finding in verdict.findings if finding not in inherited]
     if before and added:
-        added = _added(added, before, verifier.verdict(before, verifier.examine(before, world)))
-    regression = verifier.library.part(RouteCheck).check(before, after, draft.leaving)
-    key = verifier.library.profile.key(after.folder)
-    in_force = waivers_in_force(verifier.library, after.name, key, after.frontmatter.data, waivers)
-    added += split_waived([*retracted, *regression.findings], in_force)[0]
-    if retracted:  # they stay with this content, since no later check has the conversation
-        unquoted = [replace(finding, evidence="") for finding in retracted]
-        examination = replace(examination, findings=[*examination.findings, *unquoted])
-        verdict = verifier.verdict(after, examination, doubted=waivers)
+        earlier = verifier.examine(before, world, rules={finding.rule for finding in added})
+        added = _added(added, before, verifier.verdict(before, earlier))
     if before and before.body.strip() and not after.body.strip() and not verdict.issues:
         added.append(_EMPTIED)
     awaited = {f.subject for f in verdict.issues if _may_follow(f, draft)}
     added = [f for f in added if not (f.rule == "missing-file" and f.subject in awaited)]
+
+    # These judge the change and not the skill, so they are no part of its verdict.
+    regression = library.part(RouteCheck).check(before, after, draft.leaving)
+    key, fields = library.profile.key(after.folder), after.frontmatter.data
+    in_force = waivers_in_force(library, after.name, key, fields, waivers)
+    rerouted, _ = split_waived(regression.findings, in_force)
+    added += rerouted
     notes = lossy_notes(before, after) if before else []
 
     decision = _decision(added, notes, verifier, author)
     if decision == "refuse" and waivers:
-        waived = verifier.verdict(after, examination).waived
-        if _decision([f for f in added if f not in waived], (), verifier, author) != "refuse":
+        left, _ = split_waived(added, waivers_in_force(library, after.name, key, fields, ()))
+        if _decision(left, (), verifier, author) != "refuse":
             decision = "hold"  # all that stands in its way is a person's word on the waivers
-    private = regression.private if any(f in added for f in regression.findings) else ()
-    return Ruling(decision, verdict, examination, added, sorted(awaited), waivers, notes, private)
+    remarks = [*(regression.private if rerouted else ()), *_stage_remarks(verdict, examination)]
+    unquoted = [replace(finding, evidence="") for finding in examination.findings]
+    examination = replace(examination, findings=unquoted)
+    return Ruling(decision, verdict, examination, added, sorted(awaited), waivers, notes, remarks)
 
 
 def is_broken(skill: Skill, verdict: Verdict) -> bool:
     """Whether it has stopped being a skill at all, as opposed to having a flaw."""
     return not skill.body.strip() or any(f.rule == "frontmatter" for f in verdict.issues)
+
+
+def _examine(
+    verifier: Verifier, world: World, draft: Draft
+) -> tuple[Examination, Collection[Finding]]:
+    """Also gives the findings of the later stages that the skill had before this write."""
+    before, after, author = draft.before, draft.after, draft.author
+    from_review = author.actor == "review" if before is None else None
+    removed = before.files.keys() - after.files.keys() if before else ()
+    found = verifier.examine(after, world, from_review=from_review, removed=removed)
+    found = replace(found, findings=[*found.findings, *_retracted(draft)])
+    return (
+        examine_further(world, before, after, found, author.model)
+        if author.is_agent
+        else (found, ())
+    )
+
+
+def _stage_remarks(verdict: Verdict, examination: Examination) -> list[str]:
+    not_run = verdict.not_run if examination.asked else ()
+    return [*(r.summary for r in verdict.results), *(f"Not run: {why}" for why in not_run)]
 
 
 def _retracted(draft: Draft) -> list[Finding]:

@@ -146,7 +146,7 @@ class History:
         return [(target, name) for target, name in known if self.covers(target)]
 
     def covers(self, target: Target) -> bool:
-        if target.kind == "memory":
+        if target.kind != "skill":
             return any(root.path == self.library.hermes_root for root in self.library.roots)
         return any(target.path.is_relative_to(root.path) for root in self.library.roots)
 

@@ -9,6 +9,7 @@ import json
 import logging
 import os
 import time
+import traceback
 from contextlib import suppress
 
 from skillward.profile import Profile
@@ -32,3 +33,10 @@ def log(profile: Profile, event: str, **fields: object) -> None:
             full = stream.tell() > _MAX_BYTES
         if full:
             path.replace(f"{path}.1")
+
+
+def log_error(profile: Profile, where: str, error: Exception) -> None:
+    """An exception's text can quote a prompt, so only its type and its place are kept."""
+    frames = traceback.extract_tb(error.__traceback__)[-4:]
+    at = [f"{os.path.basename(frame.filename)}:{frame.lineno}" for frame in frames]
+    log(profile, "error", where=where, error=type(error).__name__, frames=at)

@@ -8,12 +8,13 @@ from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
+from skillward.changes.cron import jobs_in, skills_of
+from skillward.errors import SkillwardError
 from skillward.library import Library
 from skillward.profile import section, strings
 from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.names import folded, normal
-from skillward.skills.provenance import read_record
 from skillward.skills.skill import MAX_BYTES, Skill
 from skillward.text import excerpt
 
@@ -69,13 +70,10 @@ def dangling_note(library: Library, folder: Path, names: Collection[str]) -> str
 
 def dependants(library: Library, folder: Path, names: Collection[str]) -> Iterator[str]:
     """The cron jobs and other skills that refer to any of these normalised names."""
-    home = library.profile.hermes_home
-    jobs = (read_record(home / "cron" / "jobs.json") or {}).get("jobs") if home else None
-    for job in map(section, jobs if isinstance(jobs, list) else []):
-        if any(
-            normal(n) in names for n in (*strings(job.get("skills")), *strings(job.get("skill")))
-        ):
-            yield f"cron job '{job.get('name') or job.get('id')}'"
+    with suppress(SkillwardError):  # Hermes runs no job from a file that cannot be read
+        for job in jobs_in(library.profile.hermes_home).values():
+            if any(normal(name) in names for name in skills_of(job)):
+                yield f"cron job '{job.get('name') or job.get('id')}'"
     name = "|".join(map(re.escape, names))
     mention = re.compile(
         rf"""`/?(?:{name})`|\.\./(?:{name})/|\[\[(?:{name})]]|skill_view\W+(?:name\W+)?(?:{name})(?![\w-])

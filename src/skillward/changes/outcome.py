@@ -31,13 +31,13 @@ class Outcome:
 def listed(findings: Sequence[Finding]) -> str:
     lines = [f"- {finding}" for finding in findings[:_SHOWN]]
     if rest := len(findings) - len(lines):
-        lines.append(f"- and {rest} more, which verify_skill lists")
+        lines.append(f"- and {rest} more, which verifying the skill lists")
     return "\n".join(lines)
 
 
 def refusal(rulings: Collection[Ruling]) -> Outcome:
     added = [finding for ruling in rulings for finding in ruling.added]
-    private = [note for ruling in rulings for note in ruling.private]
+    remarks = [note for ruling in rulings for note in ruling.remarks]
     added.sort(key=lambda finding: not finding.blocking)
     if any(finding.blocking for finding in added):
         advice = "Mend the errors and send it again."
@@ -49,7 +49,7 @@ def refusal(rulings: Collection[Ruling]) -> Outcome:
             "and when not), the evidence for each claim, and a way to look each value up."
         )
     message = f"Skillward refused this write, and nothing was changed.\n{listed(added)}\n{advice}"
-    return Outcome("refused", message, added, private)
+    return Outcome("refused", message, added, remarks)
 
 
 def held(ruling: Ruling, proposal: int) -> Outcome:
@@ -58,15 +58,15 @@ def held(ruling: Ruling, proposal: int) -> Outcome:
         f"This write waits for the user's approval, as proposal {proposal}. It is not in effect, "
         f"and you cannot approve it.\n{reasons}\nA write that mends this takes its place."
     )
-    return Outcome("held", message, ruling.added, ruling.private)
+    return Outcome("held", message, ruling.added, ruling.remarks)
 
 
 def acceptance_notes(ruling: Ruling, *, is_new: bool) -> list[str]:
-    notes = [*ruling.notes, *ruling.private]
+    notes = [*ruling.notes, *ruling.remarks]
     if ruling.awaited:
         files = excerpt(", ".join(ruling.awaited), 600)
         notes.append(
-            f"The skill is hidden until it has {files}. Write each with write_file in this turn, "
+            f"The skill is hidden until it has {files}. Write each in this turn, "
             "or the skill is set aside."
             if is_new
             else f"This edit is rolled back unless this batch writes {files}."
@@ -77,5 +77,5 @@ def acceptance_notes(ruling: Ruling, *, is_new: bool) -> list[str]:
             "the user approves it."
         )
     if ruling.added:
-        notes.append("Saved with warnings. Mend them, then call verify_skill.")
+        notes.append("Saved with warnings. Mend them, then verify the skill again.")
     return notes

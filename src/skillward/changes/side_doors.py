@@ -27,7 +27,7 @@ _VERSION_CONTROL = re.compile(
     r"\bgit\b[^\n;&|]{0,300}\b(?:pull|merge|rebase|checkout|switch|restore|reset|stash|revert|cherry-pick)\b"
 )
 _PERSONAL = re.compile(
-    r"\bskillward['\"]?[\s,]+(?:['\"]?-\S+[\s,]+)*['\"]?(approve|adopt|forget)\b"
+    r"\bskillward['\"]?[\s,]+(?:['\"]?-\S+[\s,]+)*['\"]?(approve|adopt|forget|merge)\b"
 )
 
 
@@ -115,7 +115,7 @@ class Watch:
         verifier.record(ruling.verdict, ruling.examination, digest, change.author.model)
         status = ruling.verdict.status
         said = f"The skill '{name}' changed on disk (change {change.id}) and is {status}."
-        notes = [f"{said}\n{listed(ruling.added)}".rstrip(), *ruling.notes, *ruling.private]
+        notes = [f"{said}\n{listed(ruling.added)}".rstrip(), *ruling.notes, *ruling.remarks]
         if before and before.name != after.name:
             notes += filter(None, [dangling_note(self._library, target.path, {before.name})])
         return notes

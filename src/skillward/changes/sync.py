@@ -56,7 +56,12 @@ class Sync:
     def _due(self, memories: Sequence[Stamped]) -> list[Stamped]:
         """What may differ from the record: removals first, so that a move reads in order."""
         library, key = self._library, self._library.profile.key
-        stamps = dict(map(tuple, library.store.rows("SELECT target, stamp FROM heads WHERE live")))
+        stamps = dict(
+            map(
+                tuple,
+                library.store.rows("SELECT target, stamp FROM heads WHERE live AND kind != 'cron'"),
+            )
+        )
         due = [(t, stamp) for t, stamp in memories if stamps.pop(key(t.path), -1) != stamp]
         due += [
             (Target("skill", entry.folder), entry.stamp)

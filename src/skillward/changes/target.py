@@ -1,4 +1,4 @@
-"""What a change is made to, a skill's folder or a memory file, and how it is read and written."""
+"""What a change is made to, and how it is read and written: a skill, a memory or a cron job."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from skillward.atomic import locked, replace_file
+from skillward.changes.cron import read_job, write_job
 from skillward.changes.disk import make_folder_match
 from skillward.errors import SkillwardError
 from skillward.profile import Profile
@@ -23,7 +24,7 @@ from skillward.skills.files import (
 )
 from skillward.skills.skill import Skill
 
-Kind = Literal["skill", "memory"]
+Kind = Literal["skill", "memory", "cron"]
 
 MEMORY_FILES = ("MEMORY.md", "USER.md")
 _MAX_FOLDER_BYTES = 10 * MAX_KEPT_BYTES
@@ -39,6 +40,8 @@ class Target:
 
         `whole` is for what is about to be destroyed: it leaves nothing out, or raises.
         """
+        if self.kind == "cron":
+            return read_job(self.path) or None
         files = list_files(self.path, whole=whole) if self.kind == "skill" else self._memory()
         if self.kind == "skill" and "." in files and not os.access(self.path, os.R_OK | os.X_OK):
             raise SkillwardError(f"{self.path} cannot be read.")
@@ -55,6 +58,8 @@ class Target:
         """Go from `current`, which is what `read` gave, to `wanted`."""
         if self.kind == "skill":
             make_folder_match(self.path, current or {}, wanted or {})
+        elif self.kind == "cron":
+            write_job(self.path, wanted)
         elif wanted is None:
             self.path.resolve().unlink(missing_ok=True)
         else:
@@ -72,7 +77,7 @@ class Target:
             yield
 
     def is_live(self, tree: Tree | None) -> bool:
-        return tree is not None and (self.kind == "memory" or SKILL_FILE in tree)
+        return tree is not None and (self.kind != "skill" or SKILL_FILE in tree)
 
     def skill(self, tree: Tree | None) -> Skill | None:
         live = self.kind == "skill" and self.is_live(tree)

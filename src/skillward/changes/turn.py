@@ -10,6 +10,7 @@ from functools import reduce
 from typing import Any
 
 from skillward.changes import guard, outcome
+from skillward.changes.absorption import unproven_merge
 from skillward.changes.batch import Batch, Loss, Setback, loss_of
 from skillward.changes.change import Author, Change
 from skillward.changes.log import log
@@ -21,6 +22,7 @@ from skillward.changes.step import Step
 from skillward.changes.target import Target
 from skillward.changes.writer import Perform, Request, Writer
 from skillward.errors import RefusedError, SkillwardError
+from skillward.routing.regression import RouteCheck
 from skillward.store.notices import post
 from skillward.text import excerpt
 from skillward.verify.records import mirror
@@ -91,7 +93,8 @@ class Turn:
                 "Nothing was removed. Mend that write first; a successful one lifts this. If you "
                 f"do mean to remove it, do so in a call of its own, {window:g} s after the failure."
             )
-        return None
+        routes = self.library.part(RouteCheck)
+        return unproven_merge(self.library, routes, step, batch.upcoming, self.author.actor)
 
     def end(self) -> None:
         """Settle all that is open. A skill that still lacks files is set aside."""

@@ -9,9 +9,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from skillward import __version__
-from skillward.commands.interface import Call, Line, Styled, Verb
+from skillward.commands.interface import Call, Line, Styled, Table, Verb
 from skillward.commands.render import as_json, as_text, columns
-from skillward.commands.table import GROUPS, Table
+from skillward.commands.table import GROUPS
 from skillward.errors import SkillwardError, UsageError
 from skillward.profile import Profile
 from skillward.text import did_you_mean, excerpt
@@ -59,7 +59,7 @@ def dispatch(argv: Sequence[str], surface: Surface, table: Table = GROUPS) -> Ou
         if (verb := verbs[words[0]]).table:
             inner = replace(surface, program=f"{surface.program} {verb.name}")
             return dispatch(words[1:], inner, import_module(verb.table).GROUPS)
-        return _run(verb, words[1:], surface)
+        return _run(verb, words[1:], surface, table)
     except _Help as asked:
         return Output(str(asked))
     except (SkillwardError, OSError) as error:
@@ -82,11 +82,11 @@ def parser_for(verb: Verb, program: str = "skillward") -> argparse.ArgumentParse
     return parser
 
 
-def _run(verb: Verb, words: list[str], surface: Surface) -> Output:
+def _run(verb: Verb, words: list[str], surface: Surface, table: Table) -> Output:
     parser = parser_for(verb, surface.program)
     args = parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words)
     profile = surface.library.profile if surface.library else Profile.find()
-    call = Call(args, profile, surface.library, surface.in_chat, surface.progress)
+    call = Call(args, profile, surface.library, surface.in_chat, surface.progress, table)
     reply = import_module(verb.module).run(call)
     stdout = as_json(reply) if args.json else as_text(reply.lines(), color=surface.color)
     warnings = (f"{surface.program}: {warning}" for warning in _warnings(call))

@@ -7,8 +7,8 @@ It prints nothing, so the same code serves the terminal, `hermes skillward` and 
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
@@ -44,6 +44,9 @@ class Verb:
     """Whether it is what a command line with no verb runs."""
 
 
+Table = Mapping[str, Sequence[Verb]]
+
+
 @dataclass(frozen=True)
 class Reply:
     data: Any
@@ -63,6 +66,8 @@ class Call:
     """Set when the verb runs inside a host."""
     in_chat: bool = False
     show_progress: bool = False
+    table: Table = field(default_factory=dict)
+    """The verbs that this one was chosen from."""
 
     @cached_property
     def library(self) -> Library:

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-
 from skillward.commands import check, curate, keep, route, setup, stage, tidy, view
-from skillward.commands.interface import Verb
-
-Table = Mapping[str, Sequence[Verb]]
+from skillward.commands.interface import Table
 
 GROUPS: Table = {
     "Look": view.VERBS,

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, TextIO
 
 from skillward.commands.dispatch import Surface, dispatch
-from skillward.commands.table import GROUPS, Table
+from skillward.commands.interface import Table
+from skillward.commands.table import GROUPS
 
 if TYPE_CHECKING:
     from skillward.library import Library

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import inspect
 from argparse import ArgumentParser
+from importlib import import_module
 
-from skillward.checks import RULES, rule_module
+from skillward import checks
 from skillward.commands.interface import Call, Reply, Styled
 from skillward.commands.render import columns
 from skillward.errors import UsageError
 from skillward.text import did_you_mean, excerpt
+from skillward.verify.stages import RULE_MODULES
+
+RULES = (*checks.RULES, *RULE_MODULES)
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -30,5 +34,6 @@ def run(call: Call) -> Reply:
 
 
 def describe(rule: str) -> dict[str, str]:
-    summary, _, explanation = (inspect.getdoc(rule_module(rule)) or "").partition("\n\n")
+    module = import_module(RULE_MODULES[rule]) if rule in RULE_MODULES else checks.rule_module(rule)
+    summary, _, explanation = (inspect.getdoc(module) or "").partition("\n\n")
     return {"id": rule, "summary": " ".join(summary.split()), "explanation": explanation}

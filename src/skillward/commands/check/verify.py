@@ -9,7 +9,8 @@ from pathlib import Path
 
 from skillward.commands.check.findings import finding_lines, status_counts
 from skillward.commands.check.selection import select
-from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.commands.interface import Call, Line, Reply
+from skillward.commands.stage.options import stage_arguments, stage_lines, stages_asked
 from skillward.errors import UsageError
 from skillward.text import counted
 from skillward.verify.records import mirror
@@ -36,6 +37,7 @@ def arguments(parser: ArgumentParser) -> None:
         choices=("hermes", "claude-code", "codex", "openclaw", "agentskills"),
         help="also report what this host would refuse or cut short",
     )
+    stage_arguments(parser)
     group = parser.add_argument_group("for repositories")
     group.add_argument("--format", choices=("text", "sarif", "github"), default="text")
     group.add_argument(
@@ -66,7 +68,9 @@ def run(call: Call) -> Reply:
             notes.append(f"Made {counted(repaired, 'repair')}. `skillward history` lists them.")
         library.catalog.refresh()
         entries = [library.catalog.at(entry.path) or entry for entry in entries]
-    verdicts = verifier.verify(call.progress(entries, "Verifying"))
+    verdicts = verifier.verify(
+        entries, None, stages_asked(call), lambda due: call.progress(due, "Verifying")
+    )
     mirror(library, entries)
     if args.transcript or args.host:
         from skillward.commands.check.extras import with_extras
@@ -105,8 +109,7 @@ def _formatted(name: str, verdicts: Sequence[Verdict], notes: Sequence[str]) -> 
 def _lines(verdicts: Sequence[Verdict], notes: Sequence[str]) -> Iterator[Line]:
     for verdict in verdicts:
         yield from finding_lines(verdict.findings, verdict.folder)
-        for reason in verdict.not_run:
-            yield Styled(f"{verdict.folder}: not run: {reason}", "dim")
+        yield from stage_lines(verdict)
     if not verdicts:
         yield "No skills found. Name a folder of them: `skillward verify DIR`."
         return

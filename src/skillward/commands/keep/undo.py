@@ -32,7 +32,7 @@ def run(call: Call) -> Reply:
         changes = history.where("batch = ?", args.change) if args.change and not is_id else []
         if not changes:
             changes = [chosen_change(history, args.change)]
-            if args.batch and (batch := changes[0].author.batch):
+            if (args.batch or changes[0].action == "merge") and (batch := changes[0].author.batch):
                 changes = history.where("batch = ?", batch)
         done = undo(ledger, changes, force=args.force)
     return changes_reply(done, "Everything already is as it was before.")

@@ -8,8 +8,7 @@ from importlib import import_module
 import shtab
 
 from skillward.commands.dispatch import parser_for
-from skillward.commands.interface import Call, Reply
-from skillward.commands.table import GROUPS, Table
+from skillward.commands.interface import Call, Reply, Table
 
 _PATHS = {"FILE": shtab.FILE, "PATH": shtab.FILE, "DIR": shtab.DIRECTORY}
 
@@ -21,7 +20,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 def run(call: Call) -> Reply:
     parser = ArgumentParser(prog="skillward")
-    _add_verbs(parser, GROUPS)
+    _add_verbs(parser, call.table)
     script = shtab.complete(parser, call.args.shell)
     return Reply({"script": script}, script.splitlines)
 

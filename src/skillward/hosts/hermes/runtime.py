@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import threading
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -55,12 +54,9 @@ class Runtime:
             library.move_to(hermes_roots(library.profile))
 
     def report(self, where: str, error: Exception) -> None:
-        from skillward.changes.log import log
+        from skillward.changes.log import log_error
 
-        # An exception's text can quote a prompt, so only its type and its place are kept.
-        frames = traceback.extract_tb(error.__traceback__)[-4:]
-        at = [f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames]
-        log(self.library.profile, "error", where=where, error=type(error).__name__, frames=at)
+        log_error(self.library.profile, where, error)
 
 
 def _config_stamps(profile: Profile) -> list[int]:

@@ -19,6 +19,8 @@ from skillward.skills.files import SKILL_FILE
 from skillward.skills.locating import skill_holding
 from skillward.skills.skill import MAX_BYTES
 from skillward.verify.records import mirror, record_of
+from skillward.verify.stages import Stages
+from skillward.verify.tiers import tier_of
 
 
 def verify_skill(runtime: Runtime, args: Mapping[str, Any], **ids: Any) -> str:
@@ -28,7 +30,9 @@ def verify_skill(runtime: Runtime, args: Mapping[str, Any], **ids: Any) -> str:
         entry = library.catalog.get(str(args.get("skill_name") or args.get("name") or ""))
     except SkillwardError as error:
         return results.refusal(str(error))
-    (verdict,) = turns.writer.verifier.verify([entry], turns.of(**ids).author.model)
+    (verdict,) = turns.writer.verifier.verify(
+        [entry], turns.of(**ids).author.model, Stages.for_agent(library.settings)
+    )
     mirror(library, [entry])
     return json.dumps(verdict.to_json(), ensure_ascii=False)
 
@@ -47,9 +51,10 @@ def with_statuses(library: Library, result: Any) -> Any:
         if entry is None:
             skills.append(skill)
         elif entry.path not in unfinished:
-            skills.append(
-                skill | {"verification_status": record_of(library, entry).verification_status}
-            )
+            record = record_of(library, entry)
+            tier = tier_of(library, entry, record)
+            status = {"verification_status": record.verification_status}
+            skills.append(skill | status | {"tier": tier.name, "tier_reason": tier.reason})
     return results.extended(result, {"skills": skills, "count": len(skills)})
 
 

@@ -22,7 +22,7 @@ CREATE INDEX files_by_blob ON files (blob);
 CREATE TABLE changes (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     at REAL NOT NULL,
-    kind TEXT NOT NULL,  -- skill or memory
+    kind TEXT NOT NULL,  -- skill, memory, or cron for the list of skills of one job
     target TEXT NOT NULL,
     name TEXT NOT NULL,
     action TEXT NOT NULL,

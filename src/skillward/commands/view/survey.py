@@ -1,0 +1,120 @@
+"""One look at a whole library, and what in it needs a person's attention."""
+
+from __future__ import annotations
+
+import shlex
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from skillward.changes.approvals import Approvals
+from skillward.changes.change import Change
+from skillward.changes.ledger import Ledger
+from skillward.changes.sync import Sync
+from skillward.commands.interface import Call
+from skillward.errors import SkillwardError
+from skillward.skills.catalog import Entry
+from skillward.text import counted, excerpt
+from skillward.verify.verdict import Verdict
+from skillward.verify.verifier import Verifier
+
+RECENT_SECONDS = 7 * 86400
+_CHANGES = 300
+
+
+@dataclass(frozen=True)
+class Concern:
+    level: Literal["error", "decision", "warning"]
+    skill: str
+    problem: str
+    command: str
+    """What mends it, or shows how to."""
+    path: str = ""
+
+
+class Survey:
+    def __init__(self, call: Call) -> None:
+        self._folders, self.library = call.args.skills, call.library
+        catalog = self.library.catalog
+        catalog.keep_parsed()
+        catalog.refresh()
+        self.entries = catalog.entries
+        self.verdicts = Verifier(self.library).verify(
+            self.entries, progress=lambda due: call.progress(due, "Verifying")
+        )
+        self.ledger = Ledger(self.library)
+        self.changes: list[Change] = []
+        """The latest, newest first, without the baseline."""
+        self._waiting: Sequence[str] = ()
+        try:
+            Sync(self.ledger).run(progress=lambda due: call.progress(due, "Recording"))
+            history = self.ledger.history
+            changes = history.where("action != 'baseline'", limit=_CHANGES)
+            self.changes = [change for change in changes if history.covers(change.target)]
+            self._waiting = [proposal.name for proposal in Approvals(self.ledger).waiting()]
+        except (OSError, SkillwardError) as error:  # the skills can still be shown
+            self.library.report(str(error))
+
+    @cached_property
+    def clusters(self) -> list[list[Entry]]:
+        return []
+
+    @cached_property
+    def concerns(self) -> list[Concern]:
+        """The most pressing first."""
+        judged = list(zip(self.entries, self.verdicts, strict=True))
+        flawed = [self._flaw(*pair) for pair in judged if pair[1].findings]
+        concerns = [*flawed, *self._queue(), *self._losses()]
+        return sorted(concerns, key=lambda c: ("error", "decision", "warning").index(c.level))
+
+    def command(self, *words: object) -> str:
+        """Safe to paste into a shell, whatever a skill calls itself."""
+        verb, *rest = map(str, words)
+        options = [word for folder in self._folders for word in ("--skills", folder)]
+        return shlex.join(["skillward", verb, *rest, *options])
+
+    def merge_command(self, cluster: Sequence[Entry]) -> str:
+        names = [self.spelled(entry) for entry in cluster]
+        return self.command("merge", *names, "--into", names[0])
+
+    def spelled(self, entry: Entry) -> str:
+        """Its name, or its path where the name could be taken for another skill or for a flag."""
+        plain = entry.name[0].isalnum() and entry.name.isprintable() and len(entry.name) <= 64
+        return entry.name if plain and self._by_name[entry.name] is entry else entry.path
+
+    @cached_property
+    def _by_name(self) -> dict[str, Entry]:
+        return {entry.name: entry for entry in reversed(self.entries)}
+
+    def _flaw(self, entry: Entry, verdict: Verdict) -> Concern:
+        first, *others = verdict.issues + verdict.warnings
+        more = f" And {len(others)} more." if others else ""
+        fix = ["--fix"] if any(finding.repair for finding in verdict.findings) else []
+        return Concern(
+            "error" if verdict.issues else "warning",
+            entry.name,
+            first.message + more,
+            self.command("verify", self.spelled(entry), *fix),
+            entry.path,
+        )
+
+    def _queue(self) -> Iterator[Concern]:
+        if self._waiting:
+            names = excerpt(", ".join(self._waiting), 64)
+            problem = f"{counted(len(self._waiting), 'write')} awaiting your approval."
+            yield Concern("decision", names, problem, self.command("pending"))
+
+    def _losses(self) -> Iterator[Concern]:
+        """Skills that lately went, other than by a person's own command."""
+        latest = {change.target: change for change in reversed(self.changes)}
+        for change in latest.values():
+            recent = time.time() - change.at < RECENT_SECONDS
+            if change.removes and recent and change.author.actor != "user":
+                done = {"archive": "archived", "set-aside": "set aside"}.get(
+                    change.action, "removed"
+                )
+                by = f" by the {change.author.actor}" if change.author.is_agent else ""
+                undo = self.command("undo", change.id)
+                yield Concern("decision", change.name, f"It was {done}{by}.", undo)
