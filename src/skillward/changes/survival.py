@@ -38,7 +38,7 @@ def dropped(source: Skill, merged: Skill, moves: Sequence[Move]) -> Iterator[Gap
 
     Prose may be reworded. The rest may move, also into a bundled file, and may be indented anew.
     """
-    own = Move(source.name, source.folder, merged.name, merged.folder, _moved(source, merged))
+    own = Move(source.name, source.folder, merged.name, merged.folder, moved_files(source, merged))
     moves = [own, *(move for move in moves if move.source != source.folder)]
     kept = _spaced("\n".join([merged.text, *(text for _, text in merged.bundled_texts())]))
 
@@ -69,7 +69,8 @@ def other_path(path: str, source: Skill) -> str:
     return f"{folder}{slash}{source.folder.name}-{name}"
 
 
-def _moved(source: Skill, merged: Skill) -> dict[str, str]:
+def moved_files(source: Skill, merged: Skill) -> dict[str, str]:
+    """The new path of each file of `source` that `merged` has under another."""
     theirs = _bundled(merged)
     by_content = {content: path for path, content in theirs.items()}
     return {

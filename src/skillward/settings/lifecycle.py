@@ -24,6 +24,9 @@ class LifecycleSettings:
     max_archived_per_run: int = setting(
         3, "How many skills one run of the lifecycle may archive.", within=(0, 1000)
     )
+    curator_second_opinion: bool = setting(
+        False, "Have a second model review doubtful skills for Hermes's curator."
+    )
     decline_significance: float = setting(
         0.05,
         "The most often that chance alone may get a change blamed for a fall in success rate.",

@@ -47,9 +47,8 @@ class Prompt(NamedTuple):
 
 def stated_prompts(skill: Skill) -> list[Prompt]:
     """Its examples, then each sentence of its description and of its "When to use"."""
-    opening = Skill.of(
-        skill.folder, skill.text[: len(skill.text) - len(skill.body) + _OPENING_CHARS]
-    )
+    end = len(skill.text) - len(skill.body) + _OPENING_CHARS
+    opening = Skill.of(skill.folder, skill.text[:end])
     fields = read_fields(opening, _OPENING_CHARS)
     examples = [_prompt(text) for text in from_examples(opening)[:_PER_SKILL]]
     sentences = _SENTENCE_END.split(f"{fields.description}\n{fields.uses}")

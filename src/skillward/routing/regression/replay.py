@@ -74,6 +74,8 @@ class Replay:
             return []
         kept = set(terms(f"{self._after.name} {self._after.description}"))
         own = [*self._known.past(before.name), *self._stated]
+        if before.description == self._after.description:  # the body may be trimmed
+            own = [prompt for prompt in own if prompt.is_example]
         lost = [
             prompt
             for prompt in sorted(own, key=lambda prompt: prompt.share_in(kept))[:_OWN_REPLAYED]

@@ -1,7 +1,8 @@
-"""To be filled."""
+"""Briefs Hermes's curator, and watches for skills that get worse."""
 
 from skillward.hosts.hermes.wiring import Wiring
 
 
 def register(wiring: Wiring) -> None:
-    pass
+    wiring.hook("pre_llm_call", "tidy.hooks:brief_curator")
+    wiring.hook("on_session_end", "tidy.hooks:watch_success_rates")

@@ -1,0 +1,50 @@
+"""Traces each line of a SKILL.md to the change that added it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rapidfuzz.distance import Indel
+
+from skillward.changes.change import Change
+from skillward.changes.history import History
+from skillward.changes.target import Target
+
+_BRINGING_BACK = ("undo", "restore", "rollback")
+
+
+class Blamed(NamedTuple):
+    text: str
+    change: Change | None
+    """None for a line that is older than the history that is kept."""
+
+
+def blame(history: History, target: Target) -> Sequence[Blamed]:
+    """Of the last version on record. A line that is moved or brought back keeps its change."""
+
+    def lines(version: int | None) -> list[str]:
+        skill = target.skill(history.tree(version))
+        return skill.text.removesuffix("\n").split("\n") if skill and skill.text else []
+
+    changes = history.of([target])[::-1]
+    blamed = [Blamed(text, None) for text in lines(changes[0].before)] if changes else []
+    at_version = {changes[0].before: blamed} if changes else {}
+    for change in changes:
+        if change.action in _BRINGING_BACK and change.after in at_version:
+            blamed = at_version[change.after]
+        else:
+            blamed = at_version[change.after] = _carried(blamed, lines(change.after), change)
+    return blamed
+
+
+def _carried(old: list[Blamed], new: list[str], change: Change) -> list[Blamed]:
+    kept: dict[int, Blamed] = {}
+    gone: dict[str, Blamed] = {}
+    for step in Indel.opcodes([line.text for line in old], new):
+        lines = old[step.src_start : step.src_end]
+        if step.tag == "equal":
+            kept.update(enumerate(lines, step.dest_start))
+        else:
+            gone.update((line.text, line) for line in lines if any(map(str.isalnum, line.text)))
+    return [kept.get(at) or gone.pop(text, Blamed(text, change)) for at, text in enumerate(new)]

@@ -1,0 +1,115 @@
+"""Notices when a skill's success rate falls after a change by more than chance explains.
+
+The test is Fisher's exact test, one-sided. Repeating a test after every use would sooner or later
+blame an innocent change, so it is made only at a few fixed numbers of uses, which share the
+significance level between them (Bonferroni).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from math import comb
+
+from skillward.changes.change import Author, Change
+from skillward.changes.ledger import Ledger
+from skillward.changes.target import Target
+from skillward.curation.teaching import withdraw
+from skillward.store.notices import post
+from skillward.store.uses import failed_since, uses_of
+from skillward.text import excerpt
+
+LOOKS = (5, 10, 20, 40)
+_CHANGES_SUSPECTED = 10
+_FRESH_STARTS = ("baseline", "create", "undo", "restore", "rollback", "withdraw")
+
+
+@dataclass(frozen=True)
+class Decline:
+    change: Change
+    before: Sequence[bool]
+    """Whether each use worked, oldest first."""
+    after: Sequence[bool]
+    later: Sequence[Change]
+    """The changes since, newest first, which must be undone before it can be."""
+
+    @property
+    def figures(self) -> str:
+        return (
+            f"it worked in {sum(self.before)} of {len(self.before)} conversations before change "
+            f"{self.change.id}, and in {sum(self.after)} of {len(self.after)} since"
+        )
+
+    def __str__(self) -> str:
+        undo = ", then ".join(f"`skillward undo {c.id}`" for c in (*self.later, self.change))
+        return f"{self.figures}, a fall that chance does not explain. To take it back: {undo}."
+
+
+def has_fallen(before: Sequence[bool], after: Sequence[bool], significance: float) -> bool:
+    """Where nothing has changed, this is ever true with a probability under `significance`."""
+    looks = (after[:size] for size in LOOKS if size <= len(after))
+    if not any(_p_value(before, seen) < significance / len(LOOKS) for seen in looks):
+        return False
+    latest = after[-LOOKS[0] :]
+    return sum(latest) / len(latest) < sum(before) / len(before)  # it has not recovered
+
+
+def decline_of(ledger: Ledger, target: Target) -> Decline | None:
+    """Of the latest changes, the one at which the uses divide most sharply."""
+    history = ledger.history
+    # Uses in one conversation go well or badly together, so each conversation counts once.
+    uses = {
+        use.conversation or use.at: use
+        for use in uses_of(ledger.store, history.key(target))
+        if use.outcome != "unknown"
+    }.values()
+    found = []
+    changes = history.of([target], limit=_CHANGES_SUSPECTED)
+    for change in takewhile(lambda c: c.action not in _FRESH_STARTS and not c.removes, changes):
+        # A change that passed no gate is on record only from when it was noticed.
+        digest = history.versions.digest(change.after)
+        start = min([change.at, *(use.at for use in uses if use.digest == digest)])
+        before = [use.outcome == "worked" for use in uses if use.at < start][-LOOKS[-1] :]
+        after = [use.outcome == "worked" for use in uses if use.at >= start]
+        if has_fallen(before, after, ledger.library.settings.decline_significance):
+            found.append(Decline(change, before, after, changes[: changes.index(change)]))
+    return min(found, key=lambda one: _p_value(one.before, one.after), default=None)
+
+
+def declines(ledger: Ledger, since: float = 0) -> list[Decline]:
+    """Those that stand now, among the skills with a failed use `since`. Nothing is written."""
+    paths = map(ledger.library.profile.path, failed_since(ledger.store, since))
+    targets = filter(ledger.history.covers, (Target("skill", path) for path in paths))
+    return [decline for target in targets if (decline := decline_of(ledger, target))]
+
+
+def new_declines(ledger: Ledger, since: float = 0) -> Iterator[Decline]:
+    """Those that nobody has been told of."""
+    for decline in declines(ledger, since):
+        key = ledger.history.key(decline.change.target)
+        told = ledger.store.value("SELECT change FROM declines WHERE target = ?", key)
+        if decline.change.id > (told or 0):
+            yield decline
+
+
+def answer(ledger: Ledger, decline: Decline, author: Author) -> Change | None:
+    """Tell the owner, once. If the change was a lesson, withdraw it, and return that change."""
+    change = decline.change
+    withdrawal = withdraw(ledger, change, author, decline.figures)
+    name = excerpt(change.name, 64)
+    text = f"'{name}' got worse: {decline}"
+    if withdrawal:
+        text = f"A lesson was withdrawn from '{name}': {decline.figures}."
+    with ledger.store.transaction():
+        ledger.store.insert("declines", target=ledger.history.key(change.target), change=change.id)
+        post(ledger.store, "owner", text)
+    return withdrawal
+
+
+def _p_value(before: Sequence[bool], after: Sequence[bool]) -> float:
+    """The chance of so many failures or more among `after`, were the outcomes dealt at random."""
+    size, total = len(after), len(before) + len(after)
+    failed = total - sum(before) - sum(after)
+    tail = range(size - sum(after), size + 1)
+    return sum(comb(failed, k) * comb(total - failed, size - k) for k in tail) / comb(total, size)

@@ -1,0 +1,146 @@
+"""Marks skills stale, and archives those that keep failing. Idle is not wrong."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from skillward.changes.change import Author
+from skillward.changes.ledger import Ledger
+from skillward.changes.sync import Sync
+from skillward.curation.archiving import archive, failed_runs, why_needed
+from skillward.curation.decline import answer, new_declines
+from skillward.errors import SkillwardError
+from skillward.library import Library, Origins
+from skillward.skills.catalog import Entry
+from skillward.store.stale import Mark, stale_marks
+from skillward.text import counted, excerpt
+from skillward.verify.records import mirror, record_of
+from skillward.verify.verifier import Verifier
+
+_DAY = 86400
+Action = Literal["stale", "active", "archive", "spare", "decline", "withdraw"]
+
+
+@dataclass(frozen=True)
+class Transition:
+    name: str
+    path: str
+    action: Action
+    reason: str
+    change: int | None = None
+    """What was written, or for a `decline` the change to undo."""
+
+    def __str__(self) -> str:
+        return f"{self.action} {excerpt(self.name, 64)}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class _Doubt:
+    entry: Entry
+    kind: Literal["failing", "inconsistent", "unverified", "idle"]
+    reason: str
+    failures: int = 0
+
+
+def tidy_up(
+    ledger: Ledger, author: Author, *, apply: bool, now: float | None = None
+) -> list[Transition]:
+    """One run of the lifecycle. Without `apply` it verifies, and only says what it would do."""
+    library, now = ledger.library, time.time() if now is None else now
+    Sync(ledger).run()
+    origins = library.origins()
+    managed = [entry for entry in library.catalog.entries if not origins.why_protected(entry)]
+    passing = {str(v.folder) for v in Verifier(library).verify(managed) if v.success}
+    with ledger.lock():
+        found = (_doubt(library, entry, entry.path in passing, now) for entry in managed)
+        doubts = {
+            doubt.entry.path: doubt for doubt in (*_idle(library, origins), *filter(None, found))
+        }
+        failing = [doubt for doubt in doubts.values() if doubt.kind == "failing"]
+        done = list(_archive(ledger, failing, author, apply=apply))
+        archived = {each.path for each in done if each.action == "archive"}
+        staying = [doubt for path, doubt in doubts.items() if path not in archived]
+        done += _mark(library, staying, archived, now, apply=apply)
+        for decline in new_declines(ledger):
+            change = decline.change
+            fell = Transition(
+                change.name, str(change.target.path), "decline", str(decline), change.id
+            )
+            if apply and (withdrawal := answer(ledger, decline, author)):
+                fell = replace(
+                    fell, action="withdraw", reason=withdrawal.note, change=withdrawal.id
+                )
+            done.append(fell)
+    if apply:
+        mirror(library, [entry for entry in managed if entry.folder.exists()])
+    return done
+
+
+def _doubt(library: Library, entry: Entry, passes: bool, now: float) -> _Doubt | None:
+    settings = library.settings
+    if (failures := failed_runs(library, entry)) >= settings.archive_after_failures:
+        reason = f"{counted(failures, 'failed run')} on separate days or versions since it worked"
+        return _Doubt(entry, "failing", reason, failures)
+    score = record_of(library, entry).consistency_score
+    if score is not None and score < settings.stale_consistency:
+        return _Doubt(entry, "inconsistent", f"its consistency is {score:.2f}")
+    born = not passes and library.store.value(
+        "SELECT at FROM births WHERE target = ? AND actor != 'user'",
+        library.profile.key(entry.path),
+    )
+    if born and (days := (now - born) / _DAY) >= settings.stale_unverified_days:
+        reason = f"it does not pass verification after {counted(int(days), 'day')}"
+        return _Doubt(entry, "unverified", reason)
+    return None
+
+
+def _idle(library: Library, origins: Origins) -> Iterator[_Doubt]:
+    for entry in library.catalog.entries:
+        records = origins.provenance(entry)
+        if records.usage(entry).get("state") == "stale" and not records.pinned(entry):
+            yield _Doubt(entry, "idle", "Hermes's curator has marked it stale")
+
+
+def _archive(
+    ledger: Ledger, failing: Sequence[_Doubt], author: Author, *, apply: bool
+) -> Iterator[Transition]:
+    room = cap = ledger.library.settings.max_archived_per_run
+    for doubt in sorted(failing, key=lambda doubt: -doubt.failures):
+        entry, change = doubt.entry, None
+        try:
+            spared = why_needed(ledger.library, entry) if room else f"a run archives at most {cap}"
+            if apply and not spared:
+                change = archive(ledger, entry, author, doubt.reason).id
+        except (OSError, SkillwardError) as error:
+            spared = excerpt(str(error), 300)
+        if spared:
+            yield Transition(entry.name, entry.path, "spare", f"{doubt.reason}, but {spared}")
+        else:
+            room -= 1
+            yield Transition(entry.name, entry.path, "archive", doubt.reason, change)
+
+
+def _mark(
+    library: Library, doubts: Sequence[_Doubt], archived: set[str], now: float, *, apply: bool
+) -> list[Transition]:
+    """Marks outside this library's folders stay, unless their skill is gone."""
+    store, profile, done = library.store, library.profile, []
+    marks = stale_marks(store)
+    with store.transaction():
+        for doubt in doubts:
+            entry, key = doubt.entry, profile.key(doubt.entry.path)
+            old = marks.pop(key, None)
+            if not old or old.reason != doubt.kind:
+                done.append(Transition(entry.name, entry.path, "stale", doubt.reason))
+                if apply:
+                    store.insert("stale", target=key, **Mark(entry.name, doubt.kind, now)._asdict())
+        for key, mark in marks.items():
+            listed = library.catalog.at(path := profile.path(key))
+            if listed and str(path) not in archived:
+                done.append(Transition(mark.name, str(path), "active", f"no longer {mark.reason}"))
+            if apply and (listed or not path.exists()):
+                store.run("DELETE FROM stale WHERE target = ?", key)
+    return done

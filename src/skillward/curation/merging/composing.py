@@ -1,0 +1,161 @@
+"""Makes one skill of several, by adding to the first what it lacks. No model is involved."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Iterator, MutableMapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from skillward.changes.references import Move, following
+from skillward.changes.survival import other_path
+from skillward.errors import SkillwardError
+from skillward.skills.files import LINKED_TEXT, SKILL_FILE
+from skillward.skills.skill import Skill
+from skillward.text import excerpt
+
+# Hermes's limits.
+_MAX_DESCRIPTION = 1024
+_MAX_CHARS = 100_000
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=。)")
+_LESSON_MARKER = re.compile(r"(?m)^<!-- curator-evolver:auto:\w+ -->\n?")
+_HIDES = re.compile(r"platforms|environments|(?:requires|fallback_for)_tool(?:set)?s")
+"""Fields that hide a skill. One source's would hide what the others offered."""
+
+
+def compose(sources: Sequence[Skill], name: str, folder: Path) -> tuple[Skill, list[Move]]:
+    """The merged skill, and how each source moves into it."""
+    base = sources[0]
+    files = dict(base.files)
+    if folder != base.folder and LINKED_TEXT in files:
+        files[SKILL_FILE] = files.pop(LINKED_TEXT)
+    moves, body, fields = [], base.body, _fields(base)
+    for source in sources:
+        own = {p: f for p, f in source.files.items() if p not in (SKILL_FILE, LINKED_TEXT)}
+        taken = [p for p, file in own.items() if files.get(p, file).read() != file.read()]
+        move = Move(source.name, source.folder, name, folder, _renames(source, taken))
+        moves.append(move)
+        files = {move.files.get(path, path): file for path, file in own.items()} | files
+        if source is not base:
+            renamed = Skill.of(source.folder, move.with_new_paths(source.text))
+            _unite(fields, _fields(renamed))
+            body += _appendix(renamed, body)
+    fields["name"], fields["description"] = name, _description(sources)
+    _drop_own_names(fields, {name, *(source.name for source in sources)})
+    text = f"---\n{_dumped(fields)}---\n{body}"
+    if len(text) > _MAX_CHARS:
+        raise SkillwardError(f"The merged skill would be over {_MAX_CHARS:,} characters.")
+    if b"\r\n" in (base.content(SKILL_FILE) or b""):
+        text = text.replace("\n", "\r\n")
+    merged = Skill(folder, files).with_files({SKILL_FILE: text.encode()})
+    return following(merged, [replace(m, files={}) for m in moves if m.source != folder]), moves
+
+
+def _renames(source: Skill, taken: Sequence[str]) -> dict[str, str]:
+    """Only SKILL.md is made to follow: nobody can tell how a script finds its neighbours."""
+    for path in map(PurePosixPath, taken):
+        word = path.stem if path.suffix == ".py" else path.name
+        named = re.compile(rf"(?<![\w-]){re.escape(word)}(?![\w-])")
+        users = [p for p, text in source.bundled_texts() if p != str(path) and named.search(text)]
+        if users:
+            raise SkillwardError(
+                f"Two of these skills have a different {excerpt(str(path))}, and in "
+                f"'{excerpt(source.name)}' {excerpt(users[0])} may depend on it. Rename one first."
+            )
+    return {path: other_path(path, source) for path in taken}
+
+
+def _appendix(source: Skill, present: str) -> str:
+    """The sections of `source` that `present` lacks, under a heading of their own."""
+    known = f" {' '.join(present.split())} "
+    new = [
+        f"{heading}\n{text}"
+        for heading, text in _sections(source)
+        if not text.strip() or f" {' '.join(text.split())} " not in known
+    ]
+    text = _LESSON_MARKER.sub("", "\n".join(new)).strip("\n")
+    gap = "\n" if present.endswith("\n") else "\n\n"
+    return f"{gap}## From {source.name}\n\n{source.description}\n\n{text}".rstrip() + "\n"
+
+
+def _sections(skill: Skill) -> Iterator[tuple[str, str]]:
+    """Each heading, two levels down at most, with the text up to the next."""
+    lines = skill.text.split("\n")
+    found = (block.line - 1 for block in skill.document.blocks if block.kind == "heading")
+    starts = [at for at in found if lines[at].startswith("#")]
+    yield "", "\n".join(lines[skill.frontmatter.lines : min(starts, default=len(lines))])
+    for start, end in pairwise([*starts, len(lines)]):
+        title = lines[start].lstrip("#")
+        level = min(max(len(lines[start]) - len(title) + 1, 3), 6)
+        yield "#" * level + title, "\n".join(lines[start + 1 : end])
+
+
+def _description(sources: Sequence[Skill]) -> str:
+    """Every source's first sentence has room before any source's second."""
+    sentences = [
+        (place, number, sentence)
+        for number, source in enumerate(sources)
+        for place, sentence in enumerate(_SENTENCE_END.split(source.description))
+    ]
+    chosen: dict[str, tuple[int, int]] = {}
+    for place, number, sentence in sorted(sentences):
+        if sentence and len(" ".join([*chosen, sentence])) <= _MAX_DESCRIPTION:
+            chosen.setdefault(sentence, (number, place))
+    return " ".join(sorted(chosen, key=chosen.__getitem__))
+
+
+def _unite(ours: MutableMapping[str, Any], theirs: MutableMapping[str, Any]) -> None:
+    """Lists are joined. Where single values differ, ours stands."""
+    for key in dict.fromkeys([*ours, *theirs]):
+        mine, other = ours.get(key), theirs.get(key)
+        if _HIDES.fullmatch(str(key)):
+            if mine != other:
+                ours.pop(key, None)
+        elif isinstance(mine or other, dict) and isinstance(other or mine, dict):
+            ours[key] = mine or {}
+            _unite(ours[key], other or {})
+        elif isinstance(mine, list) and other is not None:
+            mine += [i for i in (other if isinstance(other, list) else [other]) if i not in mine]
+        elif mine is None:
+            ours[key] = other
+        elif isinstance(other, list) and not isinstance(mine, dict):
+            ours[key] = [mine, *(item for item in other if item != mine)]
+
+
+def _drop_own_names(fields: MutableMapping[str, Any], names: set[str]) -> None:
+    for key, value in fields.items():
+        if isinstance(value, dict):
+            _drop_own_names(value, names)
+        elif key in ("related_skills", "skills") and isinstance(value, list):
+            fields[key] = [item for item in value if str(item) not in names]
+
+
+def _fields(skill: Skill) -> MutableMapping[str, Any]:
+    problem = "it has a fault that `skillward verify` shows"
+    if not skill.unreadable and not skill.frontmatter.problem:
+        try:
+            lines = skill.text.split("\n")[1 : skill.frontmatter.lines - 1]
+            fields: MutableMapping[str, Any] = _yaml().load("\n".join(lines) + "\n") or {}
+            return fields
+        except YAMLError as error:
+            problem = excerpt(str(error), 200)
+    raise SkillwardError(f"The frontmatter of '{excerpt(skill.name)}' cannot be merged: {problem}.")
+
+
+def _dumped(fields: MutableMapping[str, Any]) -> str:
+    stream = io.StringIO()
+    _yaml().dump(fields, stream)
+    return stream.getvalue()
+
+
+def _yaml() -> YAML:
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 4096
+    yaml.indent(sequence=4, offset=2)
+    return yaml

@@ -1,0 +1,179 @@
+"""Plans a merge, proves it, and makes it as one transaction."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from skillward.changes import cron
+from skillward.changes.absorption import prompt_gaps
+from skillward.changes.change import Change, Write
+from skillward.changes.ledger import Ledger
+from skillward.changes.losses import dependants
+from skillward.changes.references import Move, followers, following
+from skillward.changes.survival import Gap, dropped, moved_files
+from skillward.changes.target import Target
+from skillward.changes.undo import by_user
+from skillward.checks.finding import Finding
+from skillward.curation.merging.composing import compose
+from skillward.errors import SkillwardError, UsageError
+from skillward.library import Library
+from skillward.routing.regression import RouteCheck
+from skillward.skills.catalog import Entry
+from skillward.skills.names import is_writable_name, normal
+from skillward.skills.skill import Skill
+from skillward.text import excerpt
+from skillward.verify.verifier import Verifier
+
+ACTION = "merge"
+_UNTOUCHABLE = {
+    "pinned": "is pinned",
+    "bundled": "comes with Hermes",
+    "hub": "was installed from a hub",
+    "external": "is in an external folder",
+}
+
+
+@dataclass
+class Merge:
+    merged: Skill
+    moves: list[Move]
+    """Of the sources that go."""
+    writes: list[Write] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+    """What it would drop."""
+    findings: list[Finding] = field(default_factory=list)
+    """Those that no source had."""
+    followers: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    is_agents: bool = False
+    """Whether it is new, and made only of the agent's skills."""
+
+
+def plan_merge(library: Library, names: Sequence[str], into: str) -> Merge:
+    """An existing skill that is not among the sources is taken as it is written."""
+    library.catalog.refresh()
+    target = library.catalog.find(into)
+    entries = _sources(library, names, target)
+    sources = [_read(entry) for entry in entries]
+    before = _read(target) if target else None
+    if before and target not in entries:
+        moves = [
+            Move(s.name, s.folder, before.name, before.folder, moved_files(s, before))
+            for s in sources
+        ]
+        merged = following(before, moves)
+    else:
+        folder = target.folder if target else entries[0].folder.with_name(_new_name(into))
+        if not target and os.path.lexists(folder):
+            raise SkillwardError(f"{folder} exists, and is not a skill.")
+        merged, moves = compose(sources, target.name if target else into, folder)
+    merge = Merge(merged, [move for move in moves if move.source != merged.folder])
+    origins = library.origins()
+    merge.is_agents = not target and all(origins.of(entry) == "agent" for entry in entries)
+    _prove(library, merge, sources, before)
+    note = f"{', '.join(source.name for source in sources)} into {merged.name}"
+    # In this order, nothing ever points at a skill that is not there.
+    merge.writes = [
+        Write(Target("skill", merged.folder), ACTION, merged.files, merge.findings, note),
+        *_skills_follow(library, merge, note),
+        *_jobs_follow(library, merge, note),
+        *(Write(Target("skill", move.source), ACTION, None, note=note) for move in merge.moves),
+    ]
+    return merge
+
+
+def make_merge(ledger: Ledger, merge: Merge) -> list[Change]:
+    """The caller has held the lock since before it planned."""
+    changes = ledger.apply(merge.writes, by_user())
+    if merge.is_agents:
+        ledger.library.update_usage({merge.merged.folder: {"created_by": "agent"}})
+    return changes
+
+
+def _sources(library: Library, names: Sequence[str], target: Entry | None) -> list[Entry]:
+    """The one that the others are merged into comes first."""
+    entries = list({entry.path: entry for entry in map(library.catalog.get, names)}.values())
+    if len(entries) < 2:
+        raise UsageError(
+            "A single skill is never a merge. To add A to C, say `merge A C --into C`."
+        )
+    origins = library.origins()
+    for entry in filter(None, [*entries, target]):
+        why = _UNTOUCHABLE.get(origins.why_protected(entry) or "")
+        if any(entry.folder in other.folder.parents for other in library.catalog.entries):
+            why = why or "has another skill in its folder"
+        if why:
+            raise SkillwardError(f"'{excerpt(entry.name)}' {why}, so it cannot be merged.")
+    return sorted(entries, key=lambda entry: entry is not target)
+
+
+def _new_name(name: str) -> str:
+    if not is_writable_name(name):
+        raise UsageError(
+            f"'{excerpt(name)}' cannot name a skill: use up to 64 of a-z, 0-9, `.`, `_` and `-`."
+        )
+    return name
+
+
+def _read(entry: Entry) -> Skill:
+    target = Target("skill", entry.folder)
+    skill = target.skill(target.read())
+    if not skill or skill.unreadable:
+        why = skill.unreadable if skill else "does not exist"
+        raise SkillwardError(f"SKILL.md of '{excerpt(entry.name)}' {why}.")
+    return skill
+
+
+def _prove(library: Library, merge: Merge, sources: Sequence[Skill], before: Skill | None) -> None:
+    merged, routes, verifier = merge.merged, library.part(RouteCheck), Verifier(library)
+    leaving = [move.name for move in merge.moves]
+    for source in sources:
+        merge.gaps += dropped(source, merged, merge.moves)
+        merge.gaps += prompt_gaps(source.name, routes.not_following(source, merged, leaving))
+
+    def findings(skill: Skill) -> Sequence[Finding]:
+        return verifier.verdict(skill, verifier.examine(skill)).findings
+
+    old = {(f.rule, f.subject) for skill in (*sources, before) if skill for f in findings(skill)}
+    old |= {("duplicate", source.name) for source in sources}
+    merge.findings += [f for f in findings(merged) if (f.rule, f.subject) not in old]
+    merge.findings += routes.check(before, merged, leaving).findings
+
+
+def _skills_follow(library: Library, merge: Merge, note: str) -> Iterator[Write]:
+    involved = {merge.merged.folder, *(move.source for move in merge.moves)}
+    others = [entry for entry in library.catalog.entries if entry.folder not in involved]
+    origins, seen = library.origins(), [e.name for e in library.catalog.entries if e not in others]
+    for entry, _ in followers(others, merge.moves):
+        seen.append(entry.name)
+        if why := _UNTOUCHABLE.get(origins.why_protected(entry) or ""):
+            text = f"skill '{excerpt(entry.name, 64)}' points at a source, and {why}"
+            merge.gaps.append(Gap("reference", entry.name, text))
+        else:
+            merge.followers.append(f"skill '{entry.name}'")
+            tree = following(_read(entry), merge.moves).files
+            yield Write(Target("skill", entry.folder), ACTION, tree, note=note)
+    for move in merge.moves:
+        merge.notes += [
+            f"The {user} has the word '{move.name}'. It may mean something else, and stays."
+            for user in dependants(library, move.source, {normal(move.name)})
+            if user.startswith("skill") and user not in (f"skill '{name}'" for name in seen)
+        ]
+
+
+def _jobs_follow(library: Library, merge: Merge, note: str) -> Iterator[Write]:
+    gone = {normal(name) for move in merge.moves for name in (move.name, move.source.name)}
+    for path, job in cron.jobs_in(library.profile.hermes_home).items():
+        label, skills = f"cron job '{job.get('name') or path.name}'", cron.skills_of(job)
+        if not gone.isdisjoint(map(normal, skills)):
+            merge.followers.append(label)
+            wanted = (merge.merged.name if normal(name) in gone else name for name in skills)
+            tree = cron.job_tree(list(dict.fromkeys(wanted)))
+            yield Write(Target("cron", path), ACTION, tree, note=note)
+        merge.gaps += [
+            Gap("reference", move.name, f"{excerpt(label)} names a file in its folder")
+            for move in merge.moves
+            if move.names_its_folder(f"{job.get('prompt')} {job.get('script')}")
+        ]
