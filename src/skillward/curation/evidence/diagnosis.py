@@ -18,9 +18,7 @@ GAP = "…"
 _MAX_WORDS, _MAX_CHARACTERS, _MAX_NAMES = 16, 120, 2
 
 # Advice follows the diagnosis: in a new sentence or clause, or in brackets.
-_END = re.compile(
-    r"(?<=\w\w)[.!?]\s|[;。；！，]|\s[-–—]+\s|\s\((?=[a-z]+ )|<!--|-->", re.IGNORECASE
-)
+_END = re.compile(r"(?<=\w\w)[.!?]\s|[;。；！，]|\s[-–—]+\s|\s\((?=[A-Za-z]+ )|<!--|-->")
 _NOISE = re.compile(r"^(?:\S*/)?(?:ba|z|da)?sh: (?:eval: )?(?:(?:line )?\d+: )?|\[Errno \d+] ")
 _WORD = re.compile(r"""(['"(\[]*)(.*?)(['")\]]*[:,.]?)""", re.DOTALL)
 _NAME = re.compile(r"[-~./]{0,2}[^\W_]{1,20}(?:[-_./\\=]{1,2}[^\W_]{1,20}){0,2}", re.ASCII)
@@ -71,9 +69,8 @@ def _chinese(word: str) -> str:
     """Chinese has no spaces, so its known phrases are picked out of a run of text."""
     if word.isascii():
         return ""
-    return GAP.join(
-        sorted((p for p in _vocabulary() if not p.isascii() and p in word), key=word.find)
-    )
+    phrases = sorted(p for p in _vocabulary() if not p.isascii() and p in word)
+    return GAP.join(sorted(phrases, key=word.find))
 
 
 @cache

@@ -30,9 +30,8 @@ class Event(NamedTuple):
 
 
 _COLUMNS = ", ".join(Event._fields)
-_INSERT = (
-    f"INSERT OR IGNORE INTO evidence ({_COLUMNS}) VALUES (?{', ?' * (len(Event._fields) - 1)})"
-)
+_MARKS = ", ".join("?" * len(Event._fields))
+_INSERT = f"INSERT OR IGNORE INTO evidence ({_COLUMNS}) VALUES ({_MARKS})"
 
 
 def record(library: Library, events: Sequence[Event]) -> int:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from skillward.curation.evidence.diagnosis import diagnosis
 from skillward.curation.evidence.events import LOAD, Event
 from skillward.library import Library
+from skillward.skills.conversation.loads import invoked_skills
 from skillward.skills.conversation.messages import Message, ToolCall
 from skillward.skills.conversation.results import judge_result
 from skillward.skills.files import SKILL_FILE
@@ -22,10 +23,6 @@ from skillward.text import excerpt
 MAX_COMMAND = 240
 _TURNS_IN_FORCE = 3
 
-# A slash command or a cron job loads skills without a tool call.
-_INVOKED = re.compile(
-    r'^\[IMPORTANT: The user has invoked the "([^"\n]+)" skill,|^Skills loaded: (.+)', re.MULTILINE
-)
 _FIRST_WORD = re.compile(r"(?:cd \S+ *(?:&&|;) *|\w+=\S* +|sudo +)*(?:\S*/)?([\w.+-]+)")
 
 
@@ -73,14 +70,13 @@ class Follower:
 
     def prompt(self, text: str, at: float) -> None:
         self._turn += 1
-        for single, several in _INVOKED.findall(text) if "[IMPORTANT:" in text[:2000] else ():
-            for name in [single] if single else several.split(", "):
-                skill = self._load(name)
-                self._add((self._turn, skill.name), at, skill, LOAD, "worked")
+        for skill in map(self._load, invoked_skills(text)):
+            self._add((self._turn, skill.name), at, skill, LOAD, "worked")
 
     def result(self, call: ToolCall, text: str, at: float) -> None:
         result = judge_result(text, call.command)
         name = call.text("name") if call.name == LOAD else ""
+        skill: Known | None
         if name:
             skill = self._load(name) if result.worked else self._skills.called(name)
         else:
@@ -104,9 +100,8 @@ class Follower:
             for skill in newest_first:
                 if self._skills.mentions(skill, program[1]):
                     return skill
-        return next(
-            (s for s in newest_first if self._turn - self._loaded[s] < _TURNS_IN_FORCE), None
-        )
+        recent = (s for s in newest_first if self._turn - self._loaded[s] < _TURNS_IN_FORCE)
+        return next(recent, None)
 
     def _add(
         self, identity: object, at: float, skill: Known | None, tool: str, outcome: str, *text: str

@@ -76,13 +76,9 @@ class Block:
     @property
     def lessons(self) -> list[Lesson]:
         lines = (line.strip() for text in self.texts.values() for line in text.splitlines())
-        found = (
-            match for line in lines for reader in _READERS if (match := reader.fullmatch(line))
-        )
+        found = filter(None, (reader.fullmatch(line) for line in lines for reader in _READERS))
         return [
-            Lesson(
-                m["failed"], m["error"] or "", m["worked"], int("0" + m["count"].replace(",", ""))
-            )
+            Lesson(m["failed"], m["error"] or "", m["worked"], int(m["count"].replace(",", "")))
             for m in found
         ]
 
@@ -95,18 +91,18 @@ class Block:
         if spilled:
             lines += [*[""] * bool(lines), f"If a command fails, see [known fixes]({SPILL_FILE})."]
             page = [f"# {_TITLE}", "", _CAUTION, "", *sentences(spilled, how), ""]
-            files[SPILL_FILE] = self._newline.join(page).encode()
-        text = self.around(self._newline.join(["", *lines, ""]))
+            files[SPILL_FILE] = self.newline.join(page).encode()
+        text = self.around(self.newline.join(["", *lines, ""]))
         return self.skill.with_files({**files, SKILL_FILE: text.encode()})
 
     def around(self, inside: str) -> str:
         if self.inside is not None:
             return self.head + inside + self.tail
-        gap = self._newline * (1 if self.head.endswith(("\n", "\r")) else 2)
-        return f"{self.head}{gap}{START}{inside}{END}{self._newline}"
+        gap = self.newline * (1 if self.head.endswith(("\n", "\r")) else 2)
+        return f"{self.head}{gap}{START}{inside}{END}{self.newline}"
 
     @property
-    def _newline(self) -> str:
+    def newline(self) -> str:
         return "\r\n" if 2 * self.head.count("\r\n") > self.head.count("\n") else "\n"
 
 

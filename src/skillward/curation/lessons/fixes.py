@@ -19,14 +19,14 @@ _LOOKING = re.compile(
     r"(?:ls|cat|head|tail|less|pwd|echo|printf|true|sleep|which|whereis|type|command|man|file|stat"
     r"|find|grep|rg|tree|wc|printenv|whoami|id|uname|git (?:status|log|diff|show|branch|remote))$"
 )
-_ASKING = re.compile(r"(?<!\S)(?:--help|help|--version|--dry-run)(?!\S)|^\S+(?: [a-z]+)? -[hV]$")
+_ASKING = re.compile(r"(?<!\S)(?:--help|help|--version|--dry-run)(?!\S)|^(?!d[fu]|free)\S+ -[hV]$")
 _INSTALLING = re.compile(r"(?<!\S)(?:install|add)(?!\S)")
 # What a fix may not bring in: it gets its way by force, hides the failure, or runs something else.
 _RISKY = re.compile(
     r"""(?<![\w-]) (?: sudo | doas | su | rm | dd | chmod | chown | kill(?:all)? | pkill | eval | nc
                      | curl | wget | ssh | scp | --force[\w-]* | --hard | --no-verify | --insecure
-                     | --no-check[\w-]* | --privileged | --no-sandbox | --yolo | --break-system[\w-]*
-                     | --(?:dangerous|unsafe|skip-(?:tls|ssl|verif))[\w-]* ) (?![\w-])
+                     | --no-check[\w-]* | --privileged | --no-sandbox | --yolo
+                     | --(?:dangerous|unsafe|break-system|skip-(?:tls|ssl|verif))[\w-]* ) (?![\w-])
       | \|\| | ; | \$\( | \|\ *(?:\w*sh|python\d?|perl|node)\b | \w+://[^/\s'"]+
       | (?:verify|reject_unauthorized)\W{1,2}(?:false|0) | no_verify""",
     re.VERBOSE | re.IGNORECASE,
@@ -58,7 +58,7 @@ def fixes_in(events: Sequence[Event]) -> Iterator[Fix]:
             if later.outcome != "worked" or later.turn > failure.turn + 1:
                 continue
             if _replaces(failure, later.command, is_next=not others and later.turn == failure.turn):
-                if _is_low_risk(failure.command, later.command):
+                if not any(_brings(s, failure.command, later.command) for s in (_RISKY, _FORCING)):
                     yield Fix(failure, later)
                 break
             others += not _looks_around(later.command)
@@ -67,9 +67,7 @@ def fixes_in(events: Sequence[Event]) -> Iterator[Fix]:
 def _replaces(failure: Event, command: str, *, is_next: bool) -> bool:
     """Whether `command` is another attempt at what failed, and not the next step or a probe."""
     old, new = _call(failure.command), _call(command)
-    if any(
-        sign.search(command) and not sign.search(failure.command) for sign in (_ASKING, _INSTALLING)
-    ):
+    if any(_brings(sign, failure.command, command) for sign in (_ASKING, _INSTALLING)):
         return False
     if (old.program, old.verb) == (new.program, new.verb):
         return True
@@ -92,10 +90,8 @@ def _looks_around(command: str) -> bool:
     return bool(not program or looks or _ASKING.search(command))
 
 
-def _is_low_risk(failed: str, worked: str) -> bool:
-    return all(
-        set(sign.findall(worked)) <= set(sign.findall(failed)) for sign in (_RISKY, _FORCING)
-    )
+def _brings(sign: re.Pattern[str], failed: str, worked: str) -> bool:
+    return not set(sign.findall(worked)) <= set(sign.findall(failed))
 
 
 @lru_cache(4096)

@@ -11,6 +11,8 @@ from skillward.curation.evidence.diagnosis import GAP
 from skillward.curation.evidence.events import Event
 from skillward.curation.lessons.fixes import Fix, fixes_in
 
+MIN_CONVERSATIONS = 2
+
 _TOKEN = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s=])+=?|=""")
 # None of these can be shown as inert code. Hosts run what follows "!`", and fill in `${HERMES_…}`.
 _UNQUOTABLE = re.compile(r"`|<!--|-->|curator-evolver:auto|!$|\$\{HERMES_")
@@ -41,27 +43,25 @@ class Experience:
 
     def __init__(self, events: Sequence[Event]) -> None:
         self._commands = [event for event in events if event.command]
-        self._order = {event.key: number for number, event in enumerate(self._commands)}
-        self._latest = {(e.command, e.outcome): n for n, e in enumerate(self._commands)}
+        self._places = {event.key: place for place, event in enumerate(self._commands)}
+        self._latest: dict[str, dict[str, int]] = defaultdict(dict)
+        for place, event in enumerate(self._commands):
+            self._latest[event.outcome][event.command] = place
 
     def lessons(self, minimum: int, withdrawn: Mapping[Key, float]) -> list[Lesson]:
-        """Those that hold. A sighting from before a contradiction or a withdrawal is void."""
+        """Those seen in `minimum` conversations since they were last contradicted or withdrawn."""
         found = []
         for fixes in self._alike(minimum):
-            draft = _lesson(fixes)
-            after = self._contradicted(draft)
-            since = max((at for key, at in withdrawn.items() if draft.covers(key)), default=0)
-            valid = [
-                f for f in fixes if self._order[f.failure.key] > after and f.failure.at > since
-            ]
-            if valid and (lesson := _lesson(valid)).conversations >= minimum:
-                found.append(
-                    replace(lesson, failed=draft.failed, worked=draft.worked, error=draft.error)
-                )
+            lesson = _lesson(fixes)
+            place = self._contradicted(lesson)
+            since = max((at for key, at in withdrawn.items() if lesson.covers(key)), default=0)
+            valid = [failure for failure, _ in fixes if self._places[failure.key] > place]
+            if len({failure.conversation for failure in valid if failure.at > since}) >= minimum:
+                witnesses = {failure.conversation for failure in valid}
+                found.append(replace(lesson, conversations=len(witnesses)))
         return found
 
     def refutes(self, lesson: Lesson) -> bool:
-        """Whether it was contradicted, and has not been seen to hold since."""
         return self._contradicted(lesson) >= 0
 
     def _contradicted(self, lesson: Lesson) -> int:
@@ -69,15 +69,18 @@ class Experience:
 
         That is the failing command working, or the fix failing and not working again.
         """
-        latest = {
-            (role, outcome): -1 for role in "xy" for outcome in ("worked", "failed", "transient")
-        }
-        for (command, outcome), number in self._latest.items():
-            role = "y" if _fits(lesson.worked, command) else _fits(lesson.failed, command) and "x"
-            if role:
-                latest[role, outcome] = max(number, latest[role, outcome])
-        broken = latest["y", "failed"] if latest["y", "failed"] > latest["y", "worked"] else -1
-        return max(latest["x", "worked"], broken)
+        fix_worked = self._last(lesson.worked, "worked")
+        fix_failed = self._last(lesson.worked, "failed", unless=lesson.failed)
+        needless = self._last(lesson.failed, "worked", unless=lesson.worked)
+        return max(needless, fix_failed if fix_failed > fix_worked else -1)
+
+    def _last(self, template: str, outcome: str, unless: str = "") -> int:
+        places = (
+            place
+            for command, place in self._latest[outcome].items()
+            if _fits(template, command) and not _fits(unless, command)
+        )
+        return max(places, default=-1)
 
     def _alike(self, minimum: int) -> Iterator[list[Fix]]:
         conversations, groups = defaultdict(list), defaultdict(list)

@@ -1,0 +1,83 @@
+"""`skillward bootstrap`"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, BooleanOptionalAction
+from collections.abc import Iterator
+
+from skillward.commands.curate import backfill as backfill_verb
+from skillward.commands.curate import flags, scheduling
+from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.curation.evidence.backfill import backfill
+from skillward.curation.takeover import Takeover, take_over
+from skillward.services.schedule import predecessors_timer
+from skillward.services.schedule.interface import is_installed
+from skillward.text import counted
+
+_TIMER = {
+    "stopped": Styled("curator-evolver's timer is stopped.", "green"),
+    "running": Styled(
+        "curator-evolver's timer is still running, and would overwrite lessons. "
+        "`skillward bootstrap --stop-predecessor` stops it.",
+        "yellow",
+    ),
+}
+
+
+def arguments(parser: ArgumentParser) -> None:
+    flags.add_sessions(parser)
+    scheduling.add_flags(parser)
+    parser.add_argument(
+        "--enable",
+        action=BooleanOptionalAction,
+        default=True,
+        help="start the schedule (default: yes)",
+    )
+    parser.add_argument(
+        "--stop-predecessor", action="store_true", help="stop curator-evolver's timer"
+    )
+    parser.add_argument("--remove", action="store_true", help="only take the schedule away")
+
+
+def run(call: Call) -> Reply:
+    args, library = call.args, call.library
+    if args.remove:
+        return scheduling.uninstall(call)
+    read = backfill(library, args.days, args.sessions_dir, progress=call.progress)
+    taken, timer = take_over(library), _predecessor(stop=args.stop_predecessor)
+    installed = scheduling.install(call)
+
+    def lines() -> Iterator[Line]:
+        yield from backfill_verb.lines(read)
+        yield from _takeover(taken)
+        yield from [_TIMER[timer]] if timer else ()
+        yield from installed.lines()
+
+    data = {
+        "backfill": read,
+        "takeover": taken,
+        "predecessor_timer": timer,
+        "auto_timer": installed,
+    }
+    return Reply(data, lines, exit_code=int(bool(installed.error)))
+
+
+def _predecessor(*, stop: bool) -> str | None:
+    if not is_installed(timer := predecessors_timer()):
+        return None
+    if stop:
+        timer.stop()
+    return "running" if not stop and timer.is_running() else "stopped"
+
+
+def _takeover(taken: Takeover) -> Iterator[Line]:
+    if taken.new_events or taken.backups:
+        what = f"{counted(taken.new_events, 'event')} and {counted(taken.backups, 'backup')}"
+        yield f"Imported {what} from curator-evolver."
+    yield from (Styled(problem, "yellow") for problem in taken.problems)
+    for leak in taken.secrets:
+        yield Styled(
+            f"A secret ({leak.kind}) is in the curator's part of {leak.path}. Revoke it.", "red"
+        )
+    if taken.secrets:
+        yield "`skillward auto-run` takes secrets out of the skills that it may change."

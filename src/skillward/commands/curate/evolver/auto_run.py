@@ -1,0 +1,28 @@
+"""`skillward evolver auto-run`"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser
+
+from skillward.commands.curate import auto_run, flags
+from skillward.commands.curate.evolver import spelling
+from skillward.commands.interface import Call, Reply
+
+
+def arguments(parser: ArgumentParser) -> None:
+    auto_run.arguments(parser)
+    parser.set_defaults(days=7, max_skills=3)
+    parser.add_argument(
+        "--require-restore-drill",
+        action="store_true",
+        help="write only if the last change has passed a restore-drill",
+    )
+    parser.add_argument("--restore-drill-state-file", type=flags.path, metavar="FILE")
+    spelling.add_skills_dir(parser)
+    spelling.add_format(parser)
+    spelling.add_needless(parser, "--staged-verify", *spelling.ORDERING)
+
+
+def run(call: Call) -> Reply:
+    required, state = call.args.require_restore_drill, call.args.restore_drill_state_file
+    return auto_run.run(call, require_drill=required, drill_state=state)

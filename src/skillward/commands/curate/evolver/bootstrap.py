@@ -1,0 +1,18 @@
+"""`skillward evolver bootstrap`"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser
+
+from skillward.commands.curate import bootstrap
+from skillward.commands.curate.evolver import spelling
+
+
+def arguments(parser: ArgumentParser) -> None:
+    bootstrap.arguments(parser)
+    spelling.add_skills_dir(parser)
+    spelling.add_format(parser)
+    spelling.add_needless(parser, "--semantic", *spelling.ORDERING)
+
+
+run = bootstrap.run

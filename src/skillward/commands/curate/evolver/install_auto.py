@@ -1,0 +1,22 @@
+"""`skillward evolver install-auto`"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser
+
+from skillward.commands.curate import scheduling
+from skillward.commands.curate.evolver import spelling
+from skillward.commands.interface import Call, Reply
+
+
+def arguments(parser: ArgumentParser) -> None:
+    scheduling.add_flags(parser)
+    parser.add_argument("--enable", action="store_true", help="also start it")
+    spelling.add_skills_dir(parser)
+    spelling.add_needless(parser, "--no-verify-skills", *spelling.ORDERING)
+    parser.set_defaults(json=True)
+
+
+def run(call: Call) -> Reply:
+    installed = scheduling.install(call)
+    return Reply(installed, installed.lines, exit_code=int(bool(installed.error)))

@@ -1,0 +1,124 @@
+"""Makes one change with every guard: a backup, staged verification, a matching hash, the ledger."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from skillward.changes.change import Author, Change, Write
+from skillward.changes.gate import Ruling
+from skillward.changes.ledger import Ledger
+from skillward.changes.target import Target
+from skillward.curation import drills, manifests
+from skillward.curation.staging import Commands, Verification, verify_staged
+from skillward.errors import RefusedError, SkillwardError, UsageError
+from skillward.library import Library
+from skillward.skills.files import SKILL_FILE
+from skillward.skills.skill import Skill
+
+
+@dataclass(frozen=True)
+class Edit:
+    before: Skill
+    after: Skill
+    ruling: Ruling
+    action: str
+    note: str = ""
+    file: str = SKILL_FILE
+
+
+@dataclass(frozen=True)
+class Guards:
+    commands: Commands = field(default_factory=Commands)
+    backups: Path | None = None
+    drill_state: Path | None = None
+
+    def backup_root(self, library: Library) -> Path:
+        root = self.backups or manifests.default_root(library)
+        if self.backups and any(
+            root.resolve().is_relative_to(r.path.resolve()) for r in library.roots
+        ):
+            raise UsageError(f"{root} is among the skills, where a backup would be loaded as one.")
+        return root
+
+    def state_file(self, library: Library) -> Path:
+        return self.drill_state or self.backup_root(library) / drills.STATE_FILE
+
+
+@dataclass(frozen=True)
+class Applied:
+    """In curator-evolver's words."""
+
+    applied: bool
+    reason: str
+    message: str = ""
+    manifest_path: Path | None = None
+    backup_path: str | None = None
+    new_sha256: str | None = None
+    verify: Verification | None = None
+    change: int | None = None
+
+
+def apply(
+    ledger: Ledger,
+    edit: Edit,
+    author: Author,
+    guards: Guards,
+    still_allowed: Callable[[], bool] = lambda: True,
+) -> Applied:
+    """The commands run without the write lock, so what they rest on is checked again after them."""
+    library, source = ledger.library, "user" if author.actor == "user" else "local-agent-created"
+    about = {"provenance": {"source": source, "writable": True}, "batch": author.batch}
+    about |= {"evidence": {"db_path": str(library.store.path)}, "scheduler": None}
+    path = manifests.back_up(
+        guards.backup_root(library), edit.before, edit.after, edit.file, **about
+    )
+    manifest = manifests.read(path)
+    variables = {
+        "HERMES_CURATOR_BACKUP_PATH": manifest.backup_path,
+        "HERMES_CURATOR_MANIFEST_PATH": str(path),
+        "HERMES_CURATOR_ORIGINAL_SHA256": manifest.original_sha256 or "",
+        "HERMES_CURATOR_NEW_SHA256": manifest.new_sha256 or "",
+    }
+    verify = verify_staged(edit.after, edit.ruling, guards.commands, edit.file, variables)
+    manifests.amend(path, verify=verify)
+
+    def given_up(reason: str, message: str) -> Applied:
+        why = {"rollback_reason": reason, "rollback_failed_stage": verify.failed_stage}
+        manifests.amend(path, rolled_back=True, **why)
+        return Applied(False, reason, message, path, manifest.backup_path, verify=verify)
+
+    if not verify.passed:
+        return given_up("verify-failed", f"{verify.failed_stage} failed: {verify.output}".strip())
+    try:
+        change = _write(ledger, edit, author, still_allowed)
+    except RefusedError as error:
+        return given_up("hash-mismatch", str(error))
+    except (OSError, SkillwardError) as error:
+        return given_up("write-failed", str(error))
+    try:
+        manifests.amend(path, change=change.id)
+        drills.note_apply(guards.state_file(library), path, manifest, edit.before.name)
+        manifests.trim(manifests.default_root(library))
+    except (OSError, SkillwardError) as error:  # the change stands, and is in history
+        library.report(str(error))
+    return Applied(
+        True, "applied", "", path, manifest.backup_path, manifest.new_sha256, verify, change.id
+    )
+
+
+def _write(ledger: Ledger, edit: Edit, author: Author, still_allowed: Callable[[], bool]) -> Change:
+    target, paths = (
+        Target("skill", edit.before.folder),
+        manifests.differing(edit.before, edit.after),
+    )
+    with ledger.lock():
+        now = target.skill(ledger.history.look(target).tree)
+        if not now or any(now.content(p) != edit.before.content(p) for p in (edit.file, *paths)):
+            raise RefusedError("The skill changed while the change was being verified.")
+        if not still_allowed():
+            raise RefusedError("The skill became protected while the change was being verified.")
+        tree = now.with_files({path: edit.after.content(path) for path in paths}).files
+        write = Write(target, edit.action, tree, edit.ruling.added, edit.note)
+        return ledger.apply([write], author)[0]

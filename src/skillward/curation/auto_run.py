@@ -1,0 +1,182 @@
+"""One pass over a library: finds the blocks that should change, and changes them if it may."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from skillward.changes.approvals import Approvals
+from skillward.changes.change import Author, Write
+from skillward.changes.diffs import diff_trees
+from skillward.changes.gate import Draft, judge
+from skillward.changes.ledger import Ledger
+from skillward.changes.target import Target
+from skillward.curation import drills
+from skillward.curation.applying import Applied, Edit, Guards, apply
+from skillward.curation.evidence.events import days_ago
+from skillward.curation.lessons.lesson import MIN_CONVERSATIONS, Lesson
+from skillward.curation.lessons.variants import Summary
+from skillward.curation.policy import REASONS, Policy
+from skillward.curation.staging import faults
+from skillward.curation.teaching import ACTION, Revision, remember, revise
+from skillward.errors import RefusedError, SkillwardError
+from skillward.skills.catalog import Entry
+from skillward.skills.files import SKILL_FILE
+from skillward.skills.managed import START
+from skillward.skills.secrets import redact
+from skillward.skills.skill import MAX_BYTES
+from skillward.verify.verifier import Verifier
+
+Status = Literal["planned", "applied", "skipped", "failed"]
+
+
+@dataclass(frozen=True)
+class Options:
+    write: bool = False
+    days: float = 90
+    max_skills: int = 25
+    min_evidence: int = MIN_CONVERSATIONS
+    variants: int = 1
+    policy: Policy = field(default_factory=Policy)
+    guards: Guards = field(default_factory=Guards)
+    require_drill: bool = False
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """What became of one skill."""
+
+    skill_name: str
+    target_path: Path
+    status: Status = "planned"
+    reason: str = ""
+    message: str = ""
+    added: list[Lesson] = field(default_factory=list)
+    retired: list[Lesson] = field(default_factory=list)
+    diff: str = ""
+    variants: list[Summary] = field(default_factory=list)
+    """The one that was chosen comes first."""
+    apply_result: Applied | None = None
+
+    def skipped(self, reason: str, message: str) -> Candidate:
+        return replace(self, status="skipped", reason=reason, message=message)
+
+
+class AutoRun:
+    def __init__(self, ledger: Ledger, author: Author, options: Options) -> None:
+        self._ledger, self._library = ledger, ledger.library
+        self._author, self._options = author, options
+        self._verifier = Verifier(ledger.library)
+
+    def candidates(self) -> Iterator[Candidate]:
+        """A skill that cannot be dealt with does not stop the others."""
+        library, options = self._library, self._options
+        options.guards.backup_root(library)
+        library.catalog.refresh()
+        origins, due = library.origins(), []
+        for entry in self._worth_a_look():
+            target, why = Target("skill", entry.folder), options.policy.why_not(entry, origins)
+            try:
+                if skill := target.skill(target.read()):
+                    revision = revise(library, skill, days_ago(options.days), options.min_evidence)
+                    due += [(entry, revision, why)] * revision.is_needed
+            except (OSError, SkillwardError) as error:
+                yield _candidate(entry).skipped("unreadable", str(error))
+        room = options.max_skills
+        for entry, revision, why in sorted(due, key=lambda item: _urgency(item[1])):
+            candidate = _candidate(entry, revision)
+            if why:
+                yield candidate.skipped(why, REASONS[why])
+            elif not room:
+                yield candidate.skipped("max-skills", "It waits for the next run.")
+            else:
+                try:
+                    candidate = self._handle(entry, revision, candidate)
+                except RefusedError as error:
+                    candidate = candidate.skipped("refused", str(error))
+                room -= candidate.status in ("planned", "applied")
+                yield candidate
+
+    def _worth_a_look(self) -> Iterator[Entry]:
+        """Skills that have a block, or failures in enough conversations to make a lesson."""
+        troubled = {name for (name,) in self._library.store.rows(_TROUBLED, MIN_CONVERSATIONS)}
+        names = set()
+        for entry in self._library.catalog.entries:
+            is_first = entry.name not in names  # the host never loads a second one of that name
+            names.add(entry.name)
+            if is_first and (entry.name in troubled or has_block(entry)):
+                yield entry
+
+    def _handle(self, entry: Entry, revision: Revision, candidate: Candidate) -> Candidate:
+        library, options, before = self._library, self._options, revision.block.skill
+        after, variants = revision.laid_out(options.variants)
+        diff = redact(diff_trees(before.files, after.files))
+        candidate = replace(candidate, diff=diff, variants=variants, message=revision.note)
+        ruling = judge(self._verifier, Draft(before, after, self._author))
+        if ruling.decision == "hold" and options.write:
+            write = Write(Target("skill", entry.folder), ACTION, after.files)
+            number = Approvals(self._ledger).propose(write, self._author, ruling).id
+            return candidate.skipped("awaiting-approval", f"It waits as proposal {number}.")
+        # Nobody reviews these writes, so a warning that would pass in a chat stops one here.
+        if found := [*map(str, ruling.added)] or faults(after, ruling):
+            return candidate.skipped("gate", " ".join(found))
+        if not options.write:
+            return candidate
+        if options.require_drill and (
+            why := drills.why_unproven(options.guards.state_file(library))
+        ):
+            return candidate.skipped(why, "The last change has not passed a `restore-drill`.")
+        edit = Edit(before, after, ruling, ACTION, revision.note)
+        try:
+            done = apply(
+                self._ledger,
+                edit,
+                self._author,
+                options.guards,
+                lambda: not options.policy.why_not(entry, library.origins()),
+            )
+        except OSError as error:
+            done = Applied(False, "backup-failed", f"No backup could be made: {error}")
+        if not done.applied:
+            return replace(
+                candidate,
+                status="failed",
+                reason=done.reason,
+                message=done.message,
+                apply_result=done,
+            )
+        remember(library, before, [*revision.lessons, *revision.retired], None)
+        remember(library, before, revision.added, done.change)
+        return replace(candidate, status="applied", apply_result=done)
+
+
+def has_block(entry: Entry) -> bool:
+    with suppress(OSError), open(f"{entry.path}/{SKILL_FILE}", "rb") as stream:
+        return START.encode() in stream.read(MAX_BYTES)
+    return False
+
+
+def _candidate(entry: Entry, revision: Revision | None = None) -> Candidate:
+    bare = Candidate(entry.name, entry.folder / SKILL_FILE)
+    if not revision:
+        return bare
+    retired = [
+        replace(x, failed=redact(x.failed), error=redact(x.error), worked=redact(x.worked))
+        for x in revision.retired
+    ]
+    return replace(bare, added=revision.added, retired=retired)
+
+
+def _urgency(revision: Revision) -> tuple[object, ...]:
+    """What does harm goes first, then what would have helped most often."""
+    helped = sum(lesson.conversations for lesson in revision.added)
+    return not revision.has_secret, not revision.retired, -helped, revision.block.skill.name
+
+
+_TROUBLED = """
+SELECT skill FROM evidence WHERE outcome = 'failed' AND command != ''
+GROUP BY skill HAVING count(DISTINCT conversation) >= ?
+"""

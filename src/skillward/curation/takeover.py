@@ -1,0 +1,134 @@
+"""Takes over from the plugin curator-evolver. Its own files are only read."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import sqlite3
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from skillward.curation import manifests
+from skillward.curation.auto_run import has_block
+from skillward.curation.evidence.backfill import conversation_of, hermes_state, read_only, seconds
+from skillward.curation.evidence.events import record
+from skillward.curation.evidence.following import Follower, Skills
+from skillward.curation.lessons.block import Block
+from skillward.errors import SkillwardError
+from skillward.library import Library
+from skillward.profile import section
+from skillward.skills.conversation.messages import ToolCall
+from skillward.skills.managed import START
+from skillward.skills.secrets import find_secrets
+
+
+@dataclass(frozen=True)
+class Leak:
+    skill: str
+    path: Path
+    kind: str
+
+
+@dataclass
+class Takeover:
+    new_events: int = 0
+    backups: int = 0
+    secrets: list[Leak] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def take_over(library: Library) -> Takeover:
+    """Import its evidence and backups, and look for secrets in the blocks that it wrote."""
+    done = Takeover(secrets=leaks(library))
+    # It kept its backups in the default home, whichever profile it served.
+    homes = dict.fromkeys(filter(None, (library.profile.hermes_home, Path.home() / ".hermes")))
+    folders = [home / "plugins" / "curator-evolver" for home in homes]
+    database = Path(
+        os.environ.get("HERMES_CURATOR_EVOLVER_DB") or folders[0] / "data/evidence.sqlite"
+    )
+    try:
+        done.new_events = _import_evidence(library, database) if database.is_file() else 0
+    except SkillwardError as error:
+        done.problems.append(str(error))
+    for manifest in (
+        m for f in folders for m in sorted(f.glob(f"backups/*/{manifests.FILE_NAME}"))
+    ):
+        try:
+            done.backups += _import_backup(library, manifest)
+        except (OSError, SkillwardError) as error:
+            done.problems.append(f"{manifest.parent} was not copied: {error}")
+    return done
+
+
+def leaks(library: Library) -> list[Leak]:
+    found = []
+    for entry in filter(has_block, library.catalog.entries):
+        skill = entry.load()
+        try:
+            texts = Block.of(skill).texts
+        except SkillwardError:  # its markers are in disorder, so any text after one may be its
+            texts = {"SKILL.md": skill.text.partition(START)[2]}
+        found += [
+            Leak(entry.name, entry.folder / file, secret.kind)
+            for file, text in texts.items()
+            for secret in find_secrets(text)
+        ]
+    return found
+
+
+def _import_backup(library: Library, manifest: Path) -> bool:
+    copy = manifests.imported_root(library) / manifest.parent.name
+    target = Path(manifests.read(manifest).target_path).resolve()
+    if copy.exists() or not any(target.is_relative_to(r.path.resolve()) for r in library.roots):
+        return False
+    partial = copy.with_name(f".{copy.name}")
+    shutil.copytree(manifest.parent, partial, dirs_exist_ok=True)
+    partial.chmod(0o700)
+    partial.rename(copy)
+    return True
+
+
+def _import_evidence(library: Library, path: Path) -> int:
+    """Only of conversations that are not known in full. Prompts and replies are left behind."""
+    in_full = "SELECT DISTINCT conversation FROM evidence WHERE NOT imported"
+    known, skills = {name for (name,) in library.store.rows(in_full)}, Skills(library)
+    with hermes_state(library.profile) as state, read_only(path) as database:
+        followers: dict[str, Follower] = {}
+        for row in database.execute(_EVENTS):
+            if (session := str(row["session"])) not in followers:
+                followers[session] = Follower(skills, conversation_of(state, session))
+            at = seconds(row["created_at"], 0)
+            if row["tool_name"] is None:  # the end of a turn
+                followers[session].prompt("", at)
+            else:
+                followers[session].result(_call(row), _result(row), at)
+    events = (event for follower in followers.values() for event in follower.events)
+    return record(
+        library, [e._replace(imported=True) for e in events if e.conversation not in known]
+    )
+
+
+def _call(row: sqlite3.Row) -> ToolCall:
+    try:
+        arguments = section(json.loads(row["args_json"]))
+    except (TypeError, ValueError):
+        arguments = {}
+    return ToolCall(str(row["id"]), str(row["tool_name"]), arguments)
+
+
+def _result(row: sqlite3.Row) -> str:
+    """Its verdict is right for JSON, which the preview may cut, and wrong for mere words."""
+    preview = str(row["result_preview"])
+    if not (preview.startswith("{") and preview.endswith("…")):
+        return preview
+    output = preview.partition('": "')[2].replace("\\n", "\n")
+    return json.dumps({"output": output, "exit_code": int(bool(row["is_error"]))})
+
+
+_EVENTS = """
+SELECT id, created_at, coalesce(nullif(session_id, ''), task_id) AS session,
+       tool_name, is_error, args_json, result_preview FROM tool_events
+UNION ALL SELECT id, created_at, session_id, NULL, 0, '', '' FROM turn_events
+ORDER BY 2, 1
+"""

@@ -1,0 +1,135 @@
+"""Works out what a skill's block should hold, and remembers what it has held."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from skillward.changes.change import Author, Change, Write
+from skillward.changes.gate import Draft, judge
+from skillward.changes.ledger import Ledger
+from skillward.curation.evidence.events import of_skill
+from skillward.curation.lessons.block import Block
+from skillward.curation.lessons.lesson import MIN_CONVERSATIONS, Experience, Lesson
+from skillward.curation.lessons.variants import HARD_CAP, Summary, best_layout
+from skillward.errors import RefusedError
+from skillward.library import Library
+from skillward.skills.files import SKILL_FILE
+from skillward.skills.secrets import find_secrets, redact
+from skillward.skills.skill import Skill
+from skillward.text import counted
+from skillward.verify.verifier import Verifier
+
+ACTION = "lesson"
+MAX_LESSONS = 40
+
+
+@dataclass(frozen=True)
+class Revision:
+    """What should change in one block."""
+
+    block: Block
+    lessons: list[Lesson]
+    """All that it should hold."""
+    added: list[Lesson] = field(default_factory=list)
+    retired: list[Lesson] = field(default_factory=list)
+    has_secret: bool = False
+
+    @property
+    def is_needed(self) -> bool:
+        return self.has_secret or set(self.lessons) != set(self.block.lessons)
+
+    @property
+    def note(self) -> str:
+        parts = (
+            self.added and f"{counted(len(self.added), 'lesson')} added",
+            self.retired and f"{counted(len(self.retired), 'lesson')} retired",
+            self.has_secret and "a secret removed",
+        )
+        return ", ".join(part for part in parts if isinstance(part, str)) or "lessons seen again"
+
+    def laid_out(self, variants: int = 1) -> tuple[Skill, list[Summary]]:
+        """Raises `RefusedError` where the block cannot be written safely."""
+        if not self.lessons and not self.retired:  # curator-evolver's, with nothing to replace it
+            texts = {path: redact(text) for path, text in self.block.texts.items()}
+            texts[SKILL_FILE] = self.block.around(texts[SKILL_FILE])
+            return self.block.skill.with_files({p: t.encode() for p, t in texts.items()}), []
+        after, summaries = best_layout(self.block, self.lessons, variants)
+        if summaries[0].characters > HARD_CAP:
+            raise RefusedError(f"It would be over the limit of {HARD_CAP:,} characters.")
+        if set(Block.of(after).lessons) != set(self.lessons):
+            raise RefusedError("It ends inside a code block, where lessons would not be found.")
+        return after, summaries
+
+
+def revise(
+    library: Library, skill: Skill, since: float = 0, minimum: int = MIN_CONVERSATIONS
+) -> Revision:
+    """A lesson is added if it was seen `since`. It then stays until evidence speaks against it."""
+    block, experience = Block.of(skill), Experience(of_skill(library, skill.name))
+    written = block.lessons
+    rows = library.store.rows(
+        "SELECT failed, worked, at FROM taught WHERE target = ?", library.profile.key(skill.folder)
+    )
+    gone = {(x, y): at for x, y, at in rows if not any(old.covers((x, y)) for old in written)}
+    lessons, added = [], []
+    for lesson in experience.lessons(max(minimum, MIN_CONVERSATIONS), gone):
+        if any(lesson.covers(old.key) or old.covers(lesson.key) for old in written):
+            lessons.append(lesson)
+        elif lesson.last_seen >= since:
+            added.append(lesson)
+    unseen = [old for old in written if not any(new.covers(old.key) for new in lessons)]
+    retired = [old for old in unseen if experience.refutes(old) or _has_secret(old)]
+    standing = [old for old in unseen if old not in retired]
+    lessons = [new for new in lessons if not any(old.covers(new.key) for old in standing)]
+    ranked = sorted([*standing, *lessons, *added], key=lambda lesson: -lesson.conversations)
+    kept = ranked[:MAX_LESSONS]
+    has_secret = any(map(find_secrets, block.texts.values()))
+    return Revision(block, kept, [new for new in added if new in kept], retired, has_secret)
+
+
+def remember(library: Library, skill: Skill, lessons: Sequence[Lesson], change: int | None) -> None:
+    key, now = library.profile.key(skill.folder), time.time()
+    library.store.run_many(_REMEMBER, [(key, *lesson.key, now, change) for lesson in lessons])
+
+
+def withdraw(ledger: Ledger, change: Change, author: Author, why: str) -> Change | None:
+    """Take out the lessons that `change` put in. They return only on newer evidence.
+
+    None if it put in none that is still there, or if the skill may no longer be changed.
+    """
+    library, target = ledger.library, change.target
+    with ledger.lock():
+        library.catalog.refresh()
+        entry, skill = library.catalog.at(target.path), target.skill(target.read())
+        if not entry or not skill or library.origins().why_protected(entry):
+            return None
+        rows = library.store.rows("SELECT failed, worked FROM taught WHERE change = ?", change.id)
+        try:
+            block = Block.of(skill)
+            out = [old for old in block.lessons if any(old.covers((x, y)) for x, y in rows)]
+            if not out:
+                return None
+            rest = [old for old in block.lessons if old not in out]
+            after, _ = Revision(block, rest, retired=out).laid_out()
+        except RefusedError:
+            return None
+        ruling = judge(Verifier(library), Draft(skill, after, author))
+        if ruling.decision == "refuse":
+            return None
+        note = f"withdraws change {change.id}: {why}"
+        write = Write(target, "withdraw", after.files, ruling.added, note)
+        (done,) = ledger.apply([write], author)
+        remember(library, skill, out, None)
+        return done
+
+
+def _has_secret(lesson: Lesson) -> bool:
+    return any(map(find_secrets, (lesson.failed, lesson.error, lesson.worked)))
+
+
+_REMEMBER = """
+INSERT INTO taught VALUES (?, ?, ?, ?, ?)
+ON CONFLICT DO UPDATE SET at = excluded.at, change = coalesce(excluded.change, change)
+"""

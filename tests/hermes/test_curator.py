@@ -1,0 +1,67 @@
+"""The curator, from failure to lesson to undo, in real Hermes."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from tests.curator.world import WRITE
+from tests.support.hermes import Hermes
+from tests.support.model import call
+from tests.support.skills import write_skill
+
+LESSON = (
+    "- `sort --numbers /dev/null` failed with `sort: unrecognized option '--numbers'`; "
+    "`sort -n /dev/null` worked (2 conversations)."
+)
+
+
+def stumble():
+    commands = ("sort --numbers /dev/null", "sort -n /dev/null")
+    return [[call("skill_view", name="order")], *([call("terminal", command=c)] for c in commands)]
+
+
+@pytest.fixture(scope="module")
+def story(tmp_path_factory):
+    hermes = Hermes(tmp_path_factory.mktemp("home"))
+    page = write_skill(hermes.skills, "order", "Put the lines in order with `sort`.") / "SKILL.md"
+    (hermes.skills / ".usage.json").write_text(json.dumps({"order": {"created_by": "agent"}}))
+    s = SimpleNamespace(hermes=hermes, page=page, original=page.read_bytes())
+    hermes.ask("Order my zebra list", stumble())
+    hermes.ask("Order the other one", stumble())
+    s.live = hermes.skillward("lessons")
+    s.backfill = hermes.skillward("backfill")
+    s.run = hermes.run("curator-evolver", "auto-run", *WRITE, "--format", "json")
+    s.view, s.guide = (
+        call("skill_view", name="order"),
+        call("skill_view", name="skillward:curator-evolution"),
+    )
+    s.report = call("curator_evidence_report", skill="order")
+    s.third = hermes.ask("Once more", [[s.view], [s.report], [s.guide]])
+    hermes.skillward("undo")
+    return s
+
+
+def test_the_third_conversation_receives_the_lesson(story):
+    assert json.loads(story.run.stdout)["summary"]["applied"] == 1
+    assert LESSON in story.third.result(story.view).data["content"]
+
+
+def test_undo_restores_the_original_bytes(story):
+    assert story.page.read_bytes() == story.original
+
+
+def test_the_hooks_and_the_backfill_see_the_same_events(story):
+    assert story.live["summary"]["tool_events"] == 6
+    assert (story.backfill["sessions"], story.backfill["new_events"]) == (2, 0)
+
+
+def test_the_agent_has_the_report_and_the_guide(story):
+    assert story.third.result(story.report).data["summary"]["error_events"] == 2
+    assert "auto-run" in story.third.result(story.guide).data["content"]
+
+
+def test_no_prompt_is_stored_and_no_hook_failed(story):
+    files = (story.hermes.home / "skillward").glob("skillward.*")
+    assert not any(b"zebra" in file.read_bytes() for file in files)
+    assert [line for line in story.hermes.log() if line["event"] in ("error", "problem")] == []
