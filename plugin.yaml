@@ -3,6 +3,8 @@ name: skillward
 version: 0.1.0
 description: CI and version control for the skills that an agent writes for itself.
 provides_tools:
+- curator_evidence_report
+- find_skill
 - verify_skill
 provides_hooks:
 - on_session_end
@@ -34,6 +36,10 @@ config_schema:
     type: int
     default: 3
     description: How many skills one run of the lifecycle may archive.
+  curator_second_opinion:
+    type: bool
+    default: false
+    description: Have a second model review doubtful skills for Hermes's curator.
   decline_significance:
     type: float
     default: 0.05
@@ -46,6 +52,42 @@ config_schema:
     type: int
     default: 365
     description: How long evidence is kept.
+  openviking_enabled:
+    type: bool
+    default: false
+    description: Use an OpenViking server. The two below need it.
+  openviking_read_enabled:
+    type: bool
+    default: true
+    description: Send each prompt to its search, and raise the skills that it finds.
+  openviking_auto_write_enabled:
+    type: bool
+    default: true
+    description: Keep a copy of each skill, and a list of them, on that server.
+  openviking_url:
+    type: str
+    default: ''
+    description: 'Its address. If empty: `OPENVIKING_URL`, `OPENVIKING_ENDPOINT` or `http://127.0.0.1:1933`.'
+  openviking_timeout_seconds:
+    type: float
+    default: 10.0
+    description: Time limit of each write.
+  openviking_routing_timeout_seconds:
+    type: float
+    default: 3.0
+    description: Time limit of the search, which a prompt waits for.
+  openviking_retrieval_limit:
+    type: int
+    default: 12
+    description: Hits to ask for.
+  openviking_score_threshold:
+    type: float
+    default: 0.15
+    description: Score that a hit needs.
+  openviking_plan_uri:
+    type: str
+    default: viking://~/resources/hermes-skill-router/{profile}/plan.md
+    description: Where the list of skills is written. If empty, it is not.
   max_skills_per_task:
     type: int
     default: 4
@@ -142,6 +184,18 @@ config_schema:
     type: int
     default: 20000
     description: Characters of each skill's body that are indexed.
+  skill_list:
+    type: str
+    default: full
+    description: With `short`, Hermes's prompt lists only a few skills. Routing and the tool `find_skill`
+      reach the others.
+    choices:
+    - full
+    - short
+  short_list_size:
+    type: int
+    default: 12
+    description: 'Skills on the short list: the pinned ones, then the most used.'
   embedding_backend:
     type: str
     default: auto

@@ -1,6 +1,8 @@
 """The files around the code say what the code does."""
 
+import doctest
 import re
+import shutil
 
 import pytest
 
@@ -55,3 +57,11 @@ def test_a_wrong_call_exits_2_with_a_suggestion(words, hint):
     output = skillward(*words)
     assert (output.exit_code, output.stdout) == (2, "")
     assert hint in output.stderr
+
+
+def test_the_examples_of_the_python_api_hold(tmp_path, monkeypatch):
+    shutil.copytree(EXAMPLES, tmp_path / "examples/skills")
+    monkeypatch.chdir(tmp_path)
+    results = doctest.testfile(str(ROOT / "docs/python.md"), module_relative=False)
+    assert results.attempted
+    assert not results.failed

@@ -77,5 +77,5 @@ def acceptance_notes(ruling: Ruling, *, is_new: bool) -> list[str]:
             "the user approves it."
         )
     if ruling.added:
-        notes.append("Saved with warnings. Mend them, then verify the skill again.")
+        notes.append("Saved with warnings. Mend them.")
     return notes

@@ -13,15 +13,20 @@ from skillward.changes.approvals import Approvals
 from skillward.changes.change import Change
 from skillward.changes.ledger import Ledger
 from skillward.changes.sync import Sync
+from skillward.changes.target import Target
 from skillward.commands.interface import Call
+from skillward.curation.decline import decline_of
+from skillward.curation.merging.clusters import clusters
 from skillward.errors import SkillwardError
 from skillward.skills.catalog import Entry
+from skillward.store.uses import failed_since
 from skillward.text import counted, excerpt
 from skillward.verify.verdict import Verdict
 from skillward.verify.verifier import Verifier
 
 RECENT_SECONDS = 7 * 86400
 _CHANGES = 300
+_BY = {"chat": " by the agent", "review": " by the background review", "curator": " by the curator"}
 
 
 @dataclass(frozen=True)
@@ -59,14 +64,15 @@ class Survey:
 
     @cached_property
     def clusters(self) -> list[list[Entry]]:
-        return []
+        found = clusters(self.library, self.library.settings.duplicate_threshold)
+        return [cluster.members for cluster in found]
 
     @cached_property
     def concerns(self) -> list[Concern]:
         """The most pressing first."""
         judged = list(zip(self.entries, self.verdicts, strict=True))
         flawed = [self._flaw(*pair) for pair in judged if pair[1].findings]
-        concerns = [*flawed, *self._queue(), *self._losses()]
+        concerns = [*flawed, *self._queue(), *self._losses(), *self._declines()]
         return sorted(concerns, key=lambda c: ("error", "decision", "warning").index(c.level))
 
     def command(self, *words: object) -> str:
@@ -115,6 +121,16 @@ class Survey:
                 done = {"archive": "archived", "set-aside": "set aside"}.get(
                     change.action, "removed"
                 )
-                by = f" by the {change.author.actor}" if change.author.is_agent else ""
+                by = _BY.get(change.author.actor, "")
                 undo = self.command("undo", change.id)
-                yield Concern("decision", change.name, f"It was {done}{by}.", undo)
+                yield Concern("decision", change.name, f"Was {done}{by}.", undo)
+
+    def _declines(self) -> Iterator[Concern]:
+        library = self.library
+        for key in failed_since(library.records):
+            entry = library.catalog.at(library.profile.path(key))
+            if entry and (decline := decline_of(self.ledger, Target("skill", entry.folder))):
+                problem, undo = f"Got worse: {decline.figures}.", decline.change.id
+                yield Concern(
+                    "decision", entry.name, problem, self.command("undo", undo), entry.path
+                )

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import hashlib
+import re
 import time
 from base64 import b64encode
 from collections import Counter
 from importlib.resources import files
 
 import jinja2
+from markupsafe import Markup, escape
 
 from skillward import __version__
 from skillward.commands.view.page import content, trends
@@ -24,7 +26,12 @@ def render(survey: Survey) -> str:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"counted": counted, "printable": printable, "when": _when}
+    environment.filters |= {
+        "counted": counted,
+        "printable": printable,
+        "when": _when,
+        "prose": _prose,
+    }
     cards = content.cards(survey)
     rules = Counter(rule for card in cards for rule in card.rules)
     return environment.from_string(template).render(
@@ -43,6 +50,11 @@ def render(survey: Survey) -> str:
         routing=trends.routing(survey.library),
         success=trends.success(survey.library, survey.entries),
     )
+
+
+def _prose(text: str) -> Markup:
+    """Escaped, with what stands in backticks as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _when(seconds: float) -> str:

@@ -57,4 +57,5 @@ def with_outcome(result: Any, outcome: Outcome) -> Any:
         fields["verification_status"] = outcome.status
     if outcome.findings:
         fields["warnings"] = [finding.to_json() for finding in outcome.findings[:_SHOWN]]
+        fields["next"] = "Once they are mended, call verify_skill."
     return extended(result, fields)
