@@ -4,10 +4,8 @@ Once the package is installed, its entry point takes the place of this file. Unt
 guarded, and Hermes would hide an import error, so this says it aloud and offers the missing step.
 """
 
-import shutil
 import subprocess
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -28,14 +26,22 @@ def register(ctx: Any) -> None:
 def _install(args: Any) -> None:
     if args.words != ["install"]:
         sys.exit(NOT_INSTALLED)
-    # Editable, so that `hermes plugins update` takes effect. Hermes's own installer makes an
-    # environment without pip, and brings uv.
-    uv = shutil.which("uv")
-    if uv and not find_spec("pip"):
-        command = [uv, "pip", "install", "--python", sys.executable]
-    else:
-        command = [sys.executable, "-m", "pip", "install"]
-    code = subprocess.call([*command, "--quiet", "--editable", str(Path(__file__).parent)])
+    # Editable, so that `hermes plugins update` takes effect.
+    code = subprocess.call([*_installer(), "--quiet", "--editable", str(Path(__file__).parent)])
     if code == 0:
         print("Installed. Check it with: hermes skillward doctor")
     sys.exit(code)
+
+
+def _installer() -> list[str]:
+    """Hermes's own installer makes an environment without pip, and keeps a uv of its own."""
+    import shutil
+    from importlib.util import find_spec
+
+    from hermes_constants import get_default_hermes_root
+
+    if find_spec("pip"):
+        return [sys.executable, "-m", "pip", "install", "--disable-pip-version-check"]
+    if uv := shutil.which("uv", path=get_default_hermes_root() / "bin") or shutil.which("uv"):
+        return [uv, "pip", "install", "--python", sys.executable, "--compile-bytecode"]
+    sys.exit(f"{sys.executable} has no pip, and uv is not on PATH. Install either.")

@@ -1,9 +1,9 @@
 """The verbs of the `skillward` program: those of every host, and two that serve other agents."""
 
 from skillward.commands import table
-from skillward.commands.interface import Verb
+from skillward.commands.interface import Table, Verb
 
-GROUPS: table.Table = {
+GROUPS: Table = {
     **table.GROUPS,
     "Serve": (
         Verb("hook", "Answer a hook of Claude Code or Codex", f"{__package__}.claude_code.verb"),

@@ -1,0 +1,1 @@
+"""Wires Skillward into the installed hosts, and takes it out again."""
