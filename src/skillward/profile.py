@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from skillward.settings import Settings
-from skillward.settings.reading import read_settings
+from skillward.settings.reading import merged, read_settings
 from skillward.text import excerpt
 
 
@@ -58,6 +58,16 @@ class Profile:
         return self._settings[0]
 
     @property
+    def written_settings(self) -> dict[str, Any]:
+        """What the user has set, by flat key, before it is checked."""
+        entries = section(self.hermes_config, "plugins", "entries")
+        return merged(
+            section(entries, "skill-router", "settings"),
+            self._configs[0].get(self.home, {}),
+            section(entries, "skillward", "settings"),
+        )
+
+    @property
     def problems(self) -> list[str]:
         """What is wrong with the configuration files, one sentence each."""
         return [*self._configs[1], *self._settings[1]]
@@ -85,12 +95,7 @@ class Profile:
 
     @cached_property
     def _settings(self) -> tuple[Settings, list[str]]:
-        entries = section(self.hermes_config, "plugins", "entries")
-        return read_settings(
-            section(entries, "skill-router", "settings"),
-            self._configs[0].get(self.home, {}),
-            section(entries, "skillward", "settings"),
-        )
+        return read_settings(self.written_settings)
 
 
 def section(data: object, *keys: str) -> Mapping[str, Any]:

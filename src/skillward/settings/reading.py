@@ -10,13 +10,17 @@ from skillward.settings import Settings
 from skillward.text import did_you_mean, excerpt
 
 
+def merged(*sources: Mapping[str, Any]) -> dict[str, Any]:
+    """Under flat keys. Later sources win."""
+    return {key: value for source in sources for key, value in _flattened(source)}
+
+
 def read_settings(*sources: Mapping[str, Any]) -> tuple[Settings, list[str]]:
     """Merge `sources`, later ones winning, and say what is wrong with them.
 
     A bad value keeps its default, so that one typo does not switch the whole gate off.
     """
-    written = {key: value for source in sources for key, value in _flattened(source)}
-    if not written:
+    if not (written := merged(*sources)):
         return Settings(), []
 
     import msgspec

@@ -13,13 +13,11 @@ from skillward.changes.approvals import Approvals
 from skillward.changes.change import Change
 from skillward.changes.ledger import Ledger
 from skillward.changes.sync import Sync
-from skillward.changes.target import Target
 from skillward.commands.interface import Call
-from skillward.curation.decline import decline_of
+from skillward.curation.decline import declines
 from skillward.curation.merging.clusters import clusters
 from skillward.errors import SkillwardError
 from skillward.skills.catalog import Entry
-from skillward.store.uses import failed_since
 from skillward.text import counted, excerpt
 from skillward.verify.verdict import Verdict
 from skillward.verify.verifier import Verifier
@@ -126,11 +124,7 @@ class Survey:
                 yield Concern("decision", change.name, f"Was {done}{by}.", undo)
 
     def _declines(self) -> Iterator[Concern]:
-        library = self.library
-        for key in failed_since(library.records):
-            entry = library.catalog.at(library.profile.path(key))
-            if entry and (decline := decline_of(self.ledger, Target("skill", entry.folder))):
-                problem, undo = f"Got worse: {decline.figures}.", decline.change.id
-                yield Concern(
-                    "decision", entry.name, problem, self.command("undo", undo), entry.path
-                )
+        for decline in declines(self.ledger) if self.changes else ():
+            change, problem = decline.change, f"Got worse: {decline.figures}."
+            undo = self.command("undo", change.id)
+            yield Concern("decision", change.name, problem, undo, str(change.target.path))
