@@ -8,15 +8,17 @@ from skillward.library import Library
 
 _MAX_CHARS = 180
 # `re` compiles these on first use, which most prompts never come to.
-_ASSENT = r"""(?: (?: ok(?:ay)? | yes | yeah | yep | sure | good | great | thanks | please | now | and
-    | then | so | just | (?:can|could|would) \s you | let['’]?s | ja | gut | danke | bitte | jetzt
-    | und | dann | nun ) \b | 好的? | 是的 | 可以 | 请 | 那 )"""
-_GOING_ON = r"""(?: (?: continue | proceed | resume | go \s (?:on|ahead) | carry \s on
-    | keep \s (?:going|on|at\ it) | (?:try|run|do|once) \s again | retry | again | one \s more \s time
-    | (?:the \s)? next (?= \s (?:step|one) | \W*$) | (?:do \s)? the \s (?:same|rest) | same \s (?:for|with)
+_YES = r"(?: (?: yes | yeah | yep | sure | ok(?:ay)? | ja ) \b | 好的? | 是的 | 可以 )"
+_LEAD_IN = r"""(?: (?: good | great | thanks | please | now | and | then | so | just | let['’]?s
+    | (?:can|could|would) \s you | gut | danke | bitte | jetzt | und | dann | nun ) \b
+    | 请 | 那 )"""
+_GOING_ON = r"""(?: (?: continue | proceed | go \s (?:on|ahead) | carry \s on | retry | again
+    | keep \s (?:going|on|at\ it) | (?:try|run|do|once) \s again | one \s more \s time
+    | (?:resume | (?:the \s)? next) (?= \s (?:step|one) | \W*$)
+    | (?:do \s)? the \s (?:same|rest) | same \s (?:for|with)
     | (?: fix | do | try | test | run | rerun | redo | check | finish | change | correct | improve
-        | apply | update | verify | commit ) \s (?:it|that|them|those|this (?= \W*$ | \s again))
-    | (?:it \s | that \s)? (?: still \s (?:fails|failing|broken|wrong|not|does ?n\S+)
+        | apply | update | verify | commit ) \s (?:it | (?:that|this|them) (?= \W*$ | \s again))
+    | (?:it \s | that \s)? (?: still \s (?:fails|failing|broken|wrong|not|does\s?n\S+)
                              | (?:did|does) \s? n\S+ \s work | failed )
     | (?:mach(?:e|en)? \s (?:bitte \s)?)? weiter(?:machen)? | fortfahren | fahre? \s fort
     | noch \s? (?:ein)?mal | nächster \s schritt
@@ -24,11 +26,10 @@ _GOING_ON = r"""(?: (?: continue | proceed | resume | go \s (?:on|ahead) | carry
       \s (?:es|das (?= \W*$ | \s (?:bitte|noch|jetzt))|nochmal) ) \b
     | 继续 | 接着 | 再试 | 重试 | 再来 | 下一步 | 修复它 | 修一下 | 改一下 | 还是不行 )"""
 _NEW_TOPIC = r"""\b (?: instead | unrelated | by \s the \s way | btw | forget | never \s? mind
-    | something \s (?:else|different|new) | (?:new|another|different|other) \s (?:topic|question|task|subject)
-    | (?:change|switch)\w* \s (?:of \s | the \s)? (?:topic|subject)s? | stattdessen | übrigens | vergiss
-    | themenwechsel | (?:neue|andere)[sn]? \s (?:thema|frage|aufgabe) | (?:et)?was \s andere[sm] ) \b
+    | something \s (?:else|different|new) | (?:new|another|different|other) \s (?:question|task)
+    | topics? | subjects? | stattdessen | übrigens | vergiss | thema | themenwechsel
+    | (?:neue|andere) \s (?:frage|aufgabe) | (?:et)?was \s andere[sm] ) \b
     | 换个 | 另一个问题 | 另外 | 顺便 | 算了"""
-_AGREEING = r"\W* (?: yes | yeah | yep | sure | ok(?:ay)? | ja | 好的? | 是的 | 可以 ) \W* (?:please|bitte)? \W*"
 _FLAGS = re.IGNORECASE | re.VERBOSE
 
 
@@ -37,8 +38,9 @@ def is_followup(prompt: str) -> bool:
     text = " ".join(prompt[: 4 * _MAX_CHARS].split())
     if len(text) > _MAX_CHARS or re.search(_NEW_TOPIC, text, _FLAGS):
         return False
-    going_on = re.match(rf"\W* (?:{_ASSENT} \W*){{0,4}} {_GOING_ON}", text, _FLAGS)
-    return bool(going_on or re.fullmatch(_AGREEING, text, _FLAGS))
+    going_on = rf"(?: (?:{_YES}|{_LEAD_IN}) \W* ){{0,4}} {_GOING_ON}"
+    agreeing = rf"{_YES} \W* (?:please|bitte)? $"
+    return bool(re.match(f"{going_on} | {agreeing}", text.strip(" .!。！"), _FLAGS))
 
 
 def last_primary(library: Library, conversation: str) -> str | None:

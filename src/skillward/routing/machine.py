@@ -9,7 +9,8 @@ from functools import cached_property
 
 from skillward.profile import Profile, section
 
-_ASSIGNED = re.compile(r"""^\s*(?:export\s+)?(\w+)[ \t]*=[ \t]*["']?[^\s"'#]""", re.MULTILINE)
+_OFF = ("false", "no", "off", "0")
+_ASSIGNED = r"""(?m)^[ \t]*(?:export +)?(\w+)[ \t]*=[ \t]*["']?[^\s"'#]"""
 
 
 class Machine:
@@ -49,12 +50,7 @@ class Machine:
         if not self._home:
             return None
         server = section(self._config, "mcp_servers", name)
-        return bool(server) and str(server.get("enabled")).lower() not in (
-            "false",
-            "no",
-            "off",
-            "0",
-        )
+        return bool(server) and str(server.get("enabled")).lower() not in _OFF
 
     def has_variable(self, name: str) -> bool:
         return bool(os.environ.get(name)) or name in self._dotenv
@@ -78,4 +74,4 @@ class Machine:
             text = (self._home / ".env").read_text("utf-8-sig", "replace") if self._home else ""
         except OSError:
             return set()
-        return set(_ASSIGNED.findall(text))
+        return set(re.findall(_ASSIGNED, text))

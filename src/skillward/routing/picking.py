@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
+from skillward.routing import host
 from skillward.routing.policy import Selection
 from skillward.routing.ranking import Candidate
 from skillward.routing.shelf import Shelf
@@ -31,7 +32,8 @@ def pick(
     shortlist = _shortlist(candidates, shelf, settings.routing_catalog_chars)
     if not shortlist:
         return Selection()
-    if (chat := second_model(settings)) is None:
+    chat = (host.current and host.current.planner()) or second_model(settings)
+    if chat is None:
         raise ChatError("There is no model to ask: run inside Hermes, or set second_model_url.")
     if len(prompt) > _PROMPT_CHARS:
         prompt = f"{prompt[: _PROMPT_CHARS // 2]}\n…\n{prompt[-_PROMPT_CHARS // 2 :]}"

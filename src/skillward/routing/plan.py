@@ -42,6 +42,11 @@ class Decision(NamedTuple):
     refusal: str = ""
     """Why a skill that was asked for by name cannot be used."""
 
+    @property
+    def lead(self) -> Step | None:
+        """The step of the primary skill."""
+        return next((step for step in self.steps if step.role == "primary"), None)
+
 
 class Fallback(NamedTuple):
     """A part of routing that failed, and that the plan was made without."""
@@ -77,8 +82,12 @@ class Plan(NamedTuple):
         return self.decision.steps
 
     @property
+    def lead(self) -> Step | None:
+        return self.decision.lead
+
+    @property
     def primary(self) -> str | None:
-        return next((step.name for step in self.steps if step.role == "primary"), None)
+        return self.lead.name if self.lead else None
 
     @property
     def supporting(self) -> list[str]:

@@ -66,18 +66,15 @@ class Router:
             weights=self._weights,
             include=[previous] if previous else (),
             exclude={*shelf.withheld, *conversation.only_by_name},
-            **hints,
+            hints=hints,
         )
         # Another process may have indexed a skill since the last look.
         known = tuple(c for c in ranking.candidates if c.name in shelf.entries)
         ranking = ranking._replace(candidates=known)
         selection, method, fallback = self._select(prompt, ranking, shelf, mode)
         used = "model" if method == "model" else ranking.mode
-        if not selection.primaries:
-            selection, method = self._instead(prompt, ranking, shelf, previous) or (
-                selection,
-                method,
-            )
+        if not selection.primaries and (other := self._instead(prompt, ranking, shelf, previous)):
+            selection, method = other
         selected = perf_counter()
         refused = [candidate.name for candidate in known if candidate.refused]
         decision = decide(selection, shelf, self.library.settings, refused, conversation.loaded)
@@ -96,8 +93,7 @@ class Router:
 
     def remember(self, conversation: str, plan: Plan) -> None:
         """Let the conversation's next prompt follow up on this plan."""
-        primary = next((step.path for step in plan.steps if step.role == "primary"), None)
-        followup.remember(self.library, conversation, primary)
+        followup.remember(self.library, conversation, plan.lead.path if plan.lead else None)
 
     def prepare(self, mode: Mode | None = None) -> Fallback | None:
         """Finish indexing and embedding. Says why, if the mode's embeddings cannot be had."""
@@ -170,7 +166,7 @@ class Router:
             again = ranking.find(previous) or Candidate(previous, 0.0)
             if not again.exclusion:
                 return Selection([again]), "followup"
-        if "skillward" in prompt[:200].lower().split() and shelf.find(bundled.GUIDE):
+        if bundled.names_skillward(prompt) and shelf.find(bundled.GUIDE):
             return Selection([Candidate(bundled.GUIDE, 100.0, requested=True)]), "explicit"
         return None
 
@@ -184,22 +180,21 @@ class Router:
             return None
         return next((entry.name for entry in self._entries if entry.path == folder), None)
 
-    def _hints(self, prompt: str) -> tuple[dict[str, dict[str, float]], Fallback | None]:
+    def _hints(self, prompt: str) -> tuple[dict[str, float], Fallback | None]:
         settings = self.library.settings
         if not (getattr(settings, "openviking_enabled", 0) and settings.openviking_read_enabled):
             return {}, None
         from skillward.routing.openviking import suggestions
 
         try:
-            return {"hints": suggestions(self.library, prompt)}, None
+            return suggestions(self.library, prompt), None
         except SkillwardError as error:
             return {}, Fallback("openviking_failed", str(error))
 
     def _confidence(self, decision: Decision, ranking: Ranking, method: Method) -> Confidence:
-        primary = next((step.name for step in decision.steps if step.role == "primary"), None)
-        if primary is None:
+        if decision.lead is None:
             return "none"
-        candidate = ranking.find(primary)
+        candidate = ranking.find(decision.lead.name)
         sure = self.library.settings.deterministic_min_score + _HIGH_MARGIN
         high = method == "explicit" or (candidate is not None and candidate.score >= sure)
         return "high" if high else "medium"

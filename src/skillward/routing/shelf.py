@@ -33,7 +33,7 @@ class Shelf:
         self._readiness: dict[str, Readiness] = {}
 
     def find(self, name: str) -> Entry | None:
-        """By its name or its folder's, however it is spelt. Skillward's own skills are found too."""
+        """By its name or its folder's, however it is spelt. Skillward's own are found too."""
         if entry := self.entries.get(name):
             return entry
         if name.startswith(bundled.PREFIX):

@@ -5,7 +5,6 @@ from typing import Literal
 
 from skillward.settings.field import setting
 
-Enforcement = Literal["off", "warn", "primary", "all"]
 _NO_JOB = "Accepted from skill-router, and without effect: no model analyses skills here."
 
 
@@ -23,7 +22,7 @@ class RoutingSettings:
     followup_context_max_sessions: int = setting(
         32, "Conversations whose last primary skill is remembered.", within=(4, 128)
     )
-    enforcement_mode: Enforcement = setting(
+    enforcement_mode: Literal["off", "warn", "primary", "all"] = setting(
         "warn",
         "When the agent starts work before it has loaded the plan: record it (`warn`), or block "
         "its tools until the primary skill and its dependencies (`primary`) or `all` are loaded.",

@@ -8,8 +8,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from skillward.text import excerpt
 
@@ -28,8 +27,7 @@ _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
-@dataclass(frozen=True, slots=True)
-class Installer:
+class Installer(NamedTuple):
     """One of OpenClaw's `install` entries."""
 
     kind: str
@@ -38,8 +36,7 @@ class Installer:
     commands: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Malformed:
+class Malformed(NamedTuple):
     """A declaration that could not be read. It never quotes a value, which may be a secret."""
 
     key: str
@@ -50,8 +47,7 @@ class Malformed:
         return f"`{excerpt(self.key)}` must be {self.expected}."
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Requirements:
+class Requirements(NamedTuple):
     """Names are in the order written, once each. What is malformed is left out, the rest kept."""
 
     commands: tuple[str, ...] = ()

@@ -35,6 +35,9 @@ class Tally(NamedTuple):
         judged = self.worked + self.failed
         return round(self.worked / judged, 3) if judged else None
 
+    def to_json(self) -> dict[str, float | None]:
+        return {"execution_count": self.execution_count, "success_rate": self.success_rate}
+
 
 _TALLY = "max(number), sum(outcome = 'worked'), sum(outcome = 'failed'), max(at) FROM uses"
 

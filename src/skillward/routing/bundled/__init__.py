@@ -23,6 +23,11 @@ def entries(library: Library) -> dict[str, Entry]:
     return {PREFIX + entry.name: replace(entry, name=PREFIX + entry.name) for entry in found}
 
 
+def names_skillward(prompt: str) -> bool:
+    """As a word near its start, and not in a path."""
+    return "skillward" in (word.strip(",.:;!?`") for word in prompt[:200].lower().split())
+
+
 def ranked(library: Library) -> list[Entry]:
     """Those that compete with the user's skills: one, and only where its server is set up."""
     if not Machine(library.profile).has_mcp("codebase-memory"):

@@ -1,0 +1,23 @@
+"""`skillward canary`"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser
+
+from skillward.commands.interface import Call, Reply
+from skillward.commands.route.showing import (
+    checks_reply,
+)
+from skillward.routing.canary import probe
+from skillward.routing.diagnostics import diagnose
+from skillward.routing.router import Router
+
+
+def arguments(parser: ArgumentParser) -> None:
+    pass
+
+
+def run(call: Call) -> Reply:
+    router = Router(call.library)
+    checks = [*diagnose(router), *probe(router)]
+    return checks_reply(checks, "Overall", ("PASS", "WARN", "BLOCKED"))

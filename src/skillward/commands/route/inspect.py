@@ -1,0 +1,69 @@
+"""`skillward inspect`"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser
+from dataclasses import asdict
+
+from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.commands.route.showing import (
+    facts,
+)
+from skillward.routing.router import Router
+from skillward.routing.standing import weights
+from skillward.store.stale import stale_marks
+from skillward.store.uses import tally
+from skillward.text import excerpt
+from skillward.verify.records import record_of
+from skillward.verify.tiers import tier_of
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("skill", metavar="SKILL")
+
+
+def run(call: Call) -> Reply:
+    library, shelf = call.library, Router(call.library).shelf()
+    name = call.args.skill
+    entry = shelf.entries.get(name) or library.catalog.find(name) or shelf.find(name)
+    entry = entry or library.catalog.get(name)
+    key, origin = library.profile.key(entry.path), library.origins().of(entry)
+    readiness, record, tier = (
+        shelf.readiness(entry),
+        record_of(library, entry),
+        tier_of(library, entry),
+    )
+    uses, stale = tally(library.records, key), stale_marks(library.records).get(key)
+    weight = round(weights(library).get(entry.name, 1.0), 3)
+    alternatives = [other.name for other in shelf.alternatives(entry)]
+    data = {
+        "name": entry.name,
+        "description": entry.description,
+        "path": entry.path,
+        "origin": origin,
+        "tier": tier.name,
+        "tier_reason": tier.reason,
+        "stale_reason": stale.reason if stale else None,
+        "weight": weight,
+        "alternatives": alternatives,
+        **uses.to_json(),
+        **readiness.to_json(),
+        **asdict(record),
+    }
+    worked = f"; {uses.success_rate:.0%} worked" if uses.success_rate is not None else ""
+    shown = {
+        "Path": entry.path,
+        "Origin": origin,
+        "Written by": record.model_version,
+        "Tier": f"{tier.name}: {tier.reason}",
+        "Verification": record.verification_status,
+        "Warnings": " ".join(record.verification_warnings),
+        "Readiness": " ".join([f"{readiness.status}.", *readiness.reasons]),
+        "Has": ", ".join(str(check) for check in readiness.checks if check.available),
+        "Alternatives": ", ".join(alternatives),
+        "Uses": f"{uses.execution_count:,}{worked}",
+        "Stale": stale.reason if stale else "",
+        "Routing weight": weight,
+    }
+    heading: list[Line] = [Styled(entry.name, "bold"), excerpt(entry.description, 400), ""]
+    return Reply(data, lambda: [*heading, *facts(shown)])

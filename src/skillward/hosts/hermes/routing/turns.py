@@ -1,0 +1,144 @@
+"""Gives each prompt its plan, and tells the turn what the agent's tools do."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from skillward.hosts.hermes import internals
+from skillward.hosts.hermes.routing import messages, program
+from skillward.hosts.hermes.runtime import Runtime
+from skillward.routing.router import Conversation, Router
+from skillward.routing.turn import Ids, RoutedTurn
+from skillward.skills.conversation.loads import invoked_skills
+from skillward.skills.conversation.messages import command_in
+from skillward.skills.conversation.results import Outcome, judge_result
+
+_LOAD = "skill_view"
+_FINDING_SKILLS = (_LOAD, "skills_list", "find_skill", "verify_skill")
+# How these end says nothing of the skill that the agent follows.
+_BOOKKEEPING = (*_FINDING_SKILLS, "skill_manage", "memory", "todo", "clarify", "session_search")
+_OPEN_TURNS = 256  # a turn that raises is never ended
+_FIRST_INDEX_SECONDS = 20
+
+
+class Routing:
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime, self.router = runtime, Router(runtime.library)
+        self.turns: dict[str, RoutedTurn] = {}
+        self._warming: threading.Thread | None = None
+        self._indexed = threading.Event()
+        self._waited = False
+
+    def warm_up(self, *, embed: bool) -> None:
+        if not (self._warming and self._warming.is_alive()):
+            self._warming = threading.Thread(
+                target=self._prepare, args=(embed,), name="skillward-index", daemon=True
+            )
+            self._warming.start()
+
+    def is_ready(self) -> bool:
+        """Only a process's first prompt waits. Until there is an index, the others go unrouted."""
+        if not self._waited:
+            settings = self.runtime.library.settings
+            if not self._warming:
+                self.warm_up(embed=settings.deep_refresh_on_start)
+            if self._indexed.wait(_FIRST_INDEX_SECONDS) and self._warming:
+                self._warming.join(settings.embedding_timeout_seconds)
+            self._waited = True
+        return self._indexed.is_set()
+
+    def _prepare(self, embed: bool) -> None:
+        try:
+            self.router.refresh()
+            self._indexed.set()
+            if embed:
+                self.router.prepare()
+        except Exception as error:
+            self.runtime.report("index", error)
+        finally:
+            self._indexed.set()
+
+
+def warm_up(runtime: Runtime, **_: Any) -> None:
+    if runtime.library.settings.deep_refresh_on_start:
+        runtime.part(Routing).warm_up(embed=True)
+
+
+def begin(
+    runtime: Runtime,
+    *,
+    user_message: object = "",
+    conversation_history: Sequence[Mapping[str, Any]] = (),
+    session_id: str = "",
+    task_id: str = "",
+    turn_id: str = "",
+    platform: str = "",
+    **_: Any,
+) -> dict[str, str] | None:
+    routing, agent = runtime.part(Routing), program.calling_agent()
+    if internals.actor(platform) != "chat" or not routing.is_ready():
+        return None
+    for place, (key, turn) in enumerate(reversed(list(routing.turns.items()))):
+        if place >= _OPEN_TURNS or turn.ids.session_id == session_id:
+            end(runtime, turn_id=key, interrupted=True)
+    audience, message = program.audience(agent, platform), messages.text_of(user_message)
+    shelf, request, plan = routing.router.shelf(audience), messages.request_in(message), None
+    if request and (audience.tools is None or _LOAD in audience.tools):
+        preloaded = invoked_skills(getattr(agent, "ephemeral_system_prompt", None) or "")
+        held = map(shelf.find, [*preloaded, *messages.held_skills(conversation_history)])
+        loaded = {entry.name for entry in held if entry}
+        plan = routing.router.route(request, Conversation(session_id, loaded, audience))
+    turn = RoutedTurn(runtime.library, Ids(session_id, task_id, turn_id), request, plan)
+    for entry in filter(None, map(shelf.find, invoked_skills(message))):
+        turn.saw_load(entry, worked=True)
+    routing.turns[turn_id] = turn
+    return {"context": text} if plan and (text := plan.text(_LOAD)) else None
+
+
+def before_tool(
+    runtime: Runtime, *, tool_name: str, turn_id: str = "", api_request_id: str = "", **_: Any
+) -> dict[str, str] | None:
+    turn = runtime.part(Routing).turns.get(turn_id)
+    if not turn or tool_name in _FINDING_SKILLS:
+        return None
+    try:
+        refusal = turn.admit(api_request_id)
+    except Exception as error:  # newer versions of Hermes block the tool if this hook raises
+        turn.guard.fail()
+        runtime.report("enforcement", error)
+        return None
+    return {"action": "block", "message": refusal} if refusal else None
+
+
+def after_tool(
+    runtime: Runtime,
+    *,
+    tool_name: str,
+    args: Mapping[str, Any],
+    result: object = "",
+    status: str = "",
+    turn_id: str = "",
+    tool_call_id: str = "",
+    api_request_id: str = "",
+    **_: Any,
+) -> None:
+    routing = runtime.part(Routing)
+    if not (turn := routing.turns.get(turn_id)) or status == "blocked":
+        return
+    text = messages.text_of(result)
+    if tool_name == _LOAD and args.get("file_path") in (None, "", "SKILL.md"):
+        viewed, asked = messages.viewed_skill(text), str(args.get("name") or "")
+        if entry := routing.router.shelf().find(viewed or asked):
+            turn.saw_load(entry, judge_result(text).worked, api_request_id)
+    # A call without an id was made by `execute_code`, whose own result follows.
+    elif tool_name not in _BOOKKEEPING and tool_call_id and turn.follows_skills:
+        outcome = judge_result(text, command_in(args)).outcome
+        if outcome is not Outcome.TRANSIENT:
+            turn.saw_result(outcome is Outcome.WORKED)
+
+
+def end(runtime: Runtime, *, turn_id: str = "", interrupted: bool = False, **_: Any) -> None:
+    if turn := runtime.part(Routing).turns.pop(turn_id, None):
+        turn.finish(finalized=not interrupted)

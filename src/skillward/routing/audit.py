@@ -1,0 +1,131 @@
+"""What was planned and what the agent did, for the latest turns. It holds names, never text."""
+
+from __future__ import annotations
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from typing import Literal, TypeVar
+
+from skillward.library import Library
+from skillward.routing.enforcement import Status
+from skillward.routing.plan import Confidence, Policy, Replacement, Role, Timings
+from skillward.store.uses import Outcome
+
+T = TypeVar("T")
+Result = Literal["complete", "partial", "missed", "not_applicable", "unknown"]
+
+
+@dataclass(frozen=True)
+class Recommended:
+    name: str
+    role: Role
+    loaded: bool
+    """In this turn, or in an earlier one of the conversation."""
+
+
+@dataclass(frozen=True)
+class Execution:
+    """One load of a skill, whether or not it was recommended."""
+
+    name: str
+    success: bool
+
+
+@dataclass(frozen=True)
+class Telemetry:
+    confidence: Confidence | Literal["not_assessed"] = "not_assessed"
+    original_primary: str | None = None
+    final_primary: str | None = None
+    fallback_applied: bool = False
+    fallback_reason: Replacement = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Audited:
+    """One turn. The names of the fields are skill-router's, where it has them."""
+
+    timestamp: str
+    session_id: str = ""
+    task_id: str = ""
+    turn_id: str = ""
+    profile: str = ""
+    task_hash: str = ""
+    method: str = ""
+    mode_fallback: str = ""
+    """The part of routing that failed, as in `embedding_failed`."""
+    policy_status: Policy = "valid"
+    enforcement_mode: str = ""
+    enforcement_status: Status = "not_required"
+    block_count: int = 0
+    recommended: tuple[Recommended, ...] = ()
+    executions: tuple[Execution, ...] = ()
+    loaded_in_order: bool = True
+    primary_loaded_before_task_tools: bool | None = None
+    task_outcome: Outcome = "unknown"
+    """How the tool calls made under a skill turned out."""
+    finalized: bool = True
+    """False for a turn that was interrupted, or that never ended."""
+    shadow_primary: str | None = None
+    routing_telemetry: Telemetry = Telemetry()
+
+    @property
+    def primary(self) -> Recommended | None:
+        return next((skill for skill in self.recommended if skill.role == "primary"), None)
+
+    @property
+    def unrecommended(self) -> list[str]:
+        """The skills that the agent loaded of its own accord."""
+        planned = {skill.name for skill in self.recommended}
+        loaded = (load.name for load in self.executions if load.success)
+        return list(dict.fromkeys(name for name in loaded if name not in planned))
+
+    @property
+    def result(self) -> Result:
+        loaded = [skill.loaded for skill in self.recommended]
+        if not loaded:
+            return "not_applicable"
+        if all(loaded):
+            return "complete"
+        return "unknown" if not self.finalized else "partial" if any(loaded) else "missed"
+
+    def to_json(self) -> dict[str, object]:
+        actual = self.primary.name if self.primary else None
+        return asdict(self) | {
+            "result": self.result,
+            "actual_primary": actual,
+            "primary_loaded": self.primary.loaded if self.primary else None,
+            "unrecommended": self.unrecommended,
+            "shadow_changed": self.shadow_primary not in (None, actual),
+        }
+
+
+def record(library: Library, turn: Audited, timings: Timings) -> None:
+    store, settings = library.records, library.settings
+    for table, entry, kept in (
+        ("audit", asdict(turn), settings.max_audit_entries),
+        ("timings", timings, settings.performance_history_limit),
+    ):
+        newest = store.insert(table, entry=json.dumps(entry))
+        store.run(f"DELETE FROM {table} WHERE id <= ?", newest - kept)
+
+
+def turns(library: Library, count: int = 1000, after: int = 0) -> list[Audited]:
+    """Newest first, back to the one that follows the id `after`."""
+    return _read(library, "audit", Audited, min(count, library.settings.max_audit_entries), after)
+
+
+def timings(library: Library) -> list[Timings]:
+    """Newest first."""
+    return _read(library, "timings", Timings, library.settings.performance_history_limit)
+
+
+def _read(library: Library, table: str, kind: type[T], count: int, after: int = 0) -> list[T]:
+    import msgspec
+
+    query = f"SELECT entry FROM {table} WHERE id > ? ORDER BY id DESC LIMIT ?"
+    entries = []
+    for (entry,) in library.records.rows(query, after, count):
+        with suppress(msgspec.DecodeError, TypeError):  # one bad row must not hide the others
+            entries.append(msgspec.json.decode(entry, type=kind))
+    return entries

@@ -1,0 +1,75 @@
+"""Plays a short conversation about one of the library's own skills. It is not audited."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+
+from skillward.routing import bundled
+from skillward.routing.diagnostics import Check
+from skillward.routing.enforcement import Guard
+from skillward.routing.plan import Plan
+from skillward.routing.router import Conversation, Mode, Router
+from skillward.skills.catalog import Entry
+
+_TRIED = 20
+_FOLLOWUPS = ("continue", "go on", "mach weiter")
+_NEW_TOPIC = "By the way, who won the match last night?"
+
+
+def probe(router: Router) -> Iterator[Check]:
+    shelf, settings = router.shelf(), router.library.settings
+    readiness = ((entry, shelf.readiness(entry)) for entry in shelf.entries.values())
+    usable = [entry for entry, r in readiness if r.usable and not r.lacking]
+    if not usable:
+        yield Check("selection", "SKIP", "There is no usable skill to try.")
+        return
+    usable.sort(key=lambda entry: (entry.name != bundled.CODEBASE_MEMORY, entry.name))
+    # A model is slow and is paid for, and `doctor`'s check has just asked it.
+    mode: Mode = "deterministic" if settings.routing_mode == "model" else settings.routing_mode
+    for entry in usable[:_TRIED]:
+        if (plan := router.route(entry.description, mode=mode)).primary == entry.name:
+            yield Check("selection", "PASS", f"{entry.name} is chosen for its own description.")
+            yield from _converse(router, entry, plan, mode)
+            return
+    detail = "No skill is chosen for its own description. Is deterministic_min_score too high?"
+    yield Check("selection", "BLOCKED", detail)
+
+
+def _converse(router: Router, entry: Entry, plan: Plan, mode: Mode) -> Iterator[Check]:
+    name, settings = entry.name, router.library.settings
+    conversation = Conversation(f"canary-{os.getpid()}")
+
+    def primary(prompt: str) -> str | None:
+        return router.route(prompt, conversation, mode=mode).primary
+
+    yield _check("request", primary(f"Use the {name} skill.") == name, f"{name} is chosen by name")
+    refused = primary(f"{entry.description} Do not use the {name} skill.") != name
+    yield _check("negation", refused, f"{name} is left out when it is ruled out")
+
+    guard = Guard(plan.steps, replace(settings, enforcement_mode="all"))
+    held = guard.admit(0) is not None
+    for step in plan.steps:
+        guard.saw_load(step.name, worked=True, batch=1)
+    yield _check("guard", held and not guard.admit(2), "Tools are held until the plan is loaded")
+
+    if not settings.followup_context_enabled:
+        yield Check("follow-up", "SKIP", "followup_context_enabled is off.")
+        return
+    router.remember(conversation.id, plan)
+    try:
+        yield _check(
+            "follow-up", name in map(primary, _FOLLOWUPS), f"{name} is kept for “continue”"
+        )
+        router.remember(conversation.id, router.route(_NEW_TOPIC, conversation, mode=mode))
+        dropped = primary(_FOLLOWUPS[-1]) != name
+        yield _check("topic switch", dropped, f"{name} is dropped when the topic changes")
+    finally:
+        router.remember(conversation.id, router.route("", mode="deterministic"))
+
+
+def _check(name: str, holds: bool, claim: str) -> Check:
+    if holds:
+        return Check(name, "PASS", f"{claim}.")
+    return Check(name, "BLOCKED", f"Expected, and not so: {claim}.")

@@ -1,0 +1,52 @@
+import json
+import threading
+
+import pytest
+
+from tests.routing.library import FILL_FORM
+from tests.support.cli import skillward_json
+from tests.support.model import ScriptedModel
+
+
+def routed(home, answer, prompt=FILL_FORM, **settings):
+    with ScriptedModel(side=answer if callable(answer) else lambda _: answer) as model:
+        home.configure(second_model_url=f"{model.origin}/v1", second_model="m", **settings)
+        return skillward_json("route", prompt, "--mode", "model"), model.requests
+
+
+def test_the_model_chooses_and_the_policy_has_the_last_word(home):
+    home.add("db-migrate", "requirements: {skills: [release-notes]}")
+    answer = '```json\n{"primary": "db-migrate", "supporting": ["invented", 7, "pdf-forms"]}\n```'
+    plan, _ = routed(home, answer)
+    assert plan["order"] == ["release-notes", "db-migrate", "pdf-forms"]
+    assert (plan["primary"], plan["mode"], plan["fallback"]) == ("db-migrate", "model", None)
+
+
+def test_the_model_may_abstain(home):
+    plan, _ = routed(home, '{"primary": null}')
+    assert (plan["primary"], plan["fallback"]) == (None, None)
+
+
+@pytest.mark.parametrize("answer", ['{"primary": "invented"}', "pdf", '{"primary": []}', "{}", ""])
+def test_a_bad_answer_falls_back_and_says_so(home, answer):
+    plan, _ = routed(home, answer)
+    assert (plan["primary"], plan["mode"]) == ("pdf-forms", "deterministic")
+    assert plan["fallback"]["reason"] == "model_failed"
+
+
+def test_a_slow_model_falls_back(home):
+    late = threading.Event()
+    plan, _ = routed(home, lambda _: str(late.wait(0.5)), routing_model_timeout_seconds=0.05)
+    assert plan["primary"] == "pdf-forms"
+    assert "0.05 s" in plan["fallback"]["detail"]
+
+
+def test_a_skill_that_is_ruled_out_is_not_shown_and_cannot_be_chosen(home):
+    plan, (request,) = routed(home, '{"primary": "pdf-forms"}', "go without the pdf-forms skill")
+    assert "pdf-forms" not in json.loads(request["messages"][-1]["content"])["skills"]
+    assert plan["primary"] is None
+
+
+def test_a_request_by_name_needs_no_model(home):
+    plan, requests = routed(home, "", "use the db-migrate skill")
+    assert (plan["primary"], requests) == ("db-migrate", [])
