@@ -1,9 +1,10 @@
-"""Posts JSON to a server that a setting names, within limits of time and size."""
+"""Sends JSON to a server that a setting names, within limits of time and size."""
 
 from __future__ import annotations
 
 import json
 import time
+from collections.abc import Mapping
 from typing import TypeVar
 
 import httpx
@@ -27,9 +28,22 @@ class ServerError(SkillwardError):
 
 
 def post(url: str, body: object, shape: type[T], *, token: str, seconds: float) -> T:
-    """No redirect is followed, so neither the token nor the body goes anywhere else."""
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    return send("POST", url, body, shape, headers=headers, seconds=seconds)
+
+
+def send(
+    method: str,
+    url: str,
+    body: object,
+    shape: type[T],
+    *,
+    headers: Mapping[str, str],
+    seconds: float,
+) -> T:
+    """No redirect is followed, so neither the headers nor the body go anywhere else."""
     try:
-        status, reply = within(seconds, lambda: _exchange(url, body, token, seconds))
+        status, reply = within(seconds, lambda: _exchange(method, url, body, headers, seconds))
     except (TimeoutError, httpx.TimeoutException):
         raise ServerError(f"did not answer within {seconds:g} s") from None
     except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, ValueError):
@@ -54,14 +68,15 @@ def client_for(url: str, seconds: float) -> httpx.Client:
     return httpx.Client(timeout=seconds, trust_env=not local, verify=not needs_none)
 
 
-def _exchange(url: str, body: object, token: str, seconds: float) -> tuple[int, bytes]:
+def _exchange(
+    method: str, url: str, body: object, headers: Mapping[str, str], seconds: float
+) -> tuple[int, bytes]:
     deadline = time.monotonic() + seconds
-    headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
-    if token:
-        headers["Authorization"] = f"Bearer {token}"
+    headers = {"Content-Type": "application/json", "Accept-Encoding": "identity", **headers}
+    content = None if body is None else json.dumps(body)
     with (
         client_for(url, seconds) as client,
-        client.stream("POST", url, content=json.dumps(body), headers=headers) as response,
+        client.stream(method, url, content=content, headers=headers) as response,
     ):
         reply = bytearray()
         for chunk in response.iter_bytes():

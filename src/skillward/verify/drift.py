@@ -13,7 +13,7 @@ from skillward.verify.facts import World
 from skillward.verify.records import mirror
 from skillward.verify.saved import Saved, saved_verdicts
 from skillward.verify.stages import STATIC_ONLY, STRIKES, Stages, declares_tests
-from skillward.verify.verdict import Fact, Status, Verdict, status_of
+from skillward.verify.verdict import Fact, Status, Verdict
 from skillward.verify.verifier import Verifier, changed_facts
 
 _DUE = "its turn came on the schedule"
@@ -27,8 +27,8 @@ class Drift:
 
     @property
     def after(self) -> Status:
-        """As the record has it, with what earlier stages found."""
-        return status_of([*self.verdict.findings, *self.verdict.earlier])
+        status = self.verdict.recorded_status
+        return "verified" if (self.before, status) == ("verified", "unverified") else status
 
     @property
     def is_news(self) -> bool:
@@ -121,6 +121,8 @@ def _described(fact: Fact) -> str:
             return f"the subcommands of {subject} changed"
         case "has_tool" if gone:
             return f"the tool {subject} is gone"
+        case "has_tool" if was == "None":
+            return "the agent's tools became known"
         case "has_tool" | "nearest_tool":
             return "the agent's tools changed"
         case "exists":

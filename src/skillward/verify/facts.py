@@ -70,7 +70,7 @@ class World:
         """Changes with anything that decides which skills are each other's duplicates."""
         library = self.library
         live = [(e.path, e.name, e.description, e.root.external) for e in library.catalog.entries]
-        state = [library.settings.duplicate_threshold, live, self.twins._archived()]
+        state = [library.settings.duplicate_threshold, live, self.twins.archived()]
         return f"{zlib.crc32(json.dumps(state).encode()):08x}"
 
 

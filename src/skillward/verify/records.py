@@ -34,6 +34,7 @@ class Record:
     consistency_last_checked: str | None = None
 
 
+_RESULTS = {"verified": "pass", "degraded": "pass", "failed": "fail"}
 _RECORDS = """
 SELECT v.digest, v.stamp, v.status, v.warnings, v.passed, v.failed, v.verified_at, v.model,
        births.model AS creator, heads.model AS writer, c.score, c.at AS compared_at
@@ -54,9 +55,7 @@ def record_of(library: Library, entry: Entry) -> Record:
         verifications_passed=row["passed"],
         verifications_failed=row["failed"],
         last_verified_at=timestamp(row["verified_at"]),
-        last_verification_result=("fail" if row["status"] == "failed" else "pass")
-        if current
-        else None,
+        last_verification_result=_RESULTS.get(row["status"]) if current else None,
         verification_warnings=tuple(json.loads(row["warnings"])) if current else (),
         verified_content_hash=row["digest"],
         model_created_by=row["creator"],
@@ -71,7 +70,7 @@ def flagged(library: Library) -> dict[str, Status]:
     """The skills whose current content is degraded or failed, by path. Quick enough to route."""
     statuses = {}
     for row in library.records.rows(
-        "SELECT target, digest, stamp, status FROM verdicts WHERE status != 'verified'"
+        "SELECT target, digest, stamp, status FROM verdicts WHERE status IN ('degraded', 'failed')"
     ):
         entry = library.catalog.at(library.profile.path(row["target"]))
         if entry and _is_current(row, entry):

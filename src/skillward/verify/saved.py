@@ -18,7 +18,7 @@ from skillward.library import Library
 from skillward.store.database import StoreError
 from skillward.verify.runs import note_runs
 from skillward.verify.stages import StageResult
-from skillward.verify.verdict import Examination, Fact, Status, Verdict, status_of
+from skillward.verify.verdict import Examination, Fact, Status, Verdict
 
 _FINDINGS = msgspec.json.Decoder(list[Finding])
 _FACTS = msgspec.json.Decoder(list[Fact])
@@ -110,7 +110,12 @@ def _row(target: str, one: Judged, model: str | None) -> tuple[object, ...]:
     return (
         *(target, one.digest, one.stamp, "" if examination.not_run else _rules_version()),
         *(one.peers, _encoded(examination.facts), _encoded(examination.findings)),
-        *(status_of(findings), _encoded(warnings), verdict.success, not verdict.success),
+        *(
+            verdict.recorded_status,
+            _encoded(warnings),
+            verdict.success and not verdict.incomplete,
+            not verdict.success,
+        ),
         *(time.time(), model),
     )
 
@@ -131,7 +136,12 @@ INSERT INTO verdicts (
 ON CONFLICT (target) DO UPDATE SET
     digest = excluded.digest, stamp = excluded.stamp, rules = excluded.rules,
     peers = excluded.peers, facts = excluded.facts, findings = excluded.findings,
-    status = excluded.status, warnings = excluded.warnings, verified_at = excluded.verified_at,
+    warnings = excluded.warnings, verified_at = excluded.verified_at,
+    -- A stage that could not run this time takes nothing from what was verified before.
+    status = iif(
+        excluded.status = 'unverified' AND status = 'verified' AND digest = excluded.digest,
+        status, excluded.status
+    ),
     passed = passed + excluded.passed, failed = failed + excluded.failed,
     model = coalesce(excluded.model, iif(digest = excluded.digest, model, NULL))
 """

@@ -43,6 +43,8 @@ class Verdict:
     earlier: tuple[Finding, ...] = ()
     """What stages that did not run now once found in this content. The record keeps them."""
     repeated: bool = False
+    incomplete: bool = False
+    """Whether a stage that was asked for could not run, which is never a pass."""
 
     @property
     def issues(self) -> list[Finding]:
@@ -54,7 +56,12 @@ class Verdict:
 
     @property
     def status(self) -> Status:
-        return status_of(self.findings)
+        return "unverified" if self.incomplete and not self.findings else _status_of(self.findings)
+
+    @property
+    def recorded_status(self) -> Status:
+        """With what earlier stages found in the same content."""
+        return _status_of([*self.findings, *self.earlier]) if self.earlier else self.status
 
     @property
     def success(self) -> bool:
@@ -82,7 +89,7 @@ class Verdict:
         return data
 
 
-def status_of(findings: Sequence[Finding]) -> Status:
+def _status_of(findings: Sequence[Finding]) -> Status:
     if any(finding.blocking for finding in findings):
         return "failed"
     return "degraded" if findings else "verified"

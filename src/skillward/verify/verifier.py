@@ -167,10 +167,16 @@ class Verifier:
             for finding in earlier
             if finding.identity not in shown
         ]
-        done = tuple(result for result in results if result.summary)
-        repeated = examination.asked.repeat is not None
         return Verdict(
-            name, folder, counted, waived, tuple(not_run), done, tuple(earlier), repeated
+            name,
+            folder,
+            counted,
+            waived,
+            tuple(not_run),
+            results=tuple(result for result in results if result.summary),
+            earlier=tuple(earlier),
+            repeated=examination.asked.repeat is not None,
+            incomplete=any(result.missed for result in results),
         )
 
 

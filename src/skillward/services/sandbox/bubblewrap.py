@@ -10,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,7 +24,7 @@ _SKILL = "/skill"
 _SCRIPT = f'read -r _; cp -RP /source/. {_SKILL} && mkdir "$HOME" && {START}'
 # What programs need in order to start. The rest of /etc can hold keys and passwords.
 _ETC = ("alternatives", "ld.so.*", "localtime", "fonts", "java*", "perl", "python3*", "ssl/certs")
-_RESIDENT = re.compile(r"^Rss(?:Anon|Shmem):\s*(\d+)", re.MULTILINE)
+_RESIDENT = re.compile(rb"^Rss(?:Anon|Shmem):\s*(\d+)", re.MULTILINE)
 
 
 class Bubblewrap:
@@ -67,12 +68,10 @@ class Bubblewrap:
         for folder in ("/tmp", _SKILL, "/dev/shm"):
             words += ["--perms", "1777", "--size", str(self._limits.disk), "--tmpfs", folder]
         etc = [path for name in _ETC for path in glob.glob(f"/etc/{name}") if os.path.exists(path)]
-        for path in view.system:
-            words += ["--ro-bind", path, path]
+        words += _read_only(view.system)
         for path in view.hidden:
             words += ["--tmpfs", path]
-        for path in (*etc, *view.added):
-            words += ["--dir", os.path.dirname(path), "--ro-bind", path, path]
+        words += _read_only([*etc, *view.added])
         for file in (scratch / "etc").iterdir():
             words += ["--ro-bind", str(file), f"/etc/{file.name}"]
         words += ["--ro-bind", str(scratch / "skill"), "/source", "--chdir", _SKILL]
@@ -109,7 +108,7 @@ class _FirstProcess:
         if os.path.exists(f"/proc/{self._pid}/root/source"):
             for path in glob.glob(f"/proc/{self._pid}/root/proc/[0-9]*/status"):
                 with suppress(OSError):
-                    kilobytes += sum(map(int, _RESIDENT.findall(Path(path).read_text("latin-1"))))
+                    kilobytes += sum(map(int, _RESIDENT.findall(Path(path).read_bytes())))
         return kilobytes * 1024
 
     def kill(self) -> None:
@@ -119,13 +118,18 @@ class _FirstProcess:
                 os.kill(self._pid, signal.SIGKILL)
             time.sleep(0.001)
 
-    def _started(self) -> str | None:
+    def _started(self) -> bytes | None:
         """When it started, which tells it from a later process of that number; None once dead."""
         try:
-            fields = Path(f"/proc/{self._pid}/stat").read_text("latin-1").rpartition(")")[2].split()
+            fields = Path(f"/proc/{self._pid}/stat").read_bytes().rpartition(b")")[2].split()
         except OSError:
             return None
-        return None if fields[0] in "ZX" else fields[19]
+        return None if fields[0] in b"ZX" else fields[19]
+
+
+def _read_only(paths: Iterable[str]) -> list[str]:
+    # The folders that a mount would make on its way could be entered by root alone.
+    return [w for path in paths for w in ("--dir", os.path.dirname(path), "--ro-bind", path, path)]
 
 
 def _is_root() -> bool:

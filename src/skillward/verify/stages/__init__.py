@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,6 +18,8 @@ Stage = Literal["tests", "examples", "review", "endpoints"]
 
 STRIKES = 3
 """Failed runs in a row that degrade a skill, even in a verdict that did not ask for a run."""
+
+_TEST_KEY = re.compile(r"test.?c|command$|expected.output", re.IGNORECASE)  # or a near miss
 
 RULE_MODULES = {
     "test": f"{__name__}.tests",
@@ -65,6 +68,8 @@ class StageResult:
     findings: tuple[Finding, ...] = ()
     not_run: tuple[str, ...] = ()
     """Why some or all of it was not done."""
+    missed: bool = False
+    """Whether it was asked for, had work to do, and could not be done."""
     runs: tuple[Outcome, ...] = ()
     consistency: float | None = None
     programs: Mapping[str, str | None] = field(default_factory=dict)
@@ -84,6 +89,6 @@ def declares_tests(fields: Mapping[str, Any]) -> bool:
     """Skills also use `verification` for prose, which is no test."""
     written = fields.get("verification")
     return any(
-        isinstance(item, Mapping) and any("command" in str(key).lower() for key in item)
+        isinstance(item, Mapping) and any(_TEST_KEY.match(str(key)) for key in item)
         for item in (written if isinstance(written, list) else [written])
     )

@@ -90,6 +90,6 @@ def _attempt(stage: Stage, do: Callable[[], StageResult]) -> StageResult:
     try:
         return do()
     except SandboxError as error:
-        return StageResult(stage, not_run=(str(error),))
+        return StageResult(stage, not_run=(str(error),), missed=True)
     except ChatError as error:
-        return StageResult(stage, not_run=(f"not reviewed: {error}",))
+        return StageResult(stage, not_run=(f"not reviewed: {error}",), missed=True)
