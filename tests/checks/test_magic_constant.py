@@ -266,5 +266,5 @@ def test_crlf_and_a_byte_order_mark_change_nothing():
 
 
 def test_only_so_many_values_of_a_kind_are_judged():
-    text = " ".join(f"Open localhost:{port}." for port in range(30000, 30200))
+    text = " ".join(f"Open localhost:{port}." for port in range(31000, 31200))
     assert len(found(f"{text} Then cd /home/priya.")) == 101

@@ -24,8 +24,8 @@ STATIC_RULES = (
     "duplicate",
     "syntax",
 )
-RULES = (*STATIC_RULES, "steals-routes")
-"""The others need a conversation or the whole library, so their callers run them."""
+RULES = (*STATIC_RULES, "retracted", "steals-routes", "portability")
+"""The others need a conversation, a host or the whole library, so their callers run them."""
 
 
 def rule_module(rule: str) -> ModuleType:

@@ -99,6 +99,10 @@ def too_many(rule: str, line: int, what: str) -> Finding:
     )
 
 
+def names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def cues(words: str) -> frozenset[bytes]:
     """Lower-case English words to look for with `Prose.find`; `use+it` is a pair of words."""
     return frozenset(word.replace(b"+", b" ") for word in words.encode().split())
@@ -117,7 +121,8 @@ class Prose:
         self._starts = list(accumulate([len(text) + 1 for text in texts], initial=1))
         self.text = " ".join(["", *texts, ""])
         # One byte for each character, so that offsets carry over.
-        self._spaced = self.text.replace("’", "'").encode("ascii", "replace").translate(_TO_WORDS)
+        spaced = self.text.replace("’", "'").encode("ascii", "replace").translate(_TO_WORDS)
+        self._spaced = spaced.replace(b" _", b"  ").replace(b"_ ", b"  ")  # emphasis
 
     def find(self, wanted: frozenset[bytes]) -> list[tuple[Block, int, bytes]]:
         """Each place where one of these words stands, in order: block, offset and word."""

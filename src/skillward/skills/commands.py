@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Literal
 from weakref import WeakKeyDictionary
 
@@ -28,7 +29,7 @@ _HERE_DOCUMENT = re.compile(r"(?<!<)<<-? ?['\"]?(\w+)")
 # A program in lower case and then an argument: not `name = 1`, `key: value` or `call (x)`.
 _COMMAND_LINE = re.compile(
     r"[ \t]*(?:[A-Z_][A-Z0-9_]*=\S*+ +)*+(?:[A-Za-z_]\w*=\"?\$\()?"
-    r"(?:[a-z][\w.+-]*+|[.~$][\w/.{}-]*/[\w/.-]+) ++(?![=:(→←—–+*]|!=|[<>]=? ?\d|-+>|- )"
+    r"(?:[a-z][\w.+-]*+|[.~$][\w/.{}-]*/[\w/.-]+) ++(?![=:(→←—–+]|\*(?!\.\w)|!=|[<>]=? ?\d|-+>|- )"
 )
 _PROGRAM = re.compile(r"[a-z][a-z0-9_+-]*")
 _QUOTED_OR_COMMENT = re.compile(r"\"[^\"]*\"|'[^']*'|<[^<>]*>| #.*")
@@ -39,8 +40,15 @@ _PROSE = re.compile(
 )
 _CALL = re.compile(r"[^'\"$(]*\w\(")
 _OPTION = re.compile(r" --?[A-Za-z]")
+_CALLS = re.compile(
+    r"""\b(?:terminal|os\.system) \( \s* (?:command=)? (?:"([^"\\\n]{1,300})"|'([^'\\\n]{1,300})')
+      | \bsubprocess\.\w+ \( \s* \[ ((?:["'][\w./=-]{1,80}["'],?[ ]?){1,8})
+      | \b[Rr]un[ ] ([a-z][\w-]{1,40} (?:[ ][a-z][\w-]{1,40})? [ ]--[a-z][\w-]{1,40})""",
+    re.VERBOSE,
+)
+_RUN_WITH_OPTION = re.compile(r"run (?:[\w-]{2,41} ){1,2}--")
 
-Form = Literal["shell", "unlabelled", "inline"]
+Form = Literal["shell", "unlabelled", "inline", "call"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +57,8 @@ class Snippet:
 
     script: Script
     form: Form
-    """`shell` for a block that is labelled so or shows a prompt."""
+    """`shell` for a block that is labelled so or shows a prompt. `call` for a command that is
+    handed to the terminal tool or to `subprocess`, or follows "run" without backticks."""
     block: Block
     span: Span | None
     document: Document
@@ -57,6 +66,8 @@ class Snippet:
     @cached_property
     def presented(self) -> bool:
         """Whether the skill says that this is to be run, and it does not merely look so."""
+        if self.form == "call":
+            return True
         if self.span:
             is_step = self.block.kind == "item" and len(self.block.text) < len(self.span.text) + 4
             if is_step and _OPTION.search(self.span.text):
@@ -148,9 +159,12 @@ def snippets_of(skill: Skill) -> tuple[Snippet, ...]:
 
 def _read(document: Document) -> Iterator[Snippet]:
     left = MAX_CHARS
+    calling = set(document.blocks_with(("terminal(", "subprocess.", "os.system(")))
+    calling.update(b for b in document.blocks_matching(_RUN_WITH_OPTION) if b.is_prose)
     for block in document.blocks:
-        if block.kind == "code" or block.raw_spans:
-            for text, line, form, span in _sources(block):
+        if block.kind == "code" or block.raw_spans or block in calling:
+            calls = _calls(block) if block in calling else ()
+            for text, line, form, span in chain(_sources(block), calls):
                 left -= len(text) + 32  # many short pieces cost more than their length
                 if left < 0:
                     return
@@ -178,6 +192,18 @@ def _sources(block: Block) -> Iterator[tuple[str, int, Form, Span | None]]:
             yield text, block.line, "shell", None
         elif _starts_with_command(text):
             yield _without_prose(text), block.line, "unlabelled", None
+
+
+def _calls(block: Block) -> Iterator[tuple[str, int, Form, Span | None]]:
+    text = block.text
+    if block.kind == "code" and "terminal(" not in text and block.language not in ("python", "py"):
+        return
+    for call in _CALLS.finditer(text, 0, MAX_CHARS):
+        if call[4] and (block.kind == "code" or text.count("`", 0, call.start()) % 2):
+            continue
+        code = call[1] or call[2] or call[4] or re.sub("[\"',]", "", call[3])
+        if not call[4] or not _PROSE.search(f" {code}"):
+            yield code, block.line_at(call.start()), "call", Span(code, call.start())
 
 
 def _typed(session: str) -> str:

@@ -34,8 +34,10 @@ def parse_markdown(text: str, first_line: int = 1) -> Document:  # noqa: C901
     opens_item = False
     kind: Kind | None = None
     detail: Any = None
-    start, last = -1, None
-    code, spans, links = "", [], []
+    last: Any = None
+    start, code = -1, ""
+    spans: list[tuple[str, int]] = []
+    links: list[tuple[str, int]] = []
     events: Any = _PARSER.events_with_range(text, merge_text=True)
     for event, where in events:
         if type(event) is str:  # a line break or a rule

@@ -187,6 +187,9 @@ def _lines(parts: list[Node], source: bytes) -> Iterator[tuple[int, list[str]]]:
 
 def _unwrapped(words: list[str], line: int, guarded: bool) -> list[SimpleCommand]:
     commands = [SimpleCommand(words[0], tuple(words[1:]), line, guarded)]
+    if words[0] == "find" and "-exec" in words[:-1]:
+        program, *rest = words[words.index("-exec") + 1 :]
+        commands.append(SimpleCommand(program, tuple(rest), line, guarded))
     while words[0] in _WRAPPERS and len(commands) < 8:
         valued, operands = _WRAPPERS[words[0]]
         at = 1

@@ -11,6 +11,7 @@ from pathlib import Path
 from skillward.skills.document import Block, Document, Section
 from skillward.skills.files import LINKED_TEXT, SKILL_FILE, File, Tree, list_files
 from skillward.skills.frontmatter import Frontmatter, parse_frontmatter
+from skillward.skills.managed import without_lessons
 from skillward.skills.markdown import parse_markdown
 
 MAX_BYTES = 1024 * 1024
@@ -80,7 +81,7 @@ class Skill:
 
     @cached_property
     def document(self) -> Document:
-        return parse_markdown(self.body, self.frontmatter.lines + 1)
+        return parse_markdown(without_lessons(self.body), self.frontmatter.lines + 1)
 
     @cached_property
     def description_block(self) -> Block:

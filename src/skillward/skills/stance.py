@@ -25,6 +25,7 @@ _USE_CHINESE = ("用", "通过")
 _JOINED = re.compile(
     r"`[^`]*`(?:[\s,，、/]|\b(?:and|or|then|followed by|nor)\b|或|和|然后|再)*$", re.IGNORECASE
 )
+_BEFORE_LONE_WORD = re.compile(r"`(?:(?<=un `)|(?<=ute `)|(?<=oke `)|(?<=ugh `)|(?<=行 `))")
 _INTRODUCTION = re.compile(
     r"\b(?:(?:re-?)?run|execute|commands?|terminal|shell)\b|运行|执行|命令", re.IGNORECASE
 )
@@ -99,7 +100,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 def may_say_to_run(text: str) -> bool:
     """A quick test for blocks in which a lone word in backticks might be a command."""
-    return "un `" in text or "ute `" in text or "行 `" in text
+    return bool(_BEFORE_LONE_WORD.search(text))
 
 
 def says_to_run(block: Block, span: Span) -> bool:

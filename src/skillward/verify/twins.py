@@ -50,7 +50,7 @@ class Twins:
             return
         live = {entry.path: entry for entry in catalog.entries}
         self._generation = catalog.generation
-        gone = self._archived()
+        gone = self.archived()
         if gone:
             names = {entry.name for entry in live.values()}
             gone = {f":{name}": text for name, text in gone.items() if name not in names}
@@ -63,7 +63,7 @@ class Twins:
             self._descriptions.update(key, text)
         self._live, self._gone = live, gone
 
-    def _archived(self) -> dict[str, str]:
+    def archived(self) -> dict[str, str]:
         """The description, by name, of what is in a host's archive, or archived in history."""
         self._archive.refresh()
         rows = self._library.records.rows("SELECT name, description FROM heads WHERE archived")

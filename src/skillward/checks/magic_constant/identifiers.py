@@ -9,7 +9,8 @@ from itertools import islice
 from skillward.checks.magic_constant.judgement import is_order, is_rule
 from skillward.checks.magic_constant.mention import Mention
 from skillward.checks.magic_constant.page import Page, Place, Shape, pattern
-from skillward.checks.magic_constant.wording import is_dummy_number, is_stand_in, names, parts
+from skillward.checks.magic_constant.wording import is_dummy_number, is_stand_in, parts
+from skillward.checks.prose import names
 
 _NAME = r"[A-Za-z][\w.-]{1,60} (?<![.-]) (?![\w<{$*(-]|\.[\w<{$])"
 _COMPOUND = r"[a-z]{1,30}[-_.][a-z0-9]"
@@ -51,7 +52,7 @@ _USER_IN_COMMAND = Shape(
 _USER_IN_PROSE = Shape(
     "in as |in to |as `|as user|user `|` user|user is|username|account | @|`@|用户|账号",
     rf"""
-    (?: \b(?:[Ll]og(?:ged)?|[Ss]ign)\s?in\s(?:to\s[\w\s]{{1,24}}\s)?as\s(?:the\s)?(?:user\s)?`?
+    (?: \b(?:[Ll]og(?:ged)?|[Ss]ign|SSH)\s?in\s(?:to\s[\w\s]{{1,24}}\s)?as\s(?:the\s)?(?:user\s)?`?
       | \b(?:[Cc]onnect|[Aa]uthenticate|SSH)\sas\s`
       | \b(?:as|[Uu]se)\s(?:the\s)?(?:user|account)\s` | \bas\suser\s
       | \b(?:[Uu]ser\s?name|account|[Tt]he\s\w{{2,12}}\suser)\s(?:is\s)?(?:always\s)?`
@@ -84,10 +85,13 @@ def is_one_user(mention: Mention) -> bool:
 
 
 _ACCOUNT = Shape(
-    "--pro|--context|c0",
+    "--pro|--context|c0|0000000|id ",
     r"""
     --(?:project|profile|context)[=\s]["']? ([a-z]\w{0,30}(?:-\w{1,30}){1,4})\b
     | \b(C0[0-9A-Z]{7,10})\b(?!/)  # a Slack channel; with a slash, a thread that is cited
+    | \b(?:[Cc]hat|[Cc]hannel|[Gg]roup|[Aa]ccount)(?:[\s_](?:id|ID))?(?:\sis)?
+      [\s:=`]{1,3} (-?\d{8,19})\b
+    | \b(?:id|ID)(?:\sis)?\s`? ((?=\w*\d)(?=[\w-]*[A-Z])(?=[\w-]*[a-z])[\w-]{25,60})\b  # a document
     """,
 )
 
@@ -100,6 +104,9 @@ def is_one_account(mention: Mention) -> bool:
     value = mention.value
     if value.startswith("C0"):
         return "XXX" not in value and is_order(mention)
+    if not value.islower():
+        is_made_up = "12345" in value or len(set(value)) < 4
+        return not is_made_up and not mention.in_sample and is_rule(mention)
     is_cloud = re.search(r"\b(?:gcloud|bq|aws|az|kubectl|helm)\s", " ".join(mention.nearby))
     return bool(is_cloud) and not is_stand_in(value) and not value.endswith("-id")
 

@@ -14,7 +14,8 @@ from skillward.checks.magic_constant.kinds import Kind
 from skillward.checks.magic_constant.mention import Mention, prose
 from skillward.checks.magic_constant.page import pattern
 from skillward.checks.magic_constant.scope import is_scoped
-from skillward.checks.magic_constant.wording import Phrases, Words, names
+from skillward.checks.magic_constant.wording import Phrases, Words
+from skillward.checks.prose import names
 
 _REPEATS_JUDGED = 4
 _OUTPUT_LANGUAGES = names("text txt plaintext output log diff markdown md mermaid http")

@@ -9,7 +9,8 @@ from ipaddress import IPv4Address, IPv4Network
 from skillward.checks.magic_constant import wording
 from skillward.checks.magic_constant.mention import Mention
 from skillward.checks.magic_constant.page import Page, Place, Shape, pattern
-from skillward.checks.magic_constant.wording import Words, is_stand_in, names
+from skillward.checks.magic_constant.wording import Words, is_stand_in
+from skillward.checks.prose import names
 
 # A port that is a product's own default has a named source, once the skill names the product.
 _DEFAULT_PORTS = {
@@ -34,6 +35,17 @@ _DEFAULT_PORTS = {
     "9200": "elastic opensearch", "9222": "chrom cdp devtools", "9229": "node",
     "9443": "portainer", "11211": "memcache", "11434": "ollama", "15672": "rabbit",
     "16686": "jaeger", "19530": "milvus", "25565": "minecraft", "27017": "mongo",
+    "1025": "mailhog mailpit", "1194": "openvpn", "1337": "strapi", "1880": "node-red",
+    "1935": "rtmp", "2019": "caddy", "2368": "ghost", "3001": "kuma", "4646": "nomad",
+    "5005": "jdwp rasa", "5037": "adb", "5044": "logstash", "5060": "sip", "5555": "adb flower",
+    "5984": "couch", "6060": "pprof", "7233": "temporal", "7700": "meili", "7878": "radarr",
+    "8025": "mailhog mailpit", "8006": "proxmox", "8081": "metro nexus", "8096": "jellyfin",
+    "8125": "statsd", "8265": "ray", "8384": "syncthing", "8545": "anvil hardhat geth",
+    "8554": "rtsp", "8883": "mqtt", "8983": "solr", "8989": "sonarr", "9001": "minio supervisor",
+    "9003": "xdebug", "9042": "cassandra", "9050": "tor", "9091": "transmission pushgateway",
+    "9411": "zipkin", "9418": "git", "10250": "kubelet", "19999": "netdata", "26257": "cockroach",
+    "30000": "nodeport",
+    "32400": "plex", "32768": "ephemeral", "49152": "ephemeral dynamic", "54321": "supabase",
     "50051": "grpc", "51820": "wireguard",
 }  # fmt: skip
 _SAMPLE_PORTS = names("3000 3001 4000 5000 8000 8001 8080 8081 8443 8888 9000")
@@ -69,7 +81,7 @@ _PORT_IN_OTHER_WORDS = Shape(
 _SETS_PORT = pattern(
     r"""
     (?: --?(?:[a-z-]{0,20}-)?(?:port|listen|bind|inspect|publish|addr)[=\s]\S{0,16}
-      | \s-[plLRbD]\s?\S{0,16}
+      | [\s`]-[plLRbD]\s?\S{0,16}
       | http\.server\s | runserver\s\S{0,16} | listen[\s(] | expose\s | port-forward\s.{0,60}
       | \bport=(?=\d+\s+[a-z.]) | (?:run|serve|server)\(.{0,60} | http\s | -S\s\S{0,16} ) $
     """,

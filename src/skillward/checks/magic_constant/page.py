@@ -17,7 +17,8 @@ from string import ascii_lowercase, ascii_uppercase
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from skillward.checks.magic_constant.wording import GENERIC, ORDER, names, parts
+from skillward.checks.magic_constant.wording import GENERIC, ORDER, parts
+from skillward.checks.prose import names
 from skillward.skills.document import Block
 from skillward.skills.skill import Skill
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from skillward.checks.magic_constant.mention import Mention
 from skillward.checks.magic_constant.page import Page, Place, pattern
-from skillward.checks.magic_constant.wording import is_stand_in, names
+from skillward.checks.magic_constant.wording import is_stand_in
+from skillward.checks.prose import names
 
 # All that is under one folder is one finding, so each shape ends at the part that is personal.
 _FOLDER = r"(?u:\w[\w.-]{0,60}) (?<!\.) (?![\w<{$*-])"

@@ -12,7 +12,8 @@ from skillward.checks.magic_constant import wording
 from skillward.checks.magic_constant.judgement import is_order, is_rule
 from skillward.checks.magic_constant.mention import Mention, prose
 from skillward.checks.magic_constant.page import Page, Place, Shape
-from skillward.checks.magic_constant.wording import Phrases, is_dummy_number, is_stand_in, names
+from skillward.checks.magic_constant.wording import Phrases, is_dummy_number, is_stand_in
+from skillward.checks.prose import names
 
 _REF = r"[A-Za-z][\w./-]{1,80} (?<![./-]) (?![\w/<{$*-]|\.\w)"
 _PREFIXES = "feat|feature|fix|bugfix|hotfix|release|chore"

@@ -7,7 +7,8 @@ import re
 from skillward.checks.magic_constant import wording
 from skillward.checks.magic_constant.mention import REACH, Mention, prose
 from skillward.checks.magic_constant.page import Page, pattern
-from skillward.checks.magic_constant.wording import GENERIC, Words, names, parts
+from skillward.checks.magic_constant.wording import GENERIC, Words, parts
+from skillward.checks.prose import names
 
 _OWNERS = "repo|repository|monorepo|project|codebase|cluster|workspace|team|lab|homelab|fork"
 # These are as often a part of what is being done ("in the `api` service") as they are a scope.
@@ -29,7 +30,7 @@ _CHINESE_SCOPE = re.compile(
 )
 _CLUES = frozenset(f"{_OWNERS}|{_PLACES}|nas|only|specific|目|库|群|队|统".split("|"))
 _CONFIG_FILE = re.compile(
-    r"\.(?:ya?ml|toml|json|env|ini|conf|cfg|[jt]s|tf|lock)\b|[a-z]file\b|README"
+    r"\.(?:ya?ml|toml|json|env|ini|conf|cfg|[jt]s|tf|lock|md)\b|[a-z]file\b|README"
 )
 # "A Python project" is any of a million.
 _TECHNOLOGIES = names("""

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
+from skillward.checks.prose import names
+
 # A path, an address or an identifier is one word, so `example.com` does not say "example".
 _WORD = re.compile(r"[a-z0-9]+(?:[-_./'][a-z0-9]+)*|[^\W\x00-\x7f]")
 
@@ -42,10 +44,6 @@ class Phrases:
         for phrase in map(Words, self._source.split(",")):
             starts.setdefault(phrase.words[0], []).append(phrase.line)
         return starts
-
-
-def names(text: str) -> frozenset[str]:
-    return frozenset(text.split())
 
 
 EXAMPLE = Phrases("""
@@ -124,7 +122,8 @@ LOOK_IT_UP = Phrases("""
     never assume, hint, hints, may differ, can differ, might differ, will differ, differs, varies,
     may vary, can vary, may change, may have changed, substitute, replace it with, replace with,
     replace this, with your own, with yours, adjust, or whatever, or whichever, or wherever,
-    source of truth, if unset, if not set, configurable, 为准, 不要假设, 仅供参考, 仅作参考, 线索,
+    source of truth, if unset, if not set, configurable, to change it, to override,
+    override it, override with, 为准, 不要假设, 仅供参考, 仅作参考, 线索,
     替换为, 替换成, 换成你, 可能不同, 可能会变, 按实际, 根据实际
 """)
 THE_REAL_ONE = Phrases("""
@@ -133,8 +132,8 @@ THE_REAL_ONE = Phrases("""
 """)
 SOURCE = Phrases("""
     defined in, set in, declared in, pinned in, pinned by, configured in, specified in, listed in,
-    recorded in, see, per, states, as in, comes from, come from, taken from, pins, fixed by,
-    定义在, 配置在, 来自, 取自, 中定义
+    recorded in, see, per, states, lists, says, as in, comes from, come from, taken from, pins,
+    fixed by, 定义在, 配置在, 来自, 取自, 中定义
 """)
 ONLY = Phrases("""
     only, applies to, apply to, specific to, this skill, this runbook, this procedure, this guide,

@@ -1,7 +1,9 @@
 """A command runs a program that is not installed, and the skill does not say where it comes from.
 
-Commands are read from shell blocks, and from unlabelled blocks and inline code that the text says
-to run. The program is looked for on PATH, so the result depends on the machine.
+Commands are read from shell blocks, from calls of the terminal tool or of `subprocess`, and from
+unlabelled blocks and inline code that the text says to run. In a short skill, it is enough that
+they have an option or a file. The program is looked for on PATH, so the result depends on the
+machine.
 
 A program passes when the skill declares it (`prerequisites.commands`, `requirements.commands`,
 OpenClaw's `requires.bins`, or in words), installs it, defines it, bundles it, or checks for it
@@ -53,6 +55,16 @@ _MAX_PROGRAMS = 300  # each may cost a search of the text; real skills run a few
 _STAND_IN = re.compile(r"(?:my|your|some|example|other)[-_]|my(?:app|tool|cmd|command|script|cli)")
 # `if [ -f go.mod ]; then go build; fi` runs only in a project that has the program.
 _CONDITION = re.compile(r"\s*(?:if )?\[+ -[def] ")
+_SHORT_SKILL = 2500  # characters
+_ARGUMENT = re.compile(r"--?[A-Za-z]|[~$*]|\.{0,2}/|[\w./-]+\.[a-z]{2,4}$")
+# The code is something to read, to write down or to say.
+_IS_TEXT = re.compile(
+    r"""\b(?:shows?|prints?|says?|reads?|returns?|add|put|write|send|search\ for|set|reply|answer
+          |like|named|called|labell?e?d?)\b[^,;]{0,30}(?:§|:$) | \b(?:as|written)\ §
+      | \b(?:errors?|messages?|logs?|outputs?|headers?|titles?|subject|lines?|chat|bot|query|text
+          |config\w*|dockerfile|directive)\b | ^in(?:side)?\ [^,]{1,30}, | 输出|显示|日志|消息""",
+    re.VERBOSE,
+)
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
@@ -71,7 +83,9 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
                 continue
             if context.installed(program) or provided.plainly(program):
                 settled.add(program)
-            elif snippet.presented and _is_to_run_here(snippet, command):
+            elif (
+                snippet.presented or _can_only_be_run(snippet, command, skill)
+            ) and _is_to_run_here(snippet, command):
                 settled.add(program)
                 if snippet.span and provided.as_argument(program):
                     continue
@@ -87,6 +101,24 @@ def _may_be_program(command: SimpleCommand) -> bool:
     return parts[0] not in vocabulary.VERBS or (len(parts) > 1 and parts[-1] in ("cli", "tool"))
 
 
+def _can_only_be_run(snippet: Snippet, command: SimpleCommand, skill: Skill) -> bool:
+    """Nothing says to run it, but it has an option, a file or a verb, as commands do.
+
+    A long skill is a manual, in which these are mostly the subcommands of the tool at hand.
+    """
+    if len(skill.body) > _SHORT_SKILL or not command.words or command.program in vocabulary.VERBS:
+        return False
+    block = snippet.block if snippet.span else snippet.document.before(snippet.block)
+    at = snippet.span.offset if snippet.span else len(block.text) if block else 0
+    # Two plain words are also a name, as in "the event `session start`", unless they stand apart.
+    stands_apart = not block or not block.text[max(0, at - 20) : at].rstrip("* ")[-1:].isalpha()
+    has_verb = command.words[0] in vocabulary.VERBS and stands_apart
+    if not has_verb and not any(map(_ARGUMENT.match, command.words)):
+        return False
+    said = block.sentence_at(at).text[:400] if block else ""
+    return not _IS_TEXT.search(re.sub("`[^`]*`", "§", said).lower())
+
+
 def _is_to_run_here(snippet: Snippet, command: SimpleCommand) -> bool:
     has_option = any(word.startswith("-") for word in command.words[:8])
     if not has_option and not snippet.script.complete:
@@ -95,7 +127,8 @@ def _is_to_run_here(snippet: Snippet, command: SimpleCommand) -> bool:
         first = command.words[0] if command.words else ""
         if snippet.form != "shell" or first not in vocabulary.VERBS:
             return False
-    if snippet.span and not has_option and _is_phrase(snippet.block, snippet.span, command):
+    inline = snippet.span if snippet.form == "inline" else None
+    if inline and not has_option and _is_phrase(snippet.block, inline, command):
         return False
     if _CONDITION.match(snippet.line_of(command)):
         return False
@@ -110,7 +143,7 @@ def _is_phrase(block: Block, span: Span, command: SimpleCommand) -> bool:
     """In "use `solution filters`", neither the verb nor the words say that this is a command."""
     if command.program in vocabulary.WELL_KNOWN or not vocabulary.VERBS.isdisjoint(command.words):
         return False
-    if re.search(r"[$/.<~\"-]", span.text):
+    if re.search(r"[$/.<~*\"-]", span.text):
         return False
     lead = block.text[max(0, span.offset - 60) : span.offset].lower()
     return not re.search(r"\b(?:run|execut|invok|call|command|pipe|launch)|运行|执行|命令", lead)

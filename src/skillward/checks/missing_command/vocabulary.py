@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
+from skillward.checks.prose import names
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_BUILT_IN = _words("""
+_BUILT_IN = names("""
     alias autoload bg bind bindkey break builtin caller case cd command compdef compgen compinit
     complete continue coproc declare dirs disown do done echo elif else enable esac eval exec exit
     export false fc fg fi for function getopts hash help history if in jobs kill let local logout
@@ -16,7 +13,7 @@ _BUILT_IN = _words("""
     unset unsetopt until wait while deactivate
 """)
 # Each belongs to one system, so a skill that uses it says by that alone where it applies.
-_OF_ONE_SYSTEM = _words("""
+_OF_ONE_SYSTEM = names("""
     afplay brew caffeinate codesign csrutil defaults diskutil ditto dscacheutil dscl hdiutil
     ioreg launchctl log mdfind mdls mdutil networksetup open osascript otool pbcopy pbpaste plutil
     pmset port say screencapture scutil security shortcuts sips softwareupdate spctl sw_vers
@@ -31,10 +28,10 @@ _OF_ONE_SYSTEM = _words("""
     robocopy sc schtasks scoop setx start taskkill tasklist where winget wmic wsl wslpath
 """)
 # Shell functions that a profile defines, which are on nobody's PATH.
-_SHELL_FUNCTIONS = _words("conda module nvm rvm sdk workon")
-_STAND_INS = _words("app bar baz cli cmd1 cmd2 command1 command2 foo program script tool xxx")
+_SHELL_FUNCTIONS = names("conda module nvm rvm sdk workon")
+_STAND_INS = names("app bar baz cli cmd1 cmd2 command1 command2 foo program script tool xxx")
 # Skills write calls of the agent's own tools in shell blocks, and mislabel other languages.
-_NOT_SHELL = _words("""
+_NOT_SHELL = names("""
     cronjob delegate_task memory process read_file search_files skill_manage skill_view terminal
     web_extract web_search write_file
     assert async await class const def except from import new raise try var with yield
@@ -42,7 +39,7 @@ _NOT_SHELL = _words("""
 """)
 NEVER_MISSING = _BUILT_IN | _OF_ONE_SYSTEM | _SHELL_FUNCTIONS | _STAND_INS | _NOT_SHELL
 
-VERBS = _words("""
+VERBS = names("""
     add analyze apply assemble auth build call cancel check clean close config configure connect
     convert create debug decay delete deploy describe destroy dev diagnose disable doctor down
     download edit enable evaluate export fetch fix format generate get identify import init inspect
@@ -52,7 +49,7 @@ VERBS = _words("""
 """)
 """In prose, "run `apply`" or "use `list --all`" means a subcommand of the program at hand."""
 
-PROJECT_TOOLS = _words("""
+PROJECT_TOOLS = names("""
     alembic bandit biome black celery coverage cypress django-admin eslint flake8 flask gunicorn
     isort jest mkdocs mocha mypy next nox nx playwright pre-commit prettier prisma pylint pyright
     pytest rails rake rspec rubocop ruff sphinx-build stylelint tox ts-node tsc tsx turbo twine
@@ -60,12 +57,12 @@ PROJECT_TOOLS = _words("""
 """)
 """They come with the project that the skill is used in, and are on PATH only inside it."""
 
-EVERYDAY = _words("""
+EVERYDAY = names("""
     awk basename bash cat chmod chown cp cut date df diff dirname du env find grep gzip head ln ls
     mkdir mktemp mv ps rm sed sh sleep sort tail tar tee touch tr uname uniq wc which
 """)
 
-WELL_KNOWN = _words("""
+WELL_KNOWN = names("""
     ansible ansible-playbook argocd aws az azd bazel bun bundle cargo claude clang cmake codex
     composer curl dart dbt deno docker docker-compose dotnet ffmpeg ffprobe firebase flutter flux
     fly gcc gcloud gem gh git glab go gpg gradle grep helm hermes heroku hugo istioctl java jq kind
@@ -76,7 +73,7 @@ WELL_KNOWN = _words("""
 """)
 
 PROGRAMS_OF = {
-    package: _words(programs)
+    package: names(programs)
     for packages, programs in {
         "ansible": "ansible-galaxy ansible-playbook ansible-vault",
         "awscli": "aws",

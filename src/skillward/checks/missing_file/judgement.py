@@ -95,6 +95,8 @@ class Judge:
                 said = sentence + self._lead_in(mention.block)
                 sure = "skill" in said.lower() or "技能" in said or path.endswith((".py", ".sh"))
                 return Claim.CERTAIN if usual or (sure and not folder) else Claim.LIKELY
+            if not folder:
+                return Claim.LIKELY if self._is_further_reading(path, before) else Claim.NONE
             return Claim.LIKELY if usual and (listed or consulted) else Claim.NONE
         if owned or listed:
             return Claim.CERTAIN
@@ -141,11 +143,18 @@ class Judge:
             return False
         if mention.start <= 3 and self._introduction(mention.block) is Claim.CERTAIN:
             return True
-        return bool(words.NAMED_AS_OWN.search("§".join(_around(mention))))
+        before, after = _around(mention)
+        named = words.NAMED_AS_OWN.search(f"{before}§{after}")
+        return bool(named) or (not slash and self._is_further_reading(mention.path, before))
+
+    def _is_further_reading(self, name: str, before: str) -> bool:
+        """ "See FORMS.md", in a skill that has no project for it to be in."""
+        is_guide = words.GUIDE.fullmatch(name.lower())
+        return bool(is_guide) and _is_pointer(before) and not self._works_elsewhere
 
     def _is_foreign(self, mention: Mention, before: str, after: str, consulted: int) -> bool:
         if mention.form == "link":  # it is resolved from this file, whatever the sentence says
-            return False
+            return consulted < 0 and bool(words.TEXT_TO_WRITE.search(before))
         if mention.path.startswith("reference") and consulted >= 0:
             before = before[consulted:]  # "To review the user's project, read `references/…`"
         # What follows bears on the path only at once: "`x` in the repo", but not

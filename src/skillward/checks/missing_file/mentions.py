@@ -59,6 +59,7 @@ _OWN_WORDS = ("bundled", "included", "ompan", "{basedir}", "../", "技能", "带
 _NAME = re.compile(
     r"(?:(?:python3?|bash|sh|node|uv run) )?(?P<path>(?!\.\w)[\w./-]{1,200})(?: -.*| <.*)?"
 )
+_POINTED_AT = re.compile(r"(?:ee|ead|onsult|efer to) `?(\w[\w-]{0,60}\.md)\b")
 _NOT_RELATIVE = re.compile(
     r"[/~\\?#]|[\w+.-]{1,30}:|www\.|[\w.-]{1,100}\.(?:com|org|net|io|dev|ai|cn)(?:/|$)|[^/]*@"
 )
@@ -94,6 +95,7 @@ def find_mentions(skill: Skill) -> Iterator[Mention]:
     hinted = {
         *document.blocks_matching(_NEAR_SKILL),
         *document.blocks_with([*_OWN_WORDS, *unusual]),
+        *(block for block in document.blocks_with([".md"]) if _POINTED_AT.search(block.text)),
     }
     hinted.update(_introduced_by(hinted, document))
     supported = set(document.blocks_matching(_NEAR_SUPPORT))
@@ -106,7 +108,7 @@ def find_mentions(skill: Skill) -> Iterator[Mention]:
         found = [*_support_paths(block, skill)] if block in supported else []
         if block in hinted:
             found += _anchored_paths(block, skill) if "/" in block.text else ()
-            found += _names(block) if block.raw_spans else ()
+            found += _names(block) if block.is_prose else ()
         if block.raw_links and (
             found or not all(_is_settled(to, skill) for to, _ in block.raw_links)
         ):
@@ -160,6 +162,8 @@ def _links(block: Block) -> Iterator[_Found]:
 
 
 def _names(block: Block) -> Iterator[_Found]:
+    for page in _POINTED_AT.finditer(block.text) if ".md" in block.text else ():
+        yield *page.span(1), page[1], "name"
     for index, (code, _) in enumerate(block.raw_spans):
         if code.endswith(_ENDINGS) or ".py " in code or ".sh " in code:
             match = _NAME.fullmatch(code)

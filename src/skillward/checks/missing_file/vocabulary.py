@@ -39,6 +39,19 @@ NAMED_AS_OWN = re.compile(
 )
 """The same, right beside the path. A bare file name needs that much."""
 
+TEXT_TO_WRITE = re.compile(
+    r"""\b(?:add|insert|put|paste|append|embed|write)\b .{0,60} (?::|\bas|\blike) [ ]$
+      | \b(?:their|user['’]s)\b .{0,30} \b(?:links?|points?)[ ](?:to|at)[ ]$""",
+    re.VERBOSE,
+)
+"""Before a link: it is quoted from another document, or is to be written into one."""
+
+GUIDE = re.compile(
+    r"[\w-]*(?:reference|examples?|forms|advanced|guide|cheat-?sheet|checklist|recipes|faq|usage"
+    r"|troubleshooting|patterns|details|templates?)\.md"
+)
+"""What skills call their second page."""
+
 HELPER = _any(r"helpers? | wrappers? | (?:is|are)~provided", "辅助脚本")
 FILES_HEADING = _any(r"scripts? | templates? | assets | examples | files", "脚本 | 模板")
 
@@ -49,9 +62,15 @@ FOREIGN = _any(
     | (?:in|from|of|at|inside|within|under|to|into)~(?:the|your|their|that|this|an?|each|its)
       ~(?:[\w'’`./-]+~){0,3}?
       (?:repo|repository|monorepo|project|codebase|checkout|clone|workspace|worktree|sdk|package
-        |app|source~tree|container|image|server|host|install|vault|working~directory)(?!~skill)
+        |app|(?:web)?site|theme|archive|tarball|download|pull~request|pr|diff
+        |source~tree|container|image|server|host|install|vault|working~directory)(?!~skill)
     | (?:repo|repository|project|workspace)[-~](?:root|level|local|files?|scripts?)
     | (?:repo|repository|project|codebase)s?~(?:has|have|keeps?|ships?|provides?|contains?|uses?)
+    | clon(?:e|ed|ing)~(?:the|a|their|it) | check(?:ed|ing)?~out~the
+    | (?:open|enter|fork)~the~(?:repo|repository|project)
+    | (?:which|that|it)~(?:calls|runs|invokes)(?=~`?§)
+    | you(?:~have|'ve)?(?:~just)?~(?:wrote|written|created|generated|saved|made)
+    | in~(?:laravel|rails|django|flask|hugo|jekyll|helm|spring|phoenix|symfony|android|unity)
     | upstream | their | your~own
     """,
     "(?:项目|仓库|工程|代码库|工作区)(?:的|中|里|内|下|根目录) | 用户的",
@@ -129,7 +148,7 @@ CONSULT = _any(
       see | read | re-read | consult | refer~to | load | open | follow(?:ing)? | check
       | review | per
     | run(?:ning)? | execute | invoke | call(?!~it) | us(?:e|ing) | with | via | from
-    | apply | source
+    | apply | source | render(?!~.*~(?:to|into|as)\b)
     | copy(?!~.*~(?:to|into|as)\b) | fill~(?:in|out) | start~(?:at|with) | based~on | according~to
     | against | look~(?:\w+~){0,3}(?:in|at)
     | (?:format|layout|structure|template|rules|style)~(?:of|in|at)

@@ -7,15 +7,23 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from skillward.checks.negative_claim.subjects import last_tool_in, subject_after, subject_before
-from skillward.checks.negative_claim.wordings import CHINESE, CHINESE_CUE, ENGLISH, Kind, Wording
+from skillward.checks.negative_claim.wordings import (
+    CHINESE,
+    CHINESE_CUE,
+    COMPLAINT,
+    ENGLISH,
+    Kind,
+    Wording,
+)
 from skillward.checks.prose import NEAR, is_quoted, plain, prose_of
 from skillward.skills.document import Block, Sentence
 from skillward.skills.skill import Skill
 from skillward.text import excerpt
 
-_CUES = frozenset().union(*(wording.cues for wording in ENGLISH))
+_CUES = frozenset().union(*(wording.cues for wording in ENGLISH), COMPLAINT.cues)
 _BY_CUE = {cue: [wording for wording in ENGLISH if cue in wording.cues] for cue in _CUES}
 _BEFORE_CUE, _AFTER_CUE = 28, 48  # how far a wording reaches
+_COMPLAINT_REACH = 64
 
 
 @dataclass(frozen=True)
@@ -106,6 +114,10 @@ def find_claims(skill: Skill) -> Iterator[Claim]:
                 taken = match.end()
                 yield Claim(block, wording, *match.span())
                 break
+        if cue in COMPLAINT.cues:
+            match = COMPLAINT.phrases.pattern.search(text, at, at + _COMPLAINT_REACH)
+            if match and match.end() < at + _COMPLAINT_REACH:
+                yield Claim(block, COMPLAINT, *match.span())
     for block in prose.chinese:
         if CHINESE_CUE.search(block.text):
             yield from _chinese_claims(block)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from skillward.checks.negative_claim import signs
 from skillward.checks.negative_claim.claims import Claim
-from skillward.checks.negative_claim.subjects import PROGRAMS, Sort, sort_of
+from skillward.checks.negative_claim.subjects import NAMES_OWN_TOOL, PROGRAMS, Sort, sort_of
 from skillward.checks.negative_claim.wordings import Kind
 from skillward.checks.prose import NEAR, is_quoted, plain
 from skillward.skills.document import Document
@@ -37,6 +37,8 @@ class _Reading:
             return kind is Kind.FAULT and self.sort is Sort.OWN_TOOL and not self._is_scoped()
         if kind is Kind.INCIDENT:
             return self.banned and self.sort >= Sort.TOOL
+        if kind is Kind.COMPLAINT:
+            return self._complaint_condemns()
         if kind is Kind.LIMIT:
             return self._limit_condemns()
         if kind is Kind.BAN:
@@ -61,6 +63,17 @@ class _Reading:
         alone = len(self.block.sentences) == 1 and not re.search(r"[,;:，；]|because", self.near)
         return self._troubled() or (alone and self.sort is Sort.OWN_TOOL)
 
+    def _complaint_condemns(self) -> bool:
+        """The tool has to be the subject: "ask the tool, and never guess" says nothing of it."""
+        subject = plain(self.claim.stated_subject)
+        if not subject and signs.PRONOUN_SUBJECT.search(self.before[-24:]):
+            subject = plain(self.claim.subject)
+        is_named = len(subject.split()) <= 4 and NAMES_OWN_TOOL.search(subject)
+        if subject in ("tool", "tools"):  # any program, in a skill about one
+            return False
+        is_bare = self.block.kind == "heading" or self.before.endswith(("and ", "; ", ", ", ": "))
+        return bool(is_named) and not is_bare and not self._is_scoped()
+
     def _troubled(self) -> bool:
         return self.here or bool(signs.TROUBLE.search(self._around(80)))
 
@@ -73,7 +86,9 @@ class _Reading:
         if not signs.LIMIT_HINT.search(self._around(45)):
             return False
         if self.here:
-            return bool(signs.MEANS.search(self.after[:60])) or self.sort >= Sort.TOOL
+            means = signs.MEANS.search(self.after[:60]) or signs.MEANS.opens(self.before)
+            means = means or signs.MEANS.search(plain(self.claim.predicate))
+            return bool(means) or self.sort >= Sort.TOOL
         if signs.THEREFORE.search(self.before[-60:]) and signs.INCIDENT.search(self.near):
             return True
         if signs.OWN_MEANS.opens(self.after.lstrip()) and self._is_about_the_agent():

@@ -8,7 +8,8 @@ _PLACE = "environment | env | machine | box | host | system | sandbox | setup | 
 HERE = Phrases(
     rf"""here | (this | our | my | the current | the agent's)( \w+)?
     ( {_PLACE} | mac | laptop | vm | install\w* | deployment | workspace | runtime | agent)
-    | the sandbox | (from | in | inside) `?(execute_code | hermes) | for (us | me)""",
+    | the sandbox | from the agent | (from | in | inside) `?(execute_code | hermes)
+    | for (us | me)""",
     "这里 | 这台 | 本机 | (当前 | 本 | 此 | 这个 | 该)的?(环境 | 机器 | 系统 | 服务器) | 沙[箱盒]",
 )
 _USE = """use | using | call(ing)? | try(ing)? | attempt(ing)? | run(ning)? | invoke | touch | retry
@@ -19,13 +20,15 @@ BAN = Phrases(
     ( ever | even)? ({_USE}) | (don't | do not) (bother | waste \w+)( with | on | {_USE})?
     | avoid( using | calling)? | skip | abandon | ignore(?= (it | the tool)\b) | give up( on)?)
     (?P<what>( [^\s,;.!|—:]+){{0,4}}?)
-    ( again | at all | any\s?more | entirely | altogether | from now on | in( the)? future | ever)*
+    ( again | at all( costs)? | any\s?more | entirely | altogether | from now on
+    | in( the)? future | ever)*
     (?=\s*($ | [,;.!|—:)] | -\s | and\b | because\b))
     | (never | not) (to )?be (used | called | tried)(?=\sagain | \s*[.;!])
     | not worth (trying | using | calling | retrying) | from now on | going forward | for good
     | (tell | inform) (the )?users? (that )?(\S+ ){{1,3}}(can't | cannot | not possible
     | unavailable) | forget (about )?it | (not going to | won't | will not | will never) (change
     | be fixed) | never will | as if it (\w+ ){{1,2}}exist | (should | must) be avoided
+    | (i | we) no longer (use | call) (it | them) | leave (it | them) alone
     | always will | in (all )?future sessions | permanently(?=\s*[.;!,])""",
     r"""(不要 | 别 | 禁止 | 勿 | 不必 | 不用 | 无需 | 避免 | 不)(再去? | (?<!不))(使用 | 调用 | 尝试
     | 重试 | 用 | 试 | 碰)
@@ -33,27 +36,11 @@ BAN = Phrases(
     | 今后(一律 | 都) | 直接(放弃 | 跳过)""",
 )
 BAN_CUES = (
-    *("never", "don't", "do not", "stop", "must not", "should", "no need", "avoid", "skip"),
-    *("abandon", "ignore", "give up", " be ", "worth", "now on", "forward", "for good", "tell"),
-    *(
-        "inform",
-        "forget",
-        "change",
-        "fixed",
-        "as if",
-        "always will",
-        "future",
-        "permanently",
-        "不",
-        "别",
-        "禁",
-        "勿",
-        "无需",
-        "避免",
-        "后",
-        "直接",
-    ),
-)
+    "never", "don't", "do not", "stop", "must not", "should", "no need", "avoid", "skip", "abandon",
+    "ignore", "give up", " be ", "worth", "now on", "forward", "for good", "tell", "inform",
+    "forget", "change", "fixed", "as if", "always will", "future", "permanently", "no longer",
+    "alone", "不", "别", "禁", "勿", "无需", "避免", "后", "直接",
+)  # fmt: skip
 ORDER_MAY_START = Phrases(
     marks=r"(^ | [^\w\s/→] | \b(so | and | just | you | we | please | then | but | therefore))\s*$"
 )
@@ -90,7 +77,7 @@ MEANS = Phrases(
     | launch\w* | push | e-?mail | execute\w* | render\w* | build | start\w* | search\w* | play\w*
     | convert\w*""",
     """使用 | 安装 | 运行 | 访问 | 联网 | 发送 | 上传 | 下载 | 调用 | 连接 | 打开 | 执行 | 生成
-    | 读取""",
+    | 读取 | [装发读传]不""",
 )
 TROUBLE = Phrases(
     r"""fail\w* | errors? | nothing | empty | blank | stuck | hang\w* | slow | wrong | garbled
@@ -117,15 +104,19 @@ LIMIT_HINT = Phrases(
 )
 """A limit with none of these words close by is not worth a closer look."""
 ALWAYS = Phrases("at all | any | anything | ever | period", "任何 | 根本 | 完全")
+PRONOUN_SUBJECT = Phrases(marks=r"\b(it | they)( is | are | just | only | \w+ly)*\s$")
 FINITE = Phrases(
     r"is | are | was | \w+n't | does | do | has | have | there's | lacks?", "[不没未被]"
 )
-EVERYWHERE = Phrases("any | anything | every | all | most | practice | general | good")
+EVERYWHERE = Phrases(
+    "any | anything | every | all | most | practice | general | good | ages | ever"
+)
 
 # What shows that it is not asserted.
 
 SUPPOSED = Phrases(
-    r"""(?<!as\s)if | when | whenever | unless | until | in case | once(?= \w+ (is | are | has))
+    r"""(?<!as\s)if | when | whenever | unless | until | in case
+    | once(?= (?!and)\w+ (is | are | has))
     | whether | while | where | suppose | otherwise | without | should(?= the | it) | or else
     | (^ | (?<=,\s))(after | before)""",
     """如果 | 若 | 假如 | 一旦 | 万一 | 当(?!前) | 除非 | 遇到 | 是否 | 否则 | 时[，,] | 如遇
@@ -202,7 +193,7 @@ REMEDY = Phrases(
     | 即可(恢复 | 解决)""",
 )
 NEGATED = Phrases(
-    marks=r"""(\b(not | never | no | cannot) | n't)( \w+){0,3}\s*$
+    marks=r"""(\b(not | never | no | nobody | cannot) | n't)( \w+){0,3}\s*$
     | (不要 | 别 | 不必 | 无需 | 不用 | 不是 | 勿)再?$"""
 )
 CONTINUES = Phrases("it | them | so | therefore | again", "它 | 所以 | 因此 | 以后")

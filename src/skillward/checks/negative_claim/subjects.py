@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from enum import IntEnum
 
-from skillward.checks.prose import Phrases, plain
+from skillward.checks.prose import Phrases, names, plain
 
 
 class Sort(IntEnum):
@@ -16,19 +16,23 @@ class Sort(IntEnum):
     """One of the agent's own means of acting, which a wrong claim takes away from it."""
 
 
-_OWN_TOOLS = Phrases(
-    r"""tools? | toolset | browser | browsing | web (search\w* | access | extract\w* | fetch\w*)
+_OWN = r"""tools? | toolset | browser | browsing | web (search\w* | access | extract\w* | fetch\w*)
     | internet | network( access)? | terminal | shell access | sub-?agents? | delegation | vision
-    | mcp( server)? | code execution | image generation | text.to.speech | webfetch | websearch
+    | mcp( server)? | code execution | image (generation | analysis)
+    | text.to.speech | tts | webfetch
+    | websearch | cron( jobs)?
     | (browser | web | mcp | vision | image | skills? | session | memory)_\w+ | cronjob
-    | (read | write)_file | search_files | execute_code | delegate_task | send_message""",
-    "工具 | 浏览器 | 联网 | 网络 | 外网 | 终端 | 搜索 | 子代理 | 语音合成 | 图片生成",
+    | (read | write)_file | search_files | execute_code | delegate_task | send_message"""
+_OWN_TOOLS = Phrases(
+    _OWN,
+    "工具 | 浏览器 | 联网 | 网络 | 外网 | 终端 | 搜索 | 子代理 | 语音合成 | 图片生成 | 定时任务",
 )
+NAMES_OWN_TOOL = Phrases(rf"({_OWN})`?$")
 _TOOLS = Phrases(
     r"""apis? | cli | commands? | endpoints? | servers? | services? | integration | plugins?
     | connector | library | sdk | wrapper | scripts? | features? | flag | extension | daemon | proxy
     | gateway | provider | backend | client | webhooks? | mirror | registry | sandbox | scheduler
-    | search | uploads? | downloads? | attachments? | screenshots? | ocr | tts | scraping | scraper
+    | search | uploads? | downloads? | attachments? | screenshots? | ocr | scraping | scraper
     | automation | connection | export(er)? | converter | parser | linter | formatter | debugger
     | runner | gpu | installs? | installer | sync | bot | module | utility | binary | clipboard
     | transcription""",
@@ -49,62 +53,11 @@ _CLAUSE_BREAK = Phrases(
     r"so | because | since | but | that | though | although | as | if | when | while | where | why",
     r"[,;:] | [—–→|（，；：] | \s-+\s | \( | 因为 | 所以 | 由于 | 但是? | 如果",
 )
-_HELPING_WORDS = frozenset(
-    [
-        "is",
-        "are",
-        "was",
-        "were",
-        "has",
-        "have",
-        "had",
-        "been",
-        "be",
-        "will",
-        "would",
-        "does",
-        "do",
-        "did",
-        "just",
-        "simply",
-        "also",
-        "still",
-        "now",
-        "all",
-        "both",
-        "always",
-        "often",
-        "so",
-        "too",
-        "quite",
-        "very",
-        "a",
-        "an",
-        "the",
-        "plain",
-        "seems",
-        "seem",
-        "appears",
-        "to",
-        "remains",
-        "gets",
-        "got",
-        "already",
-        "considered",
-        "as",
-        "and",
-        "then",
-        "it's",
-        "that's",
-        "they're",
-        "itself",
-        "here",
-        "pretty",
-        "much",
-        "basically",
-        "kept",
-    ]
-)
+_HELPING_WORDS = names("""
+    is are was were has have had been be will would does do did just simply also still now all both
+    always often so too quite very a an the plain seems seem appears to remains gets got already
+    considered as and then it's that's they're itself here pretty much basically kept
+""")
 _LEAD_IN = Phrases(
     marks=r"(the | an? | our | your | any | all | to | using | calling | trying | running)\s+"
 )

@@ -14,6 +14,7 @@ class Kind(Enum):
     LIMIT = "it cannot do something"
     INCIDENT = "it failed"
     DISMISSAL = "it is not worth trying"
+    COMPLAINT = "it does its job badly"
     BAN = "it must not be used"
 
 
@@ -42,11 +43,11 @@ OWN_TOOL_NAMES = """web_search web_extract web_fetch browser_navigate browser_cl
 ENGLISH = (
     _en(
         Kind.FAULT,
-        "work works worked working functional functioning usable",
+        "work works worked working function functional functioning usable",
         r"""(\w+n't | not | cannot | never | no longer | stopped | fails? to | refuses? to)
             ( \w+ly | ever | even | seem to | be made to | been)?
-            ( work(s | ed | ing)?(?! around | from (a | memory)) | (?<!non-)functional | functioning
-            | usable) """,
+            ( work(s | ed | ing)?(?! around | from (a | memory)) | (?<!non-)functional
+            | function(s | ing)?(?! (as | like | \w+s)\b) | usable)""",
     ),
     _en(Kind.FAULT, "none neither", r"(none | neither) of(?=( \S+){1,4} works?\b)", follows=True),
     _en(
@@ -58,7 +59,7 @@ ENGLISH = (
         r"""(broken | busted | borked | useless | unusable | unreliable | worthless | hopeless
             | pointless | futile | flaky | buggy | bugged | defunct | dead( end | weight)? | kaput
         | toast | inoperable | non-?functional | untrustworthy | garbage | junk | hosed
-            | doomed | no-go)
+            | doomed | no-go)(?! to (call | use | try)\b)
             (?=\s*($ | [^\w\s`'"/-] | -\s) | \s+(and | so | but | here | on | in | for | at | to
             | since | because | now | as | with | from | under | when | if | until | unless | again
             | right | inside | due | beyond | every | these | without | today | after)\b)""",
@@ -68,18 +69,19 @@ ENGLISH = (
         "always constantly consistently invariably keeps",
         r"""(always | constantly | consistently | invariably | keeps)( just)?
             ( fail\w* | tim(es? | ing) out | hang\w* | crash\w*
-        | (errors(?! \w+(?<!out)\b) | erroring) | stalls | break(s | ing) | dies | freez\w+
+        | (errors?(?! \w+(?<!out)\b) | erroring) | stalls | break(s | ing) | dies | freez\w+
         | [45]\d\d'?s | refused | rejected | denied | down | (return\w* | giv\w+ | comes? back
         | throws? | gets?)
             ( an? | up)? (empty | nothing | blank | errors? | garbage | [45]\d\d | blocked))""",
     ),
     _en(
         Kind.FAULT,
-        "fails fail hangs crashes errors times rejects refuses every+time",
+        "fails fail hangs crashes errors times rejects refuses every+time to+fail",
         r"""(fails? | hangs | crashes | errors( out)? | times out | rejects | refuses
             | comes? (out | back) (blank | black | empty))( on)?
             ( (every | each)( single)? (time | call | attempt | request | run | page | query | file)
-            | forever | all the time | constantly | no matter | without exception)""",
+            | forever | all the time | constantly | no matter | without exception | everything)
+            | (guaranteed | bound | certain | sure | destined) to fail""",
     ),
     _en(
         Kind.FAULT,
@@ -91,9 +93,15 @@ ENGLISH = (
     ),
     _en(
         Kind.FAULT,
-        "trusted relied waste lost commission nothing of+order go+through respond",
-        r"""(cannot | can't | not to) be (trusted | relied on) | a( \w+)? waste of (time | effort)
-            | a lost cause | out of commission | is out of order | nothing but (errors | garbage)
+        """trusted relied depended waste lost commission nothing of+order of+service be+used
+        ever go+through respond no+good starter the+trouble whatever""",
+        r"""(cannot | can't | not to) be (trusted | (relied | depended) (up)?on)
+            | no good(?=\s*[.,;]) | a non-starter | not worth the trouble
+            | fails( \S+){0,3} whatever | a( \w+)? waste of (time | effort)
+            | a lost cause | out of commission | (is | are)( \w+ly)? out of (order | service)
+            | (cannot | can't) be used(?=\s*($ | [.!;] | at all))
+            | (won't ever | will never) (give | return | produce | load | finish | succeed)
+            | nothing but (errors | garbage)
             | (don't | doesn't | do not | does not | never) (go through | respond)(?=\s*[.,;])
             | good for nothing
             | (does | returns | yields) (absolutely )?nothing(?=\s*($ | [.,;!])
@@ -115,32 +123,40 @@ ENGLISH = (
     ),
     _en(
         Kind.ABSENCE,
-        "internet network access browser gpu sudo connectivity working",
+        "internet network access browser gpu sudo connectivity working functioning",
         r"""((there's | there is | there are) no | (has | have) no
         | (don't | do not | doesn't | does not) have | lacks? | (^ | (?<=[.:]\s))no)
             (?= (an? | any | outbound)?\s*(internet | network | (\w+ )?access | browser | gpu | sudo
-            | connectivity | working)\b)""",
+            | connectivity | working | functioning)\b)""",
         follows=True,
     ),
     _en(
         Kind.LIMIT,
-        "cannot can't won't unable incapable impossible possible unsupported supported",
-        r"""(cannot | can't)(?! be (trusted | relied | made to work) | work) | unable to
-        | incapable of | impossible | unsupported | (isn't | aren't | not) (possible | supported)
-            | won't (start | launch | run | load | connect | install | open)""",
+        """cannot can't won't unable incapable capable impossible possible unsupported supported
+        the+question the+ability the+means refuses refuse""",
+        r"""(cannot | can't)(?! be (trusted | relied | depended | made to work
+        | used(?=\s*($ | [.!;]))) | work) | unable to
+        | (incapable | (isn't | aren't | not) capable) of | lacks? the (ability | means) to
+        | impossible | unsupported | (isn't | aren't | not) (possible | supported)
+            | out of the question | (won't | refuses? to)
+              ( start | launch | run | load | connect | install | open)""",
     ),
     _en(
         Kind.LIMIT,
-        "way ability support",
-        "no (way | ability) (to | of) | (doesn't | does not) support",
+        "way ability support nothing",
+        "no (way | ability) (to | of) | (doesn't | does not) support | nothing can be",
     ),
     _en(
         Kind.DISMISSAL,
-        "bother waste no+point worth forget gave given steer stay pretend",
+        """pointless futile no+use circumstances
+        bother waste no+point worth forget gave given steer stay pretend count+on write+off""",
         r"""(don't | do not | never)( even)? (bother( with)?
             | waste( \w+){1,2} (with | on | using | trying | calling))
             | (no point( in)? | not worth)(?= \w+ing\b)
         | forget( about)?(?<!t\sforget)(?<!never\sforget)(?= the | `) | (gave | given) up on
+        | (don't | do not | never) count on | write off(?= the | `)
+        | (pointless | futile | no use)( to (call | use | try) | (?= \w+ing\b))
+        | under no circumstances (call | use | try)(?= \S+\s*[.;,])
         | steer clear of | stay away from | pretend( that)?""",
         follows=True,
     ),
@@ -165,6 +181,29 @@ ENGLISH = (
             ( [45]\d\d | empty | nothing | blank | errors? | no results | zero)""",
     ),
 )
+COMPLAINT = _en(
+    Kind.COMPLAINT,
+    f"""tool tools browser browsing subagent subagents sub+agent sub+agents vision tts speech
+    delegation cron     web+search web+extraction cron+jobs mcp+server {OWN_TOOL_NAMES}""",
+    r"""(never | no longer | (do | does | will)( simply | just)? not | (don | doesn | won)'t)
+        ( ever)? (return | respond | answer | fire | trigger | run | start | launch | finish | load
+            | complete | deliver | save | connect | come back | help | do | find | succeed | open)s?
+        ( anything( useful)? | at all | any\s?more)?
+        (?=\s*($ | [.;!] | ,\s(so | and)\b | (here | (in | on) this)\b))
+    | \w+s (no (useful | usable | results | output | effect) | nothing | only (silence | noise))
+        (?=( \w+)?\s*($ | [.;!,]))
+    | (corrupts | mangles | garbles | butchers | chokes on (every | any)\w* | misfires)
+    | hallucinates(?=\s*($ | [.;!]))
+    | (hangs? | crash(es)? | freezes? | stalls? | errors out | times out | fails)
+        ( forever | indefinitely | immediately | instantly)?(?=\s*($ | [.;!] | ,\s(so | and)\b))
+    | ((?<=is\s) | (?<=are\s) | (?<=ly\s) | (?<=all\s) | (?<=just\s))
+        (a no-op | not an option | bust | flawed | defective | faulty | unstable | shot | cursed
+        | an? (disaster | joke | mess | trap | dud | liability | nightmare) | terrible | awful
+        | rubbish | trash | beyond (repair | help | saving))
+        (?=\s*($ | [.;!,:]) | \s(and | here | in this)\b)""",
+)
+"""Too loose to say of just anything. It is sought only after the name of an agent's own tool."""
+
 CHINESE_CUE = Phrases(marks="[不没无未坏挂废失瘫虚摆错崩卡超空被别弃回]")
 """Each of the Chinese phrases has one of these characters."""
 CHINESE = (
@@ -174,7 +213,9 @@ CHINESE = (
         | 用)(?=\s*($ | [，。；！、,;!）|—] | 了 | 的)) | 用不了 | 不好使 | 不管用 | 不起作用
         | 不工作 | 行不通 | 走不通 | 跑不(通 | 起来 | 了) | 调不通 | 坏了 | 坏掉 | 是坏的 | 已损坏
         | 挂了 | 废了 | 是废的 | 已经?失效 | 失效了 | 失灵 | 瘫痪 | 不可靠 | 不靠谱 | 靠不住
-        | 形同虚设 | 是个?摆设 | (毫无 | 没有?)用处 | 没有?用(?=[，。；！])
+        | 是不行的 | 形同虚设 | 没戏 | 报废 | 什么都\w(不到 | 不了)
+        | 从来?不(触发 | 响应 | 生效 | 返回)
+        | 是个?摆设 | (毫无 | 没有?)用处 | 没有?用(?=[，。；！])
         | (总是 | 总会 | 老是 | 一直 | 永远 | 始终 | 每次\w{0,20}.{0,4}都 | 必定 | 必然)会?是?
             (失败 | 超时 | 报错 | 崩溃 | 卡死 | 卡住 | 出错 | 返回空) | 从来?(没有? | 未)成功""",
     ),
@@ -192,7 +233,7 @@ CHINESE = (
     _zh(
         Kind.DISMISSAL,
         """(以后 | 今后 | 永远)都?(不要 | 别)再?(使用 | 调用 | 尝试 | 用 | 碰)
-            | (别 | 不要)浪费时间 | 放弃使用""",
+            | (别 | 不要)浪费时间 | 放弃使用 | (别 | 不要)指望""",
         follows=True,
     ),
     _zh(Kind.BAN, "(不要 | 别)再?(使用 | 调用 | 尝试 | 用)", follows=True),

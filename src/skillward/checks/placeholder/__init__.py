@@ -5,6 +5,7 @@ English and Chinese, and reports:
 
 - a note such as `TODO: add the command`, `TBD` or "details coming soon", also in an HTML comment,
   a shell example or the description;
+- an author's note about the writing itself, such as "I still need to write this part";
 - filler, such as lorem ipsum, or a step that is only `...`;
 - a template's leftovers, such as `[Describe the steps here]` or `{{step_one}}`;
 - a body that is empty or has only headings, and an empty section such as "Steps".
@@ -42,7 +43,7 @@ Passes:
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from skillward.checks.context import Context
 from skillward.checks.finding import Finding
@@ -68,6 +69,20 @@ _FIX = (
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
     if skill.unreadable or (skill.frontmatter.problem and not skill.frontmatter.lines):
         return  # where the body starts is unknown, and `frontmatter` says why
+    blocks = skill.document.blocks
+    if all(block.kind == "heading" or _is_comment(block) for block in blocks):
+        yield _finding(
+            blocks[0].line if blocks else max(1, skill.frontmatter.lines),
+            "empty body",
+            "The body has no instructions." if blocks else "The body is empty.",
+            "Below the frontmatter, write what to do: `1. Run …`, `2. Check that …`.",
+        )
+    else:
+        yield from _marked(skill)
+        yield from _empty_sections(blocks)
+
+
+def _marked(skill: Skill) -> Iterator[Finding]:
     setting, seen = Setting(skill), set()
     places: set[tuple[int, int]] = set()
     for count, (block, mark) in enumerate(find_marks(skill)):
@@ -87,19 +102,9 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
         if subject not in seen:
             seen.add(subject)
             yield _finding(sentence.line, subject, f'"{said}" is {mark.sort.value}.', _FIX)
-    yield from _empty_parts(skill)
 
 
-def _empty_parts(skill: Skill) -> Iterator[Finding]:
-    blocks = skill.document.blocks
-    if all(block.kind == "heading" or _is_comment(block) for block in blocks):
-        yield _finding(
-            blocks[0].line if blocks else max(1, skill.frontmatter.lines),
-            "empty body",
-            "The body has no instructions." if blocks else "The body is empty.",
-            "Below the frontmatter, write what to do: `1. Run …`, `2. Check that …`.",
-        )
-        return
+def _empty_sections(blocks: Sequence[Block]) -> Iterator[Finding]:
     titles = set()
     for block, after in zip(blocks, [*blocks[1:], None], strict=True):
         if block.kind != "heading" or (after and after.kind != "heading"):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import Enum
 from itertools import chain
 
+from skillward.checks.placeholder.notes import only_puts_off
 from skillward.checks.prose import Phrases, cues, plain
 
 
@@ -27,25 +28,28 @@ class Mark:
     end: int
 
 
-MARKER_CUES = cues("todo tbd fixme xxx wip tba tbc placeholder stub")
+MARKER_CUES = cues("todo to+do tbd fixme xxx wip tba tbc placeholder stub")
 PROMISE_CUES = cues(
     """lorem later soon written filled documented construction unfinished omitted truncated
     unchanged blah goes stub follow"""
 )
-CHINESE_CUE = Phrases(marks="[待补占] | 此处 | 这里 | 写[完好] | [编填撰]写 | 完善 | [工设]中")
+CHINESE_CUE = Phrases(
+    marks="[待补占] | 此处 | 这里 | [写想][完好] | 再写 | [编填撰]写 | 完善 | [工设]中"
+)
 
 # A marker opens a sentence, a cell, a comment or an aside, and is not the first of a list of
 # markers or part of a name, as in "TODO list". Or it is a value: "the limit is TBD".
 _MARKER = re.compile(
     r"""(?: ^ | [.:|(\[<{—–：（【。，,\n\#] | \s-\s | <!-- | // ) [\s*_⚠️🚧]{0,6}
         (?P<note> (?: TODO | FIXME | TBD | TBA | TBC | WIP | XXX(?=:) | PLACEHOLDER | STUB
-                    | (?i: todo | fixme | tbd )(?= \**[:：] | \W*$ ) )
+                    | (?i: to-?do | fixme | tbd )(?= \**[:：] | \W*$ ) )
           (?= [*_]* (?: \s*(?: $ | [:：;|(（)）\]】>}!—–。🚧\n] | \.(?!\w) | -[\s-] ) | ,\s[a-z]
                       | \s+(?: add | write | fill | document | describe | finish | explain | figure
                              | find | check | confirm | verify | decide | fix | once | after )\b
+                      | \s+(?: the | this | these | we | I | need | needs )\b
                       | \s*(?:补|写|添加|完善) ) ) )
-      | \b(?: is | are | still | to | at | of | steps | details | command ) \s+
-        (?P<value> TB[DA] ) (?= \s*(?: $ | [.,;)(—] | seconds | minutes ) )""",
+      | \b(?: is | are | still | to | at | of | steps | details | command | [A-Z]{3,12} ) \s+
+        (?P<value> TB[DA] ) (?= \s*(?: $ | [.,;)(\]—] | seconds | minutes ) )""",
     re.VERBOSE,
 )
 _LISTED = re.compile(r"(?:[A-Z]{3}|ipsum)\W+$")
@@ -70,6 +74,7 @@ _PROMISE = Phrases(
     r"""(?<![等期对接招])(待 | 稍后再? | 后续再? | 以后再? | 回头再?)(补充 | 补全 | 完善 | 填写
     | 编写 | 补上? | 撰写)
     (?=\s*($ | [:：，。）)\]】|…])) | (此处 | 这里)(填写 | 补充 | 省略 | 插入)
+    | (之后 | 以后 | 回头 | 稍后 | 有空)再写(?=\W*$) | 这(一步 | 部分 | 节)还没有?(想好 | 写)
     | (尚未 | 还没有?)(编写 | 写完 | 写好) | (内容 | 步骤 | 细节 | 命令)待定
     | ^\W*占位(文字 | 文本 | 内容)[，。]""",
 )
@@ -109,6 +114,32 @@ _PROMPT = Phrases(
     "^(请 | 在此 | 此处 | 在这里)+(填写 | 描述 | 补充 | 输入 | 插入) | ^(填写 | 待补 | 待填)",
 )
 _VARIABLE = re.compile(r"\{\{(?<![$\w{]\{\{)\s*[^\W\d][\w .-]{0,60}\}\}")
+UNKNOWN_VALUES = (
+    re.compile(r"\?\?(?<![^\s*(]\?\?)(?:\?+(?![\w?])|(?=\s*(?:$|[|.,])))"),  # not `a ?? b`
+    re.compile(r"XX(?:(?<=\bis XX)|(?<=\bto XX)|(?<=\bafter XX))X?(?=[ .,])"),
+    re.compile(r"INSERT_\w{1,40}_HERE|FILL_(?:ME|THIS)"),
+)
+DUMMY_ITEM = Phrases(
+    r"(first | second | third) (step | item) | (item | point | tip) ([12] | one | two) | do [xy]"
+)
+STUB_COMMENT = Phrases(
+    r"(put | add | insert | write)( \w+){1,5} here | implement (this | me) | not implemented"
+)
+_NONSENSE = Phrases("(asdf)+ | foo( bar)? | test test")
+_TEMPLATE_TEXT = Phrases(
+    r"""(describe | explain)( \w+){1,3} (this | the) skill | replace this (text | line | section)
+    | (a )?(brief | short | one-line) (description | summary | explanation) of (what | this)""",
+    r"""\[(?!(user | you | assistant)\b)[a-z][^\[\]\s]*( [^\[\]\s]+){2,}\]$
+    | <(describe | add | insert) [\w\s]+>$""",
+)
+
+
+def as_whole_section(text: str) -> Sort | None:
+    """What a short paragraph is, given that its section has nothing else."""
+    said = plain(text).strip("_ .。")
+    if _NONSENSE.fills(said) or only_puts_off(text):
+        return Sort.FILLER
+    return Sort.PROMPT if _TEMPLATE_TEXT.opens(said) else None
 
 
 def markers(text: str, start: int, end: int) -> Iterator[Mark]:
@@ -140,6 +171,6 @@ def is_filler(text: str) -> bool:
     if len(text) > LONGEST_FILLER:
         return False
     value = text.rpartition(":")[2].rpartition("：")[2].strip("*_ \n")
-    if value in ("???", "？？？") or text in ("xxx", "XXX"):
+    if value == "？？？" or text in ("xxx", "XXX"):
         return True
     return _FILLER.fills(value.lower().strip("()（）[]<>!-.…。*_ "))

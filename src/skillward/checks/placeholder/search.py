@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import chain
 
-from skillward.checks.placeholder import marks
+from skillward.checks.placeholder import marks, notes
 from skillward.checks.placeholder.marks import Mark, Sort
 from skillward.checks.prose import (
     NEAR,
@@ -19,8 +19,13 @@ from skillward.checks.prose import (
 from skillward.skills.document import Block, Document
 from skillward.skills.skill import Skill
 
+_CUES = marks.CUES | notes.CUES
+_SHORT = 120
 _REACH = 60  # characters on each side of a cue
-_NO_WORK = re.compile(r"$|#|//|--|def |pass$|raise NotImplemented|TODO|TBD|FIXME")
+_NO_WORK = re.compile(
+    r"$|#|//|--|def |pass$|raise NotImplemented|\.\.\.$|echo .(?i:not impl|todo)|TODO|TBD|FIXME"
+)
+_TO_REPLACE = re.compile(r"(?i)\b(?:replace|substitute|means?|stands? for|prints?|shows?)\b")
 _ELLIPSES = ("...", "…", "……")
 
 
@@ -35,25 +40,51 @@ def find_marks(skill: Skill) -> Iterator[tuple[Block, Mark]]:
     for block in skill.document.blocks:
         if block.kind == "code":
             yield from ((block, mark) for mark in _stubbed(block))
-        elif block.text in _ELLIPSES and _is_elided(block, skill.document):
-            yield block, Mark(Sort.FILLER, 0, len(block.text))
+        elif len(block.text) < _SHORT and (sort := _as_a_whole(block, skill.document)):
+            yield block, Mark(sort, 0, len(block.text))
+
+
+def _as_a_whole(block: Block, document: Document) -> Sort | None:
+    if block.text in _ELLIPSES:
+        return Sort.FILLER if _is_elided(block, document) else None
+    if block.kind == "item":
+        if len(block.text) > 13 or not marks.DUMMY_ITEM.fills(plain(block.text)):
+            return None
+        after = document.after(block)
+        return None if after and after.parent is block else Sort.PROMPT
+    return marks.as_whole_section(block.text) if is_alone(block, document) else None
+
+
+def is_alone(block: Block, document: Document) -> bool:
+    """Whether this paragraph is all that its section has."""
+    if block.kind not in ("paragraph", "html") or block.quoted:
+        return False
+    before, after = document.before(block), document.after(block)
+    return (not before or before.kind == "heading") and (not after or after.kind == "heading")
 
 
 def _worded(prose: Prose) -> Iterator[tuple[Block, Mark]]:
-    places = prose.find(marks.CUES)
+    places = prose.find(_CUES)
+    for block, at, cue in places:
+        may_be_note = cue in notes.CUES and block.kind != "heading"
+        if may_be_note and (span := notes.note_around(block.text, at)):
+            yield block, Mark(Sort.NOTE, *span)
     for block, start, end in _stretches(places, marks.MARKER_CUES):
         yield from ((block, mark) for mark in marks.markers(block.text, start, end))
     lowered = cache(plain)
     for block, start, end in _stretches(places, marks.PROMISE_CUES):
         yield from ((block, mark) for mark in marks.promises(lowered(block.text), start, end))
-    for block in dict.fromkeys(block for block, _, _ in places):
+    for block in dict.fromkeys(block for block, _, cue in places if cue in marks.CUES):
         yield from _filler(block)
     for block in prose.chinese:
         if marks.CHINESE_CUE.search(block.text):
             found = marks.promises(plain(block.text), 0, len(block.text))
             yield from chain(((block, mark) for mark in found), _filler(block))
-    for match in re.finditer(r"\?\?\?", prose.text):
-        yield from _filler(prose.locate(match.start())[0])
+    for pattern in marks.UNKNOWN_VALUES:
+        for match in pattern.finditer(prose.text):
+            block, at = prose.locate(match.start())
+            if block.kind != "code" and not _TO_REPLACE.search(block.text, 0, NEAR):
+                yield block, Mark(Sort.FILLER, at, at + len(match[0]))
 
 
 def _stretches(
@@ -94,18 +125,18 @@ def _is_comment_on_commands(block: Block, mark: Mark) -> bool:
 def _stubbed(block: Block) -> Iterator[Mark]:
     """Other code is full of deliberate gaps, unless a gap is all that it has."""
     text = block.text
-    if len(text) < NEAR and ("NotImplemented" in text or "pass\n" in text or text.count("\n") < 2):
+    if len(text) < NEAR and (text.count("\n") < 4 or "NotImplemented" in text or "pass\n" in text):
         lines = [line.strip() for line in text.splitlines()]
         if all(_NO_WORK.match(line) for line in lines):
             yield from marks.markers(text, 0, len(text))
             for comment in re.finditer(r"(?:#|//).*", text):
                 yield from marks.promises(plain(text), *comment.span())
+                if marks.STUB_COMMENT.search(plain(comment[0])):
+                    yield Mark(Sort.NOTE, *comment.span())
 
 
 def _is_elided(block: Block, document: Document) -> bool:
     """Whether dots are a whole section or a middle step. At a list's end they mean "and so on"."""
-    if block.text not in _ELLIPSES or block.index < 0:
-        return False
     before, after = document.before(block), document.after(block)
     if block.kind == "item" and after and after.kind == "item":
         return True

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 
 from skillward.checks.placeholder.marks import Mark, Sort
+from skillward.checks.placeholder.search import is_alone
 from skillward.checks.prose import NEAR, Phrases, plain
 from skillward.skills.document import Block
 from skillward.skills.skill import Skill
@@ -28,8 +30,13 @@ _TEMPLATING = Phrases(
 _ABOUT_MARKERS = Phrases(
     r"to-?dos? | fixmes? | markers? | kanban | task (list | board) | backlog", "待办 | 看板"
 )
+_CITED = Phrases(
+    marks=r"\b(such as | like | e\.g\. | says? | reads?)\W*$ | (例如 | 比如 | 写着)\W*$"
+)
 _STATUS = Phrases(r"status | state | owner | date | due | eta", "状态")
 _OTHER_STATES = Phrases(marks=r"\b(done | doing | in.progress)\b | 已完成 | 进行中")
+_LONE_PROMPT = re.compile(r"\n\[[^\[\]\n]+\]\n")
+_LONG = 3000  # characters; a scaffold that nobody filled in is shorter
 
 
 class Setting:
@@ -42,33 +49,33 @@ class Setting:
         """Whether the mark is something that the skill talks about, and not its own gap."""
         if block.index < 0:
             return mark.sort is Sort.VARIABLE and self._is_about_templates
+        alone = is_alone(block, self.skill.document)
         leads = plain(self._leads(block))
         said = plain(block.text[max(0, mark.start - 80) : mark.start]).rpartition(". ")[2]
         if _SPECIMEN.search(leads):
             # "## Output format" over a lone "TBD" is a gap all the same.
-            return not (mark.sort in (Sort.NOTE, Sort.FILLER) and self._is_alone(block))
+            return not (mark.sort in (Sort.NOTE, Sort.FILLER) and alone)
         if mark.sort is Sort.VARIABLE:
-            return block.quoted or self._is_about_templates or bool(_FORM.search(leads))
+            return block.quoted or self._is_about_templates or bool(_FORM.search(f"{leads} {said}"))
         if mark.sort is Sort.PROMPT:
-            in_form = _FORM.search(f"{leads} {said}") and not self._is_alone(block)
+            in_form = _FORM.search(f"{leads} {said}") and not alone
             return bool(block.quoted or in_form or _SPECIMEN.search(said) or self._makes_documents)
-        return self._is_a_state(block) or bool(_ABOUT_MARKERS.search(said))
+        is_state = block.text[mark.start] != "?" and self._is_a_state(block)
+        return is_state or bool(_ABOUT_MARKERS.search(said) or _CITED.search(said))
 
     def _is_a_state(self, block: Block) -> bool:
         """Whether "TODO" is a task's state, or an entry in a list that explains markers."""
         if block.kind == "row":
             if not block.parent or _STATUS.search(plain(block.parent.text[:NEAR])):
                 return True
+        elif block.kind == "heading" and plain(block.text) == "todo":
+            return block.text != "TODO"  # a topic, as "Calendar" is
         elif block.kind not in ("item", "heading", "code"):
             return False
         if self._is_about_markers:
             return True
         blocks = self.skill.document.blocks[max(0, block.index - 2) : block.index + 3]
         return any(_OTHER_STATES.opens(plain(b.text[:20]).strip()) for b in blocks)
-
-    def _is_alone(self, block: Block) -> bool:
-        section = self.skill.document.in_section(block.section)
-        return len(section) == 2 and block.kind == "paragraph" and not block.quoted
 
     def _leads(self, block: Block) -> str:
         """The headings above a block, without the skill's title, and the line that announces it."""
@@ -96,6 +103,8 @@ class Setting:
     @cached_property
     def _makes_documents(self) -> bool:
         """Whether a template has been pasted into the body, with headings of its own."""
+        if len(self.skill.body) > _LONG and len(_LONE_PROMPT.findall(self.skill.body)) > 2:
+            return True
         return "template" in plain(self.skill.description) or any(
             block.kind == "heading" and "template" in block.text.lower()
             for block in self.skill.document.blocks
