@@ -2,10 +2,10 @@
 
 import json
 import re
-import threading
 import zlib
-from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import suppress
+
+from tests.ranking.loopback import Handler, Server
 
 DIMENSIONS = 256
 
@@ -18,19 +18,10 @@ def bag_of_words(text, same=None):
     return vector
 
 
-class Server(ThreadingHTTPServer):
-    daemon_threads = True
-
+class OllamaServer(Server):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.requests = []
+        super().__init__(_Handler)
         self.same = {}
-        self.open = threading.Event()
-        """Clear it to make the server hang, and set it to let the server go on."""
-        self.open.set()
-        self.misbehave = None
-        """Given the handler, answers in place of the server."""
 
     @property
     def settings(self):
@@ -41,7 +32,7 @@ class Server(ThreadingHTTPServer):
         return [text for request in self.requests for text in request["input"]]
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
@@ -55,24 +46,6 @@ class _Handler(BaseHTTPRequestHandler):
                 vectors = [bag_of_words(text, self.server.same) for text in request["input"]]
                 self.reply({"model": request["model"], "embeddings": vectors})
 
-    def reply(self, body, status=200, **headers):
-        data = body if isinstance(body, bytes) else json.dumps(body).encode()
-        self.send_response(status)
-        for name, value in {"Content-Length": len(data), **headers}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(data)
 
-    def log_message(self, *_):
-        pass
-
-
-@contextmanager
 def ollama_server():
-    with Server() as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.open.set()
-            server.shutdown()
+    return OllamaServer()

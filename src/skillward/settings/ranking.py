@@ -26,6 +26,14 @@ class RankingSettings:
     max_skill_chars: int = setting(
         20_000, "Characters of each skill's body that are indexed.", within=(1_000, 1_000_000)
     )
+    skill_list: Literal["full", "short"] = setting(
+        "full",
+        "With `short`, Hermes's prompt lists only a few skills. "
+        "Routing and the tool `find_skill` reach the others.",
+    )
+    short_list_size: int = setting(
+        12, "Skills on the short list: the pinned ones, then the most used.", within=(0, 200)
+    )
     embedding_backend: Literal["auto", "local", "ollama"] = setting(
         "auto",
         "Where embeddings come from. `auto` is `local` with the `semantic` extra, "

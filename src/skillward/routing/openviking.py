@@ -1,0 +1,147 @@
+"""The bridge to OpenViking: keeps copies of the skills there, and asks it which fit a prompt."""
+
+from __future__ import annotations
+
+import re
+import time
+from functools import cache
+from hashlib import sha256
+
+from skillward.atomic import locked
+from skillward.library import Library
+from skillward.services.openviking import OpenViking, OpenVikingError
+from skillward.skills.catalog import Entry
+from skillward.skills.secrets import redact
+from skillward.text import counted, excerpt
+
+_QUERY_CHARS = 4000
+_RETRY_SECONDS = 30
+_WAIT_SECONDS = 60
+_REFUSED = (400, 413, 422)  # one skill's fault, which must not stop the others
+_resting: dict[tuple[str, str], tuple[float, str]] = {}
+
+
+def check(library: Library) -> None:
+    """Raises unless the server answers and accepts the credentials."""
+    OpenViking(library.settings).names()
+
+
+def suggestions(library: Library, prompt: str) -> dict[str, float]:
+    """The skills of this library that the server finds for `prompt`, each scored from 0 to 1."""
+    server, scope = OpenViking(library.settings), _scope(library)
+    # A server that hangs may slow one turn, but not each of those that follow.
+    until, failure = _resting.get((scope, server.url), (0.0, ""))
+    if time.monotonic() < until:
+        raise OpenVikingError(failure)
+    try:
+        hits = server.find(redact(prompt[: 2 * _QUERY_CHARS])[:_QUERY_CHARS])
+    except OpenVikingError as error:
+        _resting[scope, server.url] = time.monotonic() + _RETRY_SECONDS, str(error)
+        raise
+    # A person may have put a skill there under its own name.
+    names = {
+        n: e.name for e in library.catalog.entries for n in (e.name, _copy_name(scope, e.name))
+    }
+    weakest_first = sorted(hits, key=lambda hit: hit.score)
+    return {names[hit.name]: min(hit.score, 1.0) for hit in weakest_first if hit.name in names}
+
+
+def mirror(library: Library) -> int:
+    """Bring the server's copies up to date, and say how many that changed. It can be cut short."""
+    library.store.open()
+    try:
+        with locked(library.profile.home / "openviking.lock", _WAIT_SECONDS):
+            return _Mirror(library).update()
+    except TimeoutError:
+        raise OpenVikingError("Another process is still copying skills to OpenViking.") from None
+
+
+class _Mirror:
+    def __init__(self, library: Library) -> None:
+        self.library, self.store = library, library.store
+        self.server, scope = OpenViking(library.settings), _scope(library)
+        self.place = _digest(f"{self.server.tenant} {scope}")
+        hidden = library.hidden()
+        offered = [entry for entry in library.catalog.entries if entry.path not in hidden]
+        self.wanted = {_copy_name(scope, entry.name): entry for entry in reversed(offered)}
+        query = "SELECT name, digest FROM openviking_owned_names WHERE place = ?"
+        self.owned = {name: digest for name, digest in self.store.rows(query, self.place)}
+        self.present = self.server.names()
+
+    def update(self) -> int:
+        gone = self.owned.keys() - self.wanted.keys()
+        for name in gone:
+            if name in self.present:
+                self.server.delete(name)
+            forget = "DELETE FROM openviking_owned_names WHERE place = ? AND name = ?"
+            self.store.run(forget, self.place, name)
+        changed, refused = len(gone), []
+        for name, entry in self.wanted.items():
+            try:
+                changed += self._copy(name, entry)
+            except OpenVikingError as error:
+                if error.status not in _REFUSED:
+                    raise
+                refused.append(entry.name)
+        self._write_plan()
+        if refused:
+            which = excerpt(", ".join(refused), 200)
+            raise OpenVikingError(f"OpenViking refused {counted(len(refused), 'skill')}: {which}.")
+        return changed
+
+    def _copy(self, name: str, entry: Entry) -> bool:
+        text, there = self._document(name, entry), name in self.present
+        if there and (name not in self.owned or self.owned[name] == _digest(text)):
+            return False
+        self._own(name, "")  # first, since a write that times out may still happen
+        if there:
+            self.server.replace(name, text)
+        else:
+            self.server.add(text)
+        self._own(name, _digest(text))
+        return True
+
+    def _own(self, name: str, digest: str) -> None:
+        self.store.insert("openviking_owned_names", place=self.place, name=name, digest=digest)
+
+    def _document(self, name: str, entry: Entry) -> str:
+        import yaml
+
+        head = {
+            "name": name,
+            "description": redact(f"{entry.name}: {entry.description}")[:1024],
+            "metadata": {"source": "hermes-skill-router", "skill": entry.name},
+        }
+        body = redact(entry.load().body)[: self.library.settings.max_skill_chars]
+        return f"---\n{yaml.safe_dump(head, allow_unicode=True, sort_keys=False)}---\n{body}"
+
+    def _write_plan(self) -> None:
+        home = self.library.profile.hermes_home
+        profile = home.name if home and home.parent.name == "profiles" else "default"
+        uri = self.library.settings.openviking_plan_uri.replace("{profile}", _slug(profile))
+        lines = sorted(
+            f"- {excerpt(entry.name, 100)} ({name}): {excerpt(redact(entry.description), 200)}"
+            for name, entry in self.wanted.items()
+        )
+        text, key = "\n".join(["# Skills", "", *lines, ""]), f"openviking plan {self.place}"
+        if uri and self.store.get(key) != _digest(uri + text):
+            self.server.write(uri, text)
+            self.store.put(key, _digest(uri + text))
+
+
+def _scope(library: Library) -> str:
+    """Sets this library's copies apart from those of other profiles on the same server."""
+    return " ".join(map(str, [library.profile.home, *(root.path for root in library.roots[:1])]))
+
+
+@cache
+def _copy_name(scope: str, name: str) -> str:
+    return f"hermes-{_slug(name)}-{_digest(f'{scope} {name}')[:10]}"
+
+
+def _slug(name: str) -> str:
+    return re.sub("[^a-z0-9]+", "-", name.lower())[:46].strip("-") or "skill"
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()
