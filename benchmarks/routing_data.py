@@ -8,11 +8,15 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import ClassVar
+from zlib import crc32
 
 from benchmarks.corpus import records, shared
+from skillward.library import Library
+from skillward.profile import Profile
 from skillward.routing.ranking import Ranker, weights
 from skillward.routing.ranking.entry import Record
 from skillward.routing.ranking.vectors import Vectors
+from skillward.routing.router import Router
 from skillward.services.embeddings import Vector, make_embedder
 from skillward.settings.ranking import RankingSettings
 from skillward.skills.skill import Skill
@@ -122,6 +126,22 @@ def ranker_over(library: Sequence[Sample], folder: Path | None, scope: str = "")
     return ranker
 
 
+def write_skills(library: Iterable[Sample], root: Path) -> None:
+    for skill in library:
+        file = root / skill.name / "SKILL.md"
+        if not file.exists() or file.read_text("utf-8") != skill.text:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(skill.text, "utf-8")
+
+
+def router_over(library: Iterable[Sample], scratch: Path) -> Router:
+    """The product's own router, with default settings, over these skills as folders."""
+    skills = list(library)
+    root = scratch / f"skills-{crc32(' '.join(skill.name for skill in skills).encode()):08x}"
+    write_skills(skills, root)
+    return Router(Library.open([root], Profile(scratch / "home", None)))
+
+
 def small_libraries(
     pool: Sequence[Sample], asked: Sequence[Prompt], size: int, count: int, seed: str
 ) -> Iterator[tuple[list[Sample], list[Prompt]]]:
@@ -146,3 +166,14 @@ def small_libraries(
 def percent(outcomes: Iterable[object]) -> float:
     counted = [bool(outcome) for outcome in outcomes]
     return 100 * sum(counted) / len(counted) if counted else float("nan")
+
+
+def p95(values: Iterable[float]) -> float:
+    ordered = sorted(values)
+    return ordered[int(0.95 * len(ordered))]
+
+
+def table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    cells = ([f"{v:,.1f}" if isinstance(v, float) else str(v) for v in row] for row in rows)
+    rule = ["---", *["--:"] * (len(heads) - 1)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (heads, rule, *cells))

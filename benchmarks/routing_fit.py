@@ -34,7 +34,7 @@ Floats = NDArray[np.float64]
 _RIDGE = 3e-3
 _GATE_RIDGE = 3e-5
 # How much each kind of case counts in the gate, however many there are of it.
-_KIND_SHARES = {"right": 1.0, "abstain": 1.25, "absent": 0.2}
+_KIND_SHARES = {"right": 1.0, "abstain": 1.0, "absent": 0.2}
 _SMALL_LIBRARIES = {3: 50, 10: 50, 60: 14}
 _SMALL_SHARE = 0.25
 _TERSE_SHARE = 0.5
@@ -169,7 +169,7 @@ def _fit_gate(cases: Sequence[GateCase]) -> Signs:
     signed = np.array([np.multiply(case.signs, 1 if case.accept else -1) for case in cases])
     shares = np.array([case.share for case in cases])
     # The manner of a prompt differs most between people, so its weights are held down.
-    firmness = Signs(0, 1, 1, 1, 1, 1, 1, 20, own_work=20, general_question=20, meaning=0.2)
+    firmness = Signs(0, 1, 1, 1, 1, 1, 30, 1, 10, own_work=10, general_question=10, meaning=0.2)
     ridge = _GATE_RIDGE * np.array(firmness)
 
     def loss(tried: Floats) -> float:

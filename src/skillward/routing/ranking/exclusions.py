@@ -15,7 +15,7 @@ _OPENER = re.compile(
     r"""\b(?: (?:do\s not|don['’]t|never|should\s not|must\s not|not\s to) \s (?:be\s)?
               (?:use|trigger|activate|invoke|load|apply)d? \b (?:\s (?:this\s skill|this|it)\b)?
             | (?:does\s not|doesn['’]t) \s (?:handle|cover|support|apply|do)\b
-            | not \s (?:(?:intended|meant|suitable|designed)\s)? (?:for|when)\b
+            | not \s (?:(?:intended|meant|suitable|designed|applicable)\s)? (?:for|when)\b
             | (?:skip|avoid) \s (?:this\s skill\s|this\s|it\s)? (?:for|when|if)\b
             | nicht \s (?:(?:verwenden|nutzen|benutzen|geeignet)\b|für\b|bei\b) )
         | 不适用于? | 不适合 | 不要?用于 | 请勿用于""",
@@ -23,7 +23,7 @@ _OPENER = re.compile(
 )
 # "For scans, see ocr" and "Use ocr instead" send the reader elsewhere.
 _REFERRAL = re.compile(
-    r"""^(?:for|if|to)\b .{1,300}? [,:—–-] \s? (?:see|use|prefer) \s (?!this\b|it\b|when\b)
+    r"""^(?:for|if|to)\b .{1,300}? [\s,:—–-] (?:see|use|prefer) \s (?!this\b|it\b|when\b)
         (?:the\s)? `?[\w:-]+`? (?:\s skill)? (?:\s instead | \s? (?:[.;(]|$) | \s or\s)
       | \b(?:use|see|prefer) \s (?:the\s)? \S+ (?:\s skill)? \s instead\b (?!\s of)
       | ^(?:distinct\s from|different\s from|not\s to\s be\s confused\s with|unlike) \s `?\w+-[\w-]+""",
@@ -31,20 +31,25 @@ _REFERRAL = re.compile(
 )
 _ASIDE = re.compile(r"\([^()]{0,200}\)")
 _COMMENT = re.compile(
-    r"""[;；。|→—–] | \.\s | \s-{1,2}>?\s | \b(?:because|since|as\ this)\b
+    r"""[;；。|→—–] | \.\s | \s-{1,2}>?\s | \b(?:because|since|as\ this)\b | \s(?:use|see)\s\S+$
       | [,:，]\s? (?:use|see|prefer|that|which|this|nutze|请|使用)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _CONTRAST = re.compile(r"(?:but\s)?(?:not|rather|instead|unless|except)\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])")
 _CASE_END = re.compile(r"[,，、:]|\s(?:or|oder)\s|或者?")
-_OWN_AGAIN = re.compile(r"[;,] this (?:skill|one) ")
-_RESUMED = re.compile(r"[;；]\s*(?=use (?:it |this |this skill )?(?:for|when|to)\b)", re.IGNORECASE)
+_LEAD_IN = re.compile(r"^(?:to|for|if|when)\s+\w+\s+or\s", re.IGNORECASE)
+# A semicolon parts what the skill is for from what it is not for as often as a full stop does.
+_TURN = re.compile(
+    r"[;；]\s*(?=use (?:it |this |this skill )?(?:for|when|to)\b|for |this (?:skill|one) )",
+    re.IGNORECASE,
+)
+_ELSEWHERE = re.compile(r"; use \w+-[\w/-]+ (?=for\b)")
 
 
 def opens_exclusion(text: str) -> bool:
     """Whether a line of the body starts with "Do not use for" or the like, said of the skill."""
-    start = text[:80].lstrip("*_ ❌🚫")
+    start = text[:80].replace("*", "").lstrip("_ ❌🚫")
     opener = _OPENER.match(start)
     # "Do not use sudo" is an instruction, which says nothing about when the skill applies.
     return bool(
@@ -59,14 +64,12 @@ def split_description(description: str) -> tuple[str, list[str]]:
     """The description without its exclusions, and those."""
     kept: list[str] = []
     excluded: list[str] = []
-    for sentence in _SENTENCE_END.split(_RESUMED.sub(". ", " ".join(description.split()))):
-        if opener := _OPENER.search(sentence):
+    for sentence in _SENTENCE_END.split(_TURN.sub(". ", " ".join(description.split()))):
+        if opener := _OPENER.search(sentence) or _ELSEWHERE.search(sentence):
             kept.append(sentence[: opener.start()])
-            excluded.append(sentence[opener.start() :])
+            excluded.append(sentence[opener.end() :])
         elif kept and _REFERRAL.search(sentence):
-            referral, *own = _OWN_AGAIN.split(sentence, maxsplit=1)
-            excluded.append(referral)
-            kept += own
+            excluded.append(sentence)
         else:
             kept.append(sentence)
     return " ".join(kept).strip(), excluded
@@ -77,7 +80,8 @@ def cases(exclusion: str) -> list[str]:
 
     What follows them is left out: a reason or a referral, which often tells what the skill is for.
     """
-    text = _ASIDE.sub("", _OPENER.sub("", exclusion)).lstrip(" *_:：|—–-")
-    first = _COMMENT.split(text, maxsplit=1)[0]
+    text = _ASIDE.sub("", _OPENER.sub("", exclusion.replace("*", ""))).lstrip(" _:：|—–-")
+    # In "To build or change a plugin", building is no case of its own.
+    first = _LEAD_IN.sub("", _COMMENT.split(text, maxsplit=1)[0])
     parts = (part.strip(" *_:.。—–-") for part in _CASE_END.split(first))
     return [part for part in parts if part and not _CONTRAST.match(part)]

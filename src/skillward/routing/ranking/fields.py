@@ -23,7 +23,7 @@ _LINK_TARGET = re.compile(r"\]\([^()\s]{1,500}\)")
 _DESCRIPTION_CHARS = 4000
 _USES_CHARS = 2000
 _OPENING_CHARS = 1500
-_SUMMARY_CHARS = 400
+_PASSAGE_CHARS = 600
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,12 @@ class Fields:
 
     @property
     def summary(self) -> str:
-        """What an embedding model reads: the description, and the start of its uses or text."""
-        lead = f"{re.sub('[-_]', ' ', self.name)}: {self.description}"[: 2 * _SUMMARY_CHARS]
-        return f"{lead} {' '.join((self.uses or self.opening).split())[:_SUMMARY_CHARS]}".strip()
+        """What an embedding model reads, one passage a line."""
+        what, _, when = self.description.partition(". ")
+        passages = (f"{re.sub('[-_]', ' ', self.name)}: {what}", when, self.uses or self.opening)
+        return "\n".join(
+            " ".join(text.split())[:_PASSAGE_CHARS] for text in passages if text.strip()
+        )
 
 
 def read_fields(skill: Skill, max_chars: int) -> Fields:

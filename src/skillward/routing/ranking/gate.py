@@ -25,6 +25,7 @@ def signs(best: Match, comparison: Comparison) -> Signs:
         named=min(in_name / (len(terms(best.name)) or 1), 1.0),
         chance=log1p(sum(others[4:5])),
         library_size=log(comparison.size),
+        relevance_by_size=log1p(best.relevance) * log(comparison.size),
         prompt_length=log1p(len(query.terms)),
         asks_for_work=bool(query.action),
         own_work=comparison.manner.own_work,

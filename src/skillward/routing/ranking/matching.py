@@ -14,7 +14,7 @@ from skillward.routing.ranking.query import Query, english_rarity
 T = TypeVar("T")
 _POSTINGS_READ = 500
 _FEWEST_POSTINGS = 10
-_STATED = 0.55
+_STATED = 0.45
 _EXCLUSION_FORCE = 2.5
 _MOST_EXCLUDED = 0.9
 

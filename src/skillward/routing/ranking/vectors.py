@@ -16,6 +16,7 @@ from typing import NamedTuple
 from skillward.routing.ranking.cache_file import CacheFile, CacheLostError
 from skillward.routing.ranking.comparison import Similarities
 from skillward.services.embeddings import Embedder, EmbeddingError, Vector
+from skillward.services.embeddings.interface import unit_vector
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS vectors (digest BLOB UNIQUE, vector BLOB)"
 _SPARE_VECTORS = 5000
@@ -65,7 +66,7 @@ class Vectors:
             wanted = [text for text in texts if text not in self._known]
             for start in range(0, len(wanted), self._batch_size):
                 batch = wanted[start : start + self._batch_size]
-                self._store(batch, self._embed(batch), keep=len(texts) + _SPARE_VECTORS)
+                self._store(batch, self._embed_skills(batch), keep=len(texts) + _SPARE_VECTORS)
             known = self._known = {text: self._known[text] for text in texts}
             if len(sizes := set(map(len, known.values()))) > 1:
                 raise self._start_over()
@@ -102,6 +103,16 @@ class Vectors:
     def _load_quietly(self, version: int, summaries: Mapping[int, str]) -> None:
         with suppress(EmbeddingError):  # kept in `_failure`, for the next prompt to report
             self.load(version, summaries)
+
+    def _embed_skills(self, summaries: Sequence[str]) -> list[Vector]:
+        """A small model blurs a long text, so a skill is the mean of its passages."""
+        passages = [passage for summary in summaries for passage in summary.split("\n")]
+        vectors: dict[str, Sequence[float]] = {}
+        for start in range(0, len(passages), self._batch_size):
+            batch = passages[start : start + self._batch_size]
+            vectors.update(zip(batch, map(_numbers, self._embed(batch)), strict=True))
+        rows = ([vectors[passage] for passage in summary.split("\n")] for summary in summaries)
+        return [unit_vector(list(map(sum, zip(*own, strict=True)))) for own in rows]
 
     def _embed(self, texts: Sequence[str]) -> list[Vector]:
         try:
@@ -145,8 +156,12 @@ class Vectors:
             )
 
 
+def _numbers(vector: Vector) -> Sequence[float]:
+    return memoryview(vector).cast("f")
+
+
 def _dot(first: Vector, second: Vector) -> float:
-    return float(sum(map(mul, memoryview(first).cast("f"), memoryview(second).cast("f"))))
+    return float(sum(map(mul, _numbers(first), _numbers(second))))
 
 
 def _matrix(rows: list[Vector]) -> Callable[[Vector], list[float]]:

@@ -22,9 +22,9 @@ class PairParts(NamedTuple):
     body: float
 
 
-TERMS = TermParts(name=1.09, description=0.61, lead=0.51, uses=0.17, opening=0.24, body=0.54)
-PAIRS = PairParts(description=0.22, body=0.82)
-STRONGEST_TERM = -0.42
+TERMS = TermParts(name=1.17, description=0.52, lead=0.55, uses=0.16, opening=0.26, body=0.51)
+PAIRS = PairParts(description=0.23, body=0.84)
+STRONGEST_TERM = -0.48
 """Several words that agree say more than one that stands out."""
 
 
@@ -38,7 +38,7 @@ class Fit(NamedTuple):
     meaning: float
 
 
-FIT = Fit(words=1.0, action=0.17, meaning=0.68)
+FIT = Fit(words=1.0, action=0.17, meaning=0.82)
 
 
 class Signs(NamedTuple):
@@ -53,6 +53,8 @@ class Signs(NamedTuple):
     chance: float
     """The relevance of the fifth best skill, which shows what comes of common words alone."""
     library_size: float
+    relevance_by_size: float
+    """A large library matches anything a little, and what it is really asked for much better."""
     prompt_length: float
     asks_for_work: float
     own_work: float
@@ -61,28 +63,30 @@ class Signs(NamedTuple):
 
 
 GATE = Signs(
-    constant=-9.86,
-    relevance=5.77,
-    described=0.66,
-    named=1.61,
-    chance=-0.65,
-    library_size=-0.34,
-    prompt_length=-2.43,
-    asks_for_work=0.59,
-    own_work=1.6,
-    general_question=-1.63,
+    constant=-4.9,
+    relevance=3.96,
+    described=0.77,
+    named=1.62,
+    chance=-0.77,
+    library_size=-1.22,
+    relevance_by_size=0.36,
+    prompt_length=-2.42,
+    asks_for_work=0.51,
+    own_work=1.71,
+    general_question=-2.27,
     meaning=0.0,
 )
 HYBRID_GATE = Signs(
-    constant=-8.21,
-    relevance=4.04,
-    described=0.11,
-    named=0.51,
-    chance=-0.6,
-    library_size=-0.37,
-    prompt_length=-1.93,
-    asks_for_work=0.52,
-    own_work=1.37,
-    general_question=-1.39,
-    meaning=9.86,
+    constant=-3.75,
+    relevance=1.89,
+    described=0.86,
+    named=0.67,
+    chance=-0.76,
+    library_size=-1.39,
+    relevance_by_size=0.42,
+    prompt_length=-1.55,
+    asks_for_work=0.53,
+    own_work=1.34,
+    general_question=-2.13,
+    meaning=9.88,
 )

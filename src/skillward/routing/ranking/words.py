@@ -23,6 +23,7 @@ _CLAUSE_END = re.compile(r"[.;:?!,—]\s|\n|\b(?:and|then|to|I|we|you|me|us)\b")
 _LONGEST_CHINESE_WORD = 4
 _SHORTEST_GERMAN_PART = 4
 _FAMILY_LETTERS = 5
+_LONG_WORD = 11
 
 
 def words(text: str) -> list[str]:
@@ -46,6 +47,8 @@ def terms_of_word(word: str) -> tuple[str, ...]:
     humps = [hump for hump in _HUMP.findall(word) if len(hump) > 2] if word != lowered else []
     if len(humps) > 1 and word.isascii():  # NullReferenceException
         return (term, *chain.from_iterable(map(terms_of_word, humps)))
+    if len(term) >= _LONG_WORD:  # a German compound, if it is not English
+        term = term if term in vocabulary.english_ranks() else stem(term, "german")
     return (term if term.isascii() else _without_accents(term),)
 
 

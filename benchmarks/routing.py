@@ -1,0 +1,165 @@
+"""Every routing target, beside the baselines, through the router that the hosts use.
+
+    python -m benchmarks.routing [accuracy] [small] [unseen] [scale] [tokens]
+
+With no part named it runs all, in about a quarter of an hour. Needs the `semantic` extra.
+"""
+
+from __future__ import annotations
+
+import time
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from unittest.mock import patch
+
+from benchmarks import routing_data as data
+from benchmarks import routing_scale, routing_tokens
+from benchmarks.routing_baselines import BASELINES
+from benchmarks.routing_data import Prompt, Sample, p95, percent, router_over, table
+from benchmarks.routing_fit import Measurements
+from skillward.routing.ranking import weights
+from skillward.routing.router import Mode
+
+MODES: tuple[Mode, ...] = ("deterministic", "hybrid")
+_DRAWS = {10: 100, 60: 25}
+
+
+class Answer(NamedTuple):
+    prompt: Prompt
+    first: str | None
+    """Before any threshold."""
+    primary: str | None
+    ms: float
+
+
+Figure = Callable[[Sequence[Answer]], float]
+
+
+def _hit(kind: str) -> Figure:
+    return lambda answers: percent(
+        a.first in a.prompt.skills for a in answers if a.prompt.skills and a.prompt.kind == kind
+    )
+
+
+def _passed(answers: Sequence[Answer]) -> float:
+    return percent(a.primary for a in answers if a.first in a.prompt.skills)
+
+
+def _refused(answers: Sequence[Answer]) -> float:
+    return percent(not a.primary for a in answers if a.prompt.kind == "abstain")
+
+
+def _violations(answers: Sequence[Answer]) -> float:
+    return percent(a.primary in a.prompt.not_skills for a in answers if a.prompt.not_skills)
+
+
+def _chosen_rightly(answers: Sequence[Answer]) -> float:
+    return percent(a.primary in a.prompt.skills for a in answers if a.prompt.skills)
+
+
+FIGURES: dict[str, Figure] = {
+    "Short Hit@1 (79 / 82)": _hit("short"),
+    "Long Hit@1 (82 / 86)": _hit("long"),
+    "Right answers that pass, % (95)": _passed,
+    "Must-abstain refused, % (95 / 98)": _refused,
+    "Primary in `not_skills`, % (at most 5)": _violations,
+    "Primary is right, % of all with an answer": _chosen_rightly,
+}
+
+
+def routed(
+    library: Sequence[Sample], prompts: Sequence[Prompt], mode: Mode, scratch: Path
+) -> list[Answer]:
+    router = router_over(library, scratch)
+    if failure := router.prepare(mode):
+        raise SystemExit(failure.detail)
+    folders = {name: entry.folder_name for name, entry in router.shelf().entries.items()}
+    answers = []
+    for prompt in prompts:
+        started = time.perf_counter()
+        plan = router.route(prompt.text, mode=mode)
+        ms = 1000 * (time.perf_counter() - started)
+        first = next((folders[c.name] for c in plan.candidates if c.score), None)
+        answers.append(Answer(prompt, first, folders.get(plan.primary or ""), ms))
+    return answers
+
+
+def baseline(name: str) -> list[Answer]:
+    """Its threshold is fitted here, on the same prompts, to pass 95% of its right answers."""
+    best, scored = BASELINES[name](data.skills()), []
+    for prompt in data.prompts():
+        started = time.perf_counter()
+        scored.append((prompt, *best(prompt.text), 1000 * (time.perf_counter() - started)))
+    right = sorted(score for prompt, first, score, _ in scored if first in prompt.skills)
+    enough = right[len(right) // 20]
+    return [Answer(p, first, first if s >= enough else None, ms) for p, first, s, ms in scored]
+
+
+def _figures(columns: dict[str, list[Answer]], figures: dict[str, Figure]) -> str:
+    rows = [[label, *map(figure, columns.values())] for label, figure in figures.items()]
+    return table(["(target)", *columns], rows)
+
+
+def accuracy(scratch: Path) -> Iterator[str]:
+    columns = {m: routed(data.skills(), data.prompts(), m, scratch) for m in (*MODES, "embedding")}
+    columns |= {name: baseline(name) for name in BASELINES}
+    speed = {
+        "p95 of a short prompt, ms (3 / 10)": lambda answers: p95(
+            a.ms for a in answers if a.prompt.kind == "short"
+        )
+    }
+    yield _figures(columns, FIGURES | speed)
+
+
+def small(scratch: Path) -> Iterator[str]:
+    """Other draws than those that the gate was fitted on."""
+    rows = []
+    for size, count in _DRAWS.items():
+        drawn = list(data.small_libraries(data.skills(), data.prompts(), size, count, "measure"))
+        for mode in MODES:
+            answers = [answer for one in drawn for answer in routed(*one, mode, scratch)]
+            figures = (figure(answers) for figure in (_hit("short"), _passed, _refused))
+            rows.append([f"{count} libraries of {size}, {mode}", *figures])
+    yield table(["", "Short Hit@1", "Right answers that pass (90)", "Refused (92)"], rows)
+
+
+def unseen(scratch: Path) -> Iterator[str]:
+    """Each repository's prompts, under weights that were fitted without them."""
+    measurements = Measurements(scratch / "fit")
+    columns: dict[str, list[Answer]] = {mode: [] for mode in MODES}
+    for repository in sorted({prompt.repository for prompt in data.prompts()}):
+        own = [prompt for prompt in data.prompts() if prompt.repository == repository]
+        with patch.multiple(weights, **measurements.fit(without=repository)):
+            for mode in MODES:
+                columns[mode] += routed(data.skills(), own, mode, scratch)
+    yield _figures(columns, FIGURES)
+
+
+PARTS = {
+    "accuracy": accuracy,
+    "small": small,
+    "unseen": unseen,
+    "scale": routing_scale.report,
+    "tokens": routing_tokens.report,
+}
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART")
+    parser.add_argument("--cache", type=Path, help="keep indexes and vectors here between runs")
+    args = parser.parse_args()
+    if unknown := set(args.parts) - PARTS.keys():
+        parser.error(f"no such part: {', '.join(unknown)}")
+    with TemporaryDirectory() as scratch:
+        for name in args.parts or PARTS:
+            print(
+                f"## {name}", *PARTS[name](args.cache or Path(scratch)), "", sep="\n\n", flush=True
+            )
+
+
+if __name__ == "__main__":
+    main()
