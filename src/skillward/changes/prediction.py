@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from skillward.changes import memory
 from skillward.changes.approvals import Approvals
@@ -31,6 +32,11 @@ class Plan:
     """The files of which the agent will know the content afterwards."""
     unborn: bool = False
     """It adds to a new skill that is still waiting for approval."""
+
+    @cached_property
+    def skills(self) -> tuple[Skill | None, Skill | None]:
+        """`before` and `after`, parsed once."""
+        return self.target.skill(self.before), self.target.skill(self.after)
 
     def content(self, file: str) -> bytes | None:
         """Of `after`."""

@@ -71,8 +71,8 @@ class Writer:
         unfinished = self.library.unfinished()
         rulings = {}
         for one in plans:
-            target, before = one.target, one.target.skill(one.before)
-            if (after := target.skill(one.after)) and contents(one.after) != contents(one.before):
+            target, (before, after) = one.target, one.skills
+            if after and contents(one.after) != contents(one.before):
                 is_new = before is None or str(target.path) in unfinished
                 to_come = None if is_new else request.to_come
                 draft = Draft(
@@ -117,7 +117,6 @@ class Writer:
             return Outcome("failed", errors[0])
         if changes is None:
             return self.turn_away(plans, rulings, request.author)
-        self.library.catalog.glance(*(done.target.path for done in plans))
         notes: list[str] = []
         try:
             for done in plans:
@@ -138,7 +137,9 @@ class Writer:
     def _revise(self, plans: list[Plan], rulings: dict[Target, Ruling], request: Request) -> None:
         """The host has the last word on what a write does, so judge what it really wrote."""
         for number, expected in enumerate(plans):
-            done = plans[number] = replace(expected, after=expected.target.read())
+            if (found := expected.target.read()) == expected.after:
+                continue
+            done = plans[number] = replace(expected, after=found)
             if contents(done.after) != contents(expected.after):
                 rulings.pop(done.target, None)
                 rulings |= self.rule([done], request)
@@ -146,7 +147,7 @@ class Writer:
     def settle(self, done: Plan, ruling: Ruling | None, author: Author) -> list[str]:
         """Keep the books on a write that was made, and say what the agent should know of it."""
         library, target = self.library, done.target
-        before, after = target.skill(done.before), target.skill(done.after)
+        before, after = done.skills
         notes = []
         with library.store.transaction():
             for file in done.seen:
@@ -160,6 +161,8 @@ class Writer:
                 self.verifier.record(ruling.verdict, ruling.examination, digest, author.model)
                 if done.action in ("create", "edit"):
                     self.approvals.supersede(target)
+        if (before and before.frontmatter.data) != (after and after.frontmatter.data):
+            library.catalog.glance(target.path)  # the next write is compared with this description
         if before and (not after or after.name != before.name):
             names = {before.name} if after else {before.name, target.path.name}
             notes += filter(None, [dangling_note(library, target.path, names)])

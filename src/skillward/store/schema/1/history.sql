@@ -53,6 +53,7 @@ CREATE TABLE heads (
     archived INTEGER NOT NULL,
     model TEXT
 ) WITHOUT ROWID;
+CREATE INDEX heads_by_version ON heads (version);
 CREATE INDEX heads_archived ON heads (archived) WHERE archived;
 
 -- Writes in progress. A row that outlives the write lock belongs to a process that died.
