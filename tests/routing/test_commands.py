@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from skillward.changes.log import log
 from skillward.commands.route import predecessor
 from skillward.routing import bundled, followup
 from skillward.routing.enforcement import Guard
@@ -61,9 +62,8 @@ def test_a_wrong_call_exits_2(home, words):
 
 
 def test_events_are_the_changes_to_skills(home):
-    skillward("sync")
+    assert len(skillward_json("events")) == 4
     home.add("new")
-    skillward("sync")
     assert [event["name"] for event in skillward_json("events", "1")] == ["new"]
 
 
@@ -95,6 +95,11 @@ def test_doctor_finds_a_store_that_cannot_be_used_and_a_missing_library(home):
     assert home.route(FILL_FORM).primary == "pdf-forms"
     shutil.rmtree(home.skills)
     assert findings("doctor", 2) == {"store": "BLOCKED", "catalog": "BLOCKED"}
+
+
+def test_doctor_finds_errors_that_the_host_swallowed(home):
+    log(home.router().library.profile, "error", where="routing.turns:begin", error="KeyError")
+    assert findings("doctor", 1) == {"errors": "WARN"}
 
 
 def test_doctor_lists_eight_unready_skills(home):

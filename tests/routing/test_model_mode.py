@@ -34,11 +34,26 @@ def test_a_bad_answer_falls_back_and_says_so(home, answer):
     assert plan["fallback"]["reason"] == "model_failed"
 
 
-def test_a_slow_model_falls_back(home):
-    late = threading.Event()
-    plan, _ = routed(home, lambda _: str(late.wait(0.5)), routing_model_timeout_seconds=0.05)
-    assert plan["primary"] == "pdf-forms"
-    assert "0.05 s" in plan["fallback"]["detail"]
+def test_a_bare_name_is_an_answer(home):
+    assert routed(home, "db-migrate\n")[0]["primary"] == "db-migrate"
+
+
+def test_a_model_that_hangs_is_not_asked_again_at_once(home):
+    released, asked = threading.Event(), threading.Semaphore(0)
+
+    def hang(_):
+        asked.release()
+        return str(released.wait(30))
+
+    with ScriptedModel(side=hang) as model:
+        url = f"{model.origin}/v1"
+        home.configure(second_model_url=url, second_model="m", routing_model_timeout_seconds=0.5)
+        router = home.router()
+        plans = [router.route(FILL_FORM, mode="model") for _ in range(2)]
+        assert asked.acquire(timeout=30)
+        released.set()
+    assert [(p.primary, p.fallback.reason) for p in plans] == [("pdf-forms", "model_failed")] * 2
+    assert len(model.requests) == 1
 
 
 def test_a_skill_that_is_ruled_out_is_not_shown_and_cannot_be_chosen(home):

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import json
+import time
 from collections.abc import Sequence
 
+from skillward.library import Library
 from skillward.routing import host
 from skillward.routing.policy import Selection
 from skillward.routing.ranking import Candidate
 from skillward.routing.shelf import Shelf
 from skillward.services.chat import ChatError, second_model
-from skillward.settings import Settings
 from skillward.text import excerpt
 
+_RETRY_SECONDS = 120
 _PROMPT_CHARS = 4000
 _DESCRIPTION_CHARS = 600
 _INSTRUCTIONS = """\
@@ -25,28 +27,41 @@ Reply with one JSON object and nothing else: {"primary": NAME or null, "supporti
 only skills for a separate part of the request, and is usually empty."""
 
 
-def pick(
-    prompt: str, candidates: Sequence[Candidate], shelf: Shelf, settings: Settings
-) -> Selection:
-    """Raises `ChatError` unless the model gives an answer that can be used."""
-    shortlist = _shortlist(candidates, shelf, settings.routing_catalog_chars)
-    if not shortlist:
-        return Selection()
-    chat = (host.current and host.current.planner()) or second_model(settings)
-    if chat is None:
-        raise ChatError("There is no model to ask: run inside Hermes, or set second_model_url.")
-    if len(prompt) > _PROMPT_CHARS:
-        prompt = f"{prompt[: _PROMPT_CHARS // 2]}\n…\n{prompt[-_PROMPT_CHARS // 2 :]}"
-    question = json.dumps({"request": prompt, "skills": shortlist}, ensure_ascii=False)
-    seconds = settings.routing_model_timeout_seconds
-    answer = chat.ask(_INSTRUCTIONS, question, seconds=seconds, max_tokens=1000)
-    primary, supporting = _read(answer.text)
-    listed = {c.name: c for c in candidates if c.name in shortlist}
-    if primary is None:
-        return Selection()
-    if primary not in listed:
-        raise ChatError("The model chose a skill that was not on the shortlist.")
-    return Selection([listed[primary]], [listed[name] for name in supporting if name in listed])
+class Picker:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._failure = 0.0, ""
+
+    def pick(self, prompt: str, candidates: Sequence[Candidate], shelf: Shelf) -> Selection:
+        """Raises `ChatError` unless the model gives an answer that can be used."""
+        shortlist = _shortlist(candidates, shelf, self._library.settings.routing_catalog_chars)
+        if not shortlist:
+            return Selection()
+        if len(prompt) > _PROMPT_CHARS:
+            prompt = f"{prompt[: _PROMPT_CHARS // 2]}\n…\n{prompt[-_PROMPT_CHARS // 2 :]}"
+        answer = self._ask(json.dumps({"request": prompt, "skills": shortlist}, ensure_ascii=False))
+        primary, supporting = (answer, []) if answer in shortlist else _read(answer)
+        if primary is None:
+            return Selection()
+        listed = {c.name: c for c in candidates if c.name in shortlist}
+        if primary not in listed:
+            raise ChatError("The model chose a skill that was not on the shortlist.")
+        return Selection([listed[primary]], [listed[name] for name in supporting if name in listed])
+
+    def _ask(self, question: str) -> str:
+        """A model that hangs may slow one turn, but not each of those that follow."""
+        settings, (until, message) = self._library.settings, self._failure
+        if time.monotonic() < until:
+            raise ChatError(message)
+        chat = (host.current and host.current.planner()) or second_model(settings)
+        if chat is None:
+            raise ChatError("There is no model to ask: run inside Hermes, or set second_model_url.")
+        seconds = settings.routing_model_timeout_seconds
+        try:
+            return chat.ask(_INSTRUCTIONS, question, seconds=seconds, max_tokens=1000).text.strip()
+        except ChatError as error:
+            self._failure = time.monotonic() + _RETRY_SECONDS, str(error)
+            raise
 
 
 def _shortlist(candidates: Sequence[Candidate], shelf: Shelf, room: int) -> dict[str, str]:

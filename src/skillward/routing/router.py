@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from time import perf_counter
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from skillward.errors import SkillwardError
 from skillward.library import Library
@@ -16,6 +17,9 @@ from skillward.routing.ranking import Candidate, Ranker, Ranking
 from skillward.routing.shelf import Shelf
 from skillward.skills.catalog import Entry
 from skillward.skills.visibility import Audience
+
+if TYPE_CHECKING:
+    from skillward.routing.picking import Picker
 
 Mode = Literal["deterministic", "embedding", "hybrid", "model"]
 
@@ -131,6 +135,12 @@ class Router:
                 self._shelves[key] = Shelf(library, self._entries, audience)
             return self._shelves[key]
 
+    @cached_property
+    def _picker(self) -> Picker:
+        from skillward.routing.picking import Picker
+
+        return Picker(self.library)
+
     def _new_ranker(self) -> Ranker:
         library = self.library
         if not (own := bundled.ranked(library)):
@@ -148,10 +158,8 @@ class Router:
         if requested := [candidate for candidate in candidates if candidate.requested]:
             return Selection(requested, supporting), "explicit", fallback
         if mode == "model":
-            from skillward.routing.picking import pick
-
             try:
-                return pick(prompt, candidates, shelf, settings), "model", None
+                return self._picker.pick(prompt, candidates, shelf), "model", None
             except SkillwardError as error:
                 fallback = Fallback("model_failed", str(error))
         fitting = [c for c in candidates if c.score and c.score >= settings.deterministic_min_score]
@@ -182,7 +190,7 @@ class Router:
 
     def _hints(self, prompt: str) -> tuple[dict[str, float], Fallback | None]:
         settings = self.library.settings
-        if not (getattr(settings, "openviking_enabled", 0) and settings.openviking_read_enabled):
+        if not (settings.openviking_enabled and settings.openviking_read_enabled):
             return {}, None
         from skillward.routing.openviking import suggestions
 

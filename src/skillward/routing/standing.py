@@ -10,7 +10,7 @@ from skillward.skills.files import list_files, tree_digest
 from skillward.store.stale import stale_marks
 from skillward.store.uses import failed_since, uses_of
 
-_BY_VERDICT = {"degraded": 0.93, "failed": 0.85}
+_BY_VERDICT = {"degraded": 0.9, "failed": 0.8}
 _ALWAYS_FAILING = 0.25
 _BENEFIT_OF_THE_DOUBT = 3  # uses that are assumed to have worked, so that one failure is little
 _FLAGGED = "SELECT target, status, stamp, digest FROM verdicts WHERE status IN (?, ?)"

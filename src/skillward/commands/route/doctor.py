@@ -2,19 +2,40 @@
 
 from __future__ import annotations
 
+import json
+import time
 from argparse import ArgumentParser
+from contextlib import suppress
+from pathlib import Path
 
+from skillward.changes.log import LOG_NAME
 from skillward.commands.interface import Call, Reply
 from skillward.commands.route.showing import (
     checks_reply,
 )
-from skillward.routing.diagnostics import diagnose
+from skillward.routing.diagnostics import Check, diagnose
 from skillward.routing.router import Router
+from skillward.verify.records import timestamp
 
 
 def arguments(parser: ArgumentParser) -> None:
-    pass
+    """It has none of its own."""
 
 
 def run(call: Call) -> Reply:
-    return checks_reply(diagnose(Router(call.library)), "Overall", ("PASS", "WARN", "BLOCKED"))
+    checks = [*diagnose(Router(call.library)), _logged_errors(call.profile.home / LOG_NAME)]
+    return checks_reply(checks, "Overall", ("PASS", "WARN", "BLOCKED"))
+
+
+def _logged_errors(log: Path) -> Check:
+    """Hermes carries on when a hook raises, so nobody would notice otherwise."""
+    since, places = timestamp(time.time() - 24 * 3600), []
+    with suppress(OSError):
+        for line in log.read_bytes().splitlines():
+            with suppress(ValueError, KeyError, TypeError):
+                entry = json.loads(line)
+                if entry["event"] == "error" and entry["at"] >= since:
+                    places.append(str(entry["where"]))
+    if places:
+        return Check("errors", "WARN", f"In the last day: {in_words(tallied(places))}. See {log}.")
+    return Check("errors", "PASS", "None was logged in the last day.")

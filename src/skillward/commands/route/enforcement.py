@@ -14,7 +14,7 @@ from skillward.routing import audit
 
 
 def arguments(parser: ArgumentParser) -> None:
-    pass
+    """It has none of its own."""
 
 
 def run(call: Call) -> Reply:

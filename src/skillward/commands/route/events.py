@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser
 
 from skillward.changes.ledger import Ledger
+from skillward.changes.sync import Sync
 from skillward.commands.interface import Call, Reply
 from skillward.commands.keep.showing import changes_reply
 from skillward.commands.route.showing import (
@@ -17,6 +18,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def run(call: Call) -> Reply:
-    history = Ledger(call.library).settled_history()
-    changes = history.where("kind = 'skill'", limit=call.args.count)
-    return changes_reply(changes, "No change is on record yet. `skillward sync` looks for some.")
+    ledger = Ledger(call.library)
+    Sync(ledger).run(progress=lambda due: call.progress(due, "Recording"))
+    changes = ledger.history.where("kind = 'skill'", limit=call.args.count)
+    return changes_reply(changes, "There are no skills, and there have been none.")

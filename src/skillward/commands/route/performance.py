@@ -16,7 +16,7 @@ from skillward.text import counted
 
 
 def arguments(parser: ArgumentParser) -> None:
-    pass
+    """It has none of its own."""
 
 
 def run(call: Call) -> Reply:

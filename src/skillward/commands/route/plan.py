@@ -15,7 +15,7 @@ from skillward.text import excerpt
 
 
 def arguments(parser: ArgumentParser) -> None:
-    pass
+    """It has none of its own."""
 
 
 def run(call: Call) -> Reply:

@@ -21,7 +21,7 @@ _CAUTIOUS = {
 
 
 def arguments(parser: ArgumentParser) -> None:
-    pass
+    """It has none of its own."""
 
 
 def run(call: Call) -> Reply:

@@ -20,7 +20,7 @@ from skillward.verify.records import record_of
 
 
 def arguments(parser: ArgumentParser) -> None:
-    pass
+    """It has none of its own."""
 
 
 def run(call: Call) -> Reply:

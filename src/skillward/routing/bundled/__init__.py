@@ -17,7 +17,7 @@ CODEBASE_MEMORY = f"{PREFIX}codebase-memory"
 
 def entries(library: Library) -> dict[str, Entry]:
     """By the name that loads them. Only a library of Hermes's has them."""
-    if library.hermes_root not in (root.path for root in library.roots):
+    if not any(root.path == library.hermes_root for root in library.roots):
         return {}
     found = Catalog([Root(Path(__file__).parent, external=True)], library.cache).entries
     return {PREFIX + entry.name: replace(entry, name=PREFIX + entry.name) for entry in found}
