@@ -133,3 +133,12 @@ def test_an_error_cannot_leave_its_quotes(parts):
     said = diagnosis("".join(parts))
     assert said.isprintable()
     assert not {*"`<>!$"} & {*said}
+
+
+def test_a_vague_failure_of_a_command_that_used_to_work_needs_more_witnesses(world):
+    world.skill()
+    world.talk(OLD)
+    world.talk((OLD, "Error: something went wrong"), NEW, times=3)
+    assert world.lessons() == []
+    world.talk((OLD, "Error: something went wrong"), NEW)
+    assert world.lessons() == [(OLD, NEW, 4)]

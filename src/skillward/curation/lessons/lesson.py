@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from skillward.curation.evidence.diagnosis import GAP
 from skillward.curation.evidence.events import Event
 from skillward.curation.lessons.fixes import Fix, fixes_in
+from skillward.skills.conversation.signs import is_misuse
 
 MIN_CONVERSATIONS = 2
 
@@ -56,7 +57,9 @@ class Experience:
             place = self._contradicted(lesson)
             since = max((at for key, at in withdrawn.items() if lesson.covers(key)), default=0)
             valid = [failure for failure, _ in fixes if self._places[failure.key] > place]
-            if len({failure.conversation for failure in valid if failure.at > since}) >= minimum:
+            # A command that has worked, and fails without blaming its words, may just be flaky.
+            needed = minimum if place < 0 or _is_explained(lesson) else 2 * minimum
+            if len({failure.conversation for failure in valid if failure.at > since}) >= needed:
                 witnesses = {failure.conversation for failure in valid}
                 found.append(replace(lesson, conversations=len(witnesses)))
         return found
@@ -91,6 +94,13 @@ class Experience:
                 if not any(_UNQUOTABLE.search(event.command) for event in fix):
                     groups[_shape(fix)].append(fix)
         return (fixes for fixes in groups.values() if len(fixes) >= minimum)
+
+
+def _is_explained(lesson: Lesson) -> bool:
+    """Whether the error is about the way of calling, or names something that the fix changed."""
+    old, new = ({w.rstrip("=") for w in _TOKEN.findall(command)} - {GAP} for command in lesson.key)
+    named = set(re.findall(r"[^\s'\":,]+", lesson.error))
+    return is_misuse(lesson.error) or not named.isdisjoint(old ^ new)
 
 
 def _shape(fix: Fix) -> tuple[tuple[str, ...], ...]:

@@ -1,0 +1,264 @@
+"""A SIMULATION of 90 days on 200 real skills, with and without the curator.
+
+The skills are real, and are only indexed. Each is given a job of this file's making: a real
+command, run in a shell, that works, is wrong, drifts, is flaky or dies. The agent is a script. It
+tries the job's first command unless the skill says what works, and finds a fix by itself after a
+failure. So the figures show what the curator learns, not how well a model heeds it.
+"""
+
+import json
+import os
+import random
+import subprocess
+import time
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from unittest import mock
+
+from benchmarks import routing_data
+from skillward.changes.ledger import Ledger
+from skillward.curation.auto_run import Options
+from skillward.curation.curating import curate
+from skillward.curation.evidence.live import LiveTurn
+from skillward.curation.lessons.block import Block
+from skillward.library import Library
+from skillward.profile import Profile
+from skillward.routing.router import Router
+from skillward.skills.conversation.messages import ToolCall
+from skillward.skills.files import list_files, tree_digest
+from skillward.skills.skill import Skill
+from skillward.store.uses import record_use
+from skillward.verify.runs import note_runs
+from tests.support.skills import write_skill
+
+DAYS, SKILLS, A_DAY = 90, 200, 30
+KINDS = {"sound": 80, "wrong": 40, "drifts": 20, "drifts twice": 10, "flaky": 40, "dies": 10}
+
+# What is tried first, and what works. `{}` is a file that differs between conversations.
+WRONG = [
+    ("sort --numbers {}", "sort -n {}"),
+    ("head --rows 1 {}", "head -n 1 {}"),
+    ("wc --count-lines {}", "wc -l {}"),
+    ("tar --list-file={}.tar", "tar -tf {}.tar"),
+    ("git hash-objects {}", "git hash-object {}"),
+    ("gzip --stdout --level=9 {} >/dev/null", "gzip --stdout -9 {} >/dev/null"),
+    ("date --iso-week", "date +%G-%V"),
+    ("sha256 {}", "sha256sum {}"),
+    ("cut -f1 -d '' --sep=, {}", "cut -f1 -d, {}"),
+    ("cp {} out/deep/", "cp {} out/"),
+]
+DRIFTING = ["job sync --env={}", "job sync --target={}", "job push {}"]
+# The first three are met for real. The last two say nothing of their cause.
+PASSING = [
+    "timeout 0.001 sleep 1",
+    "flock -n held true || { echo 'job: could not acquire the lock'; exit 1; }",
+    "kill -TERM $$",
+    "echo 'HTTP 503 Service Unavailable'; exit 22",
+    "echo 'error: API rate limit exceeded'; exit 1",
+    "echo 'read: connection reset by peer'; exit 1",
+    "echo 'Error: something went wrong'; exit 1",
+    "exit 1",
+]
+JOB = """#!/bin/sh
+[ -n "$TROUBLE" ] && eval "$TROUBLE"
+case "$ERA:$*" in
+  *--help) echo 'usage: job COMMAND' ;;
+  0:"sync --env="*|1:"sync --target="*|2:push*) echo done ;;
+  dead:*) echo 'job: this service has been shut down'; exit 1 ;;
+  2:sync*) echo "job: unknown command 'sync'"; exit 2 ;;
+  *) echo "job: unknown option ${2%%=*}"; exit 2 ;;
+esac
+"""
+
+
+@dataclass
+class Job:
+    skill: str
+    kind: str
+    forms: list[str]
+    changes_on: list[int]
+    trouble: str
+    met: dict = field(default_factory=lambda: defaultdict(set))
+    """The conversations in which each fix was needed and found."""
+
+    def era(self, day):
+        passed = sum(day >= change for change in self.changes_on)
+        return 1 if self.kind == "wrong" else passed
+
+
+class World:
+    def __init__(self, root, seed):
+        self.work, self.seed, chance = root / "work", seed, random.Random(seed)
+        (self.work / "out").mkdir(parents=True)
+        (self.work / "job").write_text(JOB)
+        (self.work / "job").chmod(0o755)
+        for number in range(5):
+            (self.work / f"f{number}").write_text("2,b\n1,a\n")
+            subprocess.run(["tar", "cf", f"f{number}.tar", f"f{number}"], cwd=self.work, check=True)
+        asked = {name for prompt in routing_data.prompts() for name in prompt.skills}
+        samples = chance.sample([s for s in routing_data.skills() if s.name in asked], SKILLS)
+        for sample in samples:
+            write_skill(root / "skills", sample.name, text=sample.text)
+        usage = {sample.name: {"created_by": "agent"} for sample in samples}
+        (root / "skills/.usage.json").write_text(json.dumps(usage))
+        self.library = Library.open([root / "skills"], Profile(root / "skillward", root))
+        self.jobs = []
+        for sample, kind in zip(samples, Counter(KINDS).elements(), strict=True):
+            days = [chance.randint(10, 35), chance.randint(50, 70)]
+            changes = {"drifts": 1, "dies": 1, "drifts twice": 2}.get(kind, 0)
+            forms = list(chance.choice(WRONG)) if kind == "wrong" else DRIFTING
+            self.jobs.append(Job(sample.name, kind, forms, days[:changes], chance.choice(PASSING)))
+        self.popularity = [chance.uniform(0.3, 1) ** 2 for _ in self.jobs]
+        self.failures = Counter()
+
+    def run(self, job, day, command, chance):
+        era = "dead" if job.kind == "dies" and job.era(day) else str(job.era(day))
+        trouble = job.trouble if job.kind == "flaky" and chance.random() < 0.25 else ""
+        done = subprocess.run(
+            ["flock", "held", "sh", "-c", command] if "flock" in trouble else ["sh", "-c", command],
+            cwd=self.work,
+            env={"PATH": f"{self.work}:{os.defpath}", "ERA": era, "TROUBLE": trouble},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        return {"output": done.stdout, "exit_code": done.returncode, "error": None}
+
+    def folder(self, job):
+        return self.library.hermes_root / job.skill
+
+    def lessons(self, job):
+        return Block.of(Skill.load(self.folder(job))).lessons if self.folder(job).exists() else []
+
+    def converse(self, day, number):
+        chance = random.Random(f"{self.seed} {day} {number}")  # the same with and without
+        (job,), file = chance.choices(self.jobs, self.popularity), f"f{chance.randrange(5)}"
+        if not self.folder(job).exists():
+            return
+        turn = LiveTurn(f"{day}-{number}", [{"role": "user", "content": "Do the job."}])
+        turn.saw(ToolCall("load", "skill_view", {"name": job.skill}), '{"success": true}')
+        worked = []
+
+        def attempt(form):
+            command = form.format(file)
+            result = self.run(job, day, command, chance)
+            turn.saw(
+                ToolCall(str(len(worked)), "terminal", {"command": command}), json.dumps(result)
+            )
+            worked.append(result["exit_code"] == 0)
+            return worked[-1]
+
+        first = self.advice(job)
+        if not attempt(first):
+            self.failures[job.kind] += 1
+            if job.kind == "flaky":  # it blames its own call half of the time
+                retry = chance.choice([first, f"{first} --verbose"])
+                _ = attempt(retry) or attempt(retry)
+            else:
+                for probe in chance.sample(
+                    ["ls", "pwd", "job --help", "job --guess"], chance.randrange(3)
+                ):
+                    attempt(probe)
+                if attempt(fix := job.forms[job.era(day)]):
+                    job.met[first, fix].add((day, number))
+        turn.keep(self.library)
+        target, digest = self.library.profile.key(self.folder(job)), self.digest(job)
+        record_use(self.library.store, target, digest, turn.session, worked)
+
+    def advice(self, job):
+        """The newest form that the skill says has worked."""
+        lessons = self.lessons(job)
+        return next(
+            (f for f in job.forms[::-1] if any(says(x.worked, f) for x in lessons)), job.forms[0]
+        )
+
+    def digest(self, job):
+        return tree_digest(list_files(self.folder(job)))
+
+    def test_all(self, day):
+        """Stands for a weekly `verify --run`, in which every failure counts."""
+        chance = random.Random(f"{self.seed} {day}")
+        for job in (job for job in self.jobs if self.folder(job).exists()):
+            failed = self.run(job, day, self.advice(job).format("f0"), chance)["exit_code"]
+            note_runs(
+                self.library, self.folder(job), self.digest(job), ["failed" if failed else "passed"]
+            )
+
+    def routed_right(self):
+        """Of the prompts for skills that did not die."""
+        names = {job.skill for job in self.jobs if job.kind != "dies"}
+        prompts = [prompt for prompt in routing_data.prompts() if prompt.skills & names]
+        router = Router(self.library)
+        router.refresh()
+        return sum(router.route(p.text).primary in p.skills for p in prompts), len(prompts)
+
+
+def says(template, form):
+    return any(
+        template.replace("…", word) == form.format(file)
+        for file in [f"f{n}" for n in range(5)]
+        for word in (file, f"{file}.tar")
+    )
+
+
+def simulate(root, seed, *, curated):
+    world, start, written = World(root, seed), time.time(), defaultdict(set)
+    with mock.patch("time.time") as clock:
+        for day in range(DAYS):
+            for number in range(A_DAY):
+                clock.return_value = start + day * 86400 + number * 600
+                world.converse(day, number)
+            if day % 7 == 6:
+                world.test_all(day)
+            if curated:
+                done = curate(Ledger(world.library), Options(write=True), scheduled=True)
+                for candidate in done.candidates:
+                    if candidate.status == "applied":
+                        written[candidate.skill_name] |= {lesson.key for lesson in candidate.added}
+        return world, written, world.routed_right()
+
+
+def main(root, seed):
+    plain, _, routed_without = simulate(root / "without", seed, curated=False)
+    world, written, routed = simulate(root / "with", seed, curated=True)
+    recurring = [(job, fix) for job in world.jobs for fix, met in job.met.items() if len(met) >= 2]
+    missed = [
+        (job.skill, fix)
+        for job, fix in recurring
+        if not any(says(x, fix[0]) and says(y, fix[1]) for x, y in written[job.skill])
+    ]
+    false = [
+        (job.trouble, key)
+        for job in world.jobs
+        if job.kind in ("flaky", "sound", "dies")
+        for key in written[job.skill]
+    ]
+    stale = [
+        lesson
+        for job in world.jobs
+        for lesson in world.lessons(job)
+        if not says(lesson.worked, job.forms[job.era(DAYS)])
+    ]
+    archived = Counter(job.kind for job in world.jobs if not world.folder(job).exists())
+    curable = [
+        sum(w.failures[k] for k in ("wrong", "drifts", "drifts twice")) for w in (plain, world)
+    ]
+    print(f"SIMULATION, seed {seed}: {DAYS} days, {SKILLS} skills, {DAYS * A_DAY:,} conversations")
+    print(
+        f"  recurring fixes that became lessons: {len(recurring) - len(missed)} of {len(recurring)}",
+        *missed,
+    )
+    print(
+        f"  lessons from {world.failures['flaky']} transient failures, or from none: {len(false)}",
+        *false,
+    )
+    print(f"  lessons that no longer held on the last day: {len(stale)}")
+    print(f"  archived, by kind: {dict(archived)}")
+    print("  first attempts that failed and had a fix: {} without, {} with".format(*curable))
+    print(f"  routed right: {routed_without[0]} without, {routed[0]} with, of {routed[1]}")
+    return (
+        len(missed) <= len(recurring) / 10
+        and not false
+        and not archived["sound"] + archived["flaky"]
+        and routed >= routed_without
+    )
