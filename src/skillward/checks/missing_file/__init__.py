@@ -8,7 +8,8 @@ of files, or a file that is called bundled. It warns when that is only likely, a
 Most paths in a skill are not its own. Files of the user's project or of another skill, files to be
 made, optional files, examples and patterns all pass. A path that leaves the skill's folder is
 looked up, and never opened. Where one file differs from the path only in case or punctuation,
-`skillward verify --fix` corrects the path.
+`skillward verify --fix` corrects the path. After 2,000 unknown paths in one skill, the rule stops
+and says so.
 
 Fails:
 
@@ -40,6 +41,7 @@ from skillward.checks.context import Context
 from skillward.checks.finding import Finding, Repair
 from skillward.checks.missing_file.judgement import Claim, Judge
 from skillward.checks.missing_file.mentions import Mention, find_mentions
+from skillward.checks.prose import MOST_PLACES, too_many
 from skillward.skills.skill import Skill
 from skillward.text import excerpt
 
@@ -52,7 +54,10 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
     judge, listing = Judge(skill), _Listing(skill)
     claims: defaultdict[str, dict[Claim, Mention]] = defaultdict(dict)
     times: Counter[str] = Counter()
-    for mention in find_mentions(skill):
+    for count, mention in enumerate(find_mentions(skill)):
+        if count == MOST_PLACES:
+            yield too_many("missing-file", mention.line, "paths that are not in it")
+            break
         times[mention.path] += 1
         is_listed = mention.form == "name" and listing.ends_with(mention.path)
         if not is_listed and times[mention.path] <= _MENTIONS_READ:

@@ -90,7 +90,9 @@ def note_around(text: str, at: int) -> tuple[int, int] | None:
     others = sum(word not in _ABOUT_THE_TEXT for word in words)
     if others > 4 or said.startswith(('"', "“")):
         return None
-    is_aside = text.endswith(("(", "[", "#"), 0, start) and "`" not in text[:start][-_REACH:]
+    is_aside = (
+        text.endswith(("(", "[", "#"), 0, start) and "`" not in text[max(0, start - _REACH) : start]
+    )
     is_note = _OWN_VOICE.search(said) or (
         not others and (_PUT_OFF.search(said) or (is_aside and _ASIDE.fills(said)))
     )

@@ -111,8 +111,12 @@ def _bracketed(prose: Prose) -> Iterator[tuple[Block, Mark]]:
     for mark in marks.bracketed_marks(prose.text):
         block, at = prose.locate(mark.start)
         end = at + mark.end - mark.start
-        if end <= len(block.text) and (block.kind != "code" or "\n" not in block.text.strip()):
+        if end <= len(block.text) and (block.kind != "code" or _is_one_line(block.text)):
             yield block, Mark(mark.sort, at, end)
+
+
+def _is_one_line(code: str) -> bool:
+    return len(code) < NEAR and "\n" not in code.strip()
 
 
 def _is_comment_on_commands(block: Block, mark: Mark) -> bool:
