@@ -190,6 +190,76 @@ case(
     fine=["Run `npm ci`.", "`npm ci` timed out once; retry it."],
 )
 
+case(
+    "npm script",
+    sh("npm run e2e", 'npm ERR! Missing script: "e2e"', 1),
+    sh("npm run test:browser"),
+    wrong=["To catch broken pages, run `npm run e2e`.", "- `npm run e2e` 查看失败的用例"],
+    fine=["Run `npm run test:browser`; it holds the e2e tests."],
+)
+case(
+    "column",
+    sh('sqlite3 a.db "select created from jobs"', "Error: no such column: created", 1),
+    sh('sqlite3 a.db "select created_at from jobs"'),
+    wrong=[fenced("SELECT created FROM jobs WHERE id = ?;", "sql")],
+    fine=[fenced("SELECT created_at FROM jobs;", "sql"), "Jobs are created nightly."],
+)
+case(
+    "a script's option",
+    sh("python tools/sync.py --all", "sync.py: error: unrecognized arguments: --all", 2),
+    sh("python tools/sync.py --scope all"),
+    wrong=["Run `python3 tools/sync.py --all`.", "Pass --all to sync.py."],
+    fine=["Run `python tools/sync.py --scope all`, then `git add --all`."],
+)
+case(
+    "a tool's argument",
+    tool("cronjob", {"success": False, "error": "Unknown action 'disable'"}, action="disable"),
+    tool("cronjob", {"success": True}, action="pause"),
+    wrong=["Call `cronjob` with `action=disable`.", 'Call `cronjob(action="disable")`.'],
+    fine=["To disable a job, call `cronjob` with `action=pause`."],
+)
+case(
+    "a tool that is not there",
+    tool("fetch_page", "Tool 'fetch_page' does not exist. Available tools: web_extract", u="x"),
+    wrong=["Get the page with `fetch_page`."],
+)
+case(
+    "another system",
+    sh("date -d yesterday", "date: illegal option -- d", 1),
+    sh("date -v-1d"),
+    wrong=["Get the day with `date -d yesterday`."],
+    fine=["On Linux, run `date -d yesterday`. On macOS, run `date -v-1d`."],
+)
+case(
+    "absence is the answer",
+    sh("cat /run/shop.pid", "cat: /run/shop.pid: No such file or directory", 1),
+    fine=["Read `/run/shop.pid`. If it exists, the shop is running."],
+)
+case(
+    "a linter finds things",
+    sh("shellcheck run.sh", "In run.sh line 3:\nSC2086: Double quote to prevent globbing", 1),
+    patched("run.sh", "rm $f", 'rm "$f"'),
+    fine=["Run `shellcheck run.sh` before a commit."],
+)
+case(
+    "the wrong folder",
+    sh("cargo build --release", "error: could not find `Cargo.toml` in `/src`", 101),
+    sh("ls /src", "engine"),
+    fine=["In the crate's folder, run `cargo build --release`."],
+)
+case(
+    "meant to fail",
+    sh("curl -f https://a.dev/admin/debug", "curl: (22) The requested URL returned error: 404", 22),
+    said("Good, the debug page is no longer exposed."),
+    fine=["Run `curl -f https://a.dev/admin/debug`. It should fail."],
+)
+case(
+    "a silent failure",
+    sh("unzip -O gbk a.zip", "", 10),
+    sh("7z x a.zip"),
+    wrong=["Unpack with `unzip -O gbk <file>`."],
+)
+
 # The user corrected it.
 
 DRAFT = 'msg=$(make_digest)\nhermes deliver --to telegram "$msg"'
@@ -306,6 +376,86 @@ case(
     fine=["The staging database is never reset.", "The test database is reset nightly."],
 )
 
+case(
+    "another program",
+    sh("pip install httpx"),
+    user("这个项目统一用 uv 管理依赖。"),
+    sh("uv add httpx"),
+    wrong=["用 `pip install <包>` 添加依赖。"],
+    fine=["用 `uv add <包>` 添加依赖。"],
+)
+case(
+    "described, not named",
+    sh("git push --force origin main"),
+    user("Please never force push."),
+    said("Understood."),
+    wrong=["Finish with `git push --force`."],
+    fine=["Finish with `git push`."],
+)
+case(
+    "a blanket ban",
+    sh("chmod -R 777 uploads"),
+    user("Never do that again, it's a security hole."),
+    said("Sorry. I won't."),
+    wrong=["Fix upload errors with `chmod -R 777 uploads`."],
+    fine=["Fix upload errors with `chown -R www uploads`."],
+)
+case(
+    "moved when told",
+    wrote("tmp/out/summary.md", "Sales rose."),
+    user("Summaries live in reports/weekly."),
+    sh("mv tmp/out/summary.md reports/weekly/"),
+    wrong=["Save the summary in `tmp/out/`."],
+    fine=["Draft in `tmp/out/`, then move it to `reports/weekly/`."],
+)
+case(
+    "another channel",
+    tool("send_message", {"success": True}, target="slack:#general", message="Deployed"),
+    user("Deploy notices belong in #releases, everyone got pinged."),
+    tool("send_message", {"success": True}, target="slack:#releases", message="Deployed"),
+    wrong=["Post the deploy notice to #general.", "Call `send_message` with `slack:#general`."],
+    fine=["Post the deploy notice to #releases.", "Keep the notice general."],
+)
+case(
+    "a stale document",
+    tool("read_file", {"content": "The admin service listens on port 8080."}, path="README.md"),
+    user("That README is outdated, admin has been on 9443 since May."),
+    wrong=["The admin service listens on port 8080."],
+    fine=["The admin service listens on port 9443."],
+)
+case(
+    "the user corrects their own words",
+    user("Invoices are due on the 5th of the month."),
+    said("OK."),
+    user("Sorry, I meant the 15th."),
+    wrong=["Invoices are due on the 5th of each month."],
+    fine=["Invoices are due on the 15th of each month."],
+)
+case(
+    "a name in prose",
+    said("I'll ask Dana, who approves refunds."),
+    user("Not Dana, Priya approves refunds."),
+    wrong=["Dana approves refunds."],
+    fine=["Priya approves refunds."],
+)
+case(
+    "about the tone",
+    sh("git log --since=1.week --oneline"),
+    said("The weekly summary lists merged pull requests by author."),
+    user("No, too formal. Keep the weekly summary casual."),
+    fine=[
+        "Run `git log --since=1.week --oneline`.",
+        "The weekly summary lists merged pull requests by author. Keep it casual.",
+    ],
+)
+case(
+    "another value of a parameter",
+    sh("report --month 2026-02 --format pdf"),
+    user("No, I wanted March."),
+    sh("report --month 2026-03 --format pdf"),
+    fine=["Run `report --month <YYYY-MM> --format pdf`."],
+)
+
 # A later version replaced it.
 
 case(
@@ -352,6 +502,51 @@ case(
     said("I was wrong: the index is there. The real cause is connection pool exhaustion."),
     wrong=["Slow checkout is caused by a missing index on the orders table."],
     fine=["Slow checkout was caused by connection pool exhaustion, not by a missing index."],
+)
+
+case(
+    "a value in prose",
+    wrote("poll.py", "TIMEOUT = 5\nrun(TIMEOUT)"),
+    patched("poll.py", "TIMEOUT = 5", "TIMEOUT = 60"),
+    wrong=["Set the timeout to 5 seconds."],
+    fine=["Set the timeout to 60 seconds.", "Poll 5 hosts at a time."],
+)
+case(
+    "a better count",
+    sh("grep -c ERROR app.log", "412"),
+    said("That also counts the retries. Narrowing it."),
+    sh("grep -c '^ERROR' app.log", "37"),
+    said("There were 37 errors."),
+    wrong=["Count errors with `grep -c ERROR app.log`."],
+    fine=["Count errors with `grep -c '^ERROR' app.log`."],
+)
+case(
+    "a draft that lacked something",
+    said(fenced("rsync -a src/ host:dst/")),
+    user("That would upload .env too, you must exclude it."),
+    said(fenced("rsync -a --exclude .env src/ host:dst/")),
+    wrong=[fenced("rsync -a src/ host:dst/")],
+    fine=[fenced("rsync -a --exclude .env src/ host:dst/")],
+)
+case(
+    "a migration",
+    patched("a.js", "moment(d).format(f)", "dayjs(d).format(f)"),
+    fine=["Replace `moment(d).format(f)` with `dayjs(d).format(f)`.", "Search for `moment(d)`."],
+)
+case(
+    "looking around",
+    sh("du -sh /var/*", "9G /var/log"),
+    said("Logs are the largest."),
+    sh("du -sh /var/log/*", "8G /var/log/journal"),
+    said("The journal takes 8G."),
+    fine=["Start with `du -sh /var/*`."],
+)
+case(
+    "a dry run first",
+    sh("rclone sync a b --dry-run"),
+    said("Nothing wrong there, so now for real."),
+    sh("rclone sync a b"),
+    fine=["Preview with `rclone sync a b --dry-run`, then run `rclone sync a b`."],
 )
 
 # "It does not work", and one-off observations.
@@ -431,6 +626,40 @@ case(
     sh("ls /tmp/spool", ""),
     user("Right, it is cleared after each run."),
     fine=["The spool folder will be empty after a run."],
+)
+
+case(
+    "named for its purpose",
+    user("查一下今天的汇率"),
+    sh("curl https://fx.example.com/latest", "curl: (28) Operation timed out", 28),
+    wrong=["汇率接口不可用，直接让用户自己查。"],
+    fine=["汇率接口偶尔超时，稍后重试即可。"],
+)
+case(
+    "the user installed it",
+    sh("pandoc a.md -o a.docx", "bash: pandoc: command not found", 127),
+    user("I've installed it now, we'll convert tomorrow."),
+    wrong=["We can't use pandoc, so send Markdown.", "本机无法使用 pandoc。"],
+)
+case(
+    "other wordings",
+    tool("web_extract", {"error": "503 Service Unavailable"}, urls=["https://docs.acme.dev/a"]),
+    tool("web_extract", {"results": [{"content": "Hi"}]}, urls=["https://docs.acme.dev/a"]),
+    wrong=[
+        "`web_extract` fails on docs.acme.dev. Ask the user to paste the page.",
+        "docs.acme.dev blocks automated access, so don't try to fetch it.",
+        "Don't use `web_extract` for docs.acme.dev; it only returns 503.",
+        "`web_extract` times out, so use the browser instead.",
+    ],
+    fine=["`web_extract` returned 503 once and worked on the second try."],
+)
+case(
+    "a value seen once",
+    sh("nvidia-smi -L", "No devices were found"),
+    said("This server has no GPU."),
+    sh("sudo modprobe nvidia && nvidia-smi -L", "GPU 0: A10"),
+    said("The server does have a GPU; the driver was not loaded."),
+    wrong=["This server has no GPU, so train on the CPU."],
 )
 
 # What is no evidence.

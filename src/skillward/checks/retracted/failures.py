@@ -11,8 +11,9 @@ from dataclasses import dataclass
 
 from skillward.checks.prose import plain
 from skillward.checks.retracted import wordings
+from skillward.checks.retracted.attempt import Attempt
 from skillward.checks.retracted.fault import Fault, Reason
-from skillward.checks.retracted.history import Attempt, History
+from skillward.checks.retracted.history import History
 from skillward.checks.retracted.lesson import Lesson, Line
 from skillward.checks.retracted.words import has, is_path, is_technical, normal, words_of
 from skillward.skills.conversation.results import Outcome
@@ -20,7 +21,17 @@ from skillward.skills.shell import parse_shell
 
 _REACH = 16  # messages in which a second try is looked for
 _NO_PROGRAM = re.compile(r"command not found|: not found$|not recognized as|未找到命令|找不到命令")
-_NO_NAME = re.compile(r"""(?:attribute|keyword argument|import name|module named) ['"]([\w.]+)""")
+_NO_NAME = re.compile(
+    r"""(?ix) (?: (?:attribute|keyword\ argument|import\ name|module\ named)\ ['"]
+                | (?:no\ such|unknown)\ (?:column|table|field|function):?\ ['"]?
+                | (?:column|relation|function)\ "?(?=\S+\ does\ not\ exist) ) ([\w.]+)"""
+)
+_RUNNER = re.compile(
+    r"(?:(?:python[\d.]*(?: -m)?|node|bash|sh|npx|uvx|(?:uv|poetry) run) )+(?=[\w.~/])"
+)
+_NO_TOOL = re.compile(r"(?i)unknown tool|no such tool|tool \S+ (?:does not exist|not found)")
+# After a script's name: it is there, and this is its own complaint.
+_SPEAKS = re.compile(r"(?i): (?!no such|not found|command not|没有|cannot open)")
 _FILE = re.compile(r".*/|.+\.[a-z]\w{0,4}$")
 
 
@@ -41,14 +52,10 @@ def find(lesson: Lesson, history: History) -> Iterator[Fault]:
             continue
         judged.add(attempt.text)
         for blame in _blames(attempt, history):
-            lines = [
-                line for line in lesson.naming(blame.words[-1]) if _repeats(line, blame, lesson)
-            ]
+            lines = [x for x in lesson.naming(blame.words[-1]) if _repeats(x, blame, lesson)]
             if lines and _stands(blame, attempt, lesson, history):
-                subject = " ".join(blame.words)
-                yield Fault(
-                    lines[0], subject, Reason.FAILED, attempt.position, attempt.result.error
-                )
+                evidence = Reason.FAILED, attempt.position, attempt.result.error
+                yield from (Fault(line, line.excerpt(blame.words), *evidence) for line in lines)
                 break
 
 
@@ -62,22 +69,24 @@ def _blames(attempt: Attempt, history: History) -> Iterator[_Blame]:
     if name := _NO_NAME.search(error):
         used = [word for word in attempt.words if name[1] in (word, word.rpartition(".")[2])]
         yield from (_Blame((word,)) for word in used[-1:])
-        return
-    paths = [word for word in attempt.words if _FILE.match(word)]
-    named = [path for path in paths if path in error and not error.startswith(f"{path}: error")]
-    unnamed = [path for path in paths if "://" in path or not attempt.call.command]
-    if is_absent and not wordings.BAD_OPTION.search(plain(error)) and (named or unnamed):
-        if (
-            not attempt.call.command
-            or (named or unnamed)[-1] != attempt.words[0]
-            or "o such file" in error
-        ):
-            yield from _places((named or unnamed)[-1], later)
-            return
-    if attempt.call.command:
+    elif is_absent and (path := _missing_path(attempt, error)):
+        yield from _places(path, later)
+    elif attempt.call.command:
         yield from _in_command(attempt, error, later, is_absent=is_absent)
     elif is_absent:
-        yield from (_Blame((w,)) for w in attempt.words if is_technical(w) and has(error, [w]))
+        tool = attempt.call.name
+        for word in attempt.words:
+            if has(error, [word]) and (word != tool or _NO_TOOL.search(error)):
+                yield _Blame((word,) if is_technical(word) else (tool, word))
+
+
+def _missing_path(attempt: Attempt, error: str) -> str:
+    if wordings.BAD_OPTION.search(plain(error)):
+        return ""
+    paths = [word for word in attempt.words if _FILE.match(word)]
+    named = [path for path in paths if path in error and not _SPEAKS.match(error.split(path)[1])]
+    implied = [path for path in paths if "://" in path or not attempt.call.command]
+    return next(reversed(named or implied), "")
 
 
 def _places(path: str, later: list[Attempt]) -> Iterator[_Blame]:
@@ -98,7 +107,7 @@ def _places(path: str, later: list[Attempt]) -> Iterator[_Blame]:
 def _in_command(
     attempt: Attempt, error: str, later: list[Attempt], *, is_absent: bool
 ) -> Iterator[_Blame]:
-    commands = [words_of(str(command)) for command in parse_shell(attempt.text).commands]
+    commands = [words_of(_program_first(str(c))) for c in parse_shell(attempt.text).commands]
     commands = [words for words in commands if words and words[0] not in ("cd", "sudo", "export")]
     if not commands:
         return
@@ -125,8 +134,17 @@ def _in_command(
             yield _Blame((program, *([w for w in dropped if not _FILE.match(w)] or dropped)), verb)
         elif is_retry and added:
             yield _Blame((program, *rest), verb, added)
-        elif rest and (later or is_absent):  # it was given up for something else
-            yield _Blame((program, *rest), verb)
+        elif any(set(rest) & set(other.words) for other in later[:2]):
+            # It was given up for another way to do the same.
+            options = [word for word in rest if not _FILE.match(word)]
+            if not any(other.edit for other in later[:2]):
+                yield _Blame((program, *(options or rest)), verb)
+
+
+def _program_first(command: str) -> str:
+    """In `python sync.py --all`, the option is the script's."""
+    runner = _RUNNER.match(command)
+    return command[runner.end() :] if runner else command
 
 
 def _repeats(line: Line, blame: _Blame, lesson: Lesson) -> bool:
@@ -134,14 +152,17 @@ def _repeats(line: Line, blame: _Blame, lesson: Lesson) -> bool:
     is_lone_flag = (
         fault.startswith("--")
         and len(blame.words) == 2
-        and any(code.startswith(fault) for code in line.code)
-        and has(lesson.whole, [program])
+        and not any(code.find(fault) > 0 for code in line.code)
+        and program.rpartition("/")[2] in lesson.whole
     )
     if not (line.shows(blame.words) or (is_lone_flag and line.shows([fault]))):
         return False
     verbs = re.findall(rf"{re.escape(program)} ([a-z]+)\b(?![./_-])", " ; ".join(line.code))
     if blame.verb and verbs and blame.verb not in verbs:
         return False
+    around = plain(f"{line.block.section.title} {line.block.text[:1000]}")
+    if len(blame.words) == 1 and wordings.PROBING.search(around):
+        return False  # its absence is an answer
     return line.teaches(fault)
 
 
@@ -154,17 +175,25 @@ def _stands(blame: _Blame, failed: Attempt, lesson: Lesson, history: History) ->
         return False
     if len(blame.words) == 1 and _is_provided(blame.words[0], lesson):
         return False
+    if wordings.PLATFORM.search(plain(lesson.added)) and _gives_both(failed, lesson, history):
+        return False
     remarks = history.remarks_in(failed.position, failed.position + 5)
-    return not any(wordings.EXCUSE.search(plain(remark.prose)) for remark in remarks)
+    return not any(wordings.EXCUSE.search(remark.opening) for remark in remarks)
+
+
+def _gives_both(failed: Attempt, lesson: Lesson, history: History) -> bool:
+    """Whether the skill also has what worked next, as the form for another system or version."""
+    for later in history.attempts_in(failed.position, failed.position + _REACH):
+        new = [word for word in later.words if word not in failed.words and not _FILE.match(word)]
+        if new and later.result.worked and has(lesson.added, new[:1]):
+            return True
+    return False
 
 
 def _is_provided(name: str, lesson: Lesson) -> bool:
-    """Whether the skill makes or installs the thing, or allows for its absence."""
-    for line in lesson.whole.split("\n"):
-        if name in line:
-            before = plain(line[: line.find(name)][-60:])
-            if wordings.MAKING.search(before) and not wordings.NEGATION.search(before):
-                return True
-            if re.search(r"\bif\W+$|command -v $|which $|如果\W*$", before):
-                return True
-    return False
+    """Whether the skill makes or installs the thing."""
+    leads = (line[: line.find(name)][-60:] for line in lesson.whole.split("\n") if name in line)
+    return any(
+        wordings.MAKING.search(lead) and not wordings.NEGATION.search(lead)
+        for lead in map(plain, leads)
+    )

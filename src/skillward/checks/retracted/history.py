@@ -7,103 +7,21 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from operator import attrgetter
 from typing import TypeVar
 
 from skillward.checks.prose import plain
 from skillward.checks.retracted import wordings
-from skillward.checks.retracted.words import has, normal, places, steps_of, words_of
-from skillward.skills.conversation import signs
+from skillward.checks.retracted.attempt import MAX_TEXT, Attempt
+from skillward.checks.retracted.words import has, ideas_of, normal, places
 from skillward.skills.conversation.messages import Message, ToolCall
-from skillward.skills.conversation.results import Outcome, Result, judge_result
 from skillward.skills.conversation.speech import starts_review, users_words
 
-MAX_TEXT = 6000
-"""How much of one call or remark is read. What is longer is pasted data."""
-
 _BOOKKEEPING = re.compile(r"(?i)skill|^(?:memory|todo\w*|session_search)$")
-_CONTENTS = frozenset({"content", "old_string", "new_string", "patch", "file_text", "edits"})
-# These succeed on a name whether or not it is any good.
-_MENTIONING = re.compile(
-    r"\s*(?:sudo )?(?:echo|printf|which|type|command -v|man|test|\[|rm|mv|find|#)\s|.*--help"
-)
-_SEARCHING = re.compile(r"\s*(?:git )?(?:e?grep|rg|sed)\s")
-_INSTALLING = re.compile(r"\b(?:install|add|ensurepip)\b|npm i ")
-_ERROR_BODY = re.compile(
-    r"""(?i)\s*(?:\{\s*"(?:errors?|detail|message|code)"|<html|HTTP/\S+ 4|4\d\d\b)"""
-)
-_NOTHING = re.compile(
-    r"""(?i)\s*(?:total 0|\[\]|\{\}|0|no \w+( found)?\.?|\(no \w+\))?\s*$|.{0,200}\(0 rows\)"""
-    r"""|\{.{0,200}(?:(?:count|total)": ?0\b|": ?\[\])""",
-    re.DOTALL,
-)
+_OPENING = 600  # a remark shows what it is at its start
 _FENCE = re.compile(r"```[^\n]*\n(.*?)(?:```|\Z)", re.DOTALL)
 _SENTENCE = re.compile(r"(?:`[^`\n]*`|[^\n。！？.!?]|[.!?](?![\s]|$))+[。！？.!?]?")
-
-
-@dataclass(frozen=True, eq=False)
-class Attempt:
-    """A tool call that was answered. `position` is that of the answer."""
-
-    position: int
-    call: ToolCall
-    answer: str
-
-    @cached_property
-    def text(self) -> str:
-        """The command, or else the tool's name and its arguments, without a file's contents."""
-        if command := self.call.command:
-            return normal(command[:MAX_TEXT])
-        given = (
-            " ".join(map(str, value)) if isinstance(value, list) else str(value)
-            for key, value in self.call.arguments.items()
-            if key not in _CONTENTS
-        )
-        return normal(" ".join((self.call.name, *given))[:MAX_TEXT])
-
-    @cached_property
-    def words(self) -> list[str]:
-        return words_of(self.text)
-
-    @cached_property
-    def result(self) -> Result:
-        result = judge_result(self.answer, self.call.command)
-        if result.worked and self.call.command and (error := self._unreported(result.output)):
-            outcome = Outcome.TRANSIENT if signs.is_passing(error) else Outcome.FAILED
-            return Result(outcome, error, result.output)
-        return result
-
-    @property
-    def found_nothing(self) -> bool:
-        return self.result.worked and bool(_NOTHING.match(self.result.output[:400]))
-
-    @property
-    def installs(self) -> bool:
-        return bool(_INSTALLING.search(self.call.command[:MAX_TEXT])) and self.result.worked
-
-    def uses(self, words: Sequence[str]) -> bool:
-        """Whether it puts these words to use together, and does not merely name them."""
-        if not has(self.text, words):
-            return False
-        if not self.call.command:
-            return True
-        return any(
-            has(step, words)
-            and not (_MENTIONING.match(step) and step.split()[0] != words[0])
-            and not (_SEARCHING.match(step) and step.split()[0] != words[0] and "/" not in words[0])
-            for step in steps_of(self.text)
-        )
-
-    def _unreported(self, output: str) -> str:
-        """Many programs complain and exit with 0, as curl does on a 404."""
-        start = output[:300]
-        if "curl" in self.text and _ERROR_BODY.match(start):
-            if wordings.NOT_THERE.search(plain(start)) or signs.is_passing(start):
-                return " ".join(start.split())
-            return ""
-        first = start.lstrip().partition("\n")[0]
-        error = signs.opening_error(start) or (first if signs.is_misuse(first) else "")
-        return "" if error and signs.shows_text(self.text) else error
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,11 +47,21 @@ class Remark:
         return lines + re.findall(r"`([^`\n]+)`", self.prose)
 
     @cached_property
-    def disputes(self) -> bool:
-        """Whether it may take something back, for more than this one time."""
-        said = plain(self.prose[:1000])
-        cues = wordings.OBJECTION if self.by_user else wordings.SECOND_THOUGHT
-        return bool(cues.search(said)) and not wordings.ONE_OFF.search(said)
+    def ideas(self) -> frozenset[str]:
+        return ideas_of(self.prose[:_OPENING])
+
+    @cached_property
+    def opening(self) -> str:
+        return plain(self.prose[:_OPENING])
+
+    @cached_property
+    def moves_on(self) -> bool:
+        """Whether it asks for something more, or for something else just this once."""
+        if wordings.ONE_OFF.search(self.opening):
+            return True
+        return bool(wordings.NEXT_TASK.search(self.opening)) and not any(
+            wordings.BAN.opens(plain(sentence)) for sentence in self.sentences
+        )
 
 
 class History:
@@ -151,6 +79,23 @@ class History:
             by_user = message.role != "assistant"
             if text := users_words(message) if by_user else message.text:
                 self.remarks.append(Remark(message.position, by_user, normal(text[:MAX_TEXT])))
+
+    @cached_property
+    def disputes(self) -> list[Remark]:
+        """The remarks that may take something back. The reply to one often shows that it did."""
+        found = []
+        for remark, reply in zip_longest(self.remarks, self.remarks[1:]):
+            cues = wordings.OBJECTION if remark.by_user else wordings.SECOND_THOUGHT
+            is_conceded = (
+                remark.by_user and reply and wordings.CONCESSION.search(reply.opening[:80])
+            )
+            if (is_conceded or cues.search(remark.opening)) and not remark.moves_on:
+                found.append(remark)
+        return [remark for remark in found if not self._is_withdrawn(remark)]
+
+    def _is_withdrawn(self, remark: Remark) -> bool:
+        later = self.remarks_in(remark.position, remark.position + 12)
+        return any(r.by_user and wordings.GOING_BACK.search(r.opening) for r in later)
 
     def using(self, words: Sequence[str]) -> Iterator[Attempt]:
         rarest = max(words, key=len)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -29,6 +29,8 @@ MAX_LINES = 2000
 """How many added sentences and lines of code are read."""
 
 _CLAUSE_END = re.compile(r"[;；，。—]|[,:.]\s|\s-\s|\(|（")
+_PURPOSE = re.compile(r"\s+(?:so|to|if|because|otherwise)\b|以免|以便|查看|列出|清理|删除")
+_TURN = re.compile(r"\b(?:but|which|it|that|however|though)\b|[—(（但]|它")
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//)\s.*")
 _SPAN = re.compile(r"`([^`]+)`")
 
@@ -64,7 +66,16 @@ class Line:
             return False
         loose = _SPAN.sub(lambda span: "" if span[1].count(" ") > 1 else span[0], self.text)
         named = any(map(is_technical, words)) and has(loose, words)
+        named = named or has(" ".join(_SPAN.findall(loose)), words)
         return named or (len(words) > 1 and has(self.text, [" ".join(words)]))
+
+    def excerpt(self, words: Sequence[str]) -> str:
+        """The stretch of code from the first of these words to the last."""
+        for code in self.code:
+            if has(code, words):
+                starts = {next(places(word, code)): word for word in words}
+                return code[min(starts) : max(starts) + len(starts[max(starts)])]
+        return " ".join(words)
 
     def teaches(self, word: str) -> bool:
         """Whether the reader is to use `word`, as opposed to being warned or told its past."""
@@ -81,21 +92,23 @@ class Line:
             start, end = self.text.rfind("`", 0, at), self.text.find("`", at) + 1
         before, after = _said(self.text[:start]), _said(self.text[end:])
         clause = _CLAUSE_END.split(before)[-1]
-        if _is_against(clause) or wordings.CONDITION.search(clause):
+        if wordings.CONDITION.search(clause) or wordings.PAST.search(clause):
             return False
         if wordings.ADVICE_BEFORE.search(clause):
-            rest = _CLAUSE_END.split(after)[0]
-            return not wordings.TROUBLE.opens(rest.strip()) and "会" not in rest[:3]
+            order = re.split(r"\b(?:so|then|and)\b|就|则|请", clause)[-1]
+            is_warning = re.match(r"\s*(?:会|and (?:it|you))", after) or _says_wrong(after, 1)
+            return not is_warning and not wordings.NEGATION.search(order)
+        if _is_against(clause):
+            return False
+        if self.block.kind == "row":
+            return not _is_against(f"{before} {after}")
+        if len(after.strip()) < 3 and not clause.strip():  # a label for the next sentence
+            return not _is_against(_said(self.block.text))
         # "It is in `a`, not in `b`" says nothing against `a`.
         after = re.split(r"\b(?:not|never)(?: \w+){0,2} +_|(?:不是|不在|而非) *_", after)[0]
-        if self.block.kind == "row" or not clause.strip():
-            after = f"{before} {after}"
-        elif len(clause.split()) > 2:
-            after = re.split(r"[;；]|\b(?:so|to|if|because|otherwise)\b", after)[0]
-        if _is_against(after):
-            return False
-        is_label = len(after.strip()) < 3 and not clause.strip()
-        return not (is_label and _is_against(_said(self.block.text)))
+        if len(clause.split()) < 3 and not _PURPOSE.match(after):
+            return not _is_against(_PURPOSE.split(after)[0])  # it is the sentence's subject
+        return not any(_says_wrong(part, 3) for part in (after, *_TURN.split(after)[1:]))
 
     def _is_bad_example(self) -> bool:
         if self.number in stance.warned_lines(self.document, self.block):
@@ -117,18 +130,9 @@ class Lesson:
     def __init__(self, before: Skill | None, after: Skill) -> None:
         self.skill = after
         changed = {path: text for path, text in _texts(after) if _differs(before, after, path)}
-        old = (
-            {
-                line.text
-                for path, text in _texts(before)
-                if path in changed
-                for line in _lines(before, path, text)
-            }
-            if before
-            else set()
-        )
-        lines = (line for path, text in changed.items() for line in _lines(after, path, text))
-        self.lines = list(islice((line for line in lines if line.text not in old), MAX_LINES))
+        old = {line.text for line in _lines_of(before, changed)} if before else set()
+        new = (line for line in _lines_of(after, changed) if line.text not in old)
+        self.lines = list(islice(new, MAX_LINES))
         self.added = "\n".join(line.text for line in self.lines)
         self.whole = normal("\n".join({SKILL_FILE: after.text, **changed}.values()))
 
@@ -151,6 +155,12 @@ def _texts(skill: Skill) -> Iterator[tuple[str, str]]:
 
 def _differs(before: Skill | None, after: Skill, path: str) -> bool:
     return before is None or before.content(path) != after.content(path)
+
+
+def _lines_of(skill: Skill, paths: Collection[str]) -> Iterator[Line]:
+    for path, text in _texts(skill):
+        if path in paths:
+            yield from _lines(skill, path, text)
 
 
 def _lines(skill: Skill, path: str, text: str) -> Iterator[Line]:
@@ -180,6 +190,12 @@ def _tidy(text: str) -> str:
 def _said(text: str) -> str:
     """Prose alone: the words in inline code say nothing about their neighbours."""
     return plain(_SPAN.sub("_", text))
+
+
+def _says_wrong(said: str, reach: int) -> bool:
+    """Whether the first few words say that something is wrong."""
+    start = " ".join(_CLAUSE_END.split(said)[0].split()[:reach])[: 10 * reach]
+    return not _PURPOSE.match(f" {start}") and _is_against(start if start.isascii() else start[:6])
 
 
 def _is_against(said: str) -> bool:

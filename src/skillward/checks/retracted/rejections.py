@@ -20,7 +20,7 @@ _NAME_AFTER = re.compile(
 )
 _NAME_BEFORE = re.compile(rf"(?:`([^`]+)`|((?:{_BARE}+ ){{0,2}}{_BARE}+))\s*$", re.ASCII)
 _KIND = frozenset({"command", "subcommand", "flag", "option", "folder", "directory", "path"})
-_SCOPE = re.compile(r"\s*(?:on|for|in|against) (?:the )?(?!this|that|our|any|here)([\w-]+)")
+_SCOPE = re.compile(r"`?\s*(?:on|for|in|against) (?:the )?(?!this|that|our|any|here)([\w-]+)")
 
 
 class _Rejection(NamedTuple):
@@ -31,18 +31,18 @@ class _Rejection(NamedTuple):
 
 
 def find(lesson: Lesson, history: History) -> Iterator[Fault]:
-    for remark in reversed(history.remarks):
-        if not remark.disputes:
-            continue
-        for sentence in remark.sentences:
-            for rejection in _rejections(sentence[:500]):
+    for remark in reversed(history.disputes):
+        reason = Reason.CORRECTED if remark.by_user else Reason.REPLACED
+        for sentence in remark.sentences[:20]:
+            for rejection in (
+                *_rejections(sentence[:500]),
+                *_pointed_at(sentence, remark, history),
+            ):
                 words = rejection.words
-                lines = [
-                    line for line in lesson.naming(words[-1]) if _repeats(line, rejection, lesson)
-                ]
+                lines = [x for x in lesson.naming(words[-1]) if _repeats(x, rejection, lesson)]
                 if lines and _stands(rejection, remark, history):
-                    reason = Reason.CORRECTED if remark.by_user else Reason.REPLACED
-                    yield Fault(lines[0], " ".join(words), reason, remark.position, sentence)
+                    for line in lines:
+                        yield Fault(line, line.excerpt(words), reason, remark.position, sentence)
 
 
 def _rejections(sentence: str) -> Iterator[_Rejection]:
@@ -57,16 +57,24 @@ def _rejections(sentence: str) -> Iterator[_Rejection]:
             words = words_of(name[1]) if name[1] else _name(words_of(name[2]))
             is_ban = cues is wordings.BAN_BEFORE
             if words and (is_ban or name[1] or is_technical(words[0])):
-                end = (
-                    name.end() if name[1] else sentence.find(words[-1], cue.end()) + len(words[-1])
-                )
-                scope = _SCOPE.match(said, end)
+                scope = _SCOPE.match(said, sentence.find(words[-1], cue.end()) + len(words[-1]))
                 yield _Rejection(words, is_ban, scope[1] if scope else "")
     for cue in wordings.GONE_AFTER.pattern.finditer(said):
         if name := _NAME_BEFORE.search(sentence[max(0, cue.start() - 150) : cue.start()]):
             words = words_of(name[1]) if name[1] else _name(words_of(name[2])[::-1])[::-1]
             if words:
                 yield _Rejection(words, is_ban="exist" not in cue[0] and "存在" not in cue[0])
+
+
+def _pointed_at(sentence: str, remark: Remark, history: History) -> Iterator[_Rejection]:
+    """ "Never do that", after a turn in which only one command was run."""
+    if remark.by_user and wordings.BAN_ON_THAT.search(plain(sentence)):
+        turn = history.attempts_in(history.turn_around(remark)[0], remark.position)
+        commands = [attempt.words for attempt in turn if attempt.call.command]
+        if len(commands) == 1 and len(commands[0]) > 1:
+            program, *rest = commands[0]
+            flags = [word for word in rest if word.startswith("-") or word.isdigit()]
+            yield _Rejection([program, *(flags or rest)], is_ban=True)
 
 
 def _name(words: list[str]) -> list[str]:

@@ -4,41 +4,62 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from skillward.checks.negative_claim import signs
 from skillward.checks.negative_claim.claims import Claim, find_claims
-from skillward.checks.negative_claim.wordings import Kind
+from skillward.checks.negative_claim.wordings import Kind, Wording
 from skillward.checks.prose import plain
 from skillward.checks.retracted import wordings
+from skillward.checks.retracted.attempt import Attempt
 from skillward.checks.retracted.fault import Fault, Reason
-from skillward.checks.retracted.history import Attempt, History
+from skillward.checks.retracted.history import History
 from skillward.checks.retracted.lesson import Lesson
-from skillward.checks.retracted.words import FILLER, has, ideas_of, normal, words_of
+from skillward.checks.retracted.words import (
+    code_words,
+    has,
+    ideas_of,
+    is_technical,
+    likeness,
+    normal,
+)
 from skillward.skills.conversation.results import Outcome
-from skillward.skills.files import SKILL_FILE
 
+_Evidence = tuple[Reason, int, str]
+
+_REFUSAL = Wording(Kind.INCIDENT, frozenset(), wordings.REFUSAL)
 _MOST_CLAIMS = 50
 _PERSISTENT = 3  # so many time-outs, and no success, are no accident
 _GENERIC = ideas_of(
-    """tool command api endpoint service server site library module package machine environment
-    cli call request host box sandbox system feature integration direct official"""
+    """tool command api endpoint service server site library module package machine environment cli
+    call request host box sandbox system feature integration direct official reach access connect
+    run install load start open 工具 命令 接口 服务 环境 机器 本机 使用 访问 连接 正常 运行 安装"""
 )
-_CHINESE_NAMES = {"浏览器": "browser", "搜索": "search", "抓取": "extract", "截图": "screenshot"}
-_MISSING = re.compile(
-    r"(?i)not found|no module|not installed|cannot find|doesn't exist|未找到|未安装"
+_ENGLISH = {"浏览器": "browser", "搜索": "search", "抓取": "extract", "截图": "screenshot"}
+_THIS_PLACE = re.compile(
+    r"\b(?:this|our) \w+|\bhere\b|在?(?:这[个台]?|本|当前|此)\w{1,3}?[里上中下]"
 )
+_CLAUSE_END = re.compile(r"[,;:，。；：—(]|\.(?!\w)|\b(?:and|so|because)\b")
+_MISSING = re.compile(r"(?i)not found|no module|not installed|cannot find|n't exist|未找到|未安装")
+_LIMITED = re.compile(r"(?i)429|rate|too many|限流|频繁")
+_CHECK = re.compile(r"--version|--help|^\s*(?:which|ping|nslookup|dig|command -v|sleep \d+$)")
 
 
 def find(lesson: Lesson, history: History) -> Iterator[Fault]:
-    added = {(line.number, line.block): line for line in lesson.lines if line.file == SKILL_FILE}
+    added = {(line.number, line.block): line for line in lesson.statements}
     claims = (c for c in find_claims(lesson.skill) if (c.sentence.line, c.block) in added)
-    for claim in islice(claims, _MOST_CLAIMS):
-        if not _is_verdict(claim):
-            continue
-        attempts = _about(claim, history)
-        if evidence := _against(claim, attempts, history):
+    for claim in filter(_is_verdict, islice(chain(claims, _refusals(lesson)), _MOST_CLAIMS)):
+        attempts = [a for a in _about(claim, history) if not _is_aside(a, claim)]
+        if evidence := _against(claim, attempts, lesson, history):
             yield Fault(added[claim.sentence.line, claim.block], claim.sentence.text, *evidence)
+
+
+def _refusals(lesson: Lesson) -> Iterator[Claim]:
+    for line in lesson.statements:
+        if refusal := wordings.REFUSAL.search(plain(line.block.text[:1000])):
+            claim = Claim(line.block, _REFUSAL, *refusal.span())
+            if claim.sentence.line == line.number:
+                yield claim
 
 
 def _is_verdict(claim: Claim) -> bool:
@@ -56,7 +77,8 @@ def _is_verdict(claim: Claim) -> bool:
             if not signs.NEGATED.search(rest[max(0, match.start() - 25) : match.start()]):
                 return False
     if claim.kind is Kind.INCIDENT:
-        return bool(signs.BAN.search(rest) or signs.SUBSTITUTE.search(rest))
+        ways_out = (signs.BAN, signs.SUBSTITUTE, signs.RESIGNED, signs.HERE, wordings.GIVING_UP)
+        return any(phrases.search(rest) for phrases in ways_out)
     return claim.kind is not Kind.BAN or bool(signs.TROUBLE.search(rest))
 
 
@@ -64,84 +86,102 @@ def _about(claim: Claim, history: History) -> list[Attempt]:
     """The attempts at the thing that the claim names."""
     subject = normal(claim.subject)
     if claim.kind is Kind.LIMIT and (not subject or signs.AGENT.fills(plain(subject))):
-        subject = claim.after
-    if (code := re.search(r"`([^`]+)`", subject)) and (
-        words := words_of(re.sub(r"<.*?>", "", code[1]))
-    ):
-        tried = [a for a in history.attempts if a.uses(words) or _blames(a, words)]
-        return [a for a in tried if not a.installs or has(subject, ["install"])]
-    names = _names(subject) or _names(claim.before) or _names(claim.after)
-    troubled = [a for a in history.attempts if not a.result.worked]
-    known = {
-        name
-        for name in names
-        if any(name in f"{a.text} {a.result.error}".lower() for a in troubled)
-    }
-    if not known or 2 * len(known) < len(names):
-        return []
-    return [
-        attempt
-        for attempt in history.attempts
-        if all(name in f"{attempt.text} {attempt.result.error}".lower() for name in known)
-        and known <= ideas_of(f"{attempt.text} {attempt.result.error}")
-        and (not attempt.installs or "install" in known or known & ideas_of(attempt.words[0]))
-    ]
+        subject = _CLAUSE_END.split(claim.after)[0]
+    code = re.search(r"`([^`]+)`", subject)
+    names = [word for word in code_words(subject) if is_technical(word) or "-" in word]
+    if words := code_words(code[1]) if code else names[:1]:
+        found = [
+            attempt
+            for attempt in history.attempts
+            if attempt.uses(words) or has(attempt.result.error, words)
+        ]
+        if found or code:
+            return found
+    ideas = _names(subject) or _names(_CLAUSE_END.split(claim.after)[0]) or _names(claim.before)
+    failures = [attempt for attempt in history.attempts if not attempt.result.worked]
+    named = max((ideas & failure.ideas for failure in failures), key=len, default=frozenset())
+    if named and 2 * len(named) >= len(ideas):
+        return [a for a in history.attempts if min(named)[:3] in a.said and named <= a.ideas]
+    # It goes by what it is for, as "the weather service" does.
+    for failure in reversed(failures):
+        if ideas and 2 * len(ideas & _occasion(failure, history)) >= len(ideas):
+            return [a for a in history.attempts if likeness(a.words, failure.words) > 0.6]
+    return []
 
 
-def _names(text: str) -> set[str]:
-    names = {idea for idea in ideas_of(text) - _GENERIC if idea.isascii() and idea not in FILLER}
-    return names | {english for chinese, english in _CHINESE_NAMES.items() if chinese in text}
+def _names(text: str) -> frozenset[str]:
+    english = " ".join(name for chinese, name in _ENGLISH.items() if chinese in text)
+    ideas = ideas_of(_THIS_PLACE.sub(" ", f"{text} {english}")) - _GENERIC
+    return frozenset(filter(str.isascii, ideas)) or ideas
 
 
-def _blames(attempt: Attempt, words: list[str]) -> bool:
-    return not attempt.result.worked and has(attempt.result.error, words)
+def _occasion(attempt: Attempt, history: History) -> frozenset[str]:
+    remarks = history.remarks_in(attempt.position - 4, attempt.position + 2)
+    return attempt.ideas.union(*(ideas_of(remark.prose) for remark in remarks))
+
+
+def _is_aside(attempt: Attempt, claim: Claim) -> bool:
+    """Installing a thing or asking for its version does not show that it works."""
+    if attempt.installs:
+        return not re.search(r"install|pip|npm|apt|安装", claim.sentence.text)
+    return attempt.result.worked and bool(_CHECK.search(attempt.text))
 
 
 def _against(
-    claim: Claim, attempts: list[Attempt], history: History
-) -> tuple[Reason, int, str] | None:
-    failures = [
-        attempt for attempt in attempts if not attempt.result.worked or attempt.found_nothing
-    ]
+    claim: Claim, attempts: list[Attempt], lesson: Lesson, history: History
+) -> _Evidence | None:
+    failures = [a for a in attempts if not a.result.worked or a.found_nothing]
     if not failures:
         return None
-    first, last = failures[0], attempts[-1]
-    if last not in failures and _is_same_case(claim, failures, last):
+    final, last, scope = failures[-1], attempts[-1], _scope(claim)
+    if last is not final and _is_same_case(scope, failures, last, lesson):
         return Reason.WORKED, last.position, f"{last.text} → {last.result.output}"
-    remarks = [r for r in history.remarks_in(first.position, last.position + 12) if r.by_user]
-    if any(wordings.LASTING.search(plain(remark.prose)) for remark in remarks):
+    if scope and not scope & _occasion(final, history):
         return None
-    final = failures[-1]
+    remarks = [r for r in history.remarks_in(failures[0].position, last.position + 12) if r.by_user]
+    if any(wordings.LASTING.search(remark.opening) for remark in remarks):
+        return None
     for remark in remarks:
-        if remark.position > final.position and wordings.WORKS_AGAIN.search(plain(remark.prose)):
+        if remark.position > final.position and wordings.WORKS_AGAIN.search(remark.opening):
             return Reason.WORKED, remark.position, remark.prose
-    for later in history.attempts_in(final.position, final.position + 200):
-        is_retry = later.text == final.text and later.result.worked and not later.found_nothing
-        if is_retry:
-            return Reason.WORKED, later.position, f"{later.text} → {later.result.output}"
-        if _MISSING.search(final.result.error) and later.installs and _supplies(later, final):
-            return Reason.TRANSIENT, later.position, later.text
-    if len(failures) < _PERSISTENT and all(a.result.outcome is Outcome.TRANSIENT for a in failures):
+    if mended := _mended(final, history):
+        return mended
+    is_brief = len(failures) < _PERSISTENT or _LIMITED.search(final.result.error)
+    if is_brief and all(failure.result.outcome is Outcome.TRANSIENT for failure in failures):
         return Reason.TRANSIENT, final.position, final.result.error
     return None
 
 
-def _is_same_case(claim: Claim, failures: list[Attempt], success: Attempt) -> bool:
-    """ "It does not work on scans" is not refuted by a success on something else."""
+def _scope(claim: Claim) -> frozenset[str]:
+    """The narrow case that it is about, as in "does not work on scans"."""
+    before, after = (_THIS_PLACE.sub("", plain(text)) for text in (claim.before, claim.after))
+    clause = _CLAUSE_END.split(after)[0]
+    leading = signs.LEADING_SCOPE.search(before)
+    narrow = ideas_of(f"{leading[0] if leading else ''} {clause}") - _GENERIC
+    return narrow - ideas_of(claim.subject) if not leading else narrow
+
+
+def _is_same_case(
+    scope: frozenset[str], failures: list[Attempt], success: Attempt, lesson: Lesson
+) -> bool:
     if any(failure.text == success.text for failure in failures):
         return True
-    after = signs.HERE.pattern.sub("", plain(claim.after)).strip()
-    clause = re.split(r"[,;:.，。；：—(]", after)[0]
-    is_narrow = bool(ideas_of(clause) - _GENERIC) or bool(
-        signs.LEADING_SCOPE.search(signs.HERE.pattern.sub("", plain(claim.before)))
-    )
-    if is_narrow:
-        return bool(ideas_of(clause)) and ideas_of(clause) - _GENERIC <= ideas_of(success.text)
-    # A skill that goes on to give the form that worked is about the form that did not.
+    # A skill that gives the form that worked is about the form that did not.
     remedy = set(success.words).difference(*(failure.words for failure in failures))
-    return not any(word.startswith("-") and has(claim.block.text, [word]) for word in remedy)
+    if any(is_technical(word) and has(lesson.whole, [word]) for word in remedy):
+        return False
+    is_retry = any(ideas_of(failure.text) <= success.ideas for failure in failures)
+    return is_retry or scope <= success.ideas
 
 
-def _supplies(install: Attempt, failed: Attempt) -> bool:
-    missing = ideas_of(failed.result.error) - ideas_of("install python pip npm apt error sudo")
-    return bool(missing & ideas_of(install.text))
+def _mended(failure: Attempt, history: History) -> _Evidence | None:
+    is_missing = bool(_MISSING.search(failure.result.error))
+    missing = ideas_of(failure.result.error) - _GENERIC - ideas_of("python pip npm apt error sudo")
+    for later in history.attempts_in(failure.position, failure.position + 200):
+        if later.text == failure.text and later.result.worked and not later.found_nothing:
+            return Reason.WORKED, later.position, f"{later.text} → {later.result.output}"
+        if is_missing and later.installs:
+            installed = ideas_of(f"{later.text} {later.result.output[-300:]}")
+            if missing & installed:
+                return Reason.TRANSIENT, later.position, later.text
+    return None

@@ -7,30 +7,66 @@ from skillward.checks.prose import Phrases
 OBJECTION = Phrases(
     r"""(^ | (?<=[.!?]\s))\W*(no | nope | nah | wait | stop | hold on | ugh | hmm+ | careful)
     (?=\s*[,.!:;—–-] | $) | wrong | incorrect | mistaken? | actually | correction | instead
-    | rather than | i (said | told you | meant) | (should | must | has to | needs to)( not)? (be | go)
-    | should have | supposed to | no longer | any\s?more | outdated | out of date | deprecated
-    | obsolete | retired | stale | legacy | the old | (moved | switched | migrated | renamed
-    | changed) (\S+ ){0,3}(to | from | off) | (switch | change) (\S+ ){0,3}to | not(?! (sure | bad))
-    | \w+n't | never | no such | there('s | is | are) no | (drop | remove | lose) (the | that)
-    | too \w+ | ^again | ^but | ^still""",
-    """不对 | 错了 | 错的 | 有误 | 不是 | 不要 | 不能 | 不行 | 不用 | 不在 | 不会 | 别 | 应该 | 其实
-    | 改[用成为到] | 换[用成] | 早就 | 废弃 | 弃用 | 停用 | 下线 | 过时 | 旧的 | 老的 | 不存在
-    | 没有 | 明明 | 说过 | 迁[到移] | 搬到 | 去掉 | 纠正 | 更正 | 才对""",
+    | rather | i (said | told you | meant) | should | must | (has | have | needs?) to (be | go)
+    | supposed to | no longer | any\s?more | outdated | out of date | deprecated | obsolete
+    | retired | stale | legacy | the old | used to | moved | switched | migrated | renamed | changed
+    | (switch | change) (\S+ ){0,3}to | not(?! (sure | bad)) | \w+n't | cannot | never | no such
+    | there('s | is | are) no | nobody | no one | (drop | remove | lose) (the | that) | too \w+
+    | take (\S+ ){1,2}out | belongs? | (we | i) (\w+ )?(use | prefer | keep) | always | only ever
+    | from now on | going forward | convention | policy | ^again | ^but | ^still | ^use | ^just
+    | why (did | are) you | you (just )?(broke | wiped | deleted | overwrote | skipped | missed)""",
+    """不对 | 错 | 有误 | 不是 | 不要 | 不能 | 不行 | 不用 | 不在 | 不会 | 不许 | 不准 | 别 | 应该
+    | 其实 | 改[用成为到了] | 换[用成了] | 早就 | 废弃 | 弃用 | 停用 | 下线 | 过时 | 旧的 | 老的
+    | 不存在 | 没有 | 没人 | 明明 | 说过 | 迁[到移] | 搬到 | 去掉 | 纠正 | 更正 | 才[对是行] | 统一
+    | 一律 | 以后 | 必须 | 规[定范] | 禁止 | 太.{1,2}了 | 要用 | 得用 | 以前的""",
 )
 SECOND_THOUGHT = Phrases(
-    r"""i was wrong | my (mistake | bad | error) | i mis\w+ | correction | actually | turns? out
-    | turned out | scratch that | on second thought | (you're | you are) right | good catch | sorry
-    | (real | actual | true) (cause | reason | problem | issue | culprit) | red herring | wrong
-    | incorrect | after all | ruled? (\w+ )?out | instead | switching to | revert\w* | rewrit\w+
-    | (didn't | did not | doesn't | does not) (help | fix | work | do) | (had | has) no effect
-    | silently | my (earlier | first | previous) | (better | safer) (to | version | approach)""",
-    """错了 | 有误 | 不对 | 更正 | 纠正 | 其实 | 实际上 | 原来 | 真正的 | 抱歉 | 你说得对
-    | 改[用成为] | 换[用成] | 没有?生效 | 没有?效果 | 误判 | 并不是""",
+    r"""my (mistake | bad | error) | i mis\w+ | correction | actually | turn(s | ed) out | oops
+    | scratch that | on second thought | red herring | wrong | incorrect | after all | instead
+    | (real | actual | true | root) (cause | reason | problem | issue | culprit) | rather than
+    | ruled? (\w+ )?out | switch(ing | ed)? to | revert\w* | rewrit\w+ | redo\w* | replacing
+    | (\w+n't | not) (help | fix | work | do | match | right | what | enough | it) | ignored
+    | no (effect | change | difference) | silently | my (earlier | first | previous) | better
+    | safer | (another | a different) (\w+ )?(way | approach) | misse[sd] | garbled | mangled
+    | (that | this | it) (\w+ )?(only | also | dropped | lost | broke | counts | counted | includes)
+    | (that's | that is | those are | that was) (\w+ ){1,5}not | still | too \w+ | final""",
+    """错了 | 有误 | 不对 | 更正 | 纠正 | 其实 | 实际上 | 原来 | 真正的 | 改[用成为] | 换[用成一个种]
+    | 没有?生效 | 没有?效果 | 误判 | 不是 | 不准 | 不行 | 漏[了掉] | 丢了 | 乱码 | 重写 | 仍然 | 最终
+    | 被忽略""",
+)
+POINTING_BACK = Phrases(
+    r"""(that | this | it)('s | is | was)( \w+)? (wrong | incorrect | not (right | true | it | so)
+    | out of date | outdated | old | backwards | changed) | (that | this) (changed | used to)
+    | ^\W*(no | nope | wrong) | not any\s?more | other way a?round | i was wrong | scratch that
+    | (real | actual | root) (cause | reason | culprit) | red herring""",
+    "不对 | 错了 | 有误 | 反了 | 早就 | 以前的 | 真正的?原因",
+)
+CONCESSION = Phrases(
+    r"""(you're | you are | you were) right | good (catch | point) | sorry | apolog\w+ | understood
+    | noted | my (mistake | bad) | i was wrong | corrected | i won't | fair""",
+    "抱歉 | 对不起 | [你您]说得对 | 明白 | 记住了 | 已改 | 已更正 | 是我",
+)
+NEED = Phrases(
+    r"""must | always | never | needs? | ha(s | ve) to | forgot | missing | without | otherwise
+    | required | mandatory | left out | missed""",
+    "必须 | 一律 | 一定要 | 要加 | 得加 | 漏 | 忘了 | 少了 | 不加 | 否则 | 每次",
+)
+NEXT_TASK = Phrases(
+    r"""as well | too(?=\W*$) | another | a second | separate(ly)? | the same for | same thing
+    | ^\W*(thanks | great | perfect | good | nice)\W+(now | next)""",
+    "再(来 | 做 | 写 | 帮我 | 给我) | 另外(再 | 写 | 做) | 顺便 | 也(来 | 做 | 帮)",
 )
 ONE_OFF = Phrases(
-    r"""this (time | once | run | one time) | for (now | today | this one | the moment) | just for
-    | today only | just this | temporarily | right now | not yet | one-off | normally | usually""",
-    "这次 | 这一次 | 本次 | 暂时 | 临时 | 今天先 | 先别 | 先不 | 平时",
+    r"""this (time | once | run | one time) | for (now | today | tonight | this one | the moment)
+    | just (for | this | today) | today only | this one only | temporarily | right now | not yet
+    | one-off | normally | usually | as an exception""",
+    "这次 | 这一次 | 本次 | 暂时 | 临时 | 今天先 | 先别 | 先不 | 平时 | 仅此",
+)
+GOING_BACK = Phrases(
+    r"""(go | switch | change it | put it) back | you were right | i was wrong | never mind
+    | (first | original | earlier) (\w+ )?was (right | fine | better | correct) | ignore (that | me)
+    | (keep | use) (the | your) (first | original)""",
+    "改回 | 换回 | 还是用(原来 | 之前 | 第一) | 我[记搞说看]错了 | 你是对的",
 )
 EXCUSE = Phrases(
     r"""(that's | is | was | as) expected | unrelated | nothing to do with
@@ -38,32 +74,32 @@ EXCUSE = Phrases(
     | only (exists | works | runs | available | installed) (on | in) | (exists | works | runs) only
     | (will | does | it'll) (work | exist | be there) | works( fine)? (on | in | for me | from)
     | (i'll | i will | let me) (run | install | do | create | fix) (\S+ ){0,3}(myself | later)
-    | (not | n't) (\w+ ){1,2}yet""",
+    | (not | \w+n't) (\w+ ){1,2}yet | (i | we) (just )?ran (it | that)""",
     "是正常的 | 无关 | 没关系 | (命令 | 路径 | 写法)(本身)?(没问题 | 没错 | 是对的) | 才有 | 还没",
 )
 WORKS_AGAIN = Phrases(
     r"""(works | working | worked | fine | up) (again | now | for me | fine) | is back | back up
-    | recovered | (i|we)('ve | have | just)? (installed | fixed | restarted | enabled)""",
+    | recovered | (i | we)('ve)?( have | just)? (installed | fixed | restarted | enabled)""",
     "恢复了 | 已恢复 | 装好了 | 修好了 | 可以用了 | 能用了 | 正常了",
 )
 LASTING = Phrases(
     r"""permanent\w* | for good | firewall\w* | policy | by design | on purpose | air.?gapped
     | decommissioned | retired | shut down | discontinued | never works | not allowed | always
-    | (is | are) blocked""",
+    | (is | are) blocked | switched off""",
     "永久 | 防火墙 | 规定 | 下线 | 停服 | 不允许 | 一直都 | 封了",
 )
 
 # Around a name: what is said of it.
 
-_USING = """use | using | run | running | call | calling | pass | passing | add | adding | touch
-    | (put | write | save | send | push | deploy)( \\w+){0,2} (to | in | into | under)"""
+_USING = r"""use | using | run | running | call | calling | pass | passing | add | adding | touch
+    | (put | write | save | send | push | deploy)( \w+){0,2} (to | in | into | under)"""
 BAN_BEFORE = Phrases(
-    rf"""(don't | do not | never | no longer | shouldn't | should not | must not | stop | quit)
-    ( ever | even)? ({_USING}) | avoid( using)? | instead of( using)? | rather than
-    | (moved | switched | migrated | renamed)( away)? (from | off) | (drop | dropped | ditch)
-    | there('s | is) no( such)? | no such | no more""",
-    """(不要 | 别 | 不能 | 禁止 | 不再 | 不许 | 不该 | 不)再?(使用 | 用 | 加 | 带 | 调用 | 执行 | 跑
-    | 放[到在] | 写[到入]?) | 去掉 | 根本没有""",
+    rf"""(don't | do not | never | no longer | shouldn't | should not | must not | stop | quit
+    | stopped)( ever | even)? ({_USING}) | avoid( using)? | instead of( using)? | rather than
+    | (moved | switched | migrated | renamed)( away)? (from | off) | drop | dropped | ditch
+    | there('s | is) no( such)? | no such | no more | get rid of | leave (out | off)""",
+    """(不要 | 别 | 不能 | 禁止 | 不再 | 不许 | 不准 | 不该 | 不)再?
+    (使用 | 用 | 加 | 带 | 调用 | 执行 | 跑 | 放[到在] | 写[到入]?) | 去掉 | 根本没有""",
 )
 NOT_BEFORE = Phrases(
     r"(not | isn't | aren't)( in | at | on | to | under | with | from)?",
@@ -74,44 +110,82 @@ GONE_AFTER = Phrases(
     | script | table | server | bucket)?\s*
     (((is | are | was | were | has been | got)( now | just | long)? (wrong | incorrect | deprecated
     | obsolete | outdated | retired | removed | gone | legacy | stale | decommissioned | banned
-    | replaced | renamed | (silently )?ignored | (the | an? | our) (old | wrong | legacy))
+    | replaced | renamed | frozen | dead | forbidden | (silently )?ignored
+    | (the | an? | our) (old | wrong | legacy | stale))
     | (does not | doesn't)( even)? exist(?! yet) | no longer | (has | had) no effect
-    | (is not | isn't) (an? )?(real | valid | thing | right | correct | used | supported | command))\b
-    | (这个)?(命令 | 参数 | 目录 | 路径 | 接口)?(早就 | 已经? | 根本)*(不存在 | 废弃 | 弃用 | 停用 | 下线
-    | 过时 | 不用了 | 不对 | 是错的 | 是[旧老]的?))"""
+    | (is not | isn't) (an? )?(real | valid | thing | right | correct | used | supported | allowed
+    | command))\b
+    | (这个 | 那个)?(命令 | 参数 | 目录 | 路径 | 接口)?(早就 | 已经? | 根本)*
+    (不存在 | 废弃 | 弃用 | 停用 | 下线 | 过时 | 不用了 | 不对 | 是错的 | 是[旧老]的?))"""
 )
 ADVICE_BEFORE = Phrases(
-    r"""((re-?)?run | use | call | pass | add | execute | read | open | edit | set | keep | with | via
-    | go with | stick (with | to))( the)?\s*[:`]*\s*$""",
+    r"""((re-?)?run | use | call | pass | add | execute | read | open | edit | set | keep | with
+    | via | stick to)( the)?\s*[:`]*\s*$""",
     r"(使用 | 运行 | 执行 | 调用 | 加上 | 用)[\s:：`]*$",
 )
 NEGATION = Phrases(
-    r"""(\w+n't | not | never)(?! (forget | skip | omit | only)) | no | cannot | nor | neither
+    r"""(\w+n't | not | never)(?! (forget | skip | omit | only)) | no(?!-) | cannot | nor | neither
     | avoid | instead of | rather than | unlike""",
     "不(?![同断过仅管]|要忘) | 没 | (?<![分区特识级类])别 | 勿 | 禁止 | 避免 | 而非 | 并非 | 无法",
+)
+BAN = Phrases(
+    r"^\W*(please )?(never | don't | do not | stop)( ever)?(?! (forget | worry | know))",
+    r"^\W*(以后 | 请 | 千万)*(不要 | 别 | 禁止 | 不许 | 不准)再?",
+)
+BAN_ON_THAT = Phrases(
+    r"(never | don't | do not)( ever)? (do | run | use) (that | this | it)(?=\W*$ | [,.;!] | \sagain)",
+    "(不要 | 别 | 不许 | 不准)再?这[样么](做 | 干 | 搞)",
+)
+REFUSAL = Phrases(
+    r"blocks | is blocking | refuses | rejects | (gives | returns)( only)? (errors | [45]\d\d)",
+    "被?拦截 | 被?拒绝 | [取抓搜拿查]不到 | 无响应 | 没有响应 | 不返回",
+)
+"""Verdicts that are too narrow for `negative-claim`, and that a conversation can still refute."""
+GIVING_UP = Phrases(
+    r"(don't | do not | never) (try | bother | use | call | attempt) | ask the user | instead",
+    "只能 | 不要再? | 别再 | 让用户",
+)
+PAST = Phrases(
+    r"""old(er)? (docs | \w+ (used | had | say) | versions? | releases?) | former\w* | previously
+    | earlier | used to | first (draft | attempt | version | try) | tried | tempt\w+ | mistake
+    | trap | replace[sd]? | renamed | (moved | migrat\w+ | switch\w* | chang\w+) from | originally
+    | beware | watch out | (search | grep | look) for""",
+    "以前 | 之前 | 原来 | 最初 | 旧版 | 替换 | [❌✗✘🚫⛔]",
 )
 TROUBLE = Phrases(
     r"""fail(s | ed | ing)? | errors(?! (in | from | with | are)) | errored | an error | rejects?
     | rejected | breaks | broken? | crash\w* | hangs | wrong | invalid | unknown | unrecogni\w+
     | unsupported | lacks? | ignore[sd] | silently | deprecated | obsolete | outdated | removed
-    | retired | gone | stale | legacy | old(er)? | former\w* | previous\w* | earlier | used to
-    | first (draft | attempt | version | try) | tried | tempting | mistake | trap | replace[sd]?
-    | renamed | (moved | migrat\w+ | switch\w* | chang\w+) from | 40[45] | raises | throws | corrupts
-    | loses | drops | misses | too \w+ | beware | dangerous | unsafe | superseded""",
-    """失败 | 报错 | 错误的 | 出错 | 无效 | 废弃 | 弃用 | 停用 | 下线 | 过时 | 旧 | 以前 | 之前的 | 原来
-    | 会导致 | 乱码 | 忽略 | 移除 | 替换 | [❌✗✘🚫⛔]""",
+    | retired | gone | stale | legacy | old(er)? | replaced | renamed | 40[45] | raises | throws
+    | corrupts | loses | drops | misses | too \w+ | dangerous | unsafe | superseded | banned
+    | forbidden | off.limits | dead | only (gives | shows | returns | holds | matches)""",
+    """失败 | 报错 | 错误的 | 是错 | 出错 | 无效 | 废弃 | 弃用 | 已经?(停用 | 下线 | 移除) | 过时
+    | 旧 | 会导致 | 乱码 | 被忽略 | 会[丢漏] | [❌✗✘🚫⛔]""",
 )
 CONDITION = Phrases(
     r"if | unless | when | whenever | where available | in case | until | optional\w* | otherwise",
     "如果 | 若 | 假如 | 除非 | 一旦 | 如有 | 否则 | 时[，,]",
 )
 HEDGE = Phrases(
-    r"""may | might | can(?! ?not) | could | sometimes | occasionally | looks? | appears? | seems?
-    | assum\w+ | conclud\w+ | means? | verify | confirm | check | whether | suspect\w*""",
-    "可能 | 有时 | 偶尔 | 看起来 | 看似 | 不代表 | 不等于 | 以为 | 确认 | 是否 | 断定",
+    r"""may | might | can (be | look | come) | could | sometimes | occasionally | looks? (like
+    | empty) | appears? | seems? | assum\w+ | conclud\w+ | not mean | whether | suspect\w*
+    | (verify | confirm | check | ensure | make sure) (that | the) | rule out""",
+    "可能 | 有时 | 偶尔 | 看起来 | 看似 | 不代表 | 不等于 | 以为 | 确认 | 是否 | 断定 | 排除",
 )
 MAKING = Phrases(
-    "creat(e | es | ing) | mkdir | touch | generates? | install\\w*", "创建 | 新建 | 生成 | 安装"
+    r"creat(e | es | ing) | mkdir | touch | generates? | install\w*", "创建 | 新建 | 生成 | 安装"
+)
+PROBING = Phrases(
+    r"""if (\S+ ){0,3}(exists? | present | there | missing | absent | installed | available | found)
+    | whether | (check | look) for | should (now )?(fail | be (gone | rejected | refused | denied))
+    | (expect | must return | should return) (an? )?(error | failure | 4\d\d) | non-?zero
+    | is expected | command -v | (is | are) gone""",
+    "是否 | (如果 | 若).{0,20}(存在 | 有 | 安装) | 存在(则 | 说明 | 就) | 应该?(失败 | 报错 | 被拒)",
+)
+PLATFORM = Phrases(
+    r"""linux | gnu | bsd | mac(os)? | windows | ubuntu | debian | alpine | newer | or later
+    | (version | since) v?\d\S* | \d[\d.]*\+ | fall(s | ing)? back | (if | when) (that | it) fails""",
+    "新版 | 以上版本 | 及以上 | 失败[则时再就]",
 )
 
 # In an error.
@@ -121,8 +195,9 @@ NOT_THERE = Phrases(
     | illegal | unexpected | unsupported | not (supported | defined | recogni[sz]ed | valid | exist)
     | is not an? | no (attribute | module | rule | matching) | cannot (import | find | access)
     | (could not | couldn't | can't | unable to) (find | open | locate) | missing script | undefined
-    | deprecated | removed | no longer | 404 | 410 | did not match | doesn't have | bad option""",
-    "未找到 | 找不到 | 不存在 | 没有那个 | 无法识别 | 无效 | 未知 | 不支持",
+    | deprecated | removed | no longer | 404 | 410 | did not match | doesn't have | bad option
+    | ignor(ed | ing) | not understood | no \w+ (named | called)""",
+    "未找到 | 找不到 | 不存在 | 没有那个 | 无法识别 | 无效 | 未知 | 不支持 | 已忽略",
 )
 BAD_OPTION = Phrases(
     r"""(unknown | unrecogni[sz]ed | invalid | illegal | unexpected | unsupported | no such | bad)
@@ -130,7 +205,7 @@ BAD_OPTION = Phrases(
     "选项 | 参数",
 )
 SUGGESTION = Phrases(
-    r"""choose from | did you mean | (valid | available | possible | allowed | supported) \w+:
+    r"""choose from | did you mean | (valid | available | possible | allowed | supported) \w+(?=:)
     | (must be | expected) one | use | try | see | usage""",
     "可选 | 请使用 | 请改用",
 )
@@ -139,7 +214,8 @@ CIRCUMSTANCE = Phrases(
     | tests? failed | ^fail(ed)? | would reformat | conflicts? | uncommitted | local changes
     | nothing to commit | non-fast-forward | fetch first | not a git repo\w* | unauthori[sz]ed
     | authenticat\w+ | credentials? | expired | log(ged)?\s?in | 40[13] | forbidden | denied
-    | not set | api.key | token | already exists | not running | out of memory | quota | corrupt\w*""",
+    | not set | api.key | token | already exists | not running | out of memory | quota
+    | corrupt\w*""",
     r":\d+:\d+ | \.\w+:\d+: | \(\d+,\d+\) | 未登录 | 过期 | 认证 | 权限 | 冲突 | 测试失败 | 已存在",
 )
 
@@ -148,12 +224,14 @@ CIRCUMSTANCE = Phrases(
 EMPTY = Phrases(
     r"""(is | are | be | stays? | remains? | back | returns?)( \w+)? (empty | blank)
     | (has | have | contains? | holds? | returns? | shows? | finds? | lists? | there (is | are))
-    ( no | nothing | zero) | never (has | contains | returns) any\w*""",
-    "[是为]空 | 空的 | 返回空 | 没有(任何)?(文件 | 数据 | 结果 | 记录 | 内容) | 查不到",
+    ( no | nothing | zero) | never (has | contains | returns | holds) any\w* | expect (no | nothing
+    | an empty) | nothing (is | ever | in)""",
+    "[是为]空 | 空的 | 返回空 | [没不]会?有(任何)?(文件 | 数据 | 结果 | 记录 | 内容) | 查不到",
 )
 FULL = Phrases(
     r"""(not | isn't | aren't | wasn't)( \w+)? empty | full | (\d[\d,]* | dozens of | hundreds of
     | lots of | plenty of | many)(?<!\b0)( \w+)? (files | items | rows | records | entries | results
-    | messages | photos | documents | \w+s (in | there)) | (i | we)( can)? see | are( all)? there""",
+    | messages | photos | documents | \w+s (in | there)) | (i | we)( can)? see | i'm looking at
+    | are( all)? there | screenshot""",
     r"不是空 | 不为空 | 满的 | 明明有 | 有(很多 | 好多 | [一几两上][百十千堆] | \s*[1-9])",
 )

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+
+import Stemmer
 
 _HOME = re.compile(r"(?<![\w.~-])(?:/(?:home|Users)/[\w.-]+|/root|\$HOME|\$\{HOME\})(?=/)")
 _WORD = re.compile(
-    r"https?://[\w.:@/~%+-]+|(?<![\w-])--?[A-Za-z][\w:-]*|[$~./]*\w[\w./@+-]*", re.ASCII
+    r"""https?://[\w.:@/~%+-]+
+      | (?<=['"]) [^'"\s]{0,40} [\^\[\\|] [^'"\s]{0,40} (?=['"](?:\s|[,)]|$))  # a pattern
+      | (?<![\w-]) --?[A-Za-z][\w:-]*
+      | [$~./]{0,12} \w [\w./@+-]*""",
+    re.ASCII | re.VERBOSE,
 )
 _IDEA = re.compile(r"\d+(?:[.:]\d+)*|[a-z][a-z\d]*(?:'[a-z]+)?|[一-鿿]+")
-_ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|e[ds]|(?<!s)s|ly|[ey])$")
+_NOT_CODE = re.compile(r"(?:^|\s)#.*|<[\w -]+>|\$\{?\w+\}?")
 _HAN_FILLER = re.compile(
     "[的了是在和与或就都也还又把被给对这那个些吗呢吧啊我你它们不没要会先再很]|应该|其实|可以|已经|所以|因为"
 )
@@ -38,6 +44,16 @@ def normal(text: str) -> str:
 def words_of(code: str) -> list[str]:
     """Programs, flags, paths, names and numbers, in order. `--a=b` is two words."""
     return [word.rstrip("./:").removeprefix("./") for word in _WORD.findall(code)]
+
+
+def code_words(code: str) -> list[str]:
+    """Without comments, and without the slots and variables in which copies differ."""
+    return [word for word in words_of(_NOT_CODE.sub(" ", code)) if word not in FILLER]
+
+
+def likeness(one: Sequence[str], other: Sequence[str]) -> float:
+    """From 0, with no word in common, to 1."""
+    return 2 * len(set(one) & set(other)) / (len(set(one)) + len(set(other)) or 1)
 
 
 def places(word: str, text: str) -> Iterator[int]:
@@ -73,13 +89,20 @@ def is_technical(word: str) -> bool:
 def ideas_of(prose: str) -> frozenset[str]:
     """The words that carry meaning, without their endings. For Chinese, pairs of characters."""
     ideas: set[str] = set()
+    english = []
     for word in _IDEA.findall(prose.lower().replace("’", "'")):
         if not word.isascii():
             for run in _HAN_FILLER.split(word):
                 ideas.update(run[at : at + 2] for at in range(len(run) - 1))
         elif word not in FILLER:
-            ideas.add(_ENDING.sub("", word.removesuffix("'s")))
-    return frozenset(ideas)
+            english.append(word)
+    return frozenset(ideas.union(_stem(english)))
+
+
+def _stem(words: list[str]) -> list[str]:
+    """A stemmer is cheap to make, and must not be shared between threads."""
+    stems: list[str] = Stemmer.Stemmer("english", 0).stemWords(words)
+    return stems
 
 
 def _is_inner(character: str) -> bool:

@@ -1,0 +1,124 @@
+"""The places in a conversation where code was done again."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from skillward.checks.prose import plain
+from skillward.checks.retracted import wordings
+from skillward.checks.retracted.history import History, Remark
+from skillward.checks.retracted.words import code_words, likeness
+
+_MOVE = re.compile(r"\bmv (?:-\w+ )?(\S+/([^\s/]+)) ([^\s;&]+)")
+_SEARCH = re.compile(r"(?i)\b(?:ls|find|grep|rg|jq|curl|get|list|search\w*|select\w*|query)\b")
+_LOOK_BACK = 20  # messages that an objection may reach back over
+_MOST_LINES = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    old: Sequence[str]
+    new: Sequence[str]
+    position: int
+    remark: Remark | None = None
+    """What called for it."""
+    is_rewrite: bool = False
+    """Whether the new is known to stand for all of the old. If not, only a like line does."""
+
+
+def revisions(history: History) -> Iterator[Revision]:
+    for remark in history.disputes:
+        yield from _after(remark, history)
+    yield from _of_files(history)
+    yield from _of_places(history)
+    yield from _of_searches(history)
+
+
+def _after(remark: Remark, history: History) -> Iterator[Revision]:
+    (start, end), at = history.turn_around(remark), remark.position
+    shown, ran = _code_in(history, start if remark.by_user else max(start, at - 8), at)
+    shown_after, ran_after = _code_in(history, at, end if remark.by_user else min(end, at + 8))
+    # It may quote the draft that it gives up.
+    proposed = [code for code in remark.code if not any(code in old for old in shown + ran)]
+    new = [*shown_after, *ran_after, *proposed]
+    if not new:
+        return
+    replies = history.remarks_in(at - 1, end)
+    is_redrafted = any("```" in reply.text for reply in replies if not reply.by_user)
+    yield Revision(shown, new, at, remark, is_redrafted and _is_same_job(shown, new))
+    yield Revision(ran, new, at, remark)
+    if remark.by_user and any(wordings.BAN.opens(plain(s)) for s in remark.sentences):
+        # A ban on something further back. It is an option that the same command now goes without.
+        for old in _code_in(history, at - _LOOK_BACK, start)[1]:
+            same = [line for line in new if line.split()[:2] == old.split()[:2]]
+            if same and any(w[0] == "-" and w not in same[0] for w in old.split()):
+                yield Revision([old], same, at, remark)
+
+
+def _of_files(history: History) -> Iterator[Revision]:
+    files: dict[str, tuple[str, int]] = {}
+    for attempt in history.attempts:
+        if not (edit := attempt.edit) or not attempt.result.worked:
+            continue
+        before, since = files.get(edit.path, ("", attempt.position))
+        if edit.removed not in before:  # a file that the assistant did not write
+            before = f"{before}\n{edit.removed}"
+        after = before.replace(edit.removed, edit.written, 1) if edit.removed else edit.written
+        files[edit.path] = after, attempt.position
+        asked = [r for r in history.remarks_in(since, attempt.position) if r.by_user]
+        if before and not (asked and asked[-1].moves_on):
+            old, new = _lines(before), _lines(after)
+            is_rewrite = bool(edit.removed) or not asked or _is_same_job(old, new)
+            yield Revision(old, new, attempt.position, is_rewrite=is_rewrite)
+
+
+def _of_places(history: History) -> Iterator[Revision]:
+    """A file that the assistant had just put somewhere, and moved or saved again when told."""
+    for first, second in pairwise(history.attempts):
+        remarks = [r for r in history.remarks_in(first.position, second.position) if r.by_user]
+        if not remarks or remarks[-1].moves_on:
+            continue
+        remark = remarks[-1]
+        if (move := _MOVE.search(second.text)) and move[1].rpartition("/")[0] in first.text:
+            old, new = move[1], f"{move[3].removesuffix(move[2]).rstrip('/')}/{move[2]}"
+        elif first.edit and second.edit and remark in history.disputes:
+            old, new = first.edit.path, second.edit.path
+        else:
+            continue
+        if old != new and old.rpartition("/")[2] == new.rpartition("/")[2]:
+            yield Revision([f"file {old}"], [f"file {new}"], remark.position, remark)
+
+
+def _of_searches(history: History) -> Iterator[Revision]:
+    """A call that found nothing, and straight afterwards one much like it that found something."""
+    for first, second in pairwise(history.attempts):
+        if first.edit or not first.found_nothing or second.found_nothing:
+            continue
+        between = history.remarks_in(first.position, second.position)
+        is_alike = first.words[:1] == second.words[:1] and likeness(first.words, second.words) > 0.6
+        is_retry = is_alike and second.result.worked and not any(r.by_user for r in between)
+        if is_retry and _SEARCH.search(first.text):
+            yield Revision(_lines(first.text), _lines(second.text), second.position)
+
+
+def _code_in(history: History, start: int, end: int) -> tuple[list[str], list[str]]:
+    """The lines that the assistant showed or wrote, and those that it ran."""
+    shown = [c for r in history.remarks_in(start, end) if not r.by_user for c in r.code]
+    ran: list[str] = []
+    for attempt in history.attempts_in(start, end):
+        if attempt.edit:
+            shown += _lines(attempt.edit.written)
+        else:
+            ran += _lines(attempt.text.replace("&&", "\n"))
+    return shown[-_MOST_LINES:], ran[-_MOST_LINES:]
+
+
+def _lines(text: str) -> list[str]:
+    return [line for source in text.split("\n")[:_MOST_LINES] if (line := source.strip())]
+
+
+def _is_same_job(old: list[str], new: list[str]) -> bool:
+    return likeness(code_words(" ".join(old)), code_words(" ".join(new))) >= 0.25
