@@ -66,7 +66,7 @@ def judge(verifier: Verifier, draft: Draft) -> Ruling:
     verdict = verifier.verdict(after, examination, doubted=waivers)
     added = [finding for finding in verdict.findings if finding not in inherited]
     if before and added:
-        earlier = verifier.examine(before, world, rules={finding.rule for finding in added})
+        earlier = verifier.recall(before, world, {finding.rule for finding in added})
         added = _added(added, before, verifier.verdict(before, earlier))
     if before and before.body.strip() and not after.body.strip() and not verdict.issues:
         added.append(_EMPTIED)

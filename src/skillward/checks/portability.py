@@ -111,7 +111,7 @@ def _validator(skill: Skill) -> Iterator[Finding]:
             message = "`skills-ref` ends the frontmatter at this `---`."
             yield _finding(number, line, message, "Use a single dash.", blocking=True)
     for event in yaml.parse("\n".join(lines), yaml.CSafeLoader):
-        if getattr(event, "flow_style", False):
+        if getattr(event, "flow_style", False) and event.start_mark:
             number, fix = event.start_mark.line + 2, "Write one item a line."
             message = "`skills-ref` rejects lists and maps in brackets."
             yield _finding(number, "flow style", message, fix, blocking=True)

@@ -79,7 +79,9 @@ def run(call: Call) -> Reply:
     if args.baseline:
         verdicts = _against_baseline(args, verdicts, notes)
     verdicts = [replace(verdict, folder=selection.shown(verdict.folder)) for verdict in verdicts]
-    failing = (v.findings if args.fail_on == "warning" else v.issues for v in verdicts)
+    failing = (
+        v.status != "verified" if args.fail_on == "warning" else not v.success for v in verdicts
+    )
     return Reply(
         [verdict.to_json() for verdict in verdicts],
         lambda: _formatted(args.format, verdicts, notes),
