@@ -38,7 +38,7 @@ def main(words: Sequence[str]) -> int:
 def respond(host: str, skills: Sequence[str]) -> int:
     """Answer the event on standard input."""
     try:
-        event = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+        event = json.loads(sys.stdin.buffer.read().decode("utf-8", "replace").lstrip("\ufeff"))
         if not isinstance(event, dict):
             raise ValueError("it is not an object")
     except (ValueError, RecursionError) as error:

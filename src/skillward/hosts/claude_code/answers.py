@@ -19,7 +19,7 @@ _HANDLERS = {
     ("PreToolUse", "shell"): "writes:before_command",
     ("PostToolUse", "shell"): "writes:after_command",
     ("PostToolUseFailure", "shell"): "writes:after_command",
-    ("Stop", ""): "writes:end_turn",
+    ("Stop", ""): "ending:end_turn",
 }
 
 

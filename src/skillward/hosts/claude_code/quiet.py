@@ -49,7 +49,8 @@ class Stillness:
         from skillward.atomic import replace_file
 
         places = [*(root.path for root in library.roots), *library.profile.config_files]
-        paths = [*dict.fromkeys(map(os.fsencode, [*places, *library.catalog.watched_paths()]))]
+        watched = dict.fromkeys([*map(str, places), *library.catalog.watched_paths()])
+        paths = [*map(os.fsencode, watched)]
         times = _times(paths)
         if max(times, default=0) > self._began - _TICK_NS:
             return  # the look may have missed that change

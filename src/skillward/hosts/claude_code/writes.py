@@ -17,7 +17,6 @@ from skillward.hosts.claude_code.quiet import Stillness
 from skillward.hosts.claude_code.steps import file_steps, located
 from skillward.hosts.claude_code.transcript import read_transcript
 from skillward.library import Library
-from skillward.store import notices
 
 
 def before_write(event: Event) -> Answer:
@@ -64,12 +63,11 @@ def after_command(event: Event) -> Answer:
     return _told(event, list(outcome.notes)) | to_user([turn.receipt.take()])
 
 
-def end_turn(event: Event) -> Answer:
-    turn = _turn(event, library := event.guarded())
+def set_aside_unfinished(event: Event) -> str:
+    """Returns the receipt."""
+    turn = _turn(event, event.guarded())
     Relay(turn).end()
-    return to_user(
-        [turn.receipt.take(), *(f"Skillward: {t}" for t in notices.take(library.records, "owner"))]
-    )
+    return turn.receipt.take()
 
 
 def _write(event: Event) -> tuple[Turn, list[Step]]:
