@@ -10,6 +10,7 @@ from functools import cached_property
 from skillward.routing.ranking.fields import states_use
 from skillward.routing.ranking.query import english_rarity
 from skillward.routing.ranking.words import terms
+from skillward.skills.managed import without_block
 from skillward.skills.skill import Skill
 
 _READ_CHARS = 4000
@@ -70,9 +71,11 @@ class Edit:
 
 
 def _lines_only_in(skill: Skill, other: Skill) -> dict[int, str]:
+    """The curator's lessons are no part of the index, so they are none of an edit either."""
+    own = set(map(str.strip, without_block(skill.body).split("\n")))
     known = {"", *map(str.strip, other.body.split("\n"))}
     lines = enumerate(map(str.strip, skill.body.split("\n")), skill.frontmatter.lines + 1)
-    return {number: line for number, line in lines if line not in known}
+    return {number: line for number, line in lines if line in own and line not in known}
 
 
 def _signposts(skill: Skill) -> dict[str, object]:
