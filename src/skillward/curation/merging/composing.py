@@ -15,8 +15,11 @@ from ruamel.yaml.error import YAMLError
 
 from skillward.changes.references import Move, following
 from skillward.changes.survival import other_path
+from skillward.curation.lessons.block import Block
 from skillward.errors import SkillwardError
+from skillward.routing.regression.prompts import stated_prompts
 from skillward.skills.files import LINKED_TEXT, SKILL_FILE
+from skillward.skills.managed import START, without_block
 from skillward.skills.skill import Skill
 from skillward.text import excerpt
 
@@ -31,6 +34,13 @@ _HIDES = re.compile(r"platforms|environments|(?:requires|fallback_for)_tool(?:se
 
 def compose(sources: Sequence[Skill], name: str, folder: Path) -> tuple[Skill, list[Move]]:
     """The merged skill, and how each source moves into it."""
+    blocks = [Block.of(source) for source in sources]
+    # A skill has one block. Where the blocks hold more than plain lessons, the others become text.
+    joins = all(
+        block.inside is None or (block.lessons and not block.spill_files) for block in blocks
+    )
+    lessons = {one.key: one for block in blocks if joins for one in block.lessons}
+    sources = [_without_lessons(source) if lessons else source for source in sources]
     base = sources[0]
     files = dict(base.files)
     if folder != base.folder and LINKED_TEXT in files:
@@ -47,6 +57,9 @@ def compose(sources: Sequence[Skill], name: str, folder: Path) -> tuple[Skill, l
             _unite(fields, _fields(renamed))
             body += _appendix(renamed, body)
     fields["name"], fields["description"] = name, _description(sources)
+    signposts = "".join(_signpost(source, fields["description"]) for source in sources[1:])
+    at = _end_of_introduction(base)
+    body = body[:at] + signposts + body[at:]
     _drop_own_names(fields, {name, *(source.name for source in sources)})
     text = f"---\n{_dumped(fields)}---\n{body}"
     if len(text) > _MAX_CHARS:
@@ -54,7 +67,14 @@ def compose(sources: Sequence[Skill], name: str, folder: Path) -> tuple[Skill, l
     if b"\r\n" in (base.content(SKILL_FILE) or b""):
         text = text.replace("\n", "\r\n")
     merged = Skill(folder, files).with_files({SKILL_FILE: text.encode()})
+    if lessons:
+        merged = Block.of(merged).holding(list(lessons.values()), (), "failure-first")
     return following(merged, [replace(m, files={}) for m in moves if m.source != folder]), moves
+
+
+def _without_lessons(skill: Skill) -> Skill:
+    text = without_block((skill.content(SKILL_FILE) or b"").decode())
+    return skill.with_files({SKILL_FILE: text.encode()})
 
 
 def _renames(source: Skill, taken: Sequence[str]) -> dict[str, str]:
@@ -82,6 +102,22 @@ def _appendix(source: Skill, present: str) -> str:
     text = _LESSON_MARKER.sub("", "\n".join(new)).strip("\n")
     gap = "\n" if present.endswith("\n") else "\n\n"
     return f"{gap}## From {source.name}\n\n{source.description}\n\n{text}".rstrip() + "\n"
+
+
+def _signpost(source: Skill, description: str) -> str:
+    """A router reads the start of a skill, and would miss the cases in a part at its end."""
+    cases = [prompt.text for prompt in stated_prompts(source) if prompt.text not in description]
+    listed = "".join(f"- {' '.join(case.split())}\n" for case in cases)
+    return f'\n## When to use "From {source.name}", below\n\n{listed}' if cases else ""
+
+
+def _end_of_introduction(skill: Skill) -> int:
+    """Where in its body the first section starts, or else where the body ends."""
+    lines = skill.body.split("\n")
+    blocks = (block for block in skill.document.blocks if block.kind == "heading")
+    starts = (block.line - skill.frontmatter.lines - 1 for block in blocks)
+    first = next((at for at in starts if lines[at].startswith("## ")), len(lines))
+    return len("\n".join(lines[:first]).partition(f"\n{START}")[0])
 
 
 def _sections(skill: Skill) -> Iterator[tuple[str, str]]:

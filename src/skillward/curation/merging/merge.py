@@ -145,7 +145,10 @@ def _prove(library: Library, merge: Merge, sources: Sequence[Skill], before: Ski
 def _skills_follow(library: Library, merge: Merge, note: str) -> Iterator[Write]:
     involved = {merge.merged.folder, *(move.source for move in merge.moves)}
     others = [entry for entry in library.catalog.entries if entry.folder not in involved]
-    origins, seen = library.origins(), [e.name for e in library.catalog.entries if e not in others]
+    origins, seen = (
+        library.origins(),
+        [e.name for e in library.catalog.entries if e.folder in involved],
+    )
     for entry, _ in followers(others, merge.moves):
         seen.append(entry.name)
         if why := _UNTOUCHABLE.get(origins.why_protected(entry) or ""):
