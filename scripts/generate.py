@@ -4,7 +4,6 @@ A test fails when one of them is out of date.
 """
 
 import json
-from dataclasses import fields
 from pathlib import Path
 from typing import Literal, get_args, get_origin, get_type_hints
 
@@ -58,13 +57,13 @@ def settings_page():
     page = [f"<!-- {NOTICE} -->\n{SETTINGS_INTRODUCTION}"]
     for group in Settings.__bases__:
         page += [f"## {group.__doc__}\n", "| Setting | Default | Meaning |", "|---|---|---|"]
-        for field in fields(group):
-            meaning = field.metadata["meaning"].replace("|", "\\|")
-            if listed := choices(field.name):
+        for name, field in group.declared.items():
+            meaning = field.meaning.replace("|", "\\|")
+            if listed := choices(name):
                 meaning += f" One of {', '.join(f'`{choice}`' for choice in listed)}."
-            if bounds := field.metadata["within"]:
+            if bounds := field.within:
                 meaning += " From {:,} to {:,}.".format(*bounds)
-            page.append(f"| `{field.name}` | `{json.dumps(field.default)}` | {meaning} |")
+            page.append(f"| `{name}` | `{json.dumps(field.default)}` | {meaning} |")
         page.append("")
     return "\n".join(page)
 
@@ -90,13 +89,13 @@ class Registrations:
 def manifest():
     hermes.register(registered := Registrations())
     schema = {
-        field.name: {
+        name: {
             "type": TYPES[type(field.default)],
             "default": list(field.default) if isinstance(field.default, tuple) else field.default,
-            "description": field.metadata["meaning"],
-            **({"choices": listed} if (listed := choices(field.name)) else {}),
+            "description": field.meaning,
+            **({"choices": listed} if (listed := choices(name)) else {}),
         }
-        for field in fields(Settings)
+        for name, field in Settings.declared.items()
     }
     content = {
         "name": "skillward",

@@ -13,7 +13,6 @@ from skillward.settings import Settings
 from skillward.skills.catalog import Catalog, Entry
 from skillward.skills.provenance import Origin, Provenance
 from skillward.skills.roots import Root, given_roots, installed_roots
-from skillward.skills.usage import update_usage
 from skillward.skills.visibility import Audience, hidden_skills
 from skillward.store.database import Store, StoreError
 
@@ -105,6 +104,8 @@ class Library:
         root = self.hermes_root
         own = {f.name: fields for f, fields in updates.items() if root and f.is_relative_to(root)}
         if root and own:
+            from skillward.skills.usage import update_usage
+
             update_usage(root, own)
 
     @cached_property

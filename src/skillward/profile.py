@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,13 +13,13 @@ from skillward.settings.reading import merged, read_settings
 from skillward.text import excerpt
 
 
-@dataclass(frozen=True)
 class Profile:
     """Configuration is read once, on first use. Make a new `Profile` to see later edits."""
 
-    home: Path
-    """Skillward's own folder: the store, `config.yaml` and `cache/`."""
-    hermes_home: Path | None = None
+    def __init__(self, home: Path, hermes_home: Path | None = None) -> None:
+        self.home = home
+        """Skillward's own folder: the store, `config.yaml` and `cache/`."""
+        self.hermes_home = hermes_home
 
     @classmethod
     def find(cls, hermes_home: Path | None = None) -> Profile:

@@ -1,7 +1,5 @@
 """One typed model of every setting. The settings page and plugin.yaml are generated from it."""
 
-from dataclasses import dataclass
-
 from skillward.settings.changes import ChangeSettings
 from skillward.settings.checks import CheckSettings
 from skillward.settings.curation import CurationSettings
@@ -12,7 +10,6 @@ from skillward.settings.routing import RoutingSettings
 from skillward.settings.stages import StageSettings
 
 
-@dataclass(frozen=True, kw_only=True)
 class Settings(
     CheckSettings,
     StageSettings,

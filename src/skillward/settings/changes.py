@@ -1,13 +1,11 @@
 """Settings of the write path."""
 
-from dataclasses import dataclass
 from typing import Literal
 
-from skillward.settings.field import setting
+from skillward.settings.field import Group, setting
 
 
-@dataclass(frozen=True, kw_only=True)
-class ChangeSettings:
+class ChangeSettings(Group):
     """Writes and history"""
 
     gate_mode: Literal["warn", "approval", "block"] = setting(

@@ -1,12 +1,9 @@
 """Settings of the static checks."""
 
-from dataclasses import dataclass
-
-from skillward.settings.field import setting
+from skillward.settings.field import Group, setting
 
 
-@dataclass(frozen=True, kw_only=True)
-class CheckSettings:
+class CheckSettings(Group):
     """Checks"""
 
     waive: tuple[str, ...] = setting(

@@ -1,12 +1,9 @@
 """Settings of the curator."""
 
-from dataclasses import dataclass
-
-from skillward.settings.field import setting
+from skillward.settings.field import Group, setting
 
 
-@dataclass(frozen=True, kw_only=True)
-class CurationSettings:
+class CurationSettings(Group):
     """Curator"""
 
     evidence_enabled: bool = setting(True, "Keep evidence of tool calls as conversations go on.")

@@ -1,12 +1,9 @@
 """Settings of ageing, archiving and merges."""
 
-from dataclasses import dataclass
-
-from skillward.settings.field import setting
+from skillward.settings.field import Group, setting
 
 
-@dataclass(frozen=True, kw_only=True)
-class LifecycleSettings:
+class LifecycleSettings(Group):
     """Lifecycle"""
 
     stale_unverified_days: float = setting(

@@ -1,12 +1,9 @@
 """Settings of the bridge to an OpenViking server."""
 
-from dataclasses import dataclass
-
-from skillward.settings.field import setting
+from skillward.settings.field import Group, setting
 
 
-@dataclass(frozen=True, kw_only=True)
-class OpenVikingSettings:
+class OpenVikingSettings(Group):
     """OpenViking"""
 
     openviking_enabled: bool = setting(False, "Use an OpenViking server. The two below need it.")

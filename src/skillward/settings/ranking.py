@@ -1,13 +1,11 @@
 """Settings of the ranking engine and of the embedding models under it."""
 
-from dataclasses import dataclass
 from typing import Literal
 
-from skillward.settings.field import setting
+from skillward.settings.field import Group, setting
 
 
-@dataclass(frozen=True, kw_only=True)
-class RankingSettings:
+class RankingSettings(Group):
     """Ranking"""
 
     routing_mode: Literal["deterministic", "embedding", "hybrid", "model"] = setting(

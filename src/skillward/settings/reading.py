@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import fields
 from typing import Any, get_type_hints
 
 from skillward.settings import Settings
@@ -25,7 +24,7 @@ def read_settings(*sources: Mapping[str, Any]) -> tuple[Settings, list[str]]:
 
     import msgspec
 
-    declared = {field.name: field for field in fields(Settings)}
+    declared = Settings.declared
     types = get_type_hints(Settings)
     values: dict[str, Any] = {}
     problems = []
@@ -40,7 +39,7 @@ def read_settings(*sources: Mapping[str, Any]) -> tuple[Settings, list[str]]:
         except msgspec.ValidationError as error:
             problems.append(f"Setting '{key}' is ignored: {excerpt(str(error))}.")
             continue
-        if bounds := declared[key].metadata["within"]:
+        if bounds := declared[key].within:
             values[key] = type(values[key])(min(max(values[key], bounds[0]), bounds[1]))
     return Settings(**values), problems
 

@@ -1,15 +1,13 @@
 """Settings of the router's policy, enforcement and records."""
 
-from dataclasses import dataclass
 from typing import Literal
 
-from skillward.settings.field import setting
+from skillward.settings.field import Group, setting
 
 _NO_JOB = "Accepted from skill-router, and without effect: no model analyses skills here."
 
 
-@dataclass(frozen=True, kw_only=True)
-class RoutingSettings:
+class RoutingSettings(Group):
     """Routing policy"""
 
     max_skills_per_task: int = setting(4, "Skills in a plan, dependencies included.", within=(1, 5))

@@ -1,13 +1,11 @@
 """Settings of the stages after the static checks."""
 
-from dataclasses import dataclass
 from typing import Literal
 
-from skillward.settings.field import setting
+from skillward.settings.field import Group, setting
 
 
-@dataclass(frozen=True, kw_only=True)
-class StageSettings:
+class StageSettings(Group):
     """Tests, review and drift"""
 
     run_tests: bool = setting(

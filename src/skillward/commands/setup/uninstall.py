@@ -23,7 +23,8 @@ def run(call: Call) -> Reply:
     hooked = (host for host in HOOKED_HOSTS if host.name in chosen or not chosen)
     jobs = [host.uninstall(call.profile) for host in hooked if host.is_installed]
     if not chosen or "hermes" in chosen:
-        profiles = {call.profile, *map(Profile.find, hermes.profiles().values())}
+        found = (call.profile, *map(Profile.find, hermes.profiles().values()))
+        profiles = {profile.home: profile for profile in found}.values()
         if timers := [timer for timer in map(timer_of, profiles) if is_installed(timer)]:
             jobs.append(Job("schedule", [*map(_removal, timers)]))
         # Last, since it may remove the very package that is running.
