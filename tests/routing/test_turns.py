@@ -143,3 +143,9 @@ def test_a_malformed_entry_hides_no_other(home):
         store.insert("audit", entry=entry)
     assert skillward_json("audit")["confidence"] == {"not_assessed": 1, "high": 1}
     assert skillward("quality").exit_code == 0
+
+
+def test_a_turn_is_routed_and_followed_while_another_holds_the_store(home):
+    with home.router().library.store.transaction():
+        turn = Turn(home).load("pdf-forms").work(True)
+    assert turn.audited()["result"] == "complete"

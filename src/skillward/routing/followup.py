@@ -1,7 +1,5 @@
 """Tells a short follow-up from a new request, and remembers what it would follow."""
 
-from __future__ import annotations
-
 import re
 
 from skillward.library import Library

@@ -1,7 +1,5 @@
 """Looks up what skills require, without importing or starting any of it."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

@@ -1,7 +1,5 @@
 """What the router answers, and the few lines in which it tells the agent."""
 
-from __future__ import annotations
-
 from typing import Any, Literal, NamedTuple
 
 from skillward.routing.ranking import Candidate

@@ -1,7 +1,5 @@
 """Makes a plan that can be followed of the skills that were selected, whatever selected them."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Whether a skill can be used on this machine. It names what is missing, and never a value."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple

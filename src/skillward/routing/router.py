@@ -1,7 +1,5 @@
 """Routes a prompt: ranks the library, selects, and lets the policy make a plan of that."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Collection, Sequence
 from functools import cached_property
@@ -136,7 +134,7 @@ class Router:
             return self._shelves[key]
 
     @cached_property
-    def _picker(self) -> Picker:
+    def _picker(self) -> "Picker":
         from skillward.routing.picking import Picker
 
         return Picker(self.library)

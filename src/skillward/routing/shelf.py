@@ -1,7 +1,5 @@
 """The skills on offer to one conversation, as of one look at the library."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Sequence

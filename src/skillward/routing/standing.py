@@ -1,7 +1,5 @@
 """How much a skill's record counts against it: enough to lose a near tie, and no more."""
 
-from __future__ import annotations
-
 import os
 
 from skillward.library import Library

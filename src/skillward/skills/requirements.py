@@ -3,8 +3,6 @@
 This only reads the declaration. Whether the machine meets it is for the caller to find out.
 """
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping

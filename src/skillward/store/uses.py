@@ -1,7 +1,5 @@
 """The record of uses: each load of a skill, and how the tool calls after it turned out."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from typing import Literal, NamedTuple

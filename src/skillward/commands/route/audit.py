@@ -7,13 +7,7 @@ from collections.abc import Iterator
 
 from skillward.commands.interface import Call, Line, Reply, Styled
 from skillward.commands.render import columns
-from skillward.commands.route.showing import (
-    NO_TURNS,
-    count_argument,
-    facts,
-    in_words,
-    tallied,
-)
+from skillward.commands.route.showing import NO_TURNS, count_argument, facts, in_words, tallied
 from skillward.routing import audit
 from skillward.routing.audit import Audited
 from skillward.routing.quality import assess

@@ -10,9 +10,7 @@ from pathlib import Path
 
 from skillward.changes.log import LOG_NAME
 from skillward.commands.interface import Call, Reply
-from skillward.commands.route.showing import (
-    checks_reply,
-)
+from skillward.commands.route.showing import checks_reply, in_words, tallied
 from skillward.routing.diagnostics import Check, diagnose
 from skillward.routing.router import Router
 from skillward.verify.records import timestamp

@@ -5,11 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser
 
 from skillward.commands.interface import Call, Reply
-from skillward.commands.route.showing import (
-    facts,
-    in_words,
-    tallied,
-)
+from skillward.commands.route.showing import facts, in_words, tallied
 from skillward.routing import audit
 
 

@@ -8,9 +8,7 @@ from skillward.changes.ledger import Ledger
 from skillward.changes.sync import Sync
 from skillward.commands.interface import Call, Reply
 from skillward.commands.keep.showing import changes_reply
-from skillward.commands.route.showing import (
-    count_argument,
-)
+from skillward.commands.route.showing import count_argument
 
 
 def arguments(parser: ArgumentParser) -> None:

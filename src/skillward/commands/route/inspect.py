@@ -6,9 +6,7 @@ from argparse import ArgumentParser
 from dataclasses import asdict
 
 from skillward.commands.interface import Call, Line, Reply, Styled
-from skillward.commands.route.showing import (
-    facts,
-)
+from skillward.commands.route.showing import facts
 from skillward.routing.router import Router
 from skillward.routing.standing import weights
 from skillward.store.stale import stale_marks

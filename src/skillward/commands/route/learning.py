@@ -7,10 +7,7 @@ from collections.abc import Iterator
 
 from skillward.commands.interface import Call, Line, Reply, Styled
 from skillward.commands.render import columns
-from skillward.commands.route.showing import (
-    NO_TURNS,
-    facts,
-)
+from skillward.commands.route.showing import NO_TURNS, facts
 from skillward.routing import audit, learning
 from skillward.text import counted
 

@@ -6,9 +6,7 @@ from argparse import ArgumentParser
 from math import ceil
 
 from skillward.commands.interface import Call, Reply
-from skillward.commands.route.showing import (
-    facts,
-)
+from skillward.commands.route.showing import facts
 from skillward.errors import SkillwardError
 from skillward.routing import audit
 from skillward.routing.router import Router

@@ -7,9 +7,7 @@ from collections.abc import Iterator
 
 from skillward.commands.interface import Call, Reply, Styled
 from skillward.commands.render import columns
-from skillward.commands.route.showing import (
-    READINESS,
-)
+from skillward.commands.route.showing import READINESS
 from skillward.routing.router import Router
 from skillward.text import excerpt
 

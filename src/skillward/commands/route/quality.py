@@ -6,13 +6,7 @@ from argparse import ArgumentParser
 from statistics import fmean
 
 from skillward.commands.interface import Call, Reply
-from skillward.commands.route.showing import (
-    NO_TURNS,
-    count_argument,
-    facts,
-    in_words,
-    tallied,
-)
+from skillward.commands.route.showing import NO_TURNS, count_argument, facts, in_words, tallied
 from skillward.routing import audit
 from skillward.routing.quality import assess
 from skillward.text import counted

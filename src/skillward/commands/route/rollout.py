@@ -5,9 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser
 
 from skillward.commands.interface import Call, Reply
-from skillward.commands.route.showing import (
-    checks_reply,
-)
+from skillward.commands.route.showing import checks_reply
 from skillward.routing.diagnostics import Check, diagnose
 from skillward.routing.router import Router
 

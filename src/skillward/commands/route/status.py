@@ -6,11 +6,7 @@ from argparse import ArgumentParser
 
 from skillward import __version__
 from skillward.commands.interface import Call, Reply
-from skillward.commands.route.showing import (
-    facts,
-    in_words,
-    tallied,
-)
+from skillward.commands.route.showing import facts, in_words, tallied
 from skillward.errors import SkillwardError
 from skillward.routing import audit
 from skillward.routing.readiness import STATUSES

@@ -1,8 +1,5 @@
 """Skillward's own skills, which Hermes loads as `skillward:NAME`."""
 
-from __future__ import annotations
-
-from dataclasses import replace
 from pathlib import Path
 
 from skillward.library import Library
@@ -20,7 +17,7 @@ def entries(library: Library) -> dict[str, Entry]:
     if not any(root.path == library.hermes_root for root in library.roots):
         return {}
     found = Catalog([Root(Path(__file__).parent, external=True)], library.cache).entries
-    return {PREFIX + entry.name: replace(entry, name=PREFIX + entry.name) for entry in found}
+    return {PREFIX + entry.name: entry._replace(name=PREFIX + entry.name) for entry in found}
 
 
 def names_skillward(prompt: str) -> bool:

@@ -1,0 +1,28 @@
+from agent.context_compressor import _summarize_tool_result
+from cron.scheduler import _build_job_prompt
+from tools.skills_tool import skill_view
+
+from skillward.hosts.hermes.routing.messages import held_skills, request_in, text_of
+from tests.routing.library import FILL_FORM, PDF
+
+
+def test_the_request_is_read_without_what_hermes_puts_around_it(home):
+    assert request_in(_build_job_prompt({"prompt": FILL_FORM})) == FILL_FORM
+    assert request_in(f"[System note: The previous turn was cut off.]\n\n{FILL_FORM}") == FILL_FORM
+    assert request_in("[IMPORTANT: Background process 7 ended: fill_pdf_form.sh]") == ""
+    assert text_of([{"type": "image_url"}, {"type": "text", "text": "Hi"}]).strip() == "Hi"
+
+
+def test_a_skill_is_held_only_while_its_text_is_in_the_conversation(home):
+    home.add("pdf-forms", description=PDF, files={"references/a.md": "More."})
+
+    def held(role, content):
+        return list(held_skills([{"role": role, "content": content}]))
+
+    whole = skill_view("pdf-forms")
+    assert held("tool", whole) == ["pdf-forms"]
+    assert held("user", _build_job_prompt({"prompt": "Go.", "skills": ["pdf-forms"]})) == [
+        "pdf-forms"
+    ]
+    assert held("tool", skill_view("pdf-forms", "references/a.md")) == []
+    assert held("tool", _summarize_tool_result("skill_view", '{"name": "pdf-forms"}', whole)) == []
