@@ -88,7 +88,10 @@ def test_a_fall_is_told_once_and_blamed_on_the_right_change(agent):
 def test_a_lesson_that_does_harm_is_withdrawn(agent):
     folder = write_skill(agent.skills)
     owned_by_agent(agent.skills, "demo")
-    attempts = [("failed", "make build", "no rule to make target"), ("worked", "make all", "")]
+    attempts = [
+        ("failed", "make build --prod", "unrecognized argument"),
+        ("worked", "make build --release", ""),
+    ]
     keys, now = count(), time.time()
     record(
         agent.library,
@@ -102,10 +105,10 @@ def test_a_lesson_that_does_harm_is_withdrawn(agent):
     skillward_json("auto-run", "--apply-low-risk", "--approve-auto-apply")
     use(agent, "-" * 5)
     skillward_json("lifecycle")
-    assert "make all" in (folder / "SKILL.md").read_text()
+    assert "--release" in (folder / "SKILL.md").read_text()
     (done,) = skillward_json("lifecycle", "--apply")["transitions"]
     assert done["action"] == "withdraw"
-    assert "make all" not in (folder / "SKILL.md").read_text()
+    assert "--release" not in (folder / "SKILL.md").read_text()
 
 
 def ever_falls(chance, old_rate, new_rate):

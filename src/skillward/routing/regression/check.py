@@ -69,6 +69,7 @@ class RouteCheck:
         This is a proof, so it waits for the index, and replays every prompt.
         """
         self.known.update_soon().join()
+        self.known.update()  # that worker may have begun before the latest write
         replay = Replay(self.known, None, merged, [source.name, *leaving])
         prompts = [*self.known.past(source.name), *stated_prompts(source)]
         theirs = {source.name, merged.name, *leaving}

@@ -16,9 +16,9 @@ from skillward.skills.catalog import Entry
 from skillward.skills.names import normal
 
 _HISTORY_SECONDS = 60
-_WAIT_SECONDS = 0.05
+_WAIT_SECONDS = 0.025
 _SMALL_LIBRARY = 60
-_SMALL_WAIT_SECONDS = 2.0  # it takes a tenth of that, and only once
+_SMALL_WAIT_SECONDS = 2.0  # it takes a fraction of that, and only once
 
 
 class Known:
@@ -50,8 +50,12 @@ class Known:
 
     def is_ready(self) -> bool:
         """Waits only briefly. An index that is a few skills behind will do; none will not."""
-        is_small = len(self.library.catalog.entries) <= _SMALL_LIBRARY
-        self.update_soon().join(_SMALL_WAIT_SECONDS if is_small else _WAIT_SECONDS)
+        catalog = self.library.catalog
+        worker = self.update_soon()
+        if len(catalog.entries) <= _SMALL_LIBRARY:
+            worker.join(_SMALL_WAIT_SECONDS)
+        elif self._indexed != catalog.generation:
+            worker.join(_WAIT_SECONDS)
         return self._indexed >= 0
 
     def prompts(self, entry: Entry) -> list[Prompt]:
