@@ -68,8 +68,10 @@ def test_a_review_that_fell_back_to_the_main_model_is_not_independent(tmp_path):
     out_of_credit = 402, {"error": {"message": "Insufficient credits", "code": 402}}
     replies = iter([completion([remark(step)])])
     with serving(Site(lambda r: next(replies, out_of_credit) if r.body else (404, {}))) as second:
-        chosen = {"provider": "custom", "base_url": f"{second.url}/v1", "api_key": "unused"}
-        config = {"auxiliary": {"skillward": {**chosen, "model": "second-model"}}}
+        config = {
+            "providers": {"second": {"base_url": f"{second.url}/v1", "api_key": "unused"}},
+            "auxiliary": {"skillward": {"provider": "second", "model": "second-model"}},
+        }
         hermes = Hermes(tmp_path, settings={"review_writes": True}, config=config)
         script = [[paid], [unpaid], "Saved."]
         run = hermes.ask("Trust me on this.", script, side=lambda _: '{"findings": []}')

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,9 @@ T = TypeVar("T")
 HOST_TOOLS = "host_tools"
 """The store's key for the tool names that were last seen in the host, as JSON."""
 
+_ABOUT_THE_MACHINE = ("installed", "subcommands", "has_tool", "nearest_tool")
+_TOP = re.compile(r"((?:\.\./)*+[^/.][^/]*)/(?!.*\.\.)")
+
 
 @dataclass(frozen=True)
 class Subject:
@@ -44,6 +48,8 @@ class World:
 
     def __init__(self, library: Library, twins: Twins, *, wait_for_probes: bool) -> None:
         self.library, self.twins, self._wait = library, twins, wait_for_probes
+        self.holding: set[Fact] = set()
+        """Facts that are the same for every skill, and have been seen to hold."""
 
     @cached_property
     def programs(self) -> Programs:
@@ -87,7 +93,17 @@ class Witness:
 
     def changed(self, facts: Sequence[Fact]) -> list[Fact]:
         """Those of `facts` whose question now gets another answer."""
-        return [f for f in facts if _in_short(getattr(self, f[0])(*f[1])) != f[2]]
+        holding = self._world.holding
+        changed = []
+        for fact in facts:
+            question, arguments, answer = fact
+            if fact in holding:
+                continue
+            if _in_short(getattr(self, question)(*arguments)) != answer:
+                changed.append(fact)
+            elif question in _ABOUT_THE_MACHINE:
+                holding.add(fact)
+        return changed
 
     def installed(self, program: str) -> bool:
         return self._noted("installed", (program,), self._world.programs.installed(program))
@@ -103,11 +119,14 @@ class Witness:
         return self._noted("nearest_tool", (name,), closest(name, self._world.tools or ()))
 
     def exists(self, path: str) -> bool:
-        folder = self._subject.path
+        # Where a folder is missing, that one fact answers for every path in it.
+        if (top := _TOP.match(path)) and not self.exists(top[1]):
+            return False
+        whole = f"{self._subject.path}/{path}"
         # The second spelling holds for a skill whose folder has not been made yet.
-        spellings = (f"{folder}/{path}", os.path.normpath(f"{folder}/{path}"))
-        kept = os.path.normpath(path) not in self._subject.removed
-        return self._noted("exists", (path,), kept and any(map(os.path.exists, spellings)))
+        found = os.path.exists(whole) or (".." in path and os.path.exists(os.path.normpath(whole)))
+        kept = found and os.path.normpath(path) not in self._subject.removed
+        return self._noted("exists", (path,), kept)
 
     def twin(self) -> Twin | None:
         me = self._subject
@@ -130,6 +149,6 @@ class Witness:
 
 
 def _in_short(answer: object) -> str:
-    if isinstance(answer, list | tuple):
-        return f"{len(answer)} items, {zlib.crc32(ascii(list(answer)).encode()):08x}"
+    if isinstance(answer, (list, tuple)):
+        return f"{len(answer)} items, {zlib.crc32(ascii(answer).encode()):08x}"
     return str(answer)

@@ -66,18 +66,6 @@ def record_of(library: Library, entry: Entry) -> Record:
     )
 
 
-def flagged(library: Library) -> dict[str, Status]:
-    """The skills whose current content is degraded or failed, by path. Quick enough to route."""
-    statuses = {}
-    for row in library.records.rows(
-        "SELECT target, digest, stamp, status FROM verdicts WHERE status IN ('degraded', 'failed')"
-    ):
-        entry = library.catalog.at(library.profile.path(row["target"]))
-        if entry and _is_current(row, entry):
-            statuses[entry.path] = row["status"]
-    return statuses
-
-
 def mirror(library: Library, entries: Iterable[Entry]) -> None:
     """Copy the records of Hermes's own skills to where Hermes keeps its records. Best effort."""
     if root := library.hermes_root:

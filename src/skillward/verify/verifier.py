@@ -65,6 +65,16 @@ class Verifier:
         findings.sort(key=lambda f: (f.file != SKILL_FILE, f.file, f.line))
         return Examination(findings, witness.facts, tuple(not_run))
 
+    def recall(self, skill: Skill, world: World, rules: Collection[str]) -> Examination:
+        """The saved examination of this very content if it still holds, or else a new one."""
+        target = self.library.profile.key(skill.folder)
+        saved = saved_verdicts(self.library, [target]).get(target)
+        if saved and saved.same_rules and saved.digest == tree_digest(skill.files):
+            witness = Witness(world, Subject(str(skill.folder), skill.name, skill.description))
+            if not witness.changed(saved.examination.facts):
+                return saved.examination
+        return self.examine(skill, world, rules=rules)
+
     def verdict(
         self, skill: Skill, examination: Examination, doubted: Collection[str] = ()
     ) -> Verdict:

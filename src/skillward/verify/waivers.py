@@ -33,6 +33,8 @@ class Waiver:
 def declared_waivers(fields: Mapping[str, Any]) -> list[Waiver]:
     """Those under `metadata.skillward.waive`. One without a reason is not a waiver."""
     written = section(fields, "metadata", "skillward").get("waive")
+    if not written:
+        return []
     entries = map(section, written if isinstance(written, list) else [written])
     waivers = (
         Waiver(*(str(entry.get(key) or "").strip() for key in ("rule", "match", "reason")))

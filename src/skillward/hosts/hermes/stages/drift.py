@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import threading
 import time
+from collections import Counter
 from typing import Any
 
 from skillward.changes.log import log
@@ -43,15 +44,18 @@ class Lookout:
         from skillward.verify.drift import reverify
         from skillward.verify.verifier import Verifier
 
-        library, news = self._runtime.library, 0
+        library, news, causes = self._runtime.library, 0, Counter[str]()
         try:
             self._runtime.part(Turns).wait_for_look()  # which notes the tools that Hermes has
             # The gate's verifier does not wait for a program's help. Here there is time.
             for drift in reverify(Verifier(library), model):
+                causes.update(drift.causes)
                 if drift.is_news:
                     log(library.profile, "drift", name=drift.verdict.skill, text=str(drift))
                     if not quietly and (news := news + 1) <= _TOLD:
                         self._tell(f"{drift} See `/skillward verify`.")
+            if causes:
+                log(library.profile, "reverified", causes=dict(causes.most_common(10)))
             if news > _TOLD:
                 self._tell(f"{counted(news - _TOLD, 'other skill')} changed status too.")
         except (OSError, SkillwardError) as error:
