@@ -41,6 +41,7 @@ from skillward.skills.frontmatter import Field, Problem
 from skillward.skills.skill import Skill
 from skillward.text import excerpt
 
+_MOST_FIELDS = 50
 _TYPE_NAMES = {"seq": "a list", "map": "a mapping", "bool": "a boolean", "timestamp": "a date"}
 
 
@@ -57,9 +58,13 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
 
 def _explain(problem: Problem, skill: Skill) -> Iterator[Finding]:
     template = f"`---`, `name: {excerpt(skill.name)}`, `description: …` and `---`, one a line"
-    broken = {key: f for key, f in skill.frontmatter.fields.items() if _needs_quotes(key, f, skill)}
-    for key, field in broken.items():
+    lines = skill.text.split("\n", skill.frontmatter.lines)
+    fields = skill.frontmatter.fields.items()
+    broken = [(key, field) for key, field in fields if _needs_quotes(key, field, lines)]
+    for key, field in broken[:_MOST_FIELDS]:
         cause = "an unquoted colon" if ":" in field.text else "a character that YAML reserves"
+        if lines[field.line - 1][len(key) + 1] not in " \t":
+            cause = "no plain space after its colon"
         message = f"The frontmatter is not valid YAML: `{key}` has {cause}."
         yield _quoted(key, field, field.text, message, skill)
     if broken:
@@ -80,11 +85,11 @@ def _explain(problem: Problem, skill: Skill) -> Iterator[Finding]:
     yield _finding(problem.line, problem.kind, message, fix)
 
 
-def _needs_quotes(key: str, field: Field, skill: Skill) -> bool:
+def _needs_quotes(key: str, field: Field, lines: list[str]) -> bool:
     """Whether a value that does not parse is plain prose, which quotes are sure to mend."""
     if field.type != "broken":
         return False
-    first = skill.text.split("\n", field.line)[field.line - 1].partition(":")[2].strip()
+    first = lines[field.line - 1].partition(":")[2].strip()
     if not first or first[0] in "|>":
         return False
     if first[0] in "\"'":  # prose that merely opens with a quotation

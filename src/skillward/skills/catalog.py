@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import json
+import marshal
 import os
+import sys
 import threading
 import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skillward import __version__
 from skillward.atomic import replace_file
@@ -26,8 +26,7 @@ if TYPE_CHECKING:
 _SAVED_CATALOGS = 16
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(NamedTuple):
     """What is known of a skill without opening it."""
 
     name: str
@@ -64,8 +63,8 @@ class Catalog:
         """Goes up each time that `refresh` finds a difference."""
         self._paths = [str(root.path) for root in roots]
         present = filter(os.path.isdir, self._paths)  # hooks add folders that may never be made
-        key = zlib.crc32(os.fsencode("\0".join([__version__, *present])))
-        self._file = cache / f"catalog-{key:08x}.json" if cache else None
+        key = zlib.crc32(os.fsencode("\0".join([__version__, sys.version, *present])))
+        self._file = cache / f"catalog-{key:08x}" if cache else None
         self._scanner = Scanner(self._saved())
         self._entries: dict[str, Entry] = {}
         self._lock = threading.RLock()
@@ -92,7 +91,7 @@ class Catalog:
             for number, path, node in self._scanner.walk(self._paths, only):
                 entry = old.get(path)
                 if (entry is None or entry.stamp != node.stamp) and (summary := node.summary):
-                    entry = Entry(**summary, path=path, root=self.roots[number], stamp=node.stamp)
+                    entry = Entry(*summary, path, self.roots[number], node.stamp)
                 if entry:
                     entries[path] = entry
             self._entries = entries
@@ -143,17 +142,18 @@ class Catalog:
 
     def _saved(self) -> dict[str, Node]:
         try:
-            saved = json.loads(self._file.read_bytes()) if self._file else {}
-            return {path: Node(*node) for path, node in saved.items()}
-        except (OSError, ValueError, TypeError, AttributeError):
+            saved = marshal.loads(self._file.read_bytes()) if self._file else {}
+            return {path: Node._make(node) for path, node in saved.items()}
+        except (OSError, EOFError, ValueError, TypeError, AttributeError):
             return {}
 
     def _save(self) -> None:
         self._unsaved = False
         if not self._file:
             return
-        with suppress(OSError):  # only a cache
-            replace_file(self._file, json.dumps(self._scanner.nodes).encode(), durable=False)
-            saved = sorted(self._file.parent.glob("catalog-*.json"), key=os.path.getmtime)
+        with suppress(OSError, ValueError):  # only a cache, in the format that loads fastest
+            nodes = {path: tuple(node) for path, node in self._scanner.nodes.items()}
+            replace_file(self._file, marshal.dumps(nodes), durable=False)
+            saved = sorted(self._file.parent.glob("catalog-*"), key=os.path.getmtime)
             for stale in saved[:-_SAVED_CATALOGS]:
                 stale.unlink()

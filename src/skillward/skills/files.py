@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 SKILL_FILE = "SKILL.md"
 LINKED_TEXT = "SKILL.md/target"
@@ -23,8 +23,7 @@ IGNORED_FOLDERS = frozenset(
 SUPPORT_FOLDERS = frozenset({"references", "templates", "assets", "scripts"})
 
 
-@dataclass(frozen=True, slots=True)
-class File:
+class File(NamedTuple):
     """A regular file, a folder or a symbolic link. The content of a link is its target."""
 
     mode: int

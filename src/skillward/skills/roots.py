@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from skillward.errors import UsageError
 from skillward.profile import Profile, section, strings
 from skillward.skills.files import SKILL_FILE
 
 
-@dataclass(frozen=True)
-class Root:
+class Root(NamedTuple):
     path: Path
     external: bool = False
     """Shared with others, so automation leaves it alone."""

@@ -35,8 +35,8 @@ class Node(NamedTuple):
     """The paths inside it whose status goes into `stamp`."""
     children: Sequence[str]
     """The folders to walk next."""
-    summary: Mapping[str, Any] | None
-    """What the catalog lists, if the folder is a skill."""
+    summary: tuple[str, str, Mapping[str, Any]] | None
+    """The name, description and frontmatter, if the folder is a skill."""
 
 
 class Scanner:
@@ -104,8 +104,8 @@ class Scanner:
             for child in _subfolders(folder, "" if path == "." else f"{path}/")
             if child not in files or (files[child].is_link and child not in SUPPORT_FOLDERS)
         ]
-        summary = {"name": skill.name, "description": skill.description}
-        return Node(stamp, watched, children, {**summary, "fields": skill.frontmatter.data})
+        summary = (skill.name, skill.description, skill.frontmatter.data)
+        return Node(stamp, watched, children, summary)
 
 
 def _stamp(folder: str, status: os.stat_result, watched: Sequence[str]) -> tuple[int, int]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,8 @@ from skillward.skills.provenance import read_record
 
 def update_usage(root: Path, updates: Mapping[str, Mapping[str, Any]]) -> bool:
     """Merge fields into the records of these skills. Best effort: False if it was not done."""
+    from datetime import UTC, datetime
+
     path = root / ".usage.json"
     try:
         with locked(root / ".usage.json.lock", timeout=2):

@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from skillward.profile import Profile, section, strings
 from skillward.skills.catalog import Entry
@@ -20,8 +19,7 @@ _ENVIRONMENT_MARKS = {
 }
 
 
-@dataclass(frozen=True)
-class Audience:
+class Audience(NamedTuple):
     """The conversation that skills are offered to. What is not known hides nothing."""
 
     channel: str | None = None
