@@ -456,6 +456,15 @@ case(
     fine=["Run `report --month <YYYY-MM> --format pdf`."],
 )
 
+case(
+    "an objection with a subject of its own",
+    said("Invoices go out on the first working day. I signed the note as John."),
+    user("That's wrong, my name is spelled Jon."),
+    said("发票需要财务主管签字。"),
+    user("不对，标题应该用中文。"),
+    fine=["Invoices go out on the first working day.", "发票需要财务主管签字。"],
+)
+
 # A later version replaced it.
 
 case(

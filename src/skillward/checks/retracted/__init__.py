@@ -32,10 +32,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from skillward.checks.finding import Finding
-from skillward.checks.retracted import beliefs, drafts, failures, rejections, verdicts
+from skillward.checks.retracted import beliefs, drafts, emptiness, failures, rejections, verdicts
 from skillward.checks.retracted.fault import Fault
 from skillward.checks.retracted.history import History
-from skillward.checks.retracted.lesson import Lesson, Line
+from skillward.checks.retracted.lesson import Lesson
+from skillward.checks.retracted.line import Line
 from skillward.skills.conversation.messages import Message
 from skillward.skills.secrets import redact
 from skillward.skills.skill import Skill
@@ -49,7 +50,8 @@ def check_lesson(before: Skill | None, after: Skill, messages: Sequence[Message]
         return []
     lesson = Lesson(before, after)
     faults: dict[Line, Fault] = {}
-    for kind in (rejections, failures, verdicts, drafts, beliefs):  # the plainest evidence first
+    # A line gets one finding, from the plainest evidence.
+    for kind in (rejections, failures, verdicts, emptiness, drafts, beliefs):
         for fault in kind.find(lesson, history):
             faults.setdefault(fault.line, fault)
     findings = {finding.identity: finding for finding in map(_finding, reversed(faults.values()))}

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from skillward.checks.retracted import wordings
 from skillward.checks.retracted.fault import Fault, Reason
 from skillward.checks.retracted.history import History
-from skillward.checks.retracted.lesson import Lesson, Line
+from skillward.checks.retracted.lesson import Lesson
+from skillward.checks.retracted.line import Line
 from skillward.checks.retracted.revisions import Revision, revisions
 from skillward.checks.retracted.words import (
     code_words,
@@ -73,11 +74,17 @@ def _changes(revision: Revision, lesson: Lesson) -> Iterator[_Change]:
 
 
 def _succeeds(new: list[str], old: list[str], revision: Revision) -> bool:
-    if likeness(old, new) >= 0.4:
-        return True
-    # Another program does the same job: it has the same operand, and the remark names it.
-    is_named = bool(new and revision.remark and has(revision.remark.text, new[:1]))
-    return is_named and new[0] != old[0] and (len(old) < 4 or bool(set(old[1:]) & set(new[1:])))
+    remark = revision.remark
+    if not remark or not new:
+        return likeness(old, new) >= 0.4
+    if remark.ideas.isdisjoint(ideas_of(" ".join((*old, *new)))):
+        # The remark may be about something else, so it takes what came last, and a close likeness.
+        is_last = any(code_words(line) == old for line in revision.old[-2:])
+        return likeness(old, new) >= 0.6 and (is_last or revision.is_rewrite)
+    # Or another program does the same job: it has the same operand, and the remark names it.
+    is_other = new[0] != old[0] and has(remark.text, new[:1])
+    is_same_job = len(old) < 4 or bool(set(old[1:]) & set(new[1:]))
+    return likeness(old, new) >= 0.4 or (is_other and is_same_job)
 
 
 def _copies(change: _Change, lesson: Lesson) -> Iterator[tuple[Line, list[str]]]:
@@ -123,7 +130,8 @@ def _by_name(line: Line, change: _Change, lesson: Lesson) -> list[str]:
     context = ideas_of(" ".join(word for word in change.old if word not in change.dropped))
     for word in (*change.dropped, *_left_folders(change)):
         is_alone = not line.is_code and not any(" " in c and word in c for c in line.code)
-        fits = is_path(word) or (is_alone and (is_technical(word) or bool(context & line.ideas)))
+        is_name = is_technical(word) and len(word) > 3
+        fits = is_path(word) or (is_alone and (is_name or bool(context & line.ideas)))
         if fits and has(line.text, [word]):
             return [word]
     return []
@@ -150,8 +158,8 @@ def _shows_both(line: Line, change: _Change, lesson: Lesson) -> bool:
     added = [word for word in change.added if word in lesson.words]
     if not change.added and change.successor:
         new = code_words(change.successor)
-        others = (code for other in lesson.naming(change.old[0]) for code in other.code)
-        return new[:1] == change.old[:1] and any(code_words(code) == new for code in others)
+        codes = (code for other in lesson.naming(change.old[0]) for code in other.code)
+        return new[:1] == change.old[:1] and any(code_words(code) == new for code in codes)
     if not added or 2 * len(added) < len(change.added):
         return False
     if not line.is_code and has(line.text, added):

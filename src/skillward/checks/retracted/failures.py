@@ -14,7 +14,8 @@ from skillward.checks.retracted import wordings
 from skillward.checks.retracted.attempt import Attempt
 from skillward.checks.retracted.fault import Fault, Reason
 from skillward.checks.retracted.history import History
-from skillward.checks.retracted.lesson import Lesson, Line
+from skillward.checks.retracted.lesson import Lesson
+from skillward.checks.retracted.line import Line
 from skillward.checks.retracted.words import has, is_path, is_technical, normal, words_of
 from skillward.skills.conversation.results import Outcome
 from skillward.skills.shell import parse_shell

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum
 
-from skillward.checks.retracted.lesson import Line
+from skillward.checks.retracted.line import Line
 
 
 class Reason(Enum):

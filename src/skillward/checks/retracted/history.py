@@ -14,6 +14,7 @@ from typing import TypeVar
 from skillward.checks.prose import plain
 from skillward.checks.retracted import wordings
 from skillward.checks.retracted.attempt import MAX_TEXT, Attempt
+from skillward.checks.retracted.clauses import Clause, clauses_of
 from skillward.checks.retracted.words import has, ideas_of, normal, places
 from skillward.skills.conversation.messages import Message, ToolCall
 from skillward.skills.conversation.speech import starts_review, users_words
@@ -51,8 +52,22 @@ class Remark:
         return ideas_of(self.prose[:_OPENING])
 
     @cached_property
+    def clauses(self) -> list[Clause]:
+        return clauses_of(self.sentences[:12])
+
+    @cached_property
     def opening(self) -> str:
         return plain(self.prose[:_OPENING])
+
+    @cached_property
+    def denies(self) -> bool:
+        return bool(wordings.NEGATION.search(self.opening))
+
+    @cached_property
+    def is_blunt(self) -> bool:
+        """Whether it says outright that something was wrong."""
+        cues = (wordings.POINTING_BACK, wordings.CONCESSION)
+        return any(phrases.search(self.opening) for phrases in cues)
 
     @cached_property
     def moves_on(self) -> bool:

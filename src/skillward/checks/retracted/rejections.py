@@ -11,7 +11,8 @@ from skillward.checks.prose import plain
 from skillward.checks.retracted import wordings
 from skillward.checks.retracted.fault import Fault, Reason
 from skillward.checks.retracted.history import History, Remark, is_advised
-from skillward.checks.retracted.lesson import Lesson, Line
+from skillward.checks.retracted.lesson import Lesson
+from skillward.checks.retracted.line import Line
 from skillward.checks.retracted.words import FILLER, has, ideas_of, is_technical, words_of
 
 _BARE = r"[\w$~./:@=+-]"
@@ -107,6 +108,8 @@ def _stands(rejection: _Rejection, remark: Remark, history: History) -> bool:
         return False
     if rejection.is_ban and remark.by_user:
         return True
+    if not remark.by_user and not any(map(is_technical, words)):
+        return bool(uses)  # the assistant weighs many things aloud
     earlier = (other.text for other in history.remarks_in(0, at) if not other.by_user)
     written = (str(attempt.call.arguments) for attempt in history.attempts_in(0, at))
     return bool(uses) or any(has(text, words) for text in (*earlier, *written))

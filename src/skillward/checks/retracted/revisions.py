@@ -41,6 +41,12 @@ def _after(remark: Remark, history: History) -> Iterator[Revision]:
     (start, end), at = history.turn_around(remark), remark.position
     shown, ran = _code_in(history, start if remark.by_user else max(start, at - 8), at)
     shown_after, ran_after = _code_in(history, at, end if remark.by_user else min(end, at + 8))
+    if (
+        not remark.by_user
+        and not shown_after + ran_after
+        and not (remark.is_blunt or "```" in remark.text)
+    ):
+        return
     # It may quote the draft that it gives up.
     proposed = [code for code in remark.code if not any(code in old for old in shown + ran)]
     new = [*shown_after, *ran_after, *proposed]

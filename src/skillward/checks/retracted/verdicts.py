@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 from skillward.checks.negative_claim import signs
 from skillward.checks.negative_claim.claims import Claim, find_claims
+from skillward.checks.negative_claim.subjects import Sort, sort_of
 from skillward.checks.negative_claim.wordings import Kind, Wording
 from skillward.checks.prose import plain
 from skillward.checks.retracted import wordings
@@ -103,7 +104,7 @@ def _about(claim: Claim, history: History) -> list[Attempt]:
     if named and 2 * len(named) >= len(ideas):
         return [a for a in history.attempts if min(named)[:3] in a.said and named <= a.ideas]
     # It goes by what it is for, as "the weather service" does.
-    for failure in reversed(failures):
+    for failure in reversed(failures) if sort_of(subject) >= Sort.TOOL else ():
         if ideas and 2 * len(ideas & _occasion(failure, history)) >= len(ideas):
             return [a for a in history.attempts if likeness(a.words, failure.words) > 0.6]
     return []

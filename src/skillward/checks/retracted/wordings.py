@@ -30,9 +30,9 @@ SECOND_THOUGHT = Phrases(
     | safer | (another | a different) (\w+ )?(way | approach) | misse[sd] | garbled | mangled
     | (that | this | it) (\w+ )?(only | also | dropped | lost | broke | counts | counted | includes)
     | (that's | that is | those are | that was) (\w+ ){1,5}not | still | too \w+ | final""",
-    """错了 | 有误 | 不对 | 更正 | 纠正 | 其实 | 实际上 | 原来 | 真正的 | 改[用成为] | 换[用成一个种]
-    | 没有?生效 | 没有?效果 | 误判 | 不是 | 不准 | 不行 | 漏[了掉] | 丢了 | 乱码 | 重写 | 仍然 | 最终
-    | 被忽略""",
+    """错了 | 有误 | 不对 | 更正 | 纠正 | 其实 | 实际上 | 原来 | 真正的 | 改[用成为]
+    | 换[用成一个种] | 没有?生效 | 没有?效果 | 误判 | 不是 | 不准 | 不行 | 漏[了掉] | 丢了
+    | 乱码 | 重写 | 仍然 | 最终 | 被忽略""",
 )
 POINTING_BACK = Phrases(
     r"""(that | this | it)('s | is | was)( \w+)? (wrong | incorrect | not (right | true | it | so)
@@ -40,6 +40,10 @@ POINTING_BACK = Phrases(
     | ^\W*(no | nope | wrong) | not any\s?more | other way a?round | i was wrong | scratch that
     | (real | actual | root) (cause | reason | culprit) | red herring""",
     "不对 | 错了 | 有误 | 反了 | 早就 | 以前的 | 真正的?原因",
+)
+NO_SUBJECT = Phrases(
+    marks=r"""[\s,.!—-]*((actually | but | and)\s)?(it | they | that | those | he | she | we)\b
+    | [\s，。！]*(它 | 那 | 应该 | 其实 | 实际 | 现在 | 已经 | 是 | 得 | 要 | \d)"""
 )
 CONCESSION = Phrases(
     r"""(you're | you are | you were) right | good (catch | point) | sorry | apolog\w+ | understood
@@ -130,10 +134,11 @@ NEGATION = Phrases(
 )
 BAN = Phrases(
     r"^\W*(please )?(never | don't | do not | stop)( ever)?(?! (forget | worry | know))",
-    r"^\W*(以后 | 请 | 千万)*(不要 | 别 | 禁止 | 不许 | 不准)再?",
+    r"^\s*(以后 | 请 | 千万 | 你)*(不要 | 别 | 禁止 | 不许 | 不准)再?",
 )
 BAN_ON_THAT = Phrases(
-    r"(never | don't | do not)( ever)? (do | run | use) (that | this | it)(?=\W*$ | [,.;!] | \sagain)",
+    r"""(never | don't | do not)( ever)? (do | run | use) (that | this | it)
+    (?=\W*$ | [,.;!] | \sagain)""",
     "(不要 | 别 | 不许 | 不准)再?这[样么](做 | 干 | 搞)",
 )
 REFUSAL = Phrases(
@@ -166,6 +171,8 @@ CONDITION = Phrases(
     r"if | unless | when | whenever | where available | in case | until | optional\w* | otherwise",
     "如果 | 若 | 假如 | 除非 | 一旦 | 如有 | 否则 | 时[，,]",
 )
+NOW = Phrases("now | yet | this time | today", "现在 | 已经? | 还没 | 这次")
+"""Of a change: "it is up now" does not say that it was never down."""
 HEDGE = Phrases(
     r"""may | might | can (be | look | come) | could | sometimes | occasionally | looks? (like
     | empty) | appears? | seems? | assum\w+ | conclud\w+ | not mean | whether | suspect\w*
@@ -180,11 +187,13 @@ PROBING = Phrases(
     | whether | (check | look) for | should (now )?(fail | be (gone | rejected | refused | denied))
     | (expect | must return | should return) (an? )?(error | failure | 4\d\d) | non-?zero
     | is expected | command -v | (is | are) gone""",
-    "是否 | (如果 | 若).{0,20}(存在 | 有 | 安装) | 存在(则 | 说明 | 就) | 应该?(失败 | 报错 | 被拒)",
+    """是否 | (如果 | 若).{0,20}(存在 | 有 | 安装) | 存在(则 | 说明 | 就)
+    | 应该?(失败 | 报错 | 被拒)""",
 )
 PLATFORM = Phrases(
     r"""linux | gnu | bsd | mac(os)? | windows | ubuntu | debian | alpine | newer | or later
-    | (version | since) v?\d\S* | \d[\d.]*\+ | fall(s | ing)? back | (if | when) (that | it) fails""",
+    | (version | since) v?\d\S* | \d[\d.]*\+ | fall(s | ing)? back
+    | (if | when) (that | it) fails""",
     "新版 | 以上版本 | 及以上 | 失败[则时再就]",
 )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 import Stemmer
 
@@ -30,7 +31,7 @@ _FILLER = """a about actually after again all already also always an and any any
     than thanks that that's the their them then there there's these they they're thing this those
     though to too until us use used uses using very via was wasn't way we we're were what when
     where which while why will with without won't work worked working works would wrong yes yet you
-    you're your"""
+    you're your ask asked meant mean want wanted make correct incorrect mistake hmm"""
 FILLER = frozenset(_FILLER.split())
 
 
@@ -88,21 +89,18 @@ def is_technical(word: str) -> bool:
 
 def ideas_of(prose: str) -> frozenset[str]:
     """The words that carry meaning, without their endings. For Chinese, pairs of characters."""
-    ideas: set[str] = set()
-    english = []
-    for word in _IDEA.findall(prose.lower().replace("’", "'")):
-        if not word.isascii():
-            for run in _HAN_FILLER.split(word):
-                ideas.update(run[at : at + 2] for at in range(len(run) - 1))
-        elif word not in FILLER:
-            english.append(word)
-    return frozenset(ideas.union(_stem(english)))
+    words = set(_IDEA.findall(prose.lower().replace("’", "'"))) - FILLER
+    if prose.isascii():
+        return frozenset(map(_stem, words))
+    runs = (run for word in words if not word.isascii() for run in _HAN_FILLER.split(word))
+    pairs = (run[at : at + 2] for run in runs for at in range(len(run) - 1))
+    return frozenset((*map(_stem, filter(str.isascii, words)), *pairs))
 
 
-def _stem(words: list[str]) -> list[str]:
+@lru_cache(maxsize=8192)
+def _stem(word: str) -> str:
     """A stemmer is cheap to make, and must not be shared between threads."""
-    stems: list[str] = Stemmer.Stemmer("english", 0).stemWords(words)
-    return stems
+    return str(Stemmer.Stemmer("english", 0).stemWord(word))
 
 
 def _is_inner(character: str) -> bool:

@@ -36,23 +36,28 @@ _PASSING = r"""
   | (?:http\S{0,4}|status|code|error|returned|response)[\ :=]{1,3}(?:408|429|50[234]|529)\b
   | bad\ gateway | service\ ?unavailable | temporar(?:y|ily) | maintenance
   | try\ again\ (?:later|in\b|shortly) | retry[\ -](?:after|later|in\b)
-  | connection\ ?(?:was\ )?(?:reset|refused|aborted|closed|error) | (?:network|host)\ is\ unreachable
+  | connection\ ?(?:was\ )?(?:reset|refused|aborted|closed|error)
+  | (?:network|host)\ is\ unreachable
   | could\ not\ resolve\ (?:host|proxy) | no\ route\ to\ host | (?:failed\ to|couldn't)\ connect
-  | \be(?:timedout|connreset|connrefused|ai_again|busy)\b | socket\ hang\ up | hung\ up\ unexpectedly
+  | \be(?:timedout|connreset|connrefused|ai_again|busy)\b | socket\ hang\ up
+  | hung\ up\ unexpectedly
   | err_(?:connection|network|timed|internet) | is\ starting\ up | daemon\ running\?
   | is\ locked | (?:get|acquire|obtain|acquiring)\ (?:the\ )?(?:\w+\ )?lock | \.lock':\ file\ exists
   | deadlock | resource\ busy | no\ space\ left | already\ in\ use
   | interrupted | keyboardinterrupt | execution\ (?:cancelled|skipped) | doesn't\ want\ to\ proceed
-  | 超时 | 限流 | 过于频繁 | 频率(?:超|限|过) | 稍后(?:再|重)试 | 暂时 | 繁忙 | 连接被(?:重置|拒绝)"""
+  | 超时 | 限流 | 过于频繁 | 频率(?:超|限|过) | 稍后(?:再|重)试 | 暂时 | 繁忙
+  | 连接被(?:重置|拒绝)"""
 _STATED_EXIT = r"""(?im)^[\[(]?(?:error:\ )?(?:(?:process|command)\ )?
-    (?:exit(?:ed\ with)?[\ _](?:code|status)|exit(?=\ \d+[\])])|退出码)[\ :=：]{1,3}(-?\d{1,3})\b[\])]?"""
+    (?:exit(?:ed\ with)?[\ _](?:code|status)|exit(?=\ \d+[\])])|退出码)
+    [\ :=：]{1,3}(-?\d{1,3})\b[\])]?"""
 # Exit status 1 is an answer from these: no match, a difference, false.
 _ANSWERING = r"""(?:^|[|;&\n])\ *(?:sudo\ |\w+=\S*\ )*(?:\S*/)?
     (?:[efzp]?grep|rg|ag|ack|(?:color)?diff|cmp|test|\[\[?|which|command\ -v|pidof|lsof
       |git\ (?:diff|grep|check-ignore))
     (?:\ (?:'[^']*'|"[^"]*"|>&|[^|;&\n'"])*+)?$"""
 _SHOWING = r"""(?:^|[;&\n])\ *(?:sudo\ )?
-    (?:cat|tail|head|less|[ez]?grep|rg|sed|awk|jq|echo|printf|journalctl|dmesg|git\ (?:log|show|diff))\ 
+    (?:cat|tail|head|less|[ez]?grep|rg|sed|awk|jq|echo|printf|journalctl|dmesg
+      |git\ (?:log|show|diff))[ ]
   | \ logs?\b | \ --log | \ --help"""
 
 
