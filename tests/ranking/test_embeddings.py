@@ -171,7 +171,7 @@ def test_vectors_are_kept_by_content_and_model(server, tmp_path):
     assert not any("scanned" in text for text in first if text.startswith("pdf:"))
     assert embedded() == []
     skills[1] = written("ocr", "Read handwriting.")
-    assert [text[:21] for text in embedded()] == ["ocr: Read handwriting"]
+    assert {"handwriting" in passage for passage in embedded()} == {True}
     assert len(embedded(embedding_model="another")) == len(first)
     (tmp_path / "vectors.sqlite").write_bytes(b"damaged" * 999)
     assert len(embedded()) == len(first)

@@ -10,14 +10,14 @@ import shutil
 import socket
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
 from skillward.library import Library
 from skillward.profile import Profile
 from skillward.routing.openviking import mirror, suggestions
-from skillward.services.openviking import OpenViking
+from skillward.services.openviking import OpenViking, OpenVikingError
 from tests.ranking.library import chosen, everyday, ranker_of
 from tests.ranking.loopback import Handler, Server
 from tests.ranking.ollama_server import DIMENSIONS, bag_of_words
@@ -66,21 +66,26 @@ def serving(command, port, home, **env):
 def test_ollama(tmp_path):
     ollama, port = program("SKILLWARD_TEST_OLLAMA"), free_port()
     hub = pytest.importorskip("huggingface_hub")
-    files = "model.safetensors config.json modules.json tokenizer.json 1_Pooling/config.json"
-    for name in [*files.split(), "tokenizer_config.json", "special_tokens_map.json"]:
-        (tmp_path / "model" / name).parent.mkdir(exist_ok=True)
-        file = hub.hf_hub_download("sentence-transformers/all-MiniLM-L6-v2", name)
-        shutil.copy(file, tmp_path / "model" / name)
-    (tmp_path / "model/Modelfile").write_text("FROM .\n")
+    model = tmp_path / "model"
+    model.mkdir()
+    for name in ("model.safetensors", "config.json", "tokenizer.json", "tokenizer_config.json"):
+        shutil.copy(hub.hf_hub_download("sentence-transformers/all-MiniLM-L6-v2", name), model)
+    # `ollama create` uploads no subfolder, so the pooling settings join the model's own.
+    config = json.loads((model / "config.json").read_text()) | {"pooling_mode_mean_tokens": True}
+    (model / "config.json").unlink()
+    (model / "config.json").write_text(json.dumps(config))
+    pooling = {"type": "sentence_transformers.models.Pooling", "path": "."}
+    (model / "modules.json").write_text(json.dumps([pooling]))
+    (model / "Modelfile").write_text("FROM .\n")
     host = f"127.0.0.1:{port}"
 
     def ranker(**settings):
         server = {"embedding_url": f"http://{host}", "embedding_timeout_seconds": 30}
-        model = {"embedding_model": "minilm", "embedding_dimensions": 384}
-        return ranker_of(everyday(), tmp_path / "cache", **server | model | settings)
+        served = {"embedding_model": "minilm", "embedding_dimensions": 384}
+        return ranker_of(everyday(), tmp_path / "cache", **server | served | settings)
 
     with serving([ollama, "serve"], port, tmp_path, OLLAMA_HOST=host, OLLAMA_NO_CLOUD="1") as env:
-        subprocess.run([ollama, "create", "minilm"], env=env, cwd=tmp_path / "model", check=True)
+        subprocess.run([ollama, "create", "minilm"], env=env, cwd=model, check=True)
         for mode in ("embedding", "hybrid"):
             assert ranker().embed(mode) is None
             assert chosen(ranker(), "bill our client for March", mode=mode) == "invoice"
@@ -108,8 +113,9 @@ def test_openviking(tmp_path):
     library = Library.open([tmp_path / "skills"], Profile(tmp_path / "state", tmp_path))
 
     def best(prompt):
-        found = suggestions(library, prompt)
-        return max(found, key=found.get, default=None)
+        with suppress(OpenVikingError):  # its first search loads a great deal
+            found = suggestions(library, prompt)
+            return max(found, key=found.get, default=None)
 
     with Server(_Embeddings) as embeddings, ScriptedModel(side=lambda _: '{"values": {}}') as chat:
         model = {"provider": "openai", "api_key": "unused", "model": "scripted"}

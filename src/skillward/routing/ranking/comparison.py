@@ -1,7 +1,5 @@
 """Everything that is measured of one prompt against one library, before any of it is weighed."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What ranking needs to know of a library: from the index, or as it would be after a change."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 

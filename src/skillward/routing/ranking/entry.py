@@ -3,8 +3,6 @@
 Nothing here depends on the rest of the library, so one skill can change without the others.
 """
 
-from __future__ import annotations
-
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,7 +14,7 @@ from skillward.routing.ranking.words import actions, family, key, pair_key, term
 if TYPE_CHECKING:
     from skillward.routing.ranking.fields import Fields
 
-FORMAT = 7
+FORMAT = 9
 """Goes up when a skill would get a different entry, so that old indexes are left behind."""
 FULL = 255
 """The strength of a term that all of a skill is about. Strengths are bytes."""
@@ -41,7 +39,7 @@ class Entry(NamedTuple):
     actions: str
     """The kinds of work that it says it does, between spaces."""
     exclusions: str
-    """One excluded case a line: the terms that set it apart, a tab, and its text."""
+    """One excluded case a line: the terms that set it apart, its other terms and its text."""
 
     def impacts(self) -> Iterator[tuple[int, int, bool]]:
         """Each term's key, its strength, and whether the name or description has it."""
@@ -58,7 +56,7 @@ class Record(NamedTuple):
     summary: str
 
 
-def make_record(listed_as: str, fields: Fields) -> Record:
+def make_record(listed_as: str, fields: "Fields") -> Record:
     term_parts, pair_parts = parts(fields)
     in_name, in_description, *_ = term_parts
     keys, strengths = _mixed(term_parts, weights.TERMS)
@@ -81,7 +79,7 @@ def make_record(listed_as: str, fields: Fields) -> Record:
     )
 
 
-def parts(fields: Fields) -> tuple[list[Part], list[Part]]:
+def parts(fields: "Fields") -> tuple[list[Part], list[Part]]:
     """In the order of `TermParts`, and of `PairParts`."""
     name, description = terms(fields.name), terms(fields.description)
     # With the description in it, a skill whose body is a few lines still has a body to match.
@@ -126,7 +124,7 @@ def _pairs(found: Sequence[str], gap: int = 0) -> Counter[int]:
     return Counter(map(pair_key, keys, keys[1 + gap :]))
 
 
-def _mixed(found: Sequence[Part], shares: Sequence[float]) -> tuple[array[int], bytes]:
+def _mixed(found: Sequence[Part], shares: Sequence[float]) -> "tuple[array[int], bytes]":
     """The parts are weighed now, once, so that a prompt finds a single number for each key."""
     total: Part = {}
     for part, share in zip(found, shares, strict=True):
@@ -140,6 +138,8 @@ def _mixed(found: Sequence[Part], shares: Sequence[float]) -> tuple[array[int], 
 def _exclusions(cases: Sequence[str], own: set[str]) -> str:
     lines = []
     for case in cases[:_MAX_EXCLUSIONS]:
-        if apart := [term for term in dict.fromkeys(terms(case)) if term not in own]:
-            lines.append(f"{' '.join(apart)}\t{' '.join(case.split())[:120]}")
+        found = dict.fromkeys(terms(case))
+        if apart := [term for term in found if term not in own]:
+            shared = [term for term in found if term in own]
+            lines.append("\t".join(map(" ".join, (apart, shared, case[:120].split()))))
     return "\n".join(lines)

@@ -26,7 +26,8 @@ _REFERRAL = re.compile(
     r"""^(?:for|if|to)\b .{1,300}? [\s,:—–-] (?:see|use|prefer) \s (?!this\b|it\b|when\b)
         (?:the\s)? `?[\w:-]+`? (?:\s skill)? (?:\s instead | \s? (?:[.;(]|$) | \s or\s)
       | \b(?:use|see|prefer) \s (?:the\s)? \S+ (?:\s skill)? \s instead\b (?!\s of)
-      | ^(?:distinct\s from|different\s from|not\s to\s be\s confused\s with|unlike) \s `?\w+-[\w-]+""",
+      | ^(?:(?:distinct|different)\s from|not\s to\s be\s confused\s with|unlike)
+        \s `?\w+-[\w-]+""",
     re.IGNORECASE | re.VERBOSE,
 )
 _ASIDE = re.compile(r"\([^()]{0,200}\)")
@@ -35,6 +36,13 @@ _COMMENT = re.compile(
       | [,:，]\s? (?:use|see|prefer|that|which|this|nutze|请|使用)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_FRAME = re.compile(
+    r"^(?:(?:when|if)\b\W*)?(?:(?:the user|users?|you) (?:(?:is|are) )?(?:only |just )?"
+    r"(?:want|need|ask|try|look)\w*(?: to| for| about)?\b)?\s*",
+    re.IGNORECASE,
+)
+# "You have no manifest" would count against the very prompts that mention one.
+_LACK = re.compile(r"\b(?:no|not|without|ohne|keine?n?)\b|n['’]t\b|没有", re.IGNORECASE)
 _CONTRAST = re.compile(r"(?:but\s)?(?:not|rather|instead|unless|except)\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])")
 _CASE_END = re.compile(r"[,，、:]|\s(?:or|oder)\s|或者?")
@@ -83,5 +91,5 @@ def cases(exclusion: str) -> list[str]:
     text = _ASIDE.sub("", _OPENER.sub("", exclusion.replace("*", ""))).lstrip(" _:：|—–-")
     # In "To build or change a plugin", building is no case of its own.
     first = _LEAD_IN.sub("", _COMMENT.split(text, maxsplit=1)[0])
-    parts = (part.strip(" *_:.。—–-") for part in _CASE_END.split(first))
-    return [part for part in parts if part and not _CONTRAST.match(part)]
+    parts = (_FRAME.sub("", part.strip(" _:.。—–-")) for part in _CASE_END.split(first))
+    return [part for part in parts if part and not (_CONTRAST.match(part) or _LACK.search(part))]

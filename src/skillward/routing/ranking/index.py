@@ -34,8 +34,8 @@ CREATE TABLE IF NOT EXISTS terms (
 CREATE TABLE IF NOT EXISTS spellings (word TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS spellings_by_end ON spellings (substr(word, -3));
 CREATE TABLE IF NOT EXISTS state (
-    id INTEGER PRIMARY KEY, size INTEGER, version INTEGER, complete INTEGER);
-INSERT OR IGNORE INTO state VALUES (1, 0, 0, 0)
+    id INTEGER PRIMARY KEY, size INTEGER, version INTEGER, complete INTEGER, listing INTEGER);
+INSERT OR IGNORE INTO state VALUES (1, 0, 0, 0, NULL)
 """
 
 
@@ -44,12 +44,14 @@ class Snapshot:
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
-        state = database.execute("SELECT size, version, complete FROM state").fetchone()
+        state = database.execute("SELECT size, version, complete, listing FROM state").fetchone()
         self.size: int = state[0]
         self.version: int = state[1]
         """Differs after every change."""
         self.complete = bool(state[2])
         """Whether the whole library has been indexed once."""
+        self.listing: int | None = state[3]
+        """A checksum of the names and stamps, if they were confirmed since the last change."""
 
     def usage(self, keys: Collection[int]) -> dict[int, Usage]:
         rows = _where_in(self._database, "SELECT * FROM terms WHERE key", keys)
@@ -110,6 +112,10 @@ class Index:
     def mark_complete(self) -> None:
         with self._file.transaction(write=True) as database:
             database.execute("UPDATE state SET complete = 1")
+
+    def confirm(self, version: int, listing: int) -> None:
+        with self._file.transaction(write=True) as database:
+            database.execute("UPDATE state SET listing = ? WHERE version = ?", (listing, version))
 
     def delete(self) -> None:
         self._file.delete()
@@ -181,7 +187,7 @@ class _Batch:
             "DELETE FROM terms WHERE key = ?", ((term,) for term, row in rows.items() if not row[0])
         )
         self.database.execute(
-            "UPDATE state SET size = size + ?, version = random()", (self.growth,)
+            "UPDATE state SET size = size + ?, version = random(), listing = NULL", (self.growth,)
         )
 
     def _refill(self, short: dict[int, list[int]]) -> None:

@@ -1,12 +1,10 @@
 """Measures how a skill's text meets a query: first roughly for all, then in full for the best."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
-from skillward.routing.ranking import weights
+from skillward.routing.ranking import vocabulary, weights
 from skillward.routing.ranking.corpus import ID_BITS, ID_MASK
 from skillward.routing.ranking.entry import FULL, Entry
 from skillward.routing.ranking.query import Query, english_rarity
@@ -14,7 +12,7 @@ from skillward.routing.ranking.query import Query, english_rarity
 T = TypeVar("T")
 _POSTINGS_READ = 500
 _FEWEST_POSTINGS = 10
-_STATED = 0.45
+_STATED = 0.55
 _EXCLUSION_FORCE = 2.5
 _MOST_EXCLUDED = 0.9
 
@@ -83,13 +81,19 @@ def _exclusion(query: Query, entry: Entry, described: Iterable[int]) -> tuple[fl
     """An excluded case costs more, the more of the prompt it explains beside the description."""
     strongest = 0.0, ""
     for line in entry.exclusions.split("\n"):
-        joined, _, text = line.partition("\t")
-        if query.weights.keys().isdisjoint(case := joined.split()):
+        joined, shared, text = line.split("\t")
+        if query.weights.keys().isdisjoint(apart := joined.split()):
             continue
-        stated = [term for term in case if term in query.weights]
-        share = sum(map(english_rarity, stated)) / sum(map(english_rarity, case))
+        share = max(_share_stated(query, apart), _share_stated(query, apart + shared.split()))
         if share >= _STATED:
-            against = sum(query.weights[term] for term in stated)
+            against = sum(query.weights.get(term, 0.0) for term in apart)
             cost = _EXCLUSION_FORCE * share * against / (against + query.weight_of(described))
+            if vocabulary.actions().get(apart[0]) == query.action not in entry.actions.split():
+                cost = max(cost, share)  # the topic is its own, and the work is not
             strongest = max(strongest, (min(cost, _MOST_EXCLUDED), text))
     return strongest
+
+
+def _share_stated(query: Query, case: list[str]) -> float:
+    stated = [term for term in case if term in query.weights]
+    return sum(map(english_rarity, stated)) / sum(map(english_rarity, case))

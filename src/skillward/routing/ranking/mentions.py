@@ -1,7 +1,5 @@
 """Finds the skills that a prompt asks for or refuses by name, and the words that it negates."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,46 +10,46 @@ from skillward.routing.ranking.words import handle
 
 _LONGEST_NAME = 6  # in words, where it is written with spaces
 _LONGEST_LIST = 5
-_TOKEN = re.compile(r"[/$@`]?[a-z0-9À-ɏ]+(?:[-_:.'’][a-z0-9À-ɏ]+)*|技能|[^\s\"'`*“”„‘’]")
+_TOKEN = re.compile(r"[/$@`]?[a-z0-9À-ÿ]+(?:[-_:.'][a-z0-9À-ÿ]+)*|技能|[^\s\"'`*]")
+_PLAIN_QUOTES = str.maketrans("“”„‘’", '"""\'\'')
 _SKILL = frozenset({"skill", "skills", "技能"})
 _DEFINITE = frozenset({"the", "my", "our", "your", "that", "this", "den", "dem", "der", "meinen"})
 _ARTICLES = _DEFINITE | {"any"}
 _JOINS = ("and", "or", "nor", "und", "oder")
 # A prompt with none of these refuses no name that is a plain word, which saves looking at each.
 _CUES = frozenset(
-    {"not", "don't", "don’t", "dont", "never", "without", "stop", "avoid", "no", "instead"}
+    {"not", "don't", "dont", "never", "without", "stop", "avoid", "no", "instead"}
     | {"than", "except", "skip", "ignore", "exclude", "excluding", "neither", "ohne", "nicht"}
-    | {"statt", "anstatt", "不", "别", "勿", "无"}
+    | {"statt", "anstatt", "kein", "keinen", "不", "别", "勿", "无"}
+    | {"nor", "shouldn't", "mustn't", "isn't"}
 )
-_URGES = re.compile(r"\bwhy (?:not|don['’]?t you)(?: \w+)?$")
-_REFUSED_AFTER = re.compile(
-    r"nicht\b|(?:(?:should|must|is) not|shouldn['’]t|isn['’]t) (?:to )?(?:be )?(?:used|needed|loaded)"
+_URGES = r"\bwhy (?:not|don'?t you)(?: \w+)?$"
+_REFUSED_AFTER = r"nicht\b|(?:should|must|is)(?: not|n't) (?:to )?(?:be )?(?:used|needed|loaded)"
+_ASKS = frozenset(
+    {"use", "using", "load", "run", "invoke", "apply", "follow", "activate", "try", "with", "via"}
+    | {"nutze", "benutze", "verwende", "lade", "mit", "用", "载"}
 )
-_ASKS = re.compile(
-    r"(?:\b(?:use|using|load|run|invoke|apply|follow|activate|try|with|via"
-    r"|nutze|benutze|verwende|lade|mit)|用|加 载)$"
-)
-_REFUSES = re.compile(
-    r"""(?: \b (?: (?:don['’]?t|not|never|without|stop|avoid|no\ need\ to)
+_REFUSES = r"""(?x)
+        (?: \b (?: (?:don'?t|not|never|without|stop|avoid|no\ need\ to)
                    (?:\ want\ to|\ need\ to)?
                    \ (?:use|using|load|loading|run|running|invoke|invoking|apply|want|need)
                  | without | instead\ of | rather\ than | other\ than | except | skip | avoid
                  | ignore | exclude | excluding | not | no | neither | nor
-                 | ohne | nicht (?:\ mit)? | keinen? | statt | anstatt )
-          | (?:不 \ 要|不|别|勿|无 \ 需) \ (?:使 \ )? 用 | 不 \ 要 )$""",
-    re.VERBOSE,
+                 | ohne | nicht (?:\ mit)? | kein(?:en)? | statt | anstatt )
+          | (?:不 \ 要|不|别|勿|无 \ 需) \ (?:使 \ )? 用 | 不 \ 要 )$"""
+_NEGATIONS = frozenset(
+    {"without", "instead", "rather", "not ", "don't", "don’t", "dont", "never", "no need"}
+    | {"ohne", "statt", "nicht", "用"}
 )
 # What follows these is not wanted. "Not" alone is no such word: "the build is not working".
-_NEGATED = re.compile(
-    r"""(?: \b (?: without (?!\s\w+ing\b) | without \s using | instead \s of | rather \s than
+_NEGATED = r"""(?ix)
+        (?: \b (?: without (?!\s\w+ing\b) | without \s using | instead \s of | rather \s than
                  | (?:don['’]?t|do \s not|never) \s (?:(?:want|need) \s to \s)? (?:use|want|need)
                  | no \s need \s (?:for|to) | ohne | anstatt | statt )
           | [,(;—–] \s? (?:but \s)? (?:not|nicht) (?=\s (?:an?|the|as|in|with|eine?|als|mit)\b) ) \s
         (?: (?!(?:and|but|to|for|so|just|please|because|when|und|aber)\b)
             [\w`'’/+-]+ (?:\s|\b) ){1,4}
-      | (?:不要|不|别|无需) 使? 用 \s? (?:[A-Za-z0-9_-]+|\w{1,4})""",
-    re.IGNORECASE | re.VERBOSE,
-)
+      | (?:不要|不|别|无需) 使? 用 \s? (?:[A-Za-z0-9_-]+|\w{1,4})"""
 
 
 class Mentions(NamedTuple):
@@ -69,7 +67,7 @@ class _Span(NamedTuple):
 
 
 def find_mentions(request: str, library: Corpus) -> Mentions:
-    tokens = _TOKEN.findall(request.lower())
+    tokens = _TOKEN.findall(request.lower().translate(_PLAIN_QUOTES))
     spans = [
         (handle("".join(tokens[span.start : span.end])).removesuffix(span.drop), span)
         for span in _spans(tokens)
@@ -92,7 +90,10 @@ def find_mentions(request: str, library: Corpus) -> Mentions:
 
 
 def without_negated(request: str) -> str:
-    return _NEGATED.sub(" , ", request)
+    lowered = request.lower()
+    return (
+        re.sub(_NEGATED, " , ", request) if any(cue in lowered for cue in _NEGATIONS) else request
+    )
 
 
 def _spans(tokens: list[str]) -> Iterator[_Span]:
@@ -121,7 +122,7 @@ def _names_before(tokens: list[str], at: int) -> Iterator[_Span]:
     for start, end in spans:
         definite = start == 0 or tokens[start - 1] in _DEFINITE or tokens[start - 1] in ".,:"
         refused = _refused(tokens, start, at + 1)
-        if refused or _ASKS.search(_lead(tokens, start)) or (definite and tokens[at] != "skills"):
+        if refused or _asks(_lead(tokens, start)) or (definite and tokens[at] != "skills"):
             yield _Span(start, end, refused)
 
 
@@ -129,7 +130,7 @@ def _names_after(tokens: list[str], at: int) -> Iterator[_Span]:
     """As in "use the skill pdf", "the skill called pdf" and "skill: pdf"."""
     start = at + 1 + (tokens[at + 1 : at + 2] in ([":"], ["called"], ["named"]))
     lead = _lead(tokens, at)
-    if start > at + 1 or _ASKS.search(lead) or _REFUSES.search(lead):
+    if start > at + 1 or _asks(lead) or _refuses(lead):
         for end in range(start + 1, min(start + _LONGEST_NAME, len(tokens)) + 1):
             if tokens[start].lstrip("`")[:1].isalnum() and tokens[start] not in stop_words():
                 yield _Span(start, end, _refused(tokens, at, end))
@@ -144,19 +145,29 @@ def _bare_name(tokens: list[str], at: int) -> Iterator[_Span]:
     if token[0] in "/$@`" or "-" in token or "_" in token:
         refused = _refused(tokens, at, at + 1)
         called = token[0] == "$" or (token[0] == "/" and at == 0)
-        if refused or called or _ASKS.search(_lead(tokens, at)):
+        if refused or called or _asks(_lead(tokens, at)):
             yield _Span(at, at + 1, refused)
     elif following in stop_words() or not following.isalnum():
         lead = _lead(tokens, at)
-        if _REFUSES.search(lead) and not lead.endswith(("no", "nicht", "kein", "keinen")):
+        if _refuses(lead) and not lead.endswith(("no", "nicht", "kein", "keinen")):
             yield _Span(at, at + 1, True)
 
 
 def _refused(tokens: list[str], start: int, end: int) -> bool:
-    lead = _lead(tokens, start)
-    if _URGES.search(lead):
+    after = tokens[end : end + 5]
+    if not _CUES.isdisjoint(after) and re.match(_REFUSED_AFTER, " ".join(after)):
+        return True
+    return _refuses(_lead(tokens, start))
+
+
+def _asks(lead: str) -> bool:
+    return lead.rpartition(" ")[2] in _ASKS
+
+
+def _refuses(lead: str) -> bool:
+    if _CUES.isdisjoint(lead.split()):
         return False
-    return bool(_REFUSES.search(lead) or _REFUSED_AFTER.match(" ".join(tokens[end : end + 5])))
+    return bool(re.search(_REFUSES, lead)) and not re.search(_URGES, lead)
 
 
 def _lead(tokens: list[str], at: int) -> str:

@@ -7,8 +7,9 @@ import re
 _MAX_CHARS = 1_000_000
 _MAX_PART = 8000
 _MAX_LINE = 4000
-_MACHINE_LINE = re.compile(
-    r"""\W{0,3} (?: \d{4}[-/]\d\d[-/]\d\d | \d\d:\d\d:\d\d | [A-Z][a-z]{2} \s+ \d+ \s \d\d:\d\d
+_PASTE_MARKS = ("\n", "\r", "```", "Traceback", *(f":{digit}" for digit in range(6)))
+_MACHINE_LINE = r"""(?x)
+        \W{0,3} (?: \d{4}[-/]\d\d[-/]\d\d | \d\d:\d\d:\d\d | [A-Z][a-z]{2} \s+ \d+ \s \d\d:\d\d
                   | \d{1,3} (?:\.\d{1,3}){3} \s | \s* \d+\.\d{3,}\] | [IWEF]\d{4} \s \d\d:
                   | (?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL|CRITICAL|PASSED|FAILED)\b
                   | (?:trace|debug|info|warn|warning|error) (?:\]|\[|:\s)
@@ -16,16 +17,16 @@ _MACHINE_LINE = re.compile(
                   | Traceback \s \( | Caused \s by: | [\w.]+ (?:Error|Exception|Warning):
                   | [\w./-]+ :\d+ : | \w+=\S+ \s \w+= )
       | \s* (?: at \s \S+ \s? \( | at \s \S+:\d | File \s " | [{}\[\]] \s* (?:["{,]|$) | "[^"]+": )
-      | [+-]{3} \s | @@ \s | \$ \s""",
-    re.VERBOSE,
-)
-_LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
-_INLINE_PASTE = re.compile(r"\s(?=\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d|Traceback \(most|```)")
+      | [+-]{3} \s | @@ \s | \$ \s"""
+_LIST_ITEM = r"\s*(?:[-*•]|\d+[.)])\s"
+_INLINE_PASTE = r"\s(?=\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d|Traceback \(most|```)"
 
 
 def split_prompt(prompt: str) -> tuple[str, str]:
     """The request and the pasted matter. A prompt that is all pasted is its own request."""
-    lines = _INLINE_PASTE.sub("\n", _ends(prompt, _MAX_CHARS)).splitlines()
+    if len(prompt) <= _MAX_PART and not any(mark in prompt for mark in _PASTE_MARKS):
+        return prompt, ""
+    lines = re.sub(_INLINE_PASTE, "\n", _ends(prompt, _MAX_CHARS)).splitlines()
     asked: list[str] = []
     pasted: list[str] = []
     fenced = after_paste = False
@@ -37,7 +38,7 @@ def split_prompt(prompt: str) -> tuple[str, str]:
                 pasted.append(code)
                 asked.append(rest)
         elif line.strip():
-            continues = after_paste and line[0].isspace() and not _LIST_ITEM.match(line)
+            continues = after_paste and line[0].isspace() and not re.match(_LIST_ITEM, line)
             after_paste = fenced or continues or _is_machine_made(line[:_MAX_LINE])
             (pasted if after_paste else asked).append(line)
     request, rest = _ends("\n".join(asked), _MAX_PART), _ends("\n".join(pasted), _MAX_PART)
@@ -53,7 +54,7 @@ def _ends(text: str, limit: int) -> str:
 
 
 def _is_machine_made(line: str) -> bool:
-    if _MACHINE_LINE.match(line):
+    if re.match(_MACHINE_LINE, line):
         return True
     line = line.strip()
     symbols = sum(map(line.count, "{}[]()<>=;|/\\_:"))

@@ -1,7 +1,5 @@
 """A prompt as weighted terms, each with the other forms under which a skill may hold it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from math import exp, log

@@ -21,13 +21,13 @@ from skillward.routing.ranking.comparison import Comparison, Similarities, compa
 from skillward.routing.ranking.entry import FORMAT, Record, make_record
 from skillward.routing.ranking.index import Index, Snapshot
 from skillward.routing.ranking.mentions import without_negated
-from skillward.routing.ranking.overlay import Changes, Overlay
 from skillward.routing.ranking.pasted import split_prompt
 from skillward.routing.ranking.result import Fallback, Mode, Ranking
 from skillward.settings.ranking import RankingSettings
 
 if TYPE_CHECKING:
     from skillward.library import Library
+    from skillward.routing.ranking.overlay import Changes
     from skillward.routing.ranking.vectors import Vectors
     from skillward.skills.skill import Skill
 
@@ -149,6 +149,8 @@ class Ranker:
 
     def assuming(self, changes: Mapping[str, Skill | None]) -> Draft:
         """The library as it would be with these skills, by name, replaced, added or removed."""
+        from skillward.routing.ranking.overlay import Changes
+
         records: dict[str, Record | None] = dict.fromkeys(changes)
         records |= {skill.name: self._record(skill) for skill in changes.values() if skill}
         return Draft(self, self._read(lambda now: Changes(now, records)))
@@ -176,20 +178,25 @@ class Ranker:
             return question(now)
 
     def _update(self) -> int:
-        with self._index.snapshot() as now:
-            stamps, complete = now.stamps(), now.complete
         listed: dict[str, Listed] = {}
         for skill in self._skills():
             listed.setdefault(skill.name, skill)
+        listing = crc32(ascii([*listed, *(skill.stamp for skill in listed.values())]).encode())
+        with self._index.snapshot() as now:
+            if now.listing == listing:
+                return 0
+            stamps = now.stamps()
         removed = stamps.keys() - listed.keys()
         changed = [skill for name, skill in listed.items() if stamps.get(name) != str(skill.stamp)]
         if removed:
             self._index.write([], removed)
         for start in range(0, len(changed), _BATCH):
             self._index.write(self._records(changed[start : start + _BATCH]))
-        if not complete:
+        if not now.complete:
             self._index.mark_complete()
             self._drop_old_indexes()
+        elif not (removed or changed):
+            self._index.confirm(now.version, listing)
         return len(removed) + len(changed)
 
     def _records(self, skills: Sequence[Listed]) -> list[tuple[str, Record]]:
@@ -234,6 +241,8 @@ class Draft:
         self._ranker, self._changes = ranker, changes
 
     def rank(self, prompt: str, *, include: Collection[str] = ()) -> Ranking:
+        from skillward.routing.ranking.overlay import Overlay
+
         comparison = self._ranker._read(
             lambda now: compare(prompt, Overlay(now, self._changes), None, include)
         )

@@ -1,7 +1,5 @@
 """What the ranker answers."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 Mode = Literal["deterministic", "embedding", "hybrid"]

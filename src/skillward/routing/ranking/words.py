@@ -17,8 +17,8 @@ from skillward.routing.ranking import vocabulary
 from skillward.routing.ranking.vocabulary import stem
 
 _WORD = re.compile(r"[^\W_]{1,200}(?:\+\+|#)?")
-_HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_PLURAL_ACRONYM = re.compile(r"[b-df-hj-np-tv-z]+[b-df-hj-np-rtv-z]s")  # the stemmer wants a vowel
+_HUMP = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
+_CONSONANTS = "bcdfghjklmnpqrstvwxyz"
 _CLAUSE_END = re.compile(r"[.;:?!,—]\s|\n|\b(?:and|then|to|I|we|you|me|us)\b")
 _LONGEST_CHINESE_WORD = 4
 _SHORTEST_GERMAN_PART = 4
@@ -41,10 +41,11 @@ def terms_of_word(word: str) -> tuple[str, ...]:
     lowered = word.lower()
     if lowered in vocabulary.stop_words():
         return ()
-    term = lowered[:-1] if _PLURAL_ACRONYM.fullmatch(lowered) else stem(lowered)
+    term = lowered[:-1] if _is_plural_acronym(lowered) else stem(lowered)
     if term not in vocabulary.english_ranks() and (english := _from_german(lowered)):
         return english
-    humps = [hump for hump in _HUMP.findall(word) if len(hump) > 2] if word != lowered else []
+    parts = re.findall(_HUMP, word) if word[1:] != lowered[1:] else []
+    humps = [hump for hump in parts if len(hump) > 2]
     if len(humps) > 1 and word.isascii():  # NullReferenceException
         return (term, *chain.from_iterable(map(terms_of_word, humps)))
     if len(term) >= _LONG_WORD:  # a German compound, if it is not English
@@ -87,6 +88,11 @@ def one_edit_apart(first: str, second: str) -> bool:
         return abs(len(first) - len(second)) == 1
     a, b = first[at:], second[at:]
     return a[1:] in (b, b[1:]) or a == b[1:] or a == b[1::-1] + b[2:]
+
+
+def _is_plural_acronym(word: str) -> bool:
+    """As in "PDFs", which the stemmer leaves alone for lack of a vowel."""
+    return len(word) > 2 and word[-1] == "s" != word[-2] and not word.strip(_CONSONANTS)
 
 
 def _unspaced(char: str) -> bool:

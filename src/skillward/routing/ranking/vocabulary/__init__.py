@@ -27,32 +27,38 @@ def english_ranks() -> dict[str, int]:
 
 @cache
 def synonyms() -> dict[str, list[str]]:
-    """For each stem, the stems that may stand in for it."""
+    """For each stem, the stems that may stand in for it, itself among them."""
     related: dict[str, list[str]] = {}
-    for line in _lines("actions") + _lines("synonyms"):
-        group = list(dict.fromkeys(map(stem, line.split())))
+    for group in _groups("actions") + _groups("synonyms"):
         for term in group:
-            related.setdefault(term, []).extend(other for other in group if other != term)
+            related[term] = related.get(term, []) + group
     return related
 
 
 @cache
 def actions() -> dict[str, str]:
     """For the stem of each verb that asks for work, one stem that stands for all of its kind."""
-    groups = [list(map(stem, line.split())) for line in _lines("actions")]
-    return {verb: group[0] for group in groups for verb in group}
+    return {verb: group[0] for group in _groups("actions") for verb in group}
 
 
 @cache
 def german() -> dict[str, str]:
     """The English for each German stem."""
-    return {stem(word, "german"): english for word, english in _glossary("german").items()}
+    glossary = _glossary("german")
+    stems = Stemmer.Stemmer("german", 0).stemWords(glossary)
+    return dict(zip(stems, glossary.values(), strict=True))
 
 
 @cache
 def chinese() -> dict[str, str]:
     """The English for each Chinese word; nothing for a word that carries no topic."""
     return _glossary("chinese")
+
+
+@cache
+def _groups(name: str) -> list[list[str]]:
+    stemmer = Stemmer.Stemmer("english", 0)
+    return [stemmer.stemWords(line.split()) for line in _lines(name)]
 
 
 def _glossary(language: str) -> dict[str, str]:
