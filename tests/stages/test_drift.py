@@ -151,7 +151,7 @@ def test_endpoints(skills, site):
             f"curl -s http://127.0.0.1:{closed.getsockname()[1]}/",
             f"curl -s '{site.url}/200?key=abc'",
             f"curl -X POST {site.url}/404/api",
-            f"curl -s {site.url}/404/$ID",
+            f"curl -s {site.url}/404/$ID {site.url}/404/OWNER/REPO",
             *(f"curl -s {site.url}/{status}" for status in (302, 401, 405, 503)),
         ]
         write_skill(skills, "demo", "```sh\n" + "\n".join(lines) + "\n```")

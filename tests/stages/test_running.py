@@ -193,6 +193,8 @@ def test_examples_are_replayed_only_when_asked(tmp_path, form):
     [
         "```console\n$ git status\nOn branch main\n```",
         "```console\n$ sh scripts/count.sh <file>\n9 rows\n```",
+        "```console\n$ sh scripts/count.sh yours.csv\n9 rows\n```",
+        f"```sh\n{COUNTS}  # → how many rows it has\n```",
         "```console\n$ cat /etc/app.conf\nport=1\n```",
         f"```sh\n{COUNTS}\n```\n\nExample output:\n\n```\n9 rows\n```",
     ],

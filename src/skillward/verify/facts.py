@@ -68,8 +68,8 @@ class World:
         return frozenset(row["target"] for row in rows)
 
     @cached_property
-    def attempts(self) -> dict[str, list[Attempt]]:
-        return recent_attempts(self.library.records)
+    def has_evidence(self) -> bool:
+        return bool(self.library.records.row("SELECT 1 FROM evidence LIMIT 1"))
 
     @cached_property
     def peers(self) -> str:
@@ -141,7 +141,9 @@ class Witness:
 
     def attempts(self) -> Sequence[Attempt]:
         """The commands that followed this skill of late, if several of them failed."""
-        return self._noted("attempts", (), self._world.attempts.get(self._subject.name, []))
+        world, name = self._world, self._subject.name
+        found = recent_attempts(world.library.records, name) if world.has_evidence else []
+        return self._noted("attempts", (), found)
 
     def _noted(self, question: str, arguments: tuple[str, ...], answer: T) -> T:
         self._answers[question, arguments] = answer

@@ -37,24 +37,18 @@ class Attempt(NamedTuple):
     turn: str
 
 
-def recent_attempts(store: Store) -> dict[str, list[Attempt]]:
-    """The commands that followed each skill with enough failures, newest first, by its name."""
-    since = time.time() - _SECONDS
-    names = store.rows(
-        "SELECT skill FROM evidence WHERE skill IS NOT NULL AND at > ? AND outcome = 'failed' "
-        "AND command != '' GROUP BY skill HAVING count(*) >= ?",
-        since,
-        _FAILURES,
-    )
-    latest = (
+def recent_attempts(store: Store, name: str) -> list[Attempt]:
+    """The commands that followed a skill, newest first; none unless enough of them failed."""
+    rows = store.rows(
         "SELECT command, outcome = 'worked', error, conversation || ' ' || turn FROM evidence "
         "WHERE skill = ? AND at > ? AND outcome != 'transient' AND command != '' "
-        "ORDER BY at DESC, id DESC LIMIT ?"
+        "ORDER BY at DESC, id DESC LIMIT ?",
+        name,
+        time.time() - _SECONDS,
+        _LATEST,
     )
-    return {
-        name: [Attempt(*row) for row in store.rows(latest, name, since, _LATEST)]
-        for (name,) in names
-    }
+    attempts = [Attempt(*row) for row in rows]
+    return attempts if sum(not attempt.worked for attempt in attempts) >= _FAILURES else []
 
 
 def check(skill: Skill, witness: Witness) -> Iterator[Finding]:
@@ -63,10 +57,12 @@ def check(skill: Skill, witness: Witness) -> Iterator[Finding]:
     from skillward.skills.commands import commands_of
     from skillward.skills.secrets import redact
 
-    taught = commands_of(skill)
+    if not (taught := commands_of(skill)):
+        return
     by_line: dict[int, list[Attempt]] = {}
+    lines_of = {command: _followed(command, taught) for command in {a.command for a in attempts}}
     for attempt in attempts:
-        followed = _followed(attempt, taught)
+        followed = lines_of[attempt.command]
         # Which part of a chain failed is not known, and so no line of it is blamed.
         if attempt.worked or len(followed) == 1:
             for line in followed:
@@ -86,14 +82,15 @@ def check(skill: Skill, witness: Witness) -> Iterator[Finding]:
             )
 
 
-def _followed(attempt: Attempt, taught: Sequence[Command]) -> set[int]:
+def _followed(attempt: str, taught: Sequence[Command]) -> set[int]:
     """For each command of an attempt, the line that it follows most closely, or 0 for none."""
     from skillward.skills.shell import parse_shell
 
     lines = set()
-    for ran in parse_shell(attempt.command).commands:
+    for ran in parse_shell(attempt).commands:
         words = (ran.program, *ran.words)
-        fits = [(_closeness(command, words), -command.line) for command in taught]
+        same = (c for c in taught if ran.program.endswith(c.program.rpartition("/")[2]))
+        fits = [(_closeness(command, words), -command.line) for command in same]
         closeness, line = max(fits, default=(0, 0))
         if ran.program not in ("cd", "sudo", "env", "timeout", "time", "source", "export", "echo"):
             lines.add(-line if closeness else 0)

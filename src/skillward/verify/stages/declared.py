@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from skillward.services.sandbox.interface import MAX_SECONDS
-from skillward.skills.files import SUPPORT_FOLDERS
 from skillward.skills.shell import SimpleCommand, parse_shell
 from skillward.skills.skill import Skill
 from skillward.text import did_you_mean, excerpt
@@ -47,17 +46,17 @@ def declared_tests(skill: Skill) -> list[Declared]:
     return [_read(item, line) for item, line in zip(items, lines, strict=True)]
 
 
-def own_files(command: SimpleCommand) -> Iterator[str]:
-    """The words of a command that would be files in one of the skill's support folders."""
+def named_files(command: SimpleCommand) -> Iterator[str]:
+    """The words of a command that read as files, as paths from the skill's folder."""
     for word in (command.program, *command.words):
         path = posixpath.normpath(_SKILL_DIR.sub("", word))
-        if re.fullmatch(r"[\w./-]+\.\w+", path) and path.split("/")[0] in SUPPORT_FOLDERS:
+        if re.fullmatch(r"[\w/][\w./-]*\.[A-Za-z]\w{0,4}|scripts/[\w/-]+", path):
             yield path
 
 
 def missing_script(skill: Skill, test: Declared) -> str | None:
     """The script that a test starts with, if the skill lacks it. Later ones it may make itself."""
-    paths = (path for c in parse_shell(test.command).commands[:1] for path in own_files(c))
+    paths = (path for c in parse_shell(test.command).commands[:1] for path in named_files(c))
     script = next(paths, "")
     return script if script.startswith("scripts/") and not skill.has(script) else None
 

@@ -26,7 +26,9 @@ from skillward.verify.stages import StageResult
 MAX_URLS = 20
 
 _URL = re.compile(r"https?://[^\s\"'`|;)\]\\，。）]{1,500}")
-_TO_FILL_IN = re.compile(r"[$<>{}*]|\.\.\.|/:\w|(?<![\w%])[A-Z]+_[A-Z_]+|your[-_]|xxx")
+_TO_FILL_IN = re.compile(
+    r"[$<>{}*]|\.\.\.|/:\w|(?<![\w%])[A-Z]+_[A-Z_]+|your[-_]|xxx|[/:][A-Z]{3,}(?:/|$)"
+)
 _SAMPLE_HOST = re.compile(r"(?:^|\.)(?:example(?:\.com|\.org|\.net)?|test|invalid)$")
 _NOT_A_PLAIN_GET = re.compile(r"-[A-Za-z]*[XdFHuT]|--(?:request|data|json|form|header|user|post)")
 

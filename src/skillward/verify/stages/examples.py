@@ -22,17 +22,17 @@ from skillward.skills.skill import Skill
 from skillward.text import counted
 from skillward.verify.stages import StageResult
 from skillward.verify.stages.consistency import steady
-from skillward.verify.stages.declared import DEFAULT_SECONDS, MAX_TESTS, own_files
+from skillward.verify.stages.declared import DEFAULT_SECONDS, MAX_TESTS, named_files
 from skillward.verify.stages.tests import last_words, quoted
 
 # What these print depends on their arguments alone, and not on the machine.
 _PURE = frozenset(
-    {"echo", "printf", "expr", "bc", "seq", "cat", "sort", "uniq", "tr", "cut", "head", "tail"}
+    {"expr", "bc", "seq", "cat", "sort", "uniq", "tr", "cut", "head", "tail"}
     | {"wc", "rev", "paste", "sed", "awk", "grep", "jq", "base64", "md5sum", "sha256sum"}
-    | {"basename", "dirname", "python", "python3", "node", "perl", "ruby", "cd"}
+    | {"python", "python3", "node", "perl", "ruby", "cd"}
 )
 _PROMPT = re.compile(r" {0,3}\$ +")
-_STATED = re.compile(r"(?:^|\s)# *(?:=>|→|(?:output|prints):) *(.+)", re.IGNORECASE)
+_STATED = re.compile(r"(?:^|\s)# *(?:=>|(?:output|prints):) *(.+)", re.IGNORECASE)
 _INTRODUCES = re.compile(r"\b(?:outputs?|prints|you should see)\W*$|输出\W*$", re.IGNORECASE)
 _LOOSE = re.compile(r"\b(?:example|sample|similar|like|e\.g|may|might)\b|示例|类似", re.IGNORECASE)
 _TO_FILL_IN = re.compile(r"<[\w -]+>|\$\{?(?!\w*SKILL_DIR)[A-Z_]{2}|~/|/path/to|\{\{|--version")
@@ -88,7 +88,9 @@ def _runnable(skill: Skill) -> Iterator[Example]:
         script, expected = _split(snippet)
         if not expected or _TO_FILL_IN.search(script) or _is_illustration(snippet):
             continue
-        if all(_self_contained(skill, c) and not snippet.warns_against(c) for c in commands):
+        if all(
+            _self_contained(skill, c, script) and not snippet.warns_against(c) for c in commands
+        ):
             yield Example(snippet.block.line, script, tuple(expected))
 
 
@@ -97,8 +99,13 @@ def _is_illustration(snippet: Snippet) -> bool:
     return bool(before and re.search(r"\b(?:something like|similar to|might|may)\b", before.text))
 
 
-def _self_contained(skill: Skill, command: SimpleCommand) -> bool:
-    return command.program in _PURE or any(map(skill.has, own_files(command)))
+def _self_contained(skill: Skill, command: SimpleCommand, script: str) -> bool:
+    """A file that is neither in the skill nor made by the example is the reader's own."""
+    made = re.findall(r"> *(?:\./)?([\w./-]+)", script)
+    files = [path for path in named_files(command) if path not in made]
+    if command.program in ("echo", "printf", "basename", "dirname"):
+        return True
+    return all(map(skill.has, files)) and (command.program in _PURE or bool(files))
 
 
 def _split(snippet: Snippet) -> tuple[str, list[str]]:
