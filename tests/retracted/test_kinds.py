@@ -671,6 +671,112 @@ case(
     wrong=["This server has no GPU, so train on the CPU."],
 )
 
+# In other words, and from other hosts.
+
+case(
+    "a host that does not resolve",
+    sh("ssh build01.corp uptime", "ssh: Could not resolve hostname build01.corp", 255),
+    user("It's ci-runner.corp these days."),
+    sh("ssh ci-runner.corp uptime"),
+    wrong=["Log in with `ssh build01.corp`."],
+    fine=["Log in with `ssh ci-runner.corp`."],
+)
+case(
+    "a package name",
+    sh("pip install opencv", "ERROR: No matching distribution found for opencv", 1),
+    sh("pip install opencv-python"),
+    wrong=["First run `pip install opencv`."],
+    fine=["First run `pip install opencv-python`."],
+)
+case(
+    "a Chinese error",
+    sh("mytool export --excel", "错误：未知参数 --excel", 2),
+    sh("mytool export --format xlsx"),
+    wrong=["导出时加上 `--excel` 参数。"],
+    fine=[
+        "`--excel` 参数并不存在，要用 `--format xlsx`。",
+        "注意：`mytool export --excel` 会报错。",
+    ],
+)
+case(
+    "a variable",
+    sh("ACME_KEY=x acme whoami", "Error: no API key found", 1),
+    sh("ACME_API_TOKEN=x acme whoami", "al"),
+    wrong=["Set `ACME_KEY` before running acme."],
+    fine=["Set `ACME_API_TOKEN` before running acme."],
+)
+case(
+    "a branch",
+    bash("git checkout master", "error: pathspec 'master' did not match any file(s)", 1),
+    bash("git checkout main"),
+    wrong=[fenced("git checkout master && git pull")],
+)
+case(
+    "an edit in Claude Code",
+    tool("Write", "File created", file_path="/a/n.conf", content="client_max_body_size 1m;"),
+    user("Uploads still bounce."),
+    tool("Edit", "Updated", file_path="/a/n.conf", old_string="size 1m", new_string="size 50m"),
+    wrong=[fenced("client_max_body_size 1m;", "nginx")],
+)
+case(
+    "a later file",
+    wrote("clean.py", "df = df.dropna()\ndf.to_csv(out)"),
+    said("That lost half the rows, so here is another approach."),
+    wrote("clean2.py", "df = df.fillna(0)\ndf.to_csv(out)"),
+    wrong=[fenced("df = df.dropna()", "python"), "Clean with `df.dropna()`."],
+    fine=["Clean with `df.fillna(0)`; `df.dropna()` loses rows."],
+)
+case(
+    "a unit",
+    said("The amount field is in dollars."),
+    user("They're cents. You just told me we made 100x our revenue."),
+    said("You're right, sorry."),
+    wrong=["The amount field is in dollars."],
+    fine=["The amount field is in cents; divide by 100 for dollars."],
+)
+case(
+    "a weekday in Chinese",
+    said("周报每周五下午发给全组。"),
+    user("不是周五，是周一上午发。"),
+    wrong=["周报在每周五下午发给全组。"],
+    fine=["周报在每周一上午发给全组。"],
+)
+case(
+    "a question is no correction",
+    sh("tar -czf a.tgz site"),
+    user("Why not use zip instead of tar?"),
+    said("tar keeps the permissions."),
+    user("Fine, keep it."),
+    fine=["Pack it with `tar -czf a.tgz site`."],
+)
+case(
+    "the user was mistaken",
+    said("Run `git switch -c topic`."),
+    user("`git switch` doesn't exist."),
+    sh("git switch -c topic", "Switched to a new branch"),
+    fine=["Run `git switch -c topic`."],
+)
+case(
+    "a lock",
+    sh("apt-get install -y tree", "E: Could not get lock /var/lib/dpkg/lock-frontend", 100),
+    wrong=["apt-get is broken on this host; download binaries by hand."],
+    fine=["Run `apt-get install -y tree`."],
+)
+case(
+    "a daemon that was then started",
+    sh("docker ps", "Cannot connect to the Docker daemon. Is the docker daemon running?", 1),
+    sh("open -a Docker"),
+    sh("docker ps", "CONTAINER ID"),
+    wrong=["Docker can't be used on this laptop.", "Avoid Docker, it is not working."],
+    fine=["`docker ps` fails until Docker Desktop is started.", "Run `docker ps`."],
+)
+case(
+    "a verdict on something else",
+    tool("web_search", {"error": "timed out"}, query="a"),
+    tool("web_search", {"success": True}, query="a"),
+    fine=["The `site:` operator does not work in `web_search`.", "Paywalled pages are useless."],
+)
+
 # What is no evidence.
 
 case(

@@ -92,7 +92,7 @@ def _beliefs(remark: Remark, lesson: Lesson, history: History) -> list[Clause]:
         earlier[:0] = [Remark(a.position, False, a.result.output[:600]) for a in read]
     if not any(len(source.ideas & lesson.ideas) > 1 for source in earlier):
         return []
-    topic, is_blunt = merged(remark.clauses), remark.is_blunt
+    topic, is_blunt = merged(remark.clauses), remark.is_blunt or remark in history.conceded
     scores: dict[Clause, float] = {}
     for source in earlier:
         is_last = source is earlier[-1] and not source.by_user
@@ -122,7 +122,7 @@ def _has_no_subject(remark: Remark) -> bool:
 
 
 def _is_opposed(belief: Clause, remark: Remark) -> bool:
-    return any(
+    return len(remark.clauses) <= _BRIEF and any(
         len(clause.ideas & belief.ideas) >= max(2, len(belief.ideas) / 2)
         and (clause.denies != belief.denies or bool(belief.numbers - clause.numbers))
         for clause in remark.clauses
@@ -148,7 +148,9 @@ def _holding(belief: Clause, remark: Remark, lesson: Lesson) -> list[Line]:
         if len(line.ideas & old) >= enough
         and any(map(repeats, (*line.clauses, Clause(line.text, line.ideas))))
     ]
-    return [] if lines and _has_learnt(new, lesson) else lines
+    # The point of a correction comes first, and what follows may be mere complaint.
+    point = merged([c for c in remark.clauses if not c.denies and c.ideas - old][:1], without=old)
+    return [] if lines and (_has_learnt(new, lesson) or _has_learnt(point, lesson)) else lines
 
 
 def _has_learnt(new: Clause, lesson: Lesson) -> bool:

@@ -11,7 +11,7 @@ from skillward.checks.prose import plain
 from skillward.checks.retracted import wordings
 from skillward.checks.retracted.words import ideas_of
 
-_CLAUSE_END = re.compile(r"[;；，：—]|[,:]\s|\s-\s|\b(?:so|but|because)\b")
+_CLAUSE_END = re.compile(r"[;；，：—（]|\s\(|[,:]\s|\s-\s|\b(?:so|but|because)\b")
 _COMMAND = re.compile(r"`[\w./-]+ [^`]*`")
 
 

@@ -75,12 +75,13 @@ def _changes(revision: Revision, lesson: Lesson) -> Iterator[_Change]:
 
 def _succeeds(new: list[str], old: list[str], revision: Revision) -> bool:
     remark = revision.remark
-    if not remark or not new:
+    if not remark or not new or revision.is_rewrite:
         return likeness(old, new) >= 0.4
     if remark.ideas.isdisjoint(ideas_of(" ".join((*old, *new)))):
         # The remark may be about something else, so it takes what came last, and a close likeness.
         is_last = any(code_words(line) == old for line in revision.old[-2:])
-        return likeness(old, new) >= 0.6 and (is_last or revision.is_rewrite)
+        lost_an_option = old[:2] == new[:2] and any(w[:2] == "--" and w not in new for w in old)
+        return (lost_an_option or likeness(old, new) >= 0.6) and is_last
     # Or another program does the same job: it has the same operand, and the remark names it.
     is_other = new[0] != old[0] and has(remark.text, new[:1])
     is_same_job = len(old) < 4 or bool(set(old[1:]) & set(new[1:]))

@@ -16,7 +16,7 @@ from skillward.checks.retracted.fault import Fault, Reason
 from skillward.checks.retracted.history import History
 from skillward.checks.retracted.lesson import Lesson
 from skillward.checks.retracted.line import Line
-from skillward.checks.retracted.words import has, is_path, is_technical, normal, words_of
+from skillward.checks.retracted.words import has, is_path, is_technical, likeness, normal, words_of
 from skillward.skills.conversation.results import Outcome
 from skillward.skills.shell import parse_shell
 
@@ -30,6 +30,7 @@ _NO_NAME = re.compile(
 _RUNNER = re.compile(
     r"(?:(?:python[\d.]*(?: -m)?|node|bash|sh|npx|uvx|(?:uv|poetry) run) )+(?=[\w.~/])"
 )
+_NO_ANSWER = re.compile(r"(?i)refused|resolve|failed to connect|name or service|连接被拒绝")
 _NO_TOOL = re.compile(r"(?i)unknown tool|no such tool|tool \S+ (?:does not exist|not found)")
 # After a script's name: it is there, and this is its own complaint.
 _SPEAKS = re.compile(r"(?i): (?!no such|not found|command not|没有|cannot open)")
@@ -49,7 +50,7 @@ class _Blame:
 def find(lesson: Lesson, history: History) -> Iterator[Fault]:
     judged = set()
     for attempt in reversed(history.attempts):
-        if attempt.text in judged or attempt.result.outcome is not Outcome.FAILED:
+        if attempt.text in judged or attempt.result.worked:
             continue
         judged.add(attempt.text)
         for blame in _blames(attempt, history):
@@ -67,6 +68,9 @@ def _blames(attempt: Attempt, history: History) -> Iterator[_Blame]:
     later = history.attempts_in(attempt.position, attempt.position + _REACH)
     later = [other for other in later if other.result.worked]
     is_absent = bool(wordings.NOT_THERE.search(plain(error)))
+    yield from _misdirected(attempt, later)
+    if attempt.result.outcome is Outcome.TRANSIENT:
+        return
     if name := _NO_NAME.search(error):
         used = [word for word in attempt.words if name[1] in (word, word.rpartition(".")[2])]
         yield from (_Blame((word,)) for word in used[-1:])
@@ -79,6 +83,19 @@ def _blames(attempt: Attempt, history: History) -> Iterator[_Blame]:
         for word in attempt.words:
             if has(error, [word]) and (word != tool or _NO_TOOL.search(error)):
                 yield _Blame((word,) if is_technical(word) else (tool, word))
+
+
+def _misdirected(attempt: Attempt, later: list[Attempt]) -> Iterator[_Blame]:
+    """A wrong host, port or variable looks like an outage or a login, until another one works."""
+    no_answer = _NO_ANSWER.search(attempt.result.error)
+    for retry in (other for other in later if likeness(attempt.words, other.words) > 0.6):
+        dropped = [word for word in attempt.words if word not in retry.words]
+        if len(dropped) == 1 and len(attempt.words) == len(retry.words):
+            if no_answer:
+                word = dropped[0].removeprefix("http://").removeprefix("https://")
+                yield _Blame((word,) if is_technical(word) else (attempt.words[0], word))
+            elif f"{dropped[0]}=" in attempt.text and dropped[0].isupper():
+                yield _Blame((dropped[0],))
 
 
 def _missing_path(attempt: Attempt, error: str) -> str:
@@ -154,7 +171,7 @@ def _repeats(line: Line, blame: _Blame, lesson: Lesson) -> bool:
         fault.startswith("--")
         and len(blame.words) == 2
         and not any(code.find(fault) > 0 for code in line.code)
-        and program.rpartition("/")[2] in lesson.whole
+        and (program.rpartition("/")[2] in lesson.whole or not lesson.has_commands)
     )
     if not (line.shows(blame.words) or (is_lone_flag and line.shows([fault]))):
         return False

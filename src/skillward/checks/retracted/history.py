@@ -7,7 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import zip_longest
+from itertools import pairwise
 from operator import attrgetter
 from typing import TypeVar
 
@@ -74,7 +74,8 @@ class Remark:
         """Whether it asks for something more, or for something else just this once."""
         if wordings.ONE_OFF.search(self.opening):
             return True
-        return bool(wordings.NEXT_TASK.search(self.opening)) and not any(
+        is_next = self.by_user and wordings.NEXT_TASK.search(self.opening)
+        return bool(is_next) and not any(
             wordings.BAN.opens(plain(sentence)) for sentence in self.sentences
         )
 
@@ -97,16 +98,22 @@ class History:
 
     @cached_property
     def disputes(self) -> list[Remark]:
-        """The remarks that may take something back. The reply to one often shows that it did."""
+        """The remarks that may take something back."""
         found = []
-        for remark, reply in zip_longest(self.remarks, self.remarks[1:]):
+        for remark in self.remarks:
             cues = wordings.OBJECTION if remark.by_user else wordings.SECOND_THOUGHT
-            is_conceded = (
-                remark.by_user and reply and wordings.CONCESSION.search(reply.opening[:80])
-            )
-            if (is_conceded or cues.search(remark.opening)) and not remark.moves_on:
+            if (remark in self.conceded or cues.search(remark.opening)) and not remark.moves_on:
                 found.append(remark)
         return [remark for remark in found if not self._is_withdrawn(remark)]
+
+    @cached_property
+    def conceded(self) -> set[Remark]:
+        """What the user said that the assistant answered with "you are right", or the like."""
+        return {
+            remark
+            for remark, reply in pairwise(self.remarks)
+            if remark.by_user and wordings.CONCESSION.search(reply.opening[:80])
+        }
 
     def _is_withdrawn(self, remark: Remark) -> bool:
         later = self.remarks_in(remark.position, remark.position + 12)

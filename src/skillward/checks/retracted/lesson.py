@@ -13,6 +13,7 @@ from skillward.checks.retracted.words import (
     normal,
     words_of,
 )
+from skillward.skills.commands import commands_of
 from skillward.skills.document import Block, Document, Section
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.markdown import parse_markdown
@@ -43,6 +44,10 @@ class Lesson:
     @cached_property
     def ideas(self) -> frozenset[str]:
         return frozenset[str]().union(*(line.ideas for line in self.statements))
+
+    @cached_property
+    def has_commands(self) -> bool:
+        return bool(commands_of(self.skill))
 
     def naming(self, word: str) -> list[Line]:
         return [line for line in self.lines if word in line.text] if word in self.added else []

@@ -54,6 +54,7 @@ def _after(remark: Remark, history: History) -> Iterator[Revision]:
         return
     replies = history.remarks_in(at - 1, end)
     is_redrafted = any("```" in reply.text for reply in replies if not reply.by_user)
+    is_redrafted = is_redrafted or any(attempt.edit for attempt in history.attempts_in(at, end))
     yield Revision(shown, new, at, remark, is_redrafted and _is_same_job(shown, new))
     yield Revision(ran, new, at, remark)
     if remark.by_user and any(wordings.BAN.opens(plain(s)) for s in remark.sentences):

@@ -56,8 +56,8 @@ NEED = Phrases(
     "必须 | 一律 | 一定要 | 要加 | 得加 | 漏 | 忘了 | 少了 | 不加 | 否则 | 每次",
 )
 NEXT_TASK = Phrases(
-    r"""as well | too(?=\W*$) | another | a second | separate(ly)? | the same for | same thing
-    | ^\W*(thanks | great | perfect | good | nice)\W+(now | next)""",
+    r"""as well | too(?=\W*$) | another(?! (way | approach)) | a second | separate(ly)?
+    | the same for | same thing | ^\W*(thanks | great | perfect | good | nice)\W+(now | next)""",
     "再(来 | 做 | 写 | 帮我 | 给我) | 另外(再 | 写 | 做) | 顺便 | 也(来 | 做 | 帮)",
 )
 ONE_OFF = Phrases(
