@@ -249,7 +249,7 @@ def main(root, seed):
         *missed,
     )
     print(
-        f"  lessons from {world.failures['flaky']} transient failures, or from none: {len(false)}",
+        f"  false lessons, with {world.failures['flaky']} transient failures: {len(false)}",
         *false,
     )
     print(f"  lessons that no longer held on the last day: {len(stale)}")

@@ -32,8 +32,10 @@ FLAGS = {
     "auto-run": "days skills-dir backup-dir max-skills min-evidence variants apply-low-risk format "
     f"approve-auto-apply require-restore-drill restore-drill-state-file {P} {S} {V}",
     "backfill-sessions": "sessions-dir days limit format",
-    "bootstrap": f"days sessions-dir skills-dir schedule proposal-only semantic enable no-enable {S} format",
-    "install-auto": f"schedule skills-dir proposal-only no-verify-skills verify-command verify-cwd enable {P} {S}",
+    "bootstrap": "days sessions-dir skills-dir schedule proposal-only semantic enable "
+    f"no-enable {S} format",
+    "install-auto": "schedule skills-dir proposal-only no-verify-skills verify-command "
+    f"verify-cwd enable {P} {S}",
     "uninstall-auto": "keep-enabled",
 }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -16,8 +17,8 @@ from skillward.changes.ledger import Ledger
 from skillward.changes.target import Target
 from skillward.curation import drills
 from skillward.curation.applying import Applied, Edit, Guards, apply
-from skillward.curation.evidence.events import days_ago
-from skillward.curation.lessons.lesson import MIN_CONVERSATIONS, Lesson
+from skillward.curation.evidence.events import days_ago, of_skill
+from skillward.curation.lessons.lesson import MIN_CONVERSATIONS, Experience, Lesson, outline
 from skillward.curation.lessons.variants import Summary
 from skillward.curation.policy import REASONS, Policy
 from skillward.curation.staging import faults
@@ -69,6 +70,7 @@ class AutoRun:
     def __init__(self, ledger: Ledger, author: Author, options: Options) -> None:
         self._ledger, self._library = ledger, ledger.library
         self._author, self._options = author, options
+        self._minimum = max(options.min_evidence, MIN_CONVERSATIONS)
         self._verifier = Verifier(ledger.library)
 
     def candidates(self) -> Iterator[Candidate]:
@@ -77,11 +79,13 @@ class AutoRun:
         options.guards.backup_root(library)
         library.catalog.refresh()
         origins, due = library.origins(), []
-        for entry in self._worth_a_look():
+        for entry, experience in self._worth_a_look():
             target, why = Target("skill", entry.folder), options.policy.why_not(entry, origins)
             try:
                 if skill := target.skill(target.read()):
-                    revision = revise(library, skill, days_ago(options.days), options.min_evidence)
+                    revision = revise(
+                        library, skill, experience, days_ago(options.days), self._minimum
+                    )
                     due += [(entry, revision, why)] * revision.is_needed
             except (OSError, SkillwardError) as error:
                 yield _candidate(entry).skipped("unreadable", str(error))
@@ -100,15 +104,18 @@ class AutoRun:
                 room -= candidate.status in ("planned", "applied")
                 yield candidate
 
-    def _worth_a_look(self) -> Iterator[Entry]:
-        """Skills that have a block, or failures in enough conversations to make a lesson."""
-        troubled = {name for (name,) in self._library.store.rows(_TROUBLED, MIN_CONVERSATIONS)}
-        names = set()
-        for entry in self._library.catalog.entries:
-            is_first = entry.name not in names  # the host never loads a second one of that name
-            names.add(entry.name)
-            if is_first and (entry.name in troubled or has_block(entry)):
-                yield entry
+    def _worth_a_look(self) -> Iterator[tuple[Entry, Experience]]:
+        """Skills that have a block or a lesson. For most, their failures alone rule that out."""
+        library = self._library
+        seen = {(name, outline(x), witness) for name, x, witness in library.store.rows(_FAILURES)}
+        recurring = Counter((name, failure) for name, failure, _ in seen)
+        troubled = {name for (name, _), count in recurring.items() if count >= self._minimum}
+        # Of two skills with one name, the host only ever loads the first.
+        for name, entry in {e.name: e for e in reversed(library.catalog.entries)}.items():
+            if (is_managed := has_block(entry)) or name in troubled:
+                experience = Experience(of_skill(library, name))
+                if is_managed or experience.lessons(self._minimum, {}):
+                    yield entry, experience
 
     def _handle(self, entry: Entry, revision: Revision, candidate: Candidate) -> Candidate:
         library, options, before = self._library, self._options, revision.block.skill
@@ -176,7 +183,6 @@ def _urgency(revision: Revision) -> tuple[object, ...]:
     return not revision.has_secret, not revision.retired, -helped, revision.block.skill.name
 
 
-_TROUBLED = """
-SELECT skill FROM evidence WHERE outcome = 'failed' AND command != ''
-GROUP BY skill HAVING count(DISTINCT conversation) >= ?
-"""
+_FAILURES = (
+    "SELECT skill, command, conversation FROM evidence WHERE outcome = 'failed' AND command != ''"
+)

@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 from skillward.changes.change import Author, Change, Write
 from skillward.changes.gate import Draft, judge
 from skillward.changes.ledger import Ledger
-from skillward.curation.evidence.events import of_skill
 from skillward.curation.lessons.block import Block
-from skillward.curation.lessons.lesson import MIN_CONVERSATIONS, Experience, Lesson
+from skillward.curation.lessons.lesson import Experience, Lesson
 from skillward.curation.lessons.variants import HARD_CAP, Summary, best_layout
 from skillward.errors import RefusedError
 from skillward.library import Library
@@ -64,17 +63,17 @@ class Revision:
 
 
 def revise(
-    library: Library, skill: Skill, since: float = 0, minimum: int = MIN_CONVERSATIONS
+    library: Library, skill: Skill, experience: Experience, since: float, minimum: int
 ) -> Revision:
     """A lesson is added if it was seen `since`. It then stays until evidence speaks against it."""
-    block, experience = Block.of(skill), Experience(of_skill(library, skill.name))
+    block = Block.of(skill)
     written = block.lessons
     rows = library.store.rows(
         "SELECT failed, worked, at FROM taught WHERE target = ?", library.profile.key(skill.folder)
     )
     gone = {(x, y): at for x, y, at in rows if not any(old.covers((x, y)) for old in written)}
     lessons, added = [], []
-    for lesson in experience.lessons(max(minimum, MIN_CONVERSATIONS), gone):
+    for lesson in experience.lessons(minimum, gone):
         if any(lesson.covers(old.key) or old.covers(lesson.key) for old in written):
             lessons.append(lesson)
         elif lesson.last_seen >= since:

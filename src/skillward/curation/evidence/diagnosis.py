@@ -2,8 +2,8 @@
 
 The result is written into a skill, where an agent reads it as guidance. Anyone who can make a
 program print something could plant an order there, and no list of forbidden phrases stops that.
-So words are let in, not kept out: those of a vocabulary of faults, which has no way to give an
-order, those of the agent's own command, and two short names. Any other word becomes `…`.
+So words are let in, not kept out: those of a vocabulary of faults, which has no verbs of
+command, those of the agent's own command, and two short names. Any other word becomes `…`.
 """
 
 from __future__ import annotations
@@ -18,10 +18,15 @@ GAP = "…"
 _MAX_WORDS, _MAX_CHARACTERS, _MAX_NAMES = 16, 120, 2
 
 # Advice follows the diagnosis: in a new sentence or clause, or in brackets.
-_END = re.compile(r"(?<=\w\w)[.!?]\s|[;。；！，]|\s[-–—]+\s|\s\((?=[A-Za-z]+ )|<!--|-->")
+_END = re.compile(r"(?<!ERR)[.!?]\s|[;。；！，]|\s[-–—]+\s|\s\((?=[A-Za-z]+ )|<!--|-->")
 _NOISE = re.compile(r"^(?:\S*/)?(?:ba|z|da)?sh: (?:eval: )?(?:(?:line )?\d+: )?|\[Errno \d+] ")
-_WORD = re.compile(r"""(['"(\[]*)(.*?)(['")\]]*[:,.]?)""", re.DOTALL)
+_WORD = re.compile(r"""^(['"(\[]*)(.*?)(['")\]]*[:,.]?)$""")
 _NAME = re.compile(r"[-~./]{0,2}[^\W_]{1,20}(?:[-_./\\=]{1,2}[^\W_]{1,20}){0,2}", re.ASCII)
+# The one place for a verb: where it is said to have been impossible.
+_UNDONE = re.compile(
+    r"(?:(?:can ?not|could ?not|\wn't|(?:failed|unable) to) "
+    r"(?:find|locate|resolve|parse|decode|access|stat|load|open|import|read|create|write))$"
+)
 _PLAIN = re.compile(r"[\w./\\~=:@+-]+")
 _EXCEPTION = re.compile(r"(?:[a-z\d]{1,12}\.){0,2}(?:[A-Z][A-Za-z]{1,14})?(?:Error|Exception)")
 
@@ -34,9 +39,10 @@ def diagnosis(line: str, command: str = "") -> str:
     kept: list[str] = []
     names, telling = 0, False
     for word in _END.split(text)[0].split()[:_MAX_WORDS]:
-        opening, core, closing = _parts(word)
+        ((opening, core, closing),) = _WORD.findall(word)
         lower = core.lower()
-        if lower in _vocabulary() or _EXCEPTION.fullmatch(core):
+        undone = _UNDONE.search(" ".join([*kept[-2:], core]).lower())
+        if undone or lower in _vocabulary() or _EXCEPTION.fullmatch(core):
             telling = True
         elif phrase := _chinese(core):
             word, telling = phrase, True
@@ -51,11 +57,6 @@ def diagnosis(line: str, command: str = "") -> str:
         if word != GAP or kept[-1:] != [GAP]:
             kept.append(word)
     return " ".join(kept).rstrip(":,.") if telling else ""
-
-
-def _parts(word: str) -> tuple[str, ...]:
-    match = _WORD.fullmatch(word)
-    return match.groups() if match else ("", word, "")
 
 
 def _is_name(word: str, *, quoted: bool) -> bool:

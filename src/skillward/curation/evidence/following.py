@@ -38,19 +38,23 @@ class Skills:
     def __init__(self, library: Library) -> None:
         self._library = library
         self.called = lru_cache(4096)(self._called)
-        self.mentions = lru_cache(65536)(self._mentions)
+        self._text = lru_cache(32)(_page)
 
     def _called(self, name: str) -> Known:
         if entry := self._library.catalog.find(name):
             return Known(entry.name, self._library.profile.key(entry.path), entry.path)
         return Known(excerpt(redact(name[:400]), 64))
 
-    def _mentions(self, skill: Known, program: str) -> bool:
-        if skill.path and program:
-            with suppress(OSError), open(f"{skill.path}/{SKILL_FILE}", "rb") as stream:
-                word = rb"(?<![\w-])%s(?![\w-])" % re.escape(program.encode("utf-8", "replace"))
-                return bool(re.search(word, stream.read(MAX_BYTES)))
-        return False
+    def mentions(self, skill: Known, program: str) -> bool:
+        text = self._text(skill.path) if skill.path else ""
+        word = rf"{re.escape(program)}(?<![\w-].{{{len(program)}}})(?![\w-])"
+        return program in text and bool(re.search(word, text))
+
+
+def _page(folder: str) -> str:
+    with suppress(OSError), open(f"{folder}/{SKILL_FILE}", "rb") as stream:
+        return stream.read(MAX_BYTES).decode("utf-8", "replace")
+    return ""
 
 
 class Follower:
@@ -95,13 +99,11 @@ class Follower:
 
     def _served(self, command: str) -> Known | None:
         """The loaded skill that names the command's program, or else one that was just loaded."""
-        newest_first = list(reversed(self._loaded))
-        if newest_first and (program := _FIRST_WORD.match(command)):
-            for skill in newest_first:
-                if self._skills.mentions(skill, program[1]):
-                    return skill
-        recent = (s for s in newest_first if self._turn - self._loaded[s] < _TURNS_IN_FORCE)
-        return next(recent, None)
+        loaded = list(reversed(self._loaded))
+        recent = next((s for s in loaded if self._turn - self._loaded[s] < _TURNS_IN_FORCE), None)
+        if loaded not in ([], [recent]) and (program := _FIRST_WORD.match(command)):
+            return next((s for s in loaded if self._skills.mentions(s, program[1])), recent)
+        return recent
 
     def _add(
         self, identity: object, at: float, skill: Known | None, tool: str, outcome: str, *text: str
@@ -117,5 +119,5 @@ class Follower:
 
 def _kept(command: str) -> str:
     """A script or a long command is a piece of work, not a way to call a program."""
-    line = re.sub(r"\s*\\\r?\n\s*", " ", command[: 4 * MAX_COMMAND]).strip()
+    line = " ".join(part.strip() for part in command.split("\\\n"))
     return redact(line) if len(line) <= MAX_COMMAND and line.isprintable() else ""

@@ -1,9 +1,9 @@
-"""Finds, in one conversation, the commands that failed and the ones that took their place."""
+"""Finds the command that took the place of one that failed."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -46,22 +46,20 @@ class _Call(NamedTuple):
     words: frozenset[str]
 
 
-def fixes_in(events: Sequence[Event]) -> Iterator[Fix]:
-    """`events` are the commands of one conversation, in order."""
-    last_success = {e.command: n for n, e in enumerate(events) if e.outcome == "worked"}
-    for number, failure in enumerate(events):
-        # One that worked later had nothing wrong with it: something else was mended.
-        if failure.outcome != "failed" or last_success.get(failure.command, -1) > number:
+def fix_for(failure: Event, after: Sequence[Event]) -> Fix | None:
+    """`after` are the later commands of its conversation, in order."""
+    # One that worked later had nothing wrong with it: something else was mended.
+    if any(e.command == failure.command and e.outcome == "worked" for e in after):
+        return None
+    is_next = True
+    for later in after[:_REACH]:
+        if later.outcome != "worked" or later.turn > failure.turn + 1:
             continue
-        others = 0
-        for later in events[number + 1 : number + 1 + _REACH]:
-            if later.outcome != "worked" or later.turn > failure.turn + 1:
-                continue
-            if _replaces(failure, later.command, is_next=not others and later.turn == failure.turn):
-                if not any(_brings(s, failure.command, later.command) for s in (_RISKY, _FORCING)):
-                    yield Fix(failure, later)
-                break
-            others += not _looks_around(later.command)
+        if _replaces(failure, later.command, is_next=is_next and later.turn == failure.turn):
+            risky = any(_brings(s, failure.command, later.command) for s in (_RISKY, _FORCING))
+            return None if risky else Fix(failure, later)
+        is_next = is_next and _looks_around(later.command)
+    return None
 
 
 def _replaces(failure: Event, command: str, *, is_next: bool) -> bool:

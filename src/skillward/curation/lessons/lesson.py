@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from skillward.curation.evidence.diagnosis import GAP
 from skillward.curation.evidence.events import Event
-from skillward.curation.lessons.fixes import Fix, fixes_in
+from skillward.curation.lessons.fixes import Fix, fix_for
 from skillward.skills.conversation.signs import is_misuse
 
 MIN_CONVERSATIONS = 2
@@ -86,14 +86,23 @@ class Experience:
         return max(places, default=-1)
 
     def _alike(self, minimum: int) -> Iterator[list[Fix]]:
-        conversations, groups = defaultdict(list), defaultdict(list)
+        conversations, failures, groups = defaultdict(list), defaultdict(list), defaultdict(list)
         for event in self._commands:
-            conversations[event.conversation].append(event)
-        for events in conversations.values():
-            for fix in fixes_in(events):
-                if not any(_UNQUOTABLE.search(event.command) for event in fix):
+            (commands := conversations[event.conversation]).append(event)
+            if event.outcome == "failed":
+                failures[outline(event.command)].append((event, commands, len(commands)))
+        for alike in failures.values():
+            for failure, commands, place in alike if len(alike) >= minimum else ():
+                fix = fix_for(failure, commands[place:])
+                if fix and not any(_UNQUOTABLE.search(event.command) for event in fix):
                     groups[_shape(fix)].append(fix)
         return (fixes for fixes in groups.values() if len(fixes) >= minimum)
+
+
+def outline(command: str) -> tuple[str, ...]:
+    """The program and the options: all that the failures behind one lesson surely share."""
+    program, *words = _TOKEN.findall(command) or [""]
+    return program, *(word if word.startswith("-") else GAP for word in words)
 
 
 def _is_explained(lesson: Lesson) -> bool:
