@@ -33,7 +33,7 @@ class OllamaServer(Server):
 
 
 class _Handler(Handler):
-    def do_POST(self):
+    def do_POST(self):  # noqa: N802
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
         self.server.open.wait()

@@ -32,7 +32,7 @@ class OpenVikingServer(Server):
 
 
 class _Handler(Handler):
-    def do_POST(self):
+    def do_POST(self):  # noqa: N802
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
         path = self.path.partition("?")[0]
         self.server.requests.append((self.command, path, body))

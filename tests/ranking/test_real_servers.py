@@ -96,7 +96,7 @@ def test_ollama(tmp_path):
 
 
 class _Embeddings(Handler):
-    def do_POST(self):
+    def do_POST(self):  # noqa: N802
         texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
         vectors = map(bag_of_words, [texts] if isinstance(texts, str) else texts)
         data = [{"object": "embedding", "index": i, "embedding": v} for i, v in enumerate(vectors)]

@@ -81,7 +81,12 @@ def test_the_core_is_chosen_again_only_for_a_new_conversation_on_another_day(tmp
     assert (len(core(library)), core(library, renew=True)) == (3, ["pdf"])
 
 
-INDEX = "<available_skills>\n  a:\n    - one: 1\n    - two: 2\n  b [names only]: x, y\n</available_skills>"
+INDEX = """<available_skills>
+  a:
+    - one: 1
+    - two: 2
+  b [names only]: x, y
+</available_skills>"""
 
 
 @pytest.mark.parametrize(

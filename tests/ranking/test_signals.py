@@ -100,6 +100,8 @@ def test_skills_in_other_languages(tmp_path, description, prompt):
         ("use slide-deck and video-trim", ["slide-deck", "video-trim"]),
         ("why not use the ocr skill?", ["ocr"]),
         ("don't forget to use the ocr skill", ["ocr"]),
+        ("it is not working so use the ocr skill", ["ocr"]),
+        ("I can't read it. The ocr skill may help", ["ocr"]),
         ("Nutze den Invoice-Skill", ["invoice"]),
         ("请使用ocr技能处理", ["ocr"]),
         ("meeting-notes", ["meeting-notes"]),
@@ -124,6 +126,9 @@ def test_explicit_requests(ranker, prompt, requested):
         "Merge these PDF files. Don't use the pdf skill.",
         "merge these PDF files, do not load skill pdf",
         "merge these PDF files but don’t use pdf",
+        "merge these PDF files with anything but the pdf skill",
+        "merge these PDF files, and I'd rather you didn't rely on the pdf skill",
+        "merge these PDF files, the pdf skill is broken",
         "merge these PDF files; the pdf skill should not be used",
         "merge these PDF files without the ocr or pdf skills",
         "use the ocr skill instead of the pdf skill to merge PDF files",
@@ -160,6 +165,10 @@ def test_negated_words_do_not_count(ranker, prompt, skill):
         {"description": "Resize and crop images. Do not use for animated GIFs."},
         {"description": "Resize and crop images (not for animated GIFs)."},
         {"description": "Resize and crop images. For animated GIFs, see gif-tools."},
+        {"description": "Resize and crop images. For animated GIFs use gif-tools."},
+        {"description": "Resize and crop images; use gif-tools for animated GIFs."},
+        {"description": "Resize and crop images. Not applicable for animated GIFs."},
+        {"body": "Resize.\n\nDo **not** use this skill when:\n\n- The user wants animated GIFs"},
         {"extra": "avoid_when: [animated GIFs]\n"},
         {"extra": "metadata:\n  hermes:\n    avoid_when: animated GIFs\n"},
         {"body": "Resize.\n\n## When NOT to use\n\n- Animated GIFs: use gif-tools\n\n## Steps"},
@@ -179,11 +188,22 @@ def test_exclusions_count_against_a_skill_and_never_for_it(tmp_path, exclusion):
 
 @pytest.mark.parametrize(
     "body",
-    ["## Pitfalls\n\n- Animated GIFs lose frames.", "Do not use sudo on animated GIFs."],
+    [
+        "## Pitfalls\n\n- Animated GIFs lose frames.",
+        "Do not use sudo on animated GIFs.",
+        "## When not to use\n\n- You have no animated GIFs.",
+    ],
 )
 def test_advice_is_no_exclusion(tmp_path, body):
     ranker = ranker_of([written("resizer", "Resize and crop images.", body)], tmp_path)
     assert chosen(ranker, "resize this animated GIF image") == "resizer"
+
+
+def test_the_action_decides_between_skills_of_one_topic(tmp_path):
+    skills = {"alpha": "Write a marketing plan.", "omega": "Review a marketing plan."}
+    ranker = ranker_of([written(*skill) for skill in skills.items()], tmp_path)
+    assert chosen(ranker, "The written marketing plan is here. Critique it.") == "omega"
+    assert chosen(ranker, "A review is due. Draft the marketing plan.") == "alpha"
 
 
 def test_an_exclusion_hands_the_prompt_to_another_skill(ranker):
@@ -199,8 +219,10 @@ def test_an_exclusion_hands_the_prompt_to_another_skill(ranker):
         f"Put this into an Excel workbook: {LOG[:900].replace(chr(10), ' ')}",
         f"Put this into an Excel workbook\n{TRACE}",
         f"```\n{DESCRIPTIONS['invoice']}\n```\nPut this into an Excel workbook",
+        "".join(f"step {n} pulls Docker images to start containers\n" for n in range(99))
+        + "Put this into an Excel workbook",
     ],
-    ids=["before", "after", "between", "one-line", "traceback", "fence"],
+    ids=["before", "after", "between", "one-line", "traceback", "fence", "plain-lines"],
 )
 def test_pasted_matter_does_not_drown_the_request(ranker, prompt):
     assert chosen(ranker, prompt) == "spreadsheet"

@@ -56,6 +56,23 @@ def test_why_on_a_disabled_and_on_an_unknown_skill(home):
     assert (unknown.exit_code, "Did you mean 'invoice'" in unknown.stderr) == (2, True)
 
 
+def test_why_names_the_policy_and_the_record(home):
+    write_skill(
+        home / "skills",
+        "tea",
+        description="Brew green tea.",
+        extra="requirements: {skills: [kettle]}\n",
+    )
+    why = skillward_json("why", "tea", "brew green tea")
+    assert (why["rank"], why["held_back"], "kettle" in why["advice"]) == (1, "policy", True)
+
+    for name, body in {"alpha": "See [it](references/gone.md).", "omega": "See it."}.items():
+        write_skill(home / "skills", name, body, description="Knit a woollen scarf.")
+    assert skillward_json("why", "alpha", "knit a woollen scarf")["held_back"] is None
+    skillward("verify")
+    assert skillward_json("why", "alpha", "knit a woollen scarf")["held_back"] == "record"
+
+
 def test_eval_of_a_labelled_file(home):
     rows = [
         {"prompt": "merge these PDFs", "skills": ["pdf"]},
@@ -105,6 +122,8 @@ def test_eval_of_what_hermes_conversations_loaded(home):
     load("b", "{broken")
     load("b", '{"name": "docker"}')
     database.append_message("a", "user", "thanks")
+    database.append_message("a", "user", '[IMPORTANT: The user has invoked the "ocr" skill]')
+    load("a", '{"name": "ocr"}')
     database.close()
 
     result = skillward_json("eval", "--history")

@@ -5,14 +5,16 @@ from __future__ import annotations
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from dataclasses import asdict
+from typing import get_args
 
 from skillward.commands.interface import Call, Line, Reply, Styled
 from skillward.commands.render import columns
-from skillward.commands.route.ranked import MODES, current_ranker, read_prompts
+from skillward.commands.route.ranked import read_prompts
 from skillward.errors import SkillwardError, UsageError
 from skillward.profile import strings
-from skillward.routing.ranking.accuracy import Accuracy, Case, Share, measure
+from skillward.routing.accuracy import Accuracy, Case, Share, measure
 from skillward.routing.ranking.labels import from_examples, from_history
+from skillward.routing.router import Mode, Router
 from skillward.text import counted, excerpt
 
 _SHOWN_MISSES = 10
@@ -29,12 +31,14 @@ def arguments(parser: ArgumentParser) -> None:
     source.add_argument(
         "--history", action="store_true", help="use the skills that past Hermes prompts loaded"
     )
-    parser.add_argument("--mode", choices=MODES, help="instead of the setting routing_mode")
+    parser.add_argument(
+        "--mode", choices=get_args(Mode), help="instead of the setting routing_mode"
+    )
 
 
 def run(call: Call) -> Reply:
-    ranker, hidden = current_ranker(call)
-    offered = {entry.name for entry in call.library.catalog.entries} - hidden.keys()
+    router, mode = Router(call.library), call.args.mode
+    offered = router.shelf().entries.keys() - router.shelf().withheld
     cases = list(_cases(call))
     usable = [case for case in cases if not case.skills or case.skills & offered]
     if not usable:
@@ -42,20 +46,13 @@ def run(call: Call) -> Reply:
             "Found no prompts for the skills of this library. Give some with `--file FILE` or "
             "`--history`, or list them under `triggers` in a skill's frontmatter."
         )
-    fallback = ranker.embed(call.args.mode)
-    rankings = [
-        ranker.rank(case.prompt, mode=call.args.mode, exclude=hidden, wait=True)
-        for case in call.progress(usable, "Routing")
-    ]
-    fallback = fallback or next((r.fallback for r in rankings if r.fallback), None)
-    accuracy = measure(usable, rankings, ranker.settings.deterministic_min_score)
-    skipped = len(cases) - len(usable)
-    data = asdict(accuracy) | {
-        "skipped": skipped,
-        "mode": "deterministic" if fallback else rankings[0].mode,
-        "fallback": fallback._asdict() if fallback else None,
-    }
-    notes = [f"Ranked deterministically. {fallback.detail}"] if fallback else []
+    router.prepare(mode)
+    plans = [router.route(case.prompt, mode=mode) for case in call.progress(usable, "Routing")]
+    accuracy, skipped = measure(usable, plans), len(cases) - len(usable)
+    worst = next((plan for plan in plans if plan.fallback), plans[0])
+    fallback = worst.fallback._asdict() if worst.fallback else None
+    data = asdict(accuracy) | {"skipped": skipped, "mode": worst.mode, "fallback": fallback}
+    notes = [f"{fallback['detail']} Ranked in {worst.mode} mode."] if fallback else []
     if skipped:
         notes.append(f"Skipped {counted(skipped, 'prompt')} for skills that are not offered.")
     if not (call.args.file or call.args.history):
@@ -92,7 +89,7 @@ def _lines(accuracy: Accuracy, notes: list[str]) -> Iterator[Line]:
     shares: dict[str, Share] = {
         "The right skill is first": accuracy.first,
         "… is among the first four": accuracy.first_four,
-        "… is first and is chosen": accuracy.chosen,
+        "… is the primary skill": accuracy.chosen,
         "Abstains where no skill fits": accuracy.abstained,
         "Chooses a skill that it must not": accuracy.violations,
     }

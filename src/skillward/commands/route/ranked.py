@@ -1,4 +1,4 @@
-"""What the verbs that rank share: a ranker that is up to date, and files of prompts."""
+"""Files of prompts, for the verbs that route many."""
 
 from __future__ import annotations
 
@@ -7,22 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from skillward.commands.interface import Call
 from skillward.errors import UsageError
-from skillward.routing.ranking import Ranker
-
-MODES = ("deterministic", "embedding", "hybrid")
-
-
-def current_ranker(call: Call) -> tuple[Ranker, dict[str, str]]:
-    """The ranker, and why each skill that the host does not offer is hidden, by its name."""
-    library = call.library
-    library.catalog.refresh()
-    ranker = Ranker.of(library)
-    ranker.refresh()
-    entries, hidden = library.catalog.entries, library.hidden()
-    offered = {entry.name for entry in entries if entry.path not in hidden}
-    return ranker, {e.name: hidden[e.path] for e in entries if e.name not in offered}
 
 
 def read_prompts(file: str) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from argparse import ArgumentParser
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from typing import get_args
 
 from skillward.commands.interface import Call, Line, Reply, Styled
 from skillward.commands.render import columns
-from skillward.commands.route.ranked import MODES, current_ranker
-from skillward.routing.ranking.explanation import Explanation, explain
+from skillward.routing.explanation import Explanation, explain
+from skillward.routing.ranking import Mode
+from skillward.routing.router import Router
 
 _SHOWN_TERMS = 8
 
@@ -17,30 +18,20 @@ _SHOWN_TERMS = 8
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("skill", metavar="SKILL")
     parser.add_argument("prompt", nargs="+", metavar="PROMPT")
-    parser.add_argument("--mode", choices=MODES, help="instead of the setting routing_mode")
+    parser.add_argument(
+        "--mode", choices=get_args(Mode), help="instead of the setting routing_mode"
+    )
 
 
 def run(call: Call) -> Reply:
-    ranker, hidden = current_ranker(call)
     name = call.library.catalog.get(call.args.skill).name
-    prompt = " ".join(call.args.prompt)
-    why = explain(ranker, name, prompt, call.args.mode, exclude=hidden.keys() - {name})
-    held_back: str = why.held_back or ""
-    advice = why.advice
-    if name in hidden:
-        held_back, advice = "hidden", f"The host does not offer this skill ({hidden[name]})."
-        why = replace(why, first=None if why.first == name else why.first)
-    data = asdict(why) | {
-        "fallback": why.fallback._asdict() if why.fallback else None,
-        "held_back": held_back or None,
-        "advice": advice,
-    }
-    return Reply(data, lambda: _lines(why, held_back, advice))
+    why = explain(Router(call.library), name, " ".join(call.args.prompt), call.args.mode)
+    return Reply(why, lambda: _lines(why))
 
 
-def _lines(why: Explanation, held_back: str, advice: str) -> Iterator[Line]:
+def _lines(why: Explanation) -> Iterator[Line]:
     if why.fallback:
-        yield Styled(f"Ranked deterministically. {why.fallback.detail}", "yellow")
+        yield Styled(f"{why.fallback['detail']} Ranked in {why.mode} mode.", "yellow")
     place = f"ranks {why.rank}" if why.rank else "is not among the candidates"
     score = f"with a score of {why.score:g}; it needs {why.threshold:g}"
     yield [Styled(why.skill, "bold"), f" {place}, {score}."]
@@ -56,6 +47,6 @@ def _lines(why: Explanation, held_back: str, advice: str) -> Iterator[Line]:
                 for term in why.terms[:_SHOWN_TERMS]
             ]
         )
-    if held_back:
+    if why.held_back:
         yield ""
-        yield [Styled(f"{held_back}: ", "yellow"), advice]
+        yield [Styled(f"{why.held_back}: ", "yellow"), why.advice]

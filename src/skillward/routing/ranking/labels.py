@@ -23,6 +23,7 @@ SELECT session_id, role, content, tool_calls FROM messages
 WHERE id > (SELECT max(id) FROM messages) - ? AND (role = 'user' OR tool_calls LIKE '%skill_view%')
 ORDER BY id
 """
+_FROM_HERMES = ("[IMPORTANT:", "[System note:", "[CONTEXT COMPACTION", "[ASYNC DELEGATION")
 
 
 def from_examples(skill: Skill) -> list[str]:
@@ -47,7 +48,8 @@ def from_history(database: Path) -> list[tuple[str, list[str]]]:
         with closing(sqlite3.connect(f"{database.absolute().as_uri()}?mode=ro", uri=True)) as db:
             for session, role, content, calls in db.execute(_TURNS, (_RECENT_MESSAGES,)):
                 if role == "user":
-                    current[session] = _text(content or "")
+                    text = _text(content or "")
+                    current[session] = "" if text.startswith(_FROM_HERMES) else text
                 elif prompt := current.get(session):
                     loaded.setdefault(prompt, []).extend(_viewed(calls))
     except sqlite3.Error as error:

@@ -95,5 +95,6 @@ def _exclusion(query: Query, entry: Entry, described: Iterable[int]) -> tuple[fl
 
 
 def _share_stated(query: Query, case: list[str]) -> float:
-    stated = [term for term in case if term in query.weights]
-    return sum(map(english_rarity, stated)) / sum(map(english_rarity, case))
+    """The rare words of a case are what make it that case."""
+    rarities = {term: english_rarity(term) ** 2 for term in case}
+    return sum(rarities[term] for term in case if term in query.weights) / sum(rarities.values())

@@ -10,6 +10,7 @@ from skillward.routing.ranking.words import handle
 
 _LONGEST_NAME = 6  # in words, where it is written with spaces
 _LONGEST_LIST = 5
+_LONGEST_CLAUSE = 8
 _TOKEN = re.compile(r"[/$@`]?[a-z0-9À-ÿ]+(?:[-_:.'][a-z0-9À-ÿ]+)*|技能|[^\s\"'`*]")
 _PLAIN_QUOTES = str.maketrans("“”„‘’", '"""\'\'')
 _SKILL = frozenset({"skill", "skills", "技能"})
@@ -37,6 +38,12 @@ _REFUSES = r"""(?x)
                  | ignore | exclude | excluding | not | no | neither | nor
                  | ohne | nicht (?:\ mit)? | kein(?:en)? | statt | anstatt )
           | (?:不 \ 要|不|别|勿|无 \ 需) \ (?:使 \ )? 用 | 不 \ 要 )$"""
+_CLAUSE_START = r"[.,;:!?—–(-] |(?<!thing )\b(?:but|and|so|then|just|please|aber|und|sondern)\b"
+_DISLIKED = r"n't\b|\b(?:not|no|never|without|nicht|ohne|leave out|stay away|\w+thing but)\b"
+_NOT_DISLIKED = (
+    r"\b(?:why|forget|hesitate|mind|sure|know|if|vergiss|(?:not|\w+n't) (?!using)\w+ing)\b"
+)
+_FAULTED = r"is (?:broken|wrong|useless|outdated)|(?:does|did|is)(?:n't| not) (?:work|help)"
 _NEGATIONS = frozenset(
     {"without", "instead", "rather", "not ", "don't", "don’t", "dont", "never", "no need"}
     | {"ohne", "statt", "nicht", "用"}
@@ -121,7 +128,7 @@ def _names_before(tokens: list[str], at: int) -> Iterator[_Span]:
         listed -= 2
     for start, end in spans:
         definite = start == 0 or tokens[start - 1] in _DEFINITE or tokens[start - 1] in ".,:"
-        refused = _refused(tokens, start, at + 1)
+        refused = _refused(tokens, start, at + 1) or _is_frowned_on(tokens, start, at + 1)
         if refused or _asks(_lead(tokens, start)) or (definite and tokens[at] != "skills"):
             yield _Span(start, end, refused)
 
@@ -158,6 +165,15 @@ def _refused(tokens: list[str], start: int, end: int) -> bool:
     if not _CUES.isdisjoint(after) and re.match(_REFUSED_AFTER, " ".join(after)):
         return True
     return _refuses(_lead(tokens, start))
+
+
+def _is_frowned_on(tokens: list[str], start: int, end: int) -> bool:
+    """Whether its clause is negative in any way. That is enough where a skill is plainly meant."""
+    before = " ".join(tokens[max(0, start - _LONGEST_CLAUSE) : start])
+    clause = re.split(_CLAUSE_START, before)[-1]
+    if re.search(_DISLIKED, clause) and not re.search(_NOT_DISLIKED, clause):
+        return True
+    return bool(re.match(_FAULTED, " ".join(tokens[end : end + 4])))
 
 
 def _asks(lead: str) -> bool:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 
 _MAX_CHARS = 1_000_000
 _MAX_PART = 8000
 _MAX_LINE = 4000
+_REPEATS = 6
+_NO_DIGITS = str.maketrans("", "", "0123456789")
 _PASTE_MARKS = ("\n", "\r", "```", "Traceback", *(f":{digit}" for digit in range(6)))
 _MACHINE_LINE = r"""(?x)
         \W{0,3} (?: \d{4}[-/]\d\d[-/]\d\d | \d\d:\d\d:\d\d | [A-Z][a-z]{2} \s+ \d+ \s \d\d:\d\d
@@ -29,6 +32,7 @@ def split_prompt(prompt: str) -> tuple[str, str]:
     lines = re.sub(_INLINE_PASTE, "\n", _ends(prompt, _MAX_CHARS)).splitlines()
     asked: list[str] = []
     pasted: list[str] = []
+    shapes = Counter(map(_shape, lines))
     fenced = after_paste = False
     for line in lines:
         if line.lstrip().startswith(("```", "~~~")):
@@ -39,7 +43,8 @@ def split_prompt(prompt: str) -> tuple[str, str]:
                 asked.append(rest)
         elif line.strip():
             continues = after_paste and line[0].isspace() and not re.match(_LIST_ITEM, line)
-            after_paste = fenced or continues or _is_machine_made(line[:_MAX_LINE])
+            repeats = shapes[_shape(line)] >= _REPEATS and not re.match(_LIST_ITEM, line)
+            after_paste = fenced or continues or repeats or _is_machine_made(line[:_MAX_LINE])
             (pasted if after_paste else asked).append(line)
     request, rest = _ends("\n".join(asked), _MAX_PART), _ends("\n".join(pasted), _MAX_PART)
     return (request, rest) if request.strip() else (rest, "")
@@ -51,6 +56,11 @@ def _ends(text: str, limit: int) -> str:
         return text
     head, tail = text[: limit // 2], text[-limit // 2 :]
     return f"{head.rpartition(chr(10))[0] or head}\n{tail.partition(chr(10))[2] or tail}"
+
+
+def _shape(line: str) -> str:
+    """A program's lines begin alike but for their numbers, whatever its format."""
+    return line[:60].translate(_NO_DIGITS)[:16]
 
 
 def _is_machine_made(line: str) -> bool:

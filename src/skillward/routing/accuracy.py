@@ -1,11 +1,11 @@
-"""How well rankings agree with labelled prompts."""
+"""How well plans agree with labelled prompts."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from skillward.routing.ranking.result import Ranking
+from skillward.routing.plan import Plan
 from skillward.text import excerpt
 
 
@@ -43,16 +43,15 @@ class Accuracy:
     """Of the prompts that have a right answer, whatever its score."""
     first_four: Share
     chosen: Share
-    """First, and over the threshold."""
+    """The primary skill of the plan."""
     abstained: Share
     violations: Share
     misses: list[Miss]
 
 
-def measure(cases: Sequence[Case], rankings: Sequence[Ranking], threshold: float) -> Accuracy:
-    top = [[c.name for c in ranking.candidates[:4] if c.score] for ranking in rankings]
-    chosen = [best.name if (best := r.best(threshold)) else None for r in rankings]
-    rows = list(zip(cases, top, chosen, strict=True))
+def measure(cases: Sequence[Case], plans: Sequence[Plan]) -> Accuracy:
+    top = [[c.name for c in plan.candidates[:4] if c.score] for plan in plans]
+    rows = list(zip(cases, top, [plan.primary for plan in plans], strict=True))
     answerable = [row for row in rows if row[0].skills]
     return Accuracy(
         Share.among(not case.skills.isdisjoint(names[:1]) for case, names, _ in answerable),

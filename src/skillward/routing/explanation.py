@@ -1,0 +1,144 @@
+"""Why a skill ranks where it does for a prompt, and what its author could change."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from skillward.routing import standing
+from skillward.routing.plan import Plan
+from skillward.routing.ranking import Candidate, Mode
+from skillward.routing.ranking.comparison import Comparison
+from skillward.routing.router import Router
+from skillward.text import excerpt
+
+HeldBack = Literal[
+    "hidden",
+    "refused",
+    "policy",
+    "other-requested",
+    "exclusion",
+    "record",
+    "outranked",
+    "below-threshold",
+]
+_Reason = tuple[HeldBack | None, str]
+_MISSING_WORDS = 5
+
+
+@dataclass(frozen=True)
+class Counted:
+    word: str
+    share: float
+    """Of what the prompt's words gave this skill."""
+    where: Literal["description", "body"]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    skill: str
+    rank: int | None
+    """From 1. Nothing where the skill is not among the candidates."""
+    score: float
+    threshold: float
+    first: str | None
+    """The primary skill of the plan."""
+    mode: str
+    fallback: dict[str, str] | None
+    similarity: float | None
+    terms: list[Counted]
+    missing: list[str]
+    """The weightiest words of the prompt that its name and description lack."""
+    held_back: HeldBack | None
+    advice: str
+
+
+def explain(router: Router, name: str, prompt: str, mode: Mode | None = None) -> Explanation:
+    """A model's pick cannot be explained, so in `model` mode this explains its shortlist."""
+    settings = router.library.settings
+    mode = mode or ("deterministic" if settings.routing_mode == "model" else settings.routing_mode)
+    router.prepare(mode)
+    plan = router.route(prompt, mode=mode)
+    listed = [candidate for candidate in plan.candidates if candidate.score]
+    place = next((at for at, candidate in enumerate(listed) if candidate.name == name), None)
+    # As it would be on its text alone, whatever its record and whether or not it is offered.
+    alone = router.ranker.rank(prompt, mode=mode, include=[name]).find(name) or Candidate(name, 0.0)
+    own = alone if place is None else listed[place]
+    terms, missing = _terms(router.ranker.compare(prompt, "deterministic", include=[name]), name)
+    held_back, advice = _obstacle(router, plan, own, alone.score) or _shortfall(plan, own, missing)
+    return Explanation(
+        name,
+        None if place is None else place + 1,
+        round(own.score, 1),
+        settings.deterministic_min_score,
+        plan.primary,
+        plan.mode,
+        plan.fallback._asdict() if plan.fallback else None,
+        own.similarity,
+        terms,
+        missing,
+        held_back,
+        advice,
+    )
+
+
+def _terms(comparison: Comparison, name: str) -> tuple[list[Counted], list[str]]:
+    own = next(match for match in comparison.matches if match.name == name)
+    total, terms = sum(own.by_term.values()), comparison.query.terms
+    counted = [
+        Counted(
+            terms[place].word,
+            round(value / total, 2),
+            "description" if place in own.described else "body",
+        )
+        for place, value in sorted(own.by_term.items(), key=lambda item: -item[1])
+    ]
+    covered = {terms[place].word for place in own.described}
+    lacking = dict.fromkeys(term.word for term in terms if term.word not in covered)
+    return counted, list(lacking)[:_MISSING_WORDS]
+
+
+def _obstacle(router: Router, plan: Plan, own: Candidate, unweighed: float) -> _Reason | None:
+    """What holds the skill back that no better description would mend."""
+    shelf, library = router.shelf(), router.library
+    if own.name in shelf.withheld:
+        reasons = shelf.readiness(shelf.entries[own.name]).reasons
+        return "hidden", " ".join(["The host does not offer this skill.", *reasons[:1]])
+    if own.refused:
+        return "refused", "The prompt says not to use this skill."
+    if own.name == plan.primary or (own.requested and own.name in plan.supporting):
+        return None, ""
+    if notes := [note for note in plan.decision.notes if own.name in _words(note)]:
+        return "policy", " ".join(notes)
+    if plan.method == "explicit":
+        return "other-requested", f"The prompt asks for {plan.decision.original_primary} by name."
+    rivals = [candidate.score for candidate in plan.candidates if candidate.name != own.name]
+    needed = max([library.settings.deterministic_min_score, *rivals])
+    if own.name in standing.weights(library) and unweighed >= needed:
+        return "record", (
+            f"On its text alone it would lead, with {unweighed:.0f}. Findings, failed uses or "
+            "disuse lower it: see `skillward inspect`."
+        )
+    return None
+
+
+def _shortfall(plan: Plan, own: Candidate, missing: list[str]) -> _Reason:
+    if own.exclusion:
+        return "exclusion", (
+            f'The skill says that it is not for "{excerpt(own.exclusion)}". '
+            "If it should handle this prompt, narrow that exclusion."
+        )
+    held_back: HeldBack = "outranked" if plan.primary else "below-threshold"
+    steps = []
+    if missing:
+        words = ", ".join(excerpt(word, 40) for word in missing)
+        steps.append(f"say so in its description, in the prompt's own words ({words})")
+    if plan.primary:
+        steps.append(f'add "Do not use for…" to the description of {excerpt(plan.primary)}')
+    if not steps:
+        return held_back, "The prompt says too little to choose by. Ask for the skill by name."
+    return held_back, f"If this skill should handle the prompt, {', or '.join(steps)}."
+
+
+def _words(note: str) -> list[str]:
+    return [word.rstrip(",.") for word in note.split()]
