@@ -21,3 +21,10 @@ def test_a_name_stays_one_word_of_the_command():
 
 def test_a_skill_without_a_description_has_no_twin():
     assert findings("duplicate", "---\nname: demo\n---\n", similar=Twin("other", 1, False)) == []
+
+
+def test_a_skill_that_points_to_its_sibling_is_not_a_copy():
+    text = "To send one, see the mail-send skill."
+    assert findings("duplicate", text, similar=Twin("mail-send", 0.85, False)) == []
+    assert findings("duplicate", text, similar=Twin("mail-send", 1.0, False))
+    assert findings("duplicate", text, similar=Twin("send", 0.85, False))

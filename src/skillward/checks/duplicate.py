@@ -3,7 +3,8 @@
 Two skills for one job split what the agent learns, and the router has to guess between them.
 Descriptions are compared by TF-IDF cosine, in any language, and are duplicates from the
 `duplicate_threshold` (0.75) up. Words that many skills of the library share count for little, so
-the members of a family are not duplicates. Archived skills are compared too.
+the members of a family are not duplicates. Nor is a skill that sends its reader to the other one by
+name, unless the descriptions are all but the same. Archived skills are compared too.
 
 Add what is new to the skill that exists. If the two really do different jobs, say in each
 description what sets it apart.
@@ -25,6 +26,7 @@ Passes:
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Iterator
 
@@ -33,9 +35,13 @@ from skillward.checks.finding import Finding
 from skillward.skills.skill import Skill
 from skillward.text import excerpt
 
+_SAME = 0.95
+
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
     if not skill.description or not (twin := context.twin()):
+        return
+    if twin.similarity < _SAME and twin.name != skill.name and _refers_to(twin.name, skill):
         return
     name = excerpt(twin.name)
     if twin.archived:
@@ -51,3 +57,10 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
         f"description: `Use when … For …, use {name}.`",
         subject=twin.name,
     )
+
+
+def _refers_to(name: str, skill: Skill) -> bool:
+    """A name of one word counts only where it is set off, since it may just be a word."""
+    own = re.escape(name)
+    pattern = rf"(?<![\w-]){own}(?![\w-])" if "-" in name else rf"`{own}`|/{own}/SKILL\.md"
+    return bool(re.search(pattern, f"{skill.description}\n{skill.body}"))

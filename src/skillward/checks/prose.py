@@ -138,8 +138,7 @@ class Prose:
     @cached_property
     def chinese(self) -> list[Block]:
         """The blocks with Chinese in them, which has no spaces to split words at."""
-        blocks = self.blocks if _HAN.search(self.text) else []
-        return [b for b in blocks if not b.text.isascii() and _HAN.search(b.text)]
+        return [b for b in self.blocks if not b.text.isascii() and _HAN.search(b.text)]
 
 
 @cache

@@ -38,6 +38,7 @@ _PROSE = re.compile(
     r" (?:the|an?|is|are|was|were|has|have|be|not|of|to|and|or|with|that|this|for|from|in|if|will"
     r"|can|cannot|does|you|your)(?: |$)|[a-z][,:;] |[a-z][.!?:,]$|[^\x00-\x7f]"
 )
+_TWO_SENTENCES = re.compile(r"[a-z]{3}\. [A-Z][a-z]|。")
 _CALL = re.compile(r"[^'\"$(]*\w\(")
 _OPTION = re.compile(r" --?[A-Za-z]")
 _CALLS = re.compile(
@@ -95,6 +96,8 @@ class Snippet:
         """Whether this is a sentence, a synopsis or pasted output, which a shell parses too."""
         line = self.line_of(command).strip().removeprefix("$ ").removeprefix("(")
         if line.startswith(command.program):
+            if _TWO_SENTENCES.search(_bare(line)):
+                return True
             rest = line[len(command.program) :].lstrip()
             if not rest or rest[0] in ";|&#\\" or _is_command_line(line):
                 return False

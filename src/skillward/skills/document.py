@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Kind = Literal["heading", "paragraph", "item", "row", "code", "html"]
 
@@ -23,8 +23,7 @@ _SENTENCE_END = re.compile(
 _MARKUP = re.compile(r"\*\*|\n[ \t>]*")
 
 
-@dataclass(frozen=True, slots=True)
-class Section:
+class Section(NamedTuple):
     """The text under one heading. The part before the first heading has level 0."""
 
     title: str
@@ -37,8 +36,7 @@ class Section:
         return [self.title, *self.parent.titles] if self.parent else []
 
 
-@dataclass(frozen=True, slots=True)
-class Span:
+class Span(NamedTuple):
     """Inline code, or the target of a link or an image."""
 
     text: str
@@ -46,8 +44,7 @@ class Span:
     """Where it starts in its block's text."""
 
 
-@dataclass(frozen=True, slots=True)
-class Sentence:
+class Sentence(NamedTuple):
     text: str
     """On one line and without bold markers. Backticks stay."""
     line: int

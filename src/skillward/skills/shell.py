@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
@@ -61,8 +60,7 @@ _GIVING_UP = re.compile(rb"(?:exit|return)\b")
 _threads = threading.local()
 
 
-@dataclass(frozen=True, slots=True)
-class SimpleCommand:
+class SimpleCommand(NamedTuple):
     program: str
     words: tuple[str, ...]
     """What follows the program, without quotes or redirections. `$HOME` and `<file>` stay."""
@@ -74,8 +72,7 @@ class SimpleCommand:
         return " ".join((self.program, *self.words))
 
 
-@dataclass(frozen=True, slots=True)
-class Script:
+class Script(NamedTuple):
     commands: tuple[SimpleCommand, ...] = ()
     """In order. `sudo apt update` gives two, one for `sudo` and one for `apt`."""
     functions: frozenset[str] = frozenset()

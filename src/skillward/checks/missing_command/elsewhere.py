@@ -16,7 +16,7 @@ _ELSEWHERE = re.compile(
             | (?:on|in|inside|within|from)\ (?:the|a|an|your|that|each)\ (?:[\w-]+\ ){0,2}
               (?:server|container|pod|vm|remote|router|device|cluster|node|runner|repl|console
                 |debugger|prompt|(?:remote|target|other)\ (?:host|machine))
-            | ssh\ (?:in)?to | over\ ssh | in\ ci | github\ actions )\b
+            | on\ (?:the\ )?instance | ssh\ (?:in)?to | over\ ssh | in\ ci | github\ actions )\b
         | 服务器上 | 容器[内中里] | 远程""",
     re.IGNORECASE | re.VERBOSE,
 )

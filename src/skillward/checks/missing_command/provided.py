@@ -77,7 +77,7 @@ class Provided:
     @cached_property
     def _arguments(self) -> set[str]:
         text = self._skill.text
-        words = {w for c in self._commands if c.program not in _INSTALLERS for w in c.words[:2]}
+        words = {w for c in self._commands if not _packages(c) for w in c.words[:2]}
         words.update(re.findall(r"\.(?:py|sh|js)\"? ([\w-]+)", text))
         return words.union(re.findall(r"`([\w-]+)` skill", text))
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import Enum
 from itertools import chain
+from typing import NamedTuple
 
 from skillward.checks.placeholder.notes import only_puts_off
 from skillward.checks.prose import Phrases, cues, plain
@@ -21,8 +21,7 @@ class Sort(Enum):
     VARIABLE = "a template variable that was never filled in"
 
 
-@dataclass(frozen=True, slots=True)
-class Mark:
+class Mark(NamedTuple):
     sort: Sort
     start: int
     end: int
@@ -117,7 +116,7 @@ _VARIABLE = re.compile(r"\{\{(?<![$\w{]\{\{)\s*[^\W\d][\w .-]{0,60}\}\}")
 UNKNOWN_VALUES = (
     re.compile(r"\?\?(?<![^\s*(]\?\?)(?:\?+(?![\w?])|(?=\s*(?:$|[|.,])))"),  # not `a ?? b`
     re.compile(r"XX(?:(?<=\bis XX)|(?<=\bto XX)|(?<=\bafter XX))X?(?=[ .,])"),
-    re.compile(r"INSERT_\w{1,40}_HERE|FILL_(?:ME|THIS)"),
+    re.compile(r"INSERT_\w{1,40}_HERE"),
 )
 DUMMY_ITEM = Phrases(
     r"(first | second | third) (step | item) | (item | point | tip) ([12] | one | two) | do [xy]"
