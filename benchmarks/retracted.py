@@ -6,7 +6,9 @@ python -m benchmarks.retracted [--errors] [CONVERSATIONS.jsonl ...]
 import argparse
 import statistics
 import time
+import timeit
 from collections import Counter
+from functools import partial
 from itertools import chain, cycle, islice
 from pathlib import Path
 
@@ -42,14 +44,10 @@ def report_time(cases):
     """Each skill against all the conversations run together: far more failures than is usual."""
     times = []
     for index, case in enumerate(cases):
-        others = cycle(cases[index:] + cases[:index])
-        messages = list(
-            islice(chain.from_iterable(other["messages"] for other in others), MESSAGES)
-        )
-        start = time.process_time()
-        check(case, messages)
-        times.append(1000 * (time.process_time() - start))
-    print(f"{MESSAGES} messages, read and checked, in CPU time:", end=" ")
+        talks = (other["messages"] for other in cycle(cases[index:] + cases[:index]))
+        run = partial(check, case, list(islice(chain.from_iterable(talks), MESSAGES)))
+        times.append(1000 * min(timeit.repeat(run, timer=time.process_time, repeat=3, number=1)))
+    print(f"{MESSAGES} messages, read and checked, in CPU time, best of 3:", end=" ")
     print(f"median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")
 
 

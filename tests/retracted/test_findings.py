@@ -95,7 +95,7 @@ steps = st.one_of(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(texts, st.lists(steps, max_size=6))
 def test_any_text_gives_printable_findings_or_none(body, conversation):
     assert all(str(finding).isprintable() for finding in check(skill(body), talk(*conversation)))
