@@ -1,6 +1,7 @@
 """The `skillward` command."""
 
 import gc
+import os
 import sys
 
 
@@ -12,8 +13,8 @@ def main() -> int:
         from skillward.hosts import claude_code
 
         code = claude_code.main(words[1:])
-        gc.freeze()  # the host is waiting, so spare it the collection that Python makes at exit
-        return code
+        sys.stdout.flush()
+        os._exit(code)  # the host is waiting, and should not wait for Python to tidy up
     from skillward.hosts.table import GROUPS
     from skillward.hosts.terminal import run
 

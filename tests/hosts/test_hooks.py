@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.hosts.hooks import Host
+from tests.ranking.ollama_server import OllamaServer
 from tests.support.cli import skillward_json
 from tests.support.skills import skill_text, write_skill
 
@@ -81,6 +82,16 @@ def test_another_agents_skills_are_guarded_but_routed_only_on_request(host, monk
     assert host.before("Write", file_path=file, content="plan")["permissionDecision"] == "deny"
     monkeypatch.setenv("HERMES_HOME", str(Path.home() / ".hermes"))
     assert str(file) in host.prompt("extract the tables from this PDF")
+
+
+def test_a_prompt_follows_the_settings_of_the_moment(host):
+    write_skill(host.skills, "pdf", description=PDF)
+    configure(host, "routing_mode: deterministic")
+    for _ in range(2):
+        assert "method=deterministic" in host.prompt("extract the tables from this PDF")
+    with OllamaServer() as server:
+        configure(host, json.dumps({"routing_mode": "hybrid", **server.settings}))
+        assert "method=hybrid" in host.prompt("extract the tables from this PDF")
 
 
 def test_a_clean_write_is_silent_and_can_be_undone(host):

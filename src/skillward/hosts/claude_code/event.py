@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from skillward.hosts.claude_code.folders import own_folders
+from skillward.hosts.claude_code.guest import GuestProfile
 from skillward.library import Library
 from skillward.profile import Profile, section
 from skillward.skills.roots import Root, hermes_roots, installed_roots
@@ -33,11 +34,13 @@ class Event:
 
     def offered(self) -> Library:
         """What prompts are routed among. Another agent's skills assume that agent's tools."""
+        guest = GuestProfile(self.profile.home, self.profile.hermes_home)
         if self.skills:
-            return Library.open(self.skills, self.profile)
+            return Library.open(self.skills, guest)
         own = _roots(filter(os.path.isdir, own_folders(self.host, self.cwd)))
-        hermes = hermes_roots(self.profile) if os.environ.get("HERMES_HOME") else []
-        return Library(self.profile, [*own, *hermes])
+        if os.environ.get("HERMES_HOME"):
+            return Library(self.profile, [*own, *hermes_roots(self.profile)])
+        return Library(guest, own)
 
     def guarded(self, also: Iterable[str] = ()) -> Library:
         """Every installed host's skills, since the agent can write to any of them."""

@@ -19,6 +19,7 @@ from skillward.store import notices
 from skillward.text import printable
 
 _ATTEMPTS = 4
+_EMBEDDING_SECONDS = 3
 
 
 def route(event: Event) -> Answer:
@@ -44,6 +45,12 @@ def _plan(event: Event, router: Router, prompt: str) -> Plan | None:
     used = library.records.rows("SELECT target FROM uses WHERE conversation = ?", event.session)
     folders = {str(library.profile.path(target)) for (target,) in used}
     entries = router.shelf().entries
+    if library.settings.routing_mode in ("embedding", "hybrid"):
+        from skillward.services.deadline import within
+
+        # Nothing of this process lives on to embed in the background. What is done is kept.
+        with suppress(TimeoutError):
+            within(_EMBEDDING_SECONDS, router.prepare)
     known = [name for name, entry in entries.items() if entry.path in folders] if folders else []
     for _ in range(_ATTEMPTS):
         plan = router.route(prompt, Conversation(event.session, known, only_by_name=barred))
