@@ -7,9 +7,8 @@ import os
 import re
 import zlib
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from skillward.checks.context import Twin
 from skillward.library import Library
@@ -30,8 +29,7 @@ _ABOUT_THE_MACHINE = ("installed", "subcommands", "has_tool", "nearest_tool")
 _TOP = re.compile(r"((?:\.\./)*+[^/.][^/]*)/(?!.*\.\.)")
 
 
-@dataclass(frozen=True)
-class Subject:
+class Subject(NamedTuple):
     """The skill that a question is about."""
 
     path: str
@@ -65,7 +63,7 @@ class World:
     @cached_property
     def born_in_review(self) -> frozenset[str]:
         rows = self.library.records.rows("SELECT target FROM births WHERE actor = 'review'")
-        return frozenset(row["target"] for row in rows)
+        return frozenset(str(self.library.profile.path(row["target"])) for row in rows)
 
     @cached_property
     def has_evidence(self) -> bool:
@@ -124,7 +122,7 @@ class Witness:
             return False
         whole = f"{self._subject.path}/{path}"
         # The second spelling holds for a skill whose folder has not been made yet.
-        found = os.path.exists(whole) or (".." in path and os.path.exists(os.path.normpath(whole)))
+        found = _is_there(whole) or (".." in path and _is_there(os.path.normpath(whole)))
         kept = found and os.path.normpath(path) not in self._subject.removed
         return self._noted("exists", (path,), kept)
 
@@ -135,8 +133,7 @@ class Witness:
     def from_review(self) -> bool:
         answer = self._subject.from_review
         if answer is None:
-            target = self._world.library.profile.key(self._subject.path)
-            answer = target in self._world.born_in_review
+            answer = self._subject.path in self._world.born_in_review
         return self._noted("from_review", (), answer)
 
     def attempts(self) -> Sequence[Attempt]:
@@ -148,6 +145,14 @@ class Witness:
     def _noted(self, question: str, arguments: tuple[str, ...], answer: T) -> T:
         self._answers[question, arguments] = answer
         return answer
+
+
+def _is_there(path: str) -> bool:
+    """Several times quicker than `os.path.exists` where it is not."""
+    try:
+        return os.access(path, os.F_OK)
+    except ValueError:
+        return False
 
 
 def _in_short(answer: object) -> str:

@@ -7,9 +7,9 @@ import os
 import time
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -20,34 +20,35 @@ from skillward.verify.runs import note_runs
 from skillward.verify.stages import StageResult
 from skillward.verify.verdict import Examination, Fact, Status, Verdict
 
-_FINDINGS = msgspec.json.Decoder(list[Finding])
-_FACTS = msgspec.json.Decoder(list[Fact])
+_FINDINGS = msgspec.json.Decoder(tuple[Finding, ...])
+_FACTS = msgspec.json.Decoder(tuple[Fact, ...])
 _RESULT = msgspec.json.Decoder(StageResult)
 
 
-@dataclass(frozen=True)
-class Saved:
+class Saved(NamedTuple):
     """The last verdict on a skill."""
 
     digest: str
     stamp: int
     examination: Examination
     same_rules: bool
+    results: Sequence[StageResult]
     peers: str
     """The state of all the library's descriptions, when the facts were last seen to hold."""
-    results: Sequence[StageResult]
     status: Status
+    warnings: str
     renewed_at: float | None
     model: str | None
 
 
-@dataclass(frozen=True)
-class Judged:
+class Judged(NamedTuple):
     verdict: Verdict
     examination: Examination
     digest: str
     stamp: int = 0
     peers: str = ""
+    unchanged: bool = False
+    """Whether the store holds this very verdict already."""
 
 
 def saved_verdicts(library: Library, targets: Sequence[str]) -> dict[str, Saved]:
@@ -59,19 +60,20 @@ def saved_verdicts(library: Library, targets: Sequence[str]) -> dict[str, Saved]
         wanted,
     ):
         results.setdefault(target, []).append(_RESULT.decode(result))
+    columns = "target, digest, stamp, findings, facts, rules"
+    columns += ", peers, status, warnings, renewed_at, model"
     return {
-        row["target"]: Saved(
-            row["digest"],
-            row["stamp"],
-            Examination(_FINDINGS.decode(row["findings"]), _FACTS.decode(row["facts"])),
-            row["rules"] == _rules_version(),
-            row["peers"],
-            results.get(row["target"], ()),
-            row["status"],
-            row["renewed_at"],
-            row["model"],
+        target: Saved(
+            digest,
+            stamp,
+            Examination(_FINDINGS.decode(findings), _FACTS.decode(facts)),
+            rules == _rules_version(),
+            results.get(target, ()),
+            *rest,
         )
-        for row in store.rows(f"SELECT * FROM verdicts {chosen}", wanted)
+        for target, digest, stamp, findings, facts, rules, *rest in store.rows(
+            f"SELECT {columns} FROM verdicts {chosen}", wanted
+        )
     }
 
 
@@ -82,16 +84,25 @@ def save(library: Library, judged: Sequence[Judged], model: str | None, began: f
         with store.transaction():
             since = "SELECT target FROM verdicts WHERE verified_at > ? AND verified_at <= ?"
             newer = {row["target"] for row in store.rows(since, began, time.time())}
-            rows = []
+            rows, confirmed = [], []
             for one in judged:
                 target = library.profile.key(one.verdict.folder)
-                if target not in newer or one.verdict.results:
+                if one.unchanged:
+                    confirmed.append(target)
+                elif target not in newer or one.verdict.results:
                     rows.append(_row(target, one, model))
                 for result in one.verdict.results:
                     _save_result(library, target, one, result)
             store.run_many(_SAVE, rows)
+            if confirmed := [target for target in confirmed if target not in newer]:
+                store.run(_CONFIRM, time.time(), model, json.dumps(confirmed))
     except StoreError as error:  # the verdicts hold whether or not they can be kept
         library.report(str(error))
+
+
+def warning_lines(verdict: Verdict) -> str:
+    findings = (*verdict.findings, *verdict.earlier)
+    return _encoded([f"{f.rule}: {f.message}" for f in findings if not f.blocking])
 
 
 def _save_result(library: Library, target: str, one: Judged, result: StageResult) -> None:
@@ -105,14 +116,12 @@ def _save_result(library: Library, target: str, one: Judged, result: StageResult
 
 def _row(target: str, one: Judged, model: str | None) -> tuple[object, ...]:
     verdict, examination = one.verdict, one.examination
-    findings = [*verdict.findings, *verdict.earlier]
-    warnings = [f"{f.rule}: {f.message}" for f in findings if not f.blocking]
     return (
         *(target, one.digest, one.stamp, "" if examination.not_run else _rules_version()),
         *(one.peers, _encoded(examination.facts), _encoded(examination.findings)),
         *(
             verdict.recorded_status,
-            _encoded(warnings),
+            warning_lines(verdict),
             verdict.success and not verdict.incomplete,
             not verdict.success,
         ),
@@ -144,6 +153,12 @@ ON CONFLICT (target) DO UPDATE SET
     ),
     passed = passed + excluded.passed, failed = failed + excluded.failed,
     model = coalesce(excluded.model, iif(digest = excluded.digest, model, NULL))
+"""
+_CONFIRM = """
+UPDATE verdicts SET
+    verified_at = ?, model = coalesce(?, model),
+    passed = passed + (status != 'failed'), failed = failed + (status = 'failed')
+WHERE target IN (SELECT value FROM json_each(?))
 """
 
 

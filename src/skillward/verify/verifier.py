@@ -17,7 +17,7 @@ from skillward.text import excerpt
 from skillward.verify import failing
 from skillward.verify.facts import Subject, Witness, World
 from skillward.verify.runs import failures_in_a_row
-from skillward.verify.saved import Judged, Saved, save, saved_verdicts
+from skillward.verify.saved import Judged, Saved, save, saved_verdicts, warning_lines
 from skillward.verify.stages import STATIC_ONLY, STRIKES, StageResult, Stages, declares_tests
 from skillward.verify.twins import Twins
 from skillward.verify.verdict import Examination, Fact, Verdict
@@ -135,7 +135,14 @@ class Verifier:
         verdict = self._verdict(
             entry.name, entry.folder, entry.fields, examination, (), standing, earlier
         )
-        return Judged(verdict, examination, digest, entry.stamp, world.peers)
+        unchanged = (
+            saved is not None
+            and examination is saved.examination
+            and (saved.stamp, saved.peers) == (entry.stamp, world.peers)
+            and saved.warnings == warning_lines(verdict)
+            and saved.status == verdict.recorded_status
+        )
+        return Judged(verdict, examination, digest, entry.stamp, world.peers, unchanged)
 
     def _sorted(
         self, kept: Sequence[StageResult], entry: Entry, digest: str
