@@ -1,5 +1,4 @@
 import shutil
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -36,7 +35,7 @@ def findings(verb, exit_code):
 
 def test_every_command_and_setting_of_the_predecessor_exists():
     assert {*OLD_COMMANDS} <= {verb.name for group in predecessor.GROUPS.values() for verb in group}
-    assert {*OLD_SETTINGS} <= {field.name for field in fields(Settings)}
+    assert {*OLD_SETTINGS} <= {*Settings.declared}
 
 
 @pytest.mark.parametrize("routed", [False, True])

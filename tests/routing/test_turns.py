@@ -6,6 +6,7 @@ import pytest
 
 from skillward.routing.router import Conversation
 from skillward.routing.turn import Ids, RoutedTurn
+from skillward.skills.conversation.results import Outcome, judge_result
 from skillward.store import uses
 from tests.routing.library import FILL_FORM, PDF, SMALL_TALK
 from tests.support.cli import skillward, skillward_json
@@ -45,6 +46,16 @@ def test_parallel_calls_are_one_block_and_blocks_run_out(home):
     turn = Turn(home)
     assert [bool(turn.admit(batch)) for batch in "aabbcd"] == [True] * 4 + [False] * 2
     assert (turn.guard.status, turn.guard.block_count) == ("exhausted", 2)
+
+
+def test_a_reply_does_not_run_in_part(home):
+    home.configure(enforcement_mode="primary")
+    turn = Turn(home)
+    refusals = [turn.admit("a"), turn.load("pdf-forms", batch="a").admit("a")]
+    assert not turn.admit("b")
+    # What is read from a transcript later must not take a block for a failure of a skill.
+    judged = {judge_result(json.dumps({"error": refusal})).outcome for refusal in refusals}
+    assert (all(refusals), judged) == (True, {Outcome.TRANSIENT})
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 
 from skillward.routing import bundled
 from skillward.routing.diagnostics import Check
@@ -48,7 +47,7 @@ def _converse(router: Router, entry: Entry, plan: Plan, mode: Mode) -> Iterator[
     refused = primary(f"{entry.description} Do not use the {name} skill.") != name
     yield _check("negation", refused, f"{name} is left out when it is ruled out")
 
-    guard = Guard(plan.steps, replace(settings, enforcement_mode="all"))
+    guard = Guard(plan.steps, settings.but(enforcement_mode="all"))
     held = guard.admit(0) is not None
     for step in plan.steps:
         guard.saw_load(step.name, worked=True, batch=1)

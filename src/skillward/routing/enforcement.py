@@ -62,14 +62,17 @@ class Guard:
 
     def admit(self, batch: int) -> str | None:
         """Why a tool that does the task may not run yet; nothing if it may."""
-        if self._gave_way or not (waiting := self._waiting()):
+        waiting = self._waiting()
+        if batch in self._blocked and not waiting:  # it may rest on the call that did not run
+            return "Not run: an earlier call of this reply was blocked. Try again in the next."
+        if self._gave_way or not waiting:
             return None
         if self.mode == "warn" or (batch not in self._blocked and self.block_count >= self._cap):
             self._gave_way = "warned" if self.mode == "warn" else "exhausted"
             return None
         self._blocked.add(batch)
         calls = ", then ".join(f'skill_view(name="{quoted(step.load_as)}")' for step in waiting)
-        return f"Not run: this task has skills to load first. Call {calls}. Then call this again."
+        return f"Not run: load skills first. Call {calls}, and try again in a later reply."
 
     def fail(self) -> None:
         """A guard that has lost track lets everything pass."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -20,7 +21,8 @@ _FINDING_SKILLS = (_LOAD, "skills_list", "find_skill", "verify_skill")
 # How these end says nothing of the skill that the agent follows.
 _BOOKKEEPING = (*_FINDING_SKILLS, "skill_manage", "memory", "todo", "clarify", "session_search")
 _OPEN_TURNS = 256  # a turn that raises is never ended
-_FIRST_INDEX_SECONDS = 20
+_INDEX_SECONDS = 10
+_UNATTENDED_INDEX_SECONDS = 120  # such a process ends with its turn, and its indexing with it
 
 
 class Routing:
@@ -38,13 +40,15 @@ class Routing:
             )
             self._warming.start()
 
-    def is_ready(self) -> bool:
+    def is_ready(self, platform: str) -> bool:
         """Only a process's first prompt waits. Until there is an index, the others go unrouted."""
         if not self._waited:
             settings = self.runtime.library.settings
             if not self._warming:
                 self.warm_up(embed=settings.deep_refresh_on_start)
-            if self._indexed.wait(_FIRST_INDEX_SECONDS) and self._warming:
+            scripted = internals.is_unattended(platform) or (platform == "cli" and not os.isatty(0))
+            patience = _UNATTENDED_INDEX_SECONDS if scripted else _INDEX_SECONDS
+            if self._indexed.wait(patience) and self._warming:
                 self._warming.join(settings.embedding_timeout_seconds)
             self._waited = True
         return self._indexed.is_set()
@@ -78,7 +82,7 @@ def begin(
     **_: Any,
 ) -> dict[str, str] | None:
     routing, agent = runtime.part(Routing), program.calling_agent()
-    if internals.actor(platform) != "chat" or not routing.is_ready():
+    if internals.actor(platform) != "chat" or not routing.is_ready(platform):
         return None
     for place, (key, turn) in enumerate(reversed(list(routing.turns.items()))):
         if place >= _OPEN_TURNS or turn.ids.session_id == session_id:
