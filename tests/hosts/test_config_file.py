@@ -40,6 +40,8 @@ SAMPLES = {
     "document marker": "---\nmodel: x\n",
     "only comments": "# Nothing yet\n",
     "empty": "",
+    "line separator": '{\n  "a": "one\u2028two"\n}\n',
+    "anchors": "base: &base\n  a: 1\nplugins:\n  <<: *base\n  enabled:\n  - x\n",
     "json": json.dumps({"a": "é", "plugins": {"enabled": ["x"]}}, indent=4) + "\n",
     "json by hand": '{\n\t"allow": ["a", "b"],\n\t"model": "x"\n}',
 }
@@ -72,6 +74,13 @@ def test_what_the_user_changed_since_is_not_set_back(tmp_path):
     path.write_text(path.read_text().replace("36500", "200") + "# Added later\n")
     edit(path, reverses)
     assert path.read_text() == "model: x\ncurator:\n  archive_after_days: 200\n# Added later\n"
+
+
+def test_the_comments_after_a_removed_item_stay(tmp_path):
+    (path := tmp_path / "config.yaml").write_text(COMMENTED)
+    edit(path, [Edit("remove", ("plugins", "enabled"), "other", keep=2)])
+    assert yaml.safe_load(path.read_text())["plugins"] == {"enabled": []}
+    assert all(line in path.read_text() for line in ("# Mine", "# Housekeeping", "# spaced out"))
 
 
 def test_a_link_and_a_mode_are_kept(tmp_path):

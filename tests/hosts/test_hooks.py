@@ -112,6 +112,18 @@ def test_a_broken_skill_is_denied_in_a_folder_that_does_not_exist_yet(host, root
     assert "frontmatter" in reply["permissionDecisionReason"]
 
 
+@pytest.mark.parametrize("kept_in", ["dotfiles", "~/.hermes/skills"])
+def test_a_linked_skill_has_one_history_by_either_path(host, kept_in):
+    real = write_skill(host.project / Path(kept_in).expanduser())
+    (link := host.skills / "demo").symlink_to(real)
+    for folder in (link, real):
+        assert host.before("Edit", file_path=folder / "SKILL.md", old_string="name", new_string="[")
+    for number, folder in enumerate((link, real)):
+        host.write(folder / "notes.md", f"Note {number}.")
+    changes = skillward_json("history")
+    assert len(changes) == 3 and len({change["path"] for change in changes}) == 1
+
+
 def test_a_skill_outside_every_library_is_left_alone_unless_named(host):
     file = host.project / "fixtures/demo/SKILL.md"
     assert host.write(file, "No frontmatter.") == {}
@@ -229,6 +241,19 @@ def test_codex_patches_are_judged_before_and_recorded_after(codex):
     write_skill(codex.skills, body=body, files={"references/guide.md": "B\n"})
     assert codex.after("apply_patch", command=whole) == {}
     assert history("demo") == [("patch", "chat"), ("baseline", "unknown")]
+
+
+def test_codex_deletes_are_kept_and_guarded(codex):
+    folder = write_skill(codex.skills, body="1. Follow [it](a.md).", files={"a.md": "A\n"})
+    delete, unlink = (patch(f"*** Delete File: {folder}/{name}") for name in ("SKILL.md", "a.md"))
+    assert "a.md" in codex.before("apply_patch", command=unlink)["permissionDecisionReason"]
+    assert codex.before("apply_patch", command=delete) == {}
+    (folder / "SKILL.md").unlink()
+    codex.after("apply_patch", command=delete)
+    assert history("demo")[0] == ("delete", "chat")
+    skillward_json("restore", "demo")
+    assert codex.before("apply_patch", command=patch(f"*** Add File: {folder}/SKILL.md", "+plan"))
+    assert "failed" in codex.before("apply_patch", command=delete)["permissionDecisionReason"]
 
 
 def test_codex_cannot_ask_so_its_write_waits_in_the_queue(codex):

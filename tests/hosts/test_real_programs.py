@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from skillward.profile import Profile
 from tests.hosts.programs import claude, codex, needs
 from tests.support.cli import skillward_json
 from tests.support.model import call
@@ -75,6 +76,23 @@ def test_a_passing_gate_leaves_the_question_to_claude_code(project):
     run = claude("Edit it", [[call("Read", file_path=str(file))], [edit]], cwd=project)
     assert "permission" in run.after(edit)
     assert file.read_text() == skill_text() and actions("demo") == [("baseline", "unknown")]
+
+
+@needs("claude")
+def test_a_doubtful_write_needs_the_user_even_where_edits_are_accepted(project):
+    (skills := project / "skills").mkdir()
+    skillward_json("init", "--yes", "--host", "claude-code")
+    (Profile.find().home / "config.yaml").write_text("gate_mode: approval")
+    settings = Path.home() / ".claude/settings.json"
+    settings.write_text(settings.read_text().replace("claude-code", "claude-code --skills skills"))
+    bodies = {"sound": "1. Start.", "doubtful": "1. Start.\n\nTODO: fill in the remaining steps"}
+    sound, doubtful = (
+        call("Write", file_path=str(skills / name / "SKILL.md"), content=skill_text(name, body))
+        for name, body in bodies.items()
+    )
+    run = claude("Save", [[sound], [doubtful]], "--permission-mode", "acceptEdits", cwd=project)
+    assert [folder.name for folder in skills.iterdir()] == ["sound"]
+    assert "placeholder" in run.after(doubtful)
 
 
 @needs("claude")

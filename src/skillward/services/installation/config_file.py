@@ -61,7 +61,7 @@ class ConfigFile:
 
     def _edited(self) -> str:
         """A dump respells a file in small ways, so only what two dumps differ in is taken."""
-        lines, original = self._text.splitlines(), self._load(self._text)
+        lines, original = _lines(self._text), self._load(self._text)
         styles = _INDENTS[:1] if self._is_json else _INDENTS
         dumps = {style: self._dump(original, style) for style in styles}
         style = max(dumps, key=lambda style: len({*lines} & {*dumps[style]}))
@@ -90,7 +90,7 @@ class ConfigFile:
         yaml.indent(*style)
         if data:
             yaml.dump(data, text)
-        return text.getvalue().splitlines()
+        return _lines(text.getvalue())
 
     def _read(self) -> bytes | None:
         return self.path.read_bytes() if self.path.exists() else None
@@ -111,6 +111,11 @@ def _yaml() -> YAML:
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, 1_000_000
     return yaml
+
+
+def _lines(text: str) -> list[str]:
+    """`splitlines` would also split at a form feed or U+2028 inside a value."""
+    return text.removesuffix("\n").split("\n") if text else []
 
 
 def _is_json(text: str) -> bool:
