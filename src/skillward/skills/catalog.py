@@ -1,7 +1,5 @@
 """The skills under some roots, kept on disk so that a new process parses only what changed."""
 
-from __future__ import annotations
-
 import marshal
 import os
 import sys
@@ -50,7 +48,7 @@ class Entry(NamedTuple):
     def category(self) -> str:
         return os.path.dirname(self.path[len(str(self.root.path)) + 1 :])
 
-    def load(self) -> Skill:
+    def load(self) -> "Skill":
         from skillward.skills.skill import Skill
 
         return Skill.load(self.folder)
@@ -119,7 +117,7 @@ class Catalog:
         """Let `load` reuse what `refresh` parsed, for a caller that will load all of it."""
         self._scanner.fresh = {}
 
-    def load(self, entry: Entry) -> Skill:
+    def load(self, entry: Entry) -> "Skill":
         return (self._scanner.fresh or {}).pop(entry.path, None) or entry.load()
 
     def at(self, folder: Path | str) -> Entry | None:

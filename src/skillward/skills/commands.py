@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import Literal
 from weakref import WeakKeyDictionary
 
@@ -163,15 +162,16 @@ def snippets_of(skill: Skill) -> tuple[Snippet, ...]:
 def _read(document: Document) -> Iterator[Snippet]:
     left = MAX_CHARS
     calling = set(document.blocks_with(("terminal(", "subprocess.", "os.system(")))
-    calling.update(b for b in document.blocks_matching(_RUN_WITH_OPTION) if b.is_prose)
+    calling.update(block for block in document.blocks_matching(_RUN_WITH_OPTION) if block.is_prose)
     for block in document.blocks:
-        if block.kind == "code" or block.raw_spans or block in calling:
-            calls = _calls(block) if block in calling else ()
-            for text, line, form, span in chain(_sources(block), calls):
-                left -= len(text) + 32  # many short pieces cost more than their length
-                if left < 0:
-                    return
-                yield Snippet(parse_shell(text, line), form, block, span, document)
+        sources = [*_sources(block)] if block.kind == "code" or block.raw_spans else []
+        if block in calling:
+            sources += _calls(block)
+        for text, line, form, span in sources:
+            left -= len(text) + 32  # many short pieces cost more than their length
+            if left < 0:
+                return
+            yield Snippet(parse_shell(text, line), form, block, span, document)
 
 
 def _sources(block: Block) -> Iterator[tuple[str, int, Form, Span | None]]:

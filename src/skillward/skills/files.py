@@ -1,7 +1,5 @@
 """The files of a skill, on disk or in memory: one type for checks, the gate and history."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Mapping
@@ -32,11 +30,11 @@ class File(NamedTuple):
     """The path to read, or the content itself."""
 
     @classmethod
-    def of(cls, content: bytes, mode: int = stat.S_IFREG | 0o644) -> File:
+    def of(cls, content: bytes, mode: int = stat.S_IFREG | 0o644) -> "File":
         return cls(mode, len(content), content)
 
     @classmethod
-    def at(cls, path: str | Path) -> File:
+    def at(cls, path: str | Path) -> "File":
         status = os.lstat(path)
         if stat.S_ISDIR(status.st_mode):
             return cls.of(b"", status.st_mode)

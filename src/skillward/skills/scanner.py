@@ -4,8 +4,6 @@ A walk in which nothing changed lists no folder and opens no file. It asks for t
 path that it knows, and a new file shows in the status of the folder that holds it.
 """
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Container, Iterator, Mapping, Sequence

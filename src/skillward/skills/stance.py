@@ -25,7 +25,6 @@ _USE_CHINESE = ("用", "通过")
 _JOINED = re.compile(
     r"`[^`]*`(?:[\s,，、/]|\b(?:and|or|then|followed by|nor)\b|或|和|然后|再)*$", re.IGNORECASE
 )
-_BEFORE_LONE_WORD = re.compile(r"`(?:(?<=un `)|(?<=ute `)|(?<=oke `)|(?<=ugh `)|(?<=行 `))")
 _INTRODUCTION = re.compile(
     r"\b(?:(?:re-?)?run|execute|commands?|terminal|shell)\b|运行|执行|命令", re.IGNORECASE
 )
@@ -100,7 +99,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 def may_say_to_run(text: str) -> bool:
     """A quick test for blocks in which a lone word in backticks might be a command."""
-    return bool(_BEFORE_LONE_WORD.search(text))
+    return "un `" in text or "ute `" in text or "oke `" in text or "ugh `" in text or "行 `" in text
 
 
 def says_to_run(block: Block, span: Span) -> bool:

@@ -1,7 +1,5 @@
 """Whether the host would offer a skill, by the rules that Hermes applies to its own list."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Collection, Iterable

@@ -55,8 +55,9 @@ _NUMBER = r"(\d{4,5})\b (?![.-]\d)"
 _PORT_AFTER_COLON = (
     re.compile(r":\d{4}"),
     pattern(rf"""
-        (?: localhost | 127\.0\.0\.1 | 0\.0\.0\.0 | \[::1\] | host\.docker\.internal
-          | -i\s?(?:tcp|TCP)? | (?:on|grep)\s`? ) : {_NUMBER}
+        : (?: (?<=localhost:) | (?<=127\.0\.0\.1:) | (?<=0\.0\.0\.0:) | (?<=\[::1\]:)
+            | (?<=\.docker\.internal:) | (?<=-i:) | (?<=-i\s:) | (?<=[i\s](?:tcp|TCP):)
+            | (?<=on\s:) | (?<=on\s`:) | (?<=grep\s:) ) {_NUMBER}
     """),
 )
 _PORT_BY_NAME = (

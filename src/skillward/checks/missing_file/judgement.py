@@ -7,7 +7,7 @@ from enum import Enum
 from functools import cached_property
 
 from skillward.checks.missing_file import vocabulary as words
-from skillward.checks.missing_file.mentions import USUAL_FOLDERS, Mention
+from skillward.checks.missing_file.mentions import GUIDES, USUAL_FOLDERS, Mention
 from skillward.skills.document import Block
 from skillward.skills.skill import Skill
 
@@ -149,8 +149,8 @@ class Judge:
 
     def _is_further_reading(self, name: str, before: str) -> bool:
         """ "See FORMS.md", in a skill that has no project for it to be in."""
-        is_guide = words.GUIDE.fullmatch(name.lower())
-        return bool(is_guide) and _is_pointer(before) and not self._works_elsewhere
+        is_guide = name.endswith(".md") and name[:-3].lower().endswith(GUIDES)
+        return is_guide and _is_pointer(before) and not self._works_elsewhere
 
     def _is_foreign(self, mention: Mention, before: str, after: str, consulted: int) -> bool:
         if mention.form == "link":  # it is resolved from this file, whatever the sentence says

@@ -59,6 +59,12 @@ _OWN_WORDS = ("bundled", "included", "ompan", "{basedir}", "../", "技能", "带
 _NAME = re.compile(
     r"(?:(?:python3?|bash|sh|node|uv run) )?(?P<path>(?!\.\w)[\w./-]{1,200})(?: -.*| <.*)?"
 )
+GUIDES = (
+    *("reference", "example", "examples", "forms", "advanced", "guide", "sheet", "checklist"),
+    *("recipes", "faq", "usage", "troubleshooting", "patterns", "details", "template", "templates"),
+)
+"""What skills call their second page."""
+_NEAR_GUIDE = re.compile(r"\.md(?:" + "|".join(rf"(?<={name}\.md)" for name in GUIDES) + ")")
 _POINTED_AT = re.compile(r"(?:ee|ead|onsult|efer to) `?(\w[\w-]{0,60}\.md)\b")
 _NOT_RELATIVE = re.compile(
     r"[/~\\?#]|[\w+.-]{1,30}:|www\.|[\w.-]{1,100}\.(?:com|org|net|io|dev|ai|cn)(?:/|$)|[^/]*@"
@@ -95,7 +101,7 @@ def find_mentions(skill: Skill) -> Iterator[Mention]:
     hinted = {
         *document.blocks_matching(_NEAR_SKILL),
         *document.blocks_with([*_OWN_WORDS, *unusual]),
-        *(block for block in document.blocks_with([".md"]) if _POINTED_AT.search(block.text)),
+        *document.blocks_matching(_NEAR_GUIDE),
     }
     hinted.update(_introduced_by(hinted, document))
     supported = set(document.blocks_matching(_NEAR_SUPPORT))

@@ -46,12 +46,6 @@ TEXT_TO_WRITE = re.compile(
 )
 """Before a link: it is quoted from another document, or is to be written into one."""
 
-GUIDE = re.compile(
-    r"[\w-]*(?:reference|examples?|forms|advanced|guide|cheat-?sheet|checklist|recipes|faq|usage"
-    r"|troubleshooting|patterns|details|templates?)\.md"
-)
-"""What skills call their second page."""
-
 HELPER = _any(r"helpers? | wrappers? | (?:is|are)~provided", "辅助脚本")
 FILES_HEADING = _any(r"scripts? | templates? | assets | examples | files", "脚本 | 模板")
 

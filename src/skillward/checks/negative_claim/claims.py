@@ -103,9 +103,11 @@ def find_claims(skill: Skill) -> Iterator[Claim]:
     current, text = None, ""
     taken = 0
     for block, at, cue in prose.find(_CUES):
+        if block.kind == "code" and not _is_said(block, at):
+            continue
         if block is not current:
             current, text, taken = block, plain(block.text), 0
-        if at < taken or not _is_said(block, at):
+        if at < taken:
             continue
         for wording in _BY_CUE[cue]:
             start = max(taken, at - _BEFORE_CUE)

@@ -30,7 +30,7 @@ class Mark(NamedTuple):
 MARKER_CUES = cues("todo to+do tbd fixme xxx wip tba tbc placeholder stub")
 PROMISE_CUES = cues(
     """lorem later soon written filled documented construction unfinished omitted truncated
-    unchanged blah goes stub follow"""
+    unchanged blah goes stub to+follow"""
 )
 CHINESE_CUE = Phrases(
     marks="[待补占] | 此处 | 这里 | [写想][完好] | 再写 | [编填撰]写 | 完善 | [工设]中"

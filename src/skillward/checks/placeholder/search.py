@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from itertools import chain
 
 from skillward.checks.placeholder import marks, notes
@@ -20,7 +19,8 @@ from skillward.skills.document import Block, Document
 from skillward.skills.skill import Skill
 
 _CUES = marks.CUES | notes.CUES
-_SHORT = 120
+_LONGEST = {"code": NEAR, "paragraph": 120, "html": 120, "item": 14}
+"""A longer block is not a gap as a whole."""
 _REACH = 60  # characters on each side of a cue
 _NO_WORK = re.compile(
     r"$|#|//|--|def |pass$|raise NotImplemented|\.\.\.$|echo .(?i:not impl|todo)|TODO|TBD|FIXME"
@@ -38,9 +38,11 @@ def find_marks(skill: Skill) -> Iterator[tuple[Block, Mark]]:
         elif not is_quoted(block.text, mark.start):
             yield block, mark
     for block in skill.document.blocks:
+        if len(block.text) >= _LONGEST.get(block.kind, 0):
+            continue
         if block.kind == "code":
             yield from ((block, mark) for mark in _stubbed(block))
-        elif len(block.text) < _SHORT and (sort := _as_a_whole(block, skill.document)):
+        elif sort := _as_a_whole(block, skill.document):
             yield block, Mark(sort, 0, len(block.text))
 
 
@@ -48,7 +50,7 @@ def _as_a_whole(block: Block, document: Document) -> Sort | None:
     if block.text in _ELLIPSES:
         return Sort.FILLER if _is_elided(block, document) else None
     if block.kind == "item":
-        if len(block.text) > 13 or not marks.DUMMY_ITEM.fills(plain(block.text)):
+        if not marks.DUMMY_ITEM.fills(plain(block.text)):
             return None
         after = document.after(block)
         return None if after and after.parent is block else Sort.PROMPT
@@ -71,9 +73,11 @@ def _worded(prose: Prose) -> Iterator[tuple[Block, Mark]]:
             yield block, Mark(Sort.NOTE, *span)
     for block, start, end in _stretches(places, marks.MARKER_CUES):
         yield from ((block, mark) for mark in marks.markers(block.text, start, end))
-    lowered = cache(plain)
+    current, lowered = None, ""
     for block, start, end in _stretches(places, marks.PROMISE_CUES):
-        yield from ((block, mark) for mark in marks.promises(lowered(block.text), start, end))
+        if block is not current:
+            current, lowered = block, plain(block.text)
+        yield from ((block, mark) for mark in marks.promises(lowered, start, end))
     for block in dict.fromkeys(block for block, _, cue in places if cue in marks.CUES):
         yield from _filler(block)
     for block in prose.chinese:
@@ -129,7 +133,7 @@ def _is_comment_on_commands(block: Block, mark: Mark) -> bool:
 def _stubbed(block: Block) -> Iterator[Mark]:
     """Other code is full of deliberate gaps, unless a gap is all that it has."""
     text = block.text
-    if len(text) < NEAR and (text.count("\n") < 4 or "NotImplemented" in text or "pass\n" in text):
+    if text.count("\n") < 4 or "NotImplemented" in text or "pass\n" in text:
         lines = [line.strip() for line in text.splitlines()]
         if all(_NO_WORK.match(line) for line in lines):
             yield from marks.markers(text, 0, len(text))
