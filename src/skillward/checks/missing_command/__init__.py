@@ -52,7 +52,9 @@ from skillward.skills.skill import Skill
 # Not a path, a variable, a slot to fill in, a file or a PowerShell cmdlet.
 _PROGRAM = re.compile(r"[a-z][a-z0-9_+-]{0,62}[a-z0-9+]")
 _MAX_PROGRAMS = 300  # each may cost a search of the text; real skills run a few dozen
-_STAND_IN = re.compile(r"(?:my|your|some|example|other)[-_]|my(?:app|tool|cmd|command|script|cli)")
+_STAND_IN = re.compile(
+    r"(?:my|your|some|example|other)[-_]|my(?:app|tool|cmd|command|script|cli)|.*xxx"
+)
 # `if [ -f go.mod ]; then go build; fi` runs only in a project that has the program.
 _CONDITION = re.compile(r"\s*(?:if )?\[+ -[def] ")
 _SHORT_SKILL = 2500  # characters
@@ -130,13 +132,20 @@ def _is_to_run_here(snippet: Snippet, command: SimpleCommand) -> bool:
     inline = snippet.span if snippet.form == "inline" else None
     if inline and not has_option and _is_phrase(snippet.block, inline, command):
         return False
-    if _CONDITION.match(snippet.line_of(command)):
+    if _CONDITION.match(snippet.line_of(command)) or _is_an_alternative(snippet, command):
         return False
     return not (
         snippet.reads_as_prose(command)
         or runs_elsewhere(snippet, command)
         or snippet.warns_against(command)
     )
+
+
+def _is_an_alternative(snippet: Snippet, command: SimpleCommand) -> bool:
+    """One of several ways, each under a comment such as `# yarn` or `# or`."""
+    at = command.line - snippet.block.line
+    above = snippet.lines[at - 1].strip().lower() if at and not snippet.span else ""
+    return above in (f"# {command.program}", f"# with {command.program}", "# or")
 
 
 def _is_phrase(block: Block, span: Span, command: SimpleCommand) -> bool:

@@ -12,7 +12,8 @@ from skillward.checks.prose import Phrases, cues, names, plain
 
 CUES = cues("""
     yet later soon pending tomorrow eventually someday incomplete unfinished blank omitted someone
-    haven't need+to section+needs part+needs skill+needs this+needs under+development under+construction to+come to+be to+do to+self i'll
+    haven't need+to section+needs part+needs skill+needs this+needs
+    under+development under+construction to+come to+be to+do to+self i'll
     fill+in finish+this complete+this implement+this expand+this will+document will+write
     step+missing steps+missing
 """)
