@@ -1,7 +1,7 @@
 """Routes a prompt: ranks the library, selects, and lets the policy make a plan of that."""
 
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import cached_property
 from time import perf_counter
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -60,13 +60,11 @@ class Router:
         shelf = self.shelf(conversation.audience)
         looked = perf_counter()
         mode = mode or self.library.settings.routing_mode
-        previous = self._followed(prompt, conversation.id)
         hints, hints_failure = self._hints(prompt)
         ranking = self.ranker.rank(
             prompt,
             mode="deterministic" if mode == "model" else mode,
             weights=self._weights,
-            include=[previous] if previous else (),
             exclude={*shelf.withheld, *conversation.only_by_name},
             hints=hints,
         )
@@ -75,7 +73,7 @@ class Router:
         ranking = ranking._replace(candidates=known)
         selection, method, fallback = self._select(prompt, ranking, shelf, mode)
         used = "model" if method == "model" else ranking.mode
-        if not selection.primaries and (other := self._instead(prompt, ranking, shelf, previous)):
+        if not selection.primaries and (other := self._instead(prompt, conversation.id, shelf)):
             selection, method = other
         selected = perf_counter()
         refused = [candidate.name for candidate in known if candidate.refused]
@@ -164,27 +162,27 @@ class Router:
         return Selection(fitting, supporting), ranking.mode, fallback
 
     def _instead(
-        self, prompt: str, ranking: Ranking, shelf: Shelf, previous: str | None
+        self, prompt: str, conversation: str, shelf: Shelf
     ) -> tuple[Selection, Method] | None:
         """What may lead where no skill fits: the last primary skill, or Skillward's own guide."""
-        candidates: Sequence[Candidate] = ranking.candidates
-        if previous and not any(candidate.refused for candidate in candidates):
-            again = ranking.find(previous) or Candidate(previous, 0.0)
-            if not again.exclusion:
-                return Selection([again]), "followup"
+        if previous := self._followed(prompt, conversation):
+            return Selection([previous]), "followup"
         if bundled.names_skillward(prompt) and shelf.find(bundled.GUIDE):
             return Selection([Candidate(bundled.GUIDE, 100.0, requested=True)]), "explicit"
         return None
 
-    def _followed(self, prompt: str, conversation: str) -> str | None:
-        """The skill that this prompt would follow up on."""
+    def _followed(self, prompt: str, conversation: str) -> Candidate | None:
+        """The skill that this prompt follows up on, unless it rules a skill or this case out."""
         library = self.library
         if not (conversation and library.settings.followup_context_enabled):
             return None
         folder = followup.last_primary(library, conversation)
-        if not (folder and followup.is_followup(prompt)):
+        name = folder and next((e.name for e in self._entries if e.path == folder), None)
+        if not (name and followup.is_followup(prompt)):
             return None
-        return next((entry.name for entry in self._entries if entry.path == folder), None)
+        ranking = self.ranker.rank(prompt, mode="deterministic", include=[name])
+        again = ranking.find(name) or Candidate(name, 0.0)
+        return None if again.exclusion or any(c.refused for c in ranking.candidates) else again
 
     def _hints(self, prompt: str) -> tuple[dict[str, float], Fallback | None]:
         settings = self.library.settings
