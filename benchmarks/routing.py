@@ -3,6 +3,7 @@
     python -m benchmarks.routing [accuracy] [small] [unseen] [scale] [tokens]
 
 With no part named it runs all, in about a quarter of an hour. Needs the `semantic` extra.
+Times are processor time, which other work on the machine disturbs less.
 """
 
 from __future__ import annotations
@@ -79,9 +80,9 @@ def routed(
     folders = {name: entry.folder_name for name, entry in router.shelf().entries.items()}
     answers = []
     for prompt in prompts:
-        started = time.perf_counter()
+        started = time.thread_time()
         plan = router.route(prompt.text, mode=mode)
-        ms = 1000 * (time.perf_counter() - started)
+        ms = 1000 * (time.thread_time() - started)
         first = next((folders[c.name] for c in plan.candidates if c.score), None)
         answers.append(Answer(prompt, first, folders.get(plan.primary or ""), ms))
     return answers
@@ -91,8 +92,8 @@ def baseline(name: str) -> list[Answer]:
     """Its threshold is fitted here, on the same prompts, to pass 95% of its right answers."""
     best, scored = BASELINES[name](data.skills()), []
     for prompt in data.prompts():
-        started = time.perf_counter()
-        scored.append((prompt, *best(prompt.text), 1000 * (time.perf_counter() - started)))
+        started = time.thread_time()
+        scored.append((prompt, *best(prompt.text), 1000 * (time.thread_time() - started)))
     right = sorted(score for prompt, first, score, _ in scored if first in prompt.skills)
     enough = right[len(right) // 20]
     return [Answer(p, first, first if s >= enough else None, ms) for p, first, s, ms in scored]

@@ -38,6 +38,8 @@ _KIND_SHARES = {"right": 1.0, "abstain": 1.0, "absent": 0.2}
 _SMALL_LIBRARIES = {3: 50, 10: 50, 60: 14}
 _SMALL_SHARE = 0.25
 _TERSE_SHARE = 0.5
+_WHOLE_SHARE = 3.0  # the real prompts on the whole library: many authors, and the hardest refusals
+_HYBRID_CAUTION = 0.5  # hybrid mode is held to refusing more, and can afford to
 
 
 class Shortlist(NamedTuple):
@@ -82,13 +84,14 @@ class Measurements:
         words *= sum(weights.TERMS) / words[: len(weights.TERMS)].sum()
         terms, pairs = np.split(np.maximum(words[:-1], 0).round(2), [len(weights.TERMS)])
         fit = _fit_ranking([one for one in self.fits if one.repository != without])
+        hybrid = _fit_gate([one for one in self.hybrid_gate if one.repository != without])
         return {
             "TERMS": TermParts(*terms.tolist()),
             "PAIRS": PairParts(*pairs.tolist()),
             "STRONGEST_TERM": round(float(words[-1]), 2),
             "FIT": Fit(*(fit / fit[0]).round(2).tolist()),
             "GATE": _fit_gate([one for one in self.gate if one.repository != without]),
-            "HYBRID_GATE": _fit_gate([c for c in self.hybrid_gate if c.repository != without]),
+            "HYBRID_GATE": hybrid._replace(constant=round(hybrid.constant - _HYBRID_CAUTION, 2)),
         }
 
     def _trials(
@@ -99,7 +102,9 @@ class Measurements:
 
     def _gate_cases(self, mode: Mode) -> Iterator[GateCase]:
         """From the whole of both sets, and from small libraries drawn from them."""
-        for share, skills, prompts in self._sets:
+        for share, (_, skills, prompts) in zip(
+            (_WHOLE_SHARE, _TERSE_SHARE), self._sets, strict=True
+        ):
             yield from _weighed(self._trials(skills, prompts, mode), share)
         # Many skills that agents write are a description and a few lines.
         stubs = [skill.without_body() for skill in data.curated_skills()]

@@ -38,9 +38,9 @@ def _sample(name: str, description: str, body: str) -> Sample:
 
 
 def _ms(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
+    started = time.thread_time()
     work()
-    return 1000 * (time.perf_counter() - started)
+    return 1000 * (time.thread_time() - started)
 
 
 def _per_prompt(answer: Callable[[str], object]) -> list[float]:
@@ -68,9 +68,9 @@ def _bm25s(size: int, _: Path) -> list[float]:
     """It cannot change one skill: it builds again."""
     from benchmarks.routing_baselines import bm25
 
-    skills, started = list(_library(size)), time.perf_counter()
+    skills, started = list(_library(size)), time.thread_time()
     best = bm25(skills)
-    build = time.perf_counter() - started
+    build = time.thread_time() - started
     times = _per_prompt(best)
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     return [median(times), p95(times), 1000 * build, build, megabytes]

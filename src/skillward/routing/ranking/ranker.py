@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 from zlib import crc32
 
 from skillward import __version__
@@ -22,7 +22,7 @@ from skillward.routing.ranking.entry import FORMAT, Record, make_record
 from skillward.routing.ranking.index import Index, Snapshot
 from skillward.routing.ranking.mentions import without_negated
 from skillward.routing.ranking.pasted import split_prompt
-from skillward.routing.ranking.result import Fallback, Mode, Ranking
+from skillward.routing.ranking.result import Fallback, Mode, Ranking, Status
 from skillward.settings.ranking import RankingSettings
 
 if TYPE_CHECKING:
@@ -47,12 +47,6 @@ class Listed(Protocol):
         """Differs whenever the skill may have changed."""
 
     def load(self) -> Skill: ...
-
-
-class Status(NamedTuple):
-    indexed: int
-    embedded: int | None
-    """How many of them have a vector; nothing where the mode uses none."""
 
 
 class Ranker:

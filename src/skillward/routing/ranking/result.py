@@ -44,3 +44,9 @@ class Ranking(NamedTuple):
 
     def find(self, name: str) -> Candidate | None:
         return next((candidate for candidate in self.candidates if candidate.name == name), None)
+
+
+class Status(NamedTuple):
+    indexed: int
+    embedded: int | None
+    """How many of them have a vector; nothing where the mode uses none."""

@@ -22,9 +22,9 @@ class PairParts(NamedTuple):
     body: float
 
 
-TERMS = TermParts(name=1.17, description=0.52, lead=0.55, uses=0.16, opening=0.26, body=0.51)
-PAIRS = PairParts(description=0.23, body=0.84)
-STRONGEST_TERM = -0.48
+TERMS = TermParts(name=1.21, description=0.5, lead=0.57, uses=0.16, opening=0.25, body=0.49)
+PAIRS = PairParts(description=0.26, body=0.87)
+STRONGEST_TERM = -0.5
 """Several words that agree say more than one that stands out."""
 
 
@@ -38,7 +38,7 @@ class Fit(NamedTuple):
     meaning: float
 
 
-FIT = Fit(words=1.0, action=0.17, meaning=0.82)
+FIT = Fit(words=1.0, action=0.17, meaning=0.85)
 
 
 class Signs(NamedTuple):
@@ -63,30 +63,30 @@ class Signs(NamedTuple):
 
 
 GATE = Signs(
-    constant=-4.9,
-    relevance=3.96,
-    described=0.77,
-    named=1.62,
-    chance=-0.77,
-    library_size=-1.22,
-    relevance_by_size=0.36,
-    prompt_length=-2.42,
-    asks_for_work=0.51,
-    own_work=1.71,
-    general_question=-2.27,
+    constant=-5.79,
+    relevance=4.33,
+    described=0.43,
+    named=0.77,
+    chance=-0.79,
+    library_size=-1.11,
+    relevance_by_size=0.31,
+    prompt_length=-2.02,
+    asks_for_work=0.31,
+    own_work=1.76,
+    general_question=-2.68,
     meaning=0.0,
 )
 HYBRID_GATE = Signs(
-    constant=-3.75,
-    relevance=1.89,
-    described=0.86,
-    named=0.67,
-    chance=-0.76,
-    library_size=-1.39,
-    relevance_by_size=0.42,
-    prompt_length=-1.55,
-    asks_for_work=0.53,
-    own_work=1.34,
-    general_question=-2.13,
-    meaning=9.88,
+    constant=-4.71,
+    relevance=2.32,
+    described=0.19,
+    named=-0.27,
+    chance=-0.68,
+    library_size=-1.4,
+    relevance_by_size=0.4,
+    prompt_length=-1.6,
+    asks_for_work=0.64,
+    own_work=1.77,
+    general_question=-2.41,
+    meaning=9.96,
 )

@@ -20,6 +20,7 @@ _WORD = re.compile(r"[^\W_]{1,200}(?:\+\+|#)?")
 _HUMP = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
 _CONSONANTS = "bcdfghjklmnpqrstvwxyz"
 _CLAUSE_END = re.compile(r"[.;:?!,—]\s|\n|\b(?:and|then|to|I|we|you|me|us)\b")
+_BEFORE_NOUNS = frozenset({"a", "an", "the", "my", "our", "your"})
 _LONGEST_CHINESE_WORD = 4
 _SHORTEST_GERMAN_PART = 4
 _FAMILY_LETTERS = 5
@@ -56,9 +57,12 @@ def terms_of_word(word: str) -> tuple[str, ...]:
 def actions(text: str) -> Iterator[str]:
     """The kinds of work that `text` names where a clause begins, and so as verbs."""
     for clause in _CLAUSE_END.split(text):
-        opening = next(filter(None, map(terms_of_word, words(clause[:60]))), ("",))
-        if action := vocabulary.actions().get(opening[0]):
-            yield action
+        for word in words(clause[:60]):
+            if word.lower() in _BEFORE_NOUNS:
+                break
+            if opening := terms_of_word(word):
+                yield from filter(None, [vocabulary.actions().get(opening[0])])
+                break
 
 
 def family(term: str) -> str | None:
