@@ -1,7 +1,5 @@
 """The skills that the lifecycle has marked stale."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from skillward.store.database import Store

@@ -37,6 +37,10 @@ class Edit:
     def addition(self) -> str:
         return "\n".join(self.added.values())[:_READ_CHARS]
 
+    def only_adds(self) -> bool:
+        before, after = self.before, self.after
+        return _signposts(before) == _signposts(after) and not _lines_only_in(before, after)
+
     def may_move_prompts(self) -> bool:
         before, after = self.before, self.after
         if _signposts(before) != _signposts(after):

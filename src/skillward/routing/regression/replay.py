@@ -70,7 +70,7 @@ class Replay:
         }
 
     def lost(self) -> list[Prompt]:
-        if not (before := self._before):
+        if not (before := self._before) or Edit(before, self._after).only_adds():
             return []
         kept = set(terms(f"{self._after.name} {self._after.description}"))
         own = [*self._known.past(before.name), *self._stated]
