@@ -62,8 +62,8 @@ def fill(home, seed):
                 "INSERT INTO sessions (id, source, started_at) VALUES (?, 'cli', ?)", (session, at)
             )
             state.executemany(
-                "INSERT INTO messages"
-                " (session_id, timestamp, role, content, tool_call_id, tool_calls) VALUES (?, ?, ?, ?, ?, ?)",
+                "INSERT INTO messages (session_id, timestamp, role, content, tool_call_id,"
+                " tool_calls) VALUES (?, ?, ?, ?, ?, ?)",
                 [
                     (
                         session,

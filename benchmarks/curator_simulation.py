@@ -245,7 +245,7 @@ def main(root, seed):
     ]
     print(f"SIMULATION, seed {seed}: {DAYS} days, {SKILLS} skills, {DAYS * A_DAY:,} conversations")
     print(
-        f"  recurring fixes that became lessons: {len(recurring) - len(missed)} of {len(recurring)}",
+        f"  recurring fixes made lessons: {len(recurring) - len(missed)} of {len(recurring)}",
         *missed,
     )
     print(

@@ -66,6 +66,7 @@ def test_a_lesson_that_quotes_a_wrong_command_leaves_the_skill_verified(world):
     world.talk(("git stauts", "not a git command"), "git status", times=2)
     world.talk(("sh scripts/a.sh", "No such file"), "sh scripts/b.sh", times=2)
     assert len(world.write()["candidates"][0]["added"]) == 2
+    assert skillward_json("list")[0]["verification_status"] == "verified"
     assert skillward_json("verify", page)[0]["status"] == "verified"
 
 

@@ -17,7 +17,7 @@ from skillward.curation.manifests import sha256
 from skillward.library import Library
 from skillward.services.schedule import job_for, timer_of
 from skillward.skills.managed import END, START
-from skillward.store.notices import take
+from skillward.store.notices import post, take
 from tests.curator.world import ERROR, FIX, LESSON, NEW, OLD, TOKEN, WRITE
 from tests.support.cli import skillward, skillward_json
 
@@ -79,7 +79,11 @@ def test_a_scheduled_run_also_runs_the_lifecycle(world):
     assert (
         "Would mark stale: deploy" in skillward_json("auto-run", "--scheduled", *WRITE)["receipt"]
     )
-    assert "Marked stale: deploy" in skillward_json("auto-run", "--scheduled", *WRITE)["receipt"]
+    post(Library.open().store, "owner", "Meant for a person.")
+    skillward_json("auto-run", "--scheduled", *WRITE)
+    assert take(Library.open().store, "user")[-1].endswith(
+        "Marked stale: deploy. Meant for a person."
+    )
 
 
 def test_a_run_that_was_killed_gets_its_receipt_from_the_next(world):

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.curator.world import WRITE
+from tests.support.cli import skillward_json
 from tests.support.hermes import Hermes
 from tests.support.model import call
 from tests.support.skills import write_skill
@@ -21,6 +22,15 @@ def stumble():
     return [[call("skill_view", name="order")], *([call("terminal", command=c)] for c in commands)]
 
 
+def skillward(hermes, *words):
+    """In this process, which is quicker."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HERMES_HOME", str(hermes.home))
+        patch.setenv("HOME", str(hermes.home / "workspace"))
+        patch.delenv("SKILLWARD_HOME", raising=False)
+        return skillward_json(*words)
+
+
 @pytest.fixture(scope="module")
 def story(tmp_path_factory):
     hermes = Hermes(tmp_path_factory.mktemp("home"))
@@ -29,8 +39,7 @@ def story(tmp_path_factory):
     s = SimpleNamespace(hermes=hermes, page=page, original=page.read_bytes())
     hermes.ask("Order my zebra list", stumble())
     hermes.ask("Order the other one", stumble())
-    s.live = hermes.skillward("lessons")
-    s.backfill = hermes.skillward("backfill")
+    s.live, s.backfill = skillward(hermes, "lessons"), skillward(hermes, "backfill")
     s.run = hermes.run("curator-evolver", "auto-run", *WRITE, "--format", "json")
     s.view, s.guide = (
         call("skill_view", name="order"),
@@ -38,7 +47,7 @@ def story(tmp_path_factory):
     )
     s.report = call("curator_evidence_report", skill="order")
     s.third = hermes.ask("Once more", [[s.view], [s.report], [s.guide]])
-    hermes.skillward("undo")
+    skillward(hermes, "undo")
     return s
 
 

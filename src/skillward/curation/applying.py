@@ -14,8 +14,9 @@ from skillward.curation import drills, manifests
 from skillward.curation.staging import Commands, Verification, verify_staged
 from skillward.errors import RefusedError, SkillwardError, UsageError
 from skillward.library import Library
-from skillward.skills.files import SKILL_FILE
+from skillward.skills.files import SKILL_FILE, tree_digest
 from skillward.skills.skill import Skill
+from skillward.verify.verifier import Verifier
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,8 @@ def apply(
     except (OSError, SkillwardError) as error:
         return given_up("write-failed", str(error))
     try:
+        digest = tree_digest(edit.after.files)
+        Verifier(library).record(edit.ruling.verdict, edit.ruling.examination, digest, None)
         manifests.amend(path, change=change.id)
         drills.note_apply(guards.state_file(library), path, manifest, edit.before.name)
         manifests.trim(manifests.default_root(library))

@@ -13,6 +13,7 @@ from skillward.curation.lifecycle import Transition, tidy_up
 from skillward.curation.runs import Run, curator_run
 from skillward.errors import SkillwardError
 from skillward.store.database import Store
+from skillward.store.notices import take
 from skillward.text import excerpt
 
 _REHEARSED = "curator_rehearsed"
@@ -42,6 +43,7 @@ def curate(ledger: Ledger, options: Options, *, scheduled: bool = False) -> Outc
         run.remarks += _remarks(candidates, lifecycle, wrote=options.write)
         if scheduled:
             store.put(_REHEARSED, 1)
+            run.remarks += take(store, "owner")  # or they would be printed where nobody looks
     counts = Counter(candidate.status for candidate in candidates)
     counts["planned"] += counts["applied"]  # as curator-evolver counts
     summary = {key: counts[key] for key in ("planned", "applied", "skipped", "failed")}

@@ -86,7 +86,8 @@ class Experience:
         return max(places, default=-1)
 
     def _alike(self, minimum: int) -> Iterator[list[Fix]]:
-        conversations, failures, groups = defaultdict(list), defaultdict(list), defaultdict(list)
+        conversations: dict[str, list[Event]] = defaultdict(list)
+        failures, groups = defaultdict(list), defaultdict(list)
         for event in self._commands:
             (commands := conversations[event.conversation]).append(event)
             if event.outcome == "failed":
