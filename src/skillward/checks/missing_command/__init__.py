@@ -115,6 +115,7 @@ def _can_only_be_run(snippet: Snippet, command: SimpleCommand, skill: Skill) -> 
     # Two plain words are also a name, as in "the event `session start`", unless they stand apart.
     stands_apart = not block or not block.text[max(0, at - 20) : at].rstrip("* ")[-1:].isalpha()
     has_verb = command.words[0] in vocabulary.VERBS and stands_apart
+    has_verb = has_verb or command.program.endswith(("ctl", "cli"))
     if not has_verb and not any(map(_ARGUMENT.match, command.words)):
         return False
     said = block.sentence_at(at).text[:400] if block else ""
@@ -143,16 +144,16 @@ def _is_to_run_here(snippet: Snippet, command: SimpleCommand) -> bool:
 
 def _is_an_alternative(snippet: Snippet, command: SimpleCommand) -> bool:
     """One of several ways, each under a comment such as `# yarn` or `# or`."""
-    at = command.line - snippet.block.line
-    above = snippet.lines[at - 1].strip().lower() if at and not snippet.span else ""
-    return above in (f"# {command.program}", f"# with {command.program}", "# or")
+    at = 0 if snippet.span else command.line - snippet.block.line
+    comments = [line for line in snippet.lines[max(0, at - 4) : at] if line.startswith("#")]
+    return bool(comments) and comments[-1].lower() in (f"# {command.program}", "# or")
 
 
 def _is_phrase(block: Block, span: Span, command: SimpleCommand) -> bool:
     """In "use `solution filters`", neither the verb nor the words say that this is a command."""
     if command.program in vocabulary.WELL_KNOWN or not vocabulary.VERBS.isdisjoint(command.words):
         return False
-    if re.search(r"[$/.<~*\"-]", span.text):
+    if re.search(r"[$/.<~*\"-]|^\w+(?:ctl|cli) ", span.text):
         return False
     lead = block.text[max(0, span.offset - 60) : span.offset].lower()
     return not re.search(r"\b(?:run|execut|invok|call|command|pipe|launch)|运行|执行|命令", lead)

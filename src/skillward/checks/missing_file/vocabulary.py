@@ -16,7 +16,8 @@ OWN = _any(
       (?:this|the)~skill(?:'s|’s)?~(?:own~)?(?:dir|directory|folder|root) | this~skill['’]s
     | (?:in|from|with|of|inside|within|under)~this~skill | \(this~skill\) | the~skill['’]s
     | (?:this|the)~skill~(?:ships|includes|bundles|provides|contains|comes|has|carries)
-    | bundled | (?:the|an?)~(?:included|accompanying|companion|supplied|provided)
+    | \((?:included|provided|attached)\) | bundled
+    | (?:the|an?)~(?:included|accompanying|companion|supplied|provided)
     | (?:next~to|beside|alongside)~(?:this~(?:file|skill|document)|`?skill\.md)
     | (?:ships?|shipped|comes?|included|packaged)~(?:with|in)~the~skill
     """,
@@ -65,6 +66,7 @@ FOREIGN = _any(
     | (?:which|that|it)~(?:calls|runs|invokes)(?=~`?§)
     | you(?:~have|'ve)?(?:~just)?~(?:wrote|written|created|generated|saved|made)
     | in~(?:laravel|rails|django|flask|hugo|jekyll|helm|spring|phoenix|symfony|android|unity)
+    | (?:the|an?|each|that)~(?!skill)\w+['’]s(?=~`?§)
     | upstream | their | your~own
     """,
     "(?:项目|仓库|工程|代码库|工作区)(?:的|中|里|内|下|根目录) | 用户的",
@@ -139,11 +141,12 @@ MAKE = _any(
 )
 CONSULT = _any(
     r"""
-      see | read | re-read | consult | refer~to | load | open | follow(?:ing)? | check
-      | review | per
+      see | read | re-read | consult | refer~to | load | open | follow(?:ing)?
+    | check(?!~(?:that|whether|if)\b)      | review | per
     | run(?:ning)? | execute | invoke | call(?!~it) | us(?:e|ing) | with | via | from
     | apply | source | render(?!~.*~(?:to|into|as)\b)
-    | copy(?!~.*~(?:to|into|as)\b) | fill~(?:in|out) | start~(?:at|with) | based~on | according~to
+    | copy(?!~(?:.*~)?(?:to|into|as)\b) | fill~(?:in|out)
+    | start~(?:at|with) | based~on | according~to
     | against | look~(?:\w+~){0,3}(?:in|at)
     | (?:format|layout|structure|template|rules|style)~(?:of|in|at)
     | (?:is|are|lives?|found|listed|described|documented|defined|explained|given|shown|kept|details)

@@ -51,7 +51,7 @@ class _Reading:
             return self.sort is Sort.OWN_TOOL or (self.sort is Sort.TOOL and self._troubled())
         if self.banned or (self.here and bool(self.claim.subject)):
             return True
-        if kind is Kind.ABSENCE:
+        if kind is Kind.ABSENCE and not signs.FOR_GOOD.search(self._around(16)):
             return (self.sort is Sort.OWN_TOOL or self._is_a_program()) and self._is_full_sentence()
         return self.sort >= Sort.TOOL or self._has_a_substitute()
 

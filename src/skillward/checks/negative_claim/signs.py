@@ -105,11 +105,13 @@ LIMIT_HINT = Phrases(
 """A limit with none of these words close by is not worth a closer look."""
 ALWAYS = Phrases("at all | any | anything | ever | period", "任何 | 根本 | 完全")
 PRONOUN_SUBJECT = Phrases(marks=r"\b(it | they)( is | are | just | only | \w+ly)*\s$")
+FOR_GOOD = Phrases("permanently | forever | indefinitely | always", "永久 | 永远")
 FINITE = Phrases(
     r"is | are | was | \w+n't | does | do | has | have | there's | lacks?", "[不没未被]"
 )
 EVERYWHERE = Phrases(
-    "any | anything | every | all | most | practice | general | good | ages | ever"
+    """any | anything | every | all | most | practice | general | good | ages | ever
+    | to (use | trust | bother | rely | be (used | useful))"""
 )
 
 # What shows that it is not asserted.

@@ -59,7 +59,7 @@ ENGLISH = (
         r"""(broken | busted | borked | useless | unusable | unreliable | worthless | hopeless
             | pointless | futile | flaky | buggy | bugged | defunct | dead( end | weight)? | kaput
         | toast | inoperable | non-?functional | untrustworthy | garbage | junk | hosed
-            | doomed | no-go)(?! to (call | use | try)\b)
+            | doomed | no-go)(?!(?<=tless | utile) to (call | use | try)\b)
             (?=\s*($ | [^\w\s`'"/-] | -\s) | \s+(and | so | but | here | on | in | for | at | to
             | since | because | now | as | with | from | under | when | if | until | unless | again
             | right | inside | due | beyond | every | these | without | today | after)\b)""",
@@ -148,14 +148,14 @@ ENGLISH = (
     ),
     _en(
         Kind.DISMISSAL,
-        """pointless futile no+use circumstances
+        """pointless futile no+use no+sense circumstances
         bother waste no+point worth forget gave given steer stay pretend count+on write+off""",
         r"""(don't | do not | never)( even)? (bother( with)?
             | waste( \w+){1,2} (with | on | using | trying | calling))
             | (no point( in)? | not worth)(?= \w+ing\b)
         | forget( about)?(?<!t\sforget)(?<!never\sforget)(?= the | `) | (gave | given) up on
         | (don't | do not | never) count on | write off(?= the | `)
-        | (pointless | futile | no use)( to (call | use | try) | (?= \w+ing\b))
+        | (pointless | futile | no use | no sense( in)?)( to (call | use | try) | (?= \w+ing\b))
         | under no circumstances (call | use | try)(?= \S+\s*[.;,])
         | steer clear of | stay away from | pretend( that)?""",
         follows=True,

@@ -47,7 +47,8 @@ _MARKER = re.compile(
                              | find | check | confirm | verify | decide | fix | once | after )\b
                       | \s+(?: the | this | these | we | I | need | needs )\b
                       | \s*(?:补|写|添加|完善) ) ) )
-      | \b(?: is | are | still | to | at | of | steps | details | command | [A-Z]{3,12} ) \s+
+      | \b(?: is | are | be | remains | currently
+            | still | to | at | of | steps | details | command | [A-Z]{3,12} ) \s+
         (?P<value> TB[DA] ) (?= \s*(?: $ | [.,;)(\]—] | seconds | minutes ) )""",
     re.VERBOSE,
 )
@@ -85,6 +86,7 @@ _FILLER = Phrases(
     | work in progress | under construction | not( yet)? (written | documented)( yet)? | lorem ipsum
     | placeholder( text | content) | fill (me | this)( in | out)? | fill in
     | (change | replace)\s?me | (add | insert | describe | write | put | your)( \w+){{1,4}} here
+    | (add | insert)( \w+){{1,3}} (when | once) (available | known | ready)
     | (\w+ ){{1,3}}goes here | replace (this )?with .* | step (one | two | three)
     | (a )?((short | brief) )?description here""",
     "待定 | 待更新 | 待添加 | 待确认 | 未完待续 | 敬请期待 | 施工中 | 建设中 | 占位(内容 | 文本)",
@@ -95,7 +97,7 @@ CUES = (
     | PROMISE_CUES
     | cues(
         """come added determined decided defined completed continued in+progress fill
-        changeme replace
+        changeme replace when+available once+known when+ready
     here step+one step+two step+three"""
     )
 )

@@ -12,7 +12,7 @@ from skillward.checks.prose import Phrases, cues, names, plain
 
 CUES = cues("""
     yet later soon pending tomorrow eventually someday incomplete unfinished blank omitted someone
-    haven't need+to section+needs part+needs skill+needs this+needs
+    haven't i+have+not need+to section+needs part+needs skill+needs this+needs
     under+development under+construction to+come to+be to+do to+self i'll
     fill+in finish+this complete+this implement+this expand+this will+document will+write
     step+missing steps+missing
@@ -41,7 +41,8 @@ _LATER = """later | soon | tomorrow | eventually | someday | at some point | nex
 # With one of these, a sentence may also name what is to be written.
 _OWN_VOICE = Phrases(
     rf"""^(i | someone)( still)? (needs? to | should | ha(ve | s) yet to) ({_WRITE})
-    | ^(we )?still need to ({_WRITE}) | ^need to (write | document | fill | flesh)
+    | ^(we )?still need to ({_WRITE}) | ^need to (write | document | fill | flesh | think)
+    | ^i (haven't | have not | didn't | never) ({_WRITE} | written)
     | ^((i | we) )?(haven't | have not)( yet)? ({_WRITE})( \S+){{0,4}} yet
     | (i'll | ^will | i will) (write | document | fill | flesh | finish)( \S+){{0,4}} ({_LATER})
     | ^note to self | ^more to come | ^to be (written | filled in | documented) ({_LATER})

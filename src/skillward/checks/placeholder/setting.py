@@ -56,8 +56,8 @@ class Setting:
             # "## Output format" over a lone "TBD" is a gap all the same.
             return not (mark.sort in (Sort.NOTE, Sort.FILLER) and alone)
         if mark.sort is Sort.VARIABLE:
-            in_form = _FORM.search(f"{leads} {said.rpartition(':')[0]}")
-            return block.quoted or self._is_about_templates or bool(in_form)
+            form = _FORM.search(f"{leads} {said.rpartition(':')[0]}")
+            return block.quoted or self._is_about_templates or bool(form)
         if mark.sort is Sort.PROMPT:
             in_form = _FORM.search(f"{leads} {said}") and not alone
             return bool(block.quoted or in_form or _SPECIMEN.search(said) or self._makes_documents)
