@@ -200,10 +200,10 @@ def test_advice_is_no_exclusion(tmp_path, body):
 
 
 def test_the_action_decides_between_skills_of_one_topic(tmp_path):
-    skills = {"alpha": "Write a marketing plan.", "omega": "Review a marketing plan."}
+    skills = {"alpha": "Write a sales plan for review.", "omega": "Review a sales plan we write."}
     ranker = ranker_of([written(*skill) for skill in skills.items()], tmp_path)
-    assert chosen(ranker, "The written marketing plan is here. Critique it.") == "omega"
-    assert chosen(ranker, "A review is due. Draft the marketing plan.") == "alpha"
+    assert chosen(ranker, "The sales plan is due. Can you critique it?") == "omega"
+    assert chosen(ranker, "The sales plan is due. Can you draft it?") == "alpha"
 
 
 def test_an_exclusion_hands_the_prompt_to_another_skill(ranker):

@@ -34,6 +34,7 @@ class CacheFile:
     def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
         connection = self._connection()
         try:
+            connection.execute("PRAGMA cache_size = -32000")  # in KiB: some two thousand skills
             if not connection.execute("PRAGMA user_version").fetchone()[0]:
                 connection.executescript(
                     f"BEGIN IMMEDIATE; {self._schema}; PRAGMA user_version = 1; COMMIT"

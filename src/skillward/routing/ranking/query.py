@@ -1,6 +1,7 @@
 """A prompt as weighted terms, each with the other forms under which a skill may hold it."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from itertools import pairwise
 from math import exp, log
 from typing import NamedTuple
@@ -70,6 +71,7 @@ def rarity(term: str, usage: Usage, size: int) -> float:
     return (in_english + min(in_skills, _RAREST) + min(in_descriptions, _RAREST)) / 3
 
 
+@lru_cache(maxsize=50_000)
 def english_rarity(term: str) -> float:
     rank = vocabulary.english_ranks().get(term)
     if rank is None:

@@ -65,11 +65,13 @@ def actions(text: str) -> Iterator[str]:
                 break
 
 
+@lru_cache(maxsize=50_000)
 def family(term: str) -> str | None:
     """What `term` shares with relatives that the stemmer misses, such as German inflections."""
     return term[:_FAMILY_LETTERS] + "*" if len(term) >= _FAMILY_LETTERS and term.isalpha() else None
 
 
+@lru_cache(maxsize=50_000)
 def key(term: str) -> int:
     """The number under which the index keeps a term."""
     return crc32(term.encode())
