@@ -24,14 +24,21 @@ PROJECT = Path(__file__).resolve().parents[1]
 RUNTIMES = {"torch", "tensorflow", "jax", "onnxruntime", "numpy", "tokenizers", "transformers"}
 HERMES_CONFIG = "plugins:\n  enabled: [skillward]\n  entries:\n    skillward:\n"
 HERMES_CONFIG += "      settings: {gate_mode: block}\n"
-DISCOVER = """
-import time
-from hermes_cli.plugins import discover_plugins, get_plugin_manager
-started = time.perf_counter()
+# A whole start varies by more than the plugin costs, so this times the step that loads it.
+LOAD = """
+import sys, time
+import hermes_cli.main
+from hermes_cli.plugins import PluginManager, discover_plugins
+if "chat" in sys.argv:
+    import hermes_cli.commands  # which a chat loads with or without plugins
+load = PluginManager._load_plugin
+def timed(self, manifest):
+    wall, cpu = time.perf_counter(), time.process_time()
+    load(self, manifest)
+    if manifest.name == "skillward" and self._plugins["skillward"].enabled:
+        print(time.perf_counter() - wall, time.process_time() - cpu)
+PluginManager._load_plugin = timed
 discover_plugins()
-took = time.perf_counter() - started
-loaded = [plugin["name"] for plugin in get_plugin_manager().list_plugins() if plugin["enabled"]]
-print(took, "skillward" in loaded)
 """
 
 
@@ -104,17 +111,15 @@ def hooks(programs, home, runs):
     compare("prompt, with settings to read", programs, home, prompts)
 
 
-def plugin(folder, runs):
-    seconds = {True: [], False: []}
-    for enabled in [True, False] * runs:
-        (home := folder / str(enabled)).mkdir(parents=True, exist_ok=True)
-        (home / "config.yaml").write_text(HERMES_CONFIG if enabled else "plugins: {enabled: []}")
-        env = {**os.environ, "HOME": str(home), "HERMES_HOME": str(home)}
-        took, loaded = subprocess.check_output([sys.executable, "-c", DISCOVER], env=env).split()
-        assert loaded.decode() == str(enabled)
-        seconds[enabled].append(float(took))
-    with_it, without = (1000 * statistics.median(seconds[enabled]) for enabled in (True, False))
-    print(f"Hermes loads its plugins in {with_it:.0f} ms with ours, and {without:.0f} ms without")
+def plugin(home):
+    home.mkdir()
+    (home / "config.yaml").write_text(HERMES_CONFIG)
+    env = {**os.environ, "HOME": str(home), "HERMES_HOME": str(home)}
+    for word in ("chat", "-z"):
+        command = [sys.executable, "-c", LOAD, word]
+        runs = [subprocess.check_output(command, env=env).split() for _ in range(7)]
+        wall, cpu = (1000 * statistics.median(float(run[n]) for run in runs) for n in (0, 1))
+        print(f"plugin in `hermes {word}`: p50 {wall:.1f} ms ({cpu:.1f} ms of processor time)")
 
 
 def main():
@@ -126,7 +131,7 @@ def main():
         fill(folder / "home")
         install(folder / "venv")
         hooks(folder / "venv/bin", folder / "home", runs)
-        plugin(folder / "hermes", runs)
+        plugin(folder / "hermes")
 
 
 if __name__ == "__main__":
