@@ -82,7 +82,7 @@ def _lines(done: Outcome) -> Iterator[Line]:
         yield "No skill has a lesson to gain or to lose. `skillward lessons` shows the evidence."
     yield done.receipt
     if done.mode == "dry-run" and done.summary["planned"]:
-        yield "To write: `skillward auto-run --apply-low-risk --approve-auto-apply`."
+        yield "To write, add `--apply-low-risk --approve-auto-apply`."
 
 
 def _candidate(candidate: Candidate) -> Iterator[Line]:

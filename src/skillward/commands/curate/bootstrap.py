@@ -18,7 +18,7 @@ _TIMER = {
     "stopped": Styled("curator-evolver's timer is stopped.", "green"),
     "running": Styled(
         "curator-evolver's timer is still running, and would overwrite lessons. "
-        "`skillward bootstrap --stop-predecessor` stops it.",
+        "To stop it, run this again with `--stop-predecessor`.",
         "yellow",
     ),
 }

@@ -10,8 +10,10 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from skillward.curation.evidence.events import Event
+from skillward.skills.conversation.signs import is_misuse
 from skillward.skills.shell import parse_shell
 
+EDITING = ("write_file", "patch", "skill_manage")
 _REACH = 8  # commands after a failure among which its fix is looked for
 _WRAPPERS = {"cd", "export", "source", ".", "set", "sudo", "env", "time", "timeout", "nohup"}
 # These succeed whatever the state of the task, so they are what is run to look around.
@@ -24,6 +26,7 @@ _INSTALLING = re.compile(r"(?<!\S)(?:install|add)(?!\S)")
 # What a fix may not bring in: it gets its way by force, hides the failure, or runs something else.
 _RISKY = re.compile(
     r"""(?<![\w-]) (?: sudo | doas | su | rm | dd | chmod | chown | kill(?:all)? | pkill | eval | nc
+                     | delete | destroy | drop | purge | prune | reset | uninstall
                      | curl | wget | ssh | scp | --force[\w-]* | --hard | --no-verify | --insecure
                      | --no-check[\w-]* | --privileged | --no-sandbox | --yolo
                      | --(?:dangerous|unsafe|break-system|skip-(?:tls|ssl|verif))[\w-]* ) (?![\w-])
@@ -47,7 +50,7 @@ class _Call(NamedTuple):
 
 
 def fix_for(failure: Event, after: Sequence[Event]) -> Fix | None:
-    """`after` are the later commands of its conversation, in order."""
+    """`after` are the later commands and edits of its conversation, in order."""
     # One that worked later had nothing wrong with it: something else was mended.
     if any(e.command == failure.command and e.outcome == "worked" for e in after):
         return None
@@ -55,6 +58,10 @@ def fix_for(failure: Event, after: Sequence[Event]) -> Fix | None:
     for later in after[:_REACH]:
         if later.outcome != "worked" or later.turn > failure.turn + 1:
             continue
+        if later.tool in EDITING:
+            if is_misuse(failure.error):
+                continue
+            return None  # the edit may be what mended it, as it usually is with a failing test
         if _replaces(failure, later.command, is_next=is_next and later.turn == failure.turn):
             risky = any(_brings(s, failure.command, later.command) for s in (_RISKY, _FORCING))
             return None if risky else Fix(failure, later)

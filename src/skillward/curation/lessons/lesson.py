@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from skillward.curation.evidence.diagnosis import GAP
 from skillward.curation.evidence.events import Event
-from skillward.curation.lessons.fixes import Fix, fix_for
+from skillward.curation.lessons.fixes import EDITING, Fix, fix_for
 from skillward.skills.conversation.signs import is_misuse
 
 MIN_CONVERSATIONS = 2
@@ -17,6 +17,7 @@ MIN_CONVERSATIONS = 2
 _TOKEN = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s=])+=?|=""")
 # None of these can be shown as inert code. Hosts run what follows "!`", and fill in `${HERMES_…}`.
 _UNQUOTABLE = re.compile(r"`|<!--|-->|curator-evolver:auto|!$|\$\{HERMES_")
+_RETIRED = {"deprecated", "removed", "renamed", "retired", "obsolete", "longer", "required"}
 
 Key = tuple[str, str]
 
@@ -43,7 +44,7 @@ class Experience:
     """The evidence about one skill."""
 
     def __init__(self, events: Sequence[Event]) -> None:
-        self._commands = [event for event in events if event.command]
+        self._commands = [event for event in events if event.command or event.tool in EDITING]
         self._places = {event.key: place for place, event in enumerate(self._commands)}
         self._latest: dict[str, dict[str, int]] = defaultdict(dict)
         for place, event in enumerate(self._commands):
@@ -90,7 +91,7 @@ class Experience:
         failures, groups = defaultdict(list), defaultdict(list)
         for event in self._commands:
             (commands := conversations[event.conversation]).append(event)
-            if event.outcome == "failed":
+            if event.outcome == "failed" and event.command:
                 failures[outline(event.command)].append((event, commands, len(commands)))
         for alike in failures.values():
             for failure, commands, place in alike if len(alike) >= minimum else ():
@@ -110,7 +111,7 @@ def _is_explained(lesson: Lesson) -> bool:
     """Whether the error is about the way of calling, or names something that the fix changed."""
     old, new = ({w.rstrip("=") for w in _TOKEN.findall(command)} - {GAP} for command in lesson.key)
     named = set(re.findall(r"[^\s'\":,]+", lesson.error))
-    return is_misuse(lesson.error) or not named.isdisjoint(old ^ new)
+    return is_misuse(lesson.error) or not named.isdisjoint(old ^ new | _RETIRED)
 
 
 def _shape(fix: Fix) -> tuple[tuple[str, ...], ...]:
