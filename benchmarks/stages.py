@@ -37,7 +37,8 @@ def timed(work, times):
         work()
         wall.append((time.perf_counter() - started) * 1000)
     p50, p95 = statistics.median(wall), sorted(wall)[int(0.95 * (times - 1))]
-    return f"p50 {p50:.0f} ms, p95 {p95:.0f} ms, CPU {(cpu() - used) * 1000 / times:.0f} ms"
+    mean = (cpu() - used) * 1000 / times
+    return f"best {min(wall):.0f} ms, p50 {p50:.0f} ms, p95 {p95:.0f} ms, mean CPU {mean:.0f} ms"
 
 
 def sandbox(home):

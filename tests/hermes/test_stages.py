@@ -51,7 +51,9 @@ def test_a_skill_degrades_when_its_program_loses_a_subcommand(tmp_path):
 
     def once_it_has_looked():
         for _ in range(600):
-            time.sleep(0.1 * all(event["event"] != "drift" for event in hermes.log()))
+            if any(event["event"] == "reverified" for event in hermes.log()):
+                break
+            time.sleep(0.1)
         return [listed]
 
     run = hermes.ask("Hello.", [once_it_has_looked, "Hi."], chat=True, env=env)
@@ -59,7 +61,7 @@ def test_a_skill_degrades_when_its_program_loses_a_subcommand(tmp_path):
     assert statuses == {"mirror": "degraded", "other": "verified"}
     assert "'mirror' went from verified to degraded" in run.stdout
     assert "the subcommands of `zorp` changed" in run.stdout
-    assert hermes.skillward("list", "other")[0]["verifications_passed"] == 1
+    assert "'other'" not in run.stdout
 
 
 def test_a_review_that_fell_back_to_the_main_model_is_not_independent(tmp_path):

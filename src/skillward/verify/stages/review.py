@@ -64,7 +64,9 @@ class ModelReviewer:
 
     def review(self, skill: str, checks: Sequence[str], seconds: float) -> Answer:
         material = json.dumps({"skill": skill, "checks": checks}, ensure_ascii=False)
-        remark = msgspec.json.schema(_Remark)["$defs"]["_Remark"]
+        # Where the server enforces the schema, the bound stops a small model from running on.
+        fields = {name: {"type": "string", "maxLength": 300} for name in _Remark.__struct_fields__}
+        remark = {"type": "object", "properties": fields, "required": list(fields)}
         remarks = {"type": "array", "items": remark, "maxItems": _MAX_FINDINGS}
         schema = {"type": "object", "properties": {"findings": remarks}, "required": ["findings"]}
         return self.chat.ask(
