@@ -2,8 +2,9 @@
 
 python -m benchmarks.verify_speed [--runs N] [--times N]
 
-agnix uses every core and Skillward one, so both wall and CPU time are given. Only CPU time means
-anything on a busy machine. Help probes are cached for the machine by a first run, and not counted.
+The target is for one process, which is what runs when pinned to one core. By default a first run
+forks workers, and agnix uses threads. Only CPU time means anything on a busy machine.
+Help probes are cached for the machine by a first run, and not counted.
 """
 
 import argparse
@@ -19,8 +20,10 @@ from pathlib import Path
 from benchmarks.corpus import shared, unpack
 
 
-def timed(command, home):
-    """Wall and CPU seconds of one process."""
+def timed(command, home, *, pinned=False):
+    """Wall and CPU seconds of one command."""
+    if pinned:
+        command = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0))), *command]
     homes = {"SKILLWARD_HOME": str(home), "HERMES_HOME": str(home / "hermes")}
     before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     done = subprocess.run(command, env=os.environ | homes, capture_output=True, check=False)
@@ -39,7 +42,7 @@ def best(timings):
 
 
 def report(label, timing, base=None, of="agnix"):
-    line = f"{label:<22}{timing[0]:6.2f} s wall {timing[1]:6.2f} s CPU"
+    line = f"{label:<30}{timing[0]:6.2f} s wall {timing[1]:6.2f} s CPU"
     if base:
         line += f"   {timing[0] / base[0]:.1f} and {timing[1] / base[1]:.1f} times {of}"
     print(line, flush=True)
@@ -69,15 +72,16 @@ def main():
         if shutil.which("agnix"):
             agnix = best(timed(["agnix", skills], scratch) for _ in runs)
             report("agnix", agnix)
-        first = best(timed(verify(skills), scratch / f"first-{run}") for run in runs)
-        report("first run", first, agnix)
-        report(
-            "nothing changed", best(timed(verify(skills), scratch / "warm") for _ in runs), agnix
-        )
+        first = best(timed(verify(skills), scratch / f"one-{run}", pinned=True) for run in runs)
+        report("first run, one process", first, agnix)
+        forked = best(timed(verify(skills), scratch / f"all-{run}") for run in runs)
+        report("first run, default", forked, agnix)
+        warm = best(timed(verify(skills), scratch / "warm") for _ in runs)
+        report("nothing changed", warm, agnix)
         if args.times:
             large = multiplied(skills, scratch / "large", args.times)
-            timing = timed(verify(large), scratch / "large-home")
-            report(f"{args.times} times the skills", timing, first, "the first run")
+            timing = timed(verify(large), scratch / "large-home", pinned=True)
+            report(f"{args.times} times the skills", timing, first, "one process")
 
 
 if __name__ == "__main__":

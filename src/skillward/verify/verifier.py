@@ -22,6 +22,7 @@ from skillward.verify.stages import STATIC_ONLY, STRIKES, StageResult, Stages, d
 from skillward.verify.twins import Twins
 from skillward.verify.verdict import Examination, Fact, Verdict
 from skillward.verify.waivers import split_waived, waivers_in_force
+from skillward.verify.workers import spread, workers_for
 
 if TYPE_CHECKING:
     from skillward.skills.skill import Skill
@@ -87,16 +88,30 @@ class Verifier:
         model: str | None = None,
         stages: Stages = STATIC_ONLY,
         progress: Callable[[Sequence[Entry]], Iterable[Entry]] = iter,
+        *,
+        may_fork: bool = False,
     ) -> list[Verdict]:
-        """Judge these skills as they are on disk, and record the verdicts."""
+        """Judge these skills as they are on disk, and record the verdicts.
+
+        `may_fork` is for a process of our own, never a host's.
+        """
         library, began, entries = self.library, time.time(), list(entries)
         world, key = self.world(), library.profile.key
         saved = saved_verdicts(library, [key(entry.path) for entry in entries])
+
+        def judge(entry: Entry) -> Judged:
+            return self._judge(entry, saved.get(key(entry.path)), world, stages, model)
+
+        unknown = len(entries) - sum(one.same_rules for one in saved.values())
+        workers = workers_for(unknown) if may_fork and not stages else 1
+        if workers > 1:
+            library.store.close()
         judged = []
-        for entry in progress(entries):
-            judged.append(self._judge(entry, saved.get(key(entry.path)), world, stages, model))
-            if stages:  # these are slow, and an interruption should lose only the last
-                save(library, judged[-1:], model, began)
+        with spread(judge, entries, workers) as results:
+            for _ in progress(entries):
+                judged.append(next(results))
+                if stages:  # these are slow, and an interruption should lose only the last
+                    save(library, judged[-1:], model, began)
         if not stages:
             save(library, judged, model, began)
         return [one.verdict for one in judged]
