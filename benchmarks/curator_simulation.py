@@ -109,7 +109,7 @@ class World:
             forms = list(chance.choice(WRONG)) if kind == "wrong" else DRIFTING
             self.jobs.append(Job(sample.name, kind, forms, days[:changes], chance.choice(PASSING)))
         self.popularity = [chance.uniform(0.3, 1) ** 2 for _ in self.jobs]
-        self.failures = Counter()
+        self.failures, self.written, self.routed = Counter(), defaultdict(set), {}
 
     def run(self, job, day, command, chance):
         era = "dead" if job.kind == "dies" and job.era(day) else str(job.era(day))
@@ -185,12 +185,14 @@ class World:
             )
 
     def routed_right(self):
-        """Of the prompts for skills that did not die."""
-        names = {job.skill for job in self.jobs if job.kind != "dies"}
-        prompts = [prompt for prompt in routing_data.prompts() if prompt.skills & names]
-        router = Router(self.library)
+        """For each prompt that asks for one of the skills, whether it goes there."""
+        names, router = {job.skill for job in self.jobs}, Router(self.library)
         router.refresh()
-        return sum(router.route(p.text).primary in p.skills for p in prompts), len(prompts)
+        prompts = (prompt for prompt in routing_data.prompts() if prompt.skills & names)
+        return {prompt: router.route(prompt.text).primary in prompt.skills for prompt in prompts}
+
+    def curable_failures(self):
+        return sum(self.failures[kind] for kind in ("wrong", "drifts", "drifts twice"))
 
 
 def says(template, form):
@@ -201,64 +203,57 @@ def says(template, form):
     )
 
 
-def simulate(root, seed, *, curated):
-    world, start, written = World(root, seed), time.time(), defaultdict(set)
-    with mock.patch("time.time") as clock:
+def simulate(root, seed, *, curated=True, tested=False):
+    world, start = World(root, seed), (now := time.time())
+    with mock.patch("time.time", lambda: now):
         for day in range(DAYS):
             for number in range(A_DAY):
-                clock.return_value = start + day * 86400 + number * 600
+                now = start + day * 86400 + number * 600
                 world.converse(day, number)
-            if day % 7 == 6:
+            if tested and day % 7 == 6:
                 world.test_all(day)
             if curated:
                 done = curate(Ledger(world.library), Options(write=True), scheduled=True)
-                for candidate in done.candidates:
-                    if candidate.status == "applied":
-                        written[candidate.skill_name] |= {lesson.key for lesson in candidate.added}
-        return world, written, world.routed_right()
+                for applied in (c for c in done.candidates if c.status == "applied"):
+                    world.written[applied.skill_name] |= {lesson.key for lesson in applied.added}
+        world.routed = world.routed_right()
+    return world
+
+
+def compare(title, plain, world):
+    """Prints the figures, and says whether the targets are met."""
+    jobs, written = world.jobs, world.written
+    recurring = [(job, fix) for job in jobs for fix, met in job.met.items() if len(met) >= 2]
+    learnt = sum(
+        any(says(x, old) and says(y, new) for x, y in written[job.skill])
+        for job, (old, new) in recurring
+    )
+    false = sum(len(written[job.skill]) for job in jobs if job.kind in ("flaky", "sound", "dies"))
+    outdated = sum(
+        any(says(lesson.worked, failed) for failed, _ in job.met)
+        for job in jobs
+        for lesson in world.lessons(job)
+    )
+    archived = Counter(job.kind for job in jobs if not world.folder(job).exists())
+    kept = {job.skill for job in jobs if world.folder(job).exists()}
+    on_all = [sum(w.routed.values()) for w in (plain, world)]
+    on_kept = [[ok for p, ok in w.routed.items() if p.skills & kept] for w in (plain, world)]
+    print(f"""{title}
+  recurring fixes made lessons: {learnt} of {len(recurring)}
+  false lessons, with {world.failures["flaky"]} transient failures: {false}
+  lessons left in place after their fix had failed: {outdated}
+  first attempts that failed and had a fix: {plain.curable_failures()} -> {world.curable_failures()}
+  archived, by kind: {dict(archived)}
+  routed right, of all {len(world.routed)} prompts: {on_all[0]} -> {on_all[1]}
+  of the {len(on_kept[1])} for skills not archived: {sum(on_kept[0])} -> {sum(on_kept[1])}""")
+    harmed = false or archived["sound"] or archived["flaky"] or sum(on_kept[1]) < sum(on_kept[0])
+    return learnt >= 0.9 * len(recurring) and not harmed
 
 
 def main(root, seed):
-    plain, _, routed_without = simulate(root / "without", seed, curated=False)
-    world, written, routed = simulate(root / "with", seed, curated=True)
-    recurring = [(job, fix) for job in world.jobs for fix, met in job.met.items() if len(met) >= 2]
-    missed = [
-        (job.skill, fix)
-        for job, fix in recurring
-        if not any(says(x, fix[0]) and says(y, fix[1]) for x, y in written[job.skill])
-    ]
-    false = [
-        (job.trouble, key)
-        for job in world.jobs
-        if job.kind in ("flaky", "sound", "dies")
-        for key in written[job.skill]
-    ]
-    stale = [
-        lesson
-        for job in world.jobs
-        for lesson in world.lessons(job)
-        if not says(lesson.worked, job.forms[job.era(DAYS)])
-    ]
-    archived = Counter(job.kind for job in world.jobs if not world.folder(job).exists())
-    curable = [
-        sum(w.failures[k] for k in ("wrong", "drifts", "drifts twice")) for w in (plain, world)
-    ]
     print(f"SIMULATION, seed {seed}: {DAYS} days, {SKILLS} skills, {DAYS * A_DAY:,} conversations")
-    print(
-        f"  recurring fixes made lessons: {len(recurring) - len(missed)} of {len(recurring)}",
-        *missed,
-    )
-    print(
-        f"  false lessons, with {world.failures['flaky']} transient failures: {len(false)}",
-        *false,
-    )
-    print(f"  lessons that no longer held on the last day: {len(stale)}")
-    print(f"  archived, by kind: {dict(archived)}")
-    print("  first attempts that failed and had a fix: {} without, {} with".format(*curable))
-    print(f"  routed right: {routed_without[0]} without, {routed[0]} with, of {routed[1]}")
-    return (
-        len(missed) <= len(recurring) / 10
-        and not false
-        and not archived["sound"] + archived["flaky"]
-        and routed >= routed_without
-    )
+    plain = simulate(root / "without", seed, curated=False)
+    met = compare("With the curator, as installed:", plain, simulate(root / "with", seed))
+    # Only failed test runs archive a skill, so that part is exercised only where tests are run.
+    tested = simulate(root / "tested", seed, tested=True)
+    return compare("With the curator, and every skill tested weekly:", plain, tested) and met
