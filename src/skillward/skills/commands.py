@@ -104,7 +104,8 @@ class Snippet:
             signs = _PROSE.findall(
                 _bare(line).encode("ascii", "ignore").decode().replace(" ", "  ")
             )
-            return not (self.presented and _COMMAND_LINE.match(line) and len(signs) < 2)
+            allowed = 0 if self.line_of(command).lstrip().startswith("(") else 1  # an aside
+            return not (self.presented and _COMMAND_LINE.match(line) and len(signs) <= allowed)
         # `a|b`, `a;b` and `f(b)` in a synopsis or in an option's value
         glued = rf"\w[|;(]{re.escape(command.program)}(?![\w-])"
         return not command.words and bool(re.search(glued, line[:1000]))
