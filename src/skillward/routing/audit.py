@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Literal, TypeVar
@@ -10,6 +11,7 @@ from typing import Literal, TypeVar
 from skillward.library import Library
 from skillward.routing.enforcement import Status
 from skillward.routing.plan import Confidence, Policy, Replacement, Role, Timings
+from skillward.store.database import Store
 from skillward.store.uses import Outcome
 
 T = TypeVar("T")
@@ -108,6 +110,15 @@ def record(library: Library, turn: Audited, timings: Timings) -> None:
     ):
         newest = store.insert(table, entry=json.dumps(entry))
         store.run(f"DELETE FROM {table} WHERE id <= ?", newest - kept)
+
+
+def forget(store: Store, names: Collection[str]) -> None:
+    """Erase the turns in which one of these skills played a part."""
+    named = (
+        "SELECT 1 FROM json_tree(entry) WHERE (key = 'name' OR key GLOB '*_primary') AND atom = ?"
+    )
+    query = f"DELETE FROM audit WHERE json_valid(entry) AND EXISTS ({named})"
+    store.run_many(query, [(name,) for name in names])
 
 
 def turns(library: Library, count: int = 1000, after: int = 0) -> list[Audited]:
