@@ -10,7 +10,8 @@ from contextlib import closing
 
 import pytest
 
-from skillward.routing.ranking import index
+from skillward.routing.ranking import Ranker, index
+from skillward.settings.ranking import RankingSettings
 from tests.ranking.library import Written, chosen, everyday, ranker_of, written
 from tests.support.skills import write_skill
 
@@ -106,6 +107,17 @@ def test_threads_rank_while_the_library_changes(tmp_path):
     with ThreadPoolExecutor(6) as pool:
         assert set(pool.map(work, range(60))) == {"pdf"}
     assert shared.status().indexed == len(skills)
+
+
+def test_a_hurried_ranker_routes_by_descriptions_until_another_reads_the_bodies(tmp_path):
+    skills = [*everyday(), *(written(f"s{n}", "Filler.", f"Word{n}x.") for n in range(100))]
+    hurried = Ranker(lambda: skills, tmp_path, RankingSettings(), hurried=True)
+    assert (chosen(hurried, "merge the pdf files"), hurried.behind) == ("pdf", True)
+    assert (hurried.refresh(), hurried.behind) == (0, True)
+    assert not hurried.rank("word7x").candidates[0].score
+    ranker_of(skills, tmp_path).refresh()
+    assert (hurried.refresh(), hurried.behind) == (0, False)
+    assert hurried.rank("word7x").candidates[0].name == "s7"
 
 
 HOOK = """

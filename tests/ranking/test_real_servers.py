@@ -34,7 +34,7 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def eventually(condition, seconds=120):
+def eventually(condition, seconds=400):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline
@@ -76,7 +76,7 @@ def test_ollama(tmp_path):
     (model / "config.json").write_text(json.dumps(config))
     pooling = {"type": "sentence_transformers.models.Pooling", "path": "."}
     (model / "modules.json").write_text(json.dumps([pooling]))
-    (model / "Modelfile").write_text("FROM .\n")
+    (model / "Modelfile").write_text("FROM .\nPARAMETER num_thread 1\n")
     host = f"127.0.0.1:{port}"
 
     def ranker(**settings):

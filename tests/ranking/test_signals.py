@@ -102,6 +102,9 @@ def test_skills_in_other_languages(tmp_path, description, prompt):
         ("don't forget to use the ocr skill", ["ocr"]),
         ("it is not working so use the ocr skill", ["ocr"]),
         ("I can't read it. The ocr skill may help", ["ocr"]),
+        ("use the pdf, ocr, docker, and invoice skills", ["pdf", "ocr", "docker", "invoice"]),
+        ("thanks, use ocr and invoice skills", ["ocr", "invoice"]),
+        ("delete the pdf skill", []),
         ("Nutze den Invoice-Skill", ["invoice"]),
         ("请使用ocr技能处理", ["ocr"]),
         ("meeting-notes", ["meeting-notes"]),
@@ -197,6 +200,11 @@ def test_exclusions_count_against_a_skill_and_never_for_it(tmp_path, exclusion):
 def test_advice_is_no_exclusion(tmp_path, body):
     ranker = ranker_of([written("resizer", "Resize and crop images.", body)], tmp_path)
     assert chosen(ranker, "resize this animated GIF image") == "resizer"
+
+
+def test_a_question_that_holds_a_whole_name_is_no_trivia(tmp_path):
+    weather = written("weather", "Get the current weather and forecast for a city.")
+    assert chosen(ranker_of([*everyday(), weather], tmp_path), "what's the weather in Oslo?")
 
 
 def test_the_action_decides_between_skills_of_one_topic(tmp_path):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from skillward.profile import section, strings
 from skillward.routing.ranking import exclusions
@@ -110,7 +111,12 @@ def _under(block: Block, heading: re.Pattern[str]) -> bool:
     current = block.section
     while current.parent:
         is_title = current.level == 1 and len(current.title) > 25
-        if not is_title and heading.search(current.title[:100]):
+        if not is_title and _is_titled(current.title[:100], heading):
             return True
         current = current.parent
     return False
+
+
+@lru_cache(maxsize=1024)
+def _is_titled(title: str, heading: re.Pattern[str]) -> bool:
+    return bool(heading.search(title))

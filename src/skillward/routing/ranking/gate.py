@@ -18,18 +18,20 @@ def signs(best: Match, comparison: Comparison) -> Signs:
     query = comparison.query
     others = sorted((match.relevance for match in comparison.matches), reverse=True)
     in_name = sum(where >= IN_NAME for where in best.described.values())
+    named = min(in_name / (len(terms(best.name)) or 1), 1.0)
     return Signs(
         constant=1.0,
         relevance=log1p(best.relevance),
         described=query.weight_of(best.described) / (query.mass or 1),
-        named=min(in_name / (len(terms(best.name)) or 1), 1.0),
+        named=named,
         chance=log1p(sum(others[4:5])),
         library_size=log(comparison.size),
         relevance_by_size=log1p(best.relevance) * log(comparison.size),
         prompt_length=log1p(len(query.terms)),
         asks_for_work=bool(query.action),
         own_work=comparison.manner.own_work,
-        general_question=comparison.manner.general_question,
+        # "What is the weather like?" is just what a skill called "weather" is for.
+        general_question=comparison.manner.general_question and named < 1,
         meaning=meaning(best, comparison),
     )
 

@@ -30,6 +30,11 @@ _ASKS = frozenset(
     {"use", "using", "load", "run", "invoke", "apply", "follow", "activate", "try", "with", "via"}
     | {"nutze", "benutze", "verwende", "lade", "mit", "用", "载"}
 )
+# "Delete the pdf skill" is about the skill, and does not ask to follow it.
+_MANAGES = frozenset(
+    {"delete", "remove", "archive", "restore", "rename", "edit", "update", "fix", "verify"}
+    | {"enable", "re-enable", "disable", "install", "uninstall", "lösche", "aktualisiere"}
+)
 _REFUSES = r"""(?x)
         (?: \b (?: (?:don'?t|not|never|without|stop|avoid|no\ need\ to)
                    (?:\ want\ to|\ need\ to)?
@@ -110,7 +115,7 @@ def _spans(tokens: list[str]) -> Iterator[_Span]:
     has_cue = not _CUES.isdisjoint(tokens)
     for at, token in enumerate(tokens):
         if token in _SKILL:
-            yield from _names_before(tokens, at)
+            yield from _names_before(tokens, at) if at else ()
             yield from _names_after(tokens, at)
         elif token.endswith("-skill"):  # "den PDF-Skill", unless that is the whole name
             yield _Span(at, at + 1, _refused(tokens, at, at + 1))
@@ -121,15 +126,20 @@ def _spans(tokens: list[str]) -> Iterator[_Span]:
 
 def _names_before(tokens: list[str], at: int) -> Iterator[_Span]:
     """As in "the pdf skill" and "use the ocr and pdf skills", not "my writing skills"."""
-    spans = [(at - length, at) for length in range(1, min(at, _LONGEST_NAME) + 1)]
-    listed = at - 3
-    while tokens[at] == "skills" and listed >= 0 and tokens[listed + 1] in (*_JOINS, ","):
-        spans.append((listed, listed + 1))
-        listed -= 2
-    for start, end in spans:
+    spans = [(at - length, at, at - length) for length in range(1, min(at, _LONGEST_NAME) + 1)]
+    listed, end = [at - 1], at - 1
+    while tokens[at] == "skills" and end > 1 and tokens[end - 1] in (*_JOINS, ","):
+        end -= 2 + (end > 2 and tokens[end - 2] == ",")
+        listed.append(end)
+    # What is said before a list is said of all its names. The list may seem longer than it is.
+    first = next((start for start in listed if tokens[start - 1] in _DEFINITE | _ASKS), listed[-1])
+    spans += [(start, start + 1, first) for start in listed if start >= first != at - 1]
+    for start, end, opening in spans:
+        lead = _lead(tokens, opening)
         definite = start == 0 or tokens[start - 1] in _DEFINITE or tokens[start - 1] in ".,:"
-        refused = _refused(tokens, start, at + 1) or _is_frowned_on(tokens, start, at + 1)
-        if refused or _asks(_lead(tokens, start)) or (definite and tokens[at] != "skills"):
+        refused = _refused(tokens, opening, at + 1) or _is_frowned_on(tokens, opening, at + 1)
+        meant = definite and tokens[at] != "skills" and lead.rpartition(" ")[2] not in _MANAGES
+        if refused or meant or _asks(lead):
             yield _Span(start, end, refused)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 from zlib import crc32
 
 from skillward import __version__
@@ -20,6 +20,7 @@ from skillward.routing.ranking.cache_file import CacheLostError
 from skillward.routing.ranking.comparison import Comparison, Similarities, compare
 from skillward.routing.ranking.entry import FORMAT, Record, make_record
 from skillward.routing.ranking.index import Index, Snapshot
+from skillward.routing.ranking.listed import Listed, Outline
 from skillward.routing.ranking.mentions import without_negated
 from skillward.routing.ranking.pasted import split_prompt
 from skillward.routing.ranking.result import Fallback, Mode, Ranking, Status
@@ -33,20 +34,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _BATCH = 500
+_AT_ONCE = 100  # a second's work
 _SAVED_INDEXES = 16
-
-
-class Listed(Protocol):
-    """A skill that can be ranked. The catalog's entries are of this kind."""
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def stamp(self) -> object:
-        """Differs whenever the skill may have changed."""
-
-    def load(self) -> Skill: ...
 
 
 class Ranker:
@@ -63,8 +52,12 @@ class Ranker:
         cache: Path | None,
         settings: RankingSettings,
         scope: str = "",
+        *,
+        hurried: bool = False,
     ) -> None:
-        self.settings = settings
+        self.settings, self._hurried = settings, hurried
+        self.behind = False
+        """A hurried refresh left skills indexed by their frontmatter alone, or as they were."""
         if cache is None or (cache.exists() and not os.access(cache, os.W_OK)):
             import tempfile
 
@@ -178,10 +171,14 @@ class Ranker:
         listing = crc32(ascii([*listed, *(skill.stamp for skill in listed.values())]).encode())
         with self._index.snapshot() as now:
             if now.listing == listing:
+                self.behind = False
                 return 0
             stamps = now.stamps()
         removed = stamps.keys() - listed.keys()
         changed = [skill for name, skill in listed.items() if stamps.get(name) != str(skill.stamp)]
+        self.behind = self._hurried and len(changed) > _AT_ONCE
+        if self.behind:
+            changed = [Outline(skill) for skill in changed if skill.name not in stamps]
         if removed:
             self._index.write([], removed)
         for start in range(0, len(changed), _BATCH):
@@ -189,7 +186,7 @@ class Ranker:
         if not now.complete:
             self._index.mark_complete()
             self._drop_old_indexes()
-        elif not (removed or changed):
+        elif not (removed or changed or self.behind):
             self._index.confirm(now.version, listing)
         return len(removed) + len(changed)
 
