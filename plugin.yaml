@@ -16,152 +16,101 @@ provides_hooks:
 - pre_tool_call
 - transform_llm_output
 config_schema:
-  stale_unverified_days:
+  waive:
+    type: list
+    default: []
+    description: 'Findings to ignore: `RULE` everywhere, or `SKILL:RULE`, where `SKILL` may be a glob.'
+  duplicate_threshold:
     type: float
-    default: 7.0
-    description: Days after which a new, unverified skill of the agent's is stale.
-  stale_consistency:
-    type: float
-    default: 0.5
-    description: A skill whose repeated runs score under this is stale.
-  stale_weight:
-    type: float
-    default: 0.8
-    description: What a stale skill's routing score is multiplied by.
-  archive_after_failures:
-    type: int
-    default: 3
-    description: Failed runs, on separate days or versions, that archive a skill.
-  max_archived_per_run:
-    type: int
-    default: 3
-    description: How many skills one run of the lifecycle may archive.
-  curator_second_opinion:
+    default: 0.75
+    description: TF-IDF cosine of two descriptions above which they are duplicates.
+  probe_programs:
+    type: list
+    default: []
+    description: Programs, besides the built-in list, whose `--help` may be run to list subcommands.
+  run_tests:
     type: bool
     default: false
-    description: Have a second model review doubtful skills for Hermes's curator.
-  decline_significance:
-    type: float
-    default: 0.05
-    description: The most often that chance alone may get a change blamed for a fall in success rate.
-  evidence_enabled:
-    type: bool
-    default: true
-    description: Keep evidence of tool calls as conversations go on.
-  evidence_days:
-    type: int
-    default: 365
-    description: How long evidence is kept.
-  openviking_enabled:
+    description: Run a skill's declared tests, in the sandbox, when an agent writes or verifies it.
+  replay_examples:
     type: bool
     default: false
-    description: Use an OpenViking server. The two below need it.
-  openviking_read_enabled:
+    description: Wherever tests run, also replay the examples that state their output.
+  sandbox_memory_mb:
+    type: int
+    default: 1024
+    description: Memory that the processes of one test may use together.
+  sandbox_paths:
+    type: list
+    default: []
+    description: Folders that tests may read besides the system's, such as a toolchain in your home.
+  review_writes:
     type: bool
-    default: true
-    description: Send each prompt to its search, and raise the skills that it finds.
-  openviking_auto_write_enabled:
-    type: bool
-    default: true
-    description: Keep a copy of each skill, and a list of them, on that server.
-  openviking_url:
-    type: str
-    default: ''
-    description: 'Its address. If empty: `OPENVIKING_URL`, `OPENVIKING_ENDPOINT` or `http://127.0.0.1:1933`.'
-  openviking_timeout_seconds:
-    type: float
-    default: 10.0
-    description: Time limit of each write.
-  openviking_routing_timeout_seconds:
-    type: float
-    default: 3.0
-    description: Time limit of the search, which a prompt waits for.
-  openviking_retrieval_limit:
-    type: int
-    default: 12
-    description: Hits to ask for.
-  openviking_score_threshold:
-    type: float
-    default: 0.15
-    description: Score that a hit needs.
-  openviking_plan_uri:
-    type: str
-    default: viking://~/resources/hermes-skill-router/{profile}/plan.md
-    description: Where the list of skills is written. If empty, it is not.
-  max_skills_per_task:
-    type: int
-    default: 4
-    description: Skills in a plan, dependencies included.
-  max_optional_supporting_skills:
-    type: int
-    default: 2
-    description: Supporting skills that were neither asked for nor required.
-  followup_context_enabled:
-    type: bool
-    default: true
-    description: Let a short follow-up, such as “continue”, keep the last primary skill.
-  followup_context_max_sessions:
-    type: int
-    default: 32
-    description: Conversations whose last primary skill is remembered.
-  enforcement_mode:
-    type: str
-    default: warn
-    description: 'When the agent starts work before it has loaded the plan: record it (`warn`), or block
-      its tools until the primary skill and its dependencies (`primary`) or `all` are loaded.'
-    choices:
-    - 'off'
-    - warn
-    - primary
-    - all
-  max_enforcement_blocks_per_turn:
-    type: int
-    default: 2
-    description: Blocks after which a turn goes on without the skills.
-  routing_catalog_chars:
-    type: int
-    default: 60000
-    description: In `model` mode, characters that the shortlist may take.
-  routing_model_timeout_seconds:
-    type: float
-    default: 20.0
-    description: In `model` mode, how long the model may take to choose.
-  deep_refresh_on_start:
-    type: bool
-    default: true
-    description: Bring the index and the embeddings up to date in the background as a session starts.
-  rescan_interval_seconds:
+    default: false
+    description: Have a second model review a skill when an agent writes or verifies it.
+  review_timeout_seconds:
     type: float
     default: 60.0
-    description: Longest that the router relies on its last look at the skill folders. It looks sooner
-      where looking is quick.
-  max_audit_entries:
-    type: int
-    default: 100
-    description: Routed turns kept in the audit.
-  performance_history_limit:
-    type: int
-    default: 100
-    description: Timings of decisions kept.
-  learning_mode:
+    description: How long a review may take before it counts as not made.
+  second_model_url:
     type: str
-    default: shadow
-    description: '`shadow` records what learning from the audit would choose. It changes no plan.'
+    default: ''
+    description: An OpenAI-compatible base URL. Without one, Hermes's `auxiliary.skillward` is used.
+  second_model:
+    type: str
+    default: ''
+    description: The model to ask for at `second_model_url`.
+  second_model_key_env:
+    type: str
+    default: ''
+    description: The name of the environment variable that holds the key for `second_model_url`.
+  verification_mode:
+    type: str
+    default: local
+    description: 'Where tests and reviews run: here, or at `verification_endpoint`.'
     choices:
-    - shadow
-    - 'off'
-  learning_min_samples:
-    type: int
-    default: 5
-    description: Turns as the primary skill before a skill gets a shadow bias.
-  analysis_batch_size:
-    type: int
-    default: 6
-    description: 'Accepted from skill-router, and without effect: no model analyses skills here.'
-  analysis_model_timeout_seconds:
+    - local
+    - remote
+  verification_endpoint:
+    type: str
+    default: ''
+    description: The URL of `skillward serve`. Its token is read from `SKILLWARD_TOKEN`.
+  enable_reverify:
+    type: bool
+    default: false
+    description: Verify every skill again on a schedule, even if nothing is seen to have changed.
+  reverify_interval_days:
     type: float
-    default: 25.0
-    description: 'Accepted from skill-router, and without effect: no model analyses skills here.'
+    default: 7.0
+    description: How old a verdict is when the schedule renews it.
+  enable_consistency_check:
+    type: bool
+    default: false
+    description: When a skill is verified again unattended, run its tests three times and compare.
+  endpoint_hosts:
+    type: list
+    default: []
+    description: Hosts that may be asked whether a skill's URLs still answer. Globs, such as `*`.
+  gate_mode:
+    type: str
+    default: warn
+    description: 'What a new warning does to an agent''s write: passes, waits for you, or is refused.'
+    choices:
+    - warn
+    - approval
+    - block
+  delete_guard_seconds:
+    type: float
+    default: 30.0
+    description: How long after a failed write a delete of its target is refused.
+  history_limit:
+    type: int
+    default: 1000
+    description: Changes kept for each skill or memory file.
+  max_pending:
+    type: int
+    default: 50
+    description: Writes that may wait for approval.
   routing_mode:
     type: str
     default: deterministic
@@ -246,98 +195,149 @@ config_schema:
     type: float
     default: 0.02
     description: In `embedding` mode, a runner-up within this cosine of the best may support it.
-  gate_mode:
+  max_skills_per_task:
+    type: int
+    default: 4
+    description: Skills in a plan, dependencies included.
+  max_optional_supporting_skills:
+    type: int
+    default: 2
+    description: Supporting skills that were neither asked for nor required.
+  followup_context_enabled:
+    type: bool
+    default: true
+    description: Let a short follow-up, such as “continue”, keep the last primary skill.
+  followup_context_max_sessions:
+    type: int
+    default: 32
+    description: Conversations whose last primary skill is remembered.
+  enforcement_mode:
     type: str
     default: warn
-    description: 'What a new warning does to an agent''s write: passes, waits for you, or is refused.'
+    description: 'When the agent starts work before it has loaded the plan: record it (`warn`), or block
+      its tools until the primary skill and its dependencies (`primary`) or `all` are loaded.'
     choices:
+    - 'off'
     - warn
-    - approval
-    - block
-  delete_guard_seconds:
+    - primary
+    - all
+  max_enforcement_blocks_per_turn:
+    type: int
+    default: 2
+    description: Blocks after which a turn goes on without the skills.
+  routing_catalog_chars:
+    type: int
+    default: 60000
+    description: In `model` mode, characters that the shortlist may take.
+  routing_model_timeout_seconds:
     type: float
-    default: 30.0
-    description: How long after a failed write a delete of its target is refused.
-  history_limit:
-    type: int
-    default: 1000
-    description: Changes kept for each skill or memory file.
-  max_pending:
-    type: int
-    default: 50
-    description: Writes that may wait for approval.
-  run_tests:
+    default: 20.0
+    description: In `model` mode, how long the model may take to choose.
+  deep_refresh_on_start:
     type: bool
-    default: false
-    description: Run a skill's declared tests, in the sandbox, when an agent writes or verifies it.
-  replay_examples:
-    type: bool
-    default: false
-    description: Wherever tests run, also replay the examples that state their output.
-  sandbox_memory_mb:
-    type: int
-    default: 1024
-    description: Memory that the processes of one test may use together.
-  sandbox_paths:
-    type: list
-    default: []
-    description: Folders that tests may read besides the system's, such as a toolchain in your home.
-  review_writes:
-    type: bool
-    default: false
-    description: Have a second model review a skill when an agent writes or verifies it.
-  review_timeout_seconds:
+    default: true
+    description: Bring the index and the embeddings up to date in the background as a session starts.
+  rescan_interval_seconds:
     type: float
     default: 60.0
-    description: How long a review may take before it counts as not made.
-  second_model_url:
+    description: Longest that the router relies on its last look at the skill folders. It looks sooner
+      where looking is quick.
+  max_audit_entries:
+    type: int
+    default: 100
+    description: Routed turns kept in the audit.
+  performance_history_limit:
+    type: int
+    default: 100
+    description: Timings of decisions kept.
+  learning_mode:
     type: str
-    default: ''
-    description: An OpenAI-compatible base URL. Without one, Hermes's `auxiliary.skillward` is used.
-  second_model:
-    type: str
-    default: ''
-    description: The model to ask for at `second_model_url`.
-  second_model_key_env:
-    type: str
-    default: ''
-    description: The name of the environment variable that holds the key for `second_model_url`.
-  verification_mode:
-    type: str
-    default: local
-    description: 'Where tests and reviews run: here, or at `verification_endpoint`.'
+    default: shadow
+    description: '`shadow` records what learning from the audit would choose. It changes no plan.'
     choices:
-    - local
-    - remote
-  verification_endpoint:
-    type: str
-    default: ''
-    description: The URL of `skillward serve`. Its token is read from `SKILLWARD_TOKEN`.
-  enable_reverify:
+    - shadow
+    - 'off'
+  learning_min_samples:
+    type: int
+    default: 5
+    description: Turns as the primary skill before a skill gets a shadow bias.
+  analysis_batch_size:
+    type: int
+    default: 6
+    description: 'Accepted from skill-router, and without effect: no model analyses skills here.'
+  analysis_model_timeout_seconds:
+    type: float
+    default: 25.0
+    description: 'Accepted from skill-router, and without effect: no model analyses skills here.'
+  openviking_enabled:
     type: bool
     default: false
-    description: Verify every skill again on a schedule, even if nothing is seen to have changed.
-  reverify_interval_days:
+    description: Use an OpenViking server. The two below need it.
+  openviking_read_enabled:
+    type: bool
+    default: true
+    description: Send each prompt to its search, and raise the skills that it finds.
+  openviking_auto_write_enabled:
+    type: bool
+    default: true
+    description: Keep a copy of each skill, and a list of them, on that server.
+  openviking_url:
+    type: str
+    default: ''
+    description: 'Its address. If empty: `OPENVIKING_URL`, `OPENVIKING_ENDPOINT` or `http://127.0.0.1:1933`.'
+  openviking_timeout_seconds:
+    type: float
+    default: 10.0
+    description: Time limit of each write.
+  openviking_routing_timeout_seconds:
+    type: float
+    default: 3.0
+    description: Time limit of the search, which a prompt waits for.
+  openviking_retrieval_limit:
+    type: int
+    default: 12
+    description: Hits to ask for.
+  openviking_score_threshold:
+    type: float
+    default: 0.15
+    description: Score that a hit needs.
+  openviking_plan_uri:
+    type: str
+    default: viking://~/resources/hermes-skill-router/{profile}/plan.md
+    description: Where the list of skills is written. If empty, it is not.
+  evidence_enabled:
+    type: bool
+    default: true
+    description: Keep evidence of tool calls as conversations go on.
+  evidence_days:
+    type: int
+    default: 365
+    description: How long evidence is kept.
+  stale_unverified_days:
     type: float
     default: 7.0
-    description: How old a verdict is when the schedule renews it.
-  enable_consistency_check:
+    description: Days after which a new, unverified skill of the agent's is stale.
+  stale_consistency:
+    type: float
+    default: 0.5
+    description: A skill whose repeated runs score under this is stale.
+  stale_weight:
+    type: float
+    default: 0.8
+    description: What a stale skill's routing score is multiplied by.
+  archive_after_failures:
+    type: int
+    default: 3
+    description: Failed runs, on separate days or versions, that archive a skill.
+  max_archived_per_run:
+    type: int
+    default: 3
+    description: How many skills one run of the lifecycle may archive.
+  curator_second_opinion:
     type: bool
     default: false
-    description: When a skill is verified again unattended, run its tests three times and compare.
-  endpoint_hosts:
-    type: list
-    default: []
-    description: Hosts that may be asked whether a skill's URLs still answer. Globs, such as `*`.
-  waive:
-    type: list
-    default: []
-    description: 'Findings to ignore: `RULE` everywhere, or `SKILL:RULE`, where `SKILL` may be a glob.'
-  duplicate_threshold:
+    description: Have a second model review doubtful skills for Hermes's curator.
+  decline_significance:
     type: float
-    default: 0.75
-    description: TF-IDF cosine of two descriptions above which they are duplicates.
-  probe_programs:
-    type: list
-    default: []
-    description: Programs, besides the built-in list, whose `--help` may be run to list subcommands.
+    default: 0.05
+    description: The most often that chance alone may get a change blamed for a fall in success rate.

@@ -41,7 +41,8 @@ def without_known(verdicts: Sequence[Verdict], file: Path) -> list[Verdict]:
     """Known findings become waived ones. One more of the same kind is new."""
     known, result = Counter(_read(file)), []
     for verdict in verdicts:
-        new, old = [], []
+        new: list[Finding] = []
+        old: list[Finding] = []
         for finding in verdict.findings:
             known[key := _known(verdict, finding, file)] -= 1
             (old if known[key] >= 0 else new).append(finding)

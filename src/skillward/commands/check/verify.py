@@ -69,7 +69,11 @@ def run(call: Call) -> Reply:
         library.catalog.refresh()
         entries = [library.catalog.at(entry.path) or entry for entry in entries]
     verdicts = verifier.verify(
-        entries, None, stages_asked(call), lambda due: call.progress(due, "Verifying")
+        entries,
+        None,
+        stages_asked(call),
+        lambda due: call.progress(due, "Verifying"),
+        may_fork=call.host_library is None,
     )
     mirror(library, entries)
     if args.transcript or args.host:

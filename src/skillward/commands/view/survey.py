@@ -45,7 +45,9 @@ class Survey:
         catalog.refresh()
         self.entries = catalog.entries
         self.verdicts = Verifier(self.library).verify(
-            self.entries, progress=lambda due: call.progress(due, "Verifying")
+            self.entries,
+            progress=lambda due: call.progress(due, "Verifying"),
+            may_fork=call.host_library is None,
         )
         self.ledger = Ledger(self.library)
         self.changes: list[Change] = []
