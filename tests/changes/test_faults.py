@@ -90,6 +90,27 @@ def test_an_edit_made_after_a_crash_survives_the_recovery(agent):
     assert (folder / "references/a.md").read_text() == "Mine."
 
 
+def test_a_write_that_fails_leaves_what_a_person_saved_meanwhile(agent):
+    folder, host = write_skill(agent.skills), agent.host
+
+    def just_too_late(made):
+        write_skill(agent.skills, body="Mine.", files={"references/new.md": "Also mine."})
+        return host(made)
+
+    agent.host = just_too_late
+    patch = manage("patch", "demo", old_string="Do the thing.", new_string="Do more.")
+    assert agent.do(patch).state == "failed"
+    assert (folder / "SKILL.md").read_text() == skill_text(body="Mine.")
+    assert (folder / "references/new.md").exists()
+
+
+def test_a_fault_in_a_judgement_refuses_no_write(agent, monkeypatch):
+    write_skill(agent.skills)
+    monkeypatch.setattr("skillward.changes.gate.RouteCheck.check", lambda *_: 1 / 0)
+    assert agent.do(manage("edit", "demo", content=NEW)).state == "done"
+    assert "ZeroDivisionError" in (agent.home / "skillward/skillward.log").read_text()
+
+
 @contextmanager
 def no_room_past(size):
     """The kernel refuses to grow any file past `size`, as it does on a full disk."""
@@ -111,6 +132,13 @@ def test_with_no_room_for_a_copy_nothing_is_destroyed(agent):
     assert [outcome.state for outcome in outcomes] == ["refused", "refused"]
     assert "could not keep a copy" in outcomes[0].message
     assert on_disk(folder) == old
+
+
+def test_with_no_room_at_all_a_broken_create_is_still_refused(agent):
+    agent.do(manage("create", "demo", content=NEW))
+    with no_room_past(0):
+        outcome = agent.do(manage("create", "new", content=skill_text("new", description="a: b")))
+    assert outcome.state == "refused"
 
 
 def test_with_no_room_for_a_restore_nothing_is_half_written(agent):

@@ -1,4 +1,5 @@
 import time
+from itertools import repeat
 
 import pytest
 
@@ -85,6 +86,53 @@ def test_a_failed_edit_that_carries_another_skill_guards_that_one(agent):
     assert agent.do(manage("delete", "source")).state == "refused"
 
 
+def patch(name, old, new):
+    return manage("patch", name, old_string=old, new_string=new)
+
+
+@pytest.mark.parametrize("deleted_first", [False, True])
+@pytest.mark.parametrize(
+    ("follows", "kept"),
+    [
+        (patch("demo", "Do the", "Renew the certificates, and do the"), True),
+        (manage("write_file", "demo", file_path="references/a.md", file_content="A."), True),
+        (patch("demo", "Do the", "Rotate the keys. Do the"), False),
+    ],
+    ids=["another patch", "another file", "the same again"],
+)
+def test_only_a_write_that_repeats_a_failed_one_completes_its_merge(
+    agent, follows, kept, deleted_first
+):
+    write_skill(agent.skills)
+    source = write_skill(agent.skills, "source", "Rotate the keys.")
+    calls = [patch("demo", "no such words at all", "Rotate the keys."), follows]
+    calls.insert(0 if deleted_first else 2, manage("delete", "source", absorbed_into="demo"))
+    agent.batch(*calls)
+    agent.turn.end()
+    assert source.exists() == kept
+
+
+def test_any_successful_write_lifts_the_guard_on_its_own_skill(agent):
+    write_skill(agent.skills)
+    outcomes = agent.batch(fail(), patch("demo", "Do the", "Try the"), manage("delete", "demo"))
+    assert states(outcomes) == ["refused", "done", "done"]
+
+
+def test_calls_that_share_one_id_are_still_a_transaction(agent, monkeypatch):
+    folder = write_skill(agent.skills)
+    monkeypatch.setattr("tests.support.agent._ids", repeat(0))
+    agent.batch(manage("delete", "demo"), manage("create", "demo", content="broken"))
+    assert folder.exists()
+
+
+def test_other_operations_in_its_call_do_not_unguard_a_delete(agent):
+    for name in ("demo", "other"):
+        write_skill(agent.skills, name)
+    agent.do(fail())
+    operations = [patch("other", "Do the", "Try the").args, manage("delete", "demo").args]
+    assert agent.do(call("skill_manage", operations=operations)).state == "refused"
+
+
 def test_a_merge_that_lists_its_survivor_among_the_sources(agent):
     for name in "ab":
         write_skill(agent.skills, name)
@@ -108,6 +156,8 @@ def test_an_edit_is_rolled_back_when_the_file_that_it_names_fails(agent):
     )
     assert states(agent.batch(edit, too_long)) == ["done", "failed"]
     assert (agent.skills / "demo/SKILL.md").read_text() == skill_text()
+    guide = manage("write_file", "demo", file_path="references/guide.md", file_content="Go.")
+    assert states(agent.batch(edit, guide)) == ["done", "done"]  # the rollback is not stale to it
 
 
 def test_a_file_that_the_text_needs_goes_only_with_its_mention(agent):
@@ -146,6 +196,15 @@ def test_a_replace_that_missed_its_entry_guards_it(agent, memories):
 def test_making_room_after_a_full_memory_is_deliberate(agent, memories):
     assert agent.do(memory("add", content="x" * 2190)).state == "failed"
     assert agent.do(memory("remove", old_text="Backups")).state == "done"
+
+
+def test_an_entry_may_make_room_for_its_longer_successor(agent, memories):
+    agent.do(memory("add", content="x" * 2100))
+    longer = memory("add", content="Backups run at night. They take two hours.")
+    remove = memory("remove", old_text="Backups run")
+    assert agent.do(longer).state == "failed"
+    assert agent.do(remove).state == "refused"
+    assert states(agent.batch(remove, longer)) == ["done", "done"]
 
 
 def test_a_removed_entry_returns_to_its_place_among_later_work(agent, memories):

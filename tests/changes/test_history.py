@@ -6,6 +6,9 @@ import stat
 
 import pytest
 
+from skillward.curation import manifests
+from skillward.skills.skill import Skill
+from skillward.store import notices
 from tests.support.agent import Agent, on_disk
 from tests.support.cli import skillward, skillward_json
 from tests.support.hermes import manage
@@ -143,6 +146,33 @@ def test_forget_leaves_no_trace_and_harms_no_other_skill(agent):
     shutil.rmtree(other)
     skillward_json("restore", "other")
     assert on_disk(other) == whole
+
+
+def test_forget_reaches_what_quotes_the_skill(agent):
+    secret, store = "correct-horse-battery", agent.library.store
+    waiver = f"metadata: {{skillward: {{waive: [{{rule: secret, match: {secret}, reason: ok}}]}}}}"
+    text = skill_text(body=secret).replace("\n---", f"\n{waiver}\n---", 1)
+    agent.do(manage("create", "demo", content=text))
+    leaky = Skill.load(agent.skills / "demo")
+    root = manifests.default_root(agent.library)
+    manifests.back_up(root, leaky, leaky, "SKILL.md")
+    agent.do(manage("patch", "Demo", old_string="x", new_string=secret))
+    notices.post(store, "owner", f"'demo' failed at `login {secret}`.")
+    store.insert("curator_runs", at=0, batch="b", receipt=f"Changed demo ({secret}).")
+    write_skill(agent.skills)
+
+    skillward_json("forget", "demo")
+    files = (path for path in agent.home.rglob("*") if path.is_file())
+    assert [path for path in files if secret.encode() in path.read_bytes()] == []
+    assert [change["action"] for change in skillward_json("sync")] == ["baseline"]
+
+
+def test_a_skill_that_only_waits_for_approval_can_be_forgotten(agent):
+    agent = Agent(agent.home, gate_mode="approval")
+    flawed = skill_text(body="The dashboard always runs on port 8648.")
+    assert agent.do(manage("create", "demo", content=flawed)).state == "held"
+    skillward_json("forget", "demo")
+    assert agent.library.store.value("SELECT count(*) FROM blobs") == 0
 
 
 def test_only_the_owner_can_read_the_store(agent):

@@ -41,6 +41,8 @@ class Setback:
     step: Step
     failure: Failure
     batch: str | None
+    lifted: bool = False
+    """Its skill has been written to since, so it guards only the others that it was to take in."""
 
 
 @dataclass
@@ -59,8 +61,10 @@ class Batch:
         return [step.name for step in self.upcoming if step.action == "delete"]
 
     def begin(self, steps: Sequence[Step]) -> None:
-        calls = {step.call for step in steps}
-        self.upcoming = [step for step in self.upcoming if step.call not in calls]
+        # One at a time, since some providers give every call of a batch the same id.
+        for step in steps:
+            if announced := next((s for s in self.upcoming if s.call == step.call), None):
+                self.upcoming.remove(announced)
         self.past += steps
 
     def waits_for(self, loss: Loss) -> list[Step]:
@@ -70,16 +74,19 @@ class Batch:
         return any(self.repeats(later, step) for later in self.upcoming if not later.destroys)
 
     def repeats(self, later: Step, step: Step) -> bool:
-        """Whether `later` writes to the same thing as `step`."""
-        if later.kind != step.kind or self._keys(later).isdisjoint(self._keys(step)):
+        """Whether `later` writes what `step` was meant to."""
+        if not self.shares_target(later, step):
             return False
-        if step.kind == "skill":
-            return later.file == step.file
+        if step.kind == "skill":  # two patches of one file usually bring different things
+            again = later.action != "patch" or share_kept(step.text, later.text) >= 0.9
+            return later.file == step.file and (again or step.text == later.text)
         return share_kept(step.old or step.text, f"{later.old} {later.text}") >= 0.5
 
+    def shares_target(self, one: Step, other: Step) -> bool:
+        return one.kind == other.kind and not self._keys(one).isdisjoint(self._keys(other))
+
     def files_to_come(self, step: Step) -> set[str]:
-        keys = self._keys(step)
-        return {s.file for s in self.upcoming if not s.destroys and keys & self._keys(s)}
+        return {s.file for s in self.upcoming if not s.destroys and self.shares_target(s, step)}
 
     def why_it_survives(self, step: Step) -> str | None:
         """Why the skill that `step` deletes is the one that a merge must keep."""

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 from contextlib import suppress
 from pathlib import Path
 
-from skillward.atomic import replace_file, temporary_beside, write_new
+from skillward.atomic import TEMPORARY_PREFIX, replace_file, temporary_beside, write_new
 from skillward.errors import SkillwardError
 from skillward.skills.files import LINKED_TEXT, SKILL_FILE, File, Tree
+
+_TEMPORARY = re.compile(rf"{re.escape(TEMPORARY_PREFIX)}|\.hermes-tmp|\..+\.tmp\.")  # or Hermes's
 
 
 def make_folder_match(folder: Path, current: Tree, wanted: Tree) -> None:
@@ -42,6 +45,20 @@ def make_folder_match(folder: Path, current: Tree, wanted: Tree) -> None:
             (folder / path).chmod(stat.S_IMODE(differing[path].mode))
     for changed in {(folder / path).parent for path in (*gone, *differing)}:
         _flush(changed)
+
+
+def rolled_back(found: Tree, before: Tree, wanted: Tree) -> Tree | None:
+    """`before`, with whatever in `found` did not come from the write of `wanted` left as it is."""
+
+    def is_ours(path: str, file: File) -> bool:
+        if file.is_folder or (_TEMPORARY.match(path.rpartition("/")[2]) and path not in before):
+            return True
+        as_before = path in before and before[path].read() == file.read()
+        return as_before or (path in wanted and wanted[path].read().startswith(file.read()))
+
+    theirs = {path: file for path, file in found.items() if not is_ours(path, file)}
+    folders = {p: f for p, f in found.items() if any(t.startswith(f"{p}/") for t in theirs)}
+    return {**folders, **before, **theirs} or None
 
 
 def _real(tree: Tree) -> Tree:

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from skillward.changes.change import Author
+from skillward.changes.log import log_error
 from skillward.changes.losses import lossy_notes
 from skillward.changes.waiving import waiver_keys
 from skillward.checks.finding import Finding
 from skillward.checks.retracted import check_lesson
-from skillward.errors import UsageError
+from skillward.library import Library
 from skillward.routing.regression import RouteCheck
+from skillward.routing.regression.check import Regression
 from skillward.skills.conversation.messages import read_messages
 from skillward.skills.skill import Skill
 from skillward.verify.facts import World
@@ -74,7 +77,9 @@ def judge(verifier: Verifier, draft: Draft) -> Ruling:
     added = [f for f in added if not (f.rule == "missing-file" and f.subject in awaited)]
 
     # These judge the change and not the skill, so they are no part of its verdict.
-    regression = library.part(RouteCheck).check(before, after, draft.leaving)
+    regression = Regression()
+    with _failing_open(library, "steals-routes"):
+        regression = library.part(RouteCheck).check(before, after, draft.leaving)
     key, fields = library.profile.key(after.folder), after.frontmatter.data
     in_force = waivers_in_force(library, after.name, key, fields, waivers)
     rerouted, _ = split_waived(regression.findings, in_force)
@@ -105,7 +110,10 @@ def _examine(
     from_review = author.actor == "review" if before is None else None
     removed = before.files.keys() - after.files.keys() if before else ()
     found = verifier.examine(after, world, from_review=from_review, removed=removed)
-    found = replace(found, findings=[*found.findings, *_retracted(draft)])
+    with _failing_open(verifier.library, "retracted"):
+        if messages := read_messages(draft.transcript):
+            retracted = check_lesson(before, after, messages)
+            found = replace(found, findings=[*found.findings, *retracted])
     return (
         examine_further(world, before, after, found, author.model)
         if author.is_agent
@@ -118,12 +126,13 @@ def _stage_remarks(verdict: Verdict, examination: Examination) -> list[str]:
     return [*(r.summary for r in verdict.results), *(f"Not run: {why}" for why in not_run)]
 
 
-def _retracted(draft: Draft) -> list[Finding]:
+@contextmanager
+def _failing_open(library: Library, rule: str) -> Iterator[None]:
+    """A warning that cannot be worked out is no reason to refuse a write."""
     try:
-        messages = read_messages(draft.transcript)
-    except UsageError:  # a conversation past the limits is no reason to refuse its lesson
-        return []
-    return check_lesson(draft.before, draft.after, messages) if messages else []
+        yield
+    except Exception as error:
+        log_error(library.profile, rule, error)
 
 
 def _decision(

@@ -62,12 +62,21 @@ def lift(library: Library, step: Step, entry: str = "") -> None:
             library.records.run("DELETE FROM failures WHERE id = ?", row["id"])
 
 
-def failure_before(library: Library, step: Step) -> Failure | None:
-    """The recent failure that makes this destructive step suspect, if there is one."""
+def failure_before(library: Library, step: Step, *, retried: bool = False) -> Failure | None:
+    """The recent failure that makes this destructive step suspect, if there is one.
+
+    `retried` says that the step is rolled back unless a later write of its batch succeeds.
+    """
     rows = _recent(library, step.name) + (_recent(library, step.into) if step.into else [])
     if step.action == "remove":
         entry = memory.entry_with(step.target.read(), step.old) if step.target else ""
-        rows = [row for row in rows if _same_entry(row["part"], entry, step.old)]
+        # After an add that found memory full, removing entries is what the agent is told to do.
+        rows = [
+            row
+            for row in rows
+            if _same_entry(row["part"], entry or step.old)
+            and not (retried and row["action"].startswith("add "))
+        ]
     elif step.action == "remove_file" and step.file != SKILL_FILE:
         rows = [row for row in rows if row["part"] == _part(step)]
     return Failure(rows[-1]["action"], rows[-1]["error"], rows[-1]["at"]) if rows else None

@@ -6,11 +6,12 @@ import json
 import os
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from skillward.changes.change import UNKNOWN, Author, Change, Write, stored
+from skillward.changes.sightings import carry_sightings
 from skillward.changes.target import Target
 from skillward.changes.waiving import track_waivers
 from skillward.checks.finding import Finding
@@ -58,6 +59,8 @@ class History:
             if version != known:
                 was_live = bool(head and head["live"])
                 action = self._observed(target, tree, seen=bool(head), was_live=was_live)
+                if was_live and known is None:  # its history was erased
+                    action = "baseline"
                 by = replace(author, actor="curator") if action == "archive" else author
                 write = Write(target, action, tree)
                 change = self.record(write, known, UNKNOWN if action == "baseline" else by)
@@ -111,6 +114,8 @@ class History:
                 store.run("DELETE FROM unfinished WHERE target = ?", key)
             if skill and author.conversation is not None:
                 track_waivers(self.library, skill, lambda: target.skill(self.tree(before)), author)
+            if write.tree and author.is_agent and author.conversation is not None:
+                carry_sightings(self.library, author, target, lambda: self.tree(before), write.tree)
             if live:
                 self._trim(key)
             return self.get(change)
@@ -118,6 +123,12 @@ class History:
     def attach(self, change: Change, findings: Sequence[Finding]) -> None:
         """Add the findings on a change that could only be judged after it was made."""
         self.store.run("UPDATE changes SET findings = ? WHERE id = ?", stored(findings), change.id)
+
+    def attribute(self, change: Change, author: Author) -> Change:
+        """Name the author of a change that was recorded as nobody's."""
+        sql = "UPDATE changes SET actor = ?, model = ?, conversation = ?, batch = ? WHERE id = ?"
+        self.store.run(sql, *astuple(author), change.id)
+        return self.get(change.id)
 
     def get(self, change: int) -> Change:
         if found := self.where("id = ?", min(change, 2**63 - 1)):
@@ -141,7 +152,9 @@ class History:
     def targets(self) -> list[tuple[Target, str]]:
         """What is on record within this library's roots, under each name that it has had."""
         profile = self.library.profile
-        rows = self.store.rows("SELECT DISTINCT kind, target, name FROM changes")
+        rows = self.store.rows(
+            "SELECT kind, target, name FROM changes UNION SELECT 'skill', target, name FROM proposals"
+        )
         known = [(Target(kind, profile.path(key)), name) for kind, key, name in rows]
         return [(target, name) for target, name in known if self.covers(target)]
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 from skillward.atomic import locked
 from skillward.changes.change import Author, Change, Write
+from skillward.changes.disk import rolled_back
 from skillward.changes.history import History
 from skillward.changes.log import log
 from skillward.changes.target import Target
@@ -80,13 +81,16 @@ class Ledger:
     def supervise(
         self, writes: Sequence[Write], author: Author, act: Callable[[], bool]
     ) -> list[Change] | None:
-        """Let the host make these writes. If `act` says no, all is put back and None returned."""
+        """Let the host make these writes. If `act` says no, all is put back and None returned.
+
+        If it raises, only what the writes themselves would explain is put back.
+        """
         with self.lock():
             intents = self._begin(writes, author)
             with self._undone_on_error(intents):
                 if act():
                     return self._commit(intents, author)
-            self._abort(intents)
+            self._abort(intents, wholly=True)
             return None
 
     def _begin(self, writes: Sequence[Write], author: Author) -> list[_Intent]:
@@ -129,12 +133,15 @@ class Ledger:
                 log(self.library.profile, "delete", **fields, change=change.id)
         return changes
 
-    def _abort(self, intents: Sequence[_Intent]) -> None:
+    def _abort(self, intents: Sequence[_Intent], *, wholly: bool = False) -> None:
         for intent in reversed(intents):
             target = intent.write.target
-            current = target.read(whole=any(map(is_tool_output, intent.tree or ())))
-            if current != intent.tree:
-                target.write(current, intent.tree)
+            before, wanted = intent.tree or {}, intent.write.tree or {}
+            current = target.read(whole=any(map(is_tool_output, {**before, **wanted})))
+            # A write can fail because someone else has just saved the same file.
+            back = intent.tree if wholly else rolled_back(current or {}, before, wanted)
+            if current != back:
+                target.write(current, back)
                 log(self.library.profile, "rollback", name=target.path.name, why="write failed")
         with self.store.transaction():
             self._close(intents)

@@ -87,7 +87,8 @@ def _with_sighting(current: Plan, step: Step, author: Author, history: History) 
     if step.overwrites:
         raise RefusedError(
             f"{excerpt(step.file)} of '{excerpt(step.name)}' has changed since you read it, and a "
-            "full overwrite would lose that change. Read it again and then write, or use a patch."
+            "full overwrite would lose that change. "
+            "View it again with the tool for reading skills or files, or use a patch."
         )
     return current
 

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import os
-import re
 import sqlite3
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from skillward.atomic import TEMPORARY_PREFIX
 from skillward.changes.change import Author, Write
+from skillward.changes.disk import rolled_back
 from skillward.changes.log import log
 from skillward.changes.rollback import roll_back, set_aside
 from skillward.changes.target import Target, contents
 from skillward.errors import SkillwardError
-from skillward.skills.files import Tree, is_tool_output
+from skillward.skills.files import is_tool_output
 from skillward.store.notices import post
 from skillward.text import excerpt
 
@@ -23,9 +22,6 @@ if TYPE_CHECKING:
     from skillward.changes.ledger import Ledger
 
 _LONGEST_TURN_SECONDS = 6 * 3600
-_TEMPORARY = re.compile(
-    rf"{re.escape(TEMPORARY_PREFIX)}|\.hermes-tmp|\..+\.tmp\."
-)  # ours, Hermes's
 
 
 def recover(ledger: Ledger) -> None:
@@ -83,7 +79,7 @@ def _settle(ledger: Ledger, row: sqlite3.Row, *, finished: bool) -> None:
         # What is there is kept first: it may be a version that a host has already loaded.
         with ledger.store.transaction(durable=True):
             left = history.record(Write(target, "interrupted", found), row["before"], author)
-        target.write(found, _rolled_back(found or {}, before or {}, wanted or {}))
+        target.write(found, rolled_back(found or {}, before or {}, wanted or {}))
         log(ledger.library.profile, "rollback", name=left.name, why="interrupted")
         write = Write(target, "rollback", target.read(), note="the write was interrupted")
         start = left.after
@@ -100,18 +96,3 @@ def _settle(ledger: Ledger, row: sqlite3.Row, *, finished: bool) -> None:
     if write.action == "rollback":
         text = f"A write to '{excerpt(target.path.name)}' was interrupted, and was rolled back."
         post(ledger.store, "owner", text)
-
-
-def _rolled_back(found: Tree, before: Tree, wanted: Tree) -> Tree | None:
-    """`before`, with whatever someone else has written since the crash left as it is."""
-
-    def is_ours(path: str) -> bool:
-        if _TEMPORARY.match(path.rpartition("/")[2]) and path not in before:
-            return True
-        content = found[path].read()
-        as_before = path in before and before[path].read() == content
-        return as_before or (path in wanted and wanted[path].read().startswith(content))
-
-    theirs = {path: file for path, file in found.items() if not is_ours(path)}
-    folders = {p: f for p, f in found.items() if any(t.startswith(f"{p}/") for t in theirs)}
-    return {**folders, **before, **theirs} or None

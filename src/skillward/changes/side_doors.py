@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from skillward.changes.batch import Loss
@@ -46,13 +46,16 @@ class Watch:
         self._words = set(_TOKEN.findall(text))
         self._text = text
         self._imports_work = bool(_VERSION_CONTROL.search(text))
+        self._began_at: dict[Target, int | None] = {}
 
     def begin(self) -> Watch:
-        """What a person did before the call to the skills that it names is not its doing."""
+        """Keep what a person did before the call, which is not its doing, and may not outlast it."""
+        ledger = self._writer.ledger
+        if any(root.path.name in self._words for root in self._library.roots):
+            self._writer.sync.run()
         if named := [target for target in self._candidates() if self._names(target)]:
-            with self._writer.ledger.lock():
-                for target in named:
-                    self._writer.ledger.history.look(target)
+            with ledger.lock():
+                self._began_at = {target: ledger.history.look(target).version for target in named}
         return self
 
     def conclude(self) -> Outcome:
@@ -60,17 +63,27 @@ class Watch:
         stranger = replace(author, actor="unknown", model=None, batch=None)
         found = self._writer.sync.run(lambda target: author if self._names(target) else stranger)
         changes = [change for change in found if change.action != "baseline"]
+        changes += self._seen_by_others({change.target for change in changes})
         self._turn.note(changes)
         notes: list[str] = []
         for number, change in enumerate(changes):
             if number < _TOLD or change.author.is_agent:
-                notes += self._review(change)
+                moved = change.removes and any(c.after == change.before for c in changes)
+                notes += [] if moved else self._review(change)
         if len(notes) > 3 * _TOLD or len(changes) > _TOLD:
             notes = [
                 *notes[: 3 * _TOLD],
                 f"{len(changes)} skills changed: see `skillward history`.",
             ]
         return Outcome("done", notes=notes, changes=changes)
+
+    def _seen_by_others(self, found: Collection[Target]) -> Iterator[Change]:
+        """What a long call did may have been recorded by another conversation's look."""
+        history, author = self._writer.ledger.history, self._turn.author
+        for target, version in self._began_at.items():
+            last = None if target in found else history.latest([target])
+            if last and last.before == version != last.after and last.author.actor == "unknown":
+                yield history.attribute(last, author)
 
     def _candidates(self) -> list[Target]:
         entries = self._library.catalog.entries

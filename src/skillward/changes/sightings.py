@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Callable
 
 from skillward.changes.change import Author
 from skillward.changes.target import Target
 from skillward.library import Library
+from skillward.skills.files import Tree
+from skillward.skills.skill import Skill
 
 _KEPT = 5000
 
@@ -24,6 +27,22 @@ def note_sighting(
             sha256=hashlib.sha256(content).hexdigest(),
         )
         store.run("DELETE FROM sightings WHERE id <= ?", newest - _KEPT)
+
+
+def carry_sightings(
+    library: Library, author: Author, target: Target, before: Callable[[], Tree | None], after: Tree
+) -> None:
+    """An agent that was up to date stays so through its own change, whichever tool made it."""
+    files = library.store.rows(
+        "SELECT file FROM sightings WHERE reader = ? AND target = ?",
+        _key(author),
+        library.profile.key(target.path),
+    )
+    old, new = Skill(target.path, (files and before()) or {}), Skill(target.path, after)
+    for (file,) in files:
+        was, now = old.content(file), new.content(file)
+        if now is not None and now != was and not is_stale(library, author, target, file, was):
+            note_sighting(library, author, target, file, now)
 
 
 def is_stale(

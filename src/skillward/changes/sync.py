@@ -6,6 +6,7 @@ import json
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 from skillward.changes.change import UNKNOWN, Author, Change
@@ -41,12 +42,18 @@ class Sync:
         state = (library.catalog.generation, memories, library.store.identity)
         if state == self._last:
             return []
-        changes = []
+        changes, batch = [], os.urandom(6).hex()
+
+        def author(target: Target) -> Author:
+            """What one look finds can be undone together, such as a whole category removed."""
+            found_by = author_of(target)
+            return replace(found_by, batch=found_by.batch or batch)
+
         with self._ledger.lock():
             due, self.unkept = iter(progress(self._due(memories))), []
             while group := list(islice(due, _PER_TRANSACTION)):
                 with library.store.transaction(durable=True):
-                    changes += [self._look(*item, author_of) for item in group]
+                    changes += [self._look(*item, author) for item in group]
             self._note_baseline()
             found = [change for change in changes if change]
             self._report(found)
@@ -56,12 +63,8 @@ class Sync:
     def _due(self, memories: Sequence[Stamped]) -> list[Stamped]:
         """What may differ from the record: removals first, so that a move reads in order."""
         library, key = self._library, self._library.profile.key
-        stamps = dict(
-            map(
-                tuple,
-                library.store.rows("SELECT target, stamp FROM heads WHERE live AND kind != 'cron'"),
-            )
-        )
+        heads = library.store.rows("SELECT target, stamp FROM heads WHERE live AND kind != 'cron'")
+        stamps = dict(map(tuple, heads))
         due = [(t, stamp) for t, stamp in memories if stamps.pop(key(t.path), -1) != stamp]
         due += [
             (Target("skill", entry.folder), entry.stamp)

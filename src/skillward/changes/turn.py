@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from typing import Any
@@ -23,6 +24,7 @@ from skillward.changes.target import Target
 from skillward.changes.writer import Perform, Request, Writer
 from skillward.errors import RefusedError, SkillwardError
 from skillward.routing.regression import RouteCheck
+from skillward.store.database import StoreError
 from skillward.store.notices import post
 from skillward.text import excerpt
 from skillward.verify.records import mirror
@@ -56,9 +58,7 @@ class Turn:
         """Take one tool call through the guards and the gate."""
         with self._lock:
             self._batch.begin(steps)
-            # Steps of one call succeed or fail together, so they need no guard from each other.
-            alone = all(step.destroys for step in steps)
-            losses = [loss_of(self.library, step) for step in steps if step.destroys and alone]
+            losses = self._losses_of(steps)
             replaced = [loss_of(self.library, s).text for s in steps if s.action == "replace"]
             if objection := next(filter(None, map(self.objection, losses)), None):
                 result = Outcome("refused", objection)
@@ -85,9 +85,11 @@ class Turn:
             for setback in reversed(self._setbacks)
             if (now := setback.batch == batch.id is not None)
             or time.time() - setback.failure.at < window
+            if not (setback.lifted and batch.shares_target(step, setback.step))
             if batch.rests_on(loss, setback.step, same_batch=now)
         )
-        if failure := guard.failure_before(self.library, step) or next(failures, None):
+        recent = guard.failure_before(self.library, step, retried=bool(batch.waits_for(loss)))
+        if failure := recent or next(failures, None):
             return (
                 f"Skillward refused the {step}: {failure}, so its content may exist nowhere else. "
                 "Nothing was removed. Mend that write first; a successful one lifts this. If you "
@@ -114,6 +116,12 @@ class Turn:
                 mirror(
                     self.library, filter(None, (self.library.catalog.at(t.path) for t in touched))
                 )
+
+    def _losses_of(self, steps: Sequence[Step]) -> list[Loss]:
+        """Steps of one call fail together, so what the call itself makes good needs no guard."""
+        writes = [step for step in steps if not step.destroys]
+        losses = (loss_of(self.library, step) for step in steps if step.destroys)
+        return [loss for loss in losses if not any(self._batch.rests_on(loss, w) for w in writes)]
 
     def _submit(self, steps: Sequence[Step], losses: Sequence[Loss], perform: Perform) -> Outcome:
         batch, tried = self._batch, []
@@ -158,7 +166,7 @@ class Turn:
         for step in steps:
             if not step.destroys:
                 guard.lift(self.library, step, replaced)
-                self._setbacks = [s for s in self._setbacks if not self._mends(step, s.step)]
+                self._setbacks = [left for s in self._setbacks if (left := self._unmended(s, step))]
                 batch.written |= guard.scopes(self.library, step.name)
         for change in result.changes:
             if change.action == "create":
@@ -169,12 +177,14 @@ class Turn:
         batch.held += made
         self._release([item for item in batch.held if not batch.waits_for(item[0])])
 
-    def _mends(self, step: Step, failed: Step) -> bool:
-        if step.kind == failed.kind == "skill":
-            return not guard.scopes(self.library, step.name).isdisjoint(
-                guard.scopes(self.library, failed.name)
-            )
-        return self._batch.repeats(step, failed)
+    def _unmended(self, setback: Setback, done: Step) -> Setback | None:
+        batch = self._batch
+        if batch.repeats(done, setback.step):
+            return None
+        if done.kind != "skill" or not batch.shares_target(done, setback.step):
+            return setback
+        # Within one batch the agent has not seen the failure, so this write is no answer to it.
+        return replace(setback, lifted=True) if setback.batch == batch.id else None
 
     def _failed(self, steps: Sequence[Step], result: Outcome) -> list[str]:
         """Note the failure, and roll back what this batch destroyed in the hope of success."""
@@ -192,7 +202,8 @@ class Turn:
             if not batch.will_retry(step):
                 doomed = [item for item in batch.held if batch.rests_on(item[0], step)]
                 notes += self._roll_back(doomed, f"the {step} did not take effect")
-            guard.note_failure(self.library, step, failure)
+            with suppress(StoreError):  # the refusal must reach the host even on a full disk
+                guard.note_failure(self.library, step, failure)
         return notes
 
     def _end_batch(self) -> None:

@@ -6,6 +6,7 @@ import json
 import os
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,6 +22,7 @@ from skillward.changes.sightings import note_sighting
 from skillward.changes.step import Step
 from skillward.changes.sync import Sync
 from skillward.changes.target import Target, contents
+from skillward.errors import RefusedError
 from skillward.library import Library
 from skillward.skills.files import tree_digest
 from skillward.store.database import StoreError
@@ -44,6 +46,10 @@ class Request:
     transcript: Sequence[Mapping[str, Any]] = ()
     leaving: Collection[str] = ()
     """The skills that its batch deletes."""
+
+
+class _HostError(Exception):
+    """The host says that it did not make the write."""
 
 
 class Writer:
@@ -103,8 +109,13 @@ class Writer:
         def act() -> bool:
             if (error := request.perform()) is not None:
                 errors.append(error)
-                return False
-            self._revise(plans, rulings, request)
+                if any(step.action == "patch" and not step.patcher for step in request.steps):
+                    return False  # what it left half done cannot be told from another's work
+                raise _HostError
+            try:
+                self._revise(plans, rulings, request)
+            except Exception as cause:
+                raise RefusedError(f"Its result could not be checked ({cause!r}).") from cause
             return all(ruling.decision == "accept" for ruling in rulings.values())
 
         held = request.held([file for ruling in rulings.values() for file in ruling.awaited])
@@ -112,7 +123,8 @@ class Writer:
         writes = [
             Write(p.target, p.action, p.after, added.get(p.target, ()), held=held) for p in plans
         ]
-        changes = self.ledger.supervise(writes, request.author, act)
+        with suppress(_HostError):
+            changes = self.ledger.supervise(writes, request.author, act)
         if errors:
             return Outcome("failed", errors[0])
         if changes is None:

@@ -42,10 +42,10 @@ class Versions:
         digest: str | None = self._store.value("SELECT digest FROM versions WHERE id = ?", version)
         return digest
 
-    def release(self, versions: Iterable[int | None], *, erase: bool = False) -> None:
+    def release(self, versions: Iterable[int | None]) -> None:
         """Drop those of these versions that nothing refers to, and the blobs that only they held.
 
-        A blob that serves as the base of others stays, unless it has to be erased.
+        A blob that serves as the base of others stays.
         """
         store = self._store
         with store.transaction():
@@ -56,17 +56,17 @@ class Versions:
                     store.run("DELETE FROM files WHERE version = ?", version)
                     store.run("DELETE FROM versions WHERE id = ?", version)
             for blob in sorted(filter(None, blobs), reverse=True):  # edits before their bases
-                if not store.row("SELECT 1 FROM files WHERE blob = ?", blob):
-                    self._drop_blob(blob, erase=erase)
+                store.run(_DROP_IF_UNUSED, blob)
 
-    def _drop_blob(self, blob: int, *, erase: bool) -> None:
-        dependants = self._store.rows("SELECT id FROM blobs WHERE base = ?", blob)
-        if dependants and not erase:
-            return
-        for (dependant,) in dependants:
-            data = zlib.compress(self._content(dependant))
-            self._store.run("UPDATE blobs SET base = NULL, data = ? WHERE id = ?", data, dependant)
-        self._store.run("DELETE FROM blobs WHERE id = ?", blob)
+    def sweep(self) -> None:
+        """Drop all content that nothing refers to, even where it is the base of other content."""
+        store = self._store
+        with store.transaction():
+            self.release(version for (version,) in store.rows("SELECT id FROM versions"))
+            for (blob,) in store.rows(f"SELECT id FROM blobs WHERE base NOT IN {_IN_FILES}"):
+                data = zlib.compress(self._content(blob))
+                store.run("UPDATE blobs SET base = NULL, data = ? WHERE id = ?", data, blob)
+            store.run(f"DELETE FROM blobs WHERE id NOT IN {_IN_FILES}")
 
     def _save_blob(self, content: bytes, like: int | None, path: bytes) -> int:
         sha256 = hashlib.sha256(content).digest()
@@ -116,6 +116,11 @@ _BASE_FOR = """
 SELECT coalesce(base, id) FROM files JOIN blobs ON blob = id WHERE version = ? AND path = ?
 """
 _BLOBS_OF = "SELECT id, base FROM files JOIN blobs ON blob = id WHERE version = ?"
+_IN_FILES = "(SELECT blob FROM files)"
+_DROP_IF_UNUSED = """
+DELETE FROM blobs WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM files WHERE blob = ?1)
+    AND NOT EXISTS (SELECT 1 FROM blobs WHERE base = ?1)
+"""
 _IN_USE = """
 SELECT 1 FROM (SELECT ? AS v) WHERE EXISTS (SELECT 1 FROM changes WHERE before = v)
     OR EXISTS (SELECT 1 FROM changes WHERE after = v)

@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+import shutil
 from argparse import ArgumentParser
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from skillward.changes.forget import forget
 from skillward.changes.ledger import Ledger
-from skillward.changes.target import contents
+from skillward.changes.target import Target, contents
 from skillward.commands.interface import Call, Reply
+from skillward.curation import manifests
+from skillward.errors import UsageError
+from skillward.library import Library
 from skillward.skills.secrets import find_secrets
 from skillward.text import counted
+from skillward.verify.records import mirror
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -17,12 +25,15 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def run(call: Call) -> Reply:
-    ledger = Ledger(call.library)
+    library, ledger = call.library, Ledger(call.library)
     targets = ledger.history.named(call.args.name)
     erased = forget(ledger, targets)
+    _erase_backups(library, targets)
+    folders = {target.path for target in targets}
+    mirror(library, (entry for entry in library.catalog.entries if entry.folder in folders))
     left = [
         str(target.path / path if target.kind == "skill" else target.path)
-        for target in targets
+        for target in (*targets, *_archived(library, targets))
         for path, content in contents(target.read()).items()
         if find_secrets(content.decode("utf-8", "replace"))
     ]
@@ -30,3 +41,18 @@ def run(call: Call) -> Reply:
     lines = [f"Erased {counted(erased, 'change')} of '{call.args.name}'."]
     lines += [f"{path} may still hold the secret, and was not touched." for path in left]
     return Reply({"name": call.args.name, "erased": erased, "remaining": left}, lambda: lines)
+
+
+def _erase_backups(library: Library, targets: Sequence[Target]) -> None:
+    for path in list(manifests.default_root(library).rglob(manifests.FILE_NAME)):
+        with suppress(UsageError):  # a skill's own file of that name
+            changed = Path(manifests.read(path).target_path).resolve()
+            if any(changed.is_relative_to(target.path.resolve()) for target in targets):
+                shutil.rmtree(path.parent)
+
+
+def _archived(library: Library, targets: Sequence[Target]) -> list[Target]:
+    """The copies that Hermes keeps, which are not Skillward's to erase."""
+    copies = library.hermes_root.glob(".archive/*") if library.hermes_root else ()
+    names = tuple(target.path.name for target in targets)
+    return [Target("skill", copy) for copy in copies if copy.name.startswith(names)]

@@ -57,7 +57,7 @@ def forget_skill_index() -> None:
     """After a change that Hermes did not make, so that new conversations list what is there."""
     from agent.prompt_builder import clear_skills_system_prompt_cache
 
-    clear_skills_system_prompt_cache(clear_snapshot=True)
+    clear_skills_system_prompt_cache()  # its copy on disk is checked against the files anyway
 
 
 def print_after_stream(ctx: Any, text: str) -> None:

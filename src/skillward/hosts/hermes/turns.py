@@ -45,11 +45,10 @@ class Turns:
 
     def of(self, turn_id: str = "", task_id: str = "", session_id: str = "", **_: Any) -> Turn:
         """Tools that `execute_code` calls come with a task id alone."""
-        if turn_id in self._open:
-            return self._open[turn_id].turn
         same_task = [o for o in list(self._open.values()) if task_id and o.task_id == task_id]
-        if same_task:
-            return same_task[-1].turn
+        own = self._open.get(turn_id) if turn_id or not same_task else None
+        if own or same_task:
+            return (own or same_task[-1]).turn
         return self.begin(turn_id, task_id, Author(internals.actor(""), None, session_id))
 
     def replying(self, session_id: str, platform: str) -> Turn | None:
@@ -80,8 +79,8 @@ class Turns:
         try:
             if (tools := json.dumps(internals.tool_names())) != library.store.get(HOST_TOOLS):
                 library.store.put(HOST_TOOLS, tools)
-            with self.writer.ledger.lock():
-                self.writer.sync.run()
+            self.writer.ledger.settled_history()
+            self.writer.sync.run()
             library.part(RouteCheck).known.update_soon()
         except (OSError, SkillwardError) as error:
             library.report(f"History is not being kept: {error}")

@@ -6,6 +6,7 @@ import json
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from skillward.changes.side_doors import Watch, personal_command
@@ -19,6 +20,7 @@ from skillward.text import closest
 
 _WATCHED_TOOLS = ("terminal", "execute_code", "process")
 _READING_TOOLS = ("skill_view", "skills_list", "read_file")
+_PARTLY_APPLIED = "What this patch did to files outside skills and memory stands."
 
 _inside = threading.local()
 
@@ -99,14 +101,19 @@ def _handle(runtime: Runtime, call: _Call, call_id: str, ids: Mapping[str, Any])
         return reads.with_statuses(runtime.library, call.run())
     if call.tool in _READING_TOOLS:
         return reads.sighted(turn, call.tool, call.args, task_id, call.run)
-    turns.wait_for_look()
     if call.tool in _WATCHED_TOOLS:
+        turns.wait_for_look()
         return _watched(turn, call)
+    if call.tool == "skill_manage":  # it is found by name, in the catalog
+        turns.wait_for_look()
     steps = located(runtime.library, call.tool, call.args, call_id, task_id)
     if not steps:
         return call.run()
     call.in_library = True
+    turns.wait_for_look()
     outcome = turn.write(steps, call.write)
+    if call.ran and outcome.state in ("refused", "held") and call.args.get("mode") == "patch":
+        outcome = replace(outcome, notes=[*outcome.notes, _PARTLY_APPLIED])
     return results.with_outcome(call.result, outcome)
 
 

@@ -42,7 +42,7 @@ def located(library: Library, tool: str, args: Args, call: str, task_id: str) ->
         return steps
     if any(step.action == "delete" for step in steps):
         library.catalog.refresh(save=False)
-    else:
+    elif any(step.action == "create" for step in steps):
         library.catalog.glance()
     created: dict[str, Path] = {}
     for number, (step, operation) in enumerate(zip(steps, _operations(args), strict=True)):
@@ -98,9 +98,10 @@ def _file_steps(library: Library, tool: str, args: Args, call: str, task_id: str
     elif args.get("mode") != "patch":
         wanted = [(_text(args, "path"), "patch", _text(args, "new_string"), _patcher(args))]
     else:  # only Hermes can apply this format, so its result is judged afterwards
+        patch = _text(args, "patch")
         wanted = [
-            (path.strip(), "patch", _text(args, "patch"), None)
-            for _, paths in _PATCHED_FILE.findall(_text(args, "patch"))
+            (path.strip(), "remove_file" if verb == "Delete" else "patch", patch, None)
+            for verb, paths in _PATCHED_FILE.findall(patch)
             for path in paths.split("->")
         ]
     steps = []
@@ -124,15 +125,17 @@ def find_file(library: Library, path: str, task_id: str) -> tuple[Target, str] |
 
 def _new_folder(library: Library, name: str, category: str) -> Path | None:
     valid = is_writable_name(name) and (not category or is_writable_name(category))
-    taken = any(entry.folder_name == name for entry in library.catalog.entries)
+    taken = valid and any(entry.path.endswith(f"/{name}") for entry in library.catalog.entries)
     root = library.hermes_root
     return root / category / name if root and valid and not taken else None
 
 
 def _existing_folder(library: Library, name: str) -> Path | None:
-    found = [entry for entry in library.catalog.entries if entry.path.endswith(f"/{name}")]
-    if len(found) == 1 and found[0].folder_name == name:
+    ending = f"/{name}"
+    found = [entry for entry in library.catalog.entries if entry.path.endswith(ending)]
+    if len(found) == 1 and found[0].folder_name == name and (found[0].folder / SKILL_FILE).exists():
         return found[0].folder
+    library.catalog.glance()
     folder = internals.skill_folder(name)  # slow, but which of several it takes is its choice
     held = skill_holding(library.catalog, folder / SKILL_FILE) if folder else None
     return held[0] if held else folder
