@@ -11,6 +11,7 @@ from skillward.changes.ledger import Ledger
 from skillward.changes.log import LOG_NAME, log
 from skillward.changes.target import Target
 from skillward.changes.waiving import waiver_keys
+from skillward.routing import audit
 from skillward.skills.names import normal
 from skillward.store.database import Store
 
@@ -54,6 +55,7 @@ def _erase(ledger: Ledger, target: Target) -> None:
 
 def _erase_mentions(store: Store, names: Collection[str], mention: re.Pattern[str]) -> None:
     """What is filed under its name, and sentences about it, which may quote it."""
+    audit.forget(store, names)
     for name in names:
         store.run("DELETE FROM failures WHERE scope = ?", normal(name))
         store.run("DELETE FROM evidence WHERE skill = ? AND target IS NULL", name)

@@ -152,9 +152,8 @@ class History:
     def targets(self) -> list[tuple[Target, str]]:
         """What is on record within this library's roots, under each name that it has had."""
         profile = self.library.profile
-        rows = self.store.rows(
-            "SELECT kind, target, name FROM changes UNION SELECT 'skill', target, name FROM proposals"
-        )
+        proposed = "SELECT 'skill', target, name FROM proposals"
+        rows = self.store.rows(f"SELECT kind, target, name FROM changes UNION {proposed}")
         known = [(Target(kind, profile.path(key)), name) for kind, key, name in rows]
         return [(target, name) for target, name in known if self.covers(target)]
 

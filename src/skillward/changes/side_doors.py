@@ -49,7 +49,7 @@ class Watch:
         self._began_at: dict[Target, int | None] = {}
 
     def begin(self) -> Watch:
-        """Keep what a person did before the call, which is not its doing, and may not outlast it."""
+        """Keep what a person did before the call: it is not its doing, and may not outlast it."""
         ledger = self._writer.ledger
         if any(root.path.name in self._words for root in self._library.roots):
             self._writer.sync.run()

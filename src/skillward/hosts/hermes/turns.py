@@ -14,7 +14,6 @@ from skillward.changes.writer import Writer
 from skillward.errors import SkillwardError
 from skillward.hosts.hermes import internals
 from skillward.hosts.hermes.runtime import Runtime
-from skillward.routing.regression import RouteCheck
 from skillward.store import notices
 from skillward.text import counted
 from skillward.verify.facts import HOST_TOOLS
@@ -81,7 +80,6 @@ class Turns:
                 library.store.put(HOST_TOOLS, tools)
             self.writer.ledger.settled_history()
             self.writer.sync.run()
-            library.part(RouteCheck).known.update_soon()
         except (OSError, SkillwardError) as error:
             library.report(f"History is not being kept: {error}")
         except Exception as error:

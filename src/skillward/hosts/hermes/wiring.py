@@ -6,7 +6,9 @@ the `Runtime` of the profile in use, followed by Hermes's own arguments.
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Mapping
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -37,7 +39,9 @@ class Wiring:
         self.ctx.register_cli_command(
             name, summary, take_everything, lambda args: in_terminal(name, table, args.words)
         )
-        self.ctx.register_command(name, lambda text: in_chat(name, table, text), summary, "COMMAND")
+        # Registering this imports prompt_toolkit, which a one-shot run never needs.
+        if {"-z", "--oneshot"}.isdisjoint(sys.argv):
+            self.ctx.register_command(name, partial(in_chat, name, table), summary, "COMMAND")
 
     def callback(self, target: str) -> Callable[..., Any]:
         module, _, function = target.partition(":")
