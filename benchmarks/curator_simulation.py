@@ -29,6 +29,7 @@ from skillward.skills.files import list_files, tree_digest
 from skillward.skills.skill import Skill
 from skillward.store.uses import record_use
 from skillward.verify.runs import note_runs
+from skillward.verify.verifier import Verifier
 from tests.support.skills import write_skill
 
 DAYS, SKILLS, A_DAY = 90, 200, 30
@@ -102,6 +103,7 @@ class World:
         usage = {sample.name: {"created_by": "agent"} for sample in samples}
         (root / "skills/.usage.json").write_text(json.dumps(usage))
         self.library = Library.open([root / "skills"], Profile(root / "skillward", root))
+        complete(self.library)
         self.jobs = []
         for sample, kind in zip(samples, Counter(KINDS).elements(), strict=True):
             days = [chance.randint(10, 35), chance.randint(50, 70)]
@@ -193,6 +195,22 @@ class World:
 
     def curable_failures(self):
         return sum(self.failures[kind] for kind in ("wrong", "drifts", "drifts twice"))
+
+
+def complete(library):
+    """The data has each SKILL.md without the files that it names. They get empty stand-ins."""
+    verifier = Verifier(library)
+    for entry in library.catalog.entries:
+        for _ in range(3):  # a rule reports only so many at once
+            findings = verifier.examine(entry.load()).findings
+            for name in (f.subject for f in findings if f.rule == "missing-file"):
+                if (path := (entry.folder / name).resolve()).is_relative_to(library.hermes_root):
+                    (path.parent if path.suffix else path).mkdir(parents=True, exist_ok=True)
+                    if path.name != "SKILL.md":
+                        path.touch()
+            if not any(f.rule == "missing-file" for f in findings):
+                break
+    library.catalog.refresh()
 
 
 def says(template, form):

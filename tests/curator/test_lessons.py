@@ -86,6 +86,15 @@ def test_arguments_that_differ_are_left_open(world):
     assert world.lessons() == []
 
 
+def test_a_fix_that_is_rejected_with_another_argument_has_stopped_holding(world):
+    world.skill()
+    world.talk(*FIX, times=2)
+    world.talk(("shipit push --target moon", "error: invalid value 'moon'"))
+    assert world.lessons() == [(OLD, NEW, 2)]
+    world.talk(("shipit push --target test", "error: unknown flag: --target"))
+    assert world.lessons() == []
+
+
 def test_only_what_follows_a_contradiction_counts(world):
     world.skill()
     world.talk(*FIX, times=3)

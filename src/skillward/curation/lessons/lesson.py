@@ -75,8 +75,17 @@ class Experience:
         """
         fix_worked = self._last(lesson.worked, "worked")
         fix_failed = self._last(lesson.worked, "failed", unless=lesson.failed)
+        fix_failed = max([fix_failed, *self._rejections(lesson)])
         needless = self._last(lesson.failed, "worked", unless=lesson.worked)
         return max(needless, fix_failed if fix_failed > fix_worked else -1)
+
+    def _rejections(self, lesson: Lesson) -> Iterator[int]:
+        """Where the fix failed with other arguments, and the error named a word of its own."""
+        old, new = _shape(*lesson.key)
+        general, own = " ".join(new), {word.rstrip("=") for word in new[1:]} - {GAP}
+        for command, place in self._latest["failed"].items() if old != new else ():
+            if _fits(general, command) and not own.isdisjoint(_named(self._commands[place].error)):
+                yield place
 
     def _last(self, template: str, outcome: str, unless: str = "") -> int:
         places = (
@@ -97,7 +106,7 @@ class Experience:
             for failure, commands, place in alike if len(alike) >= minimum else ():
                 fix = fix_for(failure, commands[place:])
                 if fix and not any(_UNQUOTABLE.search(event.command) for event in fix):
-                    groups[_shape(fix)].append(fix)
+                    groups[_shape(failure.command, fix.success.command)].append(fix)
         return (fixes for fixes in groups.values() if len(fixes) >= minimum)
 
 
@@ -110,13 +119,16 @@ def outline(command: str) -> tuple[str, ...]:
 def _is_explained(lesson: Lesson) -> bool:
     """Whether the error is about the way of calling, or names something that the fix changed."""
     old, new = ({w.rstrip("=") for w in _TOKEN.findall(command)} - {GAP} for command in lesson.key)
-    named = set(re.findall(r"[^\s'\":,]+", lesson.error))
-    return is_misuse(lesson.error) or not named.isdisjoint(old ^ new | _RETIRED)
+    return is_misuse(lesson.error) or not _named(lesson.error).isdisjoint(old ^ new | _RETIRED)
 
 
-def _shape(fix: Fix) -> tuple[tuple[str, ...], ...]:
+def _named(error: str) -> set[str]:
+    return set(re.findall(r"[^\s'\":,]+", error))
+
+
+def _shape(failed: str, worked: str) -> tuple[tuple[str, ...], ...]:
     """What is left of a fix without the arguments that it merely carried over."""
-    old, new = (_TOKEN.findall(event.command) for event in fix)
+    old, new = _TOKEN.findall(failed), _TOKEN.findall(worked)
     shared = {word for word in {*old} & {*new} if not word.startswith("-") and word[-1] != "="}
 
     def masked(words: list[str]) -> tuple[str, ...]:
