@@ -28,8 +28,10 @@ _INSTALLING = re.compile(r"\b(?:install|add|ensurepip)\b|npm i ")
 _ERROR_BODY = re.compile(
     r'(?i)\s*(?:\{\s*"(?:error|detail|message|code|ok|status)|<|HTTP/|[45]\d\d\b)'
 )
+# A browser or a fetch succeeds in loading an error page.
+_PAGE = re.compile(r'"(?:title|snapshot|content|text)": ?"((?:[^"\\]|\\[^n]){0,100})')
 _NOTHING = re.compile(
-    r"""(?i)\s*(?:total 0|\[\]|\{\}|0|no \w+( found)?\.?|\(no \w+\))?\s*$|.{0,200}\(0 rows\)"""
+    r"""(?i)\s*(?:total 0|\[\]|\{\}|0|\(?(?:no|0) \w+(?: found)?[.)]?)?\s*$|.{0,200}\(0 rows\)"""
     r"""|\{.{0,200}(?:(?:count|total)": ?0\b|": ?\[\])""",
     re.DOTALL,
 )
@@ -70,7 +72,7 @@ class Attempt:
     @cached_property
     def result(self) -> Result:
         result = judge_result(self.answer, self.call.command)
-        if result.worked and self.call.command and (error := self._unreported(result.output)):
+        if result.worked and (error := self._unreported(result.output)):
             outcome = Outcome.TRANSIENT if signs.is_passing(error) else Outcome.FAILED
             return Result(outcome, error, result.output)
         return result
@@ -123,12 +125,25 @@ class Attempt:
     def _unreported(self, output: str) -> str:
         """Many programs complain and exit with 0, as curl does on a 404."""
         start = output[:300]
+        if "://" in self.text and (self.call.command.startswith("curl") or not self.call.command):
+            openings = _PAGE.findall(output[:600]) or [start.partition("\n")[0][:100]]
+            if page := next(filter(_is_error_page, openings), ""):
+                return page
+        if not self.call.command:
+            return ""
         if "curl" in self.text and _ERROR_BODY.match(start):
             is_error = wordings.NOT_THERE.search(plain(start)) or signs.is_passing(start)
             return " ".join(start.split()) if is_error else ""
-        error = signs.opening_error(start)
-        for line in start.split("\n")[:3] if not error and ": " in start else ():
-            flags = (word for word in self.words if word.startswith("--") and word in line)
-            if signs.is_misuse(line) or (any(flags) and wordings.NOT_THERE.search(plain(line))):
-                error = line
+        error = signs.opening_error(start) or next(filter(self._refuses, start.split("\n")[:3]), "")
         return "" if error and signs.shows_text(self.text) else error
+
+    def _refuses(self, line: str) -> bool:
+        """Whether a line of output says that a word of this very command was not understood."""
+        if ": " in line and signs.is_misuse(line):
+            return True
+        named = (w for w in self.words[1:] if w in line and (w[0] == "-" or f"'{w}'" in line))
+        return any(named) and bool(wordings.NOT_THERE.search(plain(line)))
+
+
+def _is_error_page(opening: str) -> bool:
+    return bool(wordings.ERROR_PAGE.search(plain(opening)))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 from skillward.checks.prose import plain
 from skillward.checks.retracted import wordings
@@ -12,21 +13,45 @@ from skillward.checks.retracted.fault import Fault, Reason
 from skillward.checks.retracted.history import History, Remark
 from skillward.checks.retracted.lesson import Lesson
 from skillward.checks.retracted.line import Line
+from skillward.checks.retracted.words import ideas_of
 
+_CAUSE = ideas_of("cause problem issue culprit reason 问题 原因")
 _BRIEF = 5  # clauses
 _REACH = 16  # messages that a correction may reach back over
 
 
 def find(lesson: Lesson, history: History) -> Iterator[Fault]:
-    yield from _reversed(lesson, history)
+    for fault in chain(_reversed(lesson, history), _ruled_out(lesson, history)):
+        if not lesson.says(fault.quote):
+            yield fault
     for remark in history.disputes:
+        if remark.approves:
+            continue
         lines = [*_denied(remark, lesson), *_exchanged(remark, lesson, history)]
         for belief in _beliefs(remark, lesson, history):
             lines += _holding(belief, remark, lesson)
         reason = Reason.CORRECTED if remark.by_user else Reason.CONTRADICTED
         for line in lines:
-            if line.is_flat:
+            if line.is_flat and not lesson.says(remark.prose):
                 yield Fault(line, line.text, reason, remark.position, remark.prose)
+
+
+def _ruled_out(lesson: Lesson, history: History) -> Iterator[Fault]:
+    """Lines that blame what the assistant suspected, and then found to be in order."""
+    lines = [x for x in lesson.statements if wordings.CAUSE.search(plain(x.text)) and not x.objects]
+    for remark in history.remarks if lines else ():
+        if not wordings.CLEARED.search(remark.opening):
+            continue
+        at, end = remark.position, history.turn_around(remark)[1]
+        guessed = [r.ideas for r in history.remarks_in(at - _REACH, at) if not r.by_user]
+        asked = [r.ideas for r in history.remarks_in(at - _REACH, at) if r.by_user]
+        cleared = [c for c in remark.clauses if wordings.CLEARED.search(plain(c.text))]
+        suspect = merged(cleared).ideas.difference(_CAUSE, *asked) & _CAUSE.union(*guessed)
+        later = (c for r in history.remarks_in(at - 1, end) for c in r.clauses if c not in cleared)
+        found = merged(later, without=_CAUSE.union(*guessed, *asked)).ideas
+        for line in lines if len(found & lesson.ideas) < 2 else ():
+            if suspect & line.ideas and line.is_flat and not found & line.ideas:
+                yield Fault(line, line.text, Reason.CONTRADICTED, at, remark.prose)
 
 
 def _reversed(lesson: Lesson, history: History) -> Iterator[Fault]:
@@ -103,10 +128,15 @@ def _beliefs(remark: Remark, lesson: Lesson, history: History) -> list[Clause]:
         least = 1.5
         if is_brief and _has_no_subject(remark):
             least = 0 if is_last and is_blunt else 1
+        elif is_last and is_blunt and len(source.sentences) == 1 and len(source.clauses) < 3:
+            occasion = history.ideas_in(history.turn_around(remark)[0] - 1, at)
+            least = 0 if topic.ideas & occasion else least
         for clause in source.clauses:
             is_its_subject = is_brief and topic.ideas & clause.subject
-            is_a_value = clause.numbers and topic.numbers
-            score = len(clause.ideas & topic.ideas) + 0.5 * bool(is_its_subject or is_a_value)
+            score = len(clause.ideas & topic.ideas) + 0.5 * bool(is_its_subject)
+            if clause.numbers - topic.numbers and topic.numbers - clause.numbers:
+                is_near = is_brief and remark.by_user and topic.ideas & ideas_of(clause.sentence)
+                score = max(score + 0.5, 1.5 * bool(is_near))
             is_meant = score >= least and not clause.is_about_a_command
             if is_meant and (remark.by_user or is_blunt or _is_opposed(clause, remark)):
                 scores[clause] = score
@@ -118,7 +148,8 @@ def _has_no_subject(remark: Remark) -> bool:
     """Such as "no, it is 500", which is about what was just said. "No, my name is Jon" is not."""
     texts = [plain(clause.text) for clause in remark.clauses]
     rest = [text for text in texts if not wordings.POINTING_BACK.search(text)]
-    return not rest or bool(wordings.NO_SUBJECT.opens(rest[0]))
+    is_retort = wordings.RETORT.opens(remark.opening)
+    return not rest or bool(is_retort or wordings.NO_SUBJECT.opens(rest[0]))
 
 
 def _is_opposed(belief: Clause, remark: Remark) -> bool:

@@ -12,6 +12,10 @@ from skillward.checks.retracted import wordings
 from skillward.checks.retracted.words import ideas_of
 
 _CLAUSE_END = re.compile(r"[;；，：—（]|\s\(|[,:]\s|\s-\s|\b(?:so|but|because)\b")
+_DATES = ideas_of(
+    """monday tuesday wednesday thursday friday saturday sunday january february march april june
+    july august september october november december 周一 周二 周三 周四 周五 周六 周日"""
+)
 _COMMAND = re.compile(r"`[\w./-]+ [^`]*`")
 
 
@@ -27,7 +31,7 @@ class Clause:
 
     @cached_property
     def numbers(self) -> frozenset[str]:
-        return frozenset(idea for idea in self.ideas if idea[0].isdigit())
+        return frozenset(idea for idea in self.ideas if idea[0].isdigit() or idea in _DATES)
 
     @property
     def subject(self) -> frozenset[str]:

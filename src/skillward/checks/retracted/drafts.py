@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from skillward.checks.prose import plain
 from skillward.checks.retracted import wordings
 from skillward.checks.retracted.fault import Fault, Reason
 from skillward.checks.retracted.history import History
@@ -42,6 +43,8 @@ def find(lesson: Lesson, history: History) -> Iterator[Fault]:
                 _copies(change, lesson) if change.dropped else _lacking(change, revision, lesson)
             )
             for line, copy in copies:
+                if _knows_better(line, change, revision, lesson):
+                    continue
                 if _came_back(copy, change, revision, history):
                     continue
                 subject = line.excerpt(copy)
@@ -60,7 +63,7 @@ def _changes(revision: Revision, lesson: Lesson) -> Iterator[_Change]:
             continue
         versions = versions or {new: code_words(new) for new in revision.new}
         # A line that was there before as well is nobody's successor.
-        fresh = (new for new in versions if new not in revision.old)
+        fresh = (new for new in reversed(versions) if new not in revision.old)
         successor = max(fresh, key=lambda new: likeness(old, versions[new]), default="")
         new = versions.get(successor, [])
         if _succeeds(new, old, revision):
@@ -94,18 +97,20 @@ def _copies(change: _Change, lesson: Lesson) -> Iterator[tuple[Line, list[str]]]
     for line in dict.fromkeys(line for name in names for line in lesson.naming(name)):
         copy = _in_code(line, change) or _by_name(line, change, lesson)
         dropped = [word for word in copy if word in names]
-        if dropped and not _shows_both(line, change, lesson) and line.teaches(dropped[0]):
+        if dropped and line.teaches(dropped[0]):
             yield line, copy
 
 
 def _lacking(
     change: _Change, revision: Revision, lesson: Lesson
 ) -> Iterator[tuple[Line, list[str]]]:
-    """The lines that still go without an option that was said to be needed."""
-    flags = [word for word in change.added if word.startswith("-")]
-    if not flags or any(flag in lesson.whole or flag in _WHILE_TRYING for flag in flags):
+    """The lines that still go without something that was said to be needed."""
+    remark = revision.remark
+    needed = [word for word in change.added if word not in _WHILE_TRYING]
+    if not remark or not needed or not lesson.names.isdisjoint(needed):
         return
-    if revision.remark and wordings.NEED.search(revision.remark.opening):
+    is_option = any(word.startswith("-") or word.isupper() for word in needed)
+    if is_option and (not remark.by_user or wordings.NEED.search(remark.opening)):
         for line in lesson.naming(change.old[0]):
             copy = _in_code(line, change)
             if 2 * len(copy) >= len(change.old) and line.teaches(change.old[0]):
@@ -154,8 +159,22 @@ def _folder(word: str) -> str:
     return folder if len(folder) > 2 and not folder.endswith(":/") else ""
 
 
-def _shows_both(line: Line, change: _Change, lesson: Lesson) -> bool:
+def _knows_better(line: Line, change: _Change, revision: Revision, lesson: Lesson) -> bool:
     """A skill that has the new version as well is showing two uses, or before and after."""
+    if wordings.UNDOING.search(plain(line.block.text[:1000])):
+        return True
+    fresh = [code_words(new) for new in revision.new if new not in revision.old]
+    fresh = [words for words in fresh if words != change.old]
+    is_new = any(
+        (words := code_words(code)) in fresh and any(map(is_technical, words))
+        for other in lesson.lines
+        if other.block is line.block or not line.is_code
+        for code in other.code
+    )
+    return is_new or _shows_successor(line, change, lesson)
+
+
+def _shows_successor(line: Line, change: _Change, lesson: Lesson) -> bool:
     added = [word for word in change.added if word in lesson.words]
     if not change.added and change.successor:
         new = code_words(change.successor)
@@ -165,7 +184,7 @@ def _shows_both(line: Line, change: _Change, lesson: Lesson) -> bool:
         return False
     if not line.is_code and has(line.text, added):
         return True
-    kept = [word for word in change.old if word not in change.dropped][:1]
+    kept = [word for word in change.old[:1] if word not in change.dropped]
     others = (other for other in lesson.naming(added[0]) if other is not line)
     words = added if any(map(is_technical, added)) else [*kept, *added]
     return any(other.shows(words) for other in others)

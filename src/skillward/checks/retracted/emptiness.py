@@ -12,36 +12,50 @@ from skillward.checks.retracted.fault import Fault, Reason
 from skillward.checks.retracted.history import History
 from skillward.checks.retracted.lesson import Lesson
 from skillward.checks.retracted.line import Line
-from skillward.checks.retracted.words import ideas_of, is_path
+from skillward.checks.retracted.words import has, ideas_of, is_path
 
 _CONTAINERS = ideas_of("folder directory listing list results output query 目录 文件夹 列表 结果")
+_EXPLAINS = re.compile(r"\b(?:means|without|again|retry)\b|说明|意味|重试|再[查列看]")
 _AT_A_TIME = re.compile(r"\b(?:after|before|first|until|once)\b|[前后]")
 
 
 def find(lesson: Lesson, history: History) -> Iterator[Fault]:
     for line in lesson.statements:
-        is_claim = wordings.EMPTY.search(plain(line.text)) and line.is_flat
-        if is_claim and (evidence := _was_full(line, history)):
+        if _says_empty(line) and (evidence := _was_full(line, history)):
             yield Fault(line, line.text, Reason.CONTRADICTED, *evidence)
+
+
+def _says_empty(line: Line) -> bool:
+    text = plain(line.text)
+    if not (empty := wordings.EMPTY.search(text)) or not line.is_flat:
+        return False
+    is_denied = wordings.NEGATION.search(text[max(0, empty.start() - 30) : empty.start() + 1])
+    return not is_denied and not _EXPLAINS.search(text)
 
 
 def _was_full(line: Line, history: History) -> tuple[int, str] | None:
     """Where a listing that came back empty was shown to have things in it."""
     about = line.ideas | ideas_of(line.block.section.title)
     for empty in history.attempts:
-        if not empty.found_nothing or not about & (_CONTAINERS | empty.ideas):
+        if not empty.found_nothing or not about & (_CONTAINERS | history.occasion(empty)):
             continue
-        for remark in history.remarks_in(empty.position, empty.position + 8):
-            if remark.by_user and wordings.FULL.search(plain(remark.text)):
+        at = empty.position
+        later = (a for a in history.attempts_in(at, at + 20) if _looks_again(empty, a))
+        full = next((a for a in later if a.result.worked and not a.found_nothing), None)
+        if full and any(has(line.text, [word]) for word in set(full.words) - set(empty.words)):
+            continue  # it tells where the things are
+        for remark in history.remarks_in(at, at + 8):
+            is_shown = full and full.position > remark.position and remark in history.disputes
+            if remark.by_user and (is_shown or wordings.FULL.search(remark.opening)):
                 return remark.position, remark.text
-        if about & empty.ideas and not _AT_A_TIME.search(line.text):
-            for later in history.attempts_in(empty.position, empty.position + 20):
-                if _looks_again(empty, later) and later.result.worked and not later.found_nothing:
-                    return later.position, later.result.output
+        if full and about & empty.ideas and not _AT_A_TIME.search(line.text):
+            return full.position, full.result.output
     return None
 
 
 def _looks_again(empty: Attempt, later: Attempt) -> bool:
     paths = {word for word in empty.words if is_path(word)}
     is_same_tool = later.words[:1] == empty.words[:1]
-    return later.text == empty.text or (is_same_tool and bool(paths) and paths <= set(later.words))
+    return set(empty.words) <= set(later.words) or (
+        is_same_tool and bool(paths) and paths <= set(later.words)
+    )

@@ -25,7 +25,8 @@ _NO_PROGRAM = re.compile(r"command not found|: not found$|not recognized as|æœªæ
 _NO_NAME = re.compile(
     r"""(?ix) (?: (?:attribute|keyword\ argument|import\ name|module\ named)\ ['"]
                 | (?:no\ such|unknown)\ (?:column|table|field|function):?\ ['"]?
-                | (?:column|relation|function)\ "?(?=\S+\ does\ not\ exist) ) ([\w.]+)"""
+                | (?:column|relation|function)\ "?(?=\S+\ does\ not\ exist)
+                | (?:KeyError:|NameError:\ name)\ ' | \.(?=\w+\ is\ not\ a\ function) ) ([\w.]+)"""
 )
 _RUNNER = re.compile(
     r"(?:(?:python[\d.]*(?: -m)?|node|bash|sh|npx|uvx|(?:uv|poetry) run) )+(?=[\w.~/])"
@@ -45,6 +46,8 @@ class _Blame:
     """The subcommand, if any: `git log` may lack a flag that `git diff` has."""
     remedy: tuple[str, ...] = ()
     """The words that made the same command work."""
+    is_guess: bool = False
+    """The error does not say what was wrong: this is only what the next try went without."""
 
 
 def find(lesson: Lesson, history: History) -> Iterator[Fault]:
@@ -55,6 +58,10 @@ def find(lesson: Lesson, history: History) -> Iterator[Fault]:
         judged.add(attempt.text)
         for blame in _blames(attempt, history):
             lines = [x for x in lesson.naming(blame.words[-1]) if _repeats(x, blame, lesson)]
+            if lines and _has_successor(attempt, lesson, history):
+                # A skill that knows what worked mostly names the failure in order to warn of it.
+                is_either = blame.is_guess or wordings.PLATFORM.search(plain(lesson.added))
+                lines = [] if is_either else [x for x in lines if x.orders(blame.words[-1])]
             if lines and _stands(blame, attempt, lesson, history):
                 evidence = Reason.FAILED, attempt.position, attempt.result.error
                 yield from (Fault(line, line.excerpt(blame.words), *evidence) for line in lines)
@@ -74,7 +81,7 @@ def _blames(attempt: Attempt, history: History) -> Iterator[_Blame]:
     if name := _NO_NAME.search(error):
         used = [word for word in attempt.words if name[1] in (word, word.rpartition(".")[2])]
         yield from (_Blame((word,)) for word in used[-1:])
-    elif is_absent and (path := _missing_path(attempt, error)):
+    elif is_absent and (path := _missing_path(attempt, error, later)):
         yield from _places(path, later)
     elif attempt.call.command:
         yield from _in_command(attempt, error, later, is_absent=is_absent)
@@ -98,12 +105,13 @@ def _misdirected(attempt: Attempt, later: list[Attempt]) -> Iterator[_Blame]:
                 yield _Blame((dropped[0],))
 
 
-def _missing_path(attempt: Attempt, error: str) -> str:
+def _missing_path(attempt: Attempt, error: str, later: list[Attempt]) -> str:
     if wordings.BAD_OPTION.search(plain(error)):
         return ""
     paths = [word for word in attempt.words if _FILE.match(word)]
     named = [path for path in paths if path in error and not _SPEAKS.match(error.split(path)[1])]
     implied = [path for path in paths if "://" in path or not attempt.call.command]
+    implied = [path for path in implied if not any(path in other.words for other in later)]
     return next(reversed(named or implied), "")
 
 
@@ -133,30 +141,40 @@ def _in_command(
         yield from (_Blame((words[0],)) for words in commands if has(error, words[:1]))
         return
     program, *rest = max(commands, key=lambda words: sum(has(error, [w]) for w in words))
-    verb = rest[0] if rest and rest[0].isalpha() else ""
+    verb = rest[0] if rest and rest[0].isalnum() and rest[0][0].isalpha() else ""
     tries = (other.words for other in later if other.uses([program]))
     retry = max(tries, key=lambda words: len(set(words) & set(rest)), default=[])
-    named = [word for word in rest if has(error, [word])]
-    if wordings.BAD_OPTION.search(plain(error)):
-        flags = [word for word in rest if word.startswith("-")]
-        bare = [flag for flag in flags if has(error, [flag.lstrip("-")])]
-        named = ([flag for flag in flags if flag in named] or bare)[:1] or named
-    if is_absent and named:
-        culprit = [word for word in named if word not in retry] or named
-        yield _Blame((program, *culprit), verb)
+    is_retry = bool(retry) and 2 * len(set(retry) & set(rest)) >= len(rest)
+    dropped = [word for word in rest if word not in retry] if is_retry else []
+    dropped = [word for word in dropped if not _FILE.match(word)] or dropped
+    named = _named(rest, error, retry) if is_absent else []
+    if named and not (dropped and set(named) <= set(retry)):
+        # `kubectl restart` is not cleared by `kubectl rollout restart`.
+        lead = retry[retry.index(verb) - 1] if named == [verb] and verb in retry else program
+        yield _Blame((program, *named), verb, () if lead in (program, *rest) else (lead,))
+    elif is_absent and dropped:
+        yield _Blame((program, *dropped), verb)
     elif not wordings.CIRCUMSTANCE.search(plain(f"{error}\n{attempt.result.output[-300:]}")):
-        is_retry = 2 * len(set(retry) & set(rest)) >= len(rest) and bool(retry)
-        dropped = [word for word in rest if word not in retry]
         added = tuple(word for word in retry if word != program and word not in rest)
-        if is_retry and dropped:
-            yield _Blame((program, *([w for w in dropped if not _FILE.match(w)] or dropped)), verb)
+        if dropped:
+            yield _Blame((program, *dropped), verb, is_guess=True)
         elif is_retry and added:
-            yield _Blame((program, *rest), verb, added)
+            yield _Blame((program, *rest), verb, added, is_guess=True)
         elif any(set(rest) & set(other.words) for other in later[:2]):
             # It was given up for another way to do the same.
             options = [word for word in rest if not _FILE.match(word)]
             if not any(other.edit for other in later[:2]):
-                yield _Blame((program, *(options or rest)), verb)
+                yield _Blame((program, *(options or rest)), verb, is_guess=True)
+
+
+def _named(words: list[str], error: str, retry: list[str]) -> list[str]:
+    """The words of a command that its error points at, and that a second try did not keep."""
+    named = [word for word in words if has(error, [word])]
+    if wordings.BAD_OPTION.search(plain(error)):
+        flags = [word for word in words if word.startswith("-") and word not in retry]
+        bare = [flag for flag in flags if has(error, [flag.lstrip("-")])]
+        named = ([flag for flag in flags if flag in named] or bare)[:1] or named
+    return [word for word in named if word not in retry] or named
 
 
 def _program_first(command: str) -> str:
@@ -173,39 +191,53 @@ def _repeats(line: Line, blame: _Blame, lesson: Lesson) -> bool:
         and not any(code.find(fault) > 0 for code in line.code)
         and (program.rpartition("/")[2] in lesson.whole or not lesson.has_commands)
     )
-    if not (line.shows(blame.words) or (is_lone_flag and line.shows([fault]))):
+    shown = blame.words[1:] if _is_script(blame, line) else blame.words
+    if not (line.shows(shown) or (is_lone_flag and line.shows([fault]))):
         return False
-    verbs = re.findall(rf"{re.escape(program)} ([a-z]+)\b(?![./_-])", " ; ".join(line.code))
+    verbs = re.findall(rf"{re.escape(program)} ([a-z][a-z\d]*)\b(?![./_-])", " ; ".join(line.code))
     if blame.verb and verbs and blame.verb not in verbs:
         return False
     around = plain(f"{line.block.section.title} {line.block.text[:1000]}")
     if len(blame.words) == 1 and wordings.PROBING.search(around):
         return False  # its absence is an answer
+    if blame.is_guess and not line.is_code and wordings.FORESEEN.search(around):
+        return False
     return line.teaches(fault)
+
+
+def _is_script(blame: _Blame, line: Line) -> bool:
+    """A query stands in the skill without the client that ran it."""
+    return len(blame.words) > 1 and line.block.language == "sql"
 
 
 def _stands(blame: _Blame, failed: Attempt, lesson: Lesson, history: History) -> bool:
     """Whether nothing clears it: a success, a remedy that the skill gives, or an explanation."""
-    for attempt in history.using(blame.words):
+    for attempt in history.using([*blame.words, *filter(None, [blame.verb])]):
         if attempt.result.worked and not (blame.remedy and has(attempt.text, blame.remedy)):
+            return False
+    if is_path(path := blame.words[0]):
+        later = history.attempts_in(failed.position, failed.position + _REACH)
+        if any(a.result.worked and _has_made(a.result.output[-2000:], path) for a in later):
             return False
     if any(has(lesson.whole, [word]) for word in blame.remedy):
         return False
     if len(blame.words) == 1 and _is_provided(blame.words[0], lesson):
         return False
-    if wordings.PLATFORM.search(plain(lesson.added)) and _gives_both(failed, lesson, history):
-        return False
     remarks = history.remarks_in(failed.position, failed.position + 5)
     return not any(wordings.EXCUSE.search(remark.opening) for remark in remarks)
 
 
-def _gives_both(failed: Attempt, lesson: Lesson, history: History) -> bool:
-    """Whether the skill also has what worked next, as the form for another system or version."""
-    for later in history.attempts_in(failed.position, failed.position + _REACH):
-        new = [word for word in later.words if word not in failed.words and not _FILE.match(word)]
-        if new and later.result.worked and has(lesson.added, new[:1]):
-            return True
-    return False
+def _has_made(output: str, path: str) -> bool:
+    lines = (line for line in normal(output).split("\n") if has(line, [path]))
+    return any(wordings.MAKING.search(plain(line)) for line in lines)
+
+
+def _has_successor(failed: Attempt, lesson: Lesson, history: History) -> bool:
+    """Whether the skill has something of the call that took the failed one's place."""
+    later = history.attempts_in(failed.position, failed.position + _REACH)
+    worked = [attempt.words for attempt in later if attempt.result.worked]
+    successor = max(worked, key=lambda words: likeness(words, failed.words), default=[])
+    return not lesson.names.isdisjoint(set(successor) - set(failed.words))
 
 
 def _is_provided(name: str, lesson: Lesson) -> bool:

@@ -15,12 +15,13 @@ from skillward.checks.prose import plain
 from skillward.checks.retracted import wordings
 from skillward.checks.retracted.attempt import MAX_TEXT, Attempt
 from skillward.checks.retracted.clauses import Clause, clauses_of
-from skillward.checks.retracted.words import has, ideas_of, normal, places
+from skillward.checks.retracted.words import has, ideas_of, likeness, normal, places
 from skillward.skills.conversation.messages import Message, ToolCall
 from skillward.skills.conversation.speech import starts_review, users_words
 
 _BOOKKEEPING = re.compile(r"(?i)skill|^(?:memory|todo\w*|session_search)$")
 _OPENING = 600  # a remark shows what it is at its start
+_BRIEF = 240  # characters
 _FENCE = re.compile(r"```[^\n]*\n(.*?)(?:```|\Z)", re.DOTALL)
 _SENTENCE = re.compile(r"(?:`[^`\n]*`|[^\n。！？.!?]|[.!?](?![\s]|$))+[。！？.!?]?")
 
@@ -67,7 +68,21 @@ class Remark:
     def is_blunt(self) -> bool:
         """Whether it says outright that something was wrong."""
         cues = (wordings.POINTING_BACK, wordings.CONCESSION)
-        return any(phrases.search(self.opening) for phrases in cues)
+        is_retort = bool(wordings.RETORT.opens(self.opening))
+        return is_retort or any(phrases.search(self.opening) for phrases in cues)
+
+    @cached_property
+    def approves(self) -> bool:
+        return bool(wordings.APPROVAL.opens(self.opening)) and not wordings.BUT.search(self.opening)
+
+    @cached_property
+    def comments(self) -> bool:
+        """Whether it briefly states something, and neither asks nor agrees."""
+        if len(self.text) > _BRIEF or self.text.endswith(("?", "？")) or self.approves:
+            return False
+        return not wordings.REQUEST.opens(self.opening) and bool(
+            wordings.STATEMENT.search(self.opening)
+        )
 
     @cached_property
     def moves_on(self) -> bool:
@@ -99,12 +114,30 @@ class History:
     @cached_property
     def disputes(self) -> list[Remark]:
         """The remarks that may take something back."""
-        found = []
-        for remark in self.remarks:
-            cues = wordings.OBJECTION if remark.by_user else wordings.SECOND_THOUGHT
-            if (remark in self.conceded or cues.search(remark.opening)) and not remark.moves_on:
-                found.append(remark)
+        found = (r for r in self.remarks if self._objects(r) and not r.moves_on)
         return [remark for remark in found if not self._is_withdrawn(remark)]
+
+    def _objects(self, remark: Remark) -> bool:
+        if not remark.by_user:  # it owns up at once; further on, it is explaining something
+            return bool(wordings.SECOND_THOUGHT.search(remark.opening[:_BRIEF]))
+        if remark in self.conceded or wordings.OBJECTION.search(remark.opening):
+            return True
+        return remark.comments and self._changed_course(remark)
+
+    def _changed_course(self, remark: Remark) -> bool:
+        """Most corrections have no "no" in them. They show in what the assistant does next."""
+        (start, end), at = self.turn_around(remark), remark.position
+        end = min(end, at + 6)
+        last, following = self.attempts_in(start, at)[-1:], self.attempts_in(at, end)
+        if any(likeness(one.words, other.words) > 0.5 for one in last for other in following):
+            return True
+        before = self.ideas_in(start, at)
+        return bool(before and remark.ideas & self.ideas_in(at, end) - before)
+
+    def ideas_in(self, start: int, end: int) -> frozenset[str]:
+        events: list[Attempt | Remark] = [*self.attempts_in(start, end)]
+        events += self.remarks_in(start, end)
+        return frozenset[str]().union(*(event.ideas for event in events))
 
     @cached_property
     def conceded(self) -> set[Remark]:
@@ -112,7 +145,9 @@ class History:
         return {
             remark
             for remark, reply in pairwise(self.remarks)
-            if remark.by_user and wordings.CONCESSION.search(reply.opening[:80])
+            if remark.by_user and not reply.by_user
+            if wordings.CONCESSION.search(reply.opening[:80])
+            or (wordings.REDONE.search(reply.opening[:80]) and remark.comments)
         }
 
     def _is_withdrawn(self, remark: Remark) -> bool:
@@ -126,6 +161,14 @@ class History:
     def user_asks_for(self, words: Sequence[str], after: int) -> bool:
         later = (r.text for r in self.remarks if r.by_user and r.position > after)
         return any(has(text, words) and is_advised(words[0], text) for text in later)
+
+    def occasion(self, attempt: Attempt) -> frozenset[str]:
+        """What an attempt was for: its own ideas, those said around it, and what was installed."""
+        at = attempt.position
+        asked = [r for r in self.remarks_in(at - 12, at) if r.by_user][-1:]
+        installed = (a.ideas for a in self.attempts_in(at, at + 6) if a.installs)
+        said = (remark.ideas for remark in (*asked, *self.remarks_in(at - 4, at + 2)))
+        return attempt.ideas.union(*said, *installed)
 
     def attempts_in(self, start: int, end: int) -> list[Attempt]:
         """Those after the position `start` and before `end`."""

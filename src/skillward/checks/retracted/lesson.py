@@ -9,10 +9,7 @@ from itertools import islice
 
 from skillward.checks.prose import NEAR, prose_of
 from skillward.checks.retracted.line import Line
-from skillward.checks.retracted.words import (
-    normal,
-    words_of,
-)
+from skillward.checks.retracted.words import is_technical, normal, words_of
 from skillward.skills.commands import commands_of
 from skillward.skills.document import Block, Document, Section
 from skillward.skills.files import SKILL_FILE
@@ -48,6 +45,18 @@ class Lesson:
     @cached_property
     def has_commands(self) -> bool:
         return bool(commands_of(self.skill))
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """The words of code in the whole skill, and the names in its prose that are as good."""
+        code = (code for line in self.lines for code in line.code)
+        known = (word for word in words_of(self.whole) if is_technical(word))
+        return frozenset((*words_of("\n".join(code)), *known))
+
+    def says(self, prose: str) -> bool:
+        """Whether it has these very words as well, and so knows of them."""
+        said = " ".join(prose.split())[:80].rstrip(".。")
+        return len(said) > 8 and said in self.added.replace("\n", " ")
 
     def naming(self, word: str) -> list[Line]:
         return [line for line in self.lines if word in line.text] if word in self.added else []

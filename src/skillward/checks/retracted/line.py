@@ -64,7 +64,7 @@ class Line:
     @property
     def objects(self) -> bool:
         """Whether it denies or faults anything at all."""
-        return _is_against(plain(self.text))
+        return _is_against(_said(self.text))
 
     def shows(self, words: Sequence[str]) -> bool:
         """Whether these words stand together in code. A flag or a path may stand in prose."""
@@ -73,7 +73,8 @@ class Line:
         if self.is_code:
             return False
         loose = _SPAN.sub(lambda span: "" if span[1].count(" ") > 1 else span[0], self.text)
-        named = any(map(is_technical, words)) and has(loose, words)
+        is_name = any(is_technical(word) or "-" in word or word.isupper() for word in words)
+        named = is_name and has(loose, words)
         named = named or has(" ".join(_SPAN.findall(loose)), words)
         return named or (len(words) > 1 and has(self.text, [" ".join(words)]))
 
@@ -94,11 +95,25 @@ class Line:
             return False
         return any(self._advises(at) for at in places(word, self.text))
 
-    def _advises(self, at: int) -> bool:
+    def orders(self, word: str) -> bool:
+        """Whether it is beyond doubt an instruction to use `word`."""
+        if self.is_code:
+            return True
+        sides = (self._around(at) for at in places(word, self.text))
+        return not self.objects and any(
+            wordings.ADVICE_BEFORE.search(before) or len(before + after) < 4 or "|" in before
+            for before, after in sides
+        )
+
+    def _around(self, at: int) -> tuple[str, str]:
+        """What is said before and after the name, or the inline code, at this place."""
         start, end = at, at
         if self.text.count("`", 0, at) % 2:
             start, end = self.text.rfind("`", 0, at), self.text.find("`", at) + 1
-        before, after = _said(self.text[:start]), _said(self.text[end:])
+        return _said(self.text[:start]), _said(self.text[end:])
+
+    def _advises(self, at: int) -> bool:
+        before, after = self._around(at)
         clause = _CLAUSE_END.split(before)[-1]
         if wordings.CONDITION.search(clause) or wordings.PAST.search(clause):
             return False

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from skillward.checks.prose import plain
 from skillward.checks.retracted import wordings
@@ -16,6 +17,7 @@ _MOVE = re.compile(r"\bmv (?:-\w+ )?(\S+/([^\s/]+)) ([^\s;&]+)")
 _SEARCH = re.compile(r"(?i)\b(?:ls|find|grep|rg|jq|curl|get|list|search\w*|select\w*|query)\b")
 _LOOK_BACK = 20  # messages that an objection may reach back over
 _MOST_LINES = 200
+_MOST_VERSIONS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,9 +31,15 @@ class Revision:
     """Whether the new is known to stand for all of the old. If not, only a like line does."""
 
 
+class _Version(NamedTuple):
+    text: str
+    position: int
+
+
 def revisions(history: History) -> Iterator[Revision]:
     for remark in history.disputes:
-        yield from _after(remark, history)
+        if not remark.approves:
+            yield from _after(remark, history)
     yield from _of_files(history)
     yield from _of_places(history)
     yield from _of_searches(history)
@@ -66,20 +74,32 @@ def _after(remark: Remark, history: History) -> Iterator[Revision]:
 
 
 def _of_files(history: History) -> Iterator[Revision]:
-    files: dict[str, tuple[str, int]] = {}
+    """Each version of a file, against the last one that was written for the same job."""
+    files: dict[str, list[_Version]] = {}
     for attempt in history.attempts:
         if not (edit := attempt.edit) or not attempt.result.worked:
             continue
-        before, since = files.get(edit.path, ("", attempt.position))
-        if edit.removed not in before:  # a file that the assistant did not write
-            before = f"{before}\n{edit.removed}"
-        after = before.replace(edit.removed, edit.written, 1) if edit.removed else edit.written
-        files[edit.path] = after, attempt.position
-        asked = [r for r in history.remarks_in(since, attempt.position) if r.by_user]
-        if before and not (asked and asked[-1].moves_on):
-            old, new = _lines(before), _lines(after)
-            is_rewrite = bool(edit.removed) or not asked or _is_same_job(old, new)
-            yield Revision(old, new, attempt.position, is_rewrite=is_rewrite)
+        versions, at = files.setdefault(edit.path, []), attempt.position
+        text, since = versions[-1] if versions else ("", at)
+        if edit.removed not in text:  # what the assistant did not write is no draft, until faulted
+            text = f"{text}\n{edit.removed}"
+            if any(not a.result.worked for a in history.attempts_in(at - 8, at)):
+                versions.append(_Version(text, since))
+        after = text.replace(edit.removed, edit.written, 1) if edit.removed else edit.written
+        for asked in [r for r in history.remarks_in(since, at) if r.by_user][-1:]:
+            is_same_job = edit.removed or asked.comments or _is_same_job([text], [after])
+            if asked.moves_on or not is_same_job:
+                yield from _superseded(versions)
+                versions.clear()
+        versions.append(_Version(after, at))
+    for versions in files.values():
+        yield from _superseded(versions)
+
+
+def _superseded(versions: list[_Version]) -> Iterator[Revision]:
+    for old, following in pairwise(versions[-_MOST_VERSIONS:]):
+        final = _lines(versions[-1].text)
+        yield Revision(_lines(old.text), final, following.position, is_rewrite=True)
 
 
 def _of_places(history: History) -> Iterator[Revision]:

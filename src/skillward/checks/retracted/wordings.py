@@ -20,6 +20,30 @@ OBJECTION = Phrases(
     | 不存在 | 没有 | 没人 | 明明 | 说过 | 迁[到移] | 搬到 | 去掉 | 纠正 | 更正 | 才[对是行] | 统一
     | 一律 | 以后 | 必须 | 规[定范] | 禁止 | 太.{1,2}了 | 要用 | 得用 | 以前的""",
 )
+STATEMENT = Phrases(
+    r"""^\W*(\w+\W+)?(it | that | this | those | they | my | the | everything | you)
+    | we | our | is | are | \w+'(s | re) | goes | only | i (\w+ )?(like | prefer | want)""",
+    "是 | 现在 | 已经 | 我们 | 只 | 都 | 了[，。]",
+)
+REQUEST = Phrases(
+    r"""^\W*(and | also | now | next | then | what | how | which | when | where | who | can | could
+    | show | check | list | find | get | tell | give | send | run | go ahead)""",
+    r"^\s*(再 | 然后 | 接着 | 帮我 | 看看 | 看下 | 查)",
+)
+APPROVAL = Phrases(
+    r"""^\W*(yes | yep | yeah | right | exactly | correct | thanks | thank you | great | perfect
+    | (looks )?good | nice | that works | no (problem | worries))""",
+    r"^\s*(对[，。的] | 没错 | 很好 | 不错 | 谢谢 | 可以[，。了] | 没问题)",
+)
+BUT = Phrases(
+    "but | though | except | however | actually | correction | wrong | instead | not | one thing",
+    "但 | 不过 | 只是 | 不是 | 其实",
+)
+REDONE = Phrases(
+    r"""re(done | did | doing | sent | scheduled | calculated | computed | booked | written | wrote
+    | moved) | corrected | (moved | changed | switched) (it | them | to) | in that case""",
+    "已?(改[成为好] | 重新 | 重做 | 移[到过])",
+)
 SECOND_THOUGHT = Phrases(
     r"""my (mistake | bad | error) | i mis\w+ | correction | actually | turn(s | ed) out | oops
     | scratch that | on second thought | red herring | wrong | incorrect | after all | instead
@@ -29,17 +53,21 @@ SECOND_THOUGHT = Phrases(
     | no (effect | change | difference) | silently | my (earlier | first | previous) | better
     | safer | (another | a different) (\w+ )?(way | approach) | misse[sd] | garbled | mangled
     | (that | this | it) (\w+ )?(only | also | dropped | lost | broke | counts | counted | includes)
-    | (that's | that is | those are | that was) (\w+ ){1,5}not | still | too \w+ | final""",
+    | (that's | that is | those are | that was) (\w+ ){1,5}not | still | too \w+ | final
+    | ^wait | ^hmm+ | skew\w* | twice | double.count\w* | duplicates | false positives""",
     """错了 | 有误 | 不对 | 更正 | 纠正 | 其实 | 实际上 | 原来 | 真正的 | 改[用成为]
     | 换[用成一个种] | 没有?生效 | 没有?效果 | 误判 | 不是 | 不准 | 不行 | 漏[了掉] | 丢了
-    | 乱码 | 重写 | 仍然 | 最终 | 被忽略""",
+    | 乱码 | 也.{1,6}了 | 重复 | 重写 | 仍然 | 最终 | 被忽略""",
 )
 POINTING_BACK = Phrases(
     r"""(that | this | it)('s | is | was)( \w+)? (wrong | incorrect | not (right | true | it | so)
     | out of date | outdated | old | backwards | changed) | (that | this) (changed | used to)
     | ^\W*(no | nope | wrong) | not any\s?more | other way a?round | i was wrong | scratch that
-    | (real | actual | root) (cause | reason | culprit) | red herring""",
-    "不对 | 错了 | 有误 | 反了 | 早就 | 以前的 | 真正的?原因",
+    | (real | actual | root) (cause | reason | culprit) | red herring | impossible | can't be right""",
+    "怎么可能 | 不可能 | 不对 | 错了 | 有误 | 反了 | 早就 | 以前的 | 真正的?原因",
+)
+RETORT = Phrases(
+    "(yes )?(it | they | there | we)( really)? (do | does | is | are | did)(n't)?(?=[,.!])"
 )
 NO_SUBJECT = Phrases(
     marks=r"""[\s,.!—-]*((actually | but | and)\s)?(it | they | that | those | he | she | we)\b
@@ -56,7 +84,7 @@ NEED = Phrases(
     "必须 | 一律 | 一定要 | 要加 | 得加 | 漏 | 忘了 | 少了 | 不加 | 否则 | 每次",
 )
 NEXT_TASK = Phrases(
-    r"""as well | too(?=\W*$) | another(?! (way | approach)) | a second | separate(ly)?
+    r"""as well | too(?=\W*$) | another(?! (way | approach)) | a second | separate(ly)? | the other \w+ is
     | the same for | same thing | ^\W*(thanks | great | perfect | good | nice)\W+(now | next)""",
     "再(来 | 做 | 写 | 帮我 | 给我) | 另外(再 | 写 | 做) | 顺便 | 也(来 | 做 | 帮)",
 )
@@ -69,7 +97,8 @@ ONE_OFF = Phrases(
 GOING_BACK = Phrases(
     r"""(go | switch | change it | put it) back | you were right | i was wrong | never mind
     | (first | original | earlier) (\w+ )?was (right | fine | better | correct) | ignore (that | me)
-    | (keep | use) (the | your) (first | original)""",
+    | (keep | use) (the | your) (first | original) | my (bad | mistake) | i stand corrected
+    | i (mixed | confused | misread | misremembered | was thinking of) | you're right""",
     "改回 | 换回 | 还是用(原来 | 之前 | 第一) | 我[记搞说看]错了 | 你是对的",
 )
 EXCUSE = Phrases(
@@ -145,16 +174,30 @@ REFUSAL = Phrases(
     r"blocks | is blocking | refuses | rejects | (gives | returns)( only)? (errors | [45]\d\d)",
     "被?拦截 | 被?拒绝 | [取抓搜拿查]不到 | 无响应 | 没有响应 | 不返回",
 )
-"""Verdicts that are too narrow for `negative-claim`, and that a conversation can still refute."""
+INABILITY = Phrases(
+    "(is | are) (no (good | use) | unusable | useless | off the table | off.limits)",
+    "[一-鿿]{1,2}不了 | 不行 | 不能用 | 没法用",
+)
+LACK = Phrases(
+    r"there('s | is | are) no(?! (way | need | such | point)) | (has | have) no | lacks",
+    r"没有(?=\s*[`a-z])",
+)
+AVOIDANCE = Phrases(r"(avoid( using)? | skip | (never | don't | do not) (use | call))(?=\s`)")
+BOUNDED = Phrases(
+    r"old(er)? | earlier | previous | plain | bare | by default | default | alone",
+    "旧版 | 老版 | 默认 | 直接 | 不加 | 不带",
+)
+"""Before a verdict, these leave another version or form that does work."""
 GIVING_UP = Phrases(
-    r"(don't | do not | never) (try | bother | use | call | attempt) | ask the user | instead",
-    "只能 | 不要再? | 别再 | 让用户",
+    r"""(don't | do not | never) (try | bother | use | call | attempt) | (ask | have | tell) the user
+    | instead | stick (to | with) | skip it | give up""",
+    "只能 | 只好 | 不要再? | 别再 | 让用户 | 人工 | 放弃",
 )
 PAST = Phrases(
     r"""old(er)? (docs | \w+ (used | had | say) | versions? | releases?) | former\w* | previously
     | earlier | used to | first (draft | attempt | version | try) | tried | tempt\w+ | mistake
     | trap | replace[sd]? | renamed | (moved | migrat\w+ | switch\w* | chang\w+) from | originally
-    | beware | watch out | (search | grep | look) for""",
+    | beware | watch out | (search | grep | look | check) for""",
     "以前 | 之前 | 原来 | 最初 | 旧版 | 替换 | [❌✗✘🚫⛔]",
 )
 TROUBLE = Phrases(
@@ -163,9 +206,24 @@ TROUBLE = Phrases(
     | unsupported | lacks? | ignore[sd] | silently | deprecated | obsolete | outdated | removed
     | retired | gone | stale | legacy | old(er)? | replaced | renamed | 40[45] | raises | throws
     | corrupts | loses | drops | misses | too \w+ | dangerous | unsafe | superseded | banned
+    | (objects | objected) to | dislikes | annoy\w+ | flaky | bypass\w* | skew\w*
     | forbidden | off.limits | dead | only (gives | shows | returns | holds | matches)""",
     """失败 | 报错 | 错误的 | 是错 | 出错 | 无效 | 废弃 | 弃用 | 已经?(停用 | 下线 | 移除) | 过时
     | 旧 | 会导致 | 乱码 | 被忽略 | 会[丢漏] | [❌✗✘🚫⛔]""",
+)
+UNDOING = Phrases(
+    r"""temporar\w+ | afterwards? | when (you are | you're )?done | revert | (put | set) it back
+    | while debugging | for debugging""",
+    "临时 | 暂时 | 改回 | 恢复 | 调试时 | 用完",
+)
+CAUSE = Phrases(
+    r"cause[sd]? | due to | culprit | comes? from | (reason | problem | issue) is | to blame",
+    "原因 | 根因 | 导致 | 造成 | 引起",
+)
+CLEARED = Phrases(
+    r"""(not | \w+n't) (the (cause | problem | issue | culprit | reason) | it | to blame | help)
+    | ruled? (\w+ )?out | \w+s (fine | healthy | normal) | (are | were) fine | red herring""",
+    "不是.{1,12}(问题 | 原因) | 排除 | 没问题 | 正常 | 无关",
 )
 CONDITION = Phrases(
     r"if | unless | when | whenever | where available | in case | until | optional\w* | otherwise",
@@ -180,11 +238,18 @@ HEDGE = Phrases(
     "可能 | 有时 | 偶尔 | 看起来 | 看似 | 不代表 | 不等于 | 以为 | 确认 | 是否 | 断定 | 排除",
 )
 MAKING = Phrases(
-    r"creat(e | es | ing) | mkdir | touch | generates? | install\w*", "创建 | 新建 | 生成 | 安装"
+    r"creat(e[sd]? | ing) | mkdir | touch | generate[sd]? | install\w* | wrote | written | saved",
+    "创建 | 新建 | 生成 | 安装",
 )
+FORESEEN = Phrases(
+    r"""refuses | aborts | exit(s | code | status)? | fails | complains | stops | goes red
+    | if (it | that | this) | try (\S+ ){1,6}first""",
+    "拒绝 | 退出码 | 如果 | 失败[则时再就] | 先试",
+)
+"""The skill knows that its command can say no."""
 PROBING = Phrases(
     r"""if (\S+ ){0,3}(exists? | present | there | missing | absent | installed | available | found)
-    | whether | (check | look) for | should (now )?(fail | be (gone | rejected | refused | denied))
+    | whether | should (now )?(fail | be (gone | rejected | refused | denied))
     | (expect | must return | should return) (an? )?(error | failure | 4\d\d) | non-?zero
     | is expected | command -v | (is | are) gone""",
     """是否 | (如果 | 若).{0,20}(存在 | 有 | 安装) | 存在(则 | 说明 | 就)
@@ -205,8 +270,16 @@ NOT_THERE = Phrases(
     | is not an? | no (attribute | module | rule | matching) | cannot (import | find | access)
     | (could not | couldn't | can't | unable to) (find | open | locate) | missing script | undefined
     | deprecated | removed | no longer | 404 | 410 | did not match | doesn't have | bad option
-    | ignor(ed | ing) | not understood | no \w+ (named | called)""",
+    | ignor(ed | ing) | not understood | syntax | be found | no \w+ (named | called)""",
     "未找到 | 找不到 | 不存在 | 没有那个 | 无法识别 | 无效 | 未知 | 不支持 | 已忽略",
+)
+ERROR_PAGE = Phrases(
+    r"""^\W*((heading | title | error | http\S*)\W+)?(40[48] | 410 | 429 | 50[0234])(?=\W+(not
+    | page | this | gone | too | bad | service | gateway | internal | sched | error | [^\x00-~]))\w*
+    | page (was )?not found | page (could not | cannot | can't) be found | too many requests
+    | page (does not | doesn't) exist | (down for | under | scheduled) maintenance
+    | (service | temporarily) unavailable | bad gateway | gateway time.?out | rate limit exceeded""",
+    "页面(不存在 | 未找到 | 找不到) | 找不到(该|此)?页面 | 维护中 | 正在维护 | 过于频繁 | 系统繁忙",
 )
 BAD_OPTION = Phrases(
     r"""(unknown | unrecogni[sz]ed | invalid | illegal | unexpected | unsupported | no such | bad)

@@ -10,10 +10,11 @@ import Stemmer
 
 _HOME = re.compile(r"(?<![\w.~-])(?:/(?:home|Users)/[\w.-]+|/root|\$HOME|\$\{HOME\})(?=/)")
 _WORD = re.compile(
-    r"""https?://[\w.:@/~%+-]+
+    r"""[a-z][a-z\d]{1,9}://[\w.:@/~%+-]+
       | (?<=['"]) [^'"\s]{0,40} [\^\[\\|] [^'"\s]{0,40} (?=['"](?:\s|[,)]|$))  # a pattern
+      | (?<![^\s(]) \* (?![^\s)])  # all, in SQL or a schedule
       | (?<![\w-]) --?[A-Za-z][\w:-]*
-      | [$~./]{0,12} \w [\w./@+-]*""",
+      | (?: (?<![)\]]) [$~./]{1,12} )? \w [\w./@+-]*""",
     re.ASCII | re.VERBOSE,
 )
 _IDEA = re.compile(r"\d+(?:[.:]\d+)*|[a-z][a-z\d]*(?:'[a-z]+)?|[一-鿿]+")

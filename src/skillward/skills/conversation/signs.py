@@ -20,7 +20,7 @@ _ANNOUNCED = r"""
     (?:<tool_use_error> | \[tool\ execution\ (?:cancelled|skipped) | tool\ '\S+'\ does\ not\ exist
      | traceback\ \(most\ recent | (?:npm|pnpm|yarn)\ err | e:\  | blocked: | failed\ to\  | ❌
      | (?:[\w./-]{1,60}:\ )?\[?(?:[\w.]{0,60}(?:error|exception)|fatal|panic|failed|failure)
-       (?:\]|\ ?\[\w+\]:|\ ?:(?!\ *(?:0|none|null|false)\ *$)|\ (?:executing|from|while|\d{3})\b)
+       (?:\]|\ ?\[\w+\]:|\ ?:(?!\ *(?:0|none|null|false)\ *$)|\ (?:executing|from|while|\d{3,5})\b)
      | (?:command|request|operation|connection|navigation)\ (?:failed|timed\ out|refused)
      | (?:http(?:/[\d.]+)?\ )?[45]\d\d\ (?:bad|unauth|forbid|not\ |too\ many|internal|service|gatew)
      | (?:file|path)\ (?:not\ found|does\ not\ exist) | permission\ denied | rate\ limit\ exceeded
