@@ -13,25 +13,33 @@ from tests.support.model import call
 from tests.support.skills import write_skill
 
 PRIVATE = "zebrafish-quokka-7431"
-# One process plays a whole conversation through Hermes's own agent, as the gateway does.
-CONVERSATION = """
-import json, os, sys
-from hermes_cli.plugins import discover_plugins, get_plugin_command_handler
+# One process plays through Hermes's own agent, as the gateway does. `@HOME` starts a conversation.
+CONVERSATIONS = """
+import os, sys
 from agent.skill_commands import build_skill_invocation_message
+from hermes_cli.plugins import discover_plugins, get_plugin_command_handler
+from hermes_state import SessionDB
+from pathlib import Path
 from run_agent import AIAgent
 
 discover_plugins()
-agent = AIAgent(base_url=os.environ["SCRIPTED_MODEL_URL"], api_key="unused", provider="custom",
-                model="scripted-model", quiet_mode=True, enabled_toolsets=["skills", "file"])
-history = []
+print("Answers to skill-router:", bool(get_plugin_command_handler("skill-router")))
 for prompt in sys.argv[1:]:
     command, _, rest = prompt.partition(" ")
-    if handler := prompt.startswith("/") and get_plugin_command_handler(command[1:]):
+    if prompt.startswith("@"):
+        os.environ["HERMES_HOME"], history = prompt[1:], []
+        agent = AIAgent(base_url=os.environ["SCRIPTED_MODEL_URL"], api_key="unused",
+                        provider="custom", model="scripted-model", quiet_mode=True,
+                        enabled_toolsets=["skills", "file"],
+                        session_db=SessionDB(Path(prompt[1:], "state.db")))
+    elif prompt == "/compress":
+        history, _ = agent._compress_context(history, None, force=True)
+    elif handler := prompt.startswith("/") and get_plugin_command_handler(command[1:]):
         print(handler(rest))
-        continue
-    if prompt.startswith("/"):
-        prompt = build_skill_invocation_message(command, rest)
-    history = agent.run_conversation(prompt, conversation_history=history)["messages"]
+    else:
+        if prompt.startswith("/"):
+            prompt = build_skill_invocation_message(command, rest)
+        history = agent.run_conversation(prompt, conversation_history=history)["messages"]
 """
 
 
@@ -103,28 +111,36 @@ def test_the_state_folder_holds_no_text_of_the_prompt(default):
     assert not [text for text in ("quokka", FILL_FORM) if text.encode() in state]
 
 
-def test_a_follow_up_in_a_new_process_keeps_the_skill(tmp_path):
-    hermes = stocked(tmp_path, settings={"enforcement_mode": "off"})
-    work = shell()
-    first = hermes.ask(FILL_FORM, [[work], "Half done."], chat=True)
-    assert first.result(work).ok
-    assert last_turn(hermes)["enforcement_status"] == "disabled"
-    second = hermes.ask("mach weiter", resume=first.session_id)
-    assert "method=followup" in second.prompt
-    assert "PRIMARY: pdf-forms" in second.prompt
+def converse(hermes, *prompts, **options):
+    return hermes.run("-c", CONVERSATIONS, *prompts, program="python", **options)
 
 
-def test_a_conversation_is_told_of_each_skill_once(tmp_path):
-    hermes = stocked(tmp_path)
+def sent(run, prompt):
+    """That prompt as the model first received it."""
+    last = (request["messages"][-1] for request in run.requests if request.get("tools"))
+    return next(m["content"] for m in last if m["role"] == "user" and prompt in m["content"])
+
+
+def read(path):
+    return call("read_file", path=str(path))
+
+
+def test_a_conversation_is_told_of_each_skill_once_and_again_after_compression(tmp_path):
+    rotating = {"in_place": False, "protect_first_n": 0, "protect_last_n": 1}
+    hermes = stocked(tmp_path, config={"compression": rotating})
     needs = "metadata: {hermes: {requires_tools: [terminal]}}\n"
     write_skill(hermes.skills, "kube", description="Restart Kubernetes pods.", extra=needs)
-    guide, missing = view("skillward:skillward"), call("read_file", path="no-such-file")
-    prompts = [FILL_FORM, "fix it", SMALL_TALK, "continue", "/db-migrate go", MIGRATE]
-    prompts += ["restart the Kubernetes pods", "/skill-router audit", "/skillward doctor"]
-    script = [[view("pdf-forms")], "Done.", [missing], "Failed.", [guide]]
-    run = hermes.run("-c", CONVERSATION, *prompts, script=script, program="python")
-    sent = [m["content"] for m in run.requests[-1]["messages"] if m["role"] == "user"]
-    assert ["[Skill Router" in prompt for prompt in sent] == [True] + [False] * 6
+    untold = ["fix it", SMALL_TALK, "continue", "/db-migrate go", MIGRATE, "restart the pods"]
+    prompts = [FILL_FORM, *untold, "write the release notes", "/compress", "mach weiter"]
+    guide = view("skillward:skillward")
+    script = [[view("pdf-forms")], "Done.", [read("no-such-file")], "Failed.", [guide]]
+    commands = ["/skill-router audit", "/skillward doctor"]
+    run = converse(hermes, f"@{hermes.home}", *prompts, *commands, script=script)
+    assert "PRIMARY: pdf-forms" in sent(run, FILL_FORM)
+    assert not [p for p in untold if "[Skill Router" in sent(run, p.removeprefix("/db-migrate "))]
+    assert "method=followup" in sent(run, "mach weiter")
+    assert "PRIMARY: release-notes" in sent(run, "mach weiter")
+    assert len({turn["session_id"] for turn in report(hermes, "audit")["turns"]}) == 2
     assert run.result(guide).data["name"] == "skillward:skillward"
     assert "the work failed" in run.stdout
     assert "Overall: PASS" in run.stdout
@@ -132,61 +148,93 @@ def test_a_conversation_is_told_of_each_skill_once(tmp_path):
     assert [(u["execution_count"], u["success_rate"]) for u in used] == [(1, 0.0), (1, None)]
 
 
-def test_primary_blocks_until_the_skill_and_its_dependency_are_loaded(tmp_path):
-    """In `model` mode, and set in the old plugin's settings."""
-    old = {"enforcement_mode": "primary", "routing_mode": "model"}
-    config = {
-        "plugins": {"entries": {"skill-router": {"settings": old}}},
-        "auxiliary": {"skill_router_planner": {"model": "planner"}},
-    }
-    hermes = stocked(tmp_path, config=config)
-    write_skill(hermes.skills, "db-migrate", extra="requirements: {skills: [pdf-forms]}\n")
-    write_skill(hermes.skills, "z/pdf-forms", description=PDF)  # makes the bare name ambiguous
-    reads = [call("read_file", path=name) for name in "ab"]
-    dependency, later = view("./pdf-forms"), shell()
-    script = [reads, [dependency, view("db-migrate")], [later], "Done."]
-    run = hermes.ask("Sort out the usual.", script, side=lambda _: '{"primary": "db-migrate"}')
-    assert "method=model" in run.prompt
-    assert "1. SUPPORTING: ./pdf-forms\n2. PRIMARY: db-migrate" in run.prompt
-    assert [r["model"] for r in run.requests if not r.get("tools")] == ["planner"]
-    assert all("db-migrate" in run.result(read).data["error"] for read in reads)
-    assert run.result(dependency).ok and run.result(later).ok
-    turn = last_turn(hermes)
+@pytest.fixture(scope="module")
+def modes(tmp_path_factory):
+    """A profile for each other mode and level of enforcement, all served by one process."""
+
+    def profile(**options):
+        hermes = stocked(tmp_path_factory.mktemp("home"), **options)
+        for name in "abc":
+            (hermes.home / name).write_text(name)
+        return hermes
+
+    old = {"settings": {"enforcement_mode": "primary", "routing_mode": "model"}}
+    plugins = {"enabled": ["skillward", "skill-router"], "entries": {"skill-router": old}}
+    planner = {"skill_router_planner": {"model": "planner"}}
+    model = profile(config={"plugins": plugins, "auxiliary": planner})
+    write_skill(model.skills, "db-migrate", extra="requirements: {skills: [pdf-forms]}\n")
+    write_skill(model.skills, "z/pdf-forms", description=PDF)  # makes the bare name ambiguous
+    early, later = [read(model.home / name) for name in "ab"], read(model.home / "c")
+    loads = [view("./pdf-forms"), view("db-migrate")]
+    with ollama_server() as server, ollama_server() as hanging:
+        server.same = {"shrink": "resize", "snapshots": "images", "trim": "crop"}
+        hanging.open.clear()
+        hybrid = profile(
+            settings={"routing_mode": "hybrid", "enforcement_mode": "all", **server.settings}
+        )
+        embedding = profile(
+            settings={"routing_mode": "embedding", "enforcement_mode": "off", **server.settings}
+        )
+        impatient = {"routing_mode": "hybrid", "embedding_timeout_seconds": 0.3}
+        hung = profile(settings=impatient | hanging.settings)
+        tries = [read(hybrid.home / name) for name in "abc"]
+        unheld = read(embedding.home / "a")
+        run = converse(
+            model,
+            *(f"@{model.home}", "Sort out the usual."),
+            *(f"@{hybrid.home}", f"{FILL_FORM}, then {MIGRATE}"),
+            *(f"@{embedding.home}", "shrink and trim snapshots"),
+            *(f"@{hung.home}", f"{FILL_FORM} today"),
+            script=[
+                *(early, loads, [later], "Done."),
+                *([view("pdf-forms")], *([made] for made in tries), "Done."),
+                *([unheld], "Done."),
+            ],
+            side=lambda _: '{"primary": "db-migrate"}',
+        )
+        assert hanging.requests
+    return SimpleNamespace(**locals())
+
+
+def test_model_mode_is_set_and_served_as_in_the_old_plugin(modes):
+    prompt = sent(modes.run, "the usual")
+    assert "method=model" in prompt
+    assert "1. SUPPORTING: ./pdf-forms\n2. PRIMARY: db-migrate" in prompt
+    assert [r["model"] for r in modes.run.requests if not r.get("tools")] == ["planner"]
+
+
+def test_primary_blocks_until_the_skill_and_its_dependency_are_loaded(modes):
+    assert all("db-migrate" in modes.run.result(made).data["error"] for made in modes.early)
+    assert all(modes.run.result(made).ok for made in (*modes.loads, modes.later))
+    turn = last_turn(modes.model)
     assert (turn["enforcement_status"], turn["block_count"]) == ("satisfied", 1)
 
 
-def test_all_waits_for_the_whole_plan_and_then_gives_way(tmp_path):
-    """In `hybrid` mode."""
-    with ollama_server() as server:
-        settings = {"enforcement_mode": "all", "routing_mode": "hybrid", **server.settings}
-        hermes = stocked(tmp_path, settings=settings)
-        tries = [shell(f"echo {number}") for number in range(3)]
-        script = [[view("pdf-forms")], *([made] for made in tries), "Done."]
-        run = hermes.ask(f"{FILL_FORM}, then {MIGRATE}", script)
-    assert "method=hybrid" in run.prompt
-    assert [run.result(made).ok for made in tries] == [False, False, True]
-    assert last_turn(hermes)["enforcement_status"] == "exhausted"
+def test_all_waits_for_the_whole_plan_and_then_gives_way(modes):
+    assert "method=hybrid" in sent(modes.run, MIGRATE)
+    assert [modes.run.result(made).ok for made in modes.tries] == [False, False, True]
+    assert last_turn(modes.hybrid)["enforcement_status"] == "exhausted"
 
 
-def test_embeddings_find_a_skill_that_shares_no_word(tmp_path):
-    with ollama_server() as server:
-        server.same = {"shrink": "resize", "snapshots": "images", "trim": "crop"}
-        hermes = stocked(tmp_path, settings={"routing_mode": "embedding", **server.settings})
-        run = hermes.ask("shrink and trim snapshots")
-    assert "method=embedding" in run.prompt
-    assert "PRIMARY: resize-images" in run.prompt
+def test_embeddings_find_a_skill_that_shares_no_word(modes):
+    assert "method=embedding" in sent(modes.run, "snapshots")
+    assert "PRIMARY: resize-images" in sent(modes.run, "snapshots")
 
 
-def test_a_server_that_hangs_does_not_hold_the_turn(tmp_path):
-    with ollama_server() as server:
-        server.open.clear()
-        settings = {"routing_mode": "hybrid", "embedding_timeout_seconds": 0.3, **server.settings}
-        hermes = stocked(tmp_path, settings=settings)
-        run = hermes.ask(FILL_FORM)
-        assert server.requests
-    assert "method=deterministic policy=valid catalog=4 fallback=embedding_" in run.prompt
-    assert "PRIMARY: pdf-forms" in run.prompt
-    assert last_turn(hermes)["mode_fallback"].startswith("embedding_")
+def test_off_holds_nothing(modes):
+    assert modes.run.result(modes.unheld).ok
+    assert last_turn(modes.embedding)["enforcement_status"] == "disabled"
+
+
+def test_a_server_that_hangs_does_not_hold_the_turn(modes):
+    prompt = sent(modes.run, "today")
+    assert "method=deterministic policy=valid catalog=4 fallback=embedding_" in prompt
+    assert "PRIMARY: pdf-forms" in prompt
+    assert last_turn(modes.hung)["mode_fallback"].startswith("embedding_")
+
+
+def test_the_old_name_is_left_to_the_old_plugin_while_it_is_enabled(modes):
+    assert "Answers to skill-router: False" in modes.run.stdout
 
 
 def test_two_profiles_share_nothing(default):
@@ -199,8 +247,3 @@ def test_two_profiles_share_nothing(default):
     (turn,) = json.loads(audit.stdout)["turns"]
     assert (turn["profile"], turn["enforcement_mode"]) == ("work", "all")
     assert report(default.hermes, "audit")["turns"] == [default.turn]
-
-
-def test_the_old_name_is_left_to_the_old_plugin_while_it_is_enabled(tmp_path):
-    hermes = Hermes(tmp_path, config={"plugins": {"enabled": ["skillward", "skill-router"]}})
-    assert "invalid choice: 'skill-router'" in hermes.run("skill-router", "status").stderr

@@ -21,6 +21,7 @@ def converse(home, *prompts, conversation="c"):
     [
         *("continue", "Fix it!", "ok, now try again", "yes please", "it still fails", "next"),
         *("can you fix that?", "go on with page two", "mach weiter", "Ja, bitte korrigiere es"),
+        *("continue, and tell me what is left", "fix it and show me the result"),
         *("继续", "好的，再试一次"),
     ],
 )
@@ -40,6 +41,7 @@ def test_follow_ups(prompt):
         ),
         *("next week I am away", "resume tips for nurses", "check this poem for rhymes"),
         *("continue, but with something else", "weiter, anderes Thema", "继续，换个话题"),
+        *("go on and tell me who won the cup", "again, what is the capital of France?"),
         "continue " + "and so on " * 20,
     ],
 )

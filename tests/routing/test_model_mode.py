@@ -65,3 +65,10 @@ def test_a_skill_that_is_ruled_out_is_not_shown_and_cannot_be_chosen(home):
 def test_a_request_by_name_needs_no_model(home):
     plan, requests = routed(home, "", "use the db-migrate skill")
     assert (plan["primary"], requests) == ("db-migrate", [])
+
+
+def test_in_a_small_library_the_model_sees_skills_that_share_no_word(home):
+    for number in range(15):
+        home.add(f"zone-{number}", description=f"Water the plants of bed {number}.")
+    plan, _ = routed(home, '{"primary": "zone-9"}', "Sort out the usual.")
+    assert (plan["primary"], plan["fallback"]) == ("zone-9", None)

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from skillward.errors import SkillwardError
 from skillward.profile import section, strings
 from skillward.routing import audit, host
+from skillward.routing.policy import obstacle
 from skillward.routing.router import Router
 from skillward.text import counted, excerpt
 
@@ -97,13 +98,16 @@ def _catalog(router: Router) -> Check:
 
 
 def _readiness(router: Router) -> Iterator[Check]:
-    shelf = router.shelf()
-    found = ((name, shelf.readiness(entry)) for name, entry in sorted(shelf.entries.items()))
-    unready = [(name, r) for name, r in found if r.lacking or r.status == "broken"]
-    for name, readiness in unready[:_LISTED]:
-        yield Check("readiness", "WARN", f"{name} is {readiness.status}. {readiness.reasons[0]}")
+    shelf, unready = router.shelf(), []
+    for name, entry in sorted(shelf.entries.items()):
+        readiness = shelf.readiness(entry)
+        if readiness.lacking or readiness.status == "broken":
+            unready.append(f"{name} is {readiness.status}. {readiness.reasons[0]}")
+        elif readiness.usable and (reason := obstacle(name, shelf, router.library.settings)):
+            unready.append(f"{name} is never planned: {reason}")
+    yield from (Check("readiness", "WARN", detail) for detail in unready[:_LISTED])
     if more := unready[_LISTED:]:
-        yield Check("readiness", "WARN", f"And {len(more)} more. `plan` lists them.")
+        yield Check("readiness", "WARN", f"And {len(more)} more. See `plan` and `inspect`.")
     if shelf.entries and not unready:
         yield Check("readiness", "PASS", "No skill is broken or lacks what it declares.")
 

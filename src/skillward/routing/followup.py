@@ -1,6 +1,7 @@
 """Tells a short follow-up from a new request, and remembers what it would follow."""
 
 import re
+from collections.abc import Iterable
 
 from skillward.library import Library
 
@@ -28,13 +29,19 @@ _NEW_TOPIC = r"""\b (?: instead | unrelated | by \s the \s way | btw | forget | 
     | topics? | subjects? | stattdessen | übrigens | vergiss | thema | themenwechsel
     | (?:neue|andere) \s (?:frage|aufgabe) | (?:et)?was \s andere[sm] ) \b
     | 换个 | 另一个问题 | 另外 | 顺便 | 算了"""
+# A clause that asks for something of its own, and does not point back at the work.
+_NEW_REQUEST = r"""(?: [,.;:!] | \b (?:and|but|then|now|und|aber|dann) ) \s
+    (?: who | what | where | when | (?:tell|show|give|write|find|book) \s me | wer | wo | wann
+      | (?:sag|erzähl|schreib)e? \s mir ) \b
+    (?! .* \b (?: it | this | that | them | you | next | left | done | wrong | result | results
+               | es | das | du ) \b )"""
 _FLAGS = re.IGNORECASE | re.VERBOSE
 
 
 def is_followup(prompt: str) -> bool:
     """Whether it asks to go on with the work in hand."""
     text = " ".join(prompt[: 4 * _MAX_CHARS].split())
-    if len(text) > _MAX_CHARS or re.search(_NEW_TOPIC, text, _FLAGS):
+    if len(text) > _MAX_CHARS or re.search(f"{_NEW_TOPIC} | {_NEW_REQUEST}", text, _FLAGS):
         return False
     going_on = rf"(?: (?:{_YES}|{_LEAD_IN}) \W* ){{0,4}} {_GOING_ON}"
     agreeing = rf"{_YES} \W* (?:please|bitte)? $"
@@ -46,6 +53,13 @@ def last_primary(library: Library, conversation: str) -> str | None:
     query = "SELECT target FROM followups WHERE conversation = ?"
     target = library.records.value(query, conversation)
     return str(library.profile.path(target)) if target else None
+
+
+def inherit(library: Library, conversation: str, earlier: Iterable[str]) -> None:
+    """For a conversation that went by other ids before, the latest first."""
+    query = "UPDATE OR IGNORE followups SET conversation = ? WHERE conversation = ?"
+    for old in earlier:
+        library.records.run(query, conversation, old)
 
 
 def remember(library: Library, conversation: str, folder: str | None) -> None:

@@ -15,6 +15,7 @@ from skillward.services.chat import ChatError, second_model
 from skillward.text import excerpt
 
 _RETRY_SECONDS = 120
+_SMALL_LIBRARY = 30
 _PROMPT_CHARS = 4000
 _DESCRIPTION_CHARS = 600
 _INSTRUCTIONS = """\
@@ -34,6 +35,9 @@ class Picker:
 
     def pick(self, prompt: str, candidates: Sequence[Candidate], shelf: Shelf) -> Selection:
         """Raises `ChatError` unless the model gives an answer that can be used."""
+        if shelf.size <= _SMALL_LIBRARY:  # a model can see a fit where no word is shared
+            unranked = shelf.entries.keys() - {candidate.name for candidate in candidates}
+            candidates = [*candidates, *(Candidate(name, 0.0) for name in sorted(unranked))]
         shortlist = _shortlist(candidates, shelf, self._library.settings.routing_catalog_chars)
         if not shortlist:
             return Selection()

@@ -106,7 +106,9 @@ class Plan(NamedTuple):
         """For the agent, whose `tool` loads a skill. Empty when there is nothing to load."""
         waiting = [step for step in self.steps if not step.loaded]
         if self.decision.refusal:
-            lines = [f"{self.decision.refusal} Do not load it; tell the user."]
+            lines = [
+                f"{self.decision.refusal} Do not follow it. If the user wants it used, say why not."
+            ]
         elif waiting:
             which = "these skills, in order," if waiting[1:] else "this skill"
             lines = [f"Before you start, load {which} with {tool}:"]

@@ -39,6 +39,11 @@ def decide(
     return _Planning(shelf, settings, refused, loaded).decide(selection)
 
 
+def obstacle(name: str, shelf: Shelf, settings: RoutingSettings) -> str:
+    """Why no plan can hold this skill, as the end of a sentence; or nothing."""
+    return _Planning(shelf, settings, (), ()).obstacle(name)
+
+
 class _Planning:
     def __init__(
         self,
@@ -54,7 +59,7 @@ class _Planning:
     def decide(self, selection: Selection) -> Decision:
         original = selection.primaries[0].name
         for candidate in selection.primaries:
-            if candidate.requested and (reason := self._obstacle(candidate.name)):
+            if candidate.requested and (reason := self.obstacle(candidate.name)):
                 refusal = f"The skill {quoted(candidate.name)} was asked for, but {reason}"
                 return Decision((), "blocked", (refusal,), original, refusal=refusal)
         primary, replacement = self._primary(selection.primaries)
@@ -70,11 +75,11 @@ class _Planning:
 
     def _primary(self, candidates: Sequence[Candidate]) -> tuple[str | None, Replacement]:
         for place, best in enumerate(candidates):
-            if reason := self._obstacle(best.name):
+            if reason := self.obstacle(best.name):
                 self.notes.append(f"{best.name} is left out: {reason}")
                 continue
             for rival in () if best.requested else candidates[place + 1 :]:
-                if self._is_readier(rival, best) and not self._obstacle(rival.name):
+                if self._is_readier(rival, best) and not self.obstacle(rival.name):
                     status = self.shelf.readiness(self._entry(best.name)).status
                     self.notes.append(f"{rival.name} replaces {best.name}, which is {status}.")
                     ready = self.shelf.readiness(self._entry(rival.name)).status == "ready"
@@ -98,7 +103,7 @@ class _Planning:
         for candidate in candidates:
             if candidate.name in self.steps or not (room or candidate.requested):
                 continue
-            if reason := self._obstacle(candidate.name) or self._misfit(candidate):
+            if reason := self.obstacle(candidate.name) or self._misfit(candidate):
                 self.notes.append(f"{candidate.name} is left out: {reason}")
             else:
                 self._add(self._chain(candidate.name), "supporting")
@@ -134,7 +139,7 @@ class _Planning:
                 entry.name in self.loaded,
             )
 
-    def _obstacle(self, name: str) -> str:
+    def obstacle(self, name: str) -> str:
         try:
             self._chain(name)
         except _UnusableError as error:

@@ -2,13 +2,13 @@
 
 import threading
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from skillward.errors import SkillwardError
 from skillward.library import Library
-from skillward.routing import bundled, followup, standing
+from skillward.routing import bundled, clauses, followup, standing
 from skillward.routing.plan import Confidence, Decision, Fallback, Method, Plan, Timings
 from skillward.routing.policy import Selection, decide
 from skillward.routing.ranking import Candidate, Ranker, Ranking
@@ -31,7 +31,7 @@ class Conversation(NamedTuple):
     id: str = ""
     """Without it, no prompt is a follow-up."""
     loaded: Collection[str] = ()
-    """Skills whose text it holds already."""
+    """Skills whose text it holds already, by any name that loads them."""
     audience: Audience = Audience()
     only_by_name: Collection[str] = ()
     """Skills that the host lets the user ask for, but not the model choose."""
@@ -41,10 +41,15 @@ _NEW = Conversation()
 
 
 class Router:
-    """Keep one for as long as the library: it notices changes, and threads may share it."""
+    """Keep one for as long as the library: it notices changes, and threads may share it.
 
-    def __init__(self, library: Library) -> None:
-        self.library = library
+    With `hurried`, no prompt waits for many skills to be indexed: they are ranked by their
+    frontmatter until another process has read the rest.
+    """
+
+    def __init__(self, library: Library, *, hurried: bool = False) -> None:
+        self.library, self._hurried = library, hurried
+        self._catching_up = threading.Lock()
         self._lock = threading.RLock()
         self._profile, self._generation, self._next_look = library.profile, -1, 0.0
         self._entries: list[Entry] = []
@@ -68,6 +73,7 @@ class Router:
             exclude={*shelf.withheld, *conversation.only_by_name},
             hints=hints,
         )
+        self._catch_up()
         # Another process may have indexed a skill since the last look.
         known = tuple(c for c in ranking.candidates if c.name in shelf.entries)
         ranking = ranking._replace(candidates=known)
@@ -77,7 +83,8 @@ class Router:
             selection, method = other
         selected = perf_counter()
         refused = [candidate.name for candidate in known if candidate.refused]
-        decision = decide(selection, shelf, self.library.settings, refused, conversation.loaded)
+        loaded = {entry.name for entry in map(shelf.find, conversation.loaded) if entry}
+        decision = decide(selection, shelf, self.library.settings, refused, loaded)
         ended, embedding = perf_counter(), ranking.embedding_ms / 1000
         spans = (looked - started, embedding, selected - looked - embedding, ended - selected)
         return Plan(
@@ -115,6 +122,7 @@ class Router:
                 self._entries = [*library.catalog.entries, *bundled.ranked(library)]
                 indexed = self.ranker.refresh(rebuild=rebuild)
                 self._generation = generation
+                self._catch_up()
             self._weights, self._shelves = standing.weights(library), {}
             # A look that had to read skills says nothing of what the next one will cost.
             pause = 0.0 if indexed else _LOOKS_APART * (perf_counter() - started)
@@ -139,10 +147,26 @@ class Router:
 
     def _new_ranker(self) -> Ranker:
         library = self.library
-        if not (own := bundled.ranked(library)):
-            return Ranker.of(library)
+        own = bundled.ranked(library)
         scope = "\0".join([*(str(root.path) for root in library.roots), *(e.path for e in own)])
-        return Ranker(lambda: self._entries, library.cache, library.settings, scope)
+        return Ranker(
+            lambda: [*library.catalog.entries, *own],
+            library.cache,
+            library.settings,
+            scope,
+            hurried=self._hurried and library.cache is not None,
+        )
+
+    def _catch_up(self) -> None:
+        def wait() -> None:
+            from skillward.routing.catch_up import catch_up
+
+            catch_up(self.library)
+            self.ranker.refresh()
+            self._catching_up.release()  # not after a failure, which would only recur
+
+        if self.ranker.behind and self._catching_up.acquire(blocking=False):
+            threading.Thread(target=wait, name="skillward-catch-up", daemon=True).start()
 
     def _select(
         self, prompt: str, ranking: Ranking, shelf: Shelf, mode: Mode
@@ -159,6 +183,9 @@ class Router:
             except SkillwardError as error:
                 fallback = Fallback("model_failed", str(error))
         fitting = [c for c in candidates if c.score and c.score >= settings.deterministic_min_score]
+        if fitting and settings.max_optional_supporting_skills:
+            rank = partial(self.ranker.rank, mode="deterministic", exclude=shelf.withheld)
+            supporting += clauses.further(prompt, candidates, rank, enough, shelf.size)
         return Selection(fitting, supporting), ranking.mode, fallback
 
     def _instead(

@@ -7,6 +7,7 @@ from dataclasses import asdict
 
 from skillward.commands.interface import Call, Line, Reply, Styled
 from skillward.commands.route.showing import facts
+from skillward.routing.policy import obstacle
 from skillward.routing.router import Router
 from skillward.routing.standing import weights
 from skillward.store.stale import stale_marks
@@ -34,6 +35,7 @@ def run(call: Call) -> Reply:
     uses, stale = tally(library.records, key), stale_marks(library.records).get(key)
     weight = round(weights(library).get(entry.name, 1.0), 3)
     alternatives = [other.name for other in shelf.alternatives(entry)]
+    unplannable = readiness.usable and obstacle(entry.name, shelf, library.settings)
     data = {
         "name": entry.name,
         "description": entry.description,
@@ -42,6 +44,7 @@ def run(call: Call) -> Reply:
         "tier": tier.name,
         "tier_reason": tier.reason,
         "stale_reason": stale.reason if stale else None,
+        "obstacle": unplannable or None,
         "weight": weight,
         "alternatives": alternatives,
         **uses.to_json(),
@@ -57,6 +60,7 @@ def run(call: Call) -> Reply:
         "Verification": record.verification_status,
         "Warnings": " ".join(record.verification_warnings),
         "Readiness": " ".join([f"{readiness.status}.", *readiness.reasons]),
+        "Never planned": unplannable or "",
         "Has": ", ".join(str(check) for check in readiness.checks if check.available),
         "Alternatives": ", ".join(alternatives),
         "Uses": f"{uses.execution_count:,}{worked}",

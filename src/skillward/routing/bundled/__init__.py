@@ -4,6 +4,7 @@ from pathlib import Path
 
 from skillward.library import Library
 from skillward.routing.machine import Machine
+from skillward.routing.ranking.mentions import without_negated
 from skillward.skills.catalog import Catalog, Entry
 from skillward.skills.roots import Root
 
@@ -21,8 +22,9 @@ def entries(library: Library) -> dict[str, Entry]:
 
 
 def names_skillward(prompt: str) -> bool:
-    """As a word near its start, and not in a path."""
-    return "skillward" in (word.strip(",.:;!?`") for word in prompt[:200].lower().split())
+    """As a word near its start, and not in a path or after "without"."""
+    words = without_negated(prompt[:200]).lower().split()
+    return "skillward" in (word.strip(",.:;!?`") for word in words)
 
 
 def ranked(library: Library) -> list[Entry]:

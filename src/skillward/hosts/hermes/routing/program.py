@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 import sys
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from skillward.services.chat import Chat
     from skillward.skills.visibility import Audience
 
 _PLANNER_TASK = "skill_router_planner"
+_COMPRESSED_FROM = """
+WITH RECURSIVE line (id, parent) AS (
+    SELECT id, parent_session_id FROM sessions WHERE id = ?
+    UNION SELECT sessions.id, parent_session_id FROM sessions, line
+    WHERE sessions.id = line.parent AND end_reason = 'compression')
+SELECT id FROM line LIMIT -1 OFFSET 1
+"""
 
 
 class Hermes:
@@ -40,7 +50,9 @@ class Hermes:
 def calling_agent() -> Any:
     """The agent whose hook this is, or None. Hermes tells a hook neither its tools nor its prompt.
 
-    Its global list of tools will not do: the background review overwrites that with its own.
+    Its global list of tools will not do: the background review overwrites that with its own. Nor
+    will a request: it is made after the plan, and some providers' adapters rename its tools.
+    Without the agent, the tools count as unknown, which hides no skill.
     """
     frame: Any = sys._getframe()
     while frame and not hasattr(frame.f_locals.get("agent"), "valid_tool_names"):
@@ -59,3 +71,14 @@ def audience(agent: Any, platform: str) -> Audience:
     return Audience(
         platform or None, tools, sorted({*filter(None, map(get_toolset_for_tool, tools))})
     )
+
+
+def compressed_from(home: Path | None, session_id: str) -> list[str]:
+    """The ids that a conversation had before compression gave it new ones, the latest first."""
+    import sqlite3
+
+    if home:
+        uri = f"{(home / 'state.db').as_uri()}?mode=ro"
+        with suppress(sqlite3.Error), closing(sqlite3.connect(uri, 0.2, uri=True)) as state:
+            return [old for (old,) in state.execute(_COMPRESSED_FROM, [session_id])]
+    return []

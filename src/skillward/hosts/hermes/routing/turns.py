@@ -10,6 +10,8 @@ from typing import Any
 from skillward.hosts.hermes import internals
 from skillward.hosts.hermes.routing import messages, program
 from skillward.hosts.hermes.runtime import Runtime
+from skillward.routing import followup
+from skillward.routing.regression import RouteCheck
 from skillward.routing.router import Conversation, Router
 from skillward.routing.turn import Ids, RoutedTurn
 from skillward.skills.conversation.loads import invoked_skills
@@ -21,13 +23,13 @@ _FINDING_SKILLS = (_LOAD, "skills_list", "find_skill", "verify_skill")
 # How these end says nothing of the skill that the agent follows.
 _BOOKKEEPING = (*_FINDING_SKILLS, "skill_manage", "memory", "todo", "clarify", "session_search")
 _OPEN_TURNS = 256  # a turn that raises is never ended
-_INDEX_SECONDS = 10
-_UNATTENDED_INDEX_SECONDS = 120  # such a process ends with its turn, and its indexing with it
+_INDEX_SECONDS = 5
+_UNATTENDED_INDEX_SECONDS = 60  # nobody is waiting, and there will be no second prompt
 
 
 class Routing:
     def __init__(self, runtime: Runtime) -> None:
-        self.runtime, self.router = runtime, Router(runtime.library)
+        self.runtime, self.router = runtime, Router(runtime.library, hurried=True)
         self.turns: dict[str, RoutedTurn] = {}
         self._warming: threading.Thread | None = None
         self._indexed = threading.Event()
@@ -88,14 +90,19 @@ def begin(
         if place >= _OPEN_TURNS or turn.ids.session_id == session_id:
             end(runtime, turn_id=key, interrupted=True)
     audience, message = program.audience(agent, platform), messages.text_of(user_message)
-    shelf, request, plan = routing.router.shelf(audience), messages.request_in(message), None
+    library, router = runtime.library, routing.router
+    request, plan = messages.request_in(message), None
     if request and (audience.tools is None or _LOAD in audience.tools):
         preloaded = invoked_skills(getattr(agent, "ephemeral_system_prompt", None) or "")
-        held = map(shelf.find, [*preloaded, *messages.held_skills(conversation_history)])
-        loaded = {entry.name for entry in held if entry}
-        plan = routing.router.route(request, Conversation(session_id, loaded, audience))
-    turn = RoutedTurn(runtime.library, Ids(session_id, task_id, turn_id), request, plan)
-    for entry in filter(None, map(shelf.find, invoked_skills(message))):
+        held = [*preloaded, *messages.held_skills(conversation_history)]
+        if conversation_history[1:] and followup.is_followup(request):
+            earlier = program.compressed_from(library.profile.hermes_home, session_id)
+            followup.inherit(library, session_id, earlier)
+        plan = router.route(request, Conversation(session_id, held, audience))
+    if not router.ranker.behind:  # or it would index the library a second time
+        library.part(RouteCheck).known.update_soon()
+    turn = RoutedTurn(library, Ids(session_id, task_id, turn_id), request, plan)
+    for entry in filter(None, map(router.shelf(audience).find, invoked_skills(message))):
         turn.saw_load(entry, worked=True)
     routing.turns[turn_id] = turn
     return {"context": text} if plan and (text := plan.text(_LOAD)) else None

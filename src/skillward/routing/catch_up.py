@@ -1,0 +1,44 @@
+"""Finishes a large index in a process of its own.
+
+A thread would hold the interpreter's lock against the host's turn, and would end with a host that
+answers one prompt and exits.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from contextlib import suppress
+
+from skillward.library import Library
+from skillward.profile import Profile
+
+
+def catch_up(library: Library) -> None:
+    """Returns when the index is whole."""
+    profile = library.profile
+    with suppress(OSError):
+        subprocess.run(
+            [sys.executable, "-P", "-m", __name__],
+            input=pickle.dumps((profile.home, profile.hermes_home, library.roots)),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path))},
+            start_new_session=True,
+        )
+    _index(library)  # nothing is left, unless that process could not run
+
+
+def _index(library: Library) -> None:
+    from skillward.routing.router import Router
+
+    Router(library).refresh()
+
+
+if __name__ == "__main__":
+    from filelock import FileLock
+
+    home, hermes_home, roots = pickle.load(sys.stdin.buffer)
+    own = Profile(home, hermes_home)
+    with FileLock(own.cache / "indexing.lock"):  # each of several hosts may start one
+        _index(Library(own, roots))

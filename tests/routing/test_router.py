@@ -1,0 +1,67 @@
+import threading
+
+import pytest
+
+from skillward.library import Library
+from skillward.routing import audit
+from skillward.routing.router import Router
+from skillward.routing.turn import Ids, RoutedTurn
+from tests.routing.library import FILL_FORM, MIGRATE
+from tests.support.cli import skillward, skillward_json
+
+
+def finish_indexing():
+    for thread in threading.enumerate():
+        if thread.name == "skillward-catch-up":
+            thread.join(120)
+
+
+@pytest.mark.parametrize("python", ["found", "gone"])
+def test_a_large_library_is_routed_before_its_bodies_are_indexed(home, monkeypatch, python):
+    for number in range(101):
+        home.add(f"bed-{number}", description=f"Water the plants of bed {number}.")
+    home.add("aviary", description="Look after birds.", body="Feed the cockatoo millet.")
+    here = []
+    monkeypatch.setattr(
+        Router, "refresh", lambda r, real=Router.refresh: here.append(real(r)) or here[-1]
+    )
+    if python == "gone":
+        monkeypatch.setattr("sys.executable", "/no/such/python")
+    router = Router(Library.open(), hurried=True)
+    assert router.route(FILL_FORM).primary == "pdf-forms"
+    finish_indexing()
+    assert not router.ranker.behind
+    assert sum(here) == {"found": 106, "gone": 212}[python]
+    best = router.route("feed the cockatoo millet").candidates[0]
+    assert (best.name, best.score > 0) == ("aviary", True)
+
+
+@pytest.mark.parametrize("join", [" and ", ", then ", ". Also "])
+def test_a_short_second_task_gets_its_skill(home, join):
+    plan = home.route(f"fill in, split and merge these PDF forms{join}crop the three photos")
+    assert (plan.primary, plan.supporting) == ("pdf-forms", ["resize-images"])
+
+
+def test_the_steps_of_one_task_get_one_skill(home):
+    assert home.route("split the PDF form and then merge the PDF pages").supporting == []
+
+
+def test_the_guide_is_not_planned_when_it_is_ruled_out(home):
+    assert home.route("is skillward installed?").primary == "skillward:skillward"
+    assert home.route("say hello without skillward").primary is None
+
+
+def test_a_cycle_is_reported_before_anyone_wonders(home):
+    home.add("egg", "requirements: {skills: [hen]}")
+    home.add("hen", "requirements: {skills: [egg]}")
+    assert "egg is never planned: its requirements form a cycle" in skillward("doctor").stdout
+    assert "hen > egg > hen" in skillward_json("inspect", "hen")["obstacle"]
+
+
+def test_forgetting_a_skill_erases_its_turns_from_the_audit(home):
+    skillward("sync")
+    router = home.router()
+    for prompt in (FILL_FORM, MIGRATE):
+        RoutedTurn(router.library, Ids("c"), prompt, router.route(prompt)).finish()
+    skillward("forget", "pdf-forms")
+    assert [turn.primary.name for turn in audit.turns(router.library)] == ["db-migrate"]
