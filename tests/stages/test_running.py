@@ -78,7 +78,8 @@ def test_each_test_of_a_list_has_its_line_and_a_fresh_copy(tmp_path):
         ({"test_comand": "true"}, "Did you mean 'test_command'?"),
         ({"command": "true"}, "test_command"),
         ({"test_command": "true", "expected_output": "x"}, "`expected_output` is not a key"),
-        ({"test_command": "true", "expected_output_contains": {"a": 1}}, "not text"),
+        ({"test_command": "true", "timeout": 90}, "`timeout` is not a key"),
+        ({"tests": [{"test_command": "true"}]}, "directly under"),
         ({"test_command": "true", "timeout_seconds": "soon"}, "not a number"),
         ({"test_command": "true", "timeout_seconds": "nan"}, "not a number"),
     ],
@@ -86,6 +87,68 @@ def test_each_test_of_a_list_has_its_line_and_a_fresh_copy(tmp_path):
 def test_a_malformed_test_is_no_pass(tmp_path, test, said):
     verdict = verify(write_skill(tmp_path, extra=declaring(test)), "--run")
     assert verdict["status"] == "degraded" and said in verdict["warnings"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("extra", "line", "said"),
+    [
+        ("metadata:\n  verification:\n    test_command: exit\n", 6, "directly under"),
+        ("verification:\n  test_command: exit\n  expected_output_contains:\n  - a: b\n", 5, "text"),
+    ],
+)
+def test_a_test_in_the_wrong_place_is_no_pass(tmp_path, extra, line, said):
+    (warning,) = verify(write_skill(tmp_path, extra=extra), "--run")["warnings"]
+    assert warning["line"] == line and said in warning["message"]
+
+
+def test_what_is_expected_is_taken_as_written(tmp_path):
+    extra = r"""title: 完成 😀
+base: &base {timeout_seconds: 9}
+verification:
+  <<: *base
+  test_command: |
+    printf 'True 1.10 {"ok": true} \033[32m3\033[0m passed'
+  expected_output_contains: [True, 1.10, {"ok": true}, 3 passed]
+"""
+    assert verify(write_skill(tmp_path, extra=extra), "--run")["status"] == "verified"
+
+
+def test_the_skills_own_folder_is_found_however_it_is_spelt(tmp_path):
+    spellings = [
+        "~/.hermes/skills/data/demo",
+        '"$HOME"/.claude/skills/demo',
+        "${HERMES_HOME:-$HOME/.hermes}/skills/demo",
+        "'${HERMES_SKILL_DIR}'",
+        "$SKILL_DIR",
+        "{baseDir}",
+        tmp_path / "demo",
+    ]
+    found = " && ".join(["cd /", *(f"cat {folder}/assets/a.csv" for folder in spellings)])
+    other = "cat ~/.hermes/skills/demo-2/assets/a.csv"
+    folder = write_skill(tmp_path, extra=declaring(found, other), files=COUNT)
+    (issue,) = verify(folder, "--run", exit_code=1)["issues"]
+    assert "demo-2" in issue["message"]
+
+
+@pytest.mark.parametrize(
+    ("command", "rule", "fix", "outcome"),
+    [
+        ("zorp scripts/crlf.py", "test", "Install `zorp`", "lacking"),
+        ("env zorp", "test", "Install `zorp`", "lacking"),
+        ("bash gone.sh", "test", "Mend the skill", "failed"),
+        ("python3 -c 'import zorp'", "test", "Install `zorp`", "lacking"),
+        ("echo Could not resolve host; false", "test", "has no network", "lacking"),
+        ("bash scripts/crlf.sh", "test", "not CRLF", "failed"),
+        ("./scripts/count.sh", "test", "not executable", "failed"),
+        ("./scripts/gone.sh", "missing-file", "Write `scripts/gone.sh`", "failed"),
+        ("echo wrote assets/out.csv; false", "test", "Mend the skill", "failed"),
+    ],
+)
+def test_a_common_cause_is_named(tmp_path, command, rule, fix, outcome):
+    files = COUNT | dict.fromkeys(["scripts/crlf.sh", "scripts/crlf.py"], b"set -e\r\ntrue\r\n")
+    folder = write_skill(tmp_path, extra=declaring(command), files=files)
+    (issue,) = verify(folder, "--run", exit_code=1)["issues"]
+    assert (issue["rule"], outcomes(folder)) == (rule, [outcome]) and fix in issue["fix"]
 
 
 @pytest.mark.parametrize("extra", ["", "verification: by eye\n", "verification: [Read it]\n"])
@@ -115,6 +178,14 @@ def test_a_program_that_is_out_of_sight_or_lacking_is_not_held_against_it(tmp_pa
     assert outcomes(folder) == ["passed", "lacking"]
 
 
+def test_a_test_that_cannot_run_hides_no_failure_of_another(tmp_path, monkeypatch):
+    install(tmp_path / "bin", "zorp", "true")
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
+    folder = write_skill(tmp_path / "skills", extra=declaring("zorp", "false"))
+    verdict = verify(folder, "--run", exit_code=1)
+    assert rules(verdict) == ["test"] and "`zorp` is installed" in verdict["not_run"][0]
+
+
 def test_a_secret_in_the_output_is_not_repeated(tmp_path):
     tail = "q7Vx2LmN0tR3a1Zp9RkT4wYb8HcJ5sDf6GeA"
     files = {"a": tail[:9], "b": tail[9:18], "c": tail[18:]}
@@ -137,7 +208,7 @@ def test_a_static_check_keeps_a_run_on_record_and_three_failures_degrade(tmp_pat
 
 
 def test_timestamps_and_temporary_paths_do_not_count(tmp_path):
-    test = "date; date +%s%N; date -Ins; mktemp; mktemp -d; time true; echo done"
+    test = "date; date +%s%N; date -Ins; mktemp; mktemp -d; time true; python3 -c 'print(object())'"
     folder = write_skill(tmp_path, extra=declaring(test))
     assert verify(folder, "--run", "--repeat", 3)["consistency_score"] == 1
     assert recorded(folder)["consistency_last_checked"]
@@ -241,11 +312,12 @@ def test_an_edit_answers_only_for_a_failure_that_it_causes(agent):
     assert "it well" in (flawed / "SKILL.md").read_text()
 
 
-@pytest.mark.parametrize(("script", "stays"), [("true", True), ("false", False)])
-def test_a_skill_built_in_steps_is_tested_when_it_is_whole(agent, script, stays):
+@pytest.mark.parametrize(("data", "stays"), [("ok", True), ("wrong", False)])
+def test_a_skill_built_in_steps_is_tested_when_it_is_whole(agent, data, stays):
     agent = agent(run_tests=True, gate_mode="block")
-    agent.do(create("sh scripts/test.sh"))
-    assert (agent.skills / "demo").exists()
-    agent.do(manage("write_file", "demo", file_path="scripts/test.sh", file_content=script))
+    agent.do(create("sh ~/.hermes/skills/demo/scripts/test.sh assets/data.txt"))
+    agent.do(manage("write_file", "demo", file_path="scripts/test.sh", file_content='grep ok "$1"'))
+    assert (agent.skills / "demo/scripts/test.sh").exists()
+    agent.do(manage("write_file", "demo", file_path="assets/data.txt", file_content=data))
     agent.turn.end()
     assert (agent.skills / "demo").exists() == stays

@@ -116,7 +116,7 @@ def test_no_variable_is_inherited(user):
 
 def test_time_is_capped_even_if_the_command_falls_silent(user):
     done = user.inside("trap '' TERM; exec >&- 2>&-; sleep 60", seconds=0.3)
-    assert done.stopped == "time"
+    assert done.stopped == "time" and done.status != 0
 
 
 def test_output_is_capped(user):
@@ -127,7 +127,8 @@ def test_output_is_capped(user):
 def test_memory_is_capped_for_one_process_and_for_all_together(user):
     take = "dd if=/dev/zero of=/dev/null bs=100M count=1"
     assert user.inside(take).status == 0
-    assert user.inside(take, memory=32 * MB).status != 0
+    refused = user.inside(take, memory=32 * MB)
+    assert refused.status != 0 and refused.stopped is None
     hold = "dd if=/dev/zero bs=12M count=1 2>&- | sleep 60"
     assert user.inside(hold, memory=32 * MB, seconds=0.4).stopped == "time"
     assert (
@@ -181,6 +182,12 @@ def test_the_home_folder_is_empty_and_this_python_is_there():
     assert local_sandbox(Profile.find()).run({}, command, 30).output == "42\n"
 
 
+@pytest.mark.skipif(not os.path.exists("/usr/bin/git"), reason="git is not installed")
+def test_everyday_programs_find_a_user(user):
+    commit = "set -u; git init -q && git commit -q --allow-empty -m a && echo $USER"
+    assert user.inside(commit).output.endswith("skill\n")
+
+
 def test_a_home_within_the_system_is_hidden(open_folder, monkeypatch):
     install(open_folder / "home", "key", "private")
     system = (*View.of([], []).system, str(open_folder))
@@ -196,6 +203,11 @@ def test_no_file_is_written_outside_the_copy(tmp_path):
         with pytest.raises(SandboxError):
             sandbox.run(files, "true", 30)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_skill_past_the_cap_is_not_copied():
+    with pytest.raises(SandboxError, match="over the limit of 1 MB"):
+        sandboxed("true", {"big": File.of(bytes(MB + 1))}, 30, (), {"skill": MB})
 
 
 def test_a_sandbox_that_does_not_start_is_not_a_failed_command(tmp_path, monkeypatch):

@@ -14,7 +14,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from skillward.services.sandbox.interface import Execution, Limits, SandboxError
+from skillward.services.sandbox.interface import SKILL_DIR, Execution, Limits, SandboxError
 from skillward.services.sandbox.scratch import scratch_copy
 from skillward.services.sandbox.view import View
 from skillward.services.sandbox.watch import START, watch
@@ -24,6 +24,7 @@ _SKILL = "/skill"
 _SCRIPT = f'read -r _; cp -RP /source/. {_SKILL} && mkdir "$HOME" && {START}'
 # What programs need in order to start. The rest of /etc can hold keys and passwords.
 _ETC = ("alternatives", "ld.so.*", "localtime", "fonts", "java*", "perl", "python3*", "ssl/certs")
+_TABLES = ("os-release", "mime.types", "protocols", "services")
 _RESIDENT = re.compile(rb"^Rss(?:Anon|Shmem):\s*(\d+)", re.MULTILINE)
 
 
@@ -40,7 +41,8 @@ class Bubblewrap:
             stranger = 2_000_000_000 + secrets.randbelow(100_000_000) if _is_root() else None
             _write_accounts(scratch / "etc", stranger or os.getuid())
             words = [*self._mounts(scratch), *self._confinement(stranger)]
-            process, first = self._start([*words, "sh", "-c", _SCRIPT, command])
+            words += ["sh", "-c", _SCRIPT, command.replace(SKILL_DIR, _SKILL)]
+            process, first = self._start(words)
             return watch(process, seconds, self._limits, memory=first.memory, kill=first.kill)
 
     def _start(self, words: list[str]) -> tuple[subprocess.Popen[bytes], _FirstProcess]:
@@ -67,7 +69,7 @@ class Bubblewrap:
         view, words = self._view, ["--proc", "/proc", "--dev", "/dev"]
         for folder in ("/tmp", _SKILL, "/dev/shm"):
             words += ["--perms", "1777", "--size", str(self._limits.disk), "--tmpfs", folder]
-        etc = [path for name in _ETC for path in glob.glob(f"/etc/{name}") if os.path.exists(path)]
+        etc = [p for name in _ETC + _TABLES for p in glob.glob(f"/etc/{name}") if os.path.exists(p)]
         words += _read_only(view.system)
         for path in view.hidden:
             words += ["--tmpfs", path]
@@ -143,7 +145,7 @@ def _is_root() -> bool:
 def _write_accounts(etc: Path, user: int) -> None:
     etc.mkdir()
     for name, text in {
-        "passwd": f"skill:x:{user}:{user}::/tmp/home:/bin/sh\n",
+        "passwd": f"skill:x:{user}:{user}:skill:/tmp/home:/bin/sh\n",
         "hosts": "127.0.0.1 localhost\n",
     }.items():
         (etc / name).write_text(text)

@@ -9,6 +9,8 @@ from skillward.errors import SkillwardError
 from skillward.skills.files import Tree
 
 MAX_SECONDS = 300
+SKILL_DIR = "${SKILL_DIR}"
+"""In a command, this is replaced by the path of the copy, even between single quotes."""
 
 Cap = Literal["time", "memory", "output"]
 

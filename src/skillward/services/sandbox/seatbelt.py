@@ -7,7 +7,7 @@ import signal
 import subprocess
 from contextlib import suppress
 
-from skillward.services.sandbox.interface import Execution, Limits, SandboxError
+from skillward.services.sandbox.interface import SKILL_DIR, Execution, Limits, SandboxError
 from skillward.services.sandbox.scratch import scratch_copy
 from skillward.services.sandbox.view import View
 from skillward.services.sandbox.watch import START, watch
@@ -41,6 +41,7 @@ class Seatbelt:
             processes = len(_ps("pid", "-U", os.getuid())) + limits.processes
             script = f"ulimit -c 0 -u {processes} -f {limits.disk // 1024} && {START}"
             policy = policy_arguments(self._view, str(scratch))
+            command = command.replace(SKILL_DIR, str(scratch / "skill"))
             process = subprocess.Popen(
                 [_PROGRAM, *policy, "/bin/bash", "-c", script, command],
                 cwd=scratch / "skill",

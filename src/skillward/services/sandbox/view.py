@@ -50,6 +50,8 @@ class View:
             "HOME": f"{scratch}/home",
             "TMPDIR": scratch,
             "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+            "USER": "skill",
+            "EMAIL": "skill@localhost",  # without which git makes no commit
             "TERM": "dumb",
             "NO_COLOR": "1",
             **dict.fromkeys(("SKILL_DIR", "HERMES_SKILL_DIR", "CLAUDE_SKILL_DIR"), skill),

@@ -16,6 +16,7 @@ START = 'echo skillward-ready && exec "$(command -v bash || echo sh)" -c "$0"'
 """The end of every sandbox's script. Its word tells a command that failed from one never run."""
 
 _TICK = 0.05
+_START_SECONDS = 15
 
 
 def watch(
@@ -37,8 +38,8 @@ def watch(
             kill()
             process.kill()
     _, ready, printed = output.partition(_READY)
-    if not ready and not stopped:
-        reason = excerpt(output.decode(errors="replace"), 200)
+    if not ready:
+        reason = excerpt(output.decode(errors="replace"), 200) or "it gives no reason"
         raise SandboxError(f"the sandbox does not start: {reason}")
     return Execution(process.returncode, printed[: limits.output].decode(errors="replace"), stopped)
 
@@ -51,7 +52,8 @@ def _follow(
     limits: Limits,
     memory: Callable[[], int],
 ) -> Cap | None:
-    started = measured = time.monotonic()
+    measured, running = time.monotonic(), False
+    deadline = measured + _START_SECONDS
     while True:
         # Asked before reading, so that nothing is lost. A child may keep the pipe open for ever.
         ended = process.poll() is not None
@@ -64,7 +66,10 @@ def _follow(
             return "output"
         if ended and not readable:
             return None
-        if (now := time.monotonic()) - started > seconds:
+        now = time.monotonic()
+        if not running and _READY in output:  # a busy machine's slow start is not the command's
+            running, deadline = True, now + seconds
+        if now > deadline:
             return None if ended else "time"
         if now - measured >= _TICK:
             if memory() > limits.memory:

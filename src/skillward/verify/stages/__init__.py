@@ -19,7 +19,7 @@ Stage = Literal["tests", "examples", "review", "endpoints"]
 STRIKES = 3
 """Failed runs in a row that degrade a skill, even in a verdict that did not ask for a run."""
 
-_TEST_KEY = re.compile(r"test.?c|command$|expected.output", re.IGNORECASE)  # or a near miss
+_TEST_KEY = re.compile(r"test.?co?m|command$|cmd$|expected.output", re.IGNORECASE)  # or a near miss
 
 RULE_MODULES = {
     "test": f"{__name__}.tests",
@@ -86,9 +86,9 @@ class StageResult:
 
 
 def declares_tests(fields: Mapping[str, Any]) -> bool:
-    """Skills also use `verification` for prose, which is no test."""
+    """Skills also use `verification` for prose, which is no test. A misplaced one is one."""
     written = fields.get("verification")
-    return any(
+    return "'test_command':" in repr(fields) or any(
         isinstance(item, Mapping) and any(_TEST_KEY.match(str(key)) for key in item)
         for item in (written if isinstance(written, list) else [written])
     )

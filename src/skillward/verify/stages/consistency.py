@@ -2,8 +2,8 @@
 
 `verify --run --repeat N` compares every pair of runs. A pair scores 1 if it is the same, 0.7 if
 only values differ, 0.4 if the structure of the output differs, and 0 if the exit status does.
-Timestamps, durations and temporary paths are ignored. A test's score is the mean of its pairs,
-and the skill's `consistency_score` is that of its worst test. Under 0.7 is a warning.
+Timestamps, durations, addresses and temporary paths are ignored. A test's score is the mean of its
+pairs, and the skill's `consistency_score` is that of its worst test. Under 0.7 is a warning.
 """
 
 from __future__ import annotations
@@ -31,6 +31,7 @@ _PASSING = re.compile(
        | \b tmp[._-]?(?=[a-z]*[\dA-Z_])\w{{6,10}} \b
        | (?<!\d) \d{{4}}-\d\d-\d\d [T_ ] \d\d[:-]\d\d (?:[:-]\d\d(?:[.,]\d{{1,9}})?)?
        | (?<!\d) 20\d{{6}} [T_-]? [0-2]\d[0-5]\d[0-5]\d (?:[._]\d{{1,9}})? (?!\d)
+       | (?<=\bat\ ) 0x[\da-f]{{6,16}} \b
        | (?<![\d:]) {_CLOCK} (?![\d:])
        | (?<![\w.]) \d{{1,9}} (?:m\d+)? (?:\.\d+)? \s? (?:[mµun]?s|secs?|seconds) \b""",
     re.VERBOSE,

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+
+import yaml
 
 from skillward.services.sandbox.interface import MAX_SECONDS
-from skillward.skills.shell import SimpleCommand, parse_shell
 from skillward.skills.skill import Skill
 from skillward.text import did_you_mean, excerpt
 from skillward.verify.stages import declares_tests
@@ -18,7 +16,7 @@ MAX_TESTS = 20
 DEFAULT_SECONDS = 30.0
 
 _KEYS = ("test_command", "expected_output_contains", "timeout_seconds")
-_SKILL_DIR = re.compile(r"^\$\{?(?:HERMES_|CLAUDE_)?SKILL_DIR\}?/")
+_MISPLACED = "`test_command` must stand directly under a top-level `verification`."
 
 
 @dataclass(frozen=True)
@@ -32,61 +30,79 @@ class Declared:
 
 
 def declared_tests(skill: Skill) -> list[Declared]:
+    """Read from YAML's nodes, which know their line and keep `True` and `{"a": 1}` as written."""
     if not declares_tests(skill.frontmatter.data):
         return []
-    written = skill.frontmatter.data["verification"]
-    items = written if isinstance(written, list) else [written]
-    first = skill.frontmatter.fields["verification"].line
-    if len(items) > MAX_TESTS:
-        return [Declared(first, problem=f"there are more than {MAX_TESTS} tests")]
-    rest = skill.text.split("\n", skill.frontmatter.lines)[first - 1 : -1]
-    lines = [number for number, text in enumerate(rest, first) if "test_command" in text]
-    if len(lines) != len(items):
-        lines = [first] * len(items)
-    return [_read(item, line) for item, line in zip(items, lines, strict=True)]
-
-
-def named_files(command: SimpleCommand) -> Iterator[str]:
-    """The words of a command that read as files, as paths from the skill's folder."""
-    for word in (command.program, *command.words):
-        path = posixpath.normpath(_SKILL_DIR.sub("", word))
-        if re.fullmatch(r"[\w/][\w./-]*\.[A-Za-z]\w{0,4}|scripts/[\w/-]+", path):
-            yield path
-
-
-def missing_script(skill: Skill, test: Declared) -> str | None:
-    """The script that a test starts with, if the skill lacks it. Later ones it may make itself."""
-    paths = (path for c in parse_shell(test.command).commands[:1] for path in named_files(c))
-    script = next(paths, "")
-    return script if script.startswith("scripts/") and not skill.has(script) else None
-
-
-def _read(item: Any, line: int) -> Declared:
-    if not isinstance(item, Mapping):
-        return Declared(line, problem="an item of the list has no `test_command`")
-    for key in map(str, item):
-        # A misspelt expectation would otherwise pass whatever is printed.
-        hint = did_you_mean(key, _KEYS) if key not in _KEYS else ""
-        if hint or (key not in _KEYS and key.startswith("expect")):
-            return Declared(line, problem=f"`{excerpt(key)}` is not a key.{hint}".rstrip("."))
-    command, wanted = _text(item.get("test_command")), item.get("expected_output_contains")
-    if not command or not command.strip() or "\0" in command:
-        return Declared(line, problem="`test_command` is not a shell command")
-    listed = [] if wanted is None else wanted if isinstance(wanted, list) else [wanted]
-    expected = [text.strip("\n") for text in map(_text, listed) if text is not None]
-    if len(expected) < len(listed):
-        return Declared(line, problem="`expected_output_contains` is not text or a list of texts")
+    source = _source(skill)
     try:
-        seconds = float(str(item.get("timeout_seconds") or DEFAULT_SECONDS))
+        written = _members(yaml.compose(source, yaml.CSafeLoader)).get("verification")
+        items = _listed(written)
+        if not declares_tests({"verification": [dict.fromkeys(_members(i)) for i in items]}):
+            line = skill.text.partition("test_command:")[0].count("\n") + 1
+            return [Declared(min(line, skill.frontmatter.lines), problem=_MISPLACED)]
+        if len(items) > MAX_TESTS:
+            return [Declared(_line(items[0]), problem=f"there are more than {MAX_TESTS} tests.")]
+        return [_read(item, source) for item in items]
+    except yaml.YAMLError:
+        return [Declared(1, problem="the frontmatter is not valid YAML.")]
+
+
+def _source(skill: Skill) -> str:
+    """The frontmatter from the file's first line on, or only `verification` if some is broken."""
+    frontmatter = skill.frontmatter
+    source = "\n".join(skill.text.split("\n", frontmatter.lines)[: frontmatter.lines - 1])
+    if frontmatter.problem and (own := re.search(r"(?m)^verification:.*(\n([ \t-].*)?)*", source)):
+        return "\n" * source.count("\n", 0, own.start()) + own[0]
+    return source
+
+
+def _read(item: yaml.Node, source: str) -> Declared:
+    members = _members(item)
+    line = _line(members.get("test_command", item))
+    for key in members:
+        # A misspelt expectation would otherwise pass whatever is printed.
+        hint = did_you_mean(key, _KEYS)
+        if key not in _KEYS and (hint or key.startswith(("expect", "timeout"))):
+            return Declared(line, problem=f"`{excerpt(key)}` is not a key.{hint}")
+    command = (_scalar(members.get("test_command")) or "").strip()
+    if not command or "\0" in command:
+        return Declared(line, problem="`test_command` is missing, or is not a shell command.")
+    texts = [_as_written(node, source) for node in _listed(members.get("expected_output_contains"))]
+    if None in texts:
+        return Declared(line, problem="`expected_output_contains` is not text or a list of texts.")
+    try:
+        seconds = float(_as_written(members.get("timeout_seconds"), source) or DEFAULT_SECONDS)
     except ValueError:
         seconds = 0
     if not seconds > 0:
-        return Declared(line, problem="`timeout_seconds` is not a number above 0")
-    return Declared(line, command.strip(), tuple(expected), min(seconds, MAX_SECONDS))
+        return Declared(line, problem="`timeout_seconds` is not a number above 0.")
+    expected = tuple(text.strip("\n") for text in texts if text)
+    return Declared(line, command, expected, min(seconds, MAX_SECONDS))
 
 
-def _text(value: object) -> str | None:
-    """YAML reads a bare `true`, which is also a command, as a boolean."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return value if isinstance(value, str) else None
+def _listed(node: yaml.Node | None) -> list[yaml.Node]:
+    return list(node.value) if isinstance(node, yaml.SequenceNode) else [node] if node else []
+
+
+def _members(node: yaml.Node | None) -> dict[str, yaml.Node]:
+    if not isinstance(node, yaml.MappingNode):
+        return {}
+    yaml.constructor.SafeConstructor().flatten_mapping(node)  # merges `<<`
+    return {str(key.value): value for key, value in node.value}
+
+
+def _scalar(node: yaml.Node | None) -> str | None:
+    """Empty where nothing is given, and None for a list or a mapping."""
+    if node is None or node.tag.endswith(":null"):
+        return ""
+    return str(node.value) if isinstance(node, yaml.ScalarNode) else None
+
+
+def _as_written(node: yaml.Node | None, source: str) -> str | None:
+    if isinstance(node, yaml.CollectionNode) and node.flow_style:
+        return source[node.start_mark.index : node.end_mark.index]
+    return _scalar(node)
+
+
+def _line(node: yaml.Node) -> int:
+    return int(node.start_mark.line) + 1

@@ -22,8 +22,9 @@ from skillward.skills.skill import Skill
 from skillward.text import counted
 from skillward.verify.stages import StageResult
 from skillward.verify.stages.consistency import steady
-from skillward.verify.stages.declared import DEFAULT_SECONDS, MAX_TESTS, named_files
-from skillward.verify.stages.tests import last_words, quoted
+from skillward.verify.stages.declared import DEFAULT_SECONDS, MAX_TESTS
+from skillward.verify.stages.paths import in_the_copy, named_files
+from skillward.verify.stages.tests import execute, last_words, quoted
 
 # What these print depends on their arguments alone, and not on the machine.
 _PURE = frozenset(
@@ -58,7 +59,7 @@ def examples_of(skill: Skill) -> list[Example]:
 def replay(skill: Skill, sandbox: Sandbox) -> StageResult:
     examples, findings, not_run = examples_of(skill), [], []
     for example in examples[:MAX_TESTS]:
-        execution = sandbox.run(skill.files, example.script, DEFAULT_SECONDS)
+        execution = execute(skill, sandbox, example.script, DEFAULT_SECONDS)
         if (absent := _first_absent(example, execution)) is None:
             continue
         if _NEEDS_MORE.search(execution.output):
@@ -86,7 +87,8 @@ def _runnable(skill: Skill) -> Iterator[Example]:
         if snippet.form != "shell" or not commands or not snippet.script.complete:
             continue
         script, expected = _split(snippet)
-        if not expected or _TO_FILL_IN.search(script) or _is_illustration(snippet):
+        blank = _TO_FILL_IN.search(in_the_copy(script, skill.folder))
+        if not expected or blank or _is_illustration(snippet):
             continue
         if all(
             _self_contained(skill, c, script) and not snippet.warns_against(c) for c in commands
@@ -102,7 +104,7 @@ def _is_illustration(snippet: Snippet) -> bool:
 def _self_contained(skill: Skill, command: SimpleCommand, script: str) -> bool:
     """A file that is neither in the skill nor made by the example is the reader's own."""
     made = re.findall(r"> *(?:\./)?([\w./-]+)", script)
-    files = [path for path in named_files(command) if path not in made]
+    files = [path for path in named_files(command, skill.folder) if path not in made]
     if command.program in ("echo", "printf", "basename", "dirname"):
         return True
     return all(map(skill.has, files)) and (command.program in _PURE or bool(files))

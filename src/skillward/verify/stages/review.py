@@ -122,7 +122,10 @@ def _remarks(text: str) -> list[_Remark]:
 
 def _line_of(quote: str, lines: Sequence[str]) -> int | None:
     """A word or two is found in any text, so a short quote must be a whole line."""
-    quote = " ".join(quote.split())
+    first, *rest = (" ".join(line.split()) for line in quote.strip().split("\n"))
+    if not all(any(more in line for line in lines) for more in rest):
+        return None
+    quote = first
     if not re.search(r"\w", quote):
         return None
     numbered = list(enumerate(lines, 1))

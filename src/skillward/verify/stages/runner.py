@@ -10,6 +10,7 @@ from skillward.checks.finding import Finding
 from skillward.profile import section
 from skillward.services.chat import ChatError, second_model
 from skillward.services.sandbox import Sandbox, SandboxError, local_sandbox
+from skillward.skills.secrets import redact
 from skillward.skills.skill import Skill
 from skillward.verify.facts import World
 from skillward.verify.stages import Stage, StageResult, Stages, declares_tests
@@ -37,9 +38,9 @@ class Runner:
         if asked.examples and examples_of(skill):
             work["examples"] = lambda: replay(skill, self._sandbox)
         if asked.review and not skill.unreadable:
-            work["review"] = lambda: self._review()
+            work["review"] = self._review
         if asked.endpoints:
-            work["endpoints"] = lambda: self._endpoints()
+            work["endpoints"] = self._endpoints
         return tuple(_attempt(stage, do) for stage, do in work.items())
 
     @cached_property
@@ -65,7 +66,7 @@ class Runner:
             reviewer = ModelReviewer(chat)
         else:
             raise ChatError("There is no second model: set `second_model_url`.")
-        checks = [f"{f.file}:{f.line}: {f.message}" for f in self.static[:_CHECKS_SHOWN]]
+        checks = [redact(f"{f.file}:{f.line}: {f.message}") for f in self.static[:_CHECKS_SHOWN]]
         seconds = settings.review_timeout_seconds
         return review(self.skill, checks, reviewer, self._authors(), seconds)
 
