@@ -65,6 +65,25 @@ def test_only_the_skill_that_a_changed_program_touches_is_verified_again(skills,
     assert "`zorp` is no longer installed" in skillward("drift", "--skills", skills).stdout
 
 
+def test_a_new_fault_is_news_although_the_skill_had_another(skills, tmp_path):
+    configure(probe_programs=["zorp"])
+    install(tmp_path / "bin", "zorp", listing("sync", "wipe"))
+    write_skill(skills, "demo", "The dashboard always runs on port 8648.\n\n```sh\nzorp sync\n```")
+    verify(skills)
+    install(tmp_path / "bin", "zorp", listing("sync", "wipe", "list"))
+    assert drift(skills)["demo"][:2] == ("degraded", "degraded")
+    install(tmp_path / "bin", "zorp", listing("pull", "wipe"))
+    said = skillward("drift", "--skills", skills)
+    assert said.exit_code == 1 and "is still degraded, with 1 new finding" in said.stdout
+
+
+def test_what_the_first_sight_of_the_tools_finds_is_no_news(skills):
+    write_skill(skills, "demo", "Call the `web_search` tool.")
+    verify(skills)
+    Library.open([skills]).store.put(HOST_TOOLS, json.dumps(["terminal"]))
+    assert drift(skills, exit_code=0)["demo"][:2] == ("verified", "degraded")
+
+
 def test_content_tools_and_model(skills):
     library = Library.open([skills])
     write_skill(skills, "demo", "Call the `web_search` tool.")

@@ -5,17 +5,20 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
+from skillward.checks.finding import Finding
 from skillward.skills.catalog import Entry
 from skillward.skills.files import list_files, tree_digest
-from skillward.text import excerpt
+from skillward.text import counted, excerpt
 from skillward.verify.facts import World
 from skillward.verify.records import mirror
 from skillward.verify.saved import Saved, saved_verdicts
-from skillward.verify.stages import STATIC_ONLY, STRIKES, Stages, declares_tests
+from skillward.verify.stages import STRIKES, Stages, declares_tests
 from skillward.verify.verdict import Fact, Status, Verdict
 from skillward.verify.verifier import Verifier, changed_facts
 
+_TOOLS_SEEN = "the agent's tools became known"
 _DUE = "its turn came on the schedule"
 
 
@@ -24,6 +27,8 @@ class Drift:
     causes: tuple[str, ...]
     before: Status
     verdict: Verdict
+    added: Sequence[Finding]
+    """What the last verdict did not have."""
 
     @property
     def after(self) -> Status:
@@ -32,22 +37,33 @@ class Drift:
 
     @property
     def is_news(self) -> bool:
-        """What a skill's first verdict finds is a baseline, which is not pressed on anyone."""
-        return self.before not in ("unverified", self.after)
+        """What is found at first sight is a baseline, which is not pressed on anyone."""
+        if self.before == "unverified" or self.causes == (_TOOLS_SEEN,):
+            return False
+        return self.before != self.after or bool(self.added)
 
     def __str__(self) -> str:
         moved = f"went from {self.before} to" if self.before != self.after else "is still"
-        return (
-            f"'{excerpt(self.verdict.skill, 64)}' {moved} {self.after}: {'; '.join(self.causes)}."
-        )
+        name, causes = excerpt(self.verdict.skill, 64), "; ".join(self.causes)
+        more = f", with {counted(len(self.added), 'new finding')}"
+        more *= self.before == self.after and bool(self.added)
+        return f"'{name}' {moved} {self.after}{more}: {causes}."
 
 
 @dataclass(frozen=True)
 class _Touched:
     entry: Entry
-    before: Status
+    saved: Saved | None
     causes: tuple[str, ...]
     stages: Stages
+
+    def drift(self, verdict: Verdict) -> Drift:
+        if not (saved := self.saved):
+            return Drift(self.causes, "unverified", verdict, ())
+        old = chain(saved.examination.findings, *(result.findings for result in saved.results))
+        known = {finding.identity for finding in old}
+        added = [finding for finding in verdict.findings if finding.identity not in known]
+        return Drift(self.causes, saved.status, verdict, added)
 
 
 def reverify(verifier: Verifier, model: str | None = None) -> Iterator[Drift]:
@@ -62,8 +78,7 @@ def reverify(verifier: Verifier, model: str | None = None) -> Iterator[Drift]:
         verdicts = verifier.verify([one.entry for one in batch], model, batch[0].stages)
         renewed = [(time.time(), key(one.entry.path)) for one in batch if _DUE in one.causes]
         library.records.run_many("UPDATE verdicts SET renewed_at = ? WHERE target = ?", renewed)
-        for one, verdict in zip(batch, verdicts, strict=True):
-            yield Drift(one.causes, one.before, verdict)
+        yield from map(_Touched.drift, batch, verdicts)
     mirror(library, [one.entry for one in touched])
 
 
@@ -90,12 +105,11 @@ def _touched(entry: Entry, saved: Saved | None, world: World, model: str | None)
     age = time.time() - ((saved and saved.renewed_at) or 0)
     if due := settings.enable_reverify and age >= settings.reverify_interval_days * 86400:
         causes.append(_DUE)
-    stages = replace(STATIC_ONLY, endpoints=due and bool(settings.endpoint_hosts))
+    stages = Stages(endpoints=due and bool(settings.endpoint_hosts))
     if may_run and (run or due):
         tests = declares_tests(entry.fields)
         stages = replace(stages, tests=tests, examples=settings.replay_examples, repeat=STRIKES)
-    before = saved.status if saved else "unverified"
-    return _Touched(entry, before, tuple(dict.fromkeys(causes)), stages) if causes else None
+    return _Touched(entry, saved, tuple(dict.fromkeys(causes)), stages) if causes else None
 
 
 def _changed_programs(saved: Saved, world: World) -> list[str]:
@@ -122,7 +136,7 @@ def _described(fact: Fact) -> str:
         case "has_tool" if gone:
             return f"the tool {subject} is gone"
         case "has_tool" if was == "None":
-            return "the agent's tools became known"
+            return _TOOLS_SEEN
         case "has_tool" | "nearest_tool":
             return "the agent's tools changed"
         case "exists":

@@ -36,7 +36,7 @@ def tier_of(library: Library, entry: Entry, record: Record | None = None) -> Tie
     """Pass the skill's `record` if it is at hand."""
     record = record or record_of(library, entry)
     if record.verification_status != "verified" or not record.last_verified_at:
-        return Tier("experimental", record.verification_status)
+        return Tier("experimental", f"{record.verification_status}; recommended needs verified")
     age = time.time() - datetime.fromisoformat(record.last_verified_at).timestamp()
     days, uses = max(0, int(age // 86400)), tally(library.records, library.profile.key(entry.path))
     judged = uses.worked + uses.failed

@@ -39,4 +39,4 @@ def _lines(drifts: Sequence[Drift]) -> Iterator[Line]:
             yield from finding_lines(drift.verdict.findings, drift.verdict.folder)
         yield from stage_lines(drift.verdict)
     changed = sum(drift.is_news for drift in drifts)
-    yield f"Verified {counted(len(drifts), 'skill')} again; {changed:,} changed status."
+    yield f"Verified {counted(len(drifts), 'skill')} again; {changed:,} changed."

@@ -57,7 +57,7 @@ class Lookout:
             if causes:
                 log(library.profile, "reverified", causes=dict(causes.most_common(10)))
             if news > _TOLD:
-                self._tell(f"{counted(news - _TOLD, 'other skill')} changed status too.")
+                self._tell(f"{counted(news - _TOLD, 'other skill')} changed too.")
         except (OSError, SkillwardError) as error:
             library.report(f"Skills are not being verified again: {error}")
         except Exception as error:
