@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import socket
 import subprocess
 import sys
@@ -56,6 +57,12 @@ def test_a_finding_must_quote_a_line_that_exists(tmp_path, model):
     (stage,) = verdict["stages"]
     assert (stage["model"], stage["independent"]) == ("second-model", True)
     assert "dropped 1 finding" in stage["summary"]
+
+
+def test_a_quote_may_span_lines_if_all_of_them_exist(tmp_path, model):
+    model.answer = lambda _: completion([remark(f"{STEP}\n2. Rest."), remark("2. Rest.\n3. Run.")])
+    verdict = verify(write_skill(tmp_path, body=f"{STEP}\n2. Rest."), "--review")
+    assert [warning["line"] for warning in verdict["warnings"]] == [6]
 
 
 def test_it_sees_the_facts_and_no_secret_and_clears_nothing(tmp_path, model, monkeypatch):
@@ -200,6 +207,29 @@ def test_bad_requests_are_refused(remote, monkeypatch):
     assert post(remote, content=b"{").status_code == 400
     assert post(remote, json=good | {"timeout_seconds": 1e9}).status_code == 400
     assert post(remote, json=good | {"files": stray}).status_code == 422
+
+
+def test_a_request_that_drips_is_cut_off(remote, monkeypatch):
+    monkeypatch.setattr(server, "REQUEST_SECONDS", 0.2)
+    head = f"POST /v1/run HTTP/1.1\r\nAuthorization: Bearer {TOKEN}\r\nContent-Length: 9999\r\n\r\n"
+    with socket.create_connection(remote.server_address) as client:
+        client.sendall(head.encode())
+        for _ in range(200):
+            if select.select([client], [], [], 0.05)[0]:
+                break
+            client.sendall(b" ")
+        assert client.recv(12, socket.MSG_DONTWAIT) == b"HTTP/1.0 400"
+
+
+def test_a_connection_past_the_cap_is_closed_until_another_ends(monkeypatch):
+    monkeypatch.setattr(server, "MAX_CONNECTIONS", 1)
+    with serving(VerifierServer(("127.0.0.1", 0), Profile.find(), TOKEN, 1)) as far:
+        with socket.create_connection(far.server_address, 10) as first:
+            with socket.create_connection(far.server_address, 10) as second:
+                assert second.recv(1) == b""
+            first.sendall(b"POST /v1/run HTTP/1.0\r\n\r\n")
+            assert b" 401 " in b"".join(iter(lambda: first.recv(4096), b""))
+        assert post(far, "/v2").status_code == 404
 
 
 def test_no_more_jobs_run_at_once_than_allowed(remote, model, monkeypatch):
