@@ -36,6 +36,7 @@ T = TypeVar("T")
 _BATCH = 500
 _AT_ONCE = 100  # a second's work
 _SAVED_INDEXES = 16
+_GIST_CHARS = 200  # the model's time grows with the text, and in hybrid mode words cover the rest
 
 
 class Ranker:
@@ -119,7 +120,7 @@ class Ranker:
         similarities, fallback, started = None, None, time.perf_counter()
         if mode != "deterministic":
             try:
-                similarities = self._similarities(prompt, wait)
+                similarities = self._similarities(prompt, mode, wait)
             except SkillwardError as error:
                 mode, fallback = "deterministic", _fallback(error)
         embedding_ms = 1000 * (time.perf_counter() - started) if similarities or fallback else 0.0
@@ -131,7 +132,7 @@ class Ranker:
 
     def compare(self, prompt: str, mode: Mode, include: Collection[str] = ()) -> Comparison:
         """The measurements behind a ranking, for explaining it and for fitting the weights."""
-        similarities = None if mode == "deterministic" else self._similarities(prompt, wait=True)
+        similarities = None if mode == "deterministic" else self._similarities(prompt, mode, True)
         return self._read(lambda now: compare(prompt, now, similarities, include))
 
     def assuming(self, changes: Mapping[str, Skill | None]) -> Draft:
@@ -219,10 +220,11 @@ class Ranker:
             current = self._read(lambda now: (now.version, now.summaries()))
             (vectors.load if wait else vectors.load_soon)(*current)
 
-    def _similarities(self, prompt: str, wait: bool) -> Similarities:
+    def _similarities(self, prompt: str, mode: Mode, wait: bool) -> Similarities:
         self._load_vectors(wait)
         request, pasted = split_prompt(prompt)
-        return self._vectors.similarities(f"{without_negated(request)}\n{pasted[:200]}".strip())
+        text = f"{without_negated(request)}\n{pasted[:200]}".strip()
+        return self._vectors.similarities(text[:_GIST_CHARS] if mode == "hybrid" else text)
 
 
 class Draft:
