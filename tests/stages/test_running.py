@@ -101,6 +101,17 @@ def test_a_test_in_the_wrong_place_is_no_pass(tmp_path, extra, line, said):
     assert warning["line"] == line and said in warning["message"]
 
 
+@pytest.mark.parametrize(
+    ("rest", "said"),
+    [(declaring("false"), "status 1"), ("test_command: a\nverification: " + "[" * 60_000, "YAML")],
+    ids=["sound", "deep"],
+)
+def test_a_broken_line_elsewhere_hides_no_test(tmp_path, rest, said):
+    verdict = verify(write_skill(tmp_path, extra=f"note: a: b\n{rest}\n"), "--run", exit_code=1)
+    (finding,) = (f for f in verdict["issues"] + verdict["warnings"] if f["rule"] == "test")
+    assert said in finding["message"]
+
+
 def test_what_is_expected_is_taken_as_written(tmp_path):
     extra = r"""title: 完成 😀
 base: &base {timeout_seconds: 9}

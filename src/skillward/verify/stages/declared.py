@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import yaml
 
 from skillward.services.sandbox.interface import MAX_SECONDS
+from skillward.skills.frontmatter import parse_frontmatter
 from skillward.skills.skill import Skill
 from skillward.text import did_you_mean, excerpt
 from skillward.verify.stages import declares_tests
@@ -33,27 +34,27 @@ def declared_tests(skill: Skill) -> list[Declared]:
     """Read from YAML's nodes, which know their line and keep `True` and `{"a": 1}` as written."""
     if not declares_tests(skill.frontmatter.data):
         return []
-    source = _source(skill)
-    try:
-        written = _members(yaml.compose(source, yaml.CSafeLoader)).get("verification")
-        items = _listed(written)
-        if not declares_tests({"verification": [dict.fromkeys(_members(i)) for i in items]}):
-            line = skill.text.partition("test_command:")[0].count("\n") + 1
-            return [Declared(min(line, skill.frontmatter.lines), problem=_MISPLACED)]
-        if len(items) > MAX_TESTS:
-            return [Declared(_line(items[0]), problem=f"there are more than {MAX_TESTS} tests.")]
-        return [_read(item, source) for item in items]
-    except yaml.YAMLError:
+    if (source := _source(skill)) is None:
         return [Declared(1, problem="the frontmatter is not valid YAML.")]
+    items = _listed(_members(yaml.compose(source, yaml.CSafeLoader)).get("verification"))
+    if not declares_tests({"verification": [dict.fromkeys(_members(item)) for item in items]}):
+        line = skill.text.partition("test_command:")[0].count("\n") + 1
+        return [Declared(min(line, skill.frontmatter.lines), problem=_MISPLACED)]
+    if len(items) > MAX_TESTS:
+        return [Declared(_line(items[0]), problem=f"there are more than {MAX_TESTS} tests.")]
+    return [_read(item, source) for item in items]
 
 
-def _source(skill: Skill) -> str:
-    """The frontmatter from the file's first line on, or only `verification` if some is broken."""
+def _source(skill: Skill) -> str | None:
+    """YAML that is known to be within the limits, with every line where it is in the file."""
     frontmatter = skill.frontmatter
-    source = "\n".join(skill.text.split("\n", frontmatter.lines)[: frontmatter.lines - 1])
-    if frontmatter.problem and (own := re.search(r"(?m)^verification:.*(\n([ \t-].*)?)*", source)):
-        return "\n" * source.count("\n", 0, own.start()) + own[0]
-    return source
+    source = "\n".join(skill.text.split("\n", frontmatter.lines)[: frontmatter.lines - 1]) + "\n"
+    if not frontmatter.problem:
+        return source
+    own = re.search(r"(?m)^verification:.*\n(?:[ \t-].*\n|\n)*", source)
+    if not own or parse_frontmatter(f"---\n{own[0]}---\n").problem:
+        return None
+    return "\n" * source.count("\n", 0, own.start()) + own[0]
 
 
 def _read(item: yaml.Node, source: str) -> Declared:
