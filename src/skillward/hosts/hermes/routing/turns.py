@@ -23,7 +23,7 @@ _FINDING_SKILLS = (_LOAD, "skills_list", "find_skill", "verify_skill")
 # How these end says nothing of the skill that the agent follows.
 _BOOKKEEPING = (*_FINDING_SKILLS, "skill_manage", "memory", "todo", "clarify", "session_search")
 _OPEN_TURNS = 256  # a turn that raises is never ended
-_INDEX_SECONDS = 5
+_INDEX_SECONDS = 3
 _UNATTENDED_INDEX_SECONDS = 60  # nobody is waiting, and there will be no second prompt
 
 
