@@ -26,13 +26,15 @@ HERMES_CONFIG = "plugins:\n  enabled: [skillward]\n  entries:\n    skillward:\n"
 HERMES_CONFIG += "      settings: {gate_mode: block}\n"
 # A whole start varies by more than the plugin costs, so this times the step that loads it.
 LOAD = """
-import sys, time
+import gc, sys, time
 import hermes_cli.main
 from hermes_cli.plugins import PluginManager, discover_plugins
 if "chat" in sys.argv:
     import hermes_cli.commands  # which a chat loads with or without plugins
 load = PluginManager._load_plugin
 def timed(self, manifest):
+    if manifest.name == "skillward":
+        gc.collect()  # or one that Hermes's own imports have made due may fall into the step
     wall, cpu = time.perf_counter(), time.process_time()
     load(self, manifest)
     if manifest.name == "skillward" and self._plugins["skillward"].enabled:
