@@ -53,7 +53,8 @@ def check_lesson(before: Skill | None, after: Skill, messages: Sequence[Message]
     # A line gets one finding, from the plainest evidence.
     for kind in (rejections, failures, verdicts, emptiness, drafts, beliefs):
         for fault in kind.find(lesson, history):
-            faults.setdefault(fault.line, fault)
+            if kind in (failures, verdicts) or not lesson.echoes(fault.quote, fault.line):
+                faults.setdefault(fault.line, fault)
     findings = {finding.identity: finding for finding in map(_finding, reversed(faults.values()))}
     return sorted(findings.values(), key=lambda finding: (finding.file, finding.line))
 

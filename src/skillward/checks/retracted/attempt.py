@@ -24,6 +24,9 @@ _MENTIONING = re.compile(
     r"\s*(?:sudo )?(?:echo|printf|which|type|command -v|man|test|\[|rm|mv|find|#)\s|.*--help"
 )
 _SEARCHING = re.compile(r"\s*(?:git )?(?:e?grep|rg|sed)\s")
+_LOOKING = re.compile(
+    r"(?i)^(?:ls|cat|head|tail|find|grep|rg|man|which|file|read|search|web_)|help|--version"
+)
 _INSTALLING = re.compile(r"\b(?:install|add|ensurepip)\b|npm i ")
 _ERROR_BODY = re.compile(
     r'(?i)\s*(?:\{\s*"(?:error|detail|message|code|ok|status)|<|HTTP/|[45]\d\d\b)'
@@ -31,7 +34,7 @@ _ERROR_BODY = re.compile(
 # A browser or a fetch succeeds in loading an error page.
 _PAGE = re.compile(r'"(?:title|snapshot|content|text)": ?"((?:[^"\\]|\\[^n]){0,100})')
 _NOTHING = re.compile(
-    r"""(?i)\s*(?:total 0|\[\]|\{\}|0|\(?(?:no|0) \w+(?: found)?[.)]?)?\s*$|.{0,200}\(0 rows\)"""
+    r"""(?i)\s*(?:total 0|\[\]|\{\}|0|false|none|null|\(?(?:no|0) \w+(?: found)?[.)]?)?\s*$|.{0,200}\(0 rows\)"""
     r"""|\{.{0,200}(?:(?:count|total)": ?0\b|": ?\[\])""",
     re.DOTALL,
 )
@@ -106,6 +109,10 @@ class Attempt:
         return self.result.worked and bool(_NOTHING.match(self.result.output[:400]))
 
     @property
+    def only_looks(self) -> bool:
+        return bool(_LOOKING.search(self.text[:200]))
+
+    @property
     def installs(self) -> bool:
         return bool(_INSTALLING.search(self.call.command[:MAX_TEXT])) and self.result.worked
 
@@ -117,7 +124,11 @@ class Attempt:
             return True
         return any(
             has(step, words)
-            and not (_MENTIONING.match(step) and step.split()[0] != words[0])
+            and not (
+                _MENTIONING.match(step)
+                and step.split()[0] != words[0]
+                and ">" not in step.replace("2>", "")
+            )
             and not (_SEARCHING.match(step) and step.split()[0] != words[0] and "/" not in words[0])
             for step in steps_of(self.text)
         )
@@ -141,7 +152,9 @@ class Attempt:
         """Whether a line of output says that a word of this very command was not understood."""
         if ": " in line and signs.is_misuse(line):
             return True
-        named = (w for w in self.words[1:] if w in line and (w[0] == "-" or f"'{w}'" in line))
+        named = (
+            w for w in self.words[1:] if f"'{w.lstrip('-')}'" in line or (w[0] == "-" and w in line)
+        )
         return any(named) and bool(wordings.NOT_THERE.search(plain(line)))
 
 

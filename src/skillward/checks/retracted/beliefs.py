@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain
 
 from skillward.checks.prose import plain
 from skillward.checks.retracted import wordings
@@ -21,9 +19,8 @@ _REACH = 16  # messages that a correction may reach back over
 
 
 def find(lesson: Lesson, history: History) -> Iterator[Fault]:
-    for fault in chain(_reversed(lesson, history), _ruled_out(lesson, history)):
-        if not lesson.says(fault.quote):
-            yield fault
+    yield from _reversed(lesson, history)
+    yield from _ruled_out(lesson, history)
     for remark in history.disputes:
         if remark.approves:
             continue
@@ -32,7 +29,7 @@ def find(lesson: Lesson, history: History) -> Iterator[Fault]:
             lines += _holding(belief, remark, lesson)
         reason = Reason.CORRECTED if remark.by_user else Reason.CONTRADICTED
         for line in lines:
-            if line.is_flat and not lesson.says(remark.prose):
+            if line.is_flat:
                 yield Fault(line, line.text, reason, remark.position, remark.prose)
 
 
@@ -56,22 +53,26 @@ def _ruled_out(lesson: Lesson, history: History) -> Iterator[Fault]:
 
 def _reversed(lesson: Lesson, history: History) -> Iterator[Fault]:
     """Lines whose very opposite was said last, after the same had been said first."""
-    by_idea: dict[str, set[Remark]] = defaultdict(set)
-    for remark in history.remarks:
-        for idea in remark.ideas & lesson.ideas:
-            by_idea[idea].add(remark)
-    recurring = {idea for idea, remarks in by_idea.items() if len(remarks) > 1}
-    for line in lesson.statements:
-        for claim in line.clauses if len(recurring & line.ideas) > 1 else ():
-            about = set.intersection(*(by_idea[idea] for idea in claim.ideas))
-            if len(claim.ideas) < 2 or len(about) < 2:
+    brief = [remark for remark in history.remarks if remark.is_brief]
+    for at, last in enumerate(brief):
+        # It takes a look at the world, or the user's word, to change the assistant's mind.
+        is_informed = last.by_user or history.attempts_in(last.position - 2, last.position)
+        for first in brief[max(0, at - 3) : at] if is_informed else ():
+            shared = first.ideas & last.ideas & lesson.ideas
+            if len(shared) < 2 or not (first.denies or last.denies):
                 continue
-            first, *_, last = sorted(about, key=lambda remark: remark.position)
-            if not (first if claim.denies else last).denies:
-                continue
-            is_reversed = _says(last, claim, not claim.denies) and _says(first, claim, claim.denies)
-            if is_reversed and line.is_flat and not _says(last, claim, claim.denies):
-                yield Fault(line, line.text, Reason.CONTRADICTED, last.position, last.prose)
+            for line in (x for x in lesson.statements if len(x.ideas & shared) > 1):
+                if any(_is_reversed(claim, first, last) for claim in line.clauses) and line.is_flat:
+                    yield Fault(line, line.text, Reason.CONTRADICTED, last.position, last.prose)
+
+
+def _is_reversed(claim: Clause, first: Remark, last: Remark) -> bool:
+    return (
+        len(claim.ideas) > 1
+        and _says(first, claim, claim.denies)
+        and _says(last, claim, not claim.denies)
+        and not _says(last, claim, claim.denies)
+    )
 
 
 def _says(remark: Remark, claim: Clause, denies: bool) -> bool:
@@ -117,6 +118,8 @@ def _beliefs(remark: Remark, lesson: Lesson, history: History) -> list[Clause]:
         earlier[:0] = [Remark(a.position, False, a.result.output[:600]) for a in read]
     if not any(len(source.ideas & lesson.ideas) > 1 for source in earlier):
         return []
+    if _only_asks(remark):
+        return []
     topic, is_blunt = merged(remark.clauses), remark.is_blunt or remark in history.conceded
     scores: dict[Clause, float] = {}
     for source in earlier:
@@ -128,9 +131,9 @@ def _beliefs(remark: Remark, lesson: Lesson, history: History) -> list[Clause]:
         least = 1.5
         if is_brief and _has_no_subject(remark):
             least = 0 if is_last and is_blunt else 1
-        elif is_last and is_blunt and len(source.sentences) == 1 and len(source.clauses) < 3:
-            occasion = history.ideas_in(history.turn_around(remark)[0] - 1, at)
-            least = 0 if topic.ideas & occasion else least
+        elif is_last and remark in history.conceded and len(source.clauses) < 3:
+            requests = [r.ideas for r in earlier if r.by_user][-1:]
+            least = 0 if any(topic.ideas & ideas for ideas in requests) else least
         for clause in source.clauses:
             is_its_subject = is_brief and topic.ideas & clause.subject
             score = len(clause.ideas & topic.ideas) + 0.5 * bool(is_its_subject)
@@ -142,6 +145,12 @@ def _beliefs(remark: Remark, lesson: Lesson, history: History) -> list[Clause]:
                 scores[clause] = score
     best = max(scores.values(), default=0)
     return [clause for clause, score in scores.items() if score == best]
+
+
+def _only_asks(remark: Remark) -> bool:
+    """ "No, make it shorter" faults the work, and disputes no fact."""
+    texts = [plain(clause.text).strip() for clause in remark.clauses]
+    return bool(texts) and all(map(wordings.ORDER.opens, texts))
 
 
 def _has_no_subject(remark: Remark) -> bool:

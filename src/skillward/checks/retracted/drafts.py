@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -23,6 +24,7 @@ from skillward.checks.retracted.words import (
 
 _PLUMBING = frozenset({"echo", "print", "import", "cd", "ls", "cat", "fi", "done", "return", "set"})
 _WHILE_TRYING = frozenset({"--dry-run", "--check", "--verbose", "--debug", "--help", "head"})
+_FILE_NAME = re.compile(r"[\w-]+\.(?:md|txt|pdf|docx?|xlsx?|csv|png|jpe?g|mp[34]|wav|zip|log)")
 _REACH = 200  # messages in which a draft may come back
 
 
@@ -37,18 +39,20 @@ class _Change:
 
 
 def find(lesson: Lesson, history: History) -> Iterator[Fault]:
-    for revision in revisions(history):
+    judged: set[tuple[str, str, bool]] = set()
+    for revision in reversed(list(revisions(history))):
+        remark = revision.remark
         for change in _changes(revision, lesson):
-            copies = (
-                _copies(change, lesson) if change.dropped else _lacking(change, revision, lesson)
-            )
-            for line, copy in copies:
-                if _knows_better(line, change, revision, lesson):
-                    continue
+            key = " ".join(change.old), change.successor, bool(remark and remark.by_user)
+            if key in judged:
+                continue
+            judged.add(key)
+            find_in = _copies if change.dropped else _lacking
+            for line, copy in find_in(change, revision, lesson):
                 if _came_back(copy, change, revision, history):
                     continue
                 subject = line.excerpt(copy)
-                if (remark := revision.remark) and remark.by_user:
+                if remark and remark.by_user:
                     yield Fault(line, subject, Reason.CORRECTED, remark.position, remark.prose)
                 else:
                     quote = remark.prose if remark else change.successor
@@ -56,24 +60,23 @@ def find(lesson: Lesson, history: History) -> Iterator[Fault]:
 
 
 def _changes(revision: Revision, lesson: Lesson) -> Iterator[_Change]:
-    versions: dict[str, list[str]] = {}
     for text in dict.fromkeys(revision.old):
         old = [] if text in revision.new else code_words(text)
         if not any(word in lesson.words or _folder(word) in lesson.words for word in old):
             continue
-        versions = versions or {new: code_words(new) for new in revision.new}
-        # A line that was there before as well is nobody's successor.
-        fresh = (new for new in reversed(versions) if new not in revision.old)
-        successor = max(fresh, key=lambda new: likeness(old, versions[new]), default="")
-        new = versions.get(successor, [])
+        fresh = revision.fresh
+        successor = max(reversed(fresh), key=lambda new: likeness(old, fresh[new]), default="")
+        new = fresh.get(successor, [])
         if _succeeds(new, old, revision):
             dropped = [word for word in old if old.count(word) > new.count(word)]
             dropped = [word for word in dropped if word not in _WHILE_TRYING]
             added = [word for word in new if new.count(word) > old.count(word)]
-            yield _Change(old, dropped, added, successor)
+            # The same job done on another file takes nothing back.
+            if not (dropped and all(map(_FILE_NAME.fullmatch, (*dropped, *added)))):
+                yield _Change(old, dropped, added, successor)
         elif revision.is_rewrite:
-            kept = _PLUMBING.union(*versions.values())
-            yield _Change(old, [word for word in old if word not in kept], [], successor)
+            dropped = [w for w in old if w not in _PLUMBING and w not in revision.kept]
+            yield _Change(old, dropped, [], successor)
 
 
 def _succeeds(new: list[str], old: list[str], revision: Revision) -> bool:
@@ -86,18 +89,22 @@ def _succeeds(new: list[str], old: list[str], revision: Revision) -> bool:
         lost_an_option = old[:2] == new[:2] and any(w[:2] == "--" and w not in new for w in old)
         return (lost_an_option or likeness(old, new) >= 0.6) and is_last
     # Or another program does the same job: it has the same operand, and the remark names it.
-    is_other = new[0] != old[0] and has(remark.text, new[:1])
+    is_other = new[0] != old[0] and (has(remark.text, new[:1]) or has(remark.text, old[:1]))
     is_same_job = len(old) < 4 or bool(set(old[1:]) & set(new[1:]))
     return likeness(old, new) >= 0.4 or (is_other and is_same_job)
 
 
-def _copies(change: _Change, lesson: Lesson) -> Iterator[tuple[Line, list[str]]]:
+def _copies(
+    change: _Change, revision: Revision, lesson: Lesson
+) -> Iterator[tuple[Line, list[str]]]:
     """The lines that teach the draft, each with the words that it has of it."""
     names = [*change.dropped, *_left_folders(change)]
+    is_exchange = _is_unknown_exchange(change, lesson)
     for line in dict.fromkeys(line for name in names for line in lesson.naming(name)):
-        copy = _in_code(line, change) or _by_name(line, change, lesson)
+        copy = _in_code(line, change) or (_by_name(line, names, change) if is_exchange else [])
         dropped = [word for word in copy if word in names]
-        if dropped and line.teaches(dropped[0]):
+        is_draft = dropped and not _knows_better(line, change, revision, lesson)
+        if is_draft and line.teaches(dropped[0]):
             yield line, copy
 
 
@@ -118,27 +125,34 @@ def _lacking(
 
 
 def _in_code(line: Line, change: _Change) -> list[str]:
-    for words in map(code_words, line.code):
+    for words in line.commands:
         shared = [word for word in dict.fromkeys(change.old) if word in words]
         is_new = any(words.count(word) > change.old.count(word) for word in change.added)
-        if not is_new and len(shared) > 1 and 3 * len(shared) >= 2 * len(set(words)):
+        is_whole = words == shared and set(shared) <= set(change.dropped)
+        if (
+            not is_new
+            and shared
+            and (len(shared) > 1 or is_whole)
+            and 3 * len(shared) >= 2 * len(set(words))
+        ):
             return shared
     return []
 
 
-def _by_name(line: Line, change: _Change, lesson: Lesson) -> list[str]:
-    """One value was exchanged for another, and the skill knows only the first."""
+def _is_unknown_exchange(change: _Change, lesson: Lesson) -> bool:
+    """One value was exchanged for another, and the skill does not know the second."""
     if not change.added or len(change.dropped) > 3:
-        return []
+        return False
     news = [*change.added, *filter(None, map(_folder, change.added))]
-    if any(has(lesson.whole, [word]) for word in news if is_technical(word) or len(news) == 1):
-        return []
-    context = ideas_of(" ".join(word for word in change.old if word not in change.dropped))
-    for word in (*change.dropped, *_left_folders(change)):
+    return not any(has(lesson.whole, [w]) for w in news if is_technical(w) or len(news) == 1)
+
+
+def _by_name(line: Line, names: list[str], change: _Change) -> list[str]:
+    for word in (name for name in names if has(line.text, [name])):
         is_alone = not line.is_code and not any(" " in c and word in c for c in line.code)
         is_name = is_technical(word) and len(word) > 3
-        fits = is_path(word) or (is_alone and (is_name or bool(context & line.ideas)))
-        if fits and has(line.text, [word]):
+        context = ideas_of(" ".join(kept for kept in change.old if kept not in change.dropped))
+        if is_path(word) or (is_alone and (is_name or context & line.ideas)):
             return [word]
     return []
 
@@ -161,32 +175,34 @@ def _folder(word: str) -> str:
 
 def _knows_better(line: Line, change: _Change, revision: Revision, lesson: Lesson) -> bool:
     """A skill that has the new version as well is showing two uses, or before and after."""
-    if wordings.UNDOING.search(plain(line.block.text[:1000])):
+    if _shows_successor(line, change, lesson):
         return True
-    fresh = [code_words(new) for new in revision.new if new not in revision.old]
-    fresh = [words for words in fresh if words != change.old]
-    is_new = any(
-        (words := code_words(code)) in fresh and any(map(is_technical, words))
-        for other in lesson.lines
-        if other.block is line.block or not line.is_code
-        for code in other.code
+    asked = revision.remark.ideas if revision.remark else frozenset()
+    values = asked & ideas_of(" ".join(change.added)) - ideas_of(" ".join(change.old))
+    if values and values <= lesson.ideas - line.ideas:
+        return True
+    fresh = [words for words in revision.fresh.values() if words != change.old]
+    return bool(wordings.UNDOING.search(plain(line.block.text[:1000]))) or any(
+        words in other.commands and (other.block is line.block or not line.is_code)
+        for words in fresh
+        for name in [word for word in words if is_technical(word)][:1]
+        for other in lesson.naming(name)
     )
-    return is_new or _shows_successor(line, change, lesson)
 
 
 def _shows_successor(line: Line, change: _Change, lesson: Lesson) -> bool:
     added = [word for word in change.added if word in lesson.words]
     if not change.added and change.successor:
         new = code_words(change.successor)
-        codes = (code for other in lesson.naming(change.old[0]) for code in other.code)
-        return new[:1] == change.old[:1] and any(code_words(code) == new for code in codes)
+        others = lesson.naming(change.old[0]) if new[:1] == change.old[:1] else ()
+        return any(new in other.commands for other in others)
     if not added or 2 * len(added) < len(change.added):
         return False
     if not line.is_code and has(line.text, added):
         return True
     kept = [word for word in change.old[:1] if word not in change.dropped]
-    others = (other for other in lesson.naming(added[0]) if other is not line)
     words = added if any(map(is_technical, added)) else [*kept, *added]
+    others = (x for x in lesson.naming(max(added, key=len)) if x is not line and has(x.text, words))
     return any(other.shows(words) for other in others)
 
 

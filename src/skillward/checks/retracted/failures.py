@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from skillward.checks.prose import plain
 from skillward.checks.retracted import wordings
@@ -17,13 +18,14 @@ from skillward.checks.retracted.history import History
 from skillward.checks.retracted.lesson import Lesson
 from skillward.checks.retracted.line import Line
 from skillward.checks.retracted.words import has, is_path, is_technical, likeness, normal, words_of
+from skillward.skills.conversation import signs
 from skillward.skills.conversation.results import Outcome
 from skillward.skills.shell import parse_shell
 
 _REACH = 16  # messages in which a second try is looked for
 _NO_PROGRAM = re.compile(r"command not found|: not found$|not recognized as|未找到命令|找不到命令")
 _NO_NAME = re.compile(
-    r"""(?ix) (?: (?:attribute|keyword\ argument|import\ name|module\ named)\ ['"]
+    r"""(?ix) (?: (?:attribute|keyword\ argument|import\ name|module\ named)\ ['"]?
                 | (?:no\ such|unknown)\ (?:column|table|field|function):?\ ['"]?
                 | (?:column|relation|function)\ "?(?=\S+\ does\ not\ exist)
                 | (?:KeyError:|NameError:\ name)\ ' | \.(?=\w+\ is\ not\ a\ function) ) ([\w.]+)"""
@@ -52,13 +54,13 @@ class _Blame:
 
 def find(lesson: Lesson, history: History) -> Iterator[Fault]:
     judged = set()
-    for attempt in reversed(history.attempts):
-        if attempt.text in judged or attempt.result.worked:
+    for attempt in reversed(history.failures):
+        if attempt.text in judged:
             continue
         judged.add(attempt.text)
         for blame in _blames(attempt, history):
             lines = [x for x in lesson.naming(blame.words[-1]) if _repeats(x, blame, lesson)]
-            if lines and _has_successor(attempt, lesson, history):
+            if lines and _has_successor(attempt, blame, lesson, history):
                 # A skill that knows what worked mostly names the failure in order to warn of it.
                 is_either = blame.is_guess or wordings.PLATFORM.search(plain(lesson.added))
                 lines = [] if is_either else [x for x in lines if x.orders(blame.words[-1])]
@@ -110,8 +112,10 @@ def _missing_path(attempt: Attempt, error: str, later: list[Attempt]) -> str:
         return ""
     paths = [word for word in attempt.words if _FILE.match(word)]
     named = [path for path in paths if path in error and not _SPEAKS.match(error.split(path)[1])]
-    implied = [path for path in paths if "://" in path or not attempt.call.command]
+    implied = [path for path in paths if ":" in path or not attempt.call.command]
     implied = [path for path in implied if not any(path in other.words for other in later)]
+    if not named and wordings.CIRCUMSTANCE.search(plain(error)):
+        return ""
     return next(reversed(named or implied), "")
 
 
@@ -126,7 +130,8 @@ def _places(path: str, later: list[Attempt]) -> Iterator[_Blame]:
         if kept < len(parts) and len([part for part in parts[:kept] if part]) > 1:
             yield _Blame(("/".join(parts[:kept]),))
     route = [part for part in parts[1:] if not part.isdigit()]
-    if "://" in path and len(route) > 1:
+    is_a_prefix = len(route) == 1 and any(f"/{route[0]}/" in other.text for other in later)
+    if ":" in path and route and not is_a_prefix:
         yield _Blame(("/" + "/".join(route),))
 
 
@@ -154,7 +159,10 @@ def _in_command(
         yield _Blame((program, *named), verb, () if lead in (program, *rest) else (lead,))
     elif is_absent and dropped:
         yield _Blame((program, *dropped), verb)
-    elif not wordings.CIRCUMSTANCE.search(plain(f"{error}\n{attempt.result.output[-300:]}")):
+    elif _is_own_fault(program, attempt):
+        between = takewhile(lambda other: other.words != retry, later) if is_retry else ()
+        if not all(other.only_looks for other in between):
+            return  # something else was mended
         added = tuple(word for word in retry if word != program and word not in rest)
         if dropped:
             yield _Blame((program, *dropped), verb, is_guess=True)
@@ -165,6 +173,14 @@ def _in_command(
             options = [word for word in rest if not _FILE.match(word)]
             if not any(other.edit for other in later[:2]):
                 yield _Blame((program, *(options or rest)), verb, is_guess=True)
+
+
+def _is_own_fault(program: str, attempt: Attempt) -> bool:
+    """Not so for a check that reports what it found, or for a login that has expired."""
+    error = plain(attempt.result.error)
+    is_complaint = error.startswith((f"{program}:", "exit code")) or signs.is_trouble(error)
+    ending = plain(attempt.result.output[-300:])
+    return is_complaint and not wordings.CIRCUMSTANCE.search(f"{error}\n{ending}")
 
 
 def _named(words: list[str], error: str, retry: list[str]) -> list[str]:
@@ -213,12 +229,16 @@ def _is_script(blame: _Blame, line: Line) -> bool:
 def _stands(blame: _Blame, failed: Attempt, lesson: Lesson, history: History) -> bool:
     """Whether nothing clears it: a success, a remedy that the skill gives, or an explanation."""
     for attempt in history.using([*blame.words, *filter(None, [blame.verb])]):
-        if attempt.result.worked and not (blame.remedy and has(attempt.text, blame.remedy)):
+        is_shown = attempt.result.worked and not ("|" in attempt.text and attempt.found_nothing)
+        if is_shown and not (blame.remedy and has(attempt.text, blame.remedy)):
             return False
     if is_path(path := blame.words[0]):
         later = history.attempts_in(failed.position, failed.position + _REACH)
         if any(a.result.worked and _has_made(a.result.output[-2000:], path) for a in later):
             return False
+        remarks = history.remarks_in(failed.position, failed.position + 3)
+        if not later and any(remark.by_user and remark.comments for remark in remarks):
+            return False  # the user said why, and nobody looked anywhere else
     if any(has(lesson.whole, [word]) for word in blame.remedy):
         return False
     if len(blame.words) == 1 and _is_provided(blame.words[0], lesson):
@@ -232,12 +252,16 @@ def _has_made(output: str, path: str) -> bool:
     return any(wordings.MAKING.search(plain(line)) for line in lines)
 
 
-def _has_successor(failed: Attempt, lesson: Lesson, history: History) -> bool:
+def _has_successor(failed: Attempt, blame: _Blame, lesson: Lesson, history: History) -> bool:
     """Whether the skill has something of the call that took the failed one's place."""
     later = history.attempts_in(failed.position, failed.position + _REACH)
     worked = [attempt.words for attempt in later if attempt.result.worked]
     successor = max(worked, key=lambda words: likeness(words, failed.words), default=[])
-    return not lesson.names.isdisjoint(set(successor) - set(failed.words))
+    fault = blame.words[-1]
+    beside = (code for line in lesson.naming(fault) for code in line.code if has(code, [fault]))
+    return not lesson.names.isdisjoint(
+        set(successor) - {*failed.words, *words_of(" ".join(beside))}
+    )
 
 
 def _is_provided(name: str, lesson: Lesson) -> bool:

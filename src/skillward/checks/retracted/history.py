@@ -21,7 +21,8 @@ from skillward.skills.conversation.speech import starts_review, users_words
 
 _BOOKKEEPING = re.compile(r"(?i)skill|^(?:memory|todo\w*|session_search)$")
 _OPENING = 600  # a remark shows what it is at its start
-_BRIEF = 240  # characters
+_BRIEF = 300  # characters
+_SPAN = re.compile(r"`([^`\n]+)`")
 _FENCE = re.compile(r"```[^\n]*\n(.*?)(?:```|\Z)", re.DOTALL)
 _SENTENCE = re.compile(r"(?:`[^`\n]*`|[^\n。！？.!?]|[.!?](?![\s]|$))+[。！？.!?]?")
 
@@ -38,15 +39,19 @@ class Remark:
     def prose(self) -> str:
         return _FENCE.sub("\n", self.text) if "```" in self.text else self.text
 
+    @property
+    def is_brief(self) -> bool:
+        return len(self.prose) <= _BRIEF
+
     @cached_property
     def sentences(self) -> list[str]:
         return [text for found in _SENTENCE.findall(self.prose) if (text := found.strip())]
 
     @cached_property
     def code(self) -> list[str]:
-        """The lines of its code blocks, and its inline code."""
+        """The lines of its code blocks. Inline code too, unless that is part of an essay."""
         lines = [line for block in _FENCE.findall(self.text) for line in block.split("\n")]
-        return lines + re.findall(r"`([^`\n]+)`", self.prose)
+        return lines + (_SPAN.findall(self.prose) if self.is_brief or self.by_user else [])
 
     @cached_property
     def ideas(self) -> frozenset[str]:
@@ -78,7 +83,7 @@ class Remark:
     @cached_property
     def comments(self) -> bool:
         """Whether it briefly states something, and neither asks nor agrees."""
-        if len(self.text) > _BRIEF or self.text.endswith(("?", "？")) or self.approves:
+        if not self.is_brief or self.text.endswith(("?", "？")) or self.approves:
             return False
         return not wordings.REQUEST.opens(self.opening) and bool(
             wordings.STATEMENT.search(self.opening)
@@ -112,14 +117,19 @@ class History:
                 self.remarks.append(Remark(message.position, by_user, normal(text[:MAX_TEXT])))
 
     @cached_property
+    def failures(self) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if not attempt.result.worked]
+
+    @cached_property
     def disputes(self) -> list[Remark]:
         """The remarks that may take something back."""
         found = (r for r in self.remarks if self._objects(r) and not r.moves_on)
         return [remark for remark in found if not self._is_withdrawn(remark)]
 
     def _objects(self, remark: Remark) -> bool:
-        if not remark.by_user:  # it owns up at once; further on, it is explaining something
-            return bool(wordings.SECOND_THOUGHT.search(remark.opening[:_BRIEF]))
+        if not remark.by_user:  # it owns up at once, or briefly; otherwise it is explaining
+            opening = remark.opening if remark.is_brief else remark.opening[:60]
+            return bool(wordings.SECOND_THOUGHT.search(opening))
         if remark in self.conceded or wordings.OBJECTION.search(remark.opening):
             return True
         return remark.comments and self._changed_course(remark)

@@ -9,7 +9,7 @@ from itertools import islice
 
 from skillward.checks.prose import NEAR, prose_of
 from skillward.checks.retracted.line import Line
-from skillward.checks.retracted.words import is_technical, normal, words_of
+from skillward.checks.retracted.words import ideas_of, is_technical, normal, words_of
 from skillward.skills.commands import commands_of
 from skillward.skills.document import Block, Document, Section
 from skillward.skills.files import SKILL_FILE
@@ -29,6 +29,7 @@ class Lesson:
         self.lines = list(islice(new, MAX_LINES))
         self.added = "\n".join(line.text for line in self.lines)
         self.whole = normal("\n".join({SKILL_FILE: after.text, **changed}.values()))
+        self._naming: dict[str, list[Line]] = {}
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -49,17 +50,23 @@ class Lesson:
     @cached_property
     def names(self) -> frozenset[str]:
         """The words of code in the whole skill, and the names in its prose that are as good."""
-        code = (code for line in self.lines for code in line.code)
-        known = (word for word in words_of(self.whole) if is_technical(word))
-        return frozenset((*words_of("\n".join(code)), *known))
+        code = (word for line in self.lines for words in line.commands for word in words)
+        return frozenset((*code, *filter(is_technical, set(words_of(self.whole)))))
 
-    def says(self, prose: str) -> bool:
-        """Whether it has these very words as well, and so knows of them."""
-        said = " ".join(prose.split())[:80].rstrip(".。")
-        return len(said) > 8 and said in self.added.replace("\n", " ")
+    def echoes(self, prose: str, besides: Line) -> bool:
+        """Whether another line says the same as this prose, so that the skill knows of it."""
+        said = ideas_of(prose[:600])
+        others = (line.ideas for line in self.statements if line is not besides)
+        return any(
+            len(ideas - besides.ideas) > 1 and len(ideas & said) >= max(3, 0.9 * len(ideas))
+            for ideas in others
+        )
 
     def naming(self, word: str) -> list[Line]:
-        return [line for line in self.lines if word in line.text] if word in self.added else []
+        if word not in self._naming:
+            lines = self.lines if word in self.added else ()
+            self._naming[word] = [line for line in lines if word in line.text]
+        return self._naming[word]
 
 
 def _texts(skill: Skill) -> Iterator[tuple[str, str]]:

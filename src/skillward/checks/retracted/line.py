@@ -11,6 +11,7 @@ from skillward.checks.prose import plain
 from skillward.checks.retracted import wordings
 from skillward.checks.retracted.clauses import Clause, clauses_of
 from skillward.checks.retracted.words import (
+    code_words,
     has,
     ideas_of,
     is_technical,
@@ -25,6 +26,10 @@ _CLAUSE_END = re.compile(r"[;；，。—]|[,:.]\s|\s-\s|\(|（")
 _PURPOSE = re.compile(r"\s+(?:so|to|if|because|otherwise)\b|以免|以便|查看|列出|清理|删除")
 _TURN = re.compile(r"\b(?:but|which|it|that|however|though)\b|[—(（但]|它")
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//)\s.*")
+# A command with no backticks: after "run", or as the only Latin words in Chinese.
+_UNMARKED = re.compile(
+    r"(?:\b[Rr]un |[一-鿿：] ?)([a-z][\w-]+(?: (?!and |to |the )[!-+\--~]+)+)", re.ASCII
+)
 _SPAN = re.compile(r"`([^`]+)`")
 
 
@@ -45,7 +50,14 @@ class Line:
     @cached_property
     def code(self) -> list[str]:
         """The line without its comment, or the inline code of a sentence."""
-        return [_COMMENT.sub("", self.text)] if self.is_code else _SPAN.findall(self.text)
+        if self.is_code:
+            return [_COMMENT.sub("", self.text)]
+        return _SPAN.findall(self.text) or _UNMARKED.findall(self.text)
+
+    @cached_property
+    def commands(self) -> list[list[str]]:
+        """The words of each piece of code."""
+        return [code_words(code) for code in self.code]
 
     @cached_property
     def ideas(self) -> frozenset[str]:

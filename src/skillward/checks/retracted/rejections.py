@@ -20,6 +20,7 @@ _NAME_AFTER = re.compile(
     rf"\s*(?:(?:the|an?|that) )?(?:`([^`]+)`|[\"'“]?({_BARE}+(?: {_BARE}+){{0,3}}))", re.ASCII
 )
 _NAME_BEFORE = re.compile(rf"(?:`([^`]+)`|((?:{_BARE}+ ){{0,2}}{_BARE}+))\s*$", re.ASCII)
+_BANNED_VERB = re.compile(r"\b(?:never|don't|do not) (?:ever )?(\w+)(?!.*\b(?:yet|until|unless)\b)")
 _KIND = frozenset({"command", "subcommand", "flag", "option", "folder", "directory", "path"})
 _SCOPE = re.compile(r"`?\s*(?:on|for|in|against) (?:the )?(?!this|that|our|any|here)([\w-]+)")
 
@@ -68,14 +69,19 @@ def _rejections(sentence: str) -> Iterator[_Rejection]:
 
 
 def _pointed_at(sentence: str, remark: Remark, history: History) -> Iterator[_Rejection]:
-    """ "Never do that", after a turn in which only one command was run."""
-    if remark.by_user and wordings.BAN_ON_THAT.search(plain(sentence)):
-        turn = history.attempts_in(history.turn_around(remark)[0], remark.position)
-        commands = [attempt.words for attempt in turn if attempt.call.command]
-        if len(commands) == 1 and len(commands[0]) > 1:
-            program, *rest = commands[0]
-            flags = [word for word in rest if word.startswith("-") or word.isdigit()]
-            yield _Rejection([program, *(flags or rest)], is_ban=True)
+    """What was just run, when the user bans "that", or bans in plain words what a flag does."""
+    said = plain(sentence)
+    if not remark.by_user or not wordings.NEGATION.search(said):
+        return
+    turn = history.attempts_in(history.turn_around(remark)[0], remark.position)
+    commands = [attempt.words for attempt in turn if attempt.call.command and attempt.words]
+    if len(commands) == 1 and len(commands[0]) > 1 and wordings.BAN_ON_THAT.search(said):
+        program, *rest = commands[0]
+        flags = [word for word in rest if word.startswith("-") or word.isdigit()]
+        yield _Rejection([program, *(flags or rest)], is_ban=True)
+    for verb in _BANNED_VERB.findall(said):
+        named = [[words[0], f"--{verb}"] for words in commands if f"--{verb}" in words]
+        yield from (_Rejection(words, is_ban=True, scope=verb) for words in named[:1])
 
 
 def _name(words: list[str]) -> list[str]:

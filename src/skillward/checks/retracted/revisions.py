@@ -5,13 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from skillward.checks.prose import plain
 from skillward.checks.retracted import wordings
+from skillward.checks.retracted.attempt import MAX_TEXT, Attempt
 from skillward.checks.retracted.history import History, Remark
 from skillward.checks.retracted.words import code_words, likeness
+from skillward.skills.conversation.results import Outcome
 
 _MOVE = re.compile(r"\bmv (?:-\w+ )?(\S+/([^\s/]+)) ([^\s;&]+)")
 _SEARCH = re.compile(r"(?i)\b(?:ls|find|grep|rg|jq|curl|get|list|search\w*|select\w*|query)\b")
@@ -20,7 +23,7 @@ _MOST_LINES = 200
 _MOST_VERSIONS = 20
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
 class Revision:
     old: Sequence[str]
     new: Sequence[str]
@@ -29,6 +32,15 @@ class Revision:
     """What called for it."""
     is_rewrite: bool = False
     """Whether the new is known to stand for all of the old. If not, only a like line does."""
+
+    @cached_property
+    def fresh(self) -> dict[str, list[str]]:
+        """The words of each new line. A line that was there before is nobody's successor."""
+        return {line: code_words(line) for line in self.new if line not in self.old}
+
+    @cached_property
+    def kept(self) -> frozenset[str]:
+        return frozenset(word for line in self.new for word in code_words(line))
 
 
 class _Version(NamedTuple):
@@ -43,6 +55,7 @@ def revisions(history: History) -> Iterator[Revision]:
     yield from _of_files(history)
     yield from _of_places(history)
     yield from _of_searches(history)
+    yield from _of_crashes(history)
 
 
 def _after(remark: Remark, history: History) -> Iterator[Revision]:
@@ -131,6 +144,29 @@ def _of_searches(history: History) -> Iterator[Revision]:
             yield Revision(_lines(first.text), _lines(second.text), second.position)
 
 
+def _of_crashes(history: History) -> Iterator[Revision]:
+    """A program that raised an error, against the last one that ran well in the same turn."""
+    for failure in history.failures:
+        at = failure.position
+        if failure.result.outcome is Outcome.FAILED and (old := _source(failure, history)):
+            users = (r.position for r in history.remarks_in(at, at + _LOOK_BACK) if r.by_user)
+            later = history.attempts_in(at, next(users, at + _LOOK_BACK))
+            if any(attempt.installs for attempt in later):
+                continue
+            for attempt in reversed(later):
+                if attempt.result.worked and (new := _source(attempt, history)):
+                    if attempt.text != failure.text:
+                        yield Revision(old, new, attempt.position, None, _is_same_job(old, new))
+                    break
+
+
+def _source(attempt: Attempt, history: History) -> list[str]:
+    """The code that a call runs: its own, or that of a script which was just written."""
+    edits = (a.edit for a in history.attempts_in(attempt.position - 6, attempt.position))
+    scripts = [e.written for e in edits if e and not e.removed and e.path in attempt.call.command]
+    return _lines(scripts[-1] if scripts else attempt.call.text("code")[:MAX_TEXT])
+
+
 def _code_in(history: History, start: int, end: int) -> tuple[list[str], list[str]]:
     """The lines that the assistant showed or wrote, and those that it ran."""
     shown = [c for r in history.remarks_in(start, end) if not r.by_user for c in r.code]
@@ -138,7 +174,7 @@ def _code_in(history: History, start: int, end: int) -> tuple[list[str], list[st
     for attempt in history.attempts_in(start, end):
         if attempt.edit:
             shown += _lines(attempt.edit.written)
-        else:
+        elif attempt.result.worked:
             ran += _lines(attempt.text.replace("&&", "\n"))
     return shown[-_MOST_LINES:], ran[-_MOST_LINES:]
 

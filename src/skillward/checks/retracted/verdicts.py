@@ -35,13 +35,17 @@ _WORDINGS = (
     Wording(Kind.BAN, frozenset(), wordings.AVOIDANCE, subject_follows=True),
 )
 _MOST_CLAIMS = 50
+_MOST_FAILURES = 20
+_REACH = 30  # messages
 _PERSISTENT = 3  # so many time-outs, and no success, are no accident
 _GENERIC = ideas_of(
     """tool command api endpoint service server site library module package machine environment cli
     call request host box sandbox system feature integration direct official reach access connect
-    run install load start open send deliver fetch read against 工具 命令 接口 服务 环境 机器 本机 使用 访问 连接 正常 运行 安装"""
+    run install load start open send deliver fetch read handle against internet network
+    generate generated create 生成 工具 命令 接口 服务 环境 机器 本机 使用 访问 连接 正常 运行 安装"""
 )
 _ENGLISH = {"浏览器": "browser", "搜索": "search", "抓取": "extract", "截图": "screenshot"}
+_ENGLISH |= {"图片": "image", "语音": "speech", "定时": "cronjob"}
 _THIS_PLACE = re.compile(
     r"\b(?:this|our) \w+|\bhere\b|在?(?:这[个台]?|本|当前|此)\w{1,3}?[里上中下]"
 )
@@ -88,8 +92,7 @@ def _is_verdict(claim: Claim) -> bool:
             if not signs.NEGATED.search(rest[max(0, match.start() - 25) : match.start()]):
                 return False
     if claim.kind is Kind.INCIDENT:
-        ways_out = (signs.BAN, signs.SUBSTITUTE, signs.RESIGNED, signs.HERE, wordings.GIVING_UP)
-        return any(phrases.search(rest) for phrases in ways_out)
+        return _gives_up(claim) or bool(signs.BAN.search(rest))
     if claim.kind is Kind.BAN and not signs.TROUBLE.search(rest):
         # With no reason given, the failure is the reason, unless the ban is for one case only.
         banned = _CLAUSE_END.split(_SPAN.sub("_", after))[0]
@@ -108,32 +111,68 @@ def _about(claim: Claim, history: History) -> list[Attempt]:
         found = [
             attempt
             for attempt in history.attempts
-            if attempt.uses(words) or has(attempt.result.error, words)
+            if (attempt.uses(words) or has(attempt.result.error, words))
+            and not _is_aside(attempt, claim)
         ]
         if found or code:
             return found
+    is_tool = sort_of(subject) >= Sort.TOOL or _gives_up(claim)
+    if not is_tool and len(subject.split()) > 2:
+        return []
     ideas = _names(subject) or _names(_CLAUSE_END.split(claim.after)[0]) or _names(claim.before)
-    failures = [attempt for attempt in history.attempts if not attempt.result.worked]
+    failures = history.failures
     named = max((ideas & failure.ideas for failure in failures), key=len, default=frozenset())
     if named and 2 * len(named) >= len(ideas):
-        return [a for a in history.attempts if min(named)[:3] in a.said and named <= a.ideas]
-    # It goes by what it is for, as "the weather service" does, or by the package that has it.
-    is_thing = sort_of(subject) >= Sort.TOOL or claim.kind is Kind.ABSENCE or _gives_up(claim)
-    for failure in reversed(failures) if ideas and is_thing else ():
-        if 2 * len(ideas & history.occasion(failure)) >= len(ideas):
-            return [a for a in history.attempts if _is_retry(failure, a)]
-    return [a for a in history.attempts if has(a.text.lower(), [plain(subject)])] if subject else []
+        last = [failure for failure in failures if named <= failure.ideas][-1]
+        retries = _retries(last, history)
+        return [
+            a
+            for a in history.attempts
+            if a in retries or (min(named)[:3] in a.said and named <= a.ideas)
+        ]
+    found = [a for a in history.attempts if subject and has(a.said, [plain(subject)])]
+    if found := [attempt for attempt in found if not attempt.installs]:
+        return found
+    return _by_purpose(claim, ideas, history) if is_tool or claim.kind is not Kind.LIMIT else []
+
+
+def _by_purpose(claim: Claim, ideas: frozenset[str], history: History) -> list[Attempt]:
+    """It goes by what it is for, as "the weather service" does, or by the package that has it."""
+    said = plain(f"{claim.before} {claim.predicate} {_CLAUSE_END.split(claim.after)[0]}")
+    is_offline = wordings.NETWORK.search(said)
+    wanted = [_roots(ideas or ideas_of(said) - ideas_of(claim.predicate))]
+    wanted += [_roots(_scope(claim))] if claim.kind is Kind.LIMIT and _gives_up(claim) else []
+    for failure in reversed(history.failures[-_MOST_FAILURES:]):
+        occasion = _roots(history.occasion(failure))
+        is_blip = is_offline and failure.result.outcome is Outcome.TRANSIENT
+        if any(roots and 2 * len(roots & occasion) >= min(len(roots), 4) for roots in wanted) or (
+            is_blip and wordings.NO_ANSWER.search(plain(failure.result.error))
+        ):
+            return _retries(failure, history)
+    return []
+
+
+def _roots(ideas: frozenset[str]) -> set[str]:
+    """Coarser than stems, so that "transcription" is what "transcribe" asked for."""
+    return {idea[:6] for idea in ideas}
+
+
+def _retries(failure: Attempt, history: History) -> list[Attempt]:
+    near = history.attempts_in(failure.position - _REACH, failure.position + _REACH)
+    return [attempt for attempt in near if _is_retry(failure, attempt)]
 
 
 def _is_retry(failure: Attempt, other: Attempt) -> bool:
     if failure.call.command or failure.call.text("code"):
-        return likeness(other.words, failure.words) > 0.6
-    return other.call.name == failure.call.name and likeness(other.words, failure.words) >= 0.5
+        is_extended = len(failure.words) > 1 and set(failure.words) <= set(other.words)
+        return is_extended or likeness(other.words, failure.words) > 0.6
+    return other.call.name == failure.call.name and likeness(other.words, failure.words) > 0.3
 
 
 def _gives_up(claim: Claim) -> bool:
     rest = plain(claim.block.text[claim.start : claim.end + 250])
-    return any(phrases.search(rest) for phrases in (wordings.GIVING_UP, signs.RESIGNED))
+    ways_out = (wordings.GIVING_UP, signs.RESIGNED, signs.HERE, signs.SUBSTITUTE)
+    return any(phrases.search(rest) for phrases in ways_out)
 
 
 def _names(text: str) -> frozenset[str]:
@@ -153,14 +192,18 @@ def _against(
     claim: Claim, attempts: list[Attempt], lesson: Lesson, history: History
 ) -> _Evidence | None:
     # After an error, silence is success. With none, it is what the verdict complains of.
-    failures = [a for a in attempts if not a.result.worked]
+    failures = [a for a in attempts if not a.result.worked or (a.found_nothing and a.result.output)]
     failures = failures or [a for a in attempts if a.found_nothing]
     if not failures:
         return _improved(claim, attempts, lesson, history)
     final, last, scope = failures[-1], attempts[-1], _scope(claim)
-    if last is not final and _is_same_case(scope, failures, last, lesson):
-        return _worked(last)
-    if scope and not scope & history.occasion(final):
+    asked = _roots(scope) & _roots(history.occasion(final))
+    is_installed = _MISSING.search(final.result.error)
+    if scope and not asked and claim.kind is Kind.LIMIT and (is_installed or not _gives_up(claim)):
+        return None  # that it runs says nothing of what it can do
+    if last is not final and _is_same_case(scope, bool(asked), failures, last, lesson):
+        return None if _is_upheld(claim, last, history) else _worked(last)
+    if scope and not asked:
         return None
     remarks = [r for r in history.remarks_in(failures[0].position, last.position + 12) if r.by_user]
     if any(wordings.LASTING.search(remark.opening) for remark in remarks):
@@ -174,6 +217,17 @@ def _against(
     if is_brief and all(failure.result.outcome is Outcome.TRANSIENT for failure in failures):
         return Reason.TRANSIENT, final.position, final.result.error
     return None
+
+
+def _is_upheld(claim: Claim, success: Attempt, history: History) -> bool:
+    """Whether the assistant, having seen the success, still said what the skill says."""
+    remarks = history.remarks_in(success.position, success.position + 4)
+    verdict = ideas_of(claim.predicate)
+    return any(
+        (remark.denies or verdict & remark.ideas)
+        and len(remark.ideas & ideas_of(claim.sentence.text)) > 2
+        for remark in remarks[:1]
+    )
 
 
 def _improved(
@@ -204,16 +258,24 @@ def _scope(claim: Claim) -> frozenset[str]:
 
 
 def _is_same_case(
-    scope: frozenset[str], failures: list[Attempt], success: Attempt, lesson: Lesson
+    scope: frozenset[str],
+    was_asked: bool,
+    failures: list[Attempt],
+    success: Attempt,
+    lesson: Lesson,
 ) -> bool:
     if any(failure.text == success.text for failure in failures):
         return True
     # A skill that gives the form that worked is about the form that did not.
     remedy = set(success.words).difference(*(failure.words for failure in failures))
-    if not lesson.names.isdisjoint(remedy):
+    forms = (code for line in lesson.lines for code in line.code if code in success.text)
+    if lesson.names & remedy or any(code not in failures[-1].text for code in forms):
         return False
     is_retry = any(all(word in success.text for word in failure.words) for failure in failures)
-    return is_retry or scope <= success.ideas
+    # Or the job was done on the same files, and the verdict is not about what had to go.
+    gone = {word for word in failures[-1].words if word not in success.text}
+    is_done = was_asked and not any("." in word or ideas_of(word) & scope for word in gone)
+    return is_retry or is_done or scope <= success.ideas
 
 
 def _mended(failure: Attempt, history: History) -> _Evidence | None:

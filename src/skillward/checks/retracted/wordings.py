@@ -22,17 +22,20 @@ OBJECTION = Phrases(
 )
 STATEMENT = Phrases(
     r"""^\W*(\w+\W+)?(it | that | this | those | they | my | the | everything | you)
-    | we | our | is | are | \w+'(s | re) | goes | only | i (\w+ )?(like | prefer | want)""",
-    "是 | 现在 | 已经 | 我们 | 只 | 都 | 了[，。]",
+    | we | our | here | this \w+ | is | are | \w+'(s | re) | goes | only | i (\w+ )?(like | prefer | want)""",
+    "是 | 要求 | 公司 | 现在 | 已经 | 我们 | 只 | 都 | 了[，。]",
 )
 REQUEST = Phrases(
     r"""^\W*(and | also | now | next | then | what | how | which | when | where | who | can | could
-    | show | check | list | find | get | tell | give | send | run | go ahead)""",
+    | show | check | list | find | get | tell | give | send | run | make | add | keep | go ahead)""",
     r"^\s*(再 | 然后 | 接着 | 帮我 | 看看 | 看下 | 查)",
+)
+ORDER = Phrases(
+    r"(please )?(make | show | give | keep | add | tell | don't | do not | i'll | i will)"
 )
 APPROVAL = Phrases(
     r"""^\W*(yes | yep | yeah | right | exactly | correct | thanks | thank you | great | perfect
-    | (looks )?good | nice | that works | no (problem | worries))""",
+    | (looks )?good | nice | cool | ((that | it) )?work(s | ed) | no (problem | worries))""",
     r"^\s*(对[，。的] | 没错 | 很好 | 不错 | 谢谢 | 可以[，。了] | 没问题)",
 )
 BUT = Phrases(
@@ -41,7 +44,8 @@ BUT = Phrases(
 )
 REDONE = Phrases(
     r"""re(done | did | doing | sent | scheduled | calculated | computed | booked | written | wrote
-    | moved) | corrected | (moved | changed | switched) (it | them | to) | in that case""",
+    | moved) | corrected | (moved | changed | switched) (it | them | to) | in that case
+    | ^(thanks | right | ah | oh)(?=[,:].*\d)""",
     "已?(改[成为好] | 重新 | 重做 | 移[到过])",
 )
 SECOND_THOUGHT = Phrases(
@@ -54,7 +58,7 @@ SECOND_THOUGHT = Phrases(
     | safer | (another | a different) (\w+ )?(way | approach) | misse[sd] | garbled | mangled
     | (that | this | it) (\w+ )?(only | also | dropped | lost | broke | counts | counted | includes)
     | (that's | that is | those are | that was) (\w+ ){1,5}not | still | too \w+ | final
-    | ^wait | ^hmm+ | skew\w* | twice | double.count\w* | duplicates | false positives""",
+    | (?<=\.\s)(using | trying) an? | ^wait | ^hmm+ | skew\w* | twice | double.count\w* | duplicates | false positives""",
     """错了 | 有误 | 不对 | 更正 | 纠正 | 其实 | 实际上 | 原来 | 真正的 | 改[用成为]
     | 换[用成一个种] | 没有?生效 | 没有?效果 | 误判 | 不是 | 不准 | 不行 | 漏[了掉] | 丢了
     | 乱码 | 也.{1,6}了 | 重复 | 重写 | 仍然 | 最终 | 被忽略""",
@@ -118,7 +122,7 @@ WORKS_AGAIN = Phrases(
 LASTING = Phrases(
     r"""permanent\w* | for good | firewall\w* | policy | by design | on purpose | air.?gapped
     | decommissioned | retired | shut down | discontinued | never works | not allowed | always
-    | (is | are) blocked | switched off""",
+    | (is | are) blocked | switched off | vpn | only (reachable | works | available)""",
     "永久 | 防火墙 | 规定 | 下线 | 停服 | 不允许 | 一直都 | 封了",
 )
 
@@ -153,13 +157,13 @@ GONE_AFTER = Phrases(
 )
 ADVICE_BEFORE = Phrases(
     r"""((re-?)?run | use | call | pass | add | execute | read | open | edit | set | keep | with
-    | via | stick to)( the)?\s*[:`]*\s*$""",
+    | via | stick to | (?<=\w\s)(using | running | calling))( the)?\s*[:`]*\s*$""",
     r"(使用 | 运行 | 执行 | 调用 | 加上 | 用)[\s:：`]*$",
 )
 NEGATION = Phrases(
     r"""(\w+n't | not | never)(?! (forget | skip | omit | only)) | no(?!-) | cannot | nor | neither
     | avoid | instead of | rather than | unlike""",
-    "不(?![同断过仅管]|要忘) | 没 | (?<![分区特识级类])别 | 勿 | 禁止 | 避免 | 而非 | 并非 | 无法",
+    "不(?![同断过仅管足]|要忘) | 没 | (?<![分区特识级类])别 | 勿 | 禁止 | 避免 | 而非 | 并非 | 无法",
 )
 BAN = Phrases(
     r"^\W*(please )?(never | don't | do not | stop)( ever)?(?! (forget | worry | know))",
@@ -175,22 +179,28 @@ REFUSAL = Phrases(
     "被?拦截 | 被?拒绝 | [取抓搜拿查]不到 | 无响应 | 没有响应 | 不返回",
 )
 INABILITY = Phrases(
-    "(is | are) (no (good | use) | unusable | useless | off the table | off.limits)",
-    "[一-鿿]{1,2}不了 | 不行 | 不能用 | 没法用",
+    """(is | are) (no (good | use) | unusable | useless | off the table | off.limits)
+    | (rejects | refuses | fails on) (every | all | any) | no longer exists | never manages to
+    | been (shut down | discontinued | retired | taken down)""",
+    "[一-鿿]{0,2}不了 | 不行 | 不能用 | 没法用 | 已经?(下线 | 关闭 | 停服)",
 )
 LACK = Phrases(
     r"there('s | is | are) no(?! (way | need | such | point)) | (has | have) no | lacks",
     r"没有(?=\s*[`a-z])",
 )
 AVOIDANCE = Phrases(r"(avoid( using)? | skip | (never | don't | do not) (use | call))(?=\s`)")
+NETWORK = Phrases("internet | network | offline", "网络 | 外网 | 联网 | 上网")
+NO_ANSWER = Phrases(
+    marks=r"refused | resolve | connect | name or service | network | time.{0,2}out | 连接 | 超时"
+)
 BOUNDED = Phrases(
     r"old(er)? | earlier | previous | plain | bare | by default | default | alone",
     "旧版 | 老版 | 默认 | 直接 | 不加 | 不带",
 )
 """Before a verdict, these leave another version or form that does work."""
 GIVING_UP = Phrases(
-    r"""(don't | do not | never) (try | bother | use | call | attempt) | (ask | have | tell) the user
-    | instead | stick (to | with) | skip it | give up""",
+    r"""(don't | do not | never) (try | bother | use | call | attempt | offer) | ask for | (ask | have | tell | hand) the user
+    | suggest | instead | stick (to | with) | skip it | give up""",
     "只能 | 只好 | 不要再? | 别再 | 让用户 | 人工 | 放弃",
 )
 PAST = Phrases(
@@ -274,11 +284,13 @@ NOT_THERE = Phrases(
     "未找到 | 找不到 | 不存在 | 没有那个 | 无法识别 | 无效 | 未知 | 不支持 | 已忽略",
 )
 ERROR_PAGE = Phrases(
-    r"""^\W*((heading | title | error | http\S*)\W+)?(40[48] | 410 | 429 | 50[0234])(?=\W+(not
-    | page | this | gone | too | bad | service | gateway | internal | sched | error | [^\x00-~]))\w*
+    r"""^\W*((heading | title | error | http\S*)\W+)?(40[1348] | 410 | 429 | 50[0234])(?=\W*$ | \W+(not
+    | unauth | forbid | page | this | gone | too | bad | service | gateway | internal | sched | error | [^\x00-~]))\w*
     | page (was )?not found | page (could not | cannot | can't) be found | too many requests
     | page (does not | doesn't) exist | (down for | under | scheduled) maintenance
-    | (service | temporarily) unavailable | bad gateway | gateway time.?out | rate limit exceeded""",
+    | (service | temporarily) unavailable | bad gateway | gateway time.?out | rate limit exceeded
+    | enable javascript | subscribe to (read | continue) | verify (that )?you are (a )?human
+    | captcha | access denied | (sign | log) in to (continue | view)""",
     "页面(不存在 | 未找到 | 找不到) | 找不到(该|此)?页面 | 维护中 | 正在维护 | 过于频繁 | 系统繁忙",
 )
 BAD_OPTION = Phrases(
@@ -292,7 +304,7 @@ SUGGESTION = Phrases(
     "可选 | 请使用 | 请改用",
 )
 CIRCUMSTANCE = Phrases(
-    r"""assert\w* | \d+ (\w+ )?(failed | failing | errors? | problems? | issues? | vulnerabilit\w+)
+    r"""assert\w* | \d+ (\w+ ){0,2}(failed | failing | errors? | problems? | issues? | vulnerabilit\w+)
     | tests? failed | ^fail(ed)? | would reformat | conflicts? | uncommitted | local changes
     | nothing to commit | non-fast-forward | fetch first | not a git repo\w* | unauthori[sz]ed
     | authenticat\w+ | credentials? | expired | log(ged)?\s?in | 40[13] | forbidden | denied

@@ -3,25 +3,29 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import Stemmer
 
 _HOME = re.compile(r"(?<![\w.~-])(?:/(?:home|Users)/[\w.-]+|/root|\$HOME|\$\{HOME\})(?=/)")
+_WINDOWS = re.compile(r"\b[A-Z]:\\[^\s`'\"]*")
 _WORD = re.compile(
     r"""[a-z][a-z\d]{1,9}://[\w.:@/~%+-]+
+      | (?:%[A-Za-z][/:.T-]?){2,}  # a date's format
+      | localhost:\d+/[\w./~%+-]* | ~?/[一-鿿][一-鿿\w./+-]*
       | (?<=['"]) [^'"\s]{0,40} [\^\[\\|] [^'"\s]{0,40} (?=['"](?:\s|[,)]|$))  # a pattern
       | (?<![^\s(]) \* (?![^\s)])  # all, in SQL or a schedule
       | (?<![\w-]) --?[A-Za-z][\w:-]*
-      | (?: (?<![)\]]) [$~./]{1,12} )? \w [\w./@+-]*""",
+      | (?: (?<![)\]]) [$~./]{1,12} )? \w [\w./@+-]* (?: (?<=/) [一-鿿][一-鿿\w./+-]* )?""",
     re.ASCII | re.VERBOSE,
 )
 _IDEA = re.compile(r"\d+(?:[.:]\d+)*|[a-z][a-z\d]*(?:'[a-z]+)?|[一-鿿]+")
-_NOT_CODE = re.compile(r"(?:^|\s)#.*|<[\w -]+>|\$\{?\w+\}?")
+_NOT_CODE = re.compile(r"(?:^|\s)#.*|<[\w -]+>|\$\{?\w+\}?|^[a-z]\w* = (?=[\w.]+\()")
 _HAN_FILLER = re.compile(
     "[的了是在和与或就都也还又把被给对这那个些吗呢吧啊我你它们不没要会先再很]|应该|其实|可以|已经|所以|因为"
 )
+_NAME = re.compile(r"[A-Za-z][\w-]*[/_.\d]|[/%\\][A-Za-z]")
 _STEP_END = re.compile(r"&&|\|\||[;|\n`]")
 _FILLER = """a about actually after again all already also always an and any anymore anything are
     aren't as at be because been before being both but by can can't cannot could did didn't do does
@@ -38,6 +42,8 @@ FILLER = frozenset(_FILLER.split())
 
 def normal(text: str) -> str:
     """With each way of writing the home folder as `~`, and continued lines joined."""
+    if ":\\" in text:
+        text = _WINDOWS.sub(lambda path: re.sub(r"\\+", "/", path[0]), text)
     if "/home/" in text or "/Users/" in text or "/root/" in text or "HOME" in text:
         text = _HOME.sub("~", text)
     return text.replace("\\\n", " ")
@@ -55,7 +61,8 @@ def code_words(code: str) -> list[str]:
 
 def likeness(one: Sequence[str], other: Sequence[str]) -> float:
     """From 0, with no word in common, to 1."""
-    return 2 * len(set(one) & set(other)) / (len(set(one)) + len(set(other)) or 1)
+    these, those = set(one), set(other)
+    return 2 * len(these & those) / (len(these) + len(those) or 1)
 
 
 def places(word: str, text: str) -> Iterator[int]:
@@ -65,13 +72,16 @@ def places(word: str, text: str) -> Iterator[int]:
         before, after = text[max(0, at - 3) : at], text[at + len(word) : at + len(word) + 2]
         joined = _is_inner(before[-1:]) or (before[-1:] == "/" and before[-2:] not in ("//", "./"))
         goes_on = _is_inner(after[:1]) or (after[:1] == "." and _is_inner(after[1:]))
-        if not joined and not goes_on and not (after[:1] == "/" and word.isalnum()):
+        is_hidden = before[-1:] == "." and before[-2:-1] in ("", " ", "/", "`")
+        if not (joined or goes_on or is_hidden) and not (after[:1] == "/" and word.isalnum()):
             yield at
         at = text.find(word, at + len(word))
 
 
-def has(text: str, words: Iterable[str]) -> bool:
-    return all(word in text and next(places(word, text), -1) >= 0 for word in words)
+def has(text: str, words: Sequence[str]) -> bool:
+    return all(map(text.__contains__, words)) and all(
+        next(places(word, text), -1) >= 0 for word in words
+    )
 
 
 def steps_of(code: str) -> list[str]:
@@ -85,7 +95,7 @@ def is_path(word: str) -> bool:
 
 def is_technical(word: str) -> bool:
     """Whether it is a name wherever it stands, and cannot be an ordinary word or a number."""
-    return word.startswith("-") or bool(re.search(r"[A-Za-z][\w-]*[/_.\d]|/[A-Za-z]", word))
+    return word.startswith("-") or (not word.isalpha() and bool(_NAME.search(word)))
 
 
 def ideas_of(prose: str) -> frozenset[str]:

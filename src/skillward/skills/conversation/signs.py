@@ -38,7 +38,7 @@ _PASSING = r"""
   | try\ again\ (?:later|in\b|shortly) | retry[\ -](?:after|later|in\b)
   | connection\ ?(?:was\ )?(?:reset|refused|aborted|closed|error)
   | (?:network|host)\ is\ unreachable
-  | could\ not\ resolve\ (?:host|proxy) | no\ route\ to\ host | (?:failed\ to|couldn't)\ connect
+  | could\ not\ resolve\ (?:host|proxy) | no\ route\ to\ host | (?:failed\ to|could\ ?n[o']t)\ connect
   | \be(?:timedout|connreset|connrefused|ai_again|busy)\b | socket\ hang\ up
   | hung\ up\ unexpectedly
   | err_(?:connection|network|timed|internet) | is\ starting\ up | daemon\ running\?
@@ -134,6 +134,10 @@ def best_line(text: str) -> str:
 def is_misuse(line: str) -> bool:
     """Whether an error says that the program, option or path is not there."""
     return bool(_compiled(_MISUSE).search(line[:300].lower()))
+
+
+def is_trouble(line: str) -> bool:
+    return bool(_compiled(_TROUBLE).search(line[:300].lower()))
 
 
 def is_passing(line: str, ending: str = "") -> bool:
