@@ -65,7 +65,7 @@ class _Mirror:
         offered = [entry for entry in library.catalog.entries if entry.path not in hidden]
         self.wanted = {_copy_name(scope, entry.name): entry for entry in reversed(offered)}
         query = "SELECT name, digest FROM openviking_owned_names WHERE place = ?"
-        self.owned = {name: digest for name, digest in self.store.rows(query, self.place)}
+        self.owned = {row["name"]: row["digest"] for row in self.store.rows(query, self.place)}
         self.present = self.server.names()
 
     def update(self) -> int:
