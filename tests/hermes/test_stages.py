@@ -25,14 +25,18 @@ def create(name, body="1. Do the thing.", **fields):
 
 @needs_sandbox
 def test_a_failing_test_keeps_a_skill_out(tmp_path):
-    hermes = Hermes(tmp_path, settings={"run_tests": True, "gate_mode": "block"})
+    settings = {"run_tests": True, "review_writes": True, "gate_mode": "block"}
+    hermes = Hermes(tmp_path, settings=settings)
     adds = {"test_command": "expr 2 + 2", "expected_output_contains": "4"}
     wrong = create("wrong", extra=declaring(adds | {"expected_output_contains": "5"}))
     right, listed = create("right", extra=declaring(adds)), call("skills_list")
-    run = hermes.ask("Save these.", [[wrong], [right], [listed], "Saved."])
+    script = [[wrong], [right], [listed], "Saved."]
+    run = hermes.ask("Save these.", script, side=lambda _: '{"findings": []}')
     assert "did not print `5`. It printed: `4`" in run.result(wrong).data["error"]
     assert not (hermes.skills / "wrong").exists()
     assert "1 test run" in run.result(right).text
+    # No auxiliary model is set, so Hermes takes the main one.
+    assert f"reviewed by {MODEL}, not independent" in run.result(right).text
     (skill,) = run.result(listed).data["skills"]
     assert (skill["name"], skill["verification_status"]) == ("right", "verified")
     assert skill["tier"] == "experimental" and "needs 3 uses" in skill["tier_reason"]
@@ -82,10 +86,3 @@ def test_a_review_that_fell_back_to_the_main_model_is_not_independent(tmp_path):
     assert not any("Trust me" in str(request.body) for request in second.seen)
     (stage,) = run.result(unpaid).data["stages"]
     assert (stage["model"], stage["independent"]) == (MODEL, False)
-
-
-def test_with_no_auxiliary_model_the_review_is_the_main_models(tmp_path):
-    hermes = Hermes(tmp_path)
-    write_skill(hermes.skills)
-    run = hermes.run("skillward", "verify", "--review", side=lambda _: '{"findings": []}')
-    assert f"reviewed by {MODEL}, not independent" in run.stdout
