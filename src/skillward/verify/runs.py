@@ -12,7 +12,7 @@ from typing import Literal
 from skillward.library import Library
 
 Outcome = Literal["passed", "failed", "lacking"]
-"""`lacking` is a failure for want of a program, which says nothing against the skill."""
+"""`lacking` is a failure for want of a program, a module or the network: no fault of the skill."""
 
 _KEPT = 200
 
