@@ -217,6 +217,13 @@ def test_a_removed_entry_returns_to_its_place_among_later_work(agent, memories):
     assert memories.read_text() == "\n§\n".join(entries)
 
 
+def test_a_write_that_hermes_only_stages_is_told_as_held(agent):
+    write_skill(agent.skills)
+    (agent.home / "config.yaml").write_text("skills: {write_approval: true}")
+    agent.do(patch("demo", "Do the", "Try the"))
+    assert agent.turn.receipt.take() == "Skillward: 1 write held (demo)."
+
+
 def test_untrusted_text_cannot_forge_a_log_line(agent):
     agent.do(fail('x"\n{"event": "delete"}\x1b[2J'))
     (line,) = (agent.home / "skillward/skillward.log").read_text().splitlines()

@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+import time
 
 import pytest
 
@@ -149,3 +150,27 @@ def test_a_glance_sees_what_came_and_went_and_the_edits_it_is_pointed_at(home):
     assert seen == {"asked": "new", "other": "old", "new": "new"}
     assert catalog.refresh()
     assert catalog.get("other").description == "new"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda skills: (skills / "ops/demo/references/a.md").write_text("B."),
+        lambda skills: (skills / "ops/demo/references/b.md").touch(),
+        lambda skills: (skills.parent / "later").touch(),  # which a broken link leads to
+        lambda skills: write_skill(skills, "ops/new"),
+        lambda skills: shutil.rmtree(skills / "ops"),
+    ],
+    ids=["edit", "new file", "mended link", "new skill", "removal"],
+)
+def test_a_quiet_library_is_not_walked_until_something_changes(home, monkeypatch, change):
+    folder = write_skill(home / "skills", "ops/demo", files={"references/a.md": "A."})
+    (folder / "link").symlink_to(home / "later")
+    time.sleep(0.03)  # past the tick in which a second write would not show
+    catalog = Library.open().catalog
+    catalog.refresh()
+    with monkeypatch.context() as patch:
+        patch.setattr(scanner.Scanner, "walk", None)
+        assert not catalog.refresh()
+    change(home / "skills")
+    assert catalog.refresh()

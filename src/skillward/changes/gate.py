@@ -64,6 +64,9 @@ class Ruling:
 def judge(verifier: Verifier, draft: Draft) -> Ruling:
     before, after, author, library = draft.before, draft.after, draft.author, verifier.library
     world = verifier.world()
+    if before and before.text != after.text:  # it answers only for its new lines
+        new_lines = set(after.text.splitlines()).difference(before.text.splitlines())
+        world.programs.waits_within = "\n".join(new_lines)
     examination, inherited = _examine(verifier, world, draft)
     waivers = sorted(waiver_keys(after) - waiver_keys(before)) if author.is_agent else []
     verdict = verifier.verdict(after, examination, doubted=waivers)

@@ -11,6 +11,8 @@ from skillward.changes.gate import Ruling
 from skillward.checks.finding import Finding
 from skillward.text import counted, excerpt
 
+STAGED = "the host only staged it, for an approval of its own"
+
 _SHOWN = 12
 
 

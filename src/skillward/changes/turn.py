@@ -189,7 +189,8 @@ class Turn:
     def _failed(self, steps: Sequence[Step], result: Outcome) -> list[str]:
         """Note the failure, and roll back what this batch destroyed in the hope of success."""
         batch, profile, notes = self._batch, self.library.profile, []
-        self.receipt.add("failed" if result.state == "done" else result.state, steps[0].name)
+        state = "held" if result.message == outcome.STAGED else result.state
+        self.receipt.add("failed" if state == "done" else state, steps[0].name)
         for step in steps:
             fields = {"name": step.name, "action": step.action, "actor": self.author.actor}
             if step.destroys:

@@ -77,7 +77,11 @@ class Catalog:
 
     def refresh(self, *, save: bool = True) -> bool:
         """Look at the disk, and say whether anything differs. Saving can wait for a later call."""
-        return self._update(None, save=save)
+        with self._lock:
+            quiet = self._entries and not (save and self._unsaved)
+            if quiet and self._scanner.is_current(self._paths):
+                return False
+            return self._update(None, save=save)
 
     def glance(self, *folders: Path | str) -> bool:
         """A quick `refresh`: it sees skills that came or went, and edits only in these folders."""

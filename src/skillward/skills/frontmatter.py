@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal
 
 import yaml
@@ -98,6 +99,7 @@ def parse_frontmatter(text: str) -> Frontmatter:
         return Frontmatter(*salvaged, lines, error.problem)
 
 
+@lru_cache(maxsize=4)  # the two sides of a write mostly share it, and each is read more than once
 def _load(source: str, first_line: int) -> tuple[dict[str, Any], dict[str, Field]]:
     loader = _Loader(source)
     try:

@@ -7,6 +7,7 @@ path that it knows, and a new file shows in the status of the folder that holds 
 import os
 import time
 from collections.abc import Container, Iterator, Mapping, Sequence
+from operator import attrgetter, eq
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 # File times advance in ticks, so a second write within one tick could leave them as they were.
 _TICK_NS = 20_000_000
+_mark = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 
 
 class Node(NamedTuple):
@@ -44,6 +46,20 @@ class Scanner:
         """Set to a dictionary to be handed the skills that a walk had to parse."""
         self.changed = False
         self._statuses: dict[str, os.stat_result] = {}
+        self._marks: dict[str, object] = {}
+        self._absent: list[str] = []
+        self._unsure = False  # the walk passed over a folder, or read one that had just changed
+        self._marked_roots: Sequence[str] | None = None
+        """The roots of the last walk, if its marks vouch for all that it found."""
+
+    def is_current(self, roots: Sequence[str]) -> bool:
+        """Whether a walk would surely find nothing new. It costs only the system calls."""
+        if roots != self._marked_roots or any(map(os.path.exists, self._absent)):
+            return False
+        try:
+            return all(map(eq, map(_mark, map(os.stat, self._marks)), self._marks.values()))
+        except OSError:
+            return False
 
     def walk(
         self, roots: Sequence[str], only: Container[str] | None = None
@@ -53,7 +69,8 @@ class Scanner:
         With `only`, any other skill that an earlier walk saw is taken to be as it was.
         """
         known, nodes, seen = self.nodes, {}, set()
-        self.changed = False
+        self.changed, self._marked_roots = False, None
+        self._marks, self._absent, self._unsure = {}, [], only is not None
         for number, root in enumerate(roots):
             waiting = [root]
             while waiting:
@@ -61,15 +78,14 @@ class Scanner:
                 node = known.get(folder)
                 trusted = only is not None and folder not in only and node and node.summary
                 status = self._statuses.get(folder) if trusted else None
-                try:
-                    status = self._statuses[folder] = status or os.stat(folder)
-                except OSError:
+                if not (status := status or self._status(folder)):
                     continue
+                self._statuses[folder] = status
                 if (identity := (status.st_dev, status.st_ino)) in seen:
                     continue
                 seen.add(identity)
                 if not node or not (
-                    trusted or node.stamp == _stamp(folder, status, node.watched)[0]
+                    trusted or node.stamp == self._stamp(folder, status, node.watched)[0]
                 ):
                     node, self.changed = self._read(folder, status), True
                 nodes[folder] = node
@@ -78,15 +94,15 @@ class Scanner:
                 if node.children:
                     waiting += [f"{folder}/{child}" for child in reversed(node.children)]
         self.changed |= len(nodes) != len(known)
-        self.nodes = nodes
+        self.nodes, self._marked_roots = nodes, None if self._unsure else list(roots)
 
     def _read(self, folder: str, status: os.stat_result) -> Node:
         began = time.time_ns()
         files = list_files(folder) if os.path.lexists(f"{folder}/{SKILL_FILE}") else {}
         watched = [path for path in files if path not in (".", LINKED_TEXT)]
-        stamp, newest = _stamp(folder, status, watched)
+        stamp, newest = self._stamp(folder, status, watched)
         if began - _TICK_NS < newest <= time.time_ns():
-            stamp = began  # matches nothing, so the next walk looks again
+            stamp, self._unsure = began, True  # matches nothing, so the next walk looks again
         if SKILL_FILE not in files or files[SKILL_FILE].is_folder:
             return Node(stamp, watched, _subfolders(folder, ""), None)
 
@@ -105,22 +121,28 @@ class Scanner:
         summary = (skill.name, skill.description, skill.frontmatter.data)
         return Node(stamp, watched, children, summary)
 
+    def _stamp(self, folder: str, own: os.stat_result, watched: Sequence[str]) -> tuple[int, int]:
+        """A number that changes when any of these paths does, and the time of the last change."""
+        newest = own.st_ctime_ns
+        stamp = hash((newest, own.st_ino))
+        for path in watched:
+            if not (status := self._status(f"{folder}/{path}")):
+                stamp = hash((stamp, 0))
+                continue
+            changed = status.st_ctime_ns
+            stamp = hash((stamp, changed, status.st_mtime_ns, status.st_size))
+            if changed > newest:
+                newest = changed
+        return stamp, newest
 
-def _stamp(folder: str, status: os.stat_result, watched: Sequence[str]) -> tuple[int, int]:
-    """A number that changes when any of these paths does, and the time of the last change."""
-    newest = status.st_ctime_ns
-    stamp = hash((newest, status.st_ino))
-    for path in watched:
+    def _status(self, path: str) -> os.stat_result | None:
         try:
-            status = os.stat(f"{folder}/{path}")
+            status = os.stat(path)
         except OSError:
-            stamp = hash((stamp, 0))
-            continue
-        changed = status.st_ctime_ns
-        stamp = hash((stamp, changed, status.st_mtime_ns, status.st_size))
-        if changed > newest:
-            newest = changed
-    return stamp, newest
+            self._absent.append(path)
+            return None
+        self._marks[path] = _mark(status)
+        return status
 
 
 def _subfolders(folder: str, prefix: str) -> list[str]:

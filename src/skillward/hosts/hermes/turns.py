@@ -156,7 +156,10 @@ def end(runtime: Runtime, *, turn_id: str = "", platform: str = "", **_: Any) ->
 def _finish(turns: Turns, turn: Turn) -> None:
     turns.wait_for_look()
     changed = bool(turn.touched)
-    turn.end()
+    try:
+        turn.end()
+    except (OSError, SkillwardError) as error:  # the receipt is needed most when the disk fails
+        turn.library.report(f"This turn's writes are not all settled: {error}")
     if changed:
         internals.forget_skill_index()
 

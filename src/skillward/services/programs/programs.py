@@ -35,6 +35,8 @@ class Programs:
         self._allowed = {*RECIPES, *extra_allowed}
         self._wait = wait
         self._patience = PATIENCE
+        self.waits_within: str | None = None
+        """With `wait=False`: if set, patience is spent only on programs that this text names."""
         self._paths: dict[str, str | None] = {}
         self._subcommands: dict[tuple[str, ...], tuple[str, ...] | None] = {}
         self._listed: dict[tuple[str, ...], Sequence[str] | None] = {}
@@ -89,7 +91,8 @@ class Programs:
         if self._wait:
             return probe.answer(question).names
         started = time.monotonic()
-        answer = probe.answer_within(question, self._patience)
+        awaited = self.waits_within is None or command[0] in self.waits_within
+        answer = probe.answer_within(question, self._patience if awaited else 0)
         self._patience -= time.monotonic() - started
         if answer:
             return answer.names

@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from skillward.changes.outcome import Outcome
+from skillward.changes.outcome import STAGED, Outcome
 
 _SHOWN = 20
 
@@ -27,7 +27,7 @@ def error_in(result: object) -> str | None:
     if data is None:
         return text or "the tool gave no result"
     if data.get("staged"):
-        return "Hermes only staged it, for approval"
+        return STAGED
     if data.get("error") or data.get("success") is False:
         return str(data.get("error") or "the tool reported a failure")
     return None
