@@ -34,7 +34,8 @@ _ERROR_BODY = re.compile(
 # A browser or a fetch succeeds in loading an error page.
 _PAGE = re.compile(r'"(?:title|snapshot|content|text)": ?"((?:[^"\\]|\\[^n]){0,100})')
 _NOTHING = re.compile(
-    r"""(?i)\s*(?:total 0|\[\]|\{\}|0|false|none|null|\(?(?:no|0) \w+(?: found)?[.)]?)?\s*$|.{0,200}\(0 rows\)"""
+    r"""(?i)\s*(?:total 0|\[\]|\{\}|0|false|none|null|\(?(?:no|0) \w+(?: found)?[.)]?)?\s*$"""
+    r"""|.{0,200}\(0 rows\)"""
     r"""|\{.{0,200}(?:(?:count|total)": ?0\b|": ?\[\])""",
     re.DOTALL,
 )

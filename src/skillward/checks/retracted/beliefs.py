@@ -138,8 +138,8 @@ def _beliefs(remark: Remark, lesson: Lesson, history: History) -> list[Clause]:
             is_its_subject = is_brief and topic.ideas & clause.subject
             score = len(clause.ideas & topic.ideas) + 0.5 * bool(is_its_subject)
             if clause.numbers - topic.numbers and topic.numbers - clause.numbers:
-                is_near = is_brief and remark.by_user and topic.ideas & ideas_of(clause.sentence)
-                score = max(score + 0.5, 1.5 * bool(is_near))
+                is_near = least < 1.5 or topic.ideas & ideas_of(clause.sentence)
+                score = max(score + 0.5, 1.5 * bool(is_near and is_brief and remark.by_user))
             is_meant = score >= least and not clause.is_about_a_command
             if is_meant and (remark.by_user or is_blunt or _is_opposed(clause, remark)):
                 scores[clause] = score

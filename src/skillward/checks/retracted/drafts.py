@@ -25,6 +25,7 @@ from skillward.checks.retracted.words import (
 _PLUMBING = frozenset({"echo", "print", "import", "cd", "ls", "cat", "fi", "done", "return", "set"})
 _WHILE_TRYING = frozenset({"--dry-run", "--check", "--verbose", "--debug", "--help", "head"})
 _FILE_NAME = re.compile(r"[\w-]+\.(?:md|txt|pdf|docx?|xlsx?|csv|png|jpe?g|mp[34]|wav|zip|log)")
+_KEPT = re.compile(r"(?i)(?:\bkeep |保留 ?)(?:the )?`?([\w./-]+)", re.ASCII)
 _REACH = 200  # messages in which a draft may come back
 
 
@@ -114,7 +115,7 @@ def _lacking(
     """The lines that still go without something that was said to be needed."""
     remark = revision.remark
     needed = [word for word in change.added if word not in _WHILE_TRYING]
-    if not remark or not needed or not lesson.names.isdisjoint(needed):
+    if not remark or not needed or lesson.knows(needed):
         return
     is_option = any(word.startswith("-") or word.isupper() for word in needed)
     if is_option and (not remark.by_user or wordings.NEED.search(remark.opening)):
@@ -179,6 +180,10 @@ def _knows_better(line: Line, change: _Change, revision: Revision, lesson: Lesso
         return True
     asked = revision.remark.ideas if revision.remark else frozenset()
     values = asked & ideas_of(" ".join(change.added)) - ideas_of(" ".join(change.old))
+    if revision.remark and any(
+        word in change.dropped for word in _KEPT.findall(revision.remark.text)
+    ):
+        return True
     if values and values <= lesson.ideas - line.ideas:
         return True
     fresh = [words for words in revision.fresh.values() if words != change.old]
@@ -202,8 +207,10 @@ def _shows_successor(line: Line, change: _Change, lesson: Lesson) -> bool:
         return True
     kept = [word for word in change.old[:1] if word not in change.dropped]
     words = added if any(map(is_technical, added)) else [*kept, *added]
-    others = (x for x in lesson.naming(max(added, key=len)) if x is not line and has(x.text, words))
-    return any(other.shows(words) for other in others)
+    return any(
+        other is not line and has(other.text, words) and other.shows(words)
+        for other in lesson.naming(max(added, key=len))
+    )
 
 
 def _came_back(copy: list[str], change: _Change, revision: Revision, history: History) -> bool:

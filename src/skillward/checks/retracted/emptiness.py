@@ -16,12 +16,13 @@ from skillward.checks.retracted.words import has, ideas_of, is_path
 
 _CONTAINERS = ideas_of("folder directory listing list results output query 目录 文件夹 列表 结果")
 _EXPLAINS = re.compile(r"\b(?:means|without|again|retry)\b|说明|意味|重试|再[查列看]")
+_CUE = re.compile("empty|blank| no |othing|zero|never|[空没不]")
 _AT_A_TIME = re.compile(r"\b(?:after|before|first|until|once)\b|[前后]")
 
 
 def find(lesson: Lesson, history: History) -> Iterator[Fault]:
     for line in lesson.statements:
-        if _says_empty(line) and (evidence := _was_full(line, history)):
+        if _CUE.search(line.text) and _says_empty(line) and (evidence := _was_full(line, history)):
             yield Fault(line, line.text, Reason.CONTRADICTED, *evidence)
 
 

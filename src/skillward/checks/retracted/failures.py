@@ -58,6 +58,8 @@ def find(lesson: Lesson, history: History) -> Iterator[Fault]:
         if attempt.text in judged:
             continue
         judged.add(attempt.text)
+        if not any(_may_repeat(word, lesson) for word in attempt.words):
+            continue
         for blame in _blames(attempt, history):
             lines = [x for x in lesson.naming(blame.words[-1]) if _repeats(x, blame, lesson)]
             if lines and _has_successor(attempt, blame, lesson, history):
@@ -68,6 +70,16 @@ def find(lesson: Lesson, history: History) -> Iterator[Fault]:
                 evidence = Reason.FAILED, attempt.position, attempt.result.error
                 yield from (Fault(line, line.excerpt(blame.words), *evidence) for line in lines)
                 break
+
+
+def _may_repeat(word: str, lesson: Lesson) -> bool:
+    """A quick test. A skill may have only a folder of a path, or the route of an address."""
+    parts = (part for part in re.split("[/.]", word) if len(part) > 2 and part != word)
+    return (
+        word in lesson.words
+        or f".{word}" in lesson.added
+        or any(part in lesson.added for part in parts)
+    )
 
 
 def _blames(attempt: Attempt, history: History) -> Iterator[_Blame]:
@@ -91,12 +103,14 @@ def _blames(attempt: Attempt, history: History) -> Iterator[_Blame]:
         tool = attempt.call.name
         for word in attempt.words:
             if has(error, [word]) and (word != tool or _NO_TOOL.search(error)):
-                yield _Blame((word,) if is_technical(word) else (tool, word))
+                yield _Blame((word,) if is_technical(word) or "-" in word else (tool, word))
 
 
 def _misdirected(attempt: Attempt, later: list[Attempt]) -> Iterator[_Blame]:
     """A wrong host, port or variable looks like an outage or a login, until another one works."""
     no_answer = _NO_ANSWER.search(attempt.result.error)
+    if not no_answer and "=" not in attempt.text:
+        return
     for retry in (other for other in later if likeness(attempt.words, other.words) > 0.6):
         dropped = [word for word in attempt.words if word not in retry.words]
         if len(dropped) == 1 and len(attempt.words) == len(retry.words):
@@ -232,13 +246,8 @@ def _stands(blame: _Blame, failed: Attempt, lesson: Lesson, history: History) ->
         is_shown = attempt.result.worked and not ("|" in attempt.text and attempt.found_nothing)
         if is_shown and not (blame.remedy and has(attempt.text, blame.remedy)):
             return False
-    if is_path(path := blame.words[0]):
-        later = history.attempts_in(failed.position, failed.position + _REACH)
-        if any(a.result.worked and _has_made(a.result.output[-2000:], path) for a in later):
-            return False
-        remarks = history.remarks_in(failed.position, failed.position + 3)
-        if not later and any(remark.by_user and remark.comments for remark in remarks):
-            return False  # the user said why, and nobody looked anywhere else
+    if is_path(blame.words[0]) and _comes_and_goes(blame.words[0], failed.position, history):
+        return False
     if any(has(lesson.whole, [word]) for word in blame.remedy):
         return False
     if len(blame.words) == 1 and _is_provided(blame.words[0], lesson):
@@ -247,9 +256,15 @@ def _stands(blame: _Blame, failed: Attempt, lesson: Lesson, history: History) ->
     return not any(wordings.EXCUSE.search(remark.opening) for remark in remarks)
 
 
-def _has_made(output: str, path: str) -> bool:
-    lines = (line for line in normal(output).split("\n") if has(line, [path]))
-    return any(wordings.MAKING.search(plain(line)) for line in lines)
+def _comes_and_goes(path: str, at: int, history: History) -> bool:
+    """Whether a path was missing only at that moment."""
+    before, after = history.attempts_in(at - _REACH, at), history.attempts_in(at, at + _REACH)
+    if any(a.words[:1] in (["rm"], ["mv"]) and path in a.words and a.result.worked for a in before):
+        return True
+    if not after:  # the user said why, and nobody looked anywhere else
+        return any(r.by_user and r.comments for r in history.remarks_in(at, at + 3))
+    printed = normal("\n".join(a.result.output[-2000:] for a in after if a.result.worked))
+    return any(has(x, [path]) and wordings.MAKING.search(plain(x)) for x in printed.split("\n"))
 
 
 def _has_successor(failed: Attempt, blame: _Blame, lesson: Lesson, history: History) -> bool:
@@ -259,9 +274,8 @@ def _has_successor(failed: Attempt, blame: _Blame, lesson: Lesson, history: Hist
     successor = max(worked, key=lambda words: likeness(words, failed.words), default=[])
     fault = blame.words[-1]
     beside = (code for line in lesson.naming(fault) for code in line.code if has(code, [fault]))
-    return not lesson.names.isdisjoint(
-        set(successor) - {*failed.words, *words_of(" ".join(beside))}
-    )
+    known = {*failed.words, *words_of(" ".join(beside))}
+    return lesson.knows(word for word in successor if word not in known and word not in fault)
 
 
 def _is_provided(name: str, lesson: Lesson) -> bool:

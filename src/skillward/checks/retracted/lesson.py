@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
 from skillward.checks.prose import NEAR, prose_of
 from skillward.checks.retracted.line import Line
-from skillward.checks.retracted.words import ideas_of, is_technical, normal, words_of
+from skillward.checks.retracted.words import has, ideas_of, is_technical, normal, words_of
 from skillward.skills.commands import commands_of
 from skillward.skills.document import Block, Document, Section
 from skillward.skills.files import SKILL_FILE
@@ -47,11 +47,14 @@ class Lesson:
     def has_commands(self) -> bool:
         return bool(commands_of(self.skill))
 
-    @cached_property
-    def names(self) -> frozenset[str]:
-        """The words of code in the whole skill, and the names in its prose that are as good."""
-        code = (word for line in self.lines for words in line.commands for word in words)
-        return frozenset((*code, *filter(is_technical, set(words_of(self.whole)))))
+    def knows(self, words: Iterable[str]) -> bool:
+        """Whether it has any of these: in code, or anywhere if the word can only be a name."""
+        return any(
+            has(self.whole, [word])
+            if is_technical(word)
+            else any(word in command for line in self.naming(word) for command in line.commands)
+            for word in words
+        )
 
     def echoes(self, prose: str, besides: Line) -> bool:
         """Whether another line says the same as this prose, so that the skill knows of it."""

@@ -141,7 +141,9 @@ class Line:
             return not _is_against(_said(self.block.text))
         # "It is in `a`, not in `b`" says nothing against `a`.
         after = re.split(r"\b(?:not|never)(?: \w+){0,2} +_|(?:不是|不在|而非) *_", after)[0]
-        if len(clause.split()) < 3 and not _PURPOSE.match(after):
+        if len(clause.split() if clause.isascii() else clause.strip()) < 3 and not _PURPOSE.match(
+            after
+        ):
             return not _is_against(_PURPOSE.split(after)[0])  # it is the sentence's subject
         return not any(_says_wrong(part, 3) for part in (after, *_TURN.split(after)[1:]))
 

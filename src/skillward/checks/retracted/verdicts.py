@@ -10,7 +10,7 @@ from skillward.checks.negative_claim import signs
 from skillward.checks.negative_claim.claims import Claim, find_claims
 from skillward.checks.negative_claim.subjects import Sort, sort_of
 from skillward.checks.negative_claim.wordings import Kind, Wording
-from skillward.checks.prose import plain
+from skillward.checks.prose import cues, plain, prose_of
 from skillward.checks.retracted import wordings
 from skillward.checks.retracted.attempt import Attempt
 from skillward.checks.retracted.fault import Fault, Reason
@@ -29,10 +29,14 @@ from skillward.skills.conversation.results import Outcome
 _Evidence = tuple[Reason, int, str]
 
 _WORDINGS = (
-    Wording(Kind.INCIDENT, frozenset(), wordings.REFUSAL),
-    Wording(Kind.LIMIT, frozenset(), wordings.INABILITY),
-    Wording(Kind.ABSENCE, frozenset(), wordings.LACK, subject_follows=True),
-    Wording(Kind.BAN, frozenset(), wordings.AVOIDANCE, subject_follows=True),
+    Wording(Kind.INCIDENT, cues("blocks blocking refuses rejects gives returns"), wordings.REFUSAL),
+    Wording(
+        Kind.LIMIT,
+        cues("no unusable useless table limits rejects refuses fails manages been"),
+        wordings.INABILITY,
+    ),
+    Wording(Kind.ABSENCE, cues("no lacks"), wordings.LACK, subject_follows=True),
+    Wording(Kind.BAN, cues("avoid skip never don't do+not"), wordings.AVOIDANCE, True),
 )
 _MOST_CLAIMS = 50
 _MOST_FAILURES = 20
@@ -42,7 +46,8 @@ _GENERIC = ideas_of(
     """tool command api endpoint service server site library module package machine environment cli
     call request host box sandbox system feature integration direct official reach access connect
     run install load start open send deliver fetch read handle against internet network
-    generate generated create 生成 工具 命令 接口 服务 环境 机器 本机 使用 访问 连接 正常 运行 安装"""
+    generate create
+    生成 工具 命令 接口 服务 环境 机器 本机 使用 访问 连接 正常 运行 安装"""
 )
 _ENGLISH = {"浏览器": "browser", "搜索": "search", "抓取": "extract", "截图": "screenshot"}
 _ENGLISH |= {"图片": "image", "语音": "speech", "定时": "cronjob"}
@@ -58,8 +63,8 @@ _CHECK = re.compile(r"--version|--help|^\s*(?:which|ping|nslookup|dig|command -v
 
 def find(lesson: Lesson, history: History) -> Iterator[Fault]:
     added = {(line.number, line.block): line for line in lesson.statements}
-    claims = chain(find_claims(lesson.skill), _narrow_claims(lesson))
-    claims = (claim for claim in claims if (claim.sentence.line, claim.block) in added)
+    found = chain(find_claims(lesson.skill), _narrow_claims(lesson))
+    claims = (claim for claim in found if (claim.sentence.line, claim.block) in added)
     for claim in filter(_is_verdict, islice(claims, _MOST_CLAIMS)):
         attempts = [a for a in _about(claim, history) if not _is_aside(a, claim)]
         if evidence := _against(claim, attempts, lesson, history):
@@ -68,10 +73,11 @@ def find(lesson: Lesson, history: History) -> Iterator[Fault]:
 
 def _narrow_claims(lesson: Lesson) -> Iterator[Claim]:
     """Those that `negative-claim` passes over, and that a conversation can still refute."""
-    for block in dict.fromkeys(line.block for line in lesson.statements):
-        text = plain(block.text[:1000])
-        for wording in _WORDINGS:
-            if match := wording.phrases.search(text):
+    prose = prose_of(lesson.skill)
+    for wording in _WORDINGS:
+        cued = (block for block, _, _ in prose.find(wording.cues) if block.kind != "code")
+        for block in dict.fromkeys((*cued, *prose.chinese)):
+            if match := wording.phrases.search(plain(block.text[:1000])):
                 yield Claim(block, wording, *match.span())
 
 
@@ -81,7 +87,8 @@ def _is_verdict(claim: Claim) -> bool:
     rest = plain(claim.block.text[claim.sentence.start : claim.end + 250])
     if claim.quoted or signs.SUPPOSED.search(before) or signs.REPORTED.search(before):
         return False
-    if wordings.BOUNDED.search(before):
+    is_history = wordings.AT_FIRST.search(plain(claim.sentence.text)) and not _gives_up(claim)
+    if is_history or wordings.BOUNDED.search(before):
         return False
     if signs.HEDGE.search(before[-40:]) or signs.SYMPTOM_LABEL.opens(before):
         return False
@@ -117,7 +124,7 @@ def _about(claim: Claim, history: History) -> list[Attempt]:
         if found or code:
             return found
     is_tool = sort_of(subject) >= Sort.TOOL or _gives_up(claim)
-    if not is_tool and len(subject.split()) > 2:
+    if not is_tool and claim.kind is not Kind.FAULT and len(subject.split()) > 2:
         return []
     ideas = _names(subject) or _names(_CLAUSE_END.split(claim.after)[0]) or _names(claim.before)
     failures = history.failures
@@ -206,8 +213,13 @@ def _against(
     if scope and not asked:
         return None
     remarks = [r for r in history.remarks_in(failures[0].position, last.position + 12) if r.by_user]
-    if any(wordings.LASTING.search(remark.opening) for remark in remarks):
-        return None
+    names = _names(claim.subject)
+    if any(
+        wordings.LASTING.search(remark.opening)
+        or any(clause.denies and names and names <= clause.ideas for clause in remark.clauses)
+        for remark in remarks
+    ):
+        return None  # the user says so too
     for remark in remarks:
         if remark.position > final.position and wordings.WORKS_AGAIN.search(remark.opening):
             return Reason.WORKED, remark.position, remark.prose
@@ -236,7 +248,7 @@ def _improved(
     """A poor result is no error. It shows in a second try with more options, which ends the job."""
     for first, last in pairwise(attempts[-2:]) if claim.kind is not Kind.BAN else ():
         added = set(last.words) - set(first.words)
-        is_more = added and set(first.words) <= set(last.words) and added.isdisjoint(lesson.names)
+        is_more = added and set(first.words) <= set(last.words) and not lesson.knows(added)
         is_the_end = not history.attempts_in(last.position, last.position + 3)
         is_meant = _gives_up(claim) or _scope(claim) & history.occasion(last)
         if is_more and is_the_end and is_meant and first.result.output != last.result.output:
@@ -269,12 +281,12 @@ def _is_same_case(
     # A skill that gives the form that worked is about the form that did not.
     remedy = set(success.words).difference(*(failure.words for failure in failures))
     forms = (code for line in lesson.lines for code in line.code if code in success.text)
-    if lesson.names & remedy or any(code not in failures[-1].text for code in forms):
+    if lesson.knows(remedy) or any(code not in failures[-1].text for code in forms):
         return False
     is_retry = any(all(word in success.text for word in failure.words) for failure in failures)
     # Or the job was done on the same files, and the verdict is not about what had to go.
     gone = {word for word in failures[-1].words if word not in success.text}
-    is_done = was_asked and not any("." in word or ideas_of(word) & scope for word in gone)
+    is_done = was_asked and not any("." in w or w[0] == "-" or ideas_of(w) & scope for w in gone)
     return is_retry or is_done or scope <= success.ideas
 
 

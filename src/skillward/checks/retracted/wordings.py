@@ -22,12 +22,14 @@ OBJECTION = Phrases(
 )
 STATEMENT = Phrases(
     r"""^\W*(\w+\W+)?(it | that | this | those | they | my | the | everything | you)
-    | we | our | here | this \w+ | is | are | \w+'(s | re) | goes | only | i (\w+ )?(like | prefer | want)""",
+    | we | ours? | here | this \w+ | is | are | \w+'(s | re) | goes | only | i (\w+ )?(like
+    | prefer | want)""",
     "是 | 要求 | 公司 | 现在 | 已经 | 我们 | 只 | 都 | 了[，。]",
 )
 REQUEST = Phrases(
     r"""^\W*(and | also | now | next | then | what | how | which | when | where | who | can | could
-    | show | check | list | find | get | tell | give | send | run | make | add | keep | go ahead)""",
+    | show | check | list | find | get | tell | give | send | run | make | add | keep
+    | go ahead)""",
     r"^\s*(再 | 然后 | 接着 | 帮我 | 看看 | 看下 | 查)",
 )
 ORDER = Phrases(
@@ -58,16 +60,18 @@ SECOND_THOUGHT = Phrases(
     | safer | (another | a different) (\w+ )?(way | approach) | misse[sd] | garbled | mangled
     | (that | this | it) (\w+ )?(only | also | dropped | lost | broke | counts | counted | includes)
     | (that's | that is | those are | that was) (\w+ ){1,5}not | still | too \w+ | final
-    | (?<=\.\s)(using | trying) an? | ^wait | ^hmm+ | skew\w* | twice | double.count\w* | duplicates | false positives""",
-    """错了 | 有误 | 不对 | 更正 | 纠正 | 其实 | 实际上 | 原来 | 真正的 | 改[用成为]
+    | (?<=\.\s)(using | trying) an? | (moving | going) (over )?to `?\w+\W*$
+    | ^wait | ^hmm+ | skew\w* | twice | double.count\w* | duplicates | false positives""",
+    r"""错了 | 有误 | 不对 | 更正 | 纠正 | 其实 | 实际上 | 原来 | 真正的 | 改[用成为]
     | 换[用成一个种] | 没有?生效 | 没有?效果 | 误判 | 不是 | 不准 | 不行 | 漏[了掉] | 丢了
-    | 乱码 | 也.{1,6}了 | 重复 | 重写 | 仍然 | 最终 | 被忽略""",
+    | 乱码 | 太[差慢大小多少] | 换\s?[`a-z] | 也.{1,6}了 | 重复 | 重写 | 仍然 | 最终 | 被忽略""",
 )
 POINTING_BACK = Phrases(
     r"""(that | this | it)('s | is | was)( \w+)? (wrong | incorrect | not (right | true | it | so)
     | out of date | outdated | old | backwards | changed) | (that | this) (changed | used to)
     | ^\W*(no | nope | wrong) | not any\s?more | other way a?round | i was wrong | scratch that
-    | (real | actual | root) (cause | reason | culprit) | red herring | impossible | can't be right""",
+    | (real | actual | root) (cause | reason | culprit) | red herring | impossible
+    | can't be right""",
     "怎么可能 | 不可能 | 不对 | 错了 | 有误 | 反了 | 早就 | 以前的 | 真正的?原因",
 )
 RETORT = Phrases(
@@ -75,6 +79,7 @@ RETORT = Phrases(
 )
 NO_SUBJECT = Phrases(
     marks=r"""[\s,.!—-]*((actually | but | and)\s)?(it | they | that | those | he | she | we)\b
+    | (ours | mine)\b
     | [\s，。！]*(它 | 那 | 应该 | 其实 | 实际 | 现在 | 已经 | 是 | 得 | 要 | \d)"""
 )
 CONCESSION = Phrases(
@@ -88,7 +93,8 @@ NEED = Phrases(
     "必须 | 一律 | 一定要 | 要加 | 得加 | 漏 | 忘了 | 少了 | 不加 | 否则 | 每次",
 )
 NEXT_TASK = Phrases(
-    r"""as well | too(?=\W*$) | another(?! (way | approach)) | a second | separate(ly)? | the other \w+ is
+    r"""as well | too(?=\W*$) | another(?! (way | approach)) | a second | separate(ly)?
+    | the other \w+ is
     | the same for | same thing | ^\W*(thanks | great | perfect | good | nice)\W+(now | next)""",
     "再(来 | 做 | 写 | 帮我 | 给我) | 另外(再 | 写 | 做) | 顺便 | 也(来 | 做 | 帮)",
 )
@@ -158,12 +164,13 @@ GONE_AFTER = Phrases(
 ADVICE_BEFORE = Phrases(
     r"""((re-?)?run | use | call | pass | add | execute | read | open | edit | set | keep | with
     | via | stick to | (?<=\w\s)(using | running | calling))( the)?\s*[:`]*\s*$""",
-    r"(使用 | 运行 | 执行 | 调用 | 加上 | 用)[\s:：`]*$",
+    r"(使用 | 运行 | 执行 | 调用 | 加上? | 带上 | 用)[\s:：`]*$",
 )
 NEGATION = Phrases(
     r"""(\w+n't | not | never)(?! (forget | skip | omit | only)) | no(?!-) | cannot | nor | neither
     | avoid | instead of | rather than | unlike""",
-    "不(?![同断过仅管足]|要忘) | 没 | (?<![分区特识级类])别 | 勿 | 禁止 | 避免 | 而非 | 并非 | 无法",
+    """不(?![同断过仅管足]|要忘) | 没 | (?<![分区特识级类])别 | 勿 | 禁止 | 避免 | 而非
+    | 并非 | 无法""",
 )
 BAN = Phrases(
     r"^\W*(please )?(never | don't | do not | stop)( ever)?(?! (forget | worry | know))",
@@ -182,7 +189,7 @@ INABILITY = Phrases(
     """(is | are) (no (good | use) | unusable | useless | off the table | off.limits)
     | (rejects | refuses | fails on) (every | all | any) | no longer exists | never manages to
     | been (shut down | discontinued | retired | taken down)""",
-    "[一-鿿]{0,2}不了 | 不行 | 不能用 | 没法用 | 已经?(下线 | 关闭 | 停服)",
+    "[一-鿿]{0,2}不了 | 不行 | 不能用 | 没法用 | 有问题 | 已经?(下线 | 关闭 | 停服)",
 )
 LACK = Phrases(
     r"there('s | is | are) no(?! (way | need | such | point)) | (has | have) no | lacks",
@@ -193,13 +200,18 @@ NETWORK = Phrases("internet | network | offline", "网络 | 外网 | 联网 | �
 NO_ANSWER = Phrases(
     marks=r"refused | resolve | connect | name or service | network | time.{0,2}out | 连接 | 超时"
 )
+AT_FIRST = Phrases(
+    "was | wasn't | were | weren't | didn't | at first | initially", "最初 | 一开始 | 起初
+    | 之前 | 曾"
+)
 BOUNDED = Phrases(
     r"old(er)? | earlier | previous | plain | bare | by default | default | alone",
     "旧版 | 老版 | 默认 | 直接 | 不加 | 不带",
 )
 """Before a verdict, these leave another version or form that does work."""
 GIVING_UP = Phrases(
-    r"""(don't | do not | never) (try | bother | use | call | attempt | offer) | ask for | (ask | have | tell | hand) the user
+    r"""(don't | do not | never) (try | bother | use | call | attempt | offer) | ask for | (ask
+    | have | tell | hand) the user
     | suggest | instead | stick (to | with) | skip it | give up""",
     "只能 | 只好 | 不要再? | 别再 | 让用户 | 人工 | 放弃",
 )
@@ -280,12 +292,15 @@ NOT_THERE = Phrases(
     | is not an? | no (attribute | module | rule | matching) | cannot (import | find | access)
     | (could not | couldn't | can't | unable to) (find | open | locate) | missing script | undefined
     | deprecated | removed | no longer | 404 | 410 | did not match | doesn't have | bad option
-    | ignor(ed | ing) | not understood | syntax | be found | no \w+ (named | called)""",
+    | ignor(ed | ing) | not understood | syntax | be found 
+    | no \w+ (named | called | matches) | ^usage""",
     "未找到 | 找不到 | 不存在 | 没有那个 | 无法识别 | 无效 | 未知 | 不支持 | 已忽略",
 )
 ERROR_PAGE = Phrases(
-    r"""^\W*((heading | title | error | http\S*)\W+)?(40[1348] | 410 | 429 | 50[0234])(?=\W*$ | \W+(not
-    | unauth | forbid | page | this | gone | too | bad | service | gateway | internal | sched | error | [^\x00-~]))\w*
+    r"""^\W*((heading | title | error | http\S*)\W+)?(40[1348] | 410 | 429
+    | 50[0234])(?=\W*$ | \W+(not
+    | unauth | forbid | page | this | gone | too | bad | service | gateway | internal | sched
+    | error | [^\x00-~]))\w*
     | page (was )?not found | page (could not | cannot | can't) be found | too many requests
     | page (does not | doesn't) exist | (down for | under | scheduled) maintenance
     | (service | temporarily) unavailable | bad gateway | gateway time.?out | rate limit exceeded
@@ -304,7 +319,8 @@ SUGGESTION = Phrases(
     "可选 | 请使用 | 请改用",
 )
 CIRCUMSTANCE = Phrases(
-    r"""assert\w* | \d+ (\w+ ){0,2}(failed | failing | errors? | problems? | issues? | vulnerabilit\w+)
+    r"""assert\w* | \d+ (\w+ ){0,2}(failed | failing | errors? | problems? | issues?
+    | vulnerabilit\w+)
     | tests? failed | ^fail(ed)? | would reformat | conflicts? | uncommitted | local changes
     | nothing to commit | non-fast-forward | fetch first | not a git repo\w* | unauthori[sz]ed
     | authenticat\w+ | credentials? | expired | log(ged)?\s?in | 40[13] | forbidden | denied

@@ -38,7 +38,8 @@ _PASSING = r"""
   | try\ again\ (?:later|in\b|shortly) | retry[\ -](?:after|later|in\b)
   | connection\ ?(?:was\ )?(?:reset|refused|aborted|closed|error)
   | (?:network|host)\ is\ unreachable
-  | could\ not\ resolve\ (?:host|proxy) | no\ route\ to\ host | (?:failed\ to|could\ ?n[o']t)\ connect
+  | could\ not\ resolve\ (?:host|proxy) | no\ route\ to\ host
+  | (?:failed\ to|could\ ?n[o']t)\ connect
   | \be(?:timedout|connreset|connrefused|ai_again|busy)\b | socket\ hang\ up
   | hung\ up\ unexpectedly
   | err_(?:connection|network|timed|internet) | is\ starting\ up | daemon\ running\?
