@@ -201,8 +201,8 @@ NO_ANSWER = Phrases(
     marks=r"refused | resolve | connect | name or service | network | time.{0,2}out | 连接 | 超时"
 )
 AT_FIRST = Phrases(
-    "was | wasn't | were | weren't | didn't | at first | initially", "最初 | 一开始 | 起初
-    | 之前 | 曾"
+    "was | wasn't | were | weren't | didn't | at first | initially",
+    "最初 | 一开始 | 起初 | 之前 | 曾",
 )
 BOUNDED = Phrases(
     r"old(er)? | earlier | previous | plain | bare | by default | default | alone",
@@ -292,7 +292,7 @@ NOT_THERE = Phrases(
     | is not an? | no (attribute | module | rule | matching) | cannot (import | find | access)
     | (could not | couldn't | can't | unable to) (find | open | locate) | missing script | undefined
     | deprecated | removed | no longer | 404 | 410 | did not match | doesn't have | bad option
-    | ignor(ed | ing) | not understood | syntax | be found 
+    | ignor(ed | ing) | not understood | syntax | be found
     | no \w+ (named | called | matches) | ^usage""",
     "未找到 | 找不到 | 不存在 | 没有那个 | 无法识别 | 无效 | 未知 | 不支持 | 已忽略",
 )
