@@ -9,7 +9,7 @@ from skillward.routing.standing import weights
 from skillward.skills.files import list_files, tree_digest
 from skillward.store.uses import record_use
 from tests.support.cli import skillward, skillward_json
-from tests.support.skills import write_skill
+from tests.support.skills import skill_text, write_skill
 from tests.tidy.library import owned_by_agent
 
 DAY = 86400
@@ -102,23 +102,28 @@ def test_which_failures_count(agent):
     assert run(agent) == {"versions": "archive"}
 
 
+JOBS = "cron/jobs.json"
+PATH = "sh ~/.hermes/skills/failing/scripts/go.sh"
+
+
 @pytest.mark.parametrize(
-    "jobs",
+    "files",
     [
-        '{"jobs": [{"id": "j", "skills": ["failing"]}]}',
-        '{"jobs": [{"id": "j", "prompt": "Run skills/failing/scripts/go.sh"}]}',
-        "{damaged",
-        None,
+        {JOBS: '{"jobs": [{"id": "j", "skills": ["failing"]}]}'},
+        {JOBS: '{"jobs": [{"id": "j", "prompt": "Use the failing skill."}]}'},
+        {JOBS: '{"jobs": [{"id": "j", "script": "a.sh"}]}', "scripts/a.sh": PATH},
+        {JOBS: "{damaged"},
+        {"skill-bundles/all.yaml": "skills: [failing]"},
+        {"skills/caller/SKILL.md": skill_text("caller", "First load the `failing` skill.")},
+        {"skills/caller/SKILL.md": skill_text("caller"), "skills/caller/scripts/a.sh": PATH},
     ],
 )
-def test_a_skill_that_may_be_needed_is_only_marked(agent, jobs):
+def test_a_skill_that_may_be_needed_is_only_marked(agent, files):
     make(agent, "failing")
     ran(agent, "failing", 3, 2, 1)
-    if jobs:
-        (agent.home / "cron").mkdir()
-        (agent.home / "cron/jobs.json").write_text(jobs)
-    else:
-        write_skill(agent.skills, "caller", "First load the `failing` skill.")
+    for path, text in files.items():
+        (agent.home / path).parent.mkdir(exist_ok=True)
+        (agent.home / path).write_text(text)
     done = skillward_json("lifecycle", "--apply")["transitions"]
     assert [transition["action"] for transition in done] == ["spare", "stale"]
     assert (agent.skills / "failing").exists()

@@ -127,6 +127,40 @@ def test_merging_into_a_source_only_adds_to_it(agent):
     assert "platforms" not in merged.frontmatter.data
 
 
+def test_no_line_is_lost_and_only_its_own_paths_change(agent):
+    long = "Back up a Postgres database. " + "Keep the old dumps around, " * 35 + "for audits."
+    kept = [
+        "## Always\n\nDrop the old tables.",
+        "Compare https://example.org/skills/pg-recover/scripts/run.sh and `cat ci/scripts/run.sh`.",
+    ]
+    own = "`sh ${SKILL_DIR}/scripts/run.sh` or `cd ~/.hermes/skills/db/pg-recover && ls`"
+    first = {"description": long, "body": "## Never\n\nDrop the old tables."}
+    write_skill(agent.skills, "db/pg-backup", **BACKUP | first, extra="author: Ann\n")
+    body = "\n\n".join([kept[0], "## Sources", kept[1], own])
+    write_skill(agent.skills, "db/pg-recover", **RECOVER | {"body": body}, extra="author: Bo\n")
+    (note,) = skillward_json(*MERGE)["notes"]
+    assert "`author: Bo`" in note
+    merged = (agent.skills / "db/postgres/SKILL.md").read_text()
+    moved = own.replace("db/pg-recover", "db/postgres").replace("run.sh", "pg-recover-run.sh")
+    for part in (*kept, moved, "for audits."):
+        assert part in merged
+
+
+def test_a_repository_in_a_source_stops_the_merge_and_undo_brings_it_and_links_back(agent):
+    folder = agent.skills / "db/pg-recover"
+    for name in (".git", "__pycache__"):
+        (folder / name).mkdir()
+        (folder / name / "HEAD").write_text(name)
+    (folder / "scripts/latest").symlink_to("../assets/logo.bin")
+    (folder / "assets/logo.bin").chmod(0o700)
+    original = skills_on_disk(agent)
+    (gap,) = skillward_json(*MERGE, exit_code=1)["dropped"]
+    assert gap["text"].startswith(".git/")
+    skillward_json(*MERGE, "--force")
+    skillward_json("undo")
+    assert skills_on_disk(agent) == original
+
+
 def test_the_lessons_of_the_sources_end_up_in_one_block(agent):
     lessons = [Lesson(f"make {name}", "no rule", f"make {name}-all", 2) for name in ("a", "b")]
     for name, lesson in zip(("pg-backup", "pg-recover"), lessons, strict=True):
@@ -169,9 +203,12 @@ def test_wrong_merges_are_refused(agent, words, code, said):
 def test_what_cannot_follow_stops_the_merge(agent):
     write_skill(agent.skills, "fixed", "Load the pg-backup skill.", extra="pinned: true\n")
     job = {"id": "j", "prompt": "Run ~/.hermes/skills/db/pg-recover/scripts/run.sh"}
-    (agent.home / "cron/jobs.json").write_text(json.dumps({"jobs": [job]}))
+    worded = {"id": "k", "prompt": "Use the pg-backup skill."}
+    (agent.home / "cron/jobs.json").write_text(json.dumps({"jobs": [job, worded]}))
+    (agent.home / "skill-bundles").mkdir()
+    (agent.home / "skill-bundles/db.yaml").write_text("skills:\n- weather\n- pg-backup\n")
     refused = skillward_json(*MERGE, exit_code=1)
-    assert [gap["kind"] for gap in refused["dropped"]] == ["reference", "reference"]
+    assert [gap["kind"] for gap in refused["dropped"]] == ["reference"] * 4
     (agent.home / "cron/jobs.json").write_text("{")
     assert "jobs.json cannot be read" in skillward(*MERGE).stderr
 

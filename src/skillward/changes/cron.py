@@ -7,7 +7,8 @@ of jobs.json holds prompts and changes at every tick, so history neither keeps n
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from skillward.skills.provenance import read_record
 
 _FILE = "skills"
 _LOCK_SECONDS = 30
+_READ_BYTES = 1024 * 1024
 
 
 def jobs_in(hermes_home: Path | None) -> dict[Path, Mapping[str, Any]]:
@@ -32,6 +34,25 @@ def jobs_in(hermes_home: Path | None) -> dict[Path, Mapping[str, Any]]:
 def skills_of(job: Mapping[str, Any]) -> list[str]:
     """As Hermes reads them: the list, or else the single name of an older job."""
     return strings(job.get("skill") if job.get("skills") is None else job["skills"])
+
+
+def name_of(path: Path) -> str:
+    """What a person calls the job at `path`, or else its id."""
+    with suppress(SkillwardError):
+        return str(jobs_in(path.parents[2]).get(path, {}).get("name") or path.name)
+    return path.name
+
+
+def instructions(hermes_home: Path | None) -> Iterator[tuple[str, str]]:
+    """Where else a job can name a skill, with the text: its own words, its script, or a bundle."""
+    if not hermes_home:
+        return
+    for path, job in jobs_in(hermes_home).items():
+        words = [text for key in ("prompt", "workdir", "script") for text in strings(job.get(key))]
+        scripts = [_text(hermes_home / "scripts", name) for name in strings(job.get("script"))]
+        yield f"cron job '{job.get('name') or path.name}'", "\n".join([*words, *scripts])
+    for bundle in sorted(hermes_home.glob("skill-bundles/*.y*ml")):
+        yield f"bundle '{bundle.stem}'", _text(bundle.parent, bundle.name)
 
 
 def job_tree(skills: Sequence[str]) -> dict[str, File]:
@@ -52,6 +73,14 @@ def write_job(path: Path, wanted: Tree | None) -> None:
         if job := next((job for job in _jobs(record) if str(job.get("id")) == path.name), None):
             job.update(skills=skills, skill=next(iter(skills), None))
             replace_file(file.resolve(), json.dumps(record, indent=2).encode())
+
+
+def _text(folder: Path, name: str) -> str:
+    with suppress(OSError, ValueError, RuntimeError):
+        if (file := folder / Path(name).expanduser()).is_file():
+            with file.open("rb") as stream:
+                return stream.read(_READ_BYTES).decode("utf-8-sig", "replace")
+    return ""
 
 
 def _read(file: Path) -> dict[str, Any]:

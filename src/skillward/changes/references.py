@@ -20,6 +20,9 @@ _LISTS = re.compile(
     r"^[ \t]*(?:related[_-])?skills:(?:\s*\[[^\]]*\]|[^\n]*(?:\n[ \t]*- [^\n]*)*)", re.MULTILINE
 )
 _REPEATS = r"""(?:,\s*|\r?\n[ \t]*- )["']?{0}["']?(?=[ \t]*(?:[,\]\r\n]|\Z))"""
+_WEB = r"(?P<url>https?://[^\s<>`\"')\]]*)"
+# What stands for a skill's own folder: `./`, `${SKILL_DIR}/`, `{baseDir}/`, `/path/to/skill/`.
+_OWN_FOLDER = re.compile(r"\.?|.*[$%}>].*|.*skill(?:[_-]?(?:dir|root|path))?", re.IGNORECASE)
 _ABOUT_SKILLS = re.compile(r"skill|技能|\bsee\b|\brelated\b", re.IGNORECASE)
 
 
@@ -50,12 +53,22 @@ class Move:
 
     def with_new_paths(self, text: str) -> str:
         """The source's own text, naming its files where they will be."""
-        for old, new in self.files.items():
-            text = new.join(re.split(rf"(?<![\w-]){re.escape(old)}(?![\w-]|\.\w)", text))
-        return text
+        if not self.files:
+            return text
 
-    def names_its_folder(self, text: str) -> bool:
-        return bool(self._path.search(text))
+        def moved(found: re.Match[str]) -> str:
+            before = found["before"] or ""
+            folder = before.removesuffix("/").rpartition("/")[2]
+            is_own = folder == self.source.name or _OWN_FOLDER.fullmatch(folder)
+            return before + self.files[found["path"]] if found["path"] and is_own else found[0]
+
+        paths = "|".join(map(re.escape, sorted(self.files, key=len, reverse=True)))
+        start = r"(?<![\w./~$%{}-])(?P<before>[\w./~$%{}>-]{0,300}/)?"
+        return re.sub(rf"{_WEB}|{start}(?P<path>{paths})(?![\w-]|\.\w)", moved, text)
+
+    def is_named_in(self, text: str) -> bool:
+        """Whether `text` has its name as a word, whatever that may mean there."""
+        return bool(re.search(self._names, text, re.IGNORECASE))
 
     @cached_property
     def _names(self) -> str:
@@ -77,14 +90,19 @@ class Move:
     def _path(self) -> re.Pattern[str]:
         category, name = re.escape(self.source.parent.name), re.escape(self.source.name)
         return re.compile(
-            rf"(?P<start>(?:\.\./){{1,9}}|\bskills/)(?:{category}/)?{name}/(?P<file>[\w./-]*\w)?"
+            rf"{_WEB}|(?P<start>(?:\.\./){{1,9}}|\bskills/)"
+            rf"(?P<folder>(?:(?:[\w-]+/){{0,4}}{category}/)?{name})(?![\w-]|\.\w)"
+            r"(?:(?P<slash>/)(?P<file>[\w./-]*\w)?)?"
         )
 
     def _new_path(self, found: re.Match[str], place: Path) -> str:
-        file = self.files.get(found["file"], found["file"] or "")
+        if found["url"]:
+            return found[0]
+        rest = (found["slash"] or "") + self.files.get(found["file"], found["file"] or "")
         if found["start"] != "skills/":
-            return f"{os.path.relpath(self.folder, place)}/{file}".removeprefix("./")
-        return f"skills/{self.folder.as_posix().rpartition('/skills/')[2]}/{file}"
+            return f"{os.path.relpath(self.folder, place)}{rest}".removeprefix("./") or "./"
+        root = self.source.joinpath(*[".."] * len(found["folder"].split("/")))
+        return f"skills/{os.path.relpath(self.folder, root)}{rest}"
 
     def _new_list(self, listed: str) -> str:
         key, colon, items = listed.partition(":")

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import time
 from datetime import date
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from skillward.changes.change import Author, Change, Write
-from skillward.changes.cron import jobs_in
+from skillward.changes.cron import instructions
 from skillward.changes.ledger import Ledger
 from skillward.changes.losses import dependants
+from skillward.changes.references import Move, followers
 from skillward.changes.target import Target
 from skillward.library import Library
 from skillward.skills.catalog import Entry
@@ -42,19 +43,17 @@ def failed_runs(library: Library, entry: Entry) -> int:
 
 
 def why_needed(library: Library, entry: Entry) -> str | None:
-    """Raises where the cron jobs cannot be read."""
-    jobs = jobs_in(library.profile.hermes_home).values()
-    names = {normal(entry.name), normal(entry.folder_name)}
-    users = [
-        *dependants(library, entry.folder, names),
-        *(
-            f"cron job '{job.get('name') or job.get('id')}'"
-            for job in jobs
-            if f"/{entry.folder_name}/" in f"{job.get('prompt')} {job.get('script')}"
-        ),
-        *(f"skill '{e.name}'" for e in library.catalog.entries if entry.folder in e.folder.parents),
-    ]
-    return f"{excerpt(users[0])} needs it" if users else None
+    """A doubt spares it. Raises where the cron jobs cannot be read."""
+    home, names = library.profile.hermes_home, {normal(entry.name), normal(entry.folder_name)}
+    others = [other for other in library.catalog.entries if other.path != entry.path]
+    gone = Move(entry.name, entry.folder, "", entry.folder.parent)
+    users = chain(
+        dependants(library, entry.folder, names),
+        (user for user, text in instructions(home) if gone.is_named_in(text)),
+        (f"skill '{other.name}'" for other in others if entry.folder in other.folder.parents),
+        (f"skill '{other.name}'" for other, _ in followers(others, [gone])),
+    )
+    return next((f"{excerpt(user)} needs it" for user in users), None)
 
 
 def archive(ledger: Ledger, entry: Entry, author: Author, why: str) -> Change:

@@ -13,7 +13,7 @@ from skillward.changes.sync import Sync
 from skillward.curation.archiving import archive, failed_runs, why_needed
 from skillward.curation.decline import answer, new_declines
 from skillward.errors import SkillwardError
-from skillward.library import Library, Origins
+from skillward.library import Library
 from skillward.skills.catalog import Entry
 from skillward.store.stale import Mark, stale_marks
 from skillward.text import counted, excerpt
@@ -51,14 +51,12 @@ def tidy_up(
     """One run of the lifecycle. Without `apply` it verifies, and only says what it would do."""
     library, now = ledger.library, time.time() if now is None else now
     Sync(ledger).run()
-    origins = library.origins()
-    managed = [entry for entry in library.catalog.entries if not origins.why_protected(entry)]
-    passing = {str(v.folder) for v in Verifier(library).verify(managed) if v.success}
+    passing = {str(v.folder): v.success for v in Verifier(library).verify(_managed(library))}
     with ledger.lock():
-        found = (_doubt(library, entry, entry.path in passing, now) for entry in managed)
-        doubts = {
-            doubt.entry.path: doubt for doubt in (*_idle(library, origins), *filter(None, found))
-        }
+        # Verifying takes a while, in which a skill may have been pinned.
+        managed = [entry for entry in _managed(library) if entry.path in passing]
+        found = (_doubt(library, entry, passing[entry.path], now) for entry in managed)
+        doubts = {doubt.entry.path: doubt for doubt in (*_idle(library), *filter(None, found))}
         failing = [doubt for doubt in doubts.values() if doubt.kind == "failing"]
         done = list(_archive(ledger, failing, author, apply=apply))
         archived = {each.path for each in done if each.action == "archive"}
@@ -79,6 +77,11 @@ def tidy_up(
     return done
 
 
+def _managed(library: Library) -> list[Entry]:
+    origins = library.origins()
+    return [entry for entry in library.catalog.entries if not origins.why_protected(entry)]
+
+
 def _doubt(library: Library, entry: Entry, passes: bool, now: float) -> _Doubt | None:
     settings = library.settings
     if (failures := failed_runs(library, entry)) >= settings.archive_after_failures:
@@ -97,7 +100,8 @@ def _doubt(library: Library, entry: Entry, passes: bool, now: float) -> _Doubt |
     return None
 
 
-def _idle(library: Library, origins: Origins) -> Iterator[_Doubt]:
+def _idle(library: Library) -> Iterator[_Doubt]:
+    origins = library.origins()
     for entry in library.catalog.entries:
         records = origins.provenance(entry)
         if records.usage(entry).get("state") == "stale" and not records.pinned(entry):

@@ -5,16 +5,10 @@ from __future__ import annotations
 import time
 from argparse import ArgumentParser
 
+from skillward.changes.untouchable import why_untouchable
 from skillward.commands.interface import Call, Reply
 from skillward.errors import SkillwardError
 from skillward.text import excerpt
-
-_NEVER = {
-    "pinned": "is pinned",
-    "bundled": "comes with Hermes",
-    "hub": "was installed from a hub",
-    "external": "is in an external folder",
-}
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -26,7 +20,7 @@ def run(call: Call) -> Reply:
     library.catalog.refresh()
     entries, origins = [library.catalog.get(name) for name in call.args.names], library.origins()
     for entry in entries:
-        if why := _NEVER.get(origins.why_protected(entry) or ""):
+        if why := why_untouchable(origins, entry):
             raise SkillwardError(f"'{excerpt(entry.name)}' {why}, so automation may not change it.")
     library.store.run_many(
         "INSERT INTO births (target, at, actor, adopted) VALUES (?, ?, 'user', 1) "

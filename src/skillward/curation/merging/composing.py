@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import re
-from collections.abc import Iterator, MutableMapping, Sequence
+from collections.abc import Collection, Iterator, MutableMapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
@@ -20,6 +20,7 @@ from skillward.errors import SkillwardError
 from skillward.routing.regression.prompts import stated_prompts
 from skillward.skills.files import LINKED_TEXT, SKILL_FILE
 from skillward.skills.managed import START, without_block
+from skillward.skills.secrets import redact
 from skillward.skills.skill import Skill
 from skillward.text import excerpt
 
@@ -46,6 +47,7 @@ def compose(sources: Sequence[Skill], name: str, folder: Path) -> tuple[Skill, l
     if folder != base.folder and LINKED_TEXT in files:
         files[SKILL_FILE] = files.pop(LINKED_TEXT)
     moves, body, fields = [], base.body, _fields(base)
+    present = set(_sections(base))
     for source in sources:
         own = {p: f for p, f in source.files.items() if p not in (SKILL_FILE, LINKED_TEXT)}
         taken = [p for p, file in own.items() if files.get(p, file).read() != file.read()]
@@ -55,9 +57,13 @@ def compose(sources: Sequence[Skill], name: str, folder: Path) -> tuple[Skill, l
         if source is not base:
             renamed = Skill.of(source.folder, move.with_new_paths(source.text))
             _unite(fields, _fields(renamed))
-            body += _appendix(renamed, body)
+            body += "\n" if body.endswith("\n") else "\n\n"
+            body += _appendix(renamed, present)
+            present.update(_sections(renamed))
     fields["name"], fields["description"] = name, _description(sources)
-    signposts = "".join(_signpost(source, fields["description"]) for source in sources[1:])
+    cut = [s for s in _SENTENCE_END.split(base.description) if s not in fields["description"]]
+    signposts = f"\n{' '.join(cut)}\n" if cut else ""
+    signposts += "".join(_signpost(source, fields["description"]) for source in sources[1:])
     at = _end_of_introduction(base)
     body = body[:at] + signposts + body[at:]
     _drop_own_names(fields, {name, *(source.name for source in sources)})
@@ -70,6 +76,27 @@ def compose(sources: Sequence[Skill], name: str, folder: Path) -> tuple[Skill, l
     if lessons:
         merged = Block.of(merged).holding(list(lessons.values()), (), "failure-first")
     return following(merged, [replace(m, files={}) for m in moves if m.source != folder]), moves
+
+
+def lost_fields(source: Skill, merged: Skill, moves: Sequence[Move]) -> list[str]:
+    """A note on each value in the frontmatter of `source` that `merged` does not have."""
+    kept = set(_values(merged.frontmatter.data))
+    names = {merged.name, *(move.name for move in moves)}
+    return [
+        f"'{source.name}' has `{excerpt(key)}: {excerpt(redact(value))}`, which is not kept."
+        for key, value in _values(source.frontmatter.data)
+        if key != "description" and value not in names and (key, value) not in kept
+        if not any((key, move.with_new_paths(value)) in kept for move in moves)
+    ]
+
+
+def _values(data: object, key: str = "", depth: int = 5) -> Iterator[tuple[str, str]]:
+    if isinstance(data, dict | list):
+        named = data.items() if isinstance(data, dict) else (("", item) for item in data)
+        for name, item in named if depth else ():
+            yield from _values(item, f"{key}.{name}".strip("."), depth - 1)
+    elif data is not None:
+        yield key, str(data)
 
 
 def _without_lessons(skill: Skill) -> Skill:
@@ -91,17 +118,19 @@ def _renames(source: Skill, taken: Sequence[str]) -> dict[str, str]:
     return {path: other_path(path, source) for path in taken}
 
 
-def _appendix(source: Skill, present: str) -> str:
-    """The sections of `source` that `present` lacks, under a heading of their own."""
-    known = f" {' '.join(present.split())} "
+def _appendix(source: Skill, present: Collection[tuple[str, str]]) -> str:
+    """The sections of `source`, under a heading of their own.
+
+    Only a section that is there word for word, heading and all, is left out: the same words
+    under another heading, or within other words, can mean the opposite.
+    """
     new = [
-        f"{heading}\n{text}"
+        f"{heading}\n\n{text}".strip("\n")
         for heading, text in _sections(source)
-        if not text.strip() or f" {' '.join(text.split())} " not in known
+        if not text or (heading, text) not in present
     ]
-    text = _LESSON_MARKER.sub("", "\n".join(new)).strip("\n")
-    gap = "\n" if present.endswith("\n") else "\n\n"
-    return f"{gap}## From {source.name}\n\n{source.description}\n\n{text}".rstrip() + "\n"
+    text = _LESSON_MARKER.sub("", "\n\n".join(new)).strip("\n")
+    return f"## From {source.name}\n\n{source.description}\n\n{text}".rstrip() + "\n"
 
 
 def _signpost(source: Skill, description: str) -> str:
@@ -125,11 +154,12 @@ def _sections(skill: Skill) -> Iterator[tuple[str, str]]:
     lines = skill.text.split("\n")
     found = (block.line - 1 for block in skill.document.blocks if block.kind == "heading")
     starts = [at for at in found if lines[at].startswith("#")]
-    yield "", "\n".join(lines[skill.frontmatter.lines : min(starts, default=len(lines))])
+    opening = lines[skill.frontmatter.lines : min(starts, default=len(lines))]
+    yield "", "\n".join(opening).strip("\n")
     for start, end in pairwise([*starts, len(lines)]):
         title = lines[start].lstrip("#")
         level = min(max(len(lines[start]) - len(title) + 1, 3), 6)
-        yield "#" * level + title, "\n".join(lines[start + 1 : end])
+        yield "#" * level + title, "\n".join(lines[start + 1 : end]).strip("\n")
 
 
 def _description(sources: Sequence[Skill]) -> str:

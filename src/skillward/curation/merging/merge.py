@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -15,24 +16,22 @@ from skillward.changes.references import Move, followers, following
 from skillward.changes.survival import Gap, dropped, moved_files
 from skillward.changes.target import Target
 from skillward.changes.undo import by_user
+from skillward.changes.untouchable import why_untouchable
 from skillward.checks.finding import Finding
-from skillward.curation.merging.composing import compose
+from skillward.curation.merging.composing import compose, lost_fields
 from skillward.errors import SkillwardError, UsageError
 from skillward.library import Library
 from skillward.routing.regression import RouteCheck
 from skillward.skills.catalog import Entry
+from skillward.skills.files import is_tool_output, list_files
 from skillward.skills.names import is_writable_name, normal
 from skillward.skills.skill import Skill
 from skillward.text import excerpt
 from skillward.verify.verifier import Verifier
 
 ACTION = "merge"
-_UNTOUCHABLE = {
-    "pinned": "is pinned",
-    "bundled": "comes with Hermes",
-    "hub": "was installed from a hub",
-    "external": "is in an external folder",
-}
+_MAY_MEAN = "The {} has the word '{}'. It may mean something else, and stays."
+_CACHE = re.compile(r"__pycache__|_cache$")
 
 
 @dataclass
@@ -72,6 +71,12 @@ def plan_merge(library: Library, names: Sequence[str], into: str) -> Merge:
     merge = Merge(merged, [move for move in moves if move.source != merged.folder])
     origins = library.origins()
     merge.is_agents = not target and all(origins.of(entry) == "agent" for entry in entries)
+    if target and not origins.why_protected(target):
+        merge.notes += [
+            f"'{entry.name}' is yours, but automation may change '{target.name}' unless you pin it."
+            for entry in entries
+            if origins.why_protected(entry)
+        ]
     _prove(library, merge, sources, before)
     note = f"{', '.join(source.name for source in sources)} into {merged.name}"
     # In this order, nothing ever points at a skill that is not there.
@@ -101,7 +106,7 @@ def _sources(library: Library, names: Sequence[str], target: Entry | None) -> li
         )
     origins = library.origins()
     for entry in filter(None, [*entries, target]):
-        why = _UNTOUCHABLE.get(origins.why_protected(entry) or "")
+        why = why_untouchable(origins, entry)
         if any(entry.folder in other.folder.parents for other in library.catalog.entries):
             why = why or "has another skill in its folder"
         if why:
@@ -131,6 +136,8 @@ def _prove(library: Library, merge: Merge, sources: Sequence[Skill], before: Ski
     leaving = [move.name for move in merge.moves]
     for source in sources:
         merge.gaps += dropped(source, merged, merge.moves)
+        merge.gaps += _left_behind(source, merged)
+        merge.notes += lost_fields(source, merged, merge.moves)
         merge.gaps += prompt_gaps(source.name, routes.not_following(source, merged, leaving))
 
     def findings(skill: Skill) -> Sequence[Finding]:
@@ -142,16 +149,26 @@ def _prove(library: Library, merge: Merge, sources: Sequence[Skill], before: Ski
     merge.findings += routes.check(before, merged, leaving).findings
 
 
+def _left_behind(source: Skill, merged: Skill) -> list[Gap]:
+    """Folders such as `.git` and `.venv` are no part of a skill, but they go with its folder."""
+    if source.folder == merged.folder or source.folder.is_symlink():
+        return []
+    return [
+        Gap("file", source.name, f"{excerpt(path)}/ is not carried over")
+        for path, file in list_files(source.folder, whole=True).items()
+        if file.is_folder and is_tool_output(path) and not is_tool_output(os.path.dirname(path))
+        if not _CACHE.search(path)
+    ]
+
+
 def _skills_follow(library: Library, merge: Merge, note: str) -> Iterator[Write]:
     involved = {merge.merged.folder, *(move.source for move in merge.moves)}
     others = [entry for entry in library.catalog.entries if entry.folder not in involved]
-    origins, seen = (
-        library.origins(),
-        [e.name for e in library.catalog.entries if e.folder in involved],
-    )
+    origins = library.origins()
+    seen = [entry.name for entry in library.catalog.entries if entry.folder in involved]
     for entry, _ in followers(others, merge.moves):
         seen.append(entry.name)
-        if why := _UNTOUCHABLE.get(origins.why_protected(entry) or ""):
+        if why := why_untouchable(origins, entry):
             text = f"skill '{excerpt(entry.name, 64)}' points at a source, and {why}"
             merge.gaps.append(Gap("reference", entry.name, text))
         else:
@@ -160,7 +177,7 @@ def _skills_follow(library: Library, merge: Merge, note: str) -> Iterator[Write]
             yield Write(Target("skill", entry.folder), ACTION, tree, note=note)
     for move in merge.moves:
         merge.notes += [
-            f"The {user} has the word '{move.name}'. It may mean something else, and stays."
+            _MAY_MEAN.format(user, move.name)
             for user in dependants(library, move.source, {normal(move.name)})
             if user.startswith("skill") and user not in (f"skill '{name}'" for name in seen)
         ]
@@ -175,8 +192,9 @@ def _jobs_follow(library: Library, merge: Merge, note: str) -> Iterator[Write]:
             wanted = (merge.merged.name if normal(name) in gone else name for name in skills)
             tree = cron.job_tree(list(dict.fromkeys(wanted)))
             yield Write(Target("cron", path), ACTION, tree, note=note)
-        merge.gaps += [
-            Gap("reference", move.name, f"{excerpt(label)} names a file in its folder")
-            for move in merge.moves
-            if move.names_its_folder(f"{job.get('prompt')} {job.get('script')}")
-        ]
+    for user, text in cron.instructions(library.profile.hermes_home):
+        for move in merge.moves:
+            if move.followed(text, move.source) != text:
+                merge.gaps.append(Gap("reference", move.name, f"{excerpt(user)} points at it"))
+            elif move.is_named_in(text):
+                merge.notes.append(_MAY_MEAN.format(user, move.name))
