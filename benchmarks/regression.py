@@ -84,7 +84,12 @@ def write_history(home, queries):
         db.execute(
             "CREATE TABLE messages (id INTEGER PRIMARY KEY, session_id, role, content, tool_calls)"
         )
+        db.execute(
+            "CREATE TABLE sessions (id, source, user_id, chat_id, chat_type, parent_session_id)"
+        )
         for query in queries:
+            session = query["id"], query.get("via", "cli"), query.get("user"), query.get("chat")
+            db.execute("INSERT INTO sessions VALUES (?, ?, ?, NULL, ?, NULL)", session)
             arguments = json.dumps({"name": query["skills"][0]})
             calls = json.dumps([{"function": {"name": "skill_view", "arguments": arguments}}])
             rows = [

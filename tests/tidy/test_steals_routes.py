@@ -94,6 +94,42 @@ def test_a_past_prompt_is_shown_and_never_stored(agent, mode):
     assert [path for path in kept if b"zanzibar" in path.read_bytes()] == []
 
 
+@pytest.mark.parametrize(
+    ("sessions", "is_quoted"),
+    [
+        ([("telegram", "ann", "dm"), ("telegram", "ann", "dm")], True),
+        ([("telegram", "ann", "dm"), ("telegram", "bo", "dm")], False),
+        ([("telegram", "ann", "dm"), ("cli", None, None)], False),
+        ([("telegram", "ann", "group")], False),
+        ([("api_server", None, None)], False),
+    ],
+)
+def test_a_prompt_that_may_be_another_persons_is_only_counted(agent, sessions, is_quoted):
+    asked = {"prompt": "snapshot the zanzibar Postgres database to a dump", "skills": ["pg-backup"]}
+    keys = ("via", "user", "chat")
+    write_history(
+        agent.home,
+        [asked | dict(zip(keys, s, strict=True), id=str(n)) for n, s in enumerate(sessions)],
+    )
+    outcome = create(agent, "snapshots", description="Snapshot a Postgres database to a dump.")
+    assert messages(outcome)
+    assert ("zanzibar" in repr(outcome)) == is_quoted
+
+
+def test_copied_cases_are_a_theft_even_where_their_skill_still_ranks_first(agent):
+    description = f"Tell the time in any city. {BACKUP['description']}"
+    assert "`pg-backup`" in messages(create(agent, "clock", description=description))[0]
+
+
+def test_a_short_skill_may_gain_pitfalls_in_words_that_it_did_not_have(agent):
+    pitfalls = (
+        "\n## Pitfalls\nThe replica cancels long queries, so connect to the primary. Roles and "
+        "tablespaces are left out; export them apart. Client and server versions must match, "
+        "or it aborts with a mismatch error."
+    )
+    assert not messages(edit(agent, BACKUP["body"] + pitfalls))
+
+
 def test_a_damaged_history_leaves_the_examples(agent):
     (agent.home / "state.db").write_text("not a database, however long it is looked at")
     assert messages(create(agent, "extract-tables", description=THIEF))

@@ -10,7 +10,7 @@ from skillward.checks.finding import Finding
 from skillward.library import Library
 from skillward.routing.regression.edit import Edit
 from skillward.routing.regression.known import Known
-from skillward.routing.regression.prompts import Prompt, stated_prompts
+from skillward.routing.regression.prompts import Prompt, is_one_persons, stated_prompts
 from skillward.routing.regression.replay import SURE, Replay, as_request, score
 from skillward.skills.skill import Skill
 from skillward.text import excerpt
@@ -59,6 +59,9 @@ class RouteCheck:
             if lost := replay.lost():
                 finding = steals_routes.loses(after, len(lost), _public(lost))
                 result.add(finding, lost, "that the skill would lose")
+        home = self.known.library.profile.hermes_home
+        if result.private and not (home and is_one_persons(home / "state.db")):
+            result.private.clear()
         return result
 
     def not_following(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -21,6 +22,19 @@ _LARGE_SHARE = 0.5
 _FEWEST_TERMS = 16  # fewer say too little to have a topic
 _ANCHORED = 0.07
 _FOREIGN = 0.1
+# A skill with fewer distinct terms lacks most words of its own topic, too.
+_WORDY_SKILL = 150
+_LIST_ITEM = re.compile(r"(?:[-*+]|\d+[.)])\s")
+_PARTS = frozenset(
+    terms(
+        "pitfalls gotchas caveats warnings notes tips troubleshooting issues problems errors "
+        "failures causes fixes lessons limitations limits examples usage steps procedure workflow "
+        "options setup installation prerequisites requirements configuration authentication "
+        "verification checklist validation output format style conventions rules practices "
+        "safety security performance cleanup rollback references FAQ"
+    )
+)
+"""Words of the headings that any skill may have."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +76,16 @@ class Edit:
 
     def is_foreign(self) -> bool:
         """Whether hardly a word of the addition is anywhere in the skill."""
-        return self._share_in(terms(self.before.text[:_SKILL_CHARS])) < _FOREIGN
+        known = set(terms(self.before.text[:_SKILL_CHARS]))
+        is_telling = len(known) >= _WORDY_SKILL or not self._continues()
+        return is_telling and self._share_in(known) < _FOREIGN
+
+    def _continues(self) -> bool:
+        """Whether it goes on with a list, or is under a heading that names no topic of its own."""
+        line, opening = next(iter(self.added.items()))
+        headings = (b for b in self.after.document.blocks if b.kind == "heading" and b.line <= line)
+        title = ["", *(heading.text for heading in headings)][-1]
+        return bool(_LIST_ITEM.match(opening) or _PARTS.intersection(terms(title)))
 
     @cached_property
     def _weights(self) -> dict[str, float]:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+import sqlite3
 from collections import defaultdict
 from collections.abc import Collection
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +23,13 @@ _PER_SKILL = 24
 _PROMPT_CHARS = 600
 _OPENING_CHARS = 3000
 _FEWEST_TERMS = 3
+# A terminal has neither user nor chat. A subagent's or a cron job's prompt is no person's.
+_AUDIENCES = """
+SELECT count(DISTINCT CASE WHEN coalesce(user_id, chat_id) IS NULL THEN ''
+                           ELSE source || ' ' || coalesce(user_id, chat_id) END),
+       total(coalesce(chat_type, 'dm') != 'dm' OR source IN ('api_server', 'webhook'))
+FROM sessions WHERE parent_session_id IS NULL AND source != 'cron'
+"""
 
 
 class Prompt(NamedTuple):
@@ -73,6 +82,16 @@ def past_prompts(database: Path) -> dict[str, list[Prompt]]:
             for name in wanting:
                 found[name].append(prompt)
     return dict(found)
+
+
+def is_one_persons(database: Path) -> bool:
+    """Whether Hermes's history shows that whoever reads a reply also wrote every past prompt."""
+    try:
+        with closing(sqlite3.connect(f"{database.absolute().as_uri()}?mode=ro", uri=True)) as db:
+            people, shared = db.execute(_AUDIENCES).fetchone()
+    except sqlite3.Error:
+        return False
+    return people <= 1 and not shared
 
 
 def _prompt(text: str, loaded: frozenset[str] = frozenset(), *, is_example: bool = True) -> Prompt:

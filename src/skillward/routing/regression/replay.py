@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from skillward.routing.ranking import Ranking
 from skillward.routing.ranking.words import terms
@@ -25,6 +25,7 @@ _REQUEST_CHARS = 1500
 _CLAIMED = 0.3
 _MARGIN = 1.05
 _TELLING_SHARE = 1 / 3
+_CLEAR_LEAD = 1.5
 
 
 class Replay:
@@ -35,6 +36,8 @@ class Replay:
         self._gone = {*leaving, after.name, (before or after).name}
         self._draft = known.ranker.assuming({**dict.fromkeys(self._gone), after.name: after})
         self._stated = stated_prompts(before) if before else []
+        old = {prompt.terms for prompt in self._stated}
+        self._fresh = [prompt for prompt in stated_prompts(after) if prompt.terms not in old]
 
     def owner(self, prompt: Prompt) -> str | None:
         """The skill that has it now on its merits, and not because the prompt names it."""
@@ -52,22 +55,24 @@ class Replay:
         return best.name if best else None
 
     def taken(self) -> dict[str, list[Prompt]]:
-        """By the skill that has them now."""
-        name, taken, owners = self._after.name, defaultdict(list), {}
+        """By the skill that has them now.
+
+        Cases that are copied word for word count even where this ranker would hold out: a model
+        that chooses by descriptions could no longer tell the two skills apart.
+        """
+        won: defaultdict[str, list[Prompt]] = defaultdict(list)
+        copied: defaultdict[str, list[Prompt]] = defaultdict(list)
+        owners, says = {}, _in_order(prompt.text for prompt in self._fresh)
         for entry, prompt in self._at_risk():
-            then = self._draft.rank(prompt.text, include=[entry.name])
-            best = then.best()
-            wins = best and best.name == name and best.score > _MARGIN * score(then, entry.name)
-            if wins and self.owner(prompt) == entry.name:
-                taken[entry.name].append(prompt)
-                owners[entry.name] = entry
+            owners[entry.name] = entry
+            if _in_order([prompt.text]) in says and self._is_plainly_for(entry, prompt):
+                copied[entry.name].append(prompt)
+            if len(copied[entry.name]) < 2 and self._wins(prompt, entry):
+                won[entry.name].append(prompt)
+        taken = {n: p for n, p in won.items() if _is_telling(p, self._known.prompts(owners[n]))}
+        taken |= {n: list(dict.fromkeys(won[n] + p)) for n, p in copied.items() if len(p) > 1}
         hidden = self._known.library.hidden() if taken else {}
-        return {
-            owner: prompts
-            for owner, prompts in taken.items()
-            if owners[owner].path not in hidden
-            and _is_telling(prompts, self._known.prompts(owners[owner]))
-        }
+        return {name: found for name, found in taken.items() if owners[name].path not in hidden}
 
     def lost(self) -> list[Prompt]:
         if not (before := self._before) or Edit(before, self._after).only_adds():
@@ -83,11 +88,23 @@ class Replay:
         ]
         return lost if _is_telling(lost, own) else []
 
+    def _wins(self, prompt: Prompt, entry: Entry) -> bool:
+        then = self._draft.rank(prompt.text, include=[entry.name])
+        best = then.best()
+        wins = best and best.name == self._after.name
+        ahead = wins and score(then, self._after.name) > _MARGIN * score(then, entry.name)
+        return bool(ahead) and self.owner(prompt) == entry.name
+
+    def _is_plainly_for(self, entry: Entry, prompt: Prompt) -> bool:
+        """A sentence that a family of skills shares is nobody's."""
+        now = self._known.ranker.rank(prompt.text, mode="deterministic", include=[entry.name])
+        rival = next((c.score for c in now.candidates if c.name != entry.name), 0)
+        return score(now, entry.name) > _CLEAR_LEAD * rival
+
     def _at_risk(self) -> list[tuple[Entry, Prompt]]:
         """Other skills' prompts: those of which the write says most."""
         before, after, known = self._before, self._after, self._known
-        old = {prompt.terms for prompt in self._stated}
-        fresh = " ".join(p.text for p in stated_prompts(after) if p.terms not in old)
+        fresh = " ".join(prompt.text for prompt in self._fresh)
         fresh += f" {Edit(before, after).addition if before else after.name}"
         claimed = set(terms(fresh))
         candidates = self._draft.rank(as_request(fresh)).candidates
@@ -112,6 +129,10 @@ def as_request(text: str) -> str:
 def score(ranking: Ranking, name: str) -> float:
     candidate = ranking.find(name)
     return candidate.score if candidate else 0.0
+
+
+def _in_order(texts: Iterable[str]) -> str:
+    return "|".join(f" {' '.join(terms(text))} " for text in texts)
 
 
 def _is_telling(moved: Sequence[Prompt], known: Sequence[Prompt]) -> bool:
