@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from skillward.changes.change import Author, Change, Write
 from skillward.changes.gate import Draft, judge
 from skillward.changes.ledger import Ledger
+from skillward.curation.evidence.events import of_skill
 from skillward.curation.lessons.block import Block
 from skillward.curation.lessons.lesson import Experience, Lesson
 from skillward.curation.lessons.variants import HARD_CAP, Summary, best_layout
@@ -86,6 +87,12 @@ def revise(
     kept = ranked[:MAX_LESSONS]
     has_secret = any(map(find_secrets, block.texts.values()))
     return Revision(block, kept, [new for new in added if new in kept], retired, has_secret)
+
+
+def known_fix(library: Library, name: str, since: float) -> Lesson | None:
+    """A fix that has worked `since`, even once, and still holds: the skill can be mended."""
+    fixes = Experience(of_skill(library, name)).lessons(1, {})
+    return next((fix for fix in fixes if fix.last_seen >= since), None)
 
 
 def remember(library: Library, skill: Skill, lessons: Sequence[Lesson], change: int | None) -> None:
