@@ -59,6 +59,7 @@ def outside_edit(home):
 def cases(home):
     header = f"*** Begin Patch\n*** Update File: {home}/skills/v4a/SKILL.md"
     v4a = f"{header}\n@@\n-name: v4a\n+oops\n*** End Patch"
+    removal = f"*** Begin Patch\n*** Delete File: {home}/skills/w/SKILL.md\n*** End Patch"
     nested = f"from hermes_tools import write_file\nwrite_file('{home}/skills/q/SKILL.md', 'plan')"
     return {
         "failed edit, delete": Case(["a"], [[failed_edit("a"), delete("a")]]),
@@ -104,6 +105,18 @@ def cases(home):
             ["l"], [[call("patch", path=skill_file("l"), old_string="name: l", new_string="oops")]]
         ),
         "patch tool, whole patch": Case(["v4a"], [[call("patch", mode="patch", patch=v4a)]]),
+        "patch tool deletes SKILL.md": Case(["w"], [[call("patch", mode="patch", patch=removal)]]),
+        "another write hides a failed one": Case(
+            ["x1"],
+            [
+                [
+                    manage("patch", "x", old_string="@@@", new_string="From x1."),
+                    manage("write_file", "x", file_path="references/more.md", file_content="More."),
+                    delete("x1", absorbed_into="x"),
+                ]
+            ],
+            ["x"],
+        ),
         "parallel writes": Case(
             ["m1", "m2"],
             [[call("write_file", path=skill_file(name), content=PLAN) for name in ("m1", "m2")]],
@@ -253,7 +266,8 @@ def test_the_broken_version_is_in_history(guarded):
 def test_the_receipt_tells_the_truth_whatever_the_model_says(guarded):
     receipt = guarded.run.stdout.rpartition("Nothing to merge.")[2]
     assert "5 removed (h1, unwanted, mended, anew, MEMORY.md); " in receipt
-    assert "1 changed (mended); 1 created (anew)" in receipt
+    assert "2 changed (x, mended)" in receipt
+    assert "1 created (anew)" in receipt
     assert "refused" in receipt
     assert "put back" in receipt
 

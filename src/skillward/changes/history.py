@@ -10,6 +10,7 @@ from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from skillward.changes import cron
 from skillward.changes.change import UNKNOWN, Author, Change, Write, stored
 from skillward.changes.sightings import carry_sightings
 from skillward.changes.target import Target
@@ -77,6 +78,7 @@ class History:
         with store.transaction():
             head = store.row("SELECT name, description, live FROM heads WHERE target = ?", key)
             name = skill.name if skill else head["name"] if head else target.path.name
+            name = cron.name_of(target.path) if target.kind == "cron" else name
             after = self.save(write.tree, like=before)
             change = store.insert(
                 "changes",

@@ -100,7 +100,7 @@ def _file_steps(library: Library, tool: str, args: Args, call: str, task_id: str
     else:  # only Hermes can apply this format, so its result is judged afterwards
         patch = _text(args, "patch")
         wanted = [
-            (path.strip(), "remove_file" if verb == "Delete" else "patch", patch, None)
+            (path.strip(), "remove_file" if _ends_skill(verb, path) else "patch", patch, None)
             for verb, paths in _PATCHED_FILE.findall(patch)
             for path in paths.split("->")
         ]
@@ -111,6 +111,10 @@ def _file_steps(library: Library, tool: str, args: Args, call: str, task_id: str
             step = Step(call, target.kind, action, target.path.name, target, file, text)
             steps.append(replace(step, patcher=patcher))
     return steps
+
+
+def _ends_skill(verb: str, path: str) -> bool:
+    return verb == "Delete" and os.path.basename(path.strip()) == SKILL_FILE
 
 
 def find_file(library: Library, path: str, task_id: str) -> tuple[Target, str] | None:
