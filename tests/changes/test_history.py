@@ -6,7 +6,7 @@ import stat
 
 import pytest
 
-from skillward.curation import manifests
+from skillward.curation import drills, manifests
 from skillward.skills.skill import Skill
 from skillward.store import notices
 from tests.support.agent import Agent, on_disk
@@ -155,7 +155,8 @@ def test_forget_reaches_what_quotes_the_skill(agent):
     agent.do(manage("create", "demo", content=text))
     leaky = Skill.load(agent.skills / "demo")
     root = manifests.default_root(agent.library)
-    manifests.back_up(root, leaky, leaky, "SKILL.md")
+    backup, drill = manifests.back_up(root, leaky, leaky, "SKILL.md"), root / drills.STATE_FILE
+    drills.note_apply(drill, backup, manifests.read(backup), "demo")
     agent.do(manage("patch", "Demo", old_string="x", new_string=secret))
     notices.post(store, "owner", f"'demo' failed at `login {secret}`.")
     store.insert("curator_runs", at=0, batch="b", receipt=f"Changed demo ({secret}).")
@@ -164,6 +165,7 @@ def test_forget_reaches_what_quotes_the_skill(agent):
     skillward_json("forget", "demo")
     files = (path for path in agent.home.rglob("*") if path.is_file())
     assert [path for path in files if secret.encode() in path.read_bytes()] == []
+    assert drills.why_unproven(drill) is None
     assert [change["action"] for change in skillward_json("sync")] == ["baseline"]
 
 

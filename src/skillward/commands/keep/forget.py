@@ -12,7 +12,7 @@ from skillward.changes.forget import forget
 from skillward.changes.ledger import Ledger
 from skillward.changes.target import Target, contents
 from skillward.commands.interface import Call, Reply
-from skillward.curation import manifests
+from skillward.curation import drills, manifests
 from skillward.errors import UsageError
 from skillward.library import Library
 from skillward.skills.secrets import find_secrets
@@ -44,11 +44,15 @@ def run(call: Call) -> Reply:
 
 
 def _erase_backups(library: Library, targets: Sequence[Target]) -> None:
-    for path in list(manifests.default_root(library).rglob(manifests.FILE_NAME)):
+    root = manifests.default_root(library)
+    for path in list(root.rglob(manifests.FILE_NAME)):
         with suppress(UsageError):  # a skill's own file of that name
             changed = Path(manifests.read(path).target_path).resolve()
             if any(changed.is_relative_to(target.path.resolve()) for target in targets):
                 shutil.rmtree(path.parent)
+                state = root / drills.STATE_FILE  # else runs would wait for a drill of that backup
+                if state.exists() and path.parent.name in state.read_text("utf-8", "replace"):
+                    state.unlink()
 
 
 def _archived(library: Library, targets: Sequence[Target]) -> list[Target]:
