@@ -110,9 +110,9 @@ class Ranker:
     ) -> Ranking:
         """Rank the library as of the last `refresh`.
 
-        A skill's score is multiplied by its entry in `weights`, and raised by another search's
-        opinion of it, from 0 to 1, in `hints`. Skills in `include` are scored however badly they
-        fit; those in `exclude` are left out, unless they are asked for by name.
+        What a skill scores above the threshold is multiplied by its entry in `weights`. `hints`
+        adds another search's opinion of it, from 0 to 1. Skills in `include` are scored however
+        badly they fit; those in `exclude` are left out, unless they are asked for by name.
         Without `wait`, skills that lack a vector are embedded in the background, and the ranking
         falls back to deterministic until they have one.
         """

@@ -29,8 +29,10 @@ def rank(
     else:
         scores = _by_evidence(comparison, mode, settings)
     for name, match in matches.items():
-        scores[name] += _HINT_POINTS * hints.get(name, 0.0)
-        scores[name] *= standing.get(name, 1.0) * (1 - match.excluded)
+        score = (scores[name] + _HINT_POINTS * hints.get(name, 0.0)) * (1 - match.excluded)
+        # A record reorders skills that fit; it never makes one unfit.
+        floor = gate.THRESHOLD if score >= gate.THRESHOLD else 0.0
+        scores[name] = floor + (score - floor) * standing.get(name, 1.0)
     others = sorted(scores.keys() - comparison.requested, key=lambda name: (-scores[name], name))
     order = [matches[name] for name in [*comparison.requested, *others] if name in matches]
 
