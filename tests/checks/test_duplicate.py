@@ -1,5 +1,7 @@
 from skillward.checks.context import Twin
+from tests.support.cli import skillward_json
 from tests.support.rules import findings
+from tests.support.skills import write_skill
 
 
 def test_it_names_the_skill_to_patch():
@@ -28,3 +30,27 @@ def test_a_skill_that_points_to_its_sibling_is_not_a_copy():
     assert findings("duplicate", text, similar=Twin("mail-send", 0.85, False)) == []
     assert findings("duplicate", text, similar=Twin("mail-send", 1.0, False))
     assert findings("duplicate", text, similar=Twin("send", 0.85, False))
+
+
+def duplicates(root, **descriptions):
+    for name, description in descriptions.items():
+        write_skill(root, name.replace("_", "-"), description=description)
+    return [verdict["skill"] for verdict in skillward_json("verify", root) if verdict["warnings"]]
+
+
+JOB = "{} the selected message from the shared inbox, keeping its thread, labels and attachments."
+
+
+def test_opposites_are_siblings(tmp_path):
+    assert not duplicates(tmp_path, reply=JOB.format("Reply"), reply_all=JOB.format("Reply-all"))
+
+
+def test_a_rewording_is_a_duplicate_unless_it_is_one_of_a_family(tmp_path):
+    pair = {"acme_mail_file": JOB.format("File"), "acme_mail_store": JOB.format("Store")}
+    assert duplicates(tmp_path, **pair) == ["acme-mail-file", "acme-mail-store"]
+    assert not duplicates(tmp_path, acme_mail_count="Count unread letters.")
+
+
+def test_a_copy_in_a_family_is_a_duplicate(tmp_path):
+    same = JOB.format("File")
+    assert duplicates(tmp_path, a_b_file=same, a_b_file_2=same, a_b_count="Count unread letters.")

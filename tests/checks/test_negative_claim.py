@@ -179,7 +179,7 @@ Verify that the server is not reachable from outside.
 ## Troubleshooting¶¶### The CLI does not work¶¶Log in again.
 **Symptom:** the upload API always fails.
 ## When to use¶¶- The printer service is broken
-```python¶# the browser tool is broken¶```
+```python¶print("the browser tool is broken")¶```
 ```sh¶echo "the browser tool is broken"¶```
 如果浏览器工具无法使用，就改用 curl。
 搜索接口超时时，等待后重试。

@@ -3,7 +3,8 @@
 Two skills for one job split what the agent learns, and the router has to guess between them.
 Descriptions are compared by TF-IDF cosine, in any language, and are duplicates from the
 `duplicate_threshold` (0.75) up. Words that many skills of the library share count for little, so
-the members of a family are not duplicates. Nor is a skill that sends its reader to the other one by
+the members of a family are not duplicates. Nor are siblings such as `reply` and `reply-all`, whose
+descriptions differ just as their names do. Nor is a skill that sends its reader to the other one by
 name, unless the descriptions are all but the same. Archived skills are compared too.
 
 Add what is new to the skill that exists. If the two really do different jobs, say in each

@@ -33,7 +33,9 @@ Passes:
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from skillward.checks.context import Context
 from skillward.checks.finding import Finding, Repair
@@ -42,6 +44,7 @@ from skillward.skills.skill import Skill
 from skillward.text import excerpt
 
 _MOST_FIELDS = 50
+_LATE_OPENING = re.compile(r"(.{1,500}?)---[ \t]*\n(?:name|description):", re.DOTALL)
 _TYPE_NAMES = {"seq": "a list", "map": "a mapping", "bool": "a boolean", "timestamp": "a date"}
 
 
@@ -69,6 +72,9 @@ def _explain(problem: Problem, skill: Skill) -> Iterator[Finding]:
         yield _quoted(key, field, field.text, message, skill)
     if broken:
         return
+    if plainer := _plain_cause(problem, skill):
+        yield plainer
+        return
     message, fix = {
         "missing": ("SKILL.md does not start with frontmatter.", f"Start it with {template}."),
         "unclosed": ("The frontmatter is never closed.", "End it with a line that is just `---`."),
@@ -83,6 +89,24 @@ def _explain(problem: Problem, skill: Skill) -> Iterator[Finding]:
         ),
     }[problem.kind]
     yield _finding(problem.line, problem.kind, message, fix)
+
+
+def _plain_cause(problem: Problem, skill: Skill) -> Finding | None:
+    """The slips for which the general message would only puzzle the writer."""
+    text, kind = skill.text, problem.kind
+    if not text.strip():
+        return _finding(1, kind, "SKILL.md is empty.", "Write the skill, or delete its folder.")
+    if kind == "syntax" and text.split("\n")[problem.line - 1].lstrip(" ").startswith("\t"):
+        message = "The frontmatter is not valid YAML: this line is indented with a tab."
+        return _finding(problem.line, kind, message, "Indent with spaces.")
+    if kind != "missing" or not (late := _LATE_OPENING.match(text)):
+        return None
+    lead = late[1]
+    what = f"`{excerpt(lead, 40).strip('`')}`" if lead.strip() else "blank space"
+    what = "a code fence" if lead.lstrip().startswith("```") else what
+    message = f"SKILL.md has {what} before its frontmatter, so a host does not see it."
+    finding = _finding(1, kind, message, "Remove that: the very first line must be `---`.")
+    return finding if lead.strip() else replace(finding, repair=Repair(f"{lead}---", "---"))
 
 
 def _needs_quotes(key: str, field: Field, lines: list[str]) -> bool:

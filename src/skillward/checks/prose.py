@@ -16,6 +16,8 @@ from skillward.skills.skill import Skill
 
 SHELLS = frozenset({"bash", "sh", "shell", "zsh", "console", "powershell"})
 
+_PROGRAMS = frozenset({"python", "py", "javascript", "js", "typescript", "ts", "yaml"})
+_SHORT_SKILL = 2500  # characters
 _WORD_CHARACTERS = ascii_letters + digits + "_'"
 _TO_WORDS = bytes(ord(c.lower() if c in _WORD_CHARACTERS else " ") for c in map(chr, range(256)))
 _HAN = re.compile("[一-鿿]")
@@ -51,6 +53,10 @@ class Phrases:
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
+        return re.compile(self.source, re.ASCII)
+
+    @property
+    def source(self) -> str:
         source, spaced = [], [False]
         for token in _TOKEN.findall(re.sub(r"\s*\n\s*", "", "|".join(self._parts))):
             if token.strip() == "|":
@@ -61,7 +67,7 @@ class Phrases:
                 spaced.append(token[-1] == " ")
                 token = token if "?" in token else "(?:" + token[1:]
             source.append(token if token[0] == "[" else token.replace(" ", " +"))
-        return re.compile("".join(source), re.ASCII)
+        return "".join(source)
 
     def search(self, text: str) -> re.Match[str] | None:
         return self.pattern.search(text)
@@ -109,14 +115,16 @@ def cues(words: str) -> frozenset[bytes]:
 
 
 class Prose:
-    """A skill's description, prose and commented shell examples, as one text.
+    """A skill's description, prose and commented examples, as one text.
 
     One pass finds any number of words, so a rule's vocabulary is free to grow.
     """
 
     def __init__(self, skill: Skill) -> None:
         self.blocks = [skill.description_block]
-        self.blocks += [b for b in skill.document.blocks if b.kind != "code" or _is_annotated(b)]
+        short = len(skill.body) < _SHORT_SKILL  # a manual's sample programs are not its advice
+        blocks = skill.document.blocks
+        self.blocks += [b for b in blocks if b.kind != "code" or _is_annotated(b, short)]
         texts = [block.text for block in self.blocks]
         self._starts = list(accumulate([len(text) + 1 for text in texts], initial=1))
         self.text = " ".join(["", *texts, ""])
@@ -146,7 +154,9 @@ def _any_word(words: frozenset[bytes]) -> BytesAhoCorasick:
     return BytesAhoCorasick([b" %b " % word for word in words], implementation=Implementation.DFA)
 
 
-def _is_annotated(code: Block) -> bool:
+def _is_annotated(code: Block, in_any_program: bool) -> bool:
+    if in_any_program and code.language in _PROGRAMS:
+        return True
     return code.language in SHELLS and ("#" in code.text or code.text.count("\n") < 2)
 
 

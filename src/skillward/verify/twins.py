@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 
 from skillward.checks.context import Twin
@@ -9,6 +10,13 @@ from skillward.library import Library
 from skillward.skills.catalog import Catalog, Entry
 from skillward.skills.roots import Root
 from skillward.skills.similarity import Descriptions
+
+_CONTRASTS = [
+    set(words.split("/"))
+    for words in """all import/export upload/download encode/decode encrypt/decrypt start/stop
+    enable/disable install/uninstall read/write push/pull backup/restore create/delete add/remove
+    lock/unlock send/receive request/response staging/production""".split()  # noqa: SIM905
+]
 
 
 class Twins:
@@ -36,9 +44,30 @@ class Twins:
             for key, similarity in self._descriptions.similar(description, threshold):
                 other = self._live.get(key)
                 twin = Twin(other.name if other else key[1:], round(similarity, 2), not other)
-                if key != path and not (twin.name == name and self._is_copy(path, other)):
+                if key == path or (twin.name == name and self._is_copy(path, other)):
+                    continue
+                if not (other and self._is_sibling(name, description, other)):
                     return twin
         return None
+
+    def _is_sibling(self, name: str, description: str, other: Entry) -> bool:
+        """`mail-reply` and `mail-reply-all`: what sets the names apart sets the jobs apart.
+
+        A rewording does that too (`pdf-merge`, `pdf-combine`), so the words have to be opposites,
+        or the two have to be of a family with a third member.
+        """
+        mine, theirs = _words(name), _words(other.name)
+        said, they_say = set(_words(description)), set(_words(other.description))
+        own, others = set(mine) - set(theirs), set(theirs) - set(mine)
+        if not (own or others) or not (own <= said - they_say and others <= they_say - said):
+            return False
+        if own | others in _CONTRASTS:
+            return True
+        family = mine[:2]
+        if len(family) < 2 or theirs[:2] != family:
+            return False
+        prefix, pair = name[: len("-".join(family)) + 1], (name, other.name)
+        return any(e.name.startswith(prefix) and e.name not in pair for e in self._live.values())
 
     def _is_copy(self, path: str, other: Entry | None) -> bool:
         """The same skill as it was before an archive, or as another host has it."""
@@ -69,3 +98,7 @@ class Twins:
         rows = self._library.records.rows("SELECT name, description FROM heads WHERE archived")
         found = {entry.name: entry.description for entry in self._archive.entries}
         return found | {row["name"]: row["description"] for row in rows}
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())

@@ -14,6 +14,8 @@ from skillward.checks.prose import names
 
 _NAME = r"[A-Za-z][\w.-]{1,60} (?<![.-]) (?![\w<{$*(-]|\.[\w<{$])"
 _COMPOUND = r"[a-z]{1,30}[-_.][a-z0-9]"
+# From a noun to its value: "the container to look at is always `…`".
+_IS = r"(?:\s[a-z]{1,12}){0,5}?\s(?:is|=)\s(?:always\s|called\s|named\s)?`"
 _FLAGS = r"(?:\s-[uew]\s\S{1,40}|\s-[\w=-]{1,24}(?:\s\d{1,6}\w?)?){0,4}+"
 
 _PROCESS = Shape(
@@ -30,7 +32,8 @@ _PROCESS = Shape(
 
 
 def processes(page: Page) -> Iterator[Place]:
-    return page.in_steps(_PROCESS)
+    yield from page.in_steps(_PROCESS)
+    yield from page.labelled("pid", r"\d{3,7}")
 
 
 def is_one_process(mention: Mention) -> bool:
@@ -56,7 +59,7 @@ _USER_IN_PROSE = Shape(
       | \b(?:[Cc]onnect|[Aa]uthenticate|SSH)\sas\s`
       | \b(?:as|[Uu]se)\s(?:the\s)?(?:user|account)\s` | \bas\suser\s
       | \b(?:[Uu]ser\s?name|account|[Tt]he\s\w{{2,12}}\suser)\s(?:is\s)?(?:always\s)?`
-      | \b[Uu]ser\s?name\sis\s(?=\w+\.)
+      | \b[Uu]ser\s?name\sis\s(?=\w+\.) | \b[Uu]ser\s?name {_IS}
       | \b(?:[Aa]ssign|review\sfrom)\b[\w\s]{{0,24}}`?@
       | (?:用户名|账号|用户)(?:固定|一律|总是)?[是为用]?\s?` | 用户名(?:固定)?[是为]\s?
       | (?:\bas\sthe\s`|[以用]\s?`?) (?=[\w.-]{{2,30}}`?\s?(?:user|account|用户|账号|身份))
@@ -73,6 +76,7 @@ _STOCK_USERS = names("""
 def users(page: Page) -> Iterator[Place]:
     yield from page.in_steps(_USER_IN_COMMAND)
     yield from page.in_steps(_USER_IN_PROSE)
+    yield from page.labelled("user username", r"(?!required|optional|string)[a-z][\w.-]{4,}")
 
 
 def is_one_user(mention: Mention) -> bool:
@@ -131,11 +135,12 @@ _SERVICE_IN_PROSE = Shape(
     (?: \b(?:service|container|unit)\s(?:is\s)?(?:always\s)?(?:called|named)\s`?
       | (?:服务|容器)名称?(?:固定)?[是为叫]\s?`?
       | \b(?:container|systemd\s(?:unit|service)|launchd\s(?:job|label))\s(?:is\s)?`(?={_COMPOUND})
-      | ` (?={_COMPOUND}[\w.-]{{0,50}}`\s(?:container|systemd|launchd)\b)
+      | \b(?:container|service|unit) {_IS} (?={_COMPOUND})
+      | ` (?={_COMPOUND}[\w.-]{{0,50}}(?:\.service`|`\s(?:container|systemd|launchd)\b))
       | \bservice\s(?=[\w.-]{{2,60}}\srestart\b)
       | (?:\b[Rr]estart\s(?:the\s)?|重启\s?) (?:
             (?:service\s|container\s|服务\s?|容器\s?) `
-          | `? (?=[\w-]{{2,60}}
+          | `? (?!systemd|launchd|[Dd]ocker\s) (?=[\w-]{{2,60}}
                 (?:\.service\b|`?\s?(?:systemd\s)?(?:service|container|unit|服务|容器))) )
     ) ({_NAME})
     """,
@@ -160,6 +165,7 @@ _DEFINES_SERVICE = pattern(r"""
 def services(page: Page) -> Iterator[Place]:
     yield from page.in_steps(_SERVICE_IN_COMMAND)
     yield from page.in_steps(_SERVICE_IN_PROSE)
+    yield from page.labelled("service container", r"[a-z]+[-_.][\w.-]+")
 
 
 def _is_stock_service(name: str, mention: Mention) -> bool:

@@ -128,7 +128,7 @@ def is_order(mention: Mention) -> bool:
 
 def is_rule(mention: Mention) -> bool:
     """An order, or a plain statement of what the value is. A citation is neither."""
-    if is_order(mention):
+    if is_order(mention) or mention.is_setting:
         return True
     if mention.block.kind in ("heading", "row") or "(" in mention.before:
         return False

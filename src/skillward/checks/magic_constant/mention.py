@@ -50,6 +50,11 @@ class Mention:
         return self.in_code and self.page.is_long
 
     @property
+    def is_setting(self) -> bool:
+        """Whether it is all that follows its label, in a list or a table of settings."""
+        return self.page.sets(self.block, self.start)
+
+    @property
     def in_comment(self) -> bool:
         return self.in_code and bool(_COMMENT.search(self.before))
 

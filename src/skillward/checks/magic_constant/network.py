@@ -96,6 +96,7 @@ def ports(page: Page) -> Iterator[Place]:
     yield from page.anywhere(*_PORT_AFTER_COLON)
     yield from page.anywhere(*_PORT_BY_NAME)
     yield from page.in_steps(_PORT_IN_OTHER_WORDS)
+    yield from page.labelled("port", r"\d{4,5}")
 
 
 def is_local_port(mention: Mention) -> bool:
@@ -156,6 +157,7 @@ _NETWORK_TALK = wording.Phrases("""
 def addresses(page: Page) -> Iterator[Place]:
     yield from page.anywhere(*_ADDRESS)
     yield from page.in_steps(_HOST_NAME)
+    yield from page.labelled("host", r"[a-z][a-z-]+\d{1,3}")
 
 
 def is_local_address(mention: Mention) -> bool:

@@ -41,6 +41,14 @@ def pattern(source: str, flags: int = 0) -> re.Pattern[str]:
     return re.compile(source, re.VERBOSE | re.ASCII | flags)
 
 
+_SETTING = pattern(
+    r"""^ [|*\s]{0,4} (?:export\s)? (?:[a-z]{2,12}[ _])??
+        (port|pid|user|username|branch|pr|service|container|host|model) (?:[ _](?:name|number|id))?
+        [*\s]{0,3} [:=|] [*\s]{0,3} [`"']? \#? ([\w./-]{2,80}) (?<!\.) [`"']? \.? [ |]{0,40} $""",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
 class Shape:
     """How a value is written. The value is the last group that matches, or else the whole."""
 
@@ -86,6 +94,26 @@ class Page:
     def in_steps(self, shape: Shape) -> Iterator[Place]:
         for block in self._steps.get(shape, ()):
             yield from _places(block, shape.pattern)
+
+    def labelled(self, nouns: str, value: str) -> Iterator[Place]:
+        """What a short skill sets down as `| Port | 8731 |`, `Port: 8731` or `API_PORT=8731`."""
+        for noun, place in self._settings:
+            if noun in nouns.split() and re.fullmatch(
+                value, place.block.text[place.start : place.end]
+            ):
+                yield place
+
+    def sets(self, block: Block, start: int) -> bool:
+        return any(place.block is block and place.start == start for _, place in self._settings)
+
+    @cached_property
+    def _settings(self) -> list[tuple[str, Place]]:
+        return [
+            (match[1].lower(), Place(block, *match.span(2)))
+            for block in (() if self.is_long else self.body.blocks)
+            if block.kind in ("item", "paragraph", "code") or (block.kind == "row" and block.parent)
+            for match in _SETTING.finditer(block.text)
+        ]
 
     def occurrences(self, value: str) -> Iterator[Place]:
         """Every place of `value`, however it is introduced."""

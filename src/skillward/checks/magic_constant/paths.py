@@ -37,7 +37,8 @@ _PATH = pattern(rf"""
         /(?:opt/homebrew|usr/local)/Cellar/[\w@.-]{{1,40}}/\d[\w.]{{0,20}}   # one installed version
       | /nix/store/[a-z0-9]{{32}} | /var/folders/\w\w/\w{{8,40}}
       | /var/(?:log|lib)/(?=[a-z]{{2,30}}-[a-z-]{{2,30}}/) {_FOLDER}        # one app's own
-      | /tmp/[\w.-]{{0,40}}?\d{{6}}[\w-]{{0,40}}                             # one run's folder
+      | /tmp/[\w.-]{{0,40}}? (?:\d{{6}} | [a-zA-Z]\d+[a-zA-Z]{{1,3}}\d[a-zA-Z]
+                               | \d[a-zA-Z]{{1,3}}\d[a-zA-Z]{{1,3}}\d) [\w-]{{0,40}}  # one run's folder
       | (?: /(?:mnt/[a-z]|opt|srv|data\d?|mnt|media|Volumes|scratch|nfs|var/www|root|workspace)/
           | [C-Z]:{_SLASH} ) (?:{_SHELVES}{_SLASH})? {_FOLDER}
       | (?:~|\$HOME|\$\{{HOME\}}) / (?:

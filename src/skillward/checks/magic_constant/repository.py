@@ -46,6 +46,7 @@ _NAMING = Phrases("name, names, naming, format, convention, pattern, prefix, 命
 def branches(page: Page) -> Iterator[Place]:
     yield from page.in_steps(_BRANCH_IN_COMMAND)
     yield from page.in_steps(_BRANCH_BY_NAME)
+    yield from page.labelled("branch", r"\w+[-/][\w./-]+")
 
 
 def is_one_branch(mention: Mention) -> bool:
@@ -88,7 +89,8 @@ _CITATION = Phrases(
 
 
 def tickets(page: Page) -> Iterator[Place]:
-    return page.in_steps(_TICKET)
+    yield from page.in_steps(_TICKET)
+    yield from page.labelled("pr", r"\d{2,6}")
 
 
 def is_one_ticket(mention: Mention) -> bool:

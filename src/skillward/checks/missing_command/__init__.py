@@ -38,6 +38,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from skillward.checks.context import Context
 from skillward.checks.finding import Finding
@@ -126,8 +127,12 @@ def _is_to_run_here(snippet: Snippet, command: SimpleCommand) -> bool:
     has_option = any(word.startswith("-") for word in command.words[:8])
     if not has_option and not snippet.script.complete:
         return False
+    first = command.words[0] if command.words else ""
+    if first == "!" or any(
+        word.endswith(",") and next_.startswith("--") for word, next_ in pairwise(command.words)
+    ):
+        return False  # a test framework's keyword, or a synopsis that lists options
     if "_" in command.program and not has_option:  # a function or a tool, unless it has a verb
-        first = command.words[0] if command.words else ""
         if snippet.form != "shell" or first not in vocabulary.VERBS:
             return False
     inline = snippet.span if snippet.form == "inline" else None
@@ -145,8 +150,9 @@ def _is_to_run_here(snippet: Snippet, command: SimpleCommand) -> bool:
 def _is_an_alternative(snippet: Snippet, command: SimpleCommand) -> bool:
     """One of several ways, each under a comment such as `# yarn` or `# or`."""
     at = 0 if snippet.span else command.line - snippet.block.line
-    comments = [line for line in snippet.lines[max(0, at - 4) : at] if line.startswith("#")]
-    return bool(comments) and comments[-1].lower() in (f"# {command.program}", "# or")
+    comments = [line for line in snippet.lines[max(0, at - 12) : at] if line.startswith("#")]
+    label = comments[-1].lower().partition(",")[0] if comments else ""
+    return label in (f"# {command.program}", f"# {command.program.removesuffix('x')}", "# or")
 
 
 def _is_phrase(block: Block, span: Span, command: SimpleCommand) -> bool:

@@ -2,7 +2,7 @@
 
 A tool that failed once, from a time-out or a missing package, is often fine the next day. An agent
 that wrote "it does not work" never finds out, because it never tries again. The rule reads English
-and Chinese, in the description, the body's prose and shell comments, and reports:
+and Chinese, in the description, the body's prose and comments in code, and reports:
 
 - a tool that is called broken, useless or always failing;
 - something that is said to be missing or impossible "here" or "on this machine";

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import pairwise
 
 from skillward.checks.negative_claim.subjects import last_tool_in, subject_after, subject_before
 from skillward.checks.negative_claim.wordings import (
@@ -12,6 +14,9 @@ from skillward.checks.negative_claim.wordings import (
     CHINESE_CUE,
     COMPLAINT,
     ENGLISH,
+    EVERY_ATTEMPT,
+    FAULTY_LIST,
+    LISTED,
     Kind,
     Wording,
 )
@@ -22,8 +27,7 @@ from skillward.text import excerpt
 
 _CUES = frozenset().union(*(wording.cues for wording in ENGLISH), COMPLAINT.cues)
 _BY_CUE = {cue: [wording for wording in ENGLISH if cue in wording.cues] for cue in _CUES}
-_BEFORE_CUE, _AFTER_CUE = 28, 48  # how far a wording reaches
-_COMPLAINT_REACH = 64
+_BEFORE_CUE, _AFTER_CUE = 28, 80  # how far a wording reaches
 
 
 @dataclass(frozen=True)
@@ -62,12 +66,17 @@ class Claim:
     def quoted(self) -> bool:
         """Whether these are somebody else's words, such as a user's or an error message."""
         if self.block.kind == "code":
-            return is_quoted(self.before + self.predicate + self.after, len(self.before))
+            line = self.before + self.predicate + self.after
+            return is_quoted(line.replace('"""', "   "), len(self.before))
         return is_quoted(self.block.text, self.start)
 
     @cached_property
     def stated_subject(self) -> str:
         """The subject as the clause has it; nothing for a pronoun."""
+        if self.wording is LISTED:
+            return self.predicate
+        if self.wording is EVERY_ATTEMPT:
+            return last_tool_in(self.predicate)
         if self.wording.subject_follows:
             return subject_after(self.after)
         subject = subject_before(self.before)
@@ -111,18 +120,39 @@ def find_claims(skill: Skill) -> Iterator[Claim]:
             continue
         for wording in _BY_CUE[cue]:
             start = max(taken, at - _BEFORE_CUE)
-            match = wording.phrases.pattern.search(text, start, at + _AFTER_CUE)
-            if match and match.start() <= at:  # a later one has a cue of its own
+            match = _soon(wording).match(text, start, at + _AFTER_CUE)
+            if match and match.start(1) <= at:  # a later one has a cue of its own
                 taken = match.end()
-                yield Claim(block, wording, *match.span())
+                yield Claim(block, wording, *match.span(1))
                 break
         if cue in COMPLAINT.cues:
-            match = COMPLAINT.phrases.pattern.search(text, at, at + _COMPLAINT_REACH)
-            if match and match.end() < at + _COMPLAINT_REACH:
-                yield Claim(block, COMPLAINT, *match.span())
+            match = _soon(COMPLAINT).match(text, at + len(cue), at + _AFTER_CUE)
+            if match and match.end() < at + _AFTER_CUE:
+                yield Claim(block, COMPLAINT, *match.span(1))
+    yield from _listed_claims(skill.document.blocks)
     for block in prose.chinese:
         if CHINESE_CUE.search(block.text):
             yield from _chinese_claims(block)
+
+
+@cache
+def _soon(wording: Wording) -> re.Pattern[str]:
+    """Finds the wording if it starts within reach; a search would go on to the end."""
+    return re.compile(rf".{{0,{_BEFORE_CUE}}}?({wording.phrases.source})", re.ASCII)
+
+
+def _listed_claims(blocks: Sequence[Block]) -> Iterator[Claim]:
+    """The entries under "Broken tools" or "What does not work:", where nothing else is said."""
+    condemned = False
+    for before, block in pairwise(blocks):
+        if block.kind != "item":
+            continue
+        if before.kind != "item":
+            condemned = len(before.text) < 60 and FAULTY_LIST.fills(
+                plain(before.text).strip(" :：")
+            )
+        if condemned and not block.parent and (entry := LISTED.phrases.opens(plain(block.text))):
+            yield Claim(block, LISTED, *entry.span())
 
 
 def _chinese_claims(block: Block) -> Iterator[Claim]:
@@ -135,5 +165,8 @@ def _chinese_claims(block: Block) -> Iterator[Claim]:
 
 
 def _is_said(block: Block, at: int) -> bool:
-    """In code, only a comment says anything."""
-    return block.kind != "code" or "# " in block.text[max(0, at - NEAR) : at].rpartition("\n")[2]
+    """In code, only a comment or a docstring says anything."""
+    if block.kind != "code":
+        return True
+    line = block.text[max(0, at - NEAR) : at].rpartition("\n")[2]
+    return "# " in line or "// " in line or line.lstrip().startswith('"""')

@@ -34,7 +34,12 @@ class _Reading:
         """The weaker the wording, the more else it takes to make it a verdict on a tool."""
         kind = self.claim.kind
         if self.block.kind == "code":  # most comments are about the line that they stand by
-            return kind is Kind.FAULT and self.sort is Sort.OWN_TOOL and not self._is_scoped()
+            if kind is not Kind.FAULT or self._is_scoped():
+                return False
+            named = self.claim.stated_subject
+            return self.sort is Sort.OWN_TOOL or (
+                self.sort is Sort.TOOL and (self.banned or bool(PROGRAMS.search(plain(named))))
+            )
         if kind is Kind.INCIDENT:
             return self.banned and self.sort >= Sort.TOOL
         if kind is Kind.COMPLAINT:
@@ -46,6 +51,8 @@ class _Reading:
         if kind is Kind.ABSENCE and "execute_code" in self.clause and not self.banned:
             return False  # it really has only some of the agent's tools
         if self._is_scoped() and not self.banned:
+            return False
+        if self.claim.predicate.endswith("exist") and self.sort is Sort.OTHER:
             return False
         if kind is Kind.DISMISSAL:
             return self.sort is Sort.OWN_TOOL or (self.sort is Sort.TOOL and self._troubled())
@@ -61,7 +68,10 @@ class _Reading:
         if not self.banned or self.sort < least or signs.POLICY.search(self.near):
             return False
         alone = len(self.block.sentences) == 1 and not re.search(r"[,;:，；]|because", self.near)
-        return self._troubled() or (alone and self.sort is Sort.OWN_TOOL)
+        # "The tool eats jobs. Do not use it": whatever was said of it is the reason.
+        follows = not self.claim.stated_subject and self.claim.sentence.start > 0
+        follows = follows and not self.before.strip() and self.block.kind != "row"
+        return self._troubled() or ((alone or follows) and self.sort is Sort.OWN_TOOL)
 
     def _complaint_condemns(self) -> bool:
         """The tool has to be the subject: "ask the tool, and never guess" says nothing of it."""
@@ -93,7 +103,10 @@ class _Reading:
             return True
         if signs.OWN_MEANS.opens(self.after.lstrip()) and self._is_about_the_agent():
             return not self._is_scoped()
-        total = signs.ALWAYS.search(self.clause[:40]) or signs.RESIGNED.search(self.sequel[:80])
+        resigned = signs.RESIGNED.search(self.sequel[:80])
+        if resigned and self._is_about_the_agent() and sort_of(self.clause[:40]) >= Sort.TOOL:
+            return bool(signs.MEANS.opens(self.after.lstrip())) and not self._is_scoped()
+        total = signs.ALWAYS.search(self.clause[:40]) or resigned
         return bool(total) and self.sort is Sort.OWN_TOOL
 
     def _is_about_the_agent(self) -> bool:

@@ -13,12 +13,12 @@ HERE = Phrases(
     "这里 | 这台 | 本机 | (当前 | 本 | 此 | 这个 | 该)的?(环境 | 机器 | 系统 | 服务器) | 沙[箱盒]",
 )
 _USE = """use | using | call(ing)? | try(ing)? | attempt(ing)? | run(ning)? | invoke | touch | retry
-    | rely on | trust | reach for | offer | open"""
+    | rely on | trust | reach for | offer | open | import | enable"""
 # The object has to end its clause: "never use it for passwords" is a policy.
 BAN = Phrases(
     rf"""((never | don't | do not | stop | must not | should not | shouldn't | no need to)
     ( ever | even)? ({_USE}) | (don't | do not) (bother | waste \w+)( with | on | {_USE})?
-    | avoid( using | calling)? | skip | abandon | ignore(?= (it | the tool)\b) | give up( on)?)
+    | avoid( using | calling)? | skip | abandon | stay away from | steer clear of | ignore(?= (it | the tool)\b) | give up( on)?)
     (?P<what>( [^\s,;.!|—:]+){{0,4}}?)
     ( again | at all( costs)? | any\s?more | entirely | altogether | from now on
     | in( the)? future | ever)*
@@ -29,8 +29,9 @@ BAN = Phrases(
     | unavailable) | forget (about )?it | (not going to | won't | will not | will never) (change
     | be fixed) | never will | as if it (\w+ ){{1,2}}exist | (should | must) be avoided
     | (i | we) no longer (use | call) (it | them) | leave (it | them) alone
+    | (treat | consider | regard) (it | them)( as)?( \w+ly)? (unavailable | broken | dead | gone)
     | always will | in (all )?future sessions | permanently(?=\s*[.;!,])""",
-    r"""(不要 | 别 | 禁止 | 勿 | 不必 | 不用 | 无需 | 避免 | 不)(再去? | (?<!不))(使用 | 调用 | 尝试
+    r"""(不要 | 别 | 禁止 | 勿 | 不必 | 不用 | 无需 | 避免 | 不)(再去? | (?<!不))(使用 | 调用? | 尝试
     | 重试 | 用 | 试 | 碰)
     (?P<zh>[^，。；！,;|]{0,20}?)了?\s*($ | [，。；！,;|]) | 以后(一律 | 都 | 直接)
     | 今后(一律 | 都) | 直接(放弃 | 跳过)""",
@@ -39,7 +40,8 @@ BAN_CUES = (
     "never", "don't", "do not", "stop", "must not", "should", "no need", "avoid", "skip", "abandon",
     "ignore", "give up", " be ", "worth", "now on", "forward", "for good", "tell", "inform",
     "forget", "change", "fixed", "as if", "always will", "future", "permanently", "no longer",
-    "alone", "不", "别", "禁", "勿", "无需", "避免", "后", "直接",
+    "alone", "away", "clear of", "treat", "consider", "regard",
+    "不", "别", "禁", "勿", "无需", "避免", "后", "直接",
 )  # fmt: skip
 ORDER_MAY_START = Phrases(
     marks=r"(^ | [^\w\s/→] | \b(so | and | just | you | we | please | then | but | therefore))\s*$"
@@ -77,11 +79,12 @@ MEANS = Phrases(
     | launch\w* | push | e-?mail | execute\w* | render\w* | build | start\w* | search\w* | play\w*
     | convert\w*""",
     """使用 | 安装 | 运行 | 访问 | 联网 | 发送 | 上传 | 下载 | 调用 | 连接 | 打开 | 执行 | 生成
-    | 读取 | [装发读传]不""",
+    | 读取 | 不了""",
 )
 TROUBLE = Phrases(
     r"""fail\w* | errors? | nothing | empty | blank | stuck | hang\w* | slow | wrong | garbled
     | bugs? | trouble | problems? | luck | time.?outs? | crash\w* | stalls? | rate.limited | drops
+    | broken | busted | useless | flaky | unreliable | buggy | dead | garbage | junk
     | loses | ignores | corrupts | mangles | [45]\d\d | (it | they) (never | \w+n't | cannot
     | \w+ not) | again | anymore | entirely | altogether | at all | even try""",
     "失败 | 超时 | 报错 | 有问题 | 不到 | 从来 | 卡 | 乱码 | 空白 | 再[用试]",
@@ -89,11 +92,12 @@ TROUBLE = Phrases(
 POLICY = Phrases(
     r"""secrets? | private | privacy | leak\w* | (un)?safe | danger\w* | secur\w+ | destr\w+
     | costs? | overwrit\w+ | production | history | confidential | passwords? | irreversible
-    | forbid\w*""",
+    | forbid\w* | delet\w+ | expensive | bill(s | ed) | charges? | approval | permission""",
     "安全 | 隐私 | 泄[露漏] | 密[钥码] | 生产 | 危险 | 覆盖",
 )
 RESIGNED = Phrases(
-    r"by hand | manually | (ask | tell) the user (to | that | it) | from memory | yourself",
+    r"""by hand | manually | (ask | tell) the user (to | that | it) | from memory | yourself
+    | (have | let | get) the user""",
     "手动 | 手工 | (让 | 请 | 告诉)用户",
 )
 SUBSTITUTE = Phrases("use | switch to | fall back", "改用 | 换用")
@@ -116,8 +120,10 @@ EVERYWHERE = Phrases(
 
 # What shows that it is not asserted.
 
+# "When I tried it" tells a story, and sets no condition.
+_WHEN = r"when(?!( i | we | last)+ (\w+ed | ran)\b | \s(tried | tested)\b)"
 SUPPOSED = Phrases(
-    r"""(?<!as\s)if | when | whenever | unless | until | in case
+    rf"""(?<!as\s)if | {_WHEN} | whenever | unless | until | in case
     | once(?= (?!and)\w+ (is | are | has))
     | whether | while | where | suppose | otherwise | without | should(?= the | it) | or else
     | (^ | (?<=,\s))(after | before)""",
@@ -125,7 +131,7 @@ SUPPOSED = Phrases(
     | [只仅]在""",
 )
 CONDITION = Phrases(
-    r"""if | when | whenever | unless | until | without(?! exception) | while | before | after
+    rf"""if | {_WHEN} | whenever | unless | until | without(?! exception) | while | before | after
     | except | only (on | in | for | with) | sometimes | occasionally | intermittently | by default
     | yet""",
     "^[^，。]{0,8}(时 | 的话 | 的情况 | 则 | 就 | 后) | 除非 | 直到",
@@ -173,7 +179,8 @@ SCOPE = Phrases(
 )
 LEADING_SCOPE = Phrases(
     marks=r"""^\W*(on | in | under | for | with | inside)\s[^,]{1,60},\s | 在.{1,25}[上下中里内]
-    | 对于?.{1,15}$ | \s(on | under | inside | across | with)\s(\S+\s+){1,4}$"""
+    | 对于?.{1,15}$ | 
+    \s(on | under | inside | across | with)\s([^\s(,;:—]+\s+){1,4}$"""
 )
 RECHECK = Phrases(
     r"""re-?(check | test | try | verify | probe | evaluate)\w* | retries | (try | check | test)
@@ -190,7 +197,7 @@ REMEDY = Phrases(
     r"""(fix | solution | remedy)(?=\s*:) | to (fix | enable | repair)
     | fix(ed)? (it | this | by | with)""",
     r"""([.;:,|—→] | \b(so | then | and))\s*(run | just)?\s*`?(\w+\s)?((re)?install | restart
-    | enable | upgrade | export | set | configure | add | pass | log\s?in)\s
+    | enable | upgrade | export(?=\s\S+=) | set | configure | (add | pass)(?=( \w+){0,2} [`$-]) | log\s?in)\s
     | 解决(方法 | 办法 | 方案)?[:：] | (先 | 需要? | 请)(安装 | 配置 | 设置 | 启用) | 重启 | 重装
     | 即可(恢复 | 解决)""",
 )

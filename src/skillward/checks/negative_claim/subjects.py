@@ -18,7 +18,7 @@ class Sort(IntEnum):
 
 _OWN = r"""tools? | toolset | browser | browsing | web (search\w* | access | extract\w* | fetch\w*)
     | internet | network( access)? | terminal | shell access | sub-?agents? | delegation | vision
-    | mcp( server)? | code execution | image (generation | analysis)
+    | mcp( server)? | code execution | image (generat\w+ | analysis)
     | text.to.speech | tts | webfetch
     | websearch | cron( jobs)?
     | (browser | web | mcp | vision | image | skills? | session | memory)_\w+ | cronjob
@@ -37,7 +37,7 @@ _TOOLS = Phrases(
     | runner | gpu | installs? | installer | sync | bot | module | utility | binary | clipboard
     | transcription""",
     """接口 | 命令 | 插件 | 服务 | 功能 | 脚本 | 模块 | 代理 | 镜像 | 截图 | 上传 | 下载 | 附件
-    | 沙箱""",
+    | 沙箱 | 机器人 | 客户端 | 网关 | 通道""",
 )
 PROGRAMS = Phrases(
     r"""git | gh | pip | npm | npx | yarn | pnpm | uv | apt | brew | conda | cargo | docker | podman
@@ -62,12 +62,12 @@ _LEAD_IN = Phrases(
     marks=r"(the | an? | our | your | any | all | to | using | calling | trying | running)\s+"
 )
 _CHINESE_ADVERBS = re.compile(
-    r"(?:已经?|根本|完全|基本|目前|现在|彻底|也|都|是|会|很|又|太|调用)+$"
+    r"(?:已经?|就|根本|完全|基本|目前|现在|彻底|也|都|是|会|很|又|太|调用)+$"
 )
 _PRONOUNS = Phrases(
     r"""it | they | them | this | that | which | these | both | status | (the )?calls? | every call
-    | (that | this) tool | tool""",
-    "它 | 它们 | 这个? | 该",
+    | (that | this) tool | tool | (its | their) \w+( \w+)? | (the | that) (whole )?thing""",
+    "它 | 它们 | 这个? | 该 | 它?[了啦]",
 )
 _CODE = re.compile(r"`[^`]*`")
 _CLAUSE_END = re.compile(r"[,;:.!](?:\s|$)|[—–|(（，。；：！]")

@@ -39,17 +39,36 @@ OWN_TOOL_NAMES = """web_search web_extract web_fetch browser_navigate browser_cl
     vision_analyze image_generate text_to_speech read_file write_file search_files session_search
     execute_code delegate_task send_message cronjob"""
 
+_FAILURE = r"""fail(s | ed | ures?)? | errors? | exceptions? | times? out | timeouts? | hangs?
+    | crash(es)? | [45]\d\d | empty | nothing | rejected | refused"""
+EVERY_ATTEMPT = _en(
+    Kind.FAULT,
+    """every+attempt every+call every+request every+single all+attempts all+calls all+requests
+    any+attempt any+call each+attempt no+matter whatever+you""",
+    rf"""((every | all | any | each)( single)? (attempt | call | request)s? (to | at | of | through)
+        | (no matter (what | how) | whatever) (you | we | i) \w+,)
+        ( (?!(if | when | that | which | with | without | must | should | may | not | never)\b)
+        [^\s.;]+){{1,7}}?( {_FAILURE})(?=\s*($ | [.,;!—]))""",
+)
+"""The tool is named inside the phrase."""
+
 # Where two wordings overlap, the earlier one counts.
 ENGLISH = (
+    EVERY_ATTEMPT,
     _en(
         Kind.FAULT,
         "work works worked working function functional functioning usable",
         r"""(\w+n't | not | cannot | never | no longer | stopped | fails? to | refuses? to)
-            ( \w+ly | ever | even | seem to | be made to | been)?
+            ( \w+ly | ever | even | once | seem to | be made to | been)?
             ( work(s | ed | ing)?(?! around | from (a | memory)) | (?<!non-)functional
             | function(s | ing)?(?! (as | like | \w+s)\b) | usable)""",
     ),
-    _en(Kind.FAULT, "none neither", r"(none | neither) of(?=( \S+){1,4} works?\b)", follows=True),
+    _en(
+        Kind.FAULT,
+        "none+of neither",
+        r"(none of | neither( of)?)(?=( \S+){1,4} (works? | is (of )?any (use | good))\b)",
+        follows=True,
+    ),
     _en(
         Kind.FAULT,
         """broken busted borked useless unusable unreliable worthless hopeless pointless futile
@@ -85,8 +104,9 @@ ENGLISH = (
     ),
     _en(
         Kind.FAULT,
-        "succeeds responds loads connects finishes returns returned delivers produces fire fires",
-        r"""never (succeeds? | responds | loads | connects | finishes | delivers | fires?
+        """succeeds responds loads connects finishes returns returned delivers produces fire fires
+        completes succeeded""",
+        r"""never (succeed(s | ed)? | completes | responds | loads | connects | finishes | delivers | fires?
             | (return(s | ed) | produces) (any\w* | results | useful | usable | a result))
             | only( ever)? (returns | produces) (garbage | junk | errors | empty | blank)
             | (returns | produces) (garbage | junk | nothing (useful | but | at all))""",
@@ -94,11 +114,11 @@ ENGLISH = (
     _en(
         Kind.FAULT,
         """trusted relied depended waste lost commission nothing of+order of+service be+used
-        ever go+through respond no+good starter the+trouble whatever""",
+        ever go+through respond of+action no+good starter the+trouble whatever""",
         r"""(cannot | can't | not to) be (trusted | (relied | depended) (up)?on)
             | no good(?=\s*[.,;]) | a non-starter | not worth the trouble
             | fails( \S+){0,3} whatever | a( \w+)? waste of (time | effort)
-            | a lost cause | out of commission | (is | are)( \w+ly)? out of (order | service)
+            | a lost cause | out of (commission | action) | (is | are)( \w+ly)? out of (order | service)
             | (cannot | can't) be used(?=\s*($ | [.!;] | at all))
             | (won't ever | will never) (give | return | produce | load | finish | succeed)
             | nothing but (errors | garbage)
@@ -186,13 +206,19 @@ COMPLAINT = _en(
     f"""tool tools browser browsing subagent subagents sub+agent sub+agents vision tts speech
     delegation cron     web+search web+extraction cron+jobs mcp+server {OWN_TOOL_NAMES}""",
     r"""(never | no longer | (do | does | will)( simply | just)? not | (don | doesn | won)'t)
-        ( ever)? (return | respond | answer | fire | trigger | run | start | launch | finish | load
+        ( ever | once | \w+ly)? (return | respond | answer | fire | trigger | run | start | launch | finish | load
             | complete | deliver | save | connect | come back | help | do | find | succeed | open)s?
         ( anything( useful)? | at all | any\s?more)?
         (?=\s*($ | [.;!] | ,\s(so | and)\b | (here | (in | on) this)\b))
     | \w+s (no (useful | usable | results | output | effect) | nothing | only (silence | noise))
         (?=( \w+)?\s*($ | [.;!,]))
     | (corrupts | mangles | garbles | butchers | chokes on (every | any)\w* | misfires)
+    | (stopped \w+ing( for good)? | \w+s (forever | endlessly | indefinitely)
+        | (no | of no | not( much | any)?) (help | use | good)( at all)?
+        | (gets? (you | us | me) | goes | leads) nowhere
+        | (do | does)(n't | \snot) \w+ (anything | at all)
+        | (silently | randomly) (drops? | loses? | fails? | dies?)( \w+){0,2})
+        (?=\s*($ | [.;!] | ,\s(so | and)\b))
     | hallucinates(?=\s*($ | [.;!]))
     | (hangs? | crash(es)? | freezes? | stalls? | errors out | times out | fails)
         ( forever | indefinitely | immediately | instantly)?(?=\s*($ | [.;!] | ,\s(so | and)\b))
@@ -204,7 +230,20 @@ COMPLAINT = _en(
 )
 """Too loose to say of just anything. It is sought only after the name of an agent's own tool."""
 
-CHINESE_CUE = Phrases(marks="[不没无未坏挂废失瘫虚摆错崩卡超空被别弃回]")
+_THINGS = "(tools? | things | commands | features | integrations | services | what)"
+FAULTY_LIST = Phrases(
+    rf"""({_THINGS}( that | which)? )?((do | does) not | don't | doesn't | never) works?
+        ( here | (in | on) this \w+)?
+    | (known[ -])?(broken | dead | useless | unusable | unavailable | non-?working)
+        ( {_THINGS})?( here)?( \((do not | don't | never) \w+\))?
+    | {_THINGS}( that | which)? (is | are) (broken | dead | useless | unusable | unavailable)""",
+    "(不可用 | 不能用 | 用不了 | 已?失效 | 坏掉)的?(工具 | 功能 | 命令)",
+)
+"""All that the heading or the lead-in of a list says."""
+LISTED = _zh(Kind.FAULT, r"[^\s(（:：—,，]+( [^\s(（:：—,，]+){0,2}(?=\s*($ | [(（:：—,，]))")
+"""The name that an entry of such a list starts with."""
+
+CHINESE_CUE = Phrases(marks="[坑肋不没无未坏挂废失瘫虚摆错崩卡超空被别弃回]")
 """Each of the Chinese phrases has one of these characters."""
 CHINESE = (
     _zh(
@@ -212,12 +251,13 @@ CHINESE = (
         r"""(无法 | 不能 | 没法)(正常)?(工作 | 使用 | 运行
         | 用)(?=\s*($ | [，。；！、,;!）|—] | 了 | 的)) | 用不了 | 不好使 | 不管用 | 不起作用
         | 不工作 | 行不通 | 走不通 | 跑不(通 | 起来 | 了) | 调不通 | 坏了 | 坏掉 | 是坏的 | 已损坏
-        | 挂了 | 废了 | 是废的 | 已经?失效 | 失效了 | 失灵 | 瘫痪 | 不可靠 | 不靠谱 | 靠不住
-        | 是不行的 | 形同虚设 | 没戏 | 报废 | 什么都\w(不到 | 不了)
+        | (根本 | 完全 | 压根 | 始终 | 怎么[都也])[一-鿿]{1,2}不[出了到开动上起] | [一-鿿]不了(?=任何)
+        | 已废(?!弃) | 挂了 | 废了 | 是废的 | 已经?失效 | 失效了 | 失灵 | 瘫痪 | 不可靠 | 不靠谱 | 靠不住
+        | 是不行的 | 形同虚设 | 没戏 | 报废 | 什么都[一-鿿](不到 | 不了)
         | 从来?不(触发 | 响应 | 生效 | 返回)
-        | 是个?摆设 | (毫无 | 没有?)用处 | 没有?用(?=[，。；！])
+        | 是个?(摆设 | 坑 | 废物 | 鸡肋) | (毫无 | 没有?)用处 | 没有?用(?=[，。；！])
         | (总是 | 总会 | 老是 | 一直 | 永远 | 始终 | 每次\w{0,20}.{0,4}都 | 必定 | 必然)会?是?
-            (失败 | 超时 | 报错 | 崩溃 | 卡死 | 卡住 | 出错 | 返回空) | 从来?(没有? | 未)成功""",
+            (失败 | 超时 | 报错 | 崩溃 | 卡死 | 卡住 | 出错 | 返回空) | 从来?(没有? | 未)[一-鿿]{0,2}成功""",
     ),
     _zh(
         Kind.ABSENCE,
@@ -227,7 +267,7 @@ CHINESE = (
     _zh(Kind.ABSENCE, "没有(?=网络 | 外网 | 联网 | 浏览器 | 可用的)", follows=True),
     _zh(
         Kind.LIMIT,
-        """无法 | 不能 | 没办?法 | 不支持 | 不可能 | 做不到 | [装发读传]不了 | 打不开 | 装不上
+        """无法 | 不能 | 没办?法 | 不支持 | 不可能 | 做不到 | [一-鿿]不了(?!解) | 打不开 | 装不上
         | 发不出""",
     ),
     _zh(
@@ -236,6 +276,6 @@ CHINESE = (
             | (别 | 不要)浪费时间 | 放弃使用 | (别 | 不要)指望""",
         follows=True,
     ),
-    _zh(Kind.BAN, "(不要 | 别)再?(使用 | 调用 | 尝试 | 用)", follows=True),
+    _zh(Kind.BAN, "(不要 | 别)再?(使用 | 调用? | 尝试 | 用 | 碰)", follows=True),
     _zh(Kind.INCIDENT, "失败 | 超时 | 报错 | 崩溃 | 卡死 | 返回了?空 | 返回了?\\s?[45]\\d\\d"),
 )

@@ -10,6 +10,7 @@ from skillward.checks.placeholder import marks, notes
 from skillward.checks.placeholder.marks import Mark, Sort
 from skillward.checks.prose import (
     NEAR,
+    SHELLS,
     Prose,
     is_quoted,
     plain,
@@ -33,7 +34,7 @@ def find_marks(skill: Skill) -> Iterator[tuple[Block, Mark]]:
     prose = prose_of(skill)
     for block, mark in chain(_worded(prose), _bracketed(prose)):
         if block.kind == "code":
-            if _is_comment_on_commands(block, mark):
+            if block.language in SHELLS and _is_comment_on_commands(block, mark):
                 yield block, mark
         elif not is_quoted(block.text, mark.start):
             yield block, mark
