@@ -161,6 +161,19 @@ def test_a_repository_in_a_source_stops_the_merge_and_undo_brings_it_and_links_b
     assert skills_on_disk(agent) == original
 
 
+def test_a_merge_of_the_users_skills_is_the_users(agent):
+    owned_by_agent(agent.skills, "pg-backup", "postgres")
+    skillward_json(*MERGE)
+    assert not json.loads((agent.skills / ".usage.json").read_text())["postgres"]["created_by"]
+
+
+def test_a_linked_source_stops_the_merge(agent):
+    folder = agent.skills / "db/pg-recover"
+    folder.symlink_to(folder.rename(agent.home / "dotfiles"))
+    (gap,) = skillward_json(*MERGE, exit_code=1)["dropped"]
+    assert "is a link" in gap["text"]
+
+
 def test_the_lessons_of_the_sources_end_up_in_one_block(agent):
     lessons = [Lesson(f"make {name}", "no rule", f"make {name}-all", 2) for name in ("a", "b")]
     for name, lesson in zip(("pg-backup", "pg-recover"), lessons, strict=True):

@@ -46,8 +46,8 @@ class Merge:
     """Those that no source had."""
     followers: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    is_agents: bool = False
-    """Whether it is new, and made only of the agent's skills."""
+    usage: dict[str, str | None] = field(default_factory=dict)
+    """For Hermes's record of it. A new skill is the agent's only if all of its sources were."""
 
 
 def plan_merge(library: Library, names: Sequence[str], into: str) -> Merge:
@@ -70,8 +70,10 @@ def plan_merge(library: Library, names: Sequence[str], into: str) -> Merge:
         merged, moves = compose(sources, target.name if target else into, folder)
     merge = Merge(merged, [move for move in moves if move.source != merged.folder])
     origins = library.origins()
-    merge.is_agents = not target and all(origins.of(entry) == "agent" for entry in entries)
-    if target and not origins.why_protected(target):
+    if not target:  # an earlier skill of this name may have left a record
+        is_agents = all(origins.of(entry) == "agent" for entry in entries)
+        merge.usage = {"created_by": "agent" if is_agents else None}
+    elif not origins.why_protected(target):
         merge.notes += [
             f"'{entry.name}' is yours, but automation may change '{target.name}' unless you pin it."
             for entry in entries
@@ -92,8 +94,8 @@ def plan_merge(library: Library, names: Sequence[str], into: str) -> Merge:
 def make_merge(ledger: Ledger, merge: Merge) -> list[Change]:
     """The caller has held the lock since before it planned."""
     changes = ledger.apply(merge.writes, by_user())
-    if merge.is_agents:
-        ledger.library.update_usage({merge.merged.folder: {"created_by": "agent"}})
+    if merge.usage:
+        ledger.library.update_usage({merge.merged.folder: merge.usage})
     return changes
 
 
@@ -151,8 +153,10 @@ def _prove(library: Library, merge: Merge, sources: Sequence[Skill], before: Ski
 
 def _left_behind(source: Skill, merged: Skill) -> list[Gap]:
     """Folders such as `.git` and `.venv` are no part of a skill, but they go with its folder."""
-    if source.folder == merged.folder or source.folder.is_symlink():
+    if source.folder == merged.folder:
         return []
+    if source.folder.is_symlink():
+        return [Gap("file", source.name, "its folder is a link, and an undo brings back a copy")]
     return [
         Gap("file", source.name, f"{excerpt(path)}/ is not carried over")
         for path, file in list_files(source.folder, whole=True).items()
