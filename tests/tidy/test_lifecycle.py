@@ -8,6 +8,8 @@ from skillward.curation.lifecycle import tidy_up
 from skillward.routing.standing import weights
 from skillward.skills.files import list_files, tree_digest
 from skillward.store.uses import record_use
+from tests.curator.world import FIX, NEW, World
+from tests.support.agent import Agent
 from tests.support.cli import skillward, skillward_json
 from tests.support.skills import skill_text, write_skill
 from tests.tidy.library import owned_by_agent
@@ -127,6 +129,16 @@ def test_a_skill_that_may_be_needed_is_only_marked(agent, files):
     done = skillward_json("lifecycle", "--apply")["transitions"]
     assert [transition["action"] for transition in done] == ["spare", "stale"]
     assert (agent.skills / "failing").exists()
+
+
+def test_a_skill_with_a_known_fix_is_spared(agent, tmp_path):
+    world = World(tmp_path / "hermes")
+    agent = Agent(world.home)
+    world.skill("deploy")
+    world.talk(*FIX, days_ago=5)
+    ran(agent, "deploy", 3, 2, 1)
+    spared, _ = skillward_json("lifecycle", "--apply")["transitions"]
+    assert (spared["action"], NEW in spared["reason"]) == ("spare", True)
 
 
 def test_one_run_archives_only_a_few_and_is_one_batch(agent):

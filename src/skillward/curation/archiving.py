@@ -12,6 +12,7 @@ from skillward.changes.ledger import Ledger
 from skillward.changes.losses import dependants
 from skillward.changes.references import Move, followers
 from skillward.changes.target import Target
+from skillward.curation.teaching import known_fix
 from skillward.library import Library
 from skillward.skills.catalog import Entry
 from skillward.skills.files import list_files, tree_digest
@@ -42,8 +43,16 @@ def failed_runs(library: Library, entry: Entry) -> int:
     return len({(date.fromtimestamp(run.at), run.digest) for run in failed if run.at > since})
 
 
-def why_needed(library: Library, entry: Entry) -> str | None:
-    """A doubt spares it. Raises where the cron jobs cannot be read."""
+def why_spared(library: Library, entry: Entry) -> str | None:
+    """Raises where the cron jobs cannot be read."""
+    passed = next((run.at for run in runs_of(library, entry.path) if run.outcome == "passed"), 0)
+    if fix := known_fix(library, entry.name, passed):
+        return f"a fix is known: `{excerpt(fix.worked, 200)}`"
+    return _why_needed(library, entry)
+
+
+def _why_needed(library: Library, entry: Entry) -> str | None:
+    """A mention that may mean something else counts too."""
     home, names = library.profile.hermes_home, {normal(entry.name), normal(entry.folder_name)}
     others = [other for other in library.catalog.entries if other.path != entry.path]
     gone = Move(entry.name, entry.folder, "", entry.folder.parent)

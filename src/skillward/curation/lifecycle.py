@@ -10,7 +10,7 @@ from typing import Literal
 from skillward.changes.change import Author
 from skillward.changes.ledger import Ledger
 from skillward.changes.sync import Sync
-from skillward.curation.archiving import archive, failed_runs, why_needed
+from skillward.curation.archiving import archive, failed_runs, why_spared
 from skillward.curation.decline import answer, new_declines
 from skillward.errors import SkillwardError
 from skillward.library import Library
@@ -115,7 +115,7 @@ def _archive(
     for doubt in sorted(failing, key=lambda doubt: -doubt.failures):
         entry, change = doubt.entry, None
         try:
-            spared = why_needed(ledger.library, entry) if room else f"a run archives at most {cap}"
+            spared = why_spared(ledger.library, entry) if room else f"a run archives at most {cap}"
             if apply and not spared:
                 change = archive(ledger, entry, author, doubt.reason).id
         except (OSError, SkillwardError) as error:
