@@ -237,7 +237,7 @@ def test_output_that_changes_shape_is_a_warning(tmp_path):
         ('{"a": 1, "b": 2}', '{"b":2,"a":1}', 1),
         ("at 2026-01-02T03:04:05.6Z in 12ms", "at 2026-01-02T03:04:09.1Z in 7ms", 1),
         ("saved run-20260102-030405.log", "saved run-20260102-030511.log", 1),
-        (f'{{"at": {time.time()}}}', f'{{"at": {time.time() + 5}}}', 1),
+        pytest.param(f'{{"at": {time.time()}}}', f'{{"at": {time.time() + 5}}}', 1, id="epoch"),
         ("id 1234567890", "id 1234567891", 0.7),
         ('{"rows": 1}', '{"rows": 2}', 0.7),
         ('{"rows": 1}', '{"error": 1}', 0.4),
