@@ -43,6 +43,12 @@ SAMPLES = {
     "line separator": '{\n  "a": "one\u2028two"\n}\n',
     "anchors": "base: &base\n  a: 1\nplugins:\n  <<: *base\n  enabled:\n  - x\n",
     "json": json.dumps({"a": "é", "plugins": {"enabled": ["x"]}}, indent=4) + "\n",
+    "an empty list with a comment": "plugins:\n  enabled: []\n  # None yet\nlast: null\n",
+    "both document markers": "---\nmodel: x  # mine\n...\n",
+    "a key given twice": "plugins:\n  enabled: [a]\nplugins:\n  enabled:\n  - b\n",
+    "mixed indents": "plugins:\n    enabled:\n    -   a\ncurator:\n  note: |\n    text\n",
+    "json on one line": '{"plugins":{"enabled":["x"]},"n":1.50,"e":"\\u00e9"}',
+    "json ending in a short list": '{\n  "env": { "A": "1" },\n  "allow": ["a", "b"]\n}\n',
     "json by hand": '{\n\t"allow": ["a", "b"],\n\t"model": "x"\n}',
 }
 
@@ -83,6 +89,17 @@ def test_the_comments_after_a_removed_item_stay(tmp_path):
     assert all(line in path.read_text() for line in ("# Mine", "# Housekeeping", "# spaced out"))
 
 
+@pytest.mark.parametrize("space", ["", " null", " []", " *shared"])
+def test_only_the_key_that_is_named_changes(tmp_path, space):
+    text = f"tools: &shared [a]\nplugins:\n  enabled:{space}  # Mine\n"
+    (path := tmp_path / "config.yaml").write_text(text)
+    reverses = edit(path, EDITS)
+    assert "skillward" in yaml.safe_load(path.read_text())["plugins"]["enabled"]
+    assert path.read_text().startswith("tools: &shared [a]\n") and "# Mine" in path.read_text()
+    edit(path, reverses)
+    assert "skillward" not in str(yaml.safe_load(path.read_text()))
+
+
 def test_a_link_and_a_mode_are_kept(tmp_path):
     (real := tmp_path / "dotfile").write_text("{}")
     real.chmod(0o640)
@@ -93,7 +110,15 @@ def test_a_link_and_a_mode_are_kept(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["a: [", "- a", "plugins: 3", "plugins: {enabled: x}", "a: \udcff"]
+    "text",
+    [
+        "a: [",
+        "- a",
+        "plugins: 3",
+        "plugins: {enabled: x}",
+        "a: \udcff",
+        "plugins: {enabled: &x [a]}\nb: *x",
+    ],
 )
 def test_a_file_that_is_not_understood_is_left_alone(tmp_path, text):
     (path := tmp_path / "config.yaml").write_bytes(saved := text.encode("utf-8", "surrogateescape"))

@@ -123,7 +123,7 @@ def test_hermes_gets_this_copy_in_its_own_environment_and_loses_it(home, hermes,
     work = write(home / ".hermes/profiles/work/config.yaml", "model: y\n")
     assert statuses("init", "--yes") == {"hermes": "done", "history": "done"}
     assert config.read_text() == (
-        CONFIG.replace("    - other", "    - skillward\n    - other")
+        CONFIG.replace("    - other", "    - other\n    - skillward")
         + "curator:\n  archive_after_days: 36500\n"
     )
     assert json.loads(hermes.run("skillward", "history", "--json").stdout)[0]["name"] == "demo"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import MutableMapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -43,8 +44,7 @@ class Edit:
         if current is None:
             self._put(chain, [self.value])
         elif self.verb == "add":
-            # In YAML, the comments that follow a list belong to its last item.
-            current.insert(0 if _is_yaml(current) else len(current), self.value)
+            current.append(self.value)
         else:
             del current[current.index(self.value)]
             self._prune(chain)
@@ -58,6 +58,7 @@ class Edit:
                 raise SkillwardError(f"`{'.'.join(self.keys[:depth])}` must be a mapping")
             if chain[-1].get(key) is None:
                 break
+            chain[-1][key] = copy(chain[-1][key])  # a YAML alias may share it with another key
             chain.append(chain[-1][key])
         return chain
 
@@ -65,16 +66,9 @@ class Edit:
         key, *inner = self.keys[len(chain) - 1 :]
         for name in reversed(inner):
             value = {name: value}
-        if len(chain) > 1 and _is_yaml(chain[-1]) and key not in chain[-1]:
-            chain[-1].insert(0, key, value)
-        else:
-            chain[-1][key] = value
+        chain[-1][key] = value
 
     def _prune(self, chain: Sequence[Any]) -> None:
         for depth in range(len(chain) - 1, self.keep, -1):
             if not chain[depth]:
                 del chain[depth - 1][self.keys[depth - 1]]
-
-
-def _is_yaml(container: object) -> bool:
-    return type(container) not in (dict, list)

@@ -9,6 +9,7 @@ import shutil
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,12 @@ class HookedHost:
     def is_installed(self) -> bool:
         return self.file.parent.is_dir() or bool(shutil.which(self.program))
 
+    @property
+    def is_wired(self) -> bool:
+        with suppress(OSError):
+            return bool(_OURS.search(self.file.read_text("utf-8", "replace")))
+        return False
+
     def init(self, profile: Profile) -> Job:
         def plan() -> tuple[list[Action], list[str]]:
             file, command = ConfigFile(self.file), shlex.join([*_program(), "hook", self.name])
@@ -53,7 +60,10 @@ class HookedHost:
                     group["hooks"] = [{"type": "command", "command": command}]
                     file.apply(Edit("add", ("hooks", event), group))
             change = f"run `{command}` on {', '.join(self.events)}"
-            return record.saving(profile, file, [change]), [self.advice] * bool(file.reverses)
+            notes = [self.advice] * bool(file.reverses)
+            if file.data.get("disableAllHooks"):
+                notes = [f"No hook runs until you take `disableAllHooks` out of {self.file}."]
+            return record.saving(profile, file, [change]), notes
 
         return Job.of(self.name, plan)
 

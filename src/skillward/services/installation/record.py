@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -88,5 +87,4 @@ def _write(profile: Profile, entries: dict[str, Entry]) -> None:
         path.unlink(missing_ok=True)
         return
     profile.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # YAML's numbers and strings are subclasses, which only `json` takes as they are.
-    replace_file(path, json.dumps(entries, default=vars, indent=2).encode())
+    replace_file(path, msgspec.json.format(msgspec.json.encode(entries)))
