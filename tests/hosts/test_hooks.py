@@ -94,6 +94,17 @@ def test_a_prompt_follows_the_settings_of_the_moment(host):
         assert "method=hybrid" in host.prompt("extract the tables from this PDF")
 
 
+def test_a_prompt_does_not_wait_for_a_large_index(host, monkeypatch):
+    for number in range(110):
+        write_skill(host.skills, f"chore-{number}")
+    write_skill(host.skills, "pdf", description=PDF)
+    started = []
+    monkeypatch.setattr("skillward.hosts.claude_code.prompts._PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr("skillward.routing.catch_up.catch_up", started.append)
+    assert "PRIMARY: pdf" in host.prompt("extract the tables from this PDF")
+    assert started
+
+
 def test_a_clean_write_is_silent_and_can_be_undone(host):
     file = write_skill(host.skills, files={"notes.md": "Old."}) / "SKILL.md"
     original = file.read_text()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from skillward.store import notices
 from skillward.text import printable
 
 _ATTEMPTS = 4
-_EMBEDDING_SECONDS = 3
+_PATIENCE_SECONDS = 3
 
 
 def route(event: Event) -> Answer:
@@ -27,7 +28,7 @@ def route(event: Event) -> Answer:
     lines = [f"[Skillward] {t}" for t in notices.take(library.records, "agent", event.session)]
     if prompt.startswith("/") and _count_use(event, library, prompt.split(maxsplit=1)[0][1:]):
         return event.context(lines)
-    router = Router(library)
+    router = Router(library, hurried=True)
     if plan := _plan(event, router, prompt):
         router.remember(event.session, plan)
         lines += _instructions(event, plan)
@@ -45,12 +46,7 @@ def _plan(event: Event, router: Router, prompt: str) -> Plan | None:
     used = library.records.rows("SELECT target FROM uses WHERE conversation = ?", event.session)
     folders = {str(library.profile.path(target)) for (target,) in used}
     entries = router.shelf().entries
-    if library.settings.routing_mode in ("embedding", "hybrid"):
-        from skillward.services.deadline import within
-
-        # Nothing of this process lives on to embed in the background. What is done is kept.
-        with suppress(TimeoutError):
-            within(_EMBEDDING_SECONDS, router.prepare)
+    _wait_a_little(router)
     known = [name for name, entry in entries.items() if entry.path in folders] if folders else []
     for _ in range(_ATTEMPTS):
         plan = router.route(prompt, Conversation(event.session, known, only_by_name=barred))
@@ -59,6 +55,18 @@ def _plan(event: Event, router: Router, prompt: str) -> Plan | None:
             return plan
         barred |= found
     return None
+
+
+def _wait_a_little(router: Router) -> None:
+    """A large index is finished by a process that outlives this one. Embedding resumes later."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while router.ranker.behind and time.monotonic() < deadline:
+        time.sleep(0.02)
+    if router.library.settings.routing_mode in ("embedding", "hybrid"):
+        from skillward.services.deadline import within
+
+        with suppress(TimeoutError):
+            within(max(deadline - time.monotonic(), 0), router.prepare)
 
 
 def _instructions(event: Event, plan: Plan) -> list[str]:
