@@ -140,3 +140,9 @@ def test_pre_commit_stops_a_commit_that_deletes_a_needed_file(repository):
     assert run("git init -q && pre-commit install").returncode == 0
     refused = run("rm skills/demo/references/guide.md")
     assert (refused.returncode, "[missing-file]" in refused.stderr) == (1, True)
+
+
+def test_under_pre_commit_options_alone_still_check_the_repository(tmp_path, monkeypatch):
+    monkeypatch.chdir(write_skill(tmp_path / "repository", text="No frontmatter.").parent)
+    monkeypatch.setenv("PRE_COMMIT", "1")
+    assert skillward("verify", "--fail-on", "warning").exit_code == 1

@@ -1,10 +1,12 @@
 """What a person sees in a terminal."""
 
+import json
 import os
 import pty
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -25,6 +27,23 @@ def test_with_no_command_it_fits_a_screen_and_its_next_step_works(tmp_path):
 
 def test_with_nothing_installed_it_says_where_to_begin():
     assert "Next: skillward --skills DIR" in skillward().stdout
+
+
+def test_it_points_out_claude_code_until_it_is_wired():
+    write_skill(Path.home() / ".claude/skills")
+    assert skillward_json()["next"] == "skillward init"
+    skillward_json("init", "--yes", "--host", "claude-code")
+    assert skillward_json()["next"] == "skillward report"
+
+
+def test_the_common_options_may_come_before_the_command(tmp_path):
+    write_skill(tmp_path)
+    for words in (["--skills", tmp_path, "--json"], ["--json", f"--skills={tmp_path}"]):
+        assert [skill["name"] for skill in json.loads(skillward(*words, "list").stdout)] == ["demo"]
+
+
+def test_a_mistyped_choice_gets_a_near_match():
+    assert "Did you mean 'sarif'?" in skillward("verify", "--format", "sarf").stderr
 
 
 def test_it_points_out_an_unguarded_hermes_and_what_an_agent_removed(tmp_path):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -42,9 +43,7 @@ def dispatch(argv: Sequence[str], surface: Surface, table: Table = GROUPS) -> Ou
     """Never prints and never exits: a slash command runs inside the host's process."""
     every = (verb for group in table.values() for verb in group)
     verbs = {verb.name: verb for verb in every if verb.in_chat or not surface.in_chat}
-    words = list(argv)
-    if words[:1] == ["--json"] and words[1:2] and words[1] in verbs:
-        words.insert(1, words.pop(0))
+    words = _verb_first(argv)
     if words[:1] == ["help"]:
         words = [*words[1:2], "--help"]
     if not words or (words[0].startswith("--") and words[0] not in ("--help", "--version")):
@@ -66,6 +65,14 @@ def dispatch(argv: Sequence[str], surface: Surface, table: Table = GROUPS) -> Ou
         code = error.exit_code if isinstance(error, SkillwardError) else 1
         lines = f"{surface.program}: {error}".splitlines()
         return Output(stderr=as_text(lines), exit_code=code)
+
+
+def _verb_first(argv: Sequence[str]) -> list[str]:
+    """The two options that every verb has may also come before it."""
+    words, place = list(argv), 0
+    while place < len(words) and words[place].partition("=")[0] in ("--json", "--skills"):
+        place += 2 if words[place] == "--skills" else 1
+    return [*words[place : place + 1], *words[:place], *words[place + 1 :]]
 
 
 def parser_for(verb: Verb, program: str = "skillward") -> argparse.ArgumentParser:
@@ -137,4 +144,6 @@ class _Parser(argparse.ArgumentParser):
         flags = [word for word in message.split() if word.startswith("--")]
         unknown = flags and message.startswith("unrecognized")
         hint = did_you_mean(flags[0], self._option_string_actions) if unknown else ""
+        if choice := re.search(r"invalid choice: '(.*)' \(choose from (.*)\)", message):
+            hint = did_you_mean(choice[1], choice[2].replace("'", "").split(", "))
         raise UsageError(f"{message}.{hint}\n{self.format_usage().rstrip()}")

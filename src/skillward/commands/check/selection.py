@@ -27,6 +27,8 @@ class Selection:
 
 def select(call: Call, words: Sequence[str]) -> Selection:
     """Each word is a path if one exists, or else the name of a skill in the library."""
+    if os.environ.get("PRE_COMMIT") and not (words or call.args.skills):
+        words = ["."]  # a repository's own `args` replace the hook's, and may hold only options
     paths = [w for w in words if os.path.lexists(os.path.expanduser(w)) or w.startswith(("/", "."))]
     names = [word for word in words if word not in paths] if len(paths) < len(words) else []
     given = paths or call.args.skills

@@ -11,7 +11,9 @@ from skillward.commands.check.findings import status_counts
 from skillward.commands.interface import Call, Line, Reply, Style, Styled
 from skillward.commands.render import columns
 from skillward.commands.view.survey import RECENT_SECONDS, Survey
-from skillward.profile import Profile, section, strings
+from skillward.profile import Profile
+from skillward.services.installation.hermes import state
+from skillward.services.installation.hooks import HOOKED_HOSTS
 from skillward.text import counted, excerpt
 
 _SHOWN = 6
@@ -37,8 +39,8 @@ def run(call: Call) -> Reply:
 
 
 def _next_step(survey: Survey, call: Call) -> tuple[str, str]:
-    if not call.args.skills and _hermes_is_unguarded(call.profile):
-        return "skillward init", "to guard and route Hermes, where Skillward is not enabled"
+    if not call.args.skills and (host := _unguarded(call.profile)):
+        return "skillward init", f"to guard and route {host}, where Skillward is not enabled"
     if not survey.entries:
         return "skillward --skills DIR", "to look at a folder of skills"
     if survey.concerns and survey.concerns[0].level != "warning":
@@ -46,9 +48,13 @@ def _next_step(survey: Survey, call: Call) -> tuple[str, str]:
     return survey.command("report"), "for the whole picture"
 
 
-def _hermes_is_unguarded(profile: Profile) -> bool:
-    enabled = strings(section(profile.hermes_config, "plugins").get("enabled"))
-    return profile.hermes_home is not None and "skillward" not in enabled
+def _unguarded(profile: Profile) -> str | None:
+    """Hermes comes first. Whoever wired up one other agent has decided about the rest."""
+    if profile.hermes_home:
+        return None if state(profile) == "enabled" else "Hermes"
+    if any(host.is_wired for host in HOOKED_HOSTS):
+        return None
+    return next((host.name for host in HOOKED_HOSTS if host.is_installed), None)
 
 
 def _lines(survey: Survey, recent: int, command: str, purpose: str) -> Iterator[Line]:
