@@ -41,7 +41,8 @@ _PASSING = r"""
   | could\ not\ resolve\ (?:host|proxy) | no\ route\ to\ host
   | (?:failed\ to|could\ ?n[o']t)\ connect
   | \be(?:timedout|connreset|connrefused|ai_again|busy)\b | socket\ hang\ up
-  | hung\ up\ unexpectedly
+  | hung\ up\ unexpectedly | (?:early|unexpected)\ eof(?:\n|$) | internal\ server\ error
+  | \benotfound\b | name\ or\ service\ not\ known
   | err_(?:connection|network|timed|internet) | is\ starting\ up | daemon\ running\?
   | is\ locked | (?:get|acquire|obtain|acquiring)\ (?:the\ )?(?:\w+\ )?lock | \.lock':\ file\ exists
   | deadlock | resource\ busy | no\ space\ left | already\ in\ use
