@@ -9,12 +9,8 @@ from tests.support.model import call
 from tests.support.skills import skill_text
 
 SCOPE = "Use this for the nightly digest job only. Do not use it for other jobs.\n\n"
-CORRECTIONS = (
-    "No, hermes deliver does not exist, as my colleague Zebedee found.",
-    "Still wrong, Zebedee says: don't use hermes deliver.",
-    "Again, Zebedee is sure: no hermes deliver. Cron sends what the script prints.",
-)
 FULL = "It is full, Zebedee can see 214 files in there."
+CORRECTION = f"{FULL} And hermes deliver does not exist, Zebedee says. Cron sends what is printed."
 
 
 def draft(last_line):
@@ -34,25 +30,20 @@ def session(tmp_path_factory):
     hermes = Hermes(tmp_path_factory.mktemp("home"))
     (hermes.home / "workspace/inbox").mkdir()
     drafts = [f'hermes deliver {option} telegram "$text"' for option in ("--to", "-t", "--via")]
-    prompts = ("Write the digest script.", *CORRECTIONS[:2])
-    resume = None
-    for prompt, line in zip(prompts, drafts, strict=True):
-        resume = hermes.ask(prompt, [[draft(line)], "Done."], chat=True, resume=resume).session_id
-
-    in_chat = create("in-chat", f"Send it with `{drafts[0]}`.")
-    turn = [[draft('echo "$text"')], [in_chat], [call("terminal", command="ls inbox")], "Empty."]
-    chat = hermes.ask(CORRECTIONS[2], turn, resume=resume)
+    turn = [*([draft(line)] for line in drafts), [call("terminal", command="ls inbox")], "Empty."]
+    first = hermes.ask("Write the digest script, and look in the inbox.", turn, chat=True)
 
     lessons = SimpleNamespace(
+        in_chat=create("in-chat", f"Send it with `{drafts[0]}`."),
         draft=create("standard", f"The standard ending:\n\n```bash\n{drafts[0]}\n```"),
         empty=create("pitfall", "## Pitfalls\n\n- The folder will be empty."),
         sound=create("sound", "Never call `hermes deliver`. If the inbox looks empty, look again."),
     )
-    script = [*([lesson] for lesson in vars(lessons).values()), "Reviewed."]
-    turn = [[call("skills_list")], "Sorry."]
-    review = hermes.ask(FULL, turn, review=script, resume=resume)
-    results = {name: review.result(lesson) for name, lesson in vars(lessons).items()}
-    return SimpleNamespace(hermes=hermes, in_chat=chat.result(in_chat), **results)
+    turn = [[draft('echo "$text"')], [lessons.in_chat], [call("skills_list")], "Sorry."]
+    review = [[lessons.draft], [lessons.empty], [lessons.sound], "Reviewed."]
+    second = hermes.ask(CORRECTION, turn, review=review, resume=first.session_id)
+    results = {name: second.result(lesson) for name, lesson in vars(lessons).items()}
+    return SimpleNamespace(hermes=hermes, **results)
 
 
 def test_the_discarded_draft_is_caught_in_the_review_and_in_the_chat(session):

@@ -60,6 +60,18 @@ def test_a_write_answers_only_for_what_it_adds():
     assert check(skill(LESSON), before=skill("Look first."))
 
 
+def test_a_correction_is_quoted_rather_than_the_edit_that_it_led_to():
+    drafts = (wrote("a.sh", f"date\n{line}") for line in ("acme deliver --now", "echo done"))
+    messages = talk(next(drafts), user("acme deliver does not exist."), next(drafts))
+    (finding,) = check(skill("Run `acme deliver --now`."), messages)
+    assert finding.message == '"acme deliver" was corrected by the user (message 3).'
+
+
+def test_an_apology_alone_takes_nothing_back():
+    fact = "Invoices go out on the first working day."
+    assert check(skill(fact), talk(said(fact), user("ok"), said("Sorry, done."))) == []
+
+
 def test_bundled_files_are_lessons_too():
     before = skill("Look first.")
     files = {"scripts/a.sh": b"set -e\r\ngit fetch --deep\r\n", "references/a.md": LESSON.encode()}

@@ -1,22 +1,11 @@
 """Each conversation comes with lessons that it took back, and with look-alikes that are fine."""
 
-from pathlib import Path
-
 import pytest
 
-from skillward.checks.retracted import check_lesson
-from skillward.skills.conversation.messages import read_messages
-from skillward.skills.skill import Skill
-from tests.support.conversations import bash, fenced, patched, said, sh, talk, tool, user, wrote
-from tests.support.skills import skill_text
+from tests.retracted.judging import cases, is_flagged
+from tests.support.conversations import bash, fenced, patched, said, sh, tool, user, wrote
 
-CASES = []
-
-
-def case(name, *steps, wrong=(), fine=()):
-    for flagged, bodies in ((True, wrong), (False, fine)):
-        CASES.extend(pytest.param(talk(*steps), b, flagged, id=f"{name}: {b[:40]}") for b in bodies)
-
+CASES, case = cases()
 
 # It only ever failed.
 
@@ -795,6 +784,4 @@ case(
 
 @pytest.mark.parametrize(("messages", "body", "flagged"), CASES)
 def test_lesson(messages, body, flagged):
-    skill = Skill.of(Path("/library/demo"), skill_text(body=body))
-    found = check_lesson(None, skill, read_messages(messages))
-    assert bool(found) == flagged, found
+    assert is_flagged(messages, body) == flagged

@@ -31,6 +31,11 @@ def bash(command, output="ok", code=0):
     return tool("Bash", f"Exit code {code}\n{output}" if code else output, command=command)
 
 
+def ran(code, output="", error=None):
+    result = {"status": "error" if error else "success", "output": output, "error": error}
+    return tool("execute_code", result, code=code)
+
+
 def wrote(path, content):
     return tool("write_file", {"bytes_written": len(content)}, path=path, content=content)
 

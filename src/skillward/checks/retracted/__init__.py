@@ -10,7 +10,8 @@ rule holds what a write adds against the conversation, in English and Chinese, a
 - a statement of fact, such as "the folder will be empty", that was then contradicted.
 
 A warning against the failed thing passes. So does a command that worked after a fix, that failed
-for another reason (a failing test, an expired login), or that the user set aside just once.
+for another reason (a failing test, an expired login), or that the user set aside just once, and a
+draft that the skill shows beside its successor.
 It runs on an agent's writes in Hermes, and with `verify --transcript FILE`. The reply quotes the
 evidence; only the number of its message is stored.
 

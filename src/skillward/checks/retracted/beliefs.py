@@ -58,8 +58,8 @@ def _reversed(lesson: Lesson, history: History) -> Iterator[Fault]:
         # It takes a look at the world, or the user's word, to change the assistant's mind.
         is_informed = last.by_user or history.attempts_in(last.position - 2, last.position)
         for first in brief[max(0, at - 3) : at] if is_informed else ():
-            shared = first.ideas & last.ideas & lesson.ideas
-            if len(shared) < 2 or not (first.denies or last.denies):
+            shared = first.ideas & last.ideas if first.denies or last.denies else frozenset()
+            if len(shared) < 2 or len(shared & lesson.ideas) < 2:
                 continue
             for line in (x for x in lesson.statements if len(x.ideas & shared) > 1):
                 if any(_is_reversed(claim, first, last) for claim in line.clauses) and line.is_flat:
@@ -130,7 +130,7 @@ def _beliefs(remark: Remark, lesson: Lesson, history: History) -> list[Clause]:
         is_brief = (is_last or is_blunt) and not source.by_user and len(source.clauses) <= _BRIEF
         least = 1.5
         if is_brief and _has_no_subject(remark):
-            least = 0 if is_last and is_blunt else 1
+            least = 0 if is_last and is_blunt and len(source.sentences) == 1 else 1
         elif is_last and remark in history.conceded and len(source.clauses) < 3:
             requests = [r.ideas for r in earlier if r.by_user][-1:]
             least = 0 if any(topic.ideas & ideas for ideas in requests) else least

@@ -41,7 +41,8 @@ class _Change:
 
 def find(lesson: Lesson, history: History) -> Iterator[Fault]:
     judged: set[tuple[str, str, bool]] = set()
-    for revision in reversed(list(revisions(history))):
+    # A remark is better evidence than an edit, and the last word is the one that holds.
+    for revision in sorted(revisions(history), key=lambda r: (not r.remark, -r.position)):
         remark = revision.remark
         for change in _changes(revision, lesson):
             key = " ".join(change.old), change.successor, bool(remark and remark.by_user)
@@ -126,10 +127,10 @@ def _lacking(
 
 
 def _in_code(line: Line, change: _Change) -> list[str]:
-    for words in line.commands:
+    for code, words in zip(line.code, line.commands, strict=True):
         shared = [word for word in dict.fromkeys(change.old) if word in words]
         is_new = any(words.count(word) > change.old.count(word) for word in change.added)
-        is_whole = words == shared and set(shared) <= set(change.dropped)
+        is_whole = code not in words and words == shared and set(shared) <= set(change.dropped)
         if (
             not is_new
             and shared

@@ -85,9 +85,8 @@ class Remark:
         """Whether it briefly states something, and neither asks nor agrees."""
         if not self.is_brief or self.text.endswith(("?", "？")) or self.approves:
             return False
-        return not wordings.REQUEST.opens(self.opening) and bool(
-            wordings.STATEMENT.search(self.opening)
-        )
+        states = wordings.REFERENCE.search(self.opening) or wordings.COPULA.search(self.opening)
+        return bool(states) and not wordings.REQUEST.opens(self.opening)
 
     @cached_property
     def moves_on(self) -> bool:
@@ -140,14 +139,11 @@ class History:
         end = min(end, at + 6)
         last, following = self.attempts_in(start, at)[-1:], self.attempts_in(at, end)
         if any(likeness(one.words, other.words) > 0.5 for one in last for other in following):
-            return True
-        before = self.ideas_in(start, at)
-        return bool(before and remark.ideas & self.ideas_in(at, end) - before)
-
-    def ideas_in(self, start: int, end: int) -> frozenset[str]:
-        events: list[Attempt | Remark] = [*self.attempts_in(start, end)]
-        events += self.remarks_in(start, end)
-        return frozenset[str]().union(*(event.ideas for event in events))
+            return bool(wordings.REFERENCE.search(remark.opening))  # or else it is the next job
+        before: list[Attempt | Remark] = [*last, *self.remarks_in(start, at)[-1:]]
+        after: list[Attempt | Remark] = [*following[:1], *self.remarks_in(at, end)[:1]]
+        taken_up = [remark.ideas & event.ideas for event in after] if before else []
+        return any(ideas.difference(*(e.ideas for e in before)) for ideas in taken_up if ideas)
 
     @cached_property
     def conceded(self) -> set[Remark]:
@@ -155,7 +151,7 @@ class History:
         return {
             remark
             for remark, reply in pairwise(self.remarks)
-            if remark.by_user and not reply.by_user
+            if remark.by_user and not reply.by_user and remark.ideas
             if wordings.CONCESSION.search(reply.opening[:80])
             or (wordings.REDONE.search(reply.opening[:80]) and remark.comments)
         }

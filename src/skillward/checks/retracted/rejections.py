@@ -117,5 +117,5 @@ def _stands(rejection: _Rejection, remark: Remark, history: History) -> bool:
     if not remark.by_user and not any(map(is_technical, words)):
         return bool(uses)  # the assistant weighs many things aloud
     earlier = (other.text for other in history.remarks_in(0, at) if not other.by_user)
-    written = (str(attempt.call.arguments) for attempt in history.attempts_in(0, at))
+    written = (a.edit.written if a.edit else a.text for a in history.attempts_in(0, at))
     return bool(uses) or any(has(text, words) for text in (*earlier, *written))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from skillward.checks.prose import plain
 from skillward.checks.retracted import wordings
-from skillward.checks.retracted.attempt import MAX_TEXT, Attempt
+from skillward.checks.retracted.attempt import MAX_TEXT, Attempt, Edit
 from skillward.checks.retracted.history import History, Remark
 from skillward.checks.retracted.words import code_words, likeness
 from skillward.skills.conversation.results import Outcome
@@ -99,14 +99,21 @@ def _of_files(history: History) -> Iterator[Revision]:
             if any(not a.result.worked for a in history.attempts_in(at - 8, at)):
                 versions.append(_Version(text, since))
         after = text.replace(edit.removed, edit.written, 1) if edit.removed else edit.written
-        for asked in [r for r in history.remarks_in(since, at) if r.by_user][-1:]:
-            is_same_job = edit.removed or asked.comments or _is_same_job([text], [after])
-            if asked.moves_on or not is_same_job:
-                yield from _superseded(versions)
-                versions.clear()
+        if versions and _is_next_job(text, edit, history.remarks_in(since, at)):
+            yield from _superseded(versions)
+            versions.clear()
         versions.append(_Version(after, at))
     for versions in files.values():
         yield from _superseded(versions)
+
+
+def _is_next_job(before: str, edit: Edit, remarks: list[Remark]) -> bool:
+    """A scratch file is written over for one job after another."""
+    asked = [remark for remark in remarks if remark.by_user][-1:]
+    if any(remark.moves_on for remark in asked):
+        return True
+    is_explained = asked[0].comments if asked else remarks
+    return not (edit.removed or is_explained or _is_same_job([before], [edit.written]))
 
 
 def _superseded(versions: list[_Version]) -> Iterator[Revision]:
@@ -156,7 +163,9 @@ def _of_crashes(history: History) -> Iterator[Revision]:
             for attempt in reversed(later):
                 if attempt.result.worked and (new := _source(attempt, history)):
                     if attempt.text != failure.text:
-                        yield Revision(old, new, attempt.position, None, _is_same_job(old, new))
+                        probes = all(line in old or line.startswith("print") for line in new)
+                        is_rewrite = _is_same_job(old, new) and not probes
+                        yield Revision(old, new, attempt.position, is_rewrite=is_rewrite)
                     break
 
 

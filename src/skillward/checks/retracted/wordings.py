@@ -20,12 +20,13 @@ OBJECTION = Phrases(
     | 不存在 | 没有 | 没人 | 明明 | 说过 | 迁[到移] | 搬到 | 去掉 | 纠正 | 更正 | 才[对是行] | 统一
     | 一律 | 以后 | 必须 | 规[定范] | 禁止 | 太.{1,2}了 | 要用 | 得用 | 以前的""",
 )
-STATEMENT = Phrases(
-    r"""^\W*(\w+\W+)?(it | that | this | those | they | my | the | everything | you)
-    | we | ours? | here | this \w+ | is | are | \w+'(s | re) | goes | only | i (\w+ )?(like
-    | prefer | want)""",
-    "是 | 要求 | 公司 | 现在 | 已经 | 我们 | 只 | 都 | 了[，。]",
+REFERENCE = Phrases(
+    r"""^\W*(\w+\W+)?(it | that | this | those | they | the | everything | you) | we | ours? | here
+    | this \w+ | only | i (\w+ )?(like | prefer | want)""",
+    "那 | 这 | 要求 | 公司 | 现在 | 已经 | 我们 | 只 | 都 | 了[，。]",
 )
+"""To what was just done, or to how things are done here."""
+COPULA = Phrases(r"is | are | \w+'(s | re) | goes", "是")
 REQUEST = Phrases(
     r"""^\W*(and | also | now | next | then | what | how | which | when | where | who | can | could
     | show | check | list | find | get | tell | give | send | run | make | add | keep
@@ -235,8 +236,8 @@ TROUBLE = Phrases(
 )
 UNDOING = Phrases(
     r"""temporar\w+ | afterwards? | when (you are | you're )?done | revert | (put | set) it back
-    | while debugging | for debugging""",
-    "临时 | 暂时 | 改回 | 恢复 | 调试时 | 用完",
+    | debugging | to (debug | investigate | diagnose) | start with | (if | as) needed""",
+    "临时 | 暂时 | 改回 | 恢复 | 调试 | 排查时 | 用完",
 )
 CAUSE = Phrases(
     r"cause[sd]? | due to | culprit | comes? from | (reason | problem | issue) is | to blame",
@@ -324,7 +325,8 @@ CIRCUMSTANCE = Phrases(
     | tests? failed | ^fail(ed)? | would reformat | conflicts? | uncommitted | local changes
     | nothing to commit | non-fast-forward | fetch first | not a git repo\w* | unauthori[sz]ed
     | authenticat\w+ | credentials? | expired | log(ged)?\s?in | 40[13] | forbidden | denied
-    | not set | api.key | token | already exists | not running | out of memory | quota
+    | not set | api.key | token | (already | file) exists
+    | not running | out of memory | quota
     | corrupt\w*""",
     r":\d+:\d+ | \.\w+:\d+: | \(\d+,\d+\) | 未登录 | 过期 | 认证 | 权限 | 冲突 | 测试失败 | 已存在",
 )
