@@ -4,6 +4,7 @@ python -m benchmarks.retracted [--errors] [CONVERSATIONS.jsonl ...]
 """
 
 import argparse
+import random
 import statistics
 import time
 import timeit
@@ -11,24 +12,39 @@ from collections import Counter
 from functools import partial
 from itertools import chain, cycle, islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from benchmarks.corpus import OWN, records
+from benchmarks.corpus import OWN, records, shared, unpack
 from skillward.checks.retracted import check_lesson
 from skillward.skills.conversation.messages import read_messages
 from skillward.skills.skill import Skill
+from tests.support.conversations import said, sh, talk, user
 
 MESSAGES = 500
+ASIDES = (
+    "No, make the summary shorter.",
+    "That's wrong, my name is spelled Jon.",
+    "Actually, don't email it, I'll read it here.",
+    "不对，标题应该用中文。",
+    "Thanks, go on.",
+    "ok",
+    "Hmm, that isn't what I asked for. Show the totals.",
+)
+REPLIES = ("Sorry, done.", "OK.")
 
 
-def check(case, messages):
-    skill = Skill.of(Path("/library", case["name"]), case["text"])
+def skill_of(case):
+    return Skill.of(Path("/library", case["name"]), case["text"])
+
+
+def check(skill, messages):
     return check_lesson(None, skill, read_messages(messages))
 
 
 def report_accuracy(path, cases, show_errors):
     wrong = {"flag": [], "clean": []}
     for case in cases:
-        found = check(case, case["messages"])
+        found = check(skill_of(case), case["messages"])
         if bool(found) != (case["expect"] == "flag"):
             wrong[case["expect"]].append(case["kind"])
             if show_errors:
@@ -40,15 +56,37 @@ def report_accuracy(path, cases, show_errors):
     print(f"  false alarms {len(alarms)}/{len(cases) - flags}", dict(Counter(alarms)) or "")
 
 
-def report_time(cases):
-    """Each skill against all the conversations run together: far more failures than is usual."""
+def report_time(label, skills, cases):
+    """Each skill against the conversations run together: far more failures than is usual."""
     times = []
-    for index, case in enumerate(cases):
-        talks = (other["messages"] for other in cycle(cases[index:] + cases[:index]))
-        run = partial(check, case, list(islice(chain.from_iterable(talks), MESSAGES)))
+    for index, skill in enumerate(skills):
+        talks = (case["messages"] for case in islice(cycle(cases), index, None))
+        messages = list(islice(chain.from_iterable(talks), MESSAGES))
+        run = partial(check, skill, messages)
         times.append(1000 * min(timeit.repeat(run, timer=time.process_time, repeat=3, number=1)))
-    print(f"{MESSAGES} messages, read and checked, in CPU time, best of 3:", end=" ")
+    print(f"{MESSAGES} messages and {label}, in CPU time, best of 3:", end=" ")
     print(f"median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")
+
+
+def recital(skill, chance):
+    """The assistant says and runs what a skill has, while a user objects to other things."""
+    for block in skill.document.blocks[:60]:
+        if block.language in ("bash", "sh"):
+            lines = [line for line in block.text.split("\n")[:4] if line.strip() and line[0] != "#"]
+            yield from talk(*map(sh, lines))
+        elif block.kind in ("paragraph", "item"):
+            yield from said(block.text)
+        if chance.random() < 0.12:
+            yield from user(chance.choice(ASIDES))
+            yield from said(chance.choice(REPLIES))
+
+
+def report_recitals(skills, show_errors):
+    chance = random.Random(1)
+    alarms = [found for skill in skills if (found := check(skill, list(recital(skill, chance))))]
+    if show_errors:
+        print(*(found[0] for found in alarms), sep="\n")
+    print(f"real skills, recited amid unrelated objections: {len(alarms)}/{len(skills)} flagged")
 
 
 def main():
@@ -59,7 +97,14 @@ def main():
     sets = {path: records(path) for path in args.files or sorted(OWN.glob("conversations*"))}
     for path, cases in sets.items():
         report_accuracy(path, cases, args.errors)
-    report_time(list(chain.from_iterable(sets.values())))
+    cases = list(chain.from_iterable(sets.values()))
+    report_time("a case's skill", map(skill_of, cases), cases)
+    if not args.files:
+        with TemporaryDirectory() as scratch:
+            folders = unpack(shared("data/skills/agent-written.jsonl.gz"), scratch)
+            skills = [Skill.load(folder) for folder in folders]
+            report_recitals(skills, args.errors)
+            report_time("a real skill", skills[::4], cases)
 
 
 if __name__ == "__main__":
