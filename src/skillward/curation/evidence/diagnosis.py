@@ -27,6 +27,7 @@ _UNDONE = re.compile(
     r"(?:(?:can ?not|could ?not|\wn't|(?:failed|unable) to) "
     r"(?:find|locate|resolve|parse|decode|access|stat|load|open|import|read|create|write))$"
 )
+_CONFIDENTIAL = re.compile(r"(?i)\b(?:pass(?:word|wd|phrase)|secret|token|credentials?|api key)\b")
 _PLAIN = re.compile(r"[\w./\\~=:@+-]+")
 _EXCEPTION = re.compile(r"(?:[a-z\d]{1,12}\.){0,2}(?:[A-Z][A-Za-z]{1,14})?(?:Error|Exception)")
 
@@ -48,6 +49,8 @@ def diagnosis(line: str, command: str = "") -> str:
             word, telling = phrase, True
         elif lower in own or re.fullmatch(r"v?\d{1,5}(?:\.\d{1,4}){0,2}", core):
             pass
+        elif _CONFIDENTIAL.search(text) and not core.startswith("--"):
+            word = GAP  # a password looks like any other name
         elif names < _MAX_NAMES and _is_name(core, quoted=bool(opening and closing)):
             names += 1
         else:

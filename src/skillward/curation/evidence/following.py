@@ -25,6 +25,9 @@ _TURNS_IN_FORCE = 3
 
 _FIRST_WORD = re.compile(r"(?:cd \S+ *(?:&&|;) *|\w+=\S* +|sudo +)*(?:\S*/)?([\w.+-]+)")
 
+# Agents add these or not as the mood takes them, and they change nothing that the command does.
+_TRIMMING = re.compile(r"(?: 2>&1)?(?: *\| *(?:head|tail)(?: -(?:n ?)?\d+)?)?$")
+
 
 class Known(NamedTuple):
     name: str
@@ -120,4 +123,6 @@ class Follower:
 def _kept(command: str) -> str:
     """A script or a long command is a piece of work, not a way to call a program."""
     line = " ".join(part.strip() for part in command.split("\\\n"))
-    return redact(line) if len(line) <= MAX_COMMAND and line.isprintable() else ""
+    if len(line) > MAX_COMMAND or not line.isprintable():
+        return ""
+    return redact(_TRIMMING.sub("", line))

@@ -14,12 +14,13 @@ from skillward.skills.conversation.signs import is_misuse
 from skillward.skills.shell import parse_shell
 
 EDITING = ("write_file", "patch", "skill_manage")
-_REACH = 8  # commands after a failure among which its fix is looked for
+REACH = 8  # commands after a failure among which its fix is looked for
 _WRAPPERS = {"cd", "export", "source", ".", "set", "sudo", "env", "time", "timeout", "nohup"}
 # These succeed whatever the state of the task, so they are what is run to look around.
 _LOOKING = re.compile(
     r"(?:ls|cat|head|tail|less|pwd|echo|printf|true|sleep|which|whereis|type|command|man|file|stat"
-    r"|find|grep|rg|tree|wc|printenv|whoami|id|uname|git (?:status|log|diff|show|branch|remote))$"
+    r"|find|grep|rg|tree|wc|printenv|whoami|id|uname|nl|ps|du|df|journalctl"
+    r"|git (?:status|log|diff|show|branch|remote))$"
 )
 _ASKING = re.compile(r"(?<!\S)(?:--help|help|--version|--dry-run)(?!\S)|^(?!d[fu]|free)\S+ -[hV]$")
 _INSTALLING = re.compile(r"(?<!\S)(?:install|add)(?!\S)")
@@ -30,11 +31,25 @@ _RISKY = re.compile(
                      | curl | wget | ssh | scp | --force[\w-]* | --hard | --no-verify | --insecure
                      | --no-check[\w-]* | --privileged | --no-sandbox | --yolo
                      | --(?:dangerous|unsafe|break-system|skip-(?:tls|ssl|verif))[\w-]* ) (?![\w-])
-      | \|\| | ; | \$\( | \|\ *(?:\w*sh|python\d?|perl|node)\b | \w+://[^/\s'"]+
+      | \|\| | ;(?!['"]) | \$\( | \|\ *(?:\w*sh|python\d?|perl|node)\b | \w+://[^/\s'"]+
       | (?:verify|reject_unauthorized)\W{1,2}(?:false|0) | no_verify""",
     re.VERBOSE | re.IGNORECASE,
 )
-_FORCING = re.compile(r"\b(?:(git)\b.* -f|(curl)\b.* -[a-zA-Z]*k)")
+_FORCING = re.compile(r"\b(?:(git)\b.* -f|git (commit)\b.* -n|(curl)\b.* -[a-zA-Z]*k)")
+_PREPARING = re.compile(r"^(?:(?:cd|source|\.|export) [^;&|]+; *)+")
+_FOLDER = re.compile(r"""cd (?:"[^"]*"|'[^']*'|[^\s;&]+) *(?:&&|;) *""")
+_RUNNER = re.compile(r"-m|run|exec|(?:np|uv|bun)x|(?:ba|z)?sh|python[\d.]*|node|ruby|perl")
+
+# What an error says: that a name is not known, that the call is at fault, or that the work is.
+_UNKNOWN = re.compile(r"not found|unknown|invalid|unrecogni|not an? |removed|renamed|deprec|longer")
+_FAULTY = re.compile(
+    r"\bno[nt]?\b|n't|cannot|\bun(?!expected)|missing|requir|ambiguous|denied|\bexpect(?:ed|s) "
+    r"|moved|obsolete|retired|replaced|illegal|\bbad\b|incompatible|too many|usage|\b4[01]\d\b|[不无未缺]"
+)
+_VERDICT = re.compile(r"^FAILED|Assertion|(?i:\btests?\b.* fail|\b\d+ (?:errors?|failed))")
+# With these, a command is only tried again, or made to do less.
+_RETRYING = re.compile(r"-v+|-q|--(?:verbose|debug|quiet|log-level|(?:max-)?retr\w+)|sleep|\d+")
+_DODGING = re.compile(r"--(?:skip|ignore|exclude|no-(?:test|check|lint|fail)|exit-zero)")
 
 
 class Fix(NamedTuple):
@@ -54,39 +69,93 @@ def fix_for(failure: Event, after: Sequence[Event]) -> Fix | None:
     # One that worked later had nothing wrong with it: something else was mended.
     if any(e.command == failure.command and e.outcome == "worked" for e in after):
         return None
+    if _VERDICT.search(failure.error) and not is_misuse(failure.error):
+        return None
     is_next = True
-    for later in after[:_REACH]:
+    for later in after[:REACH]:
         if later.outcome != "worked" or later.turn > failure.turn + 1:
             continue
-        if later.tool in EDITING:
-            if is_misuse(failure.error):
-                continue
-            return None  # the edit may be what mended it, as it usually is with a failing test
-        if _replaces(failure, later.command, is_next=is_next and later.turn == failure.turn):
-            risky = any(_brings(s, failure.command, later.command) for s in (_RISKY, _FORCING))
-            return None if risky else Fix(failure, later)
-        is_next = is_next and _looks_around(later.command)
+        fix = _in_any_folder(failure, later)
+        if later.command and _replaces(fix, is_next=is_next and later.turn == failure.turn):
+            # What was edited, installed or logged in to in between may be what mended it.
+            return fix if (is_next or _is_blamed(fix)) and not _is_risky(fix) else None
+        is_next = is_next and later.tool not in EDITING and _looks_around(later.command)
     return None
 
 
-def _replaces(failure: Event, command: str, *, is_next: bool) -> bool:
-    """Whether `command` is another attempt at what failed, and not the next step or a probe."""
-    old, new = _call(failure.command), _call(command)
-    if any(_brings(sign, failure.command, command) for sign in (_ASKING, _INSTALLING)):
+def without_folder(command: str) -> str:
+    return command[start.end() :] if (start := _FOLDER.match(command)) else command
+
+
+def _in_any_folder(failure: Event, success: Event) -> Fix:
+    """A `cd` that both begin with is no part of the lesson."""
+    start = _FOLDER.match(failure.command)
+    if start and success.command.startswith(start[0]):
+        return Fix(*(e._replace(command=without_folder(e.command)) for e in (failure, success)))
+    return Fix(failure, success)
+
+
+def _replaces(fix: Fix, *, is_next: bool) -> bool:
+    """Whether it is another attempt at what failed, and not a retry, the next step or a probe."""
+    failed, error, worked = fix.failure.command, fix.failure.error, fix.success.command
+    old, new = _call(failed), _call(worked)
+    if any(_brings(sign, failed, worked) for sign in (_ASKING, _INSTALLING)):
         return False
-    if (old.program, old.verb) == (new.program, new.verb):
-        return True
-    if old.program == new.program and fuzz.ratio(old.verb, new.verb) >= 75:
-        return True
-    if _looks_around(command) and not _looks_around(failure.command):
+    is_alike = (old.program, old.verb) == (new.program, new.verb)
+    is_respelt = old.program == new.program and fuzz.ratio(old.verb, new.verb) >= 75
+    if _looks_around(worked) and not (is_respelt or _looks_around(failed)):
         return False
+    dropped, brought = _difference(fix)
+    if not (is_misuse(error) or _UNKNOWN.search(error.lower()) or _FAULTY.search(error.lower())):
+        # The error does not say what is wrong, so the same thing must have been asked for.
+        same = all(word.startswith("-") for word in dropped) and (is_alike or _wraps(fix))
+        retried = not dropped and all(map(_RETRYING.fullmatch, brought))
+        return same and not retried and not any(map(_DODGING.match, brought))
+    if _looks_around(failed) and "no such file" in error.lower():  # or it is just another file
+        return is_alike and any(fuzz.ratio(a, b) >= 70 for a in dropped for b in brought)
+    if is_alike or is_respelt or _wraps(fix):
+        return True
     shared = len(old.words & new.words)
-    if shared and 2 * shared >= min(len(old.words), len(new.words)):
-        return True
-    # With nothing in common, only an error about the very name says that the name was replaced.
+    has_same_words = bool(shared) and 2 * shared >= min(len(old.words), len(new.words))
     name = old.verb if old.program == new.program else old.program
-    unknown = re.search("not found|unknown|invalid|unrecogni|not a|removed|deprec", failure.error)
-    return is_next and bool(unknown) and name in re.findall(r"[\w.+-]+", failure.error)
+    if name in _named(error) and (is_misuse(error) or _UNKNOWN.search(error.lower())):
+        return is_next or has_same_words
+    return has_same_words and old.program != new.program and "no such file" not in error.lower()
+
+
+def _wraps(fix: Fix) -> bool:
+    """Whether the same command ran after another, or through one, as in `python -m pytest`."""
+    old, new = (_words(event.command) for event in fix)
+    return any(
+        new[at : at + len(old)] == old and (len(old) > 1 or _RUNNER.fullmatch(new[at - 1]))
+        for at in range(1, len(new))
+    ) or (old[:1] == new[:1] and {*old} < {*new} and new[1].startswith("-"))
+
+
+def _is_blamed(fix: Fix) -> bool:
+    """Whether the error is about something that the fix changed."""
+    (dropped, brought), error = _difference(fix), fix.failure.error
+    if is_misuse(error) and any(word.startswith("-") for word in dropped):
+        return True
+    return not _named(error).isdisjoint(dropped | brought)
+
+
+def _is_risky(fix: Fix) -> bool:
+    failed, worked = (_PREPARING.sub(lambda m: m[0].replace(";", " "), e.command) for e in fix)
+    return any(_brings(sign, failed, worked) for sign in (_RISKY, _FORCING))
+
+
+def _difference(fix: Fix) -> tuple[set[str], set[str]]:
+    old, new = (set(_words(event.command)) for event in fix)
+    return old - new, new - old
+
+
+def _words(text: str) -> list[str]:
+    return [word.removeprefix("./") for word in re.findall(r"""[^\s=&|;'"]+""", text)]
+
+
+def _named(error: str) -> set[str]:
+    return {word.strip(":,.()") for word in _words(error)}
 
 
 def _looks_around(command: str) -> bool:
@@ -106,6 +175,6 @@ def _call(command: str) -> _Call:
         return _Call("", "", frozenset())
     program, first = main.program.rpartition("/")[2], "".join(main.words[:1])
     is_script = re.fullmatch(r"python[\d.]*|node|(?:ba)?sh|ruby|perl", program) and "." in first
-    verb = first if is_script or re.fullmatch(r"[a-z][a-z-]*", first) else ""
+    verb = first.rpartition("/")[2] if is_script or re.fullmatch(r"[a-z][a-z-]*", first) else ""
     words = re.findall(r"[^\s/=]{2,}", " ".join(main.words))
     return _Call(program, verb, frozenset(words))

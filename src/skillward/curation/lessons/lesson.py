@@ -6,10 +6,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import chain
 
 from skillward.curation.evidence.diagnosis import GAP
 from skillward.curation.evidence.events import Event
-from skillward.curation.lessons.fixes import EDITING, Fix, fix_for
+from skillward.curation.lessons.fixes import EDITING, REACH, Fix, fix_for, without_folder
 from skillward.skills.conversation.signs import is_misuse
 
 MIN_CONVERSATIONS = 2
@@ -102,17 +104,25 @@ class Experience:
             (commands := conversations[event.conversation]).append(event)
             if event.outcome == "failed" and event.command:
                 failures[outline(event.command)].append((event, commands, len(commands)))
-        for alike in failures.values():
-            for failure, commands, place in alike if len(alike) >= minimum else ():
-                fix = fix_for(failure, commands[place:])
+        for alike in (alike for alike in failures.values() if len(alike) >= minimum):
+            # Judging a fix is slow, and needless unless the same kind of command followed again.
+            sequels = [
+                {outline(e.command) for e in commands[place : place + REACH] if e.command}
+                for _, commands, place in alike
+            ]
+            counts = Counter(chain.from_iterable(sequels))
+            for (failure, commands, place), sequel in zip(alike, sequels, strict=True):
+                recurs = any(counts[each] >= minimum for each in sequel)
+                fix = fix_for(failure, commands[place:]) if recurs else None
                 if fix and not any(_UNQUOTABLE.search(event.command) for event in fix):
-                    groups[_shape(failure.command, fix.success.command)].append(fix)
+                    groups[_shape(fix.failure.command, fix.success.command)].append(fix)
         return (fixes for fixes in groups.values() if len(fixes) >= minimum)
 
 
+@lru_cache(4096)
 def outline(command: str) -> tuple[str, ...]:
     """The program and the options: all that the failures behind one lesson surely share."""
-    program, *words = _TOKEN.findall(command) or [""]
+    program, *words = _TOKEN.findall(without_folder(command)) or [""]
     return program, *(word if word.startswith("-") else GAP for word in words)
 
 
@@ -160,6 +170,8 @@ def _common(commands: Sequence[str]) -> tuple[str, set[str]]:
 
 
 def _fits(template: str, command: str) -> bool:
+    if not template.startswith("cd "):
+        command = without_folder(command)
     if template[:1] != command[:1]:
         return False
     wanted, words = _TOKEN.findall(template), _TOKEN.findall(command)
