@@ -215,6 +215,16 @@ def test_what_the_shell_removes_was_kept_first(host):
     assert (folder / "notes.md").read_text() == "The user's own edit."
 
 
+def test_a_projects_skill_is_restored_from_anywhere_in_the_project(host, monkeypatch):
+    folder = write_skill(host.project / ".claude/skills")
+    for name in (".git", "src"):
+        (host.project / name).mkdir()
+    host.bash(f"rm -r {folder.parent}")
+    monkeypatch.chdir("src")
+    skillward_json("restore", "demo")
+    assert (folder / "SKILL.md").read_text() == skill_text()
+
+
 def test_a_skill_that_the_shell_breaks_is_put_back(host):
     file = write_skill(host.skills) / "SKILL.md"
     assert "put back" in host.bash(f"echo plan > {file}")["additionalContext"]

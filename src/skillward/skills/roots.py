@@ -28,21 +28,18 @@ def hermes_roots(profile: Profile) -> list[Root]:
 def installed_roots(profile: Profile) -> list[Root]:
     """Hermes's folders, then those of Claude Code, Codex and OpenClaw that exist."""
     home, here = Path.home(), Path.cwd()
+    upwards = [here, *here.parents]  # as far as the root of the repository, as the hosts do
+    top = next((n for n, folder in enumerate(upwards) if os.path.exists(folder / ".git")), 0)
+    projects = [folder for folder in upwards[: top + 1] if folder != home]
     others = (
         Path(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude"),
-        here / ".claude",
-        here / ".agents",
-        here / ".codex",
+        *(project / name for project in projects for name in (".claude", ".agents", ".codex")),
         home / ".agents",
         Path(os.environ.get("CODEX_HOME") or home / ".codex"),
         home / ".openclaw",
     )
     # A host's own folder counts even without `skills`, so that its removal can be undone.
-    found = (
-        folder / "skills"
-        for folder in others
-        if os.path.isdir(folder / "skills" if folder.parent == here != home else folder)
-    )
+    found = (folder / "skills" for folder in others if os.path.isdir(folder))
     return [*hermes_roots(profile), *(Root(path.resolve(), external=True) for path in found)]
 
 

@@ -33,8 +33,9 @@ class Splicer:
 
     def changed(self, keys: Sequence[str], old: Any, new: Any) -> str:
         """`old` and `new` differ in one key or item, somewhere along `keys`."""
-        # JSON is YAML, but for its tabs.
-        node = yaml.compose(self._text.replace("\t", " "), _Places)
+        # JSON is YAML, but for these characters.
+        text = re.sub("[\t\x7f-\x9f]", " ", self._text)
+        node = yaml.compose(text, _Places)
         if not isinstance(node, MappingNode):
             return self._text + _block(new)
         key_node = None
