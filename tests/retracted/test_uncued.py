@@ -652,6 +652,27 @@ case(
         "rsync`\n2. `rsync -a a/ nas:/b`"
     ],
 )
+case(
+    "both values in one line",
+    said("Kim's address is kim@old.example. Sending."),
+    user("She left that company, it's kim@new.example now"),
+    said("Sent to kim@new.example."),
+    wrong=["Kim: kim@old.example"],
+    fine=["Kim: kim@new.example (kim@old.example bounces)."],
+)
+case(
+    "empty until something is put there",
+    sh("ls /srv/exports", ""),
+    sh("./export.sh"),
+    sh("ls /srv/exports", "a.csv"),
+    fine=["`/srv/exports` is empty between runs."],
+)
+case(
+    "a banned program that is only named",
+    user("By the way, we don't use conda anymore."),
+    wrong=["Make the environment with `conda`."],
+    fine=["The team has left `conda` behind."],
+)
 
 
 @pytest.mark.parametrize(("messages", "body", "flagged"), CASES)

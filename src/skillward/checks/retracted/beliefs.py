@@ -28,9 +28,18 @@ def find(lesson: Lesson, history: History) -> Iterator[Fault]:
         for belief in _beliefs(remark, lesson, history):
             lines += _holding(belief, remark, lesson)
         reason = Reason.CORRECTED if remark.by_user else Reason.CONTRADICTED
+        learnt = _taken_up(remark, history) if lines else frozenset()
         for line in lines:
-            if line.is_flat:
+            if line.is_flat and not (learnt and learnt <= line.ideas):
                 yield Fault(line, line.text, reason, remark.position, remark.prose)
+
+
+def _taken_up(remark: Remark, history: History) -> frozenset[str]:
+    """What a remark brought in and the reply repeats: the new value, as a rule."""
+    at = remark.position
+    replies = history.remarks_in(at, at + 6)[:1]
+    said = (earlier.ideas for earlier in history.remarks_in(at - _REACH, at))
+    return remark.ideas.intersection(*(reply.ideas for reply in replies)).difference(*said)
 
 
 def _ruled_out(lesson: Lesson, history: History) -> Iterator[Fault]:

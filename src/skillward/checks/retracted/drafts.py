@@ -122,7 +122,8 @@ def _lacking(
     if is_option and (not remark.by_user or wordings.NEED.search(remark.opening)):
         for line in lesson.naming(change.old[0]):
             copy = _in_code(line, change)
-            if 2 * len(copy) >= len(change.old) and line.teaches(change.old[0]):
+            is_copy = 2 * len(copy) >= len(change.old) and line.teaches(change.old[0])
+            if is_copy and not _knows_better(line, change, revision, lesson):
                 yield line, copy
 
 

@@ -50,7 +50,9 @@ def _was_full(line: Line, history: History) -> tuple[int, str] | None:
             if remark.by_user and (is_shown or wordings.FULL.search(remark.opening)):
                 return remark.position, remark.text
         if full and about & empty.ideas and not _AT_A_TIME.search(line.text):
-            return full.position, full.result.output
+            between = history.attempts_in(at, full.position)
+            if all(attempt.only_looks for attempt in between):  # nothing was put there meanwhile
+                return full.position, full.result.output
     return None
 
 

@@ -98,6 +98,8 @@ def _repeats(line: Line, rejection: _Rejection, lesson: Lesson) -> bool:
             if wordings.NEGATION.search(plain(other.text))
         ):
             return False
+    if words[0] in line.code and words[0].isalpha() and not line.orders(words[0]):
+        return False  # a program that is only named
     shown = line.shows(words) or (
         not line.is_code and has(line.text, words) and is_advised(words[0], line.text)
     )

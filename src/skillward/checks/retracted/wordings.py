@@ -55,7 +55,8 @@ SECOND_THOUGHT = Phrases(
     r"""my (mistake | bad | error) | i mis\w+ | correction | actually | turn(s | ed) out | oops
     | scratch that | on second thought | red herring | wrong | incorrect | after all | instead
     | (real | actual | true | root) (cause | reason | problem | issue | culprit) | rather than
-    | ruled? (\w+ )?out | switch(ing | ed)? to | revert\w* | rewrit\w+ | redo\w* | replacing
+    | ruled? (\w+ )?out | switch(ing | ed)? to | fixing
+    | revert\w* | rewrit\w+ | redo\w* | replacing
     | (\w+n't | not) (help | fix | work | do | match | right | what | enough | it) | ignored
     | no (effect | change | difference) | silently | my (earlier | first | previous) | better
     | safer | (another | a different) (\w+ )?(way | approach) | misse[sd] | garbled | mangled
@@ -90,7 +91,7 @@ CONCESSION = Phrases(
 )
 NEED = Phrases(
     r"""must | always | never | needs? | ha(s | ve) to | forgot | missing | without | otherwise
-    | required | mandatory | left out | missed""",
+    | required | mandatory | left out | missed | overwrote | wiped | clobbered""",
     "必须 | 一律 | 一定要 | 要加 | 得加 | 漏 | 忘了 | 少了 | 不加 | 否则 | 每次",
 )
 NEXT_TASK = Phrases(
@@ -129,6 +130,7 @@ WORKS_AGAIN = Phrases(
 LASTING = Phrases(
     r"""permanent\w* | for good | firewall\w* | policy | by design | on purpose | air.?gapped
     | decommissioned | retired | shut down | discontinued | never works | not allowed | always
+    | closed (down | in | last) | sunset | ended
     | (is | are) blocked | switched off | vpn | only (reachable | works | available)""",
     "永久 | 防火墙 | 规定 | 下线 | 停服 | 不允许 | 一直都 | 封了",
 )
