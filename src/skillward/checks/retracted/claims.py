@@ -43,6 +43,7 @@ _THIS_PLACE = re.compile(
     r"\b(?:this|our) \w+|\bhere\b|在?(?:这[个台]?|本|当前|此)\w{1,3}?[里上中下]"
 )
 CLAUSE_END = re.compile(r"[,;:，。；：—(]|\.(?!\w)|\b(?:and|so|because)\b")
+_HAN = re.compile("[一-鿿]")
 _SPAN = re.compile(r"`[^`]*`")
 
 
@@ -57,9 +58,10 @@ def verdicts_in(lesson: Lesson) -> Iterator[tuple[Line, Claim]]:
 def _narrow_claims(lesson: Lesson) -> Iterator[Claim]:
     """Those that `negative-claim` passes over, and that a conversation can still refute."""
     prose = prose_of(lesson.skill)
+    chinese = [line.block for line in lesson.statements if _HAN.search(line.text)]
     for wording in _WORDINGS:
         cued = (block for block, _, _ in prose.find(wording.cues) if block.kind != "code")
-        for block in dict.fromkeys((*cued, *prose.chinese)):
+        for block in dict.fromkeys((*cued, *chinese)):
             if match := wording.phrases.search(plain(block.text[:1000])):
                 yield Claim(block, wording, *match.span())
 
