@@ -180,8 +180,17 @@ def test_a_run_is_capped_and_is_one_batch(world):
     run = world.write("--max-skills", 2)
     assert [c["reason"] for c in run["candidates"]] == ["", "", "max-skills"]
     assert f"skillward undo {run['batch']}" in run["receipt"]
+    assert "left for the next run: c." in run["receipt"]
     assert len(skillward_json("undo", run["batch"])) == 2
     assert world.files() == before
+
+
+def test_a_warning_that_a_scheduled_run_finds_does_not_make_a_skill_unfit(world):
+    world.skill(body="The browser tool does not work, never use it.", description="Push a build.")
+    (before,) = skillward_json("route", "push a build")["candidates"][:1]
+    world.write("--scheduled")
+    (after,) = skillward_json("route", "push a build")["candidates"][:1]
+    assert after["score"] == pytest.approx(20 + 0.9 * (before["score"] - 20), abs=0.1)
 
 
 def test_variants_are_scored_and_the_losers_are_only_summed_up(world):

@@ -11,6 +11,7 @@ from skillward.commands.dispatch import Surface, dispatch, parser_for
 from skillward.curation.manifests import sha256
 from skillward.skills.managed import END
 from tests.curator.world import FIX, NEW, OLD, TOKEN, WRITE
+from tests.ranking.ollama_server import ollama_server
 from tests.support.cli import skillward
 from tests.support.model import ScriptedModel
 
@@ -53,11 +54,29 @@ def page(world):
     return page
 
 
+@pytest.mark.parametrize("flag", ["--semantic-candidates", "--rerank-candidates"])
+def test_the_skill_nearest_to_the_lessons_can_go_first(world, flag):
+    world.skill("bake", description="Bake bread.")
+    world.skill("ship", description="Push to a target with shipit.")
+    world.talk(*FIX, skill="bake", times=3)
+    world.talk(*FIX, skill="ship", times=2)
+
+    def order(*words):
+        run = evolver("auto-run", "--format", "json", *words)
+        return [candidate["skill_name"] for candidate in run["candidates"]]
+
+    with ollama_server() as server:
+        (world.home / "skillward/config.yaml").write_text(json.dumps(server.settings))
+        assert (order(), order(flag)) == (["bake", "ship"], ["ship", "bake"])
+        server.misbehave = lambda handler: handler.reply({"error": "no memory"}, 500)
+        assert order(flag) == ["bake", "ship"]
+
+
 def test_every_command_has_every_flag():
     verbs = {verb.name: verb for group in GROUPS.values() for verb in group}
     assert verbs.keys() == FLAGS.keys()
     for name, flags in FLAGS.items():
-        offered = re.findall(r"--([\w-]+)", parser_for(verbs[name]).format_usage())
+        offered = re.findall(r"--([\w-]+)", parser_for(verbs[name]).format_help())
         assert set(flags.split()) <= set(offered), name
 
 

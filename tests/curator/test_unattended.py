@@ -74,6 +74,14 @@ def test_the_installed_command_reports_first_and_writes_next(world, programs):
     assert not (programs / "systemctl.on").exists()
 
 
+def test_a_schedule_keeps_the_ordering_that_was_asked_for(world):
+    words = shlex.split(
+        skillward_json("evolver", "bootstrap", "--semantic")["auto_timer"]["command"]
+    )
+    assert "--rerank-candidates" in words
+    assert "first run only reports" in skillward_json(*words[words.index("evolver") :])["receipt"]
+
+
 def test_a_scheduled_run_also_runs_the_lifecycle(world):
     world.skill(usage={"created_by": "agent", "state": "stale"})
     assert (

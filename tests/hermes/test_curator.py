@@ -16,6 +16,14 @@ LESSON = (
     "`sort -n /dev/null` worked (2 conversations)."
 )
 
+EDIT = {"old": "with `sort`.", "new": "with `sort -n`."}
+# As Hermes's terminal and gateway call a plugin's slash command.
+SLASH = """
+import json, sys
+from hermes_cli.plugins import get_plugin_command_handler as handler
+print(json.dumps([handler(name)(rest) for name, _, rest in (a.partition(" ") for a in sys.argv[1:])]))
+"""
+
 
 def stumble():
     commands = ("sort --numbers /dev/null", "sort -n /dev/null")
@@ -48,6 +56,10 @@ def story(tmp_path_factory):
     s.report = call("curator_evidence_report", skill="order")
     s.third = hermes.ask("Once more", [[s.view], [s.report], [s.guide]])
     skillward(hermes, "undo")
+    typed = ("curator-evolver status", "curator-evolver --days 3")
+    typed += ("skillward propose order --draft-with-model",)
+    answer = json.dumps({"edits": [EDIT]})
+    s.chat = hermes.run("-c", SLASH, *typed, program="python", side=lambda request: answer)
     return s
 
 
@@ -68,6 +80,14 @@ def test_the_hooks_and_the_backfill_see_the_same_events(story):
 def test_the_agent_has_the_report_and_the_guide(story):
     assert story.third.result(story.report).data["summary"]["error_events"] == 2
     assert "auto-run" in story.third.result(story.guide).data["content"]
+
+
+def test_the_slash_command_answers_and_a_draft_by_hermess_model_waits(story):
+    status, report, draft = json.loads(story.chat.stdout)
+    assert "Last run:" in status
+    assert LESSON in report
+    assert "skillward approve 1" in draft
+    assert len(skillward(story.hermes, "pending")) == 1
 
 
 def test_no_prompt_is_stored_and_no_hook_failed(story):

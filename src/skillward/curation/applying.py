@@ -91,7 +91,7 @@ def apply(
         return Applied(False, reason, message, path, manifest.backup_path, verify=verify)
 
     if not verify.passed:
-        return given_up("verify-failed", f"{verify.failed_stage} failed: {verify.output}".strip())
+        return given_up("verify-failed", verify.complaint)
     try:
         change = _write(ledger, edit, author, still_allowed)
     except RefusedError as error:

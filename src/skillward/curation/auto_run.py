@@ -24,6 +24,7 @@ from skillward.curation.policy import REASONS, Policy
 from skillward.curation.staging import faults
 from skillward.curation.teaching import ACTION, Revision, remember, revise
 from skillward.errors import RefusedError, SkillwardError
+from skillward.routing.ranking.result import Mode
 from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.managed import START
@@ -44,6 +45,8 @@ class Options:
     policy: Policy = field(default_factory=Policy)
     guards: Guards = field(default_factory=Guards)
     require_drill: bool = False
+    ranking: Mode | None = None
+    """With one, the skills whose topic is nearest to the new lessons go first."""
 
 
 @dataclass(frozen=True)
@@ -89,13 +92,15 @@ class AutoRun:
                     due += [(entry, revision, why)] * revision.is_needed
             except (OSError, SkillwardError) as error:
                 yield _candidate(entry).skipped("unreadable", str(error))
-        room = options.max_skills
-        for entry, revision, why in sorted(due, key=lambda item: _urgency(item[1])):
+        room, nearness = options.max_skills, self._nearness([item[1] for item in due])
+        for entry, revision, why in sorted(due, key=lambda item: _urgency(item[1], nearness)):
             candidate = _candidate(entry, revision)
             if why:
                 yield candidate.skipped(why, REASONS[why])
             elif not room:
-                yield candidate.skipped("max-skills", "It waits for the next run.")
+                yield candidate.skipped(
+                    "max-skills", "It is beyond `--max-skills`, and waits for the next run."
+                )
             else:
                 try:
                     candidate = self._handle(entry, revision, candidate)
@@ -116,6 +121,21 @@ class AutoRun:
                 experience = Experience(of_skill(library, name))
                 if is_managed or experience.lessons(self._minimum, {}):
                     yield entry, experience
+
+    def _nearness(self, due: list[Revision]) -> dict[str, float]:
+        if not (mode := self._options.ranking) or not due:
+            return {}
+        from skillward.routing.router import Router
+
+        router = Router(self._library)
+        router.shelf()
+        query = " ".join(f"{x.worked} {x.error}" for revision in due for x in revision.added)
+        names = [revision.block.skill.name for revision in due]
+        ranking = router.ranker.rank(query, mode=mode, include=names, wait=True)
+        if ranking.fallback:
+            self._library.report(f"Skills are ordered by evidence. {ranking.fallback.detail}")
+            return {}
+        return {candidate.name: candidate.score for candidate in ranking.candidates}
 
     def _handle(self, entry: Entry, revision: Revision, candidate: Candidate) -> Candidate:
         library, options, before = self._library, self._options, revision.block.skill
@@ -177,10 +197,11 @@ def _candidate(entry: Entry, revision: Revision | None = None) -> Candidate:
     return replace(bare, added=revision.added, retired=retired)
 
 
-def _urgency(revision: Revision) -> tuple[object, ...]:
+def _urgency(revision: Revision, nearness: dict[str, float]) -> tuple[object, ...]:
     """What does harm goes first, then what would have helped most often."""
     helped = sum(lesson.conversations for lesson in revision.added)
-    return not revision.has_secret, not revision.retired, -helped, revision.block.skill.name
+    name = revision.block.skill.name
+    return not revision.has_secret, not revision.retired, -nearness.get(name, 0), -helped, name
 
 
 _FAILURES = (

@@ -69,6 +69,9 @@ def _remarks(candidates: list[Candidate], lifecycle: list[Transition], *, wrote:
     groups = {
         "Would change": [c.skill_name for c in candidates if c.status == "planned"],
         "Could not change": [c.skill_name for c in candidates if c.status == "failed"],
+        "Beyond `--max-skills`, so left for the next run": [
+            c.skill_name for c in candidates if c.reason == "max-skills"
+        ],
         "Would archive": [t.name for t in lifecycle if t.action == "archive" and not wrote],
         "Marked stale" if wrote else "Would mark stale": [
             t.name for t in lifecycle if t.action == "stale"

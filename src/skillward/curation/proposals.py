@@ -114,7 +114,7 @@ def draft(
     verify = verify_staged(after, ruling, commands, SKILL_FILE, variables)
     result = replace(result, text=diff, verify=verify)
     if not verify.passed:
-        return replace(result, error=f"{verify.failed_stage} failed: {verify.output}")
+        return replace(result, error=verify.complaint)
     with ledger.lock():
         if target.read() != before.files:
             return replace(result, error="The skill changed while the draft was being made.")

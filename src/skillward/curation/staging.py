@@ -54,6 +54,10 @@ class Verification:
     enabled: bool = True
     staged: bool = True
 
+    @property
+    def complaint(self) -> str:
+        return f"{self.failed_stage} failed: {self.output.strip() or f'exit code {self.exit_code}'}"
+
 
 def faults(after: Skill, ruling: Ruling) -> list[str]:
     """What the in-process stage finds: the gate's refusal, the size, the markers."""

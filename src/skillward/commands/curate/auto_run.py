@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from argparse import ArgumentParser
 from collections.abc import Iterator
-from pathlib import Path
 
 from skillward.changes.ledger import Ledger
 from skillward.commands.curate import flags
@@ -53,9 +52,11 @@ def arguments(parser: ArgumentParser) -> None:
     )
     flags.add_commands(parser)
     flags.add_policy(parser)
+    # Only `evolver auto-run` has flags for these.
+    parser.set_defaults(require_restore_drill=False, restore_drill_state_file=None, ranking=None)
 
 
-def run(call: Call, *, require_drill: bool = False, drill_state: Path | None = None) -> Reply:
+def run(call: Call) -> Reply:
     args = call.args
     if args.apply_low_risk != args.approve_auto_apply:
         call.library.report("Writing needs both --apply-low-risk and --approve-auto-apply.")
@@ -66,8 +67,9 @@ def run(call: Call, *, require_drill: bool = False, drill_state: Path | None = N
         min_evidence=args.min_evidence,
         variants=args.variants,
         policy=flags.policy(args),
-        guards=Guards(flags.commands(call), args.backup_dir, drill_state),
-        require_drill=require_drill,
+        guards=Guards(flags.commands(call), args.backup_dir, args.restore_drill_state_file),
+        require_drill=args.require_restore_drill,
+        ranking=args.ranking,
     )
     done = curate(Ledger(call.library), options, scheduled=args.scheduled)
     return Reply(done, lambda: _lines(done), exit_code=int(done.summary["failed"] > 0))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from skillward.commands.curate import flags
 from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.curation.auto_run import Options
 from skillward.curation.curating import rehearse_next
 from skillward.errors import SkillwardError
 from skillward.services.schedule import job_for, timer_of
@@ -43,6 +44,7 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--proposal-only", action="store_true", help="runs report, and never write")
     flags.add_commands(parser)
     flags.add_policy(parser)
+    parser.set_defaults(ranking=None)
 
 
 def install(call: Call) -> Installed:
@@ -80,8 +82,14 @@ def _words(call: Call) -> list[str]:
         ("verify-command", commands.verify),
         ("verify-cwd", commands.cwd),
     ]
+    verb = ["auto-run"]
+    if ranking := call.args.ranking:  # only `evolver auto-run` has the flag, and its own defaults
+        flag = "--rerank-candidates" if ranking == "hybrid" else "--semantic-candidates"
+        limits = [f"--days={Options.days}", f"--max-skills={Options.max_skills}"]
+        verb = ["evolver", "auto-run", flag, *limits]
     return [
-        *("auto-run", "--scheduled"),
+        *verb,
+        "--scheduled",
         *(() if call.args.proposal_only else ("--apply-low-risk", "--approve-auto-apply")),
         *(() if policy.protect_core else ("--no-protect-core-skills",)),
         *(f"--{flag}={value}" for flag, value in valued if value),

@@ -44,7 +44,8 @@ _RUNNER = re.compile(r"-m|run|exec|(?:np|uv|bun)x|(?:ba|z)?sh|python[\d.]*|node|
 _UNKNOWN = re.compile(r"not found|unknown|invalid|unrecogni|not an? |removed|renamed|deprec|longer")
 _FAULTY = re.compile(
     r"\bno[nt]?\b|n't|cannot|\bun(?!expected)|missing|requir|ambiguous|denied|\bexpect(?:ed|s) "
-    r"|moved|obsolete|retired|replaced|illegal|\bbad\b|incompatible|too many|usage|\b4[01]\d\b|[不无未缺]"
+    r"|moved|obsolete|retired|replaced|illegal|\bbad\b|incompatible|too many|usage"
+    r"|\b4[01]\d\b|[不无未缺]"
 )
 _VERDICT = re.compile(r"^FAILED|Assertion|(?i:\btests?\b.* fail|\b\d+ (?:errors?|failed))")
 # With these, a command is only tried again, or made to do less.

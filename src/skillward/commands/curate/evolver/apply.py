@@ -27,7 +27,7 @@ def arguments(parser: ArgumentParser) -> None:
         "--backup-dir", type=flags.path, default=".curator-evolver-backups", metavar="DIR"
     )
     flags.add_commands(parser)
-    spelling.add_needless(parser, "--staged-verify")
+    spelling.add_staged(parser)
     parser.set_defaults(json=True)
 
 

@@ -6,7 +6,6 @@ from argparse import ArgumentParser
 
 from skillward.commands.curate import auto_run, flags
 from skillward.commands.curate.evolver import spelling
-from skillward.commands.interface import Call, Reply
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -20,9 +19,8 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--restore-drill-state-file", type=flags.path, metavar="FILE")
     spelling.add_skills_dir(parser)
     spelling.add_format(parser)
-    spelling.add_needless(parser, "--staged-verify", *spelling.ORDERING)
+    spelling.add_ordering(parser)
+    spelling.add_staged(parser)
 
 
-def run(call: Call) -> Reply:
-    required, state = call.args.require_restore_drill, call.args.restore_drill_state_file
-    return auto_run.run(call, require_drill=required, drill_state=state)
+run = auto_run.run

@@ -12,7 +12,7 @@ def arguments(parser: ArgumentParser) -> None:
     bootstrap.arguments(parser)
     spelling.add_skills_dir(parser)
     spelling.add_format(parser)
-    spelling.add_needless(parser, "--semantic", *spelling.ORDERING)
+    spelling.add_ordering(parser, "--semantic")
 
 
 run = bootstrap.run

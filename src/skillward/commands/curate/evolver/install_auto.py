@@ -13,7 +13,10 @@ def arguments(parser: ArgumentParser) -> None:
     scheduling.add_flags(parser)
     parser.add_argument("--enable", action="store_true", help="also start it")
     spelling.add_skills_dir(parser)
-    spelling.add_needless(parser, "--no-verify-skills", *spelling.ORDERING)
+    spelling.add_ordering(parser)
+    parser.add_argument(
+        "--no-verify-skills", action="store_true", help="no effect: the built-in stage always runs"
+    )
     parser.set_defaults(json=True)
 
 

@@ -5,15 +5,6 @@ from __future__ import annotations
 from argparse import Action, ArgumentParser, Namespace
 from typing import Any
 
-_NEEDLESS = {
-    "--staged-verify": "verification is always staged",
-    "--no-verify-skills": "the in-process check always runs",
-    "--semantic": "skills are ordered by their evidence",
-    "--semantic-candidates": "skills are ordered by their evidence",
-    "--rerank-candidates": "skills are ordered by their evidence",
-}
-ORDERING = ("--semantic-candidates", "--rerank-candidates")
-
 
 class _Format(Action):
     def __call__(self, _: ArgumentParser, args: Namespace, value: Any, flag: Any = None) -> None:
@@ -35,7 +26,15 @@ def add_skills_dir(parser: ArgumentParser) -> None:
     )
 
 
-def add_needless(parser: ArgumentParser, *flags: str) -> None:
-    """They are accepted, so that existing scripts and timers go on working."""
-    for flag in flags:
-        parser.add_argument(flag, action="store_true", help=f"no effect: {_NEEDLESS[flag]}")
+def add_staged(parser: ArgumentParser) -> None:
+    parser.add_argument("--staged-verify", action="store_true", help="always on")
+
+
+def add_ordering(parser: ArgumentParser, *both: str) -> None:
+    """The last one given counts."""
+    for names, mode, means in (
+        (["--semantic-candidates"], "embedding", "embeddings"),
+        (["--rerank-candidates", *both], "hybrid", "embeddings and words"),
+    ):
+        shown = f"take first the skills nearest to the new lessons, by {means}"
+        parser.add_argument(*names, dest="ranking", action="store_const", const=mode, help=shown)
