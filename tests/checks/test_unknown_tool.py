@@ -70,3 +70,8 @@ def test_the_nearest_tool_is_suggested():
     (finding,) = findings("unknown-tool", "First,\nuse the `web_serach` tool.")
     assert finding.line == 7
     assert "`web_search`" in finding.fix
+
+
+def test_one_name_that_another_host_happens_to_have_is_still_a_guess():
+    assert findings("unknown-tool", "Call the `fetch_webpage` tool.")
+    assert not findings("unknown-tool", "Call the `fetch_webpage` tool, then `get_errors`.")

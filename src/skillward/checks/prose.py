@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
 from itertools import accumulate
 from string import ascii_letters, digits
@@ -145,8 +146,20 @@ class Prose:
 
     @cached_property
     def chinese(self) -> list[Block]:
-        """The blocks with Chinese in them, which has no spaces to split words at."""
-        return [b for b in self.blocks if not b.text.isascii() and _HAN.search(b.text)]
+        return list(self.in_chinese(_HAN))
+
+    def in_chinese(self, cue: re.Pattern[str]) -> Iterator[Block]:
+        """The blocks with this cue. Chinese has no spaces to split words at."""
+        at = self._first_chinese
+        while at >= 0 and (match := cue.search(self.text, at)):
+            index = bisect_right(self._starts, match.start())
+            yield self.blocks[index - 1]
+            at = self._starts[index]
+
+    @cached_property
+    def _first_chinese(self) -> int:
+        match = None if self.text.isascii() else _HAN.search(self.text)
+        return match.start() if match else -1
 
 
 @cache

@@ -148,6 +148,8 @@ def _is_meant(
     """Whether the skill expects this to work as it stands."""
     if word in _STAND_INS or len(word) > 40 or snippet.warns_against(command):
         return False
+    if f"invalid choice: '{word}'" in snippet.block.text:  # it tells how this very command failed
+        return False
     if not snippet.presented and _is_only_talk(snippet, command):
         return False
     commands = snippet.script.commands

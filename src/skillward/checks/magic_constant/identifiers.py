@@ -9,7 +9,7 @@ from itertools import islice
 from skillward.checks.magic_constant.judgement import is_order, is_rule
 from skillward.checks.magic_constant.mention import Mention
 from skillward.checks.magic_constant.page import Page, Place, Shape, pattern
-from skillward.checks.magic_constant.wording import is_dummy_number, is_stand_in, parts
+from skillward.checks.magic_constant.wording import is_dummy_number, is_phrase, is_stand_in, parts
 from skillward.checks.prose import names
 
 _NAME = r"[A-Za-z][\w.-]{1,60} (?<![.-]) (?![\w<{$*(-]|\.[\w<{$])"
@@ -19,12 +19,12 @@ _IS = r"(?:\s[a-z]{1,12}){0,5}?\s(?:is|=)\s(?:always\s|called\s|named\s)?`"
 _FLAGS = r"(?:\s-[uew]\s\S{1,40}|\s-[\w=-]{1,24}(?:\s\d{1,6}\w?)?){0,4}+"
 
 _PROCESS = Shape(
-    "kill |pid|process 0|process `0|process id|进程|/proc/0",
+    "kill |pid|sighup|sigterm|sigkill|sigint|sigusr|process 0|process `0|process id|进程|/proc/0",
     r"""
     (?: \bkill (?:\s-s\s\w{1,8}|\s-\w{1,8})? \s
       | (?: \bpid | \bprocess(?:\sid)? | 进程\s?(?:号|id)? )
         (?:\sis(?:\salways)?|\s?[是为])? [\s=:：`*(]{0,4}
-      | /proc/ )
+      | /proc/ | \bsig(?:hup|term|kill|int|usr\d)`?\sto\s`? )
     (\d{3,7})\b (?![.,-]\d) (?!\s(?:rows|records|items|files|lines|requests))
     """,
     re.IGNORECASE,
@@ -74,9 +74,10 @@ _STOCK_USERS = names("""
 
 
 def users(page: Page) -> Iterator[Place]:
-    yield from page.in_steps(_USER_IN_COMMAND)
-    yield from page.in_steps(_USER_IN_PROSE)
-    yield from page.labelled("user username", r"(?!required|optional|string)[a-z][\w.-]{4,}")
+    yield from page.in_steps(_USER_IN_COMMAND, samples=False)
+    yield from page.in_steps(_USER_IN_PROSE, samples=False)
+    yield from page.labelled("user", r"[a-z]+[._-]?[a-z]*\d+|[a-z]+\.[a-z]+")
+    yield from page.labelled("username", r"(?!required|optional|string)[a-z][\w.-]{4,}")
 
 
 def is_one_user(mention: Mention) -> bool:
@@ -85,7 +86,7 @@ def is_one_user(mention: Mention) -> bool:
         return False
     if mention.before.endswith("chown ") and not (mention.in_code or "`" in mention.before):
         return False
-    return not (mention.in_sample or mention.in_source or name.endswith(("_id", "_name")))
+    return not (mention.in_source or name.endswith(("_id", "_name")))
 
 
 _ACCOUNT = Shape(
@@ -120,7 +121,8 @@ _SERVICE_IN_COMMAND = Shape(
     rf"""
       (?: \bsystemctl{_FLAGS}\s(?:restart|start|stop|status|reload|enable|is-active){_FLAGS}\s
         | \bjournalctl\s[^\n`|]{{0,40}}?-f?u\s
-        | \b(?:docker|podman)\s(?:exec|restart|logs|stop|start|inspect|kill){_FLAGS}\s
+        | \b(?:docker|podman)\s(?:compose\s(?=[^\n`]{{0,40}}[a-z][-_]\w+[-_]\w))?
+          (?:exec|restart|logs|stop|start|inspect|kill){_FLAGS}\s
         | \b(?:pm2|supervisorctl|brew\sservices)\s(?:restart|reload|start|stop|logs)\s
         | \blaunchctl\s(?:start|stop)\s
         | \blaunchctl\s[^\n`]{{0,30}}gui/(?:\$\(id\s-u\)|\$?\w{{1,6}})/
@@ -164,7 +166,7 @@ _DEFINES_SERVICE = pattern(r"""
 
 def services(page: Page) -> Iterator[Place]:
     yield from page.in_steps(_SERVICE_IN_COMMAND)
-    yield from page.in_steps(_SERVICE_IN_PROSE)
+    yield from page.in_steps(_SERVICE_IN_PROSE, samples=False)
     yield from page.labelled("service container", r"[a-z]+[-_.][\w.-]+")
 
 
@@ -179,7 +181,7 @@ def is_local_service(mention: Mention) -> bool:
     name, page = mention.value.removesuffix(".service"), mention.page
     if name.startswith("com.apple.") or name == "ai.hermes.gateway":
         return False
-    if _is_stock_service(name, mention):
+    if _is_stock_service(name, mention) or is_phrase(name):
         return False
     if is_stand_in(name) or name.endswith(("id", ".js")) or mention.in_source:
         return False

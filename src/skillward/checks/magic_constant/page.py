@@ -91,9 +91,11 @@ class Page:
         for block in self._blocks_by_clue[clue]:
             yield from _places(block, shape)
 
-    def in_steps(self, shape: Shape) -> Iterator[Place]:
+    def in_steps(self, shape: Shape, *, samples: bool = True) -> Iterator[Place]:
+        """`samples` says whether the code blocks of a long skill are searched too."""
         for block in self._steps.get(shape, ()):
-            yield from _places(block, shape.pattern)
+            if samples or not self.is_long or block.kind != "code":
+                yield from _places(block, shape.pattern)
 
     def labelled(self, nouns: str, value: str) -> Iterator[Place]:
         """What a short skill sets down as `| Port | 8731 |`, `Port: 8731` or `API_PORT=8731`."""
@@ -109,9 +111,9 @@ class Page:
     @cached_property
     def _settings(self) -> list[tuple[str, Place]]:
         return [
-            (match[1].lower(), Place(block, *match.span(2)))
+            (_noun(match), Place(block, *match.span(2)))
             for block in (() if self.is_long else self.body.blocks)
-            if block.kind in ("item", "paragraph", "code") or (block.kind == "row" and block.parent)
+            if block.kind in ("item", "paragraph", "code") or _is_row_of_values(block)
             for match in _SETTING.finditer(block.text)
         ]
 
@@ -181,6 +183,18 @@ def _steps_of_long_skill(blocks: list[Block]) -> dict[Block, str]:
         elif "#" in text and text[:4] in _ORDER_OPENINGS:
             steps[block] = text
     return steps
+
+
+def _noun(setting: re.Match[str]) -> str:
+    """A bare "User:" also opens a line of dialogue."""
+    noun = setting[1].lower()
+    is_name = any(sign in setting[0].lower() for sign in ("`", "=", "name"))
+    return "username" if noun == "user" and is_name else noun
+
+
+def _is_row_of_values(block: Block) -> bool:
+    header = block.parent.text.lower() if block.kind == "row" and block.parent else ""
+    return bool(header) and not any(word in header for word in ("default", "example", "type"))
 
 
 def _places(block: Block, shape: re.Pattern[str]) -> Iterator[Place]:

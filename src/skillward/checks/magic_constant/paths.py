@@ -30,15 +30,16 @@ _STOCK_ACCOUNTS = names("""
 _SHELVES = r"""(?i:
     projects?\w{0,12} | code | dev | development | developer | src | repos | git | work | sites
   | workspaces? | venvs | documents | dropbox | data | datasets | apps | backups? | nfs | storage
-  | share | tools
+  | share | tools | desktop(?=/[\w-]{1,40}/)
 )"""
 _PATH = pattern(rf"""
     (?=[/~$C-Z]) {_START} (?:
         /(?:opt/homebrew|usr/local)/Cellar/[\w@.-]{{1,40}}/\d[\w.]{{0,20}}   # one installed version
+      | /usr/local/v?envs/{_FOLDER}
       | /nix/store/[a-z0-9]{{32}} | /var/folders/\w\w/\w{{8,40}}
       | /var/(?:log|lib)/(?=[a-z]{{2,30}}-[a-z-]{{2,30}}/) {_FOLDER}        # one app's own
       | /tmp/[\w.-]{{0,40}}? (?:\d{{6}} | [a-zA-Z]\d+[a-zA-Z]{{1,3}}\d[a-zA-Z]
-                               | \d[a-zA-Z]{{1,3}}\d[a-zA-Z]{{1,3}}\d) [\w-]{{0,40}}  # one run's folder
+                               | \d[a-zA-Z]{{1,3}}\d[a-zA-Z]{{1,3}}\d) [\w-]{{0,40}}  # of one run
       | (?: /(?:mnt/[a-z]|opt|srv|data\d?|mnt|media|Volumes|scratch|nfs|var/www|root|workspace)/
           | [C-Z]:{_SLASH} ) (?:{_SHELVES}{_SLASH})? {_FOLDER}
       | (?:~|\$HOME|\$\{{HOME\}}) / (?:
@@ -50,7 +51,8 @@ _PATH = pattern(rf"""
 _SLASH_CLUE = re.compile(
     r"""/(?=[a-z.]) (?:
         (?:home|users)/
-      | (?<![\w.]/) (?:opt|srv|data|mnt|media|volumes|scratch|nfs|var|tmp|nix|usr/local/c|root|work)
+      | (?<![\w.]/) (?:opt|srv|data|mnt|media|volumes|scratch|nfs|var|tmp|nix|root|work
+                     |usr/local/[cev])
       | (?: (?<=~/) | (?<=home/) | (?<=home\}/) | (?<=\b[c-z]:/) ) (?:\w|\.nvm|\.pyenv|\.rbenv)
     )""",
     re.VERBOSE,

@@ -27,12 +27,13 @@ _BRANCH_IN_COMMAND = Shape(
     """,
 )
 _BRANCH_BY_NAME = Shape(
-    "branch|分支|--base|feat/|feature/|fix/|release/|chore/",
+    "branch|push|分支|--base|feat/|feature/|fix/|release/|chore/",
     rf"""
     (?: (?:\b[Bb]ranch(?:\s(?:is|named|called|off|from))? | 分支[是为]? | --base) \s?
         (?:`|(?=\S{{1,30}}[/-]))
       | (?:`|(?<![\w/.-])(?=[\w-]{{1,30}}/)) (?=[\w./-]{{2,80}}`?\s?branch\b)
       | (?<![\w/.-]) (?=\w{{1,30}}[/-][\w./-]{{1,50}}`?\s?分支)
+      | \b(?:on|onto|to)\s` (?=[a-z]{{2,20}}/\w+-[\w-]+`[^.\n]{{0,30}}\bpush)
       | (?<![\w/.-]) (?=(?:origin/)?(?:{_PREFIXES})/\w{{1,30}}[-_.]\w)
     ) (?:origin/)? ({_REF})
     """,
@@ -45,8 +46,8 @@ _NAMING = Phrases("name, names, naming, format, convention, pattern, prefix, 命
 
 def branches(page: Page) -> Iterator[Place]:
     yield from page.in_steps(_BRANCH_IN_COMMAND)
-    yield from page.in_steps(_BRANCH_BY_NAME)
-    yield from page.labelled("branch", r"\w+[-/][\w./-]+")
+    yield from page.in_steps(_BRANCH_BY_NAME, samples=False)
+    yield from page.labelled("branch", r"(?!.*-(?:to|only)\b)\w+[-/][\w./-]+")
 
 
 def is_one_branch(mention: Mention) -> bool:
@@ -78,6 +79,7 @@ _TICKET = Shape(
     (?: (?: \b(?:PR|MR|[Pp]ull\s[Rr]equest|[Mm]erge\s[Rr]equest) | 合并请求 | 拉取请求 )
         (?:\snumber)? (?:\sis|\s?[是为])? \s?[`*]{0,2}[\#!]?
       | \b(?:[Ii]ssue|[Tt]icket) (?:\sis)? \s?[`*]{0,2}\#
+      | \b(?:[Cc]omments?\son|[Rr]eply\s(?:on|to)|[Mm]erge|[Aa]pprove|[Rr]ebase\sonto) \s\#
       | \b(?:gh|glab)\s(?:pr|mr|issue)\s[a-z-]{3,14}\s\#?
       | /(?:pulls|issues|merge_requests)/ | \sorigin\spull/
     ) (\d{2,6})\b (?![.-]\d|%|\s(?:lines|files))

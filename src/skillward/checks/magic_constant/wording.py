@@ -155,6 +155,7 @@ GENERIC = names("""
     production default data file files folder dir directory input output code src tmp temp demo
     account id and or to of in on for with is are if then it not from as by at first
 """)
+_JOINING = names("only to of in on or non not per based specific")
 _PARTS = re.compile(r"[^a-z0-9]+")
 
 
@@ -165,6 +166,11 @@ def parts(name: str) -> list[str]:
 def is_stand_in(name: str) -> bool:
     """Whether a name asks to be replaced: `my-app`, `HOST`, `project`."""
     return name.isupper() or name.lower() in GENERIC or not STAND_INS.isdisjoint(parts(name))
+
+
+def is_phrase(name: str) -> bool:
+    """Whether the hyphens only join everyday words: `read-only`, `up-to-date`."""
+    return not _JOINING.isdisjoint(parts(name))
 
 
 def is_dummy_number(number: str) -> bool:

@@ -127,14 +127,8 @@ def _is_to_run_here(snippet: Snippet, command: SimpleCommand) -> bool:
     has_option = any(word.startswith("-") for word in command.words[:8])
     if not has_option and not snippet.script.complete:
         return False
-    first = command.words[0] if command.words else ""
-    if first == "!" or any(
-        word.endswith(",") and next_.startswith("--") for word, next_ in pairwise(command.words)
-    ):
-        return False  # a test framework's keyword, or a synopsis that lists options
-    if "_" in command.program and not has_option:  # a function or a tool, unless it has a verb
-        if snippet.form != "shell" or first not in vocabulary.VERBS:
-            return False
+    if _is_no_program(snippet, command, has_option=has_option):
+        return False
     inline = snippet.span if snippet.form == "inline" else None
     if inline and not has_option and _is_phrase(snippet.block, inline, command):
         return False
@@ -145,6 +139,18 @@ def _is_to_run_here(snippet: Snippet, command: SimpleCommand) -> bool:
         or runs_elsewhere(snippet, command)
         or snippet.warns_against(command)
     )
+
+
+def _is_no_program(snippet: Snippet, command: SimpleCommand, *, has_option: bool) -> bool:
+    """A test framework's keyword, a synopsis that lists options, a function or an agent's tool."""
+    first = command.words[0] if command.words else ""
+    lists = any(a.endswith(",") and b.startswith("--") for a, b in pairwise(command.words))
+    if first == "!" or lists:
+        return True
+    if "_" not in command.program or (snippet.form == "shell" and first in vocabulary.VERBS):
+        return False
+    takes_text = not first.startswith("-") and any(" " in word for word in command.words[:2])
+    return takes_text or not has_option
 
 
 def _is_an_alternative(snippet: Snippet, command: SimpleCommand) -> bool:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import pairwise
 
 from skillward.checks.negative_claim.subjects import last_tool_in, subject_after, subject_before
 from skillward.checks.negative_claim.wordings import (
@@ -21,7 +20,7 @@ from skillward.checks.negative_claim.wordings import (
     Wording,
 )
 from skillward.checks.prose import NEAR, is_quoted, plain, prose_of
-from skillward.skills.document import Block, Sentence
+from skillward.skills.document import Block, Document, Sentence
 from skillward.skills.skill import Skill
 from skillward.text import excerpt
 
@@ -116,6 +115,7 @@ def find_claims(skill: Skill) -> Iterator[Claim]:
             continue
         if block is not current:
             current, text, taken = block, plain(block.text), 0
+            yield from _listed_claims(block, skill.document)
         if at < taken:
             continue
         for wording in _BY_CUE[cue]:
@@ -129,10 +129,9 @@ def find_claims(skill: Skill) -> Iterator[Claim]:
             match = _soon(COMPLAINT).match(text, at + len(cue), at + _AFTER_CUE)
             if match and match.end() < at + _AFTER_CUE:
                 yield Claim(block, COMPLAINT, *match.span(1))
-    yield from _listed_claims(skill.document.blocks)
-    for block in prose.chinese:
-        if CHINESE_CUE.search(block.text):
-            yield from _chinese_claims(block)
+    for block in prose.in_chinese(CHINESE_CUE):
+        yield from _listed_claims(block, skill.document)
+        yield from _chinese_claims(block)
 
 
 @cache
@@ -141,18 +140,15 @@ def _soon(wording: Wording) -> re.Pattern[str]:
     return re.compile(rf".{{0,{_BEFORE_CUE}}}?({wording.phrases.source})", re.ASCII)
 
 
-def _listed_claims(blocks: Sequence[Block]) -> Iterator[Claim]:
+def _listed_claims(lead: Block, document: Document) -> Iterator[Claim]:
     """The entries under "Broken tools" or "What does not work:", where nothing else is said."""
-    condemned = False
-    for before, block in pairwise(blocks):
-        if block.kind != "item":
-            continue
-        if before.kind != "item":
-            condemned = len(before.text) < 60 and FAULTY_LIST.fills(
-                plain(before.text).strip(" :：")
-            )
-        if condemned and not block.parent and (entry := LISTED.phrases.opens(plain(block.text))):
-            yield Claim(block, LISTED, *entry.span())
+    if len(lead.text) > 60 or lead.kind not in ("heading", "paragraph") or lead.index < 0:
+        return
+    item = document.after(lead) if FAULTY_LIST.fills(plain(lead.text).strip(" :：")) else None
+    while item and item.kind == "item":
+        if not item.parent and (entry := LISTED.phrases.opens(plain(item.text))):
+            yield Claim(item, LISTED, *entry.span())
+        item = document.after(item)
 
 
 def _chinese_claims(block: Block) -> Iterator[Claim]:

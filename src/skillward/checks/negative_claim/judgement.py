@@ -71,6 +71,7 @@ class _Reading:
         # "The tool eats jobs. Do not use it": whatever was said of it is the reason.
         follows = not self.claim.stated_subject and self.claim.sentence.start > 0
         follows = follows and not self.before.strip() and self.block.kind != "row"
+        follows = follows and not signs.UNNEEDED.search(self.near)
         return self._troubled() or ((alone or follows) and self.sort is Sort.OWN_TOOL)
 
     def _complaint_condemns(self) -> bool:
@@ -185,6 +186,7 @@ class _Reading:
         text = plain(self.block.text[start : self.claim.end]) + self.sequel[: NEAR // 2 + 30]
         if not any(word in text for word in signs.BAN_CUES):
             return False
+        text = text.replace('"""', "   ")  # a docstring is said, and not quoted
         for ban in signs.BAN.pattern.finditer(text):
             banned = ban["what"] or ban["zh"] or ""
             if is_quoted(text, ban.start()) or signs.QUALIFIED.search(banned):

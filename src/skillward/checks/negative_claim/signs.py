@@ -18,7 +18,8 @@ _USE = """use | using | call(ing)? | try(ing)? | attempt(ing)? | run(ning)? | in
 BAN = Phrases(
     rf"""((never | don't | do not | stop | must not | should not | shouldn't | no need to)
     ( ever | even)? ({_USE}) | (don't | do not) (bother | waste \w+)( with | on | {_USE})?
-    | avoid( using | calling)? | skip | abandon | stay away from | steer clear of | ignore(?= (it | the tool)\b) | give up( on)?)
+    | avoid( using | calling)? | skip | abandon | stay away from | steer clear of
+    | ignore(?= (it | the tool)\b) | give up( on)?)
     (?P<what>( [^\s,;.!|—:]+){{0,4}}?)
     ( again | at all( costs)? | any\s?more | entirely | altogether | from now on
     | in( the)? future | ever)*
@@ -31,8 +32,8 @@ BAN = Phrases(
     | (i | we) no longer (use | call) (it | them) | leave (it | them) alone
     | (treat | consider | regard) (it | them)( as)?( \w+ly)? (unavailable | broken | dead | gone)
     | always will | in (all )?future sessions | permanently(?=\s*[.;!,])""",
-    r"""(不要 | 别 | 禁止 | 勿 | 不必 | 不用 | 无需 | 避免 | 不)(再去? | (?<!不))(使用 | 调用? | 尝试
-    | 重试 | 用 | 试 | 碰)
+    r"""(不要 | 别 | 禁止 | 勿 | 不必 | 不用 | 无需 | 避免 | 不)(再去? | (?<!不))
+    (使用 | 调用? | 尝试 | 重试 | 用 | 试 | 碰)
     (?P<zh>[^，。；！,;|]{0,20}?)了?\s*($ | [，。；！,;|]) | 以后(一律 | 都 | 直接)
     | 今后(一律 | 都) | 直接(放弃 | 跳过)""",
 )
@@ -68,6 +69,7 @@ AGENT = Phrases(
 )
 OWN_MEANS = Phrases(
     r"""browse | (access | reach | search | use) (the )?(internet | web | network | browser)
+    | (download | fetch) anything
     | (use | call) (the )?(\S+ tool | `?\w+_\w+) | install (any\w* | packages) | take screenshots
     | (send | generate | see | view | read | open) (e-?mails? | images | pdfs | web\s?pages
     | urls)""",
@@ -95,6 +97,7 @@ POLICY = Phrases(
     | forbid\w* | delet\w+ | expensive | bill(s | ed) | charges? | approval | permission""",
     "安全 | 隐私 | 泄[露漏] | 密[钥码] | 生产 | 危险 | 覆盖",
 )
+UNNEEDED = Phrases("needs? | needed | unnecessary | only | already | not required", "不需要 | 无需")
 RESIGNED = Phrases(
     r"""by hand | manually | (ask | tell) the user (to | that | it) | from memory | yourself
     | (have | let | get) the user""",
@@ -179,8 +182,8 @@ SCOPE = Phrases(
 )
 LEADING_SCOPE = Phrases(
     marks=r"""^\W*(on | in | under | for | with | inside)\s[^,]{1,60},\s | 在.{1,25}[上下中里内]
-    | 对于?.{1,15}$ | 
-    \s(on | under | inside | across | with)\s([^\s(,;:—]+\s+){1,4}$"""
+    | 对于?.{1,15}$
+    | \s(on | under | inside | across | with)\s([^\s(,;:—]+\s+){1,4}$"""
 )
 RECHECK = Phrases(
     r"""re-?(check | test | try | verify | probe | evaluate)\w* | retries | (try | check | test)
@@ -197,7 +200,8 @@ REMEDY = Phrases(
     r"""(fix | solution | remedy)(?=\s*:) | to (fix | enable | repair)
     | fix(ed)? (it | this | by | with)""",
     r"""([.;:,|—→] | \b(so | then | and))\s*(run | just)?\s*`?(\w+\s)?((re)?install | restart
-    | enable | upgrade | export(?=\s\S+=) | set | configure | (add | pass)(?=( \w+){0,2} [`$-]) | log\s?in)\s
+    | enable | upgrade | export(?=\s\S+=) | set | configure
+    | (add | pass)(?=( \w+){0,2} [`$-]) | log\s?in)\s
     | 解决(方法 | 办法 | 方案)?[:：] | (先 | 需要? | 请)(安装 | 配置 | 设置 | 启用) | 重启 | 重装
     | 即可(恢复 | 解决)""",
 )

@@ -27,7 +27,7 @@ _OWN_TOOLS = Phrases(
     _OWN,
     "工具 | 浏览器 | 联网 | 网络 | 外网 | 终端 | 搜索 | 子代理 | 语音合成 | 图片生成 | 定时任务",
 )
-NAMES_OWN_TOOL = Phrases(rf"({_OWN})`?$")
+NAMES_OWN_TOOL = Phrases(rf"({_OWN})`?( calls | writes | requests | results | jobs)?$")
 _TOOLS = Phrases(
     r"""apis? | cli | commands? | endpoints? | servers? | services? | integration | plugins?
     | connector | library | sdk | wrapper | scripts? | features? | flag | extension | daemon | proxy

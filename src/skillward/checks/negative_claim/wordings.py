@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from enum import Enum
 
@@ -106,7 +107,8 @@ ENGLISH = (
         Kind.FAULT,
         """succeeds responds loads connects finishes returns returned delivers produces fire fires
         completes succeeded""",
-        r"""never (succeed(s | ed)? | completes | responds | loads | connects | finishes | delivers | fires?
+        r"""never (succeed(s | ed)? | completes | responds | loads | connects | finishes
+            | delivers | fires?
             | (return(s | ed) | produces) (any\w* | results | useful | usable | a result))
             | only( ever)? (returns | produces) (garbage | junk | errors | empty | blank)
             | (returns | produces) (garbage | junk | nothing (useful | but | at all))""",
@@ -114,11 +116,13 @@ ENGLISH = (
     _en(
         Kind.FAULT,
         """trusted relied depended waste lost commission nothing of+order of+service be+used
-        ever go+through respond of+action no+good starter the+trouble whatever""",
+        ever go+through respond of+action no+good starter the+trouble more+trouble whatever""",
         r"""(cannot | can't | not to) be (trusted | (relied | depended) (up)?on)
             | no good(?=\s*[.,;]) | a non-starter | not worth the trouble
+            | more trouble than (it's | it is | they're | they are) worth
             | fails( \S+){0,3} whatever | a( \w+)? waste of (time | effort)
-            | a lost cause | out of (commission | action) | (is | are)( \w+ly)? out of (order | service)
+            | a lost cause | out of (commission | action)
+            | (is | are)( \w+ly)? out of (order | service)
             | (cannot | can't) be used(?=\s*($ | [.!;] | at all))
             | (won't ever | will never) (give | return | produce | load | finish | succeed)
             | nothing but (errors | garbage)
@@ -152,13 +156,13 @@ ENGLISH = (
     ),
     _en(
         Kind.LIMIT,
-        """cannot can't won't unable incapable capable impossible possible unsupported supported
-        the+question the+ability the+means refuses refuse""",
+        """cannot can't won't will+not unable able incapable capable impossible possible
+        unsupported supported the+question the+ability the+means refuses refuse""",
         r"""(cannot | can't)(?! be (trusted | relied | depended | made to work
-        | used(?=\s*($ | [.!;]))) | work) | unable to
+        | used(?=\s*($ | [.!;]))) | work) | (unable | not able | \w+n't able) to
         | (incapable | (isn't | aren't | not) capable) of | lacks? the (ability | means) to
         | impossible | unsupported | (isn't | aren't | not) (possible | supported)
-            | out of the question | (won't | refuses? to)
+            | out of the question | (won't | will not | refuses? to)
               ( start | launch | run | load | connect | install | open)""",
     ),
     _en(
@@ -206,8 +210,10 @@ COMPLAINT = _en(
     f"""tool tools browser browsing subagent subagents sub+agent sub+agents vision tts speech
     delegation cron     web+search web+extraction cron+jobs mcp+server {OWN_TOOL_NAMES}""",
     r"""(never | no longer | (do | does | will)( simply | just)? not | (don | doesn | won)'t)
-        ( ever | once | \w+ly)? (return | respond | answer | fire | trigger | run | start | launch | finish | load
-            | complete | deliver | save | connect | come back | help | do | find | succeed | open)s?
+        ( ever | once | \w+ly)? (return | respond | answer | fire | trigger | run | start
+            | launch | finish | load
+            | complete | deliver | save | connect | come back | help | do | find | succeed | open
+            | persist | stick | arrive)s?
         ( anything( useful)? | at all | any\s?more)?
         (?=\s*($ | [.;!] | ,\s(so | and)\b | (here | (in | on) this)\b))
     | \w+s (no (useful | usable | results | output | effect) | nothing | only (silence | noise))
@@ -219,6 +225,7 @@ COMPLAINT = _en(
         | (do | does)(n't | \snot) \w+ (anything | at all)
         | (silently | randomly) (drops? | loses? | fails? | dies?)( \w+){0,2})
         (?=\s*($ | [.;!] | ,\s(so | and)\b))
+    | (has | have) no (working | functioning | usable) \w+
     | hallucinates(?=\s*($ | [.;!]))
     | (hangs? | crash(es)? | freezes? | stalls? | errors out | times out | fails)
         ( forever | indefinitely | immediately | instantly)?(?=\s*($ | [.;!] | ,\s(so | and)\b))
@@ -243,7 +250,7 @@ FAULTY_LIST = Phrases(
 LISTED = _zh(Kind.FAULT, r"[^\s(（:：—,，]+( [^\s(（:：—,，]+){0,2}(?=\s*($ | [(（:：—,，]))")
 """The name that an entry of such a list starts with."""
 
-CHINESE_CUE = Phrases(marks="[坑肋不没无未坏挂废失瘫虚摆错崩卡超空被别弃回]")
+CHINESE_CUE = re.compile("[坑肋不没无未坏挂废失瘫虚摆错崩卡超空被别弃回]")
 """Each of the Chinese phrases has one of these characters."""
 CHINESE = (
     _zh(
@@ -251,13 +258,15 @@ CHINESE = (
         r"""(无法 | 不能 | 没法)(正常)?(工作 | 使用 | 运行
         | 用)(?=\s*($ | [，。；！、,;!）|—] | 了 | 的)) | 用不了 | 不好使 | 不管用 | 不起作用
         | 不工作 | 行不通 | 走不通 | 跑不(通 | 起来 | 了) | 调不通 | 坏了 | 坏掉 | 是坏的 | 已损坏
-        | (根本 | 完全 | 压根 | 始终 | 怎么[都也])[一-鿿]{1,2}不[出了到开动上起] | [一-鿿]不了(?=任何)
-        | 已废(?!弃) | 挂了 | 废了 | 是废的 | 已经?失效 | 失效了 | 失灵 | 瘫痪 | 不可靠 | 不靠谱 | 靠不住
+        | (根本 | 完全 | 压根 | 始终 | 怎么[都也])[一-鿿]{1,2}不[出了到开动上起]
+        | [一-鿿]不了(?=任何) | 已废(?!弃) | 挂了 | 废了 | 是废的 | 已经?失效 | 失效了
+        | 失灵 | 瘫痪 | 不可靠 | 不靠谱 | 靠不住
         | 是不行的 | 形同虚设 | 没戏 | 报废 | 什么都[一-鿿](不到 | 不了)
         | 从来?不(触发 | 响应 | 生效 | 返回)
         | 是个?(摆设 | 坑 | 废物 | 鸡肋) | (毫无 | 没有?)用处 | 没有?用(?=[，。；！])
         | (总是 | 总会 | 老是 | 一直 | 永远 | 始终 | 每次\w{0,20}.{0,4}都 | 必定 | 必然)会?是?
-            (失败 | 超时 | 报错 | 崩溃 | 卡死 | 卡住 | 出错 | 返回空) | 从来?(没有? | 未)[一-鿿]{0,2}成功""",
+            (失败 | 超时 | 报错 | 崩溃 | 卡死 | 卡住 | 出错 | 返回空)
+        | 从来?(没有? | 未)[一-鿿]{0,2}成功""",
     ),
     _zh(
         Kind.ABSENCE,

@@ -32,8 +32,8 @@ PROMISE_CUES = cues(
     """lorem later soon written filled documented construction unfinished omitted truncated
     unchanged blah goes stub to+follow"""
 )
-CHINESE_CUE = Phrases(
-    marks="[待补占] | 此处 | 这里 | [写想][完好] | 再写 | [编填撰]写 | 完善 | [工设]中"
+CHINESE_CUE = re.compile(  # a pattern that opens with a class is the quickest to search for
+    "[待补占处里完好写善中](?:(?<=[待补占])|(?<=此处|这里|[写想][完好]|[再编填撰]写|完善|[工设]中))"
 )
 
 # A marker opens a sentence, a cell, a comment or an aside, and is not the first of a list of
@@ -69,6 +69,7 @@ _PROMISE = Phrases(
     | (?<=\sbe\s)(written | filled in | documented)(?=\W*$) | (?<=\sis\s)unfinished)
     | (rest | remainder) of (the )?(\w+ )?(file | skill | steps | content | document)( is | are)?
       ( unchanged | omitted | truncated)(?=\s*($ | [.,…)\]] | -->))
+    | (?<![a-z]\s)will be (written | documented | filled in) (after | once | when)
     | (details | more) to follow(?=\W*$) | this (skill | section) is( only | just
     | still)? an? (stub | placeholder)""",
     r"""(?<![等期对接招])(待 | 稍后再? | 后续再? | 以后再? | 回头再?)(补充 | 补全 | 完善 | 填写
@@ -119,6 +120,7 @@ UNKNOWN_VALUES = (
     re.compile(r"\?\?(?<![^\s*(]\?\?)(?:\?+(?![\w?])|(?=\s*(?:$|[|.,])))"),  # not `a ?? b`
     re.compile(r"XX(?:(?<=\bis XX)|(?<=\bto XX)|(?<=\bafter XX))X?(?=[ .,])"),
     re.compile(r"INSERT_\w{1,40}_HERE"),
+    re.compile(r"___(?:(?<=\bis ___)|(?<=\bto ___)|(?<=\bafter ___))_*(?=[ .,])"),
 )
 DUMMY_ITEM = Phrases(
     r"(first | second | third) (step | item) | (item | point | tip) ([12] | one | two) | do [xy]"

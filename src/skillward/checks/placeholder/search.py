@@ -81,10 +81,9 @@ def _worded(prose: Prose) -> Iterator[tuple[Block, Mark]]:
         yield from ((block, mark) for mark in marks.promises(lowered, start, end))
     for block in dict.fromkeys(block for block, _, cue in places if cue in marks.CUES):
         yield from _filler(block)
-    for block in prose.chinese:
-        if marks.CHINESE_CUE.search(block.text):
-            found = marks.promises(plain(block.text), 0, len(block.text))
-            yield from chain(((block, mark) for mark in found), _filler(block))
+    for block in prose.in_chinese(marks.CHINESE_CUE):
+        found = marks.promises(plain(block.text), 0, len(block.text))
+        yield from chain(((block, mark) for mark in found), _filler(block))
     for pattern in marks.UNKNOWN_VALUES:
         for match in pattern.finditer(prose.text):
             block, at = prose.locate(match.start())

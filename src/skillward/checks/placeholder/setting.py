@@ -33,6 +33,8 @@ _ABOUT_MARKERS = Phrases(
 _CITED = Phrases(
     marks=r"\b(such as | like | e\.g\. | says? | reads?)\W*$ | (例如 | 比如 | 写着)\W*$"
 )
+# An aside on a plan for the product is no gap in the instructions.
+_PLANS = Phrases(r"future (versions? | releases?) | roadmap | (phase | milestone) \d")
 _STATUS = Phrases(r"status | state | owner | date | due | eta", "状态")
 _OTHER_STATES = Phrases(marks=r"\b(done | doing | in.progress)\b | 已完成 | 进行中")
 _LONE_PROMPT = re.compile(r"\n\[[^\[\]\n]+\]\n")
@@ -61,6 +63,8 @@ class Setting:
         if mark.sort is Sort.PROMPT:
             in_form = _FORM.search(f"{leads} {said}") and not alone
             return bool(block.quoted or in_form or _SPECIMEN.search(said) or self._makes_documents)
+        if block.text[: mark.start].endswith("(") and _PLANS.search(said):
+            return True
         is_state = block.text[mark.start] != "?" and self._is_a_state(block)
         return is_state or bool(_ABOUT_MARKERS.search(said) or _CITED.search(said))
 

@@ -61,7 +61,9 @@ _NOT_FOR_THE_AGENT = re.compile(
 _MAX_MENTIONS = 1000
 _OTHER_HOSTS = ("Claude", "Codex", "Copilot", "Cursor", "Gemini", "OpenClaw", "OpenCode", "VS Code")
 _FOREIGN_KEYS = {"allowed-tools", "argument-hint", "disable-model-invocation", "user-invocable"}
-# No model invents these: a skill that names one was written for the host that has it.
+_SHORT_SKILL = 2500  # characters
+_EASILY_GUESSED = {"ask_user", "fetch_webpage", "file_search", "semantic_search", "view_image"}
+# A skill that names one of these was written for the host that has it.
 _FOREIGN_TOOLS = re.compile(
     r"\b(?:apply_patch|ask_user|ask_questions|fetch_webpage|file_search|get_errors|grep_search"
     r"|insert_edit_into_file|manage_todo_list|multi_tool_use|replace_string_in_file|run_in_terminal"
@@ -166,7 +168,10 @@ class _Setting:
     @cached_property
     def _names_foreign_tools(self) -> bool:
         text = self._skill.text
-        return "hermes" not in text.lower() and bool(_FOREIGN_TOOLS.search(text))
+        named = set(_FOREIGN_TOOLS.findall(text))
+        if len(named) == 1 and named <= _EASILY_GUESSED and len(text) < _SHORT_SKILL:
+            return False
+        return "hermes" not in text.lower() and bool(named)
 
     @cached_property
     def _own_names(self) -> set[str]:

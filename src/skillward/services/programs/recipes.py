@@ -149,7 +149,8 @@ RECIPES: Mapping[str, Recipe] = {
         groups="remote sparse-checkout stash submodule worktree",
         hidden={
             # Distributions package these apart, and a skill is not wrong to name them.
-            "": "annex citool crypt filter-repo flow gui lfs p4 send-email subtree svn",
+            "": "annex citool crypt filter-repo flow gui lfs p4 secret secrets send-email subtree "
+            "svn",
             "remote": "get-url rm",
             "stash": "create push save store",
         },
