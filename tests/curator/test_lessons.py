@@ -25,6 +25,8 @@ from tests.curator.world import ERROR, FIX, NEW, OLD, TOKEN, exchange, messages
         ("python a.py", "No module named 'x'", [], "source env/bin/activate; python a.py"),
         ("cat conf/a.yml", "cat: conf/a.yml: No such file", ["ls"], "cat config/a.yml"),
         ("shipit push", "ERROR: widget misaligned", [], "shipit push --align"),
+        ("shipit push --zone 9", "error: zone must be a letter", [], "shipit push --zone a"),
+        ("./old.sh", "Error: use new.sh instead", [], "./new.sh"),
         ("hermes deliver", "invalid choice: 'deliver'", [], "hermes send"),
         (r"tool C:\Users\1\g<0>", "missing --in", [], r"tool --in C:\Users\1\g<0>"),
     ],

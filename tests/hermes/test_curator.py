@@ -21,7 +21,8 @@ EDIT = {"old": "with `sort`.", "new": "with `sort -n`."}
 SLASH = """
 import json, sys
 from hermes_cli.plugins import get_plugin_command_handler as handler
-print(json.dumps([handler(name)(rest) for name, _, rest in (a.partition(" ") for a in sys.argv[1:])]))
+typed = (line.partition(" ") for line in sys.argv[1:])
+print(json.dumps([handler(name)(rest) for name, _, rest in typed]))
 """
 
 

@@ -44,7 +44,8 @@ _RUNNER = re.compile(r"-m|run|exec|(?:np|uv|bun)x|(?:ba|z)?sh|python[\d.]*|node|
 _UNKNOWN = re.compile(r"not found|unknown|invalid|unrecogni|not an? |removed|renamed|deprec|longer")
 _FAULTY = re.compile(
     r"\bno[nt]?\b|n't|cannot|\bun(?!expected)|missing|requir|ambiguous|denied|\bexpect(?:ed|s) "
-    r"|moved|obsolete|retired|replaced|illegal|\bbad\b|incompatible|too many|usage"
+    r"|moved|obsolete|retired|replaced|illegal|\bbad\b|incompatible|\btoo |usage|exceed"
+    r"|incorrect|malformed|mismatch|\bneeds\b|\bonly\b|… be |expired|disabled|forbidden|rejected"
     r"|\b4[01]\d\b|[不无未缺]"
 )
 _VERDICT = re.compile(r"^FAILED|Assertion|(?i:\btests?\b.* fail|\b\d+ (?:errors?|failed))")
@@ -107,7 +108,8 @@ def _replaces(fix: Fix, *, is_next: bool) -> bool:
     if _looks_around(worked) and not (is_respelt or _looks_around(failed)):
         return False
     dropped, brought = _difference(fix)
-    if not (is_misuse(error) or _UNKNOWN.search(error.lower()) or _FAULTY.search(error.lower())):
+    is_unknown = is_misuse(error) or _UNKNOWN.search(error.lower())
+    if not (is_unknown or _FAULTY.search(error.lower()) or brought & _named(error)):
         # The error does not say what is wrong, so the same thing must have been asked for.
         same = all(word.startswith("-") for word in dropped) and (is_alike or _wraps(fix))
         retried = not dropped and all(map(_RETRYING.fullmatch, brought))
@@ -119,7 +121,7 @@ def _replaces(fix: Fix, *, is_next: bool) -> bool:
     shared = len(old.words & new.words)
     has_same_words = bool(shared) and 2 * shared >= min(len(old.words), len(new.words))
     name = old.verb if old.program == new.program else old.program
-    if name in _named(error) and (is_misuse(error) or _UNKNOWN.search(error.lower())):
+    if (is_unknown and name in _named(error)) or new.program in brought & _named(error):
         return is_next or has_same_words
     return has_same_words and old.program != new.program and "no such file" not in error.lower()
 
