@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -32,9 +33,7 @@ class Profile:
         elif hermes_home:
             home = hermes_home / "skillward"
         else:
-            import platformdirs
-
-            home = platformdirs.user_data_path("skillward", appauthor=False)
+            home = _data_folder() / "skillward"
         return cls(home, hermes_home)
 
     @property
@@ -108,6 +107,14 @@ def strings(value: object) -> list[str]:
     """A list that a person wrote, who may have given its only item bare."""
     items = value if isinstance(value, list | tuple) else [value]
     return [text for item in items if isinstance(item, str | int) and (text := str(item).strip())]
+
+
+def _data_folder() -> Path:
+    """As platformdirs has it, whose import would add a tenth to every prompt's hook."""
+    if os.path.isabs(chosen := os.environ.get("XDG_DATA_HOME", "")):
+        return Path(chosen)
+    usual = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
+    return Path.home() / usual
 
 
 def _installed_hermes_home() -> Path | None:

@@ -4,8 +4,10 @@ import sys
 import time
 from pathlib import Path
 
+import platformdirs
 import pytest
 
+from skillward.profile import Profile
 from tests.hosts.hooks import Host
 from tests.ranking.ollama_server import OllamaServer
 from tests.support.cli import skillward_json
@@ -366,3 +368,9 @@ def test_a_lesson_that_the_conversation_took_back_is_a_warning(host, dialect):
     host.transcript.write_text("\n".join(records))
     text = skill_text(body="1. Deploy:\n\n```sh\nacme deploy --fast\n```")
     assert "retracted" in host.write(host.skills / "demo/SKILL.md", text)["additionalContext"]
+
+
+@pytest.mark.parametrize("chosen", ["", "/srv/data"])
+def test_without_hermes_state_is_in_the_platforms_data_folder(monkeypatch, chosen):
+    monkeypatch.setenv("XDG_DATA_HOME", chosen)
+    assert Profile.find().home == platformdirs.user_data_path("skillward", appauthor=False)
