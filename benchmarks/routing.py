@@ -1,8 +1,8 @@
 """Every routing target, beside the baselines, through the router that the hosts use.
 
-    python -m benchmarks.routing [accuracy] [small] [unseen] [scale] [tokens]
+    python -m benchmarks.routing [accuracy] [small] [unseen] [fresh] [scale] [huge] [tokens]
 
-With no part named it runs all, in about a quarter of an hour. Needs the `semantic` extra.
+With no part named it runs all but `huge`, which is 100,000 skills. Needs the `semantic` extra.
 Times are processor time, which other work on the machine disturbs less.
 """
 
@@ -139,11 +139,20 @@ def unseen(scratch: Path) -> Iterator[str]:
     yield _figures(columns, FIGURES)
 
 
+def fresh(scratch: Path) -> Iterator[str]:
+    """Prompts that no weight was fitted on, for another library."""
+    library, prompts = data.skills_of("agent-written", "curated"), data.terse_prompts("fresh")
+    answers = {mode: routed(library, prompts, mode, scratch) for mode in MODES}
+    yield _figures(answers, {"Hit@1": _hit("short"), "Pass, %": _passed, "Refused, %": _refused})
+
+
 PARTS = {
     "accuracy": accuracy,
     "small": small,
     "unseen": unseen,
+    "fresh": fresh,
     "scale": routing_scale.report,
+    "huge": lambda scratch: routing_scale.report(scratch, [100_000]),
     "tokens": routing_tokens.report,
 }
 
@@ -156,7 +165,7 @@ def main() -> None:
     if unknown := set(args.parts) - PARTS.keys():
         parser.error(f"no such part: {', '.join(unknown)}")
     with TemporaryDirectory() as scratch:
-        for name in args.parts or PARTS:
+        for name in args.parts or [name for name in PARTS if name != "huge"]:
             print(
                 f"## {name}", *PARTS[name](args.cache or Path(scratch)), "", sep="\n\n", flush=True
             )

@@ -21,8 +21,6 @@ from skillward.services.embeddings import Vector, make_embedder
 from skillward.settings.ranking import RankingSettings
 from skillward.skills.skill import Skill
 
-TERSE = Path(__file__).with_name("routing_terse.txt")
-
 
 @dataclass(frozen=True)
 class Sample:
@@ -73,19 +71,25 @@ def prompts() -> list[Prompt]:
 @cache
 def curated_skills() -> list[Sample]:
     """A second library, mostly of other repositories. Where names clash, the first is kept."""
+    return skills_of("curated")
+
+
+def skills_of(*sets: str) -> list[Sample]:
     found: dict[str, Sample] = {}
-    for row in records(shared("data/skills/curated.jsonl.gz")):
-        found.setdefault(row["name"], Sample(row["name"], row["text"], row["source"]))
+    for name in sets:
+        for row in records(shared(f"data/skills/{name}.jsonl.gz")):
+            found.setdefault(row["name"], Sample(row["name"], row["text"], row["source"]))
     return list(found.values())
 
 
 @cache
-def terse_prompts() -> list[Prompt]:
-    """For `curated_skills`, and as short as people really write."""
-    lines = [line for line in TERSE.read_text("utf-8").splitlines() if line and line[0] != "#"]
+def terse_prompts(name: str = "terse") -> list[Prompt]:
+    """As short as people really write."""
+    written = Path(__file__).with_name(f"routing_{name}.txt").read_text("utf-8")
+    lines = [line for line in written.splitlines() if line and line[0] != "#"]
     rows = [(text.strip(), names.split()) for text, _, names in (x.partition("=>") for x in lines)]
     return [
-        Prompt("short" if names else "abstain", text, frozenset(names), frozenset(), "terse")
+        Prompt("short" if names else "abstain", text, frozenset(names), frozenset(), name)
         for text, names in rows
     ]
 
@@ -139,6 +143,10 @@ def router_over(library: Iterable[Sample], scratch: Path) -> Router:
     skills = list(library)
     root = scratch / f"skills-{crc32(' '.join(skill.name for skill in skills).encode()):08x}"
     write_skills(skills, root)
+    return router_at(root, scratch)
+
+
+def router_at(root: Path, scratch: Path) -> Router:
     return Router(Library.open([root], Profile(scratch / "home", None)))
 
 

@@ -38,7 +38,8 @@ _KIND_SHARES = {"right": 1.0, "abstain": 1.0, "absent": 0.2}
 _SMALL_LIBRARIES = {3: 50, 10: 50, 60: 14}
 _SMALL_SHARE = 0.25
 _TERSE_SHARE = 0.5
-_WHOLE_SHARE = 3.0  # the real prompts on the whole library: many authors, and the hardest refusals
+_STUB_SHARE = 2.4
+_WHOLE_SHARES = 4.0, 1.0  # the real prompts have many authors, and the hardest refusals
 _HYBRID_CAUTION = 0.5  # hybrid mode is held to refusing more, and can afford to
 
 
@@ -102,15 +103,15 @@ class Measurements:
 
     def _gate_cases(self, mode: Mode) -> Iterator[GateCase]:
         """From the whole of both sets, and from small libraries drawn from them."""
-        for share, (_, skills, prompts) in zip(
-            (_WHOLE_SHARE, _TERSE_SHARE), self._sets, strict=True
-        ):
+        for share, (_, skills, prompts) in zip(_WHOLE_SHARES, self._sets, strict=True):
             yield from _weighed(self._trials(skills, prompts, mode), share)
         # Many skills that agents write are a description and a few lines.
         stubs = [skill.without_body() for skill in data.curated_skills()]
-        for share, skills, prompts in [*self._sets, (1.0, stubs, data.terse_prompts())]:
+        for share, skills, prompts in [*self._sets, (_STUB_SHARE, stubs, data.terse_prompts())]:
             for size, count in _SMALL_LIBRARIES.items():
-                drawn = data.small_libraries(skills, prompts, size, int(count * share), "fit")
+                drawn = data.small_libraries(
+                    skills, prompts, size, int(count * min(share, 1)), "fit"
+                )
                 trials = [trial for one in drawn for trial in self._trials(*one, mode)]
                 yield from _weighed(trials, share * _SMALL_SHARE)
 
@@ -147,7 +148,9 @@ def _weighed(trials: Sequence[tuple[Prompt, Comparison]], share: float) -> Itera
             kind = "right" if best.name in prompt.skills else prompt.kind
             if kind in _KIND_SHARES:
                 cases.append((kind, prompt.repository, gate.signs(best, found)))
+    # A prompt that matches nothing needs no gate, but it is one of those that get no skill.
     counts = Counter(kind for kind, *_ in cases)
+    counts.update(prompt.kind for prompt, found in trials if not found.matches)
     for kind, repository, signs in cases:
         yield GateCase(
             repository, signs, kind == "right", share * _KIND_SHARES[kind] / counts[kind]
@@ -174,7 +177,14 @@ def _fit_gate(cases: Sequence[GateCase]) -> Signs:
     signed = np.array([np.multiply(case.signs, 1 if case.accept else -1) for case in cases])
     shares = np.array([case.share for case in cases])
     # The manner of a prompt differs most between people, so its weights are held down.
-    firmness = Signs(0, 1, 1, 1, 1, 1, 30, 1, 10, own_work=10, general_question=10, meaning=0.2)
+    firmness = Signs(*[1] * len(Signs._fields))._replace(
+        constant=0,
+        relevance_by_size=30,
+        asks_for_work=10,
+        own_work=10,
+        general_question=10,
+        meaning=0.2,
+    )
     ridge = _GATE_RIDGE * np.array(firmness)
 
     def loss(tried: Floats) -> float:

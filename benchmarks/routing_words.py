@@ -1,4 +1,4 @@
-"""Rebuild the router's list of English stems, commonest first. Needs the `semantic` extra.
+"""Rebuild the router's lists of English stems and words. Needs the `semantic` extra.
 
 python -m benchmarks.routing_words
 """
@@ -18,18 +18,26 @@ HEADER = """\
 # English stems, commonest first. Written by benchmarks/routing_words.py from the order of the
 # vocabulary of GPT-2 (OpenAI, MIT licence), which follows how often a word is used on the web.
 """
+FORMS_HEADER = """\
+# The words of the same vocabulary but for those that are a stem with a regular ending.
+"""
 
 
 def main() -> None:
     tokens = json.loads(Path(hf_hub_download("openai-community/gpt2", "vocab.json")).read_bytes())
     stemmer = Stemmer.Stemmer("english")
     frequency: dict[str, float] = defaultdict(float)
+    forms = []
     for token, rank in tokens.items():
         if word := re.fullmatch("Ġ([a-z]{2,})", token):  # Ġ marks the start of a word
             frequency[stemmer.stemWord(word[1])] += 1 / rank  # Zipf's law
+            if not vocabulary.is_inflected(word[1]):
+                forms.append(word[1])
     stems = sorted(frequency, key=lambda stem: (-frequency[stem], stem))
     target = Path(vocabulary.__file__).with_name("english.txt")
     target.write_text(HEADER + textwrap.fill(" ".join(stems), 100) + "\n", "utf-8")
+    listed = textwrap.fill(" ".join(sorted(forms)), 100)
+    target.with_name("forms.txt").write_text(f"{FORMS_HEADER}{listed}\n", "utf-8")
     print(f"Wrote {len(stems):,} stems to {target}")
 
 

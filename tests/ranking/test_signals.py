@@ -67,6 +67,26 @@ def test_a_tiny_library_routes_and_abstains(tmp_path, size):
     assert len(ranker.rank("hello").candidates) == size
 
 
+@pytest.mark.parametrize(
+    ("prompt", "skill"),
+    [
+        ("send an invoce to Bob", "invoice"),  # has the stem of "invocation"
+        ("show a spectogram", "audio-plots"),  # the skill has only the plural
+        ("turn off the lights", "smart-lights"),
+        ("mach das Licht aus", "smart-lights"),
+        ("good night routine", "smart-lights"),
+        ("my invocation of the muse", None),
+        ("the flights were late", None),  # a real word is no typo
+    ],
+)
+def test_terse_prompts_reach_skills_of_a_few_lines(tmp_path, prompt, skill):
+    lights = written(
+        "smart-lights", "Control Hue lights.", "Ask the bridge.", "triggers: [good night routine]\n"
+    )
+    plots = written("audio-plots", "Draw spectrograms of a recording.")
+    assert chosen(ranker_of([*everyday(), lights, plots], tmp_path), prompt) == skill
+
+
 def test_an_empty_library(tmp_path):
     assert ranker_of([], tmp_path).rank("merge the pdf").candidates == ()
 

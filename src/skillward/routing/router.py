@@ -112,18 +112,12 @@ class Router:
     def refresh(self, *, rebuild: bool = False) -> int:
         """Look at the library now. Returns how many skills had to be indexed or dropped."""
         with self._lock:
-            library, started, indexed = self.library, perf_counter(), 0
+            library, started = self.library, perf_counter()
             if library.profile is not self._profile:
                 self._profile, self._generation = library.profile, -1
                 self.ranker = self._new_ranker()
             library.catalog.refresh()
-            if rebuild or library.catalog.generation != self._generation:
-                generation = library.catalog.generation
-                self._entries = [*library.catalog.entries, *bundled.ranked(library)]
-                indexed = self.ranker.refresh(rebuild=rebuild)
-                self._generation = generation
-                self._catch_up()
-            self._weights, self._shelves = standing.weights(library), {}
+            indexed = self._follow_catalog(rebuild=rebuild)
             # A look that had to read skills says nothing of what the next one will cost.
             pause = 0.0 if indexed else _LOOKS_APART * (perf_counter() - started)
             self._next_look = perf_counter() + min(pause, library.settings.rescan_interval_seconds)
@@ -132,9 +126,10 @@ class Router:
     def shelf(self, audience: Audience = _NEW.audience) -> Shelf:
         library = self.library
         with self._lock:
-            changed = library.catalog.generation != self._generation
-            if changed or library.profile is not self._profile or perf_counter() >= self._next_look:
+            if library.profile is not self._profile or perf_counter() >= self._next_look:
                 self.refresh()
+            elif library.catalog.generation != self._generation:
+                self._follow_catalog()  # whoever wrote has looked already
             if (key := repr(audience)) not in self._shelves:
                 self._shelves[key] = Shelf(library, self._entries, audience)
             return self._shelves[key]
@@ -156,6 +151,17 @@ class Router:
             scope,
             hurried=self._hurried and library.cache is not None,
         )
+
+    def _follow_catalog(self, *, rebuild: bool = False) -> int:
+        library, indexed = self.library, 0
+        if rebuild or library.catalog.generation != self._generation:
+            generation = library.catalog.generation
+            self._entries = [*library.catalog.entries, *bundled.ranked(library)]
+            indexed = self.ranker.refresh(rebuild=rebuild)
+            self._generation = generation
+            self._catch_up()
+        self._weights, self._shelves = standing.weights(library), {}
+        return indexed
 
     def _catch_up(self) -> None:
         def wait() -> None:

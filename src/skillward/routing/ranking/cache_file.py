@@ -34,12 +34,12 @@ class CacheFile:
     def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
         connection = self._connection()
         try:
-            connection.execute("PRAGMA cache_size = -32000")  # in KiB: some two thousand skills
             if not connection.execute("PRAGMA user_version").fetchone()[0]:
                 connection.executescript(
                     f"BEGIN IMMEDIATE; {self._schema}; PRAGMA user_version = 1; COMMIT"
                 )
             if write:
+                connection.execute("PRAGMA cache_size = -32000")  # in KiB
                 connection.execute("PRAGMA synchronous = OFF")  # all of it can be made again
                 connection.execute("PRAGMA cache_spill = OFF")  # readers wait only for the commit
             with connection:

@@ -14,7 +14,7 @@ from skillward.routing.ranking.words import actions, family, key, pair_key, term
 if TYPE_CHECKING:
     from skillward.routing.ranking.fields import Fields
 
-FORMAT = 10
+FORMAT = 11
 """Goes up when a skill would get a different entry, so that old indexes are left behind."""
 FULL = 255
 """The strength of a term that all of a skill is about. Strengths are bytes."""

@@ -18,10 +18,12 @@ _USE_HEADING = re.compile(
       | wann|anwendungsf|适用|何时|触发|使用场景""",
     re.IGNORECASE | re.VERBOSE,
 )
-_USE_KEYS = ("use_when", "when_to_use", "triggers", "trigger_examples", "keywords", "tags")
+_TRIGGER_KEYS = ("use_when", "when_to_use", "triggers", "trigger_examples")
+_USE_KEYS = (*_TRIGGER_KEYS, "keywords", "tags")
 _AVOID_KEYS = ("avoid_when", "when_not_to_use", "do_not_use_when")
 _LINK_TARGET = re.compile(r"\]\([^()\s]{1,500}\)")
 _DESCRIPTION_CHARS = 4000
+_MAX_TRIGGERS = 12
 _USES_CHARS = 2000
 _OPENING_CHARS = 1500
 _PASSAGE_CHARS = 600
@@ -54,6 +56,9 @@ class Fields:
 
 def read_fields(skill: Skill, max_chars: int) -> Fields:
     description, excluded = exclusions.split_description(skill.description[:_DESCRIPTION_CHARS])
+    # An author who lists triggers goes on with the description under another key.
+    for trigger in declared(skill, _TRIGGER_KEYS)[:_MAX_TRIGGERS]:
+        description += f". {exclusions.split_description(trigger[:_PASSAGE_CHARS])[0]}"
     excluded += declared(skill, _AVOID_KEYS)
     uses: list[str] = []
     for use in declared(skill, _USE_KEYS):

@@ -11,22 +11,26 @@ from skillward.routing.ranking.weights import Signs
 from skillward.routing.ranking.words import terms
 
 THRESHOLD = 20.0
+_SIZES = 3, 1000  # the weights have seen no smaller or larger library
 _ODDS_PER_STEP = 2.5  # spreads the scores of clear matches, which would otherwise all be near 100
 
 
 def signs(best: Match, comparison: Comparison) -> Signs:
     query = comparison.query
+    size = log(min(max(comparison.size, _SIZES[0]), _SIZES[1]))
+    rarest = max((query.terms[place].weight for place in best.described), default=0.0)
     others = sorted((match.relevance for match in comparison.matches), reverse=True)
     in_name = sum(where >= IN_NAME for where in best.described.values())
     named = min(in_name / (len(terms(best.name)) or 1), 1.0)
     return Signs(
         constant=1.0,
         relevance=log1p(best.relevance),
-        described=query.weight_of(best.described) / (query.mass or 1),
+        described=log1p(rarest),
         named=named,
         chance=log1p(sum(others[4:5])),
-        library_size=log(comparison.size),
-        relevance_by_size=log1p(best.relevance) * log(comparison.size),
+        library_size=size,
+        size_squared=size**2,
+        relevance_by_size=log1p(best.relevance) * size,
         prompt_length=log1p(len(query.terms)),
         asks_for_work=bool(query.action),
         own_work=comparison.manner.own_work,

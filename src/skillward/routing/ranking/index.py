@@ -9,11 +9,11 @@ from __future__ import annotations
 import sqlite3
 from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from skillward.routing.ranking.cache_file import CacheFile
 from skillward.routing.ranking.corpus import ID_BITS, ID_MASK, Usage
@@ -23,6 +23,7 @@ from skillward.routing.ranking.words import handle
 DEPTH = 96
 """How many postings of a term a prompt reads."""
 _KEPT = 2 * DEPTH  # the spare ones take the place of skills that go
+_REMEMBERED_TERMS, _REMEMBERED_ENTRIES = 20_000, 2000
 _ENTRY = ", ".join(Entry._fields)
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS skills (
@@ -39,10 +40,18 @@ INSERT OR IGNORE INTO state VALUES (1, 0, 0, 0, NULL)
 """
 
 
+class _Read(NamedTuple):
+    """The rows that were read of one version of the index."""
+
+    version: int
+    usage: dict[int, Usage | None]
+    entries: dict[int, Entry]
+
+
 class Snapshot:
     """The index at one moment. It is a `Corpus`."""
 
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: sqlite3.Connection, memory: Callable[[int], _Read]) -> None:
         self._database = database
         state = database.execute("SELECT size, version, complete, listing FROM state").fetchone()
         self.size: int = state[0]
@@ -52,17 +61,22 @@ class Snapshot:
         """Whether the whole library has been indexed once."""
         self.listing: int | None = state[3]
         """A checksum of the names and stamps, if they were confirmed since the last change."""
+        self._read = memory(self.version)
 
     def usage(self, keys: Collection[int]) -> dict[int, Usage]:
-        rows = _where_in(self._database, "SELECT * FROM terms WHERE key", keys)
-        return {
-            term: Usage(skills, described, memoryview(postings).cast("I")[:DEPTH])
-            for term, skills, described, postings in rows
-        }
+        known = self._read.usage
+        new: dict[int, Usage | None] = {term: None for term in keys if term not in known}
+        rows = _where_in(self._database, "SELECT * FROM terms WHERE key", list(new))
+        for term, skills, described, postings in rows:
+            new[term] = Usage(skills, described, memoryview(postings).cast("I")[:DEPTH])
+        known.update(new)
+        return {term: use for term in keys if (use := known[term])}
 
     def entries(self, ids: Collection[int]) -> dict[int, Entry]:
-        rows = _where_in(self._database, f"SELECT id, {_ENTRY} FROM entries WHERE id", ids)
-        return {row[0]: Entry._make(row[1:]) for row in rows}
+        known, query = self._read.entries, f"SELECT id, {_ENTRY} FROM entries WHERE id"
+        for row in _where_in(self._database, query, [at for at in ids if at not in known]):
+            known[row[0]] = Entry._make(row[1:])
+        return {number: known[number] for number in sorted(ids) if number in known}
 
     def named(self, handles: Collection[str]) -> list[tuple[str, int, str]]:
         query = "SELECT handle, id, name FROM skills WHERE handle"
@@ -72,7 +86,7 @@ class Snapshot:
         # One edit leaves the start or the end of a word as it was.
         rows = self._database.execute(
             "SELECT word FROM spellings WHERE (word BETWEEN ? AND ? OR substr(word, -3) = ?)"
-            " AND abs(length(word) - ?) < 2",
+            " AND abs(length(word) - ?) < 3",
             (word[:2], word[:2] + "\uffff", word[-3:], len(word)),
         )
         return [spelling for (spelling,) in rows]
@@ -93,11 +107,12 @@ class Index:
 
     def __init__(self, path: Path) -> None:
         self._file = CacheFile(path, _SCHEMA)
+        self._read = _Read(0, {}, {})
 
     @contextmanager
     def snapshot(self) -> Iterator[Snapshot]:
         with self._file.transaction() as database:
-            yield Snapshot(database)
+            yield Snapshot(database, self._memory)
 
     def write(self, records: Sequence[tuple[str, Record]], removed: Iterable[str] = ()) -> None:
         """Store these records, each with its stamp, and drop the skills with these names."""
@@ -119,6 +134,13 @@ class Index:
 
     def delete(self) -> None:
         self._file.delete()
+
+    def _memory(self, version: int) -> _Read:
+        read = self._read
+        full = len(read.usage) > _REMEMBERED_TERMS or len(read.entries) > _REMEMBERED_ENTRIES
+        if full or read.version != version:
+            read = self._read = _Read(version, {}, {})
+        return read
 
 
 class _Batch:

@@ -136,11 +136,16 @@ def _corrections(
         and word.isalpha()
         and word.isascii()
         and key(term) not in usage
-        and term not in vocabulary.english_ranks()
+        and not vocabulary.is_english(word.lower())
     }
     corrected = {}
     for term, word in list(unknown.items())[:_MAX_TYPOS]:
-        near = [other for other in library.spellings(word) if one_edit_apart(word, other)]
+        near = [
+            other
+            for other in library.spellings(word)
+            if one_edit_apart(word.removesuffix("s"), other.removesuffix("s"))
+            or one_edit_apart(word, other)
+        ]
         meant = {key(found[0]): found[0] for other in near if (found := terms_of_word(other))}
         if used := [(use.described, meant[k]) for k, use in library.usage(meant).items()]:
             corrected[term] = max(used)[1]

@@ -22,9 +22,9 @@ class PairParts(NamedTuple):
     body: float
 
 
-TERMS = TermParts(name=1.21, description=0.5, lead=0.57, uses=0.16, opening=0.25, body=0.49)
-PAIRS = PairParts(description=0.26, body=0.87)
-STRONGEST_TERM = -0.5
+TERMS = TermParts(name=1.23, description=0.49, lead=0.57, uses=0.14, opening=0.26, body=0.49)
+PAIRS = PairParts(description=0.27, body=0.89)
+STRONGEST_TERM = -0.51
 """Several words that agree say more than one that stands out."""
 
 
@@ -38,7 +38,7 @@ class Fit(NamedTuple):
     meaning: float
 
 
-FIT = Fit(words=1.0, action=0.17, meaning=0.85)
+FIT = Fit(words=1.0, action=0.17, meaning=0.87)
 
 
 class Signs(NamedTuple):
@@ -47,12 +47,13 @@ class Signs(NamedTuple):
     constant: float
     relevance: float
     described: float
-    """The share of the prompt that the name and description hold."""
+    """The weight of the rarest word of the prompt that the name or description holds."""
     named: float
     """The share of the name that the prompt holds."""
     chance: float
     """The relevance of the fifth best skill, which shows what comes of common words alone."""
     library_size: float
+    size_squared: float
     relevance_by_size: float
     """A large library matches anything a little, and what it is really asked for much better."""
     prompt_length: float
@@ -63,30 +64,32 @@ class Signs(NamedTuple):
 
 
 GATE = Signs(
-    constant=-5.79,
-    relevance=4.33,
-    described=0.43,
-    named=0.77,
-    chance=-0.79,
-    library_size=-1.11,
-    relevance_by_size=0.31,
-    prompt_length=-2.02,
-    asks_for_work=0.31,
-    own_work=1.76,
-    general_question=-2.68,
+    constant=-5.99,
+    relevance=2.91,
+    described=1.3,
+    named=0.58,
+    chance=-0.89,
+    library_size=-0.25,
+    size_squared=-0.18,
+    relevance_by_size=0.56,
+    prompt_length=-2.13,
+    asks_for_work=0.36,
+    own_work=1.71,
+    general_question=-2.31,
     meaning=0.0,
 )
 HYBRID_GATE = Signs(
-    constant=-4.71,
-    relevance=2.32,
-    described=0.19,
-    named=-0.27,
-    chance=-0.68,
-    library_size=-1.4,
-    relevance_by_size=0.4,
-    prompt_length=-1.6,
-    asks_for_work=0.64,
-    own_work=1.77,
-    general_question=-2.41,
-    meaning=9.96,
+    constant=-7.03,
+    relevance=1.91,
+    described=0.78,
+    named=-0.25,
+    chance=-0.78,
+    library_size=-0.27,
+    size_squared=-0.15,
+    relevance_by_size=0.45,
+    prompt_length=-1.45,
+    asks_for_work=0.59,
+    own_work=1.68,
+    general_question=-1.9,
+    meaning=10.16,
 )

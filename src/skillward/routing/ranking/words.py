@@ -149,10 +149,15 @@ def _from_german(word: str) -> tuple[str, ...]:
     return ()
 
 
+@lru_cache(maxsize=50_000)
 def _german_word(word: str) -> str:
     glossary = vocabulary.german()
-    for form in (word, word.removeprefix("ge").removesuffix("t")):  # geprüft, erstellt
-        if len(form) >= _SHORTEST_GERMAN_PART and (english := glossary.get(stem(form, "german"))):
+    for form in dict.fromkeys(
+        (word, word.removeprefix("ge").removesuffix("t"))
+    ):  # geprüft, erstellt
+        if len(form) < _SHORTEST_GERMAN_PART:
+            continue
+        if english := glossary.get(form) or glossary.get(stem(form, "german")):
             return stem(english)
     return ""
 

@@ -25,6 +25,21 @@ def english_ranks() -> dict[str, int]:
     return dict(zip(stems, range(len(stems)), strict=True))
 
 
+def is_english(word: str) -> bool:
+    """Its stem is not enough to go by: "invoce" has that of "invocation"."""
+    return stem(word) in english_ranks() and (is_inflected(word) or f" {word} " in _forms())
+
+
+def is_inflected(word: str) -> bool:
+    return word.removeprefix(stem(word)) in ("s", "es", "ed", "ing", "ly")
+
+
+@cache
+def _forms() -> str:
+    """Seldom asked, so searching it costs less than making a set of it."""
+    return " ".join(["", *_lines("forms")]).replace("\n", " ")
+
+
 @cache
 def synonyms() -> dict[str, list[str]]:
     """For each stem, the stems that may stand in for it, itself among them."""
@@ -43,10 +58,10 @@ def actions() -> dict[str, str]:
 
 @cache
 def german() -> dict[str, str]:
-    """The English for each German stem."""
+    """The English for each German word and stem. "Sichern" has the stem of "Sicherheit"."""
     glossary = _glossary("german")
     stems = Stemmer.Stemmer("german", 0).stemWords(glossary)
-    return dict(zip(stems, glossary.values(), strict=True))
+    return dict(zip(stems, glossary.values(), strict=True)) | glossary
 
 
 @cache
