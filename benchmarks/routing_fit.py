@@ -40,7 +40,7 @@ _SMALL_SHARE = 0.25
 _TERSE_SHARE = 0.5
 _STUB_SHARE = 2.4
 _WHOLE_SHARES = 4.0, 1.0  # the real prompts have many authors, and the hardest refusals
-_HYBRID_CAUTION = 0.5  # hybrid mode is held to refusing more, and can afford to
+_HYBRID_CAUTION = 0.07  # hybrid mode is held to refusing more, which large libraries make hard
 
 
 class Shortlist(NamedTuple):
@@ -92,7 +92,9 @@ class Measurements:
             "STRONGEST_TERM": round(float(words[-1]), 2),
             "FIT": Fit(*(fit / fit[0]).round(2).tolist()),
             "GATE": _fit_gate([one for one in self.gate if one.repository != without]),
-            "HYBRID_GATE": hybrid._replace(constant=round(hybrid.constant - _HYBRID_CAUTION, 2)),
+            "HYBRID_GATE": hybrid._replace(
+                library_size=round(hybrid.library_size - _HYBRID_CAUTION, 2)
+            ),
         }
 
     def _trials(

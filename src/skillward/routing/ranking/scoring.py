@@ -10,6 +10,7 @@ from skillward.routing.ranking.comparison import Comparison
 from skillward.routing.ranking.matching import Match
 from skillward.routing.ranking.result import Candidate, Mode
 from skillward.routing.ranking.weights import Fit
+from skillward.routing.ranking.words import is_foreign
 from skillward.settings.ranking import RankingSettings
 
 _HIGHEST_UNASKED = 99.0
@@ -73,10 +74,14 @@ def _by_evidence(comparison: Comparison, mode: Mode, settings: RankingSettings) 
         return {}
     fit = fits(comparison)
     best = max(comparison.matches, key=lambda match: (fit[match.name], match.name))
-    fitted = weights.HYBRID_GATE if mode == "hybrid" else weights.GATE
-    sure = gate.confidence(gate.signs(best, comparison), fitted)
+    signs = gate.signs(best, comparison)
+    sure = gate.confidence(signs, weights.HYBRID_GATE if mode == "hybrid" else weights.GATE)
     if mode == "hybrid" and not best.described:  # as in a language that we cannot read
         sure = _by_cosine(best, settings)
+    elif mode == "hybrid" and any(
+        is_foreign(comparison.query.terms[at].word) for at in best.described
+    ):
+        sure = max(sure, gate.confidence(signs, weights.GATE))  # the model may know only English
     return {name: sure * (own / fit[best.name]) ** 2 if own else 0.0 for name, own in fit.items()}
 
 

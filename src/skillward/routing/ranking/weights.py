@@ -79,12 +79,12 @@ GATE = Signs(
     meaning=0.0,
 )
 HYBRID_GATE = Signs(
-    constant=-7.03,
+    constant=-6.53,
     relevance=1.91,
     described=0.78,
     named=-0.25,
     chance=-0.78,
-    library_size=-0.27,
+    library_size=-0.34,
     size_squared=-0.15,
     relevance_by_size=0.45,
     prompt_length=-1.45,

@@ -54,6 +54,11 @@ def terms_of_word(word: str) -> tuple[str, ...]:
     return (term if term.isascii() else _without_accents(term),)
 
 
+def is_foreign(word: str) -> bool:
+    english = stem(word := word.lower()) in vocabulary.english_ranks()
+    return not word.isascii() or (not english and bool(_from_german(word)))
+
+
 def actions(text: str) -> Iterator[str]:
     """The kinds of work that `text` names where a clause begins, and so as verbs."""
     for clause in _CLAUSE_END.split(text):
