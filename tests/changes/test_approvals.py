@@ -1,3 +1,6 @@
+import pytest
+
+from skillward.changes.side_doors import personal_command
 from tests.support.agent import Agent
 from tests.support.cli import skillward, skillward_json
 from tests.support.hermes import manage
@@ -82,3 +85,16 @@ def test_a_write_that_only_its_own_waiver_would_pass_waits(agent):
     assert agent.do(manage("edit", "demo", content=text)).state == "held"
     skillward_json("approve", "demo")
     assert skillward_json("verify")[0]["status"] == "verified"
+
+
+@pytest.mark.parametrize(
+    ("command", "verb"),
+    [
+        ("git commit -m 'Explain skillward merge'", None),
+        ("cd docs && grep -r 'skillward approve' .", None),
+        ("git status; skillward approve 3", "approve"),
+        ("git log $(skillward forget demo)", "forget"),
+    ],
+)
+def test_a_persons_command_may_be_named_but_not_given(command, verb):
+    assert personal_command(command) == verb

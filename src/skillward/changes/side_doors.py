@@ -29,11 +29,13 @@ _VERSION_CONTROL = re.compile(
 _PERSONAL = re.compile(
     r"\bskillward['\"]?[\s,]+(?:['\"]?-\S+[\s,]+)*['\"]?(approve|adopt|forget|merge)\b"
 )
+# A commit message or a search may name such a command without giving it.
+_ONLY_QUOTES = re.compile(r"(?:^|(?<=[;&|\n]))[ \t]*(?:git|grep|rg) [^;&|\n`(]*")
 
 
 def personal_command(text: str) -> str | None:
     """The Skillward command in `text` that only a person may give, if there is one."""
-    match = _PERSONAL.search(text)
+    match = _PERSONAL.search(_ONLY_QUOTES.sub("", text))
     return match[1] if match else None
 
 

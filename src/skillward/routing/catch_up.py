@@ -11,7 +11,6 @@ import sys
 from contextlib import suppress
 
 from skillward.library import Library
-from skillward.profile import Profile
 
 
 def catch_up(library: Library) -> None:
@@ -20,7 +19,7 @@ def catch_up(library: Library) -> None:
     with suppress(OSError):
         subprocess.run(
             [sys.executable, "-P", "-m", __name__],
-            input=pickle.dumps((profile.home, profile.hermes_home, library.roots)),
+            input=pickle.dumps((type(profile), profile.home, profile.hermes_home, library.roots)),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path))},
@@ -38,7 +37,7 @@ def _index(library: Library) -> None:
 if __name__ == "__main__":
     from filelock import FileLock
 
-    home, hermes_home, roots = pickle.load(sys.stdin.buffer)
-    own = Profile(home, hermes_home)
+    kind, home, hermes_home, roots = pickle.load(sys.stdin.buffer)
+    own = kind(home, hermes_home)
     with FileLock(own.cache / "indexing.lock"):  # each of several hosts may start one
         _index(Library(own, roots))
