@@ -269,6 +269,8 @@ def compare(title, plain, world):
 
 
 def main(root, seed):
+    # The clock is run forward, so what it dates must stay out of the machine's own cache.
+    os.environ["XDG_CACHE_HOME"] = str(root / "cache")
     print(f"SIMULATION, seed {seed}: {DAYS} days, {SKILLS} skills, {DAYS * A_DAY:,} conversations")
     plain = simulate(root / "without", seed, curated=False)
     met = compare("With the curator, as installed:", plain, simulate(root / "with", seed))
