@@ -11,6 +11,7 @@ from contextlib import closing
 import pytest
 
 from skillward.routing.ranking import Ranker, index
+from skillward.routing.ranking.index import Index
 from skillward.settings.ranking import RankingSettings
 from tests.ranking.library import Written, chosen, everyday, ranker_of, written
 from tests.support.skills import write_skill
@@ -160,3 +161,18 @@ def test_a_draft_ranks_as_the_changed_library_would_and_writes_nothing(tmp_path,
     after = [s for s in everyday() if s.name not in changes] + [*filter(None, changes.values())]
     assert rankings(draft) == rankings(ranker_of(after, tmp_path / "after")) != before
     assert (rankings(ranker), file.read_bytes()) == (before, stored)
+
+
+def test_an_index_deleted_in_mid_build_is_not_taken_for_complete(tmp_path, monkeypatch):
+    monkeypatch.setattr("skillward.routing.ranking.ranker._BATCH", 5)
+    ranker, write, writes = ranker_of(everyday(), tmp_path), Index.write, []
+
+    def write_and_lose_the_first(index, records):
+        write(index, records)
+        writes.append(records)
+        if len(writes) == 1:
+            index.delete()
+
+    monkeypatch.setattr(Index, "write", write_and_lose_the_first)
+    ranker.refresh()
+    assert chosen(ranker, "merge these two PDFs") == "pdf"

@@ -124,9 +124,10 @@ class Index:
                 batch.add(stamp, record)
             batch.finish()
 
-    def mark_complete(self) -> None:
+    def mark_complete(self, size: int) -> None:
+        """Unless skills are missing, as when the file was deleted between two writes."""
         with self._file.transaction(write=True) as database:
-            database.execute("UPDATE state SET complete = 1")
+            database.execute("UPDATE state SET complete = 1 WHERE size >= ?", (size,))
 
     def confirm(self, version: int, listing: int) -> None:
         with self._file.transaction(write=True) as database:

@@ -185,7 +185,7 @@ class Ranker:
         for start in range(0, len(changed), _BATCH):
             self._index.write(self._records(changed[start : start + _BATCH]))
         if not now.complete:
-            self._index.mark_complete()
+            self._index.mark_complete(len(listed))
             self._drop_old_indexes()
         elif not (removed or changed or self.behind):
             self._index.confirm(now.version, listing)
