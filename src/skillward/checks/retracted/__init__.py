@@ -33,7 +33,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from skillward.checks.finding import Finding
-from skillward.checks.retracted import beliefs, drafts, emptiness, failures, rejections, verdicts
+from skillward.checks.retracted import (
+    beliefs,
+    drafts,
+    emptiness,
+    failures,
+    rejections,
+    setbacks,
+    verdicts,
+)
 from skillward.checks.retracted.fault import Fault
 from skillward.checks.retracted.history import History
 from skillward.checks.retracted.lesson import Lesson
@@ -52,7 +60,7 @@ def check_lesson(before: Skill | None, after: Skill, messages: Sequence[Message]
     lesson = Lesson(before, after)
     faults: dict[Line, Fault] = {}
     # A line gets one finding, from the plainest evidence.
-    for kind in (rejections, failures, verdicts, emptiness, drafts, beliefs):
+    for kind in (rejections, failures, verdicts, emptiness, drafts, beliefs, setbacks):
         for fault in kind.find(lesson, history):
             if kind in (failures, verdicts) or not lesson.echoes(fault.quote, fault.line):
                 faults.setdefault(fault.line, fault)

@@ -31,6 +31,7 @@ _INSTALLING = re.compile(r"\b(?:install|add|ensurepip)\b|npm i ")
 _ERROR_BODY = re.compile(
     r'(?i)\s*(?:\{\s*"(?:error|detail|message|code|ok|status)|<|HTTP/|[45]\d\d\b)'
 )
+_DENIAL = re.compile(r'\s*\{\s*"(?:(?:ok|success)": ?false|error": ?["{])')
 # A browser or a fetch succeeds in loading an error page.
 _PAGE = re.compile(r'"(?:title|snapshot|content|text)": ?"((?:[^"\\]|\\[^n]){0,100})')
 _NOTHING = re.compile(
@@ -117,6 +118,16 @@ class Attempt:
     def installs(self) -> bool:
         return bool(_INSTALLING.search(self.call.command[:MAX_TEXT])) and self.result.worked
 
+    def redoes(self, earlier: Attempt) -> bool:
+        """Whether it is the same job, with other options at most, and now has a better answer."""
+        operands = (word for word in earlier.words if word[0] != "-")
+        return (
+            self.text[:3] == earlier.text[:3]
+            and all(word in self.words for word in operands)
+            and self.result.worked
+            and self.answer != earlier.answer
+        )
+
     def uses(self, words: Sequence[str]) -> bool:
         """Whether it puts these words to use together, and does not merely name them."""
         if not has(self.text, words):
@@ -143,6 +154,8 @@ class Attempt:
                 return page
         if not self.call.command:
             return ""
+        if _DENIAL.match(start):
+            return judge_result(output).error
         if "curl" in self.text and _ERROR_BODY.match(start):
             is_error = wordings.NOT_THERE.search(plain(start)) or signs.is_passing(start)
             return " ".join(start.split()) if is_error else ""

@@ -130,6 +130,11 @@ def _beliefs(remark: Remark, lesson: Lesson, history: History) -> list[Clause]:
     if _only_asks(remark):
         return []
     topic, is_blunt = merged(remark.clauses), remark.is_blunt or remark in history.conceded
+    is_borne_out = history.is_borne_out(remark)
+    answer = topic.ideas.union(*(reply.ideas for reply in history.remarks_in(at, at + 4)[:1]))
+    if any(attempt.found_nothing for attempt in history.attempts_in(at - 3, at)):
+        answer |= merged(c for r in earlier[-1:] for c in r.clauses if c.denies).ideas
+    is_heeded = remark.by_user and bool(_taken_up(remark, history))
     scores: dict[Clause, float] = {}
     for source in earlier:
         is_last = source is earlier[-1] and not source.by_user
@@ -149,6 +154,8 @@ def _beliefs(remark: Remark, lesson: Lesson, history: History) -> list[Clause]:
             if clause.numbers - topic.numbers and topic.numbers - clause.numbers:
                 is_near = least < 1.5 or topic.ideas & ideas_of(clause.sentence)
                 score = max(score + 0.5, 1.5 * bool(is_near and is_brief and remark.by_user))
+            if is_last and (clause.ideas & answer if is_borne_out else score and is_heeded):
+                score += 2 if is_borne_out and clause.denies else 0.5
             is_meant = score >= least and not clause.is_about_a_command
             if is_meant and (remark.by_user or is_blunt or _is_opposed(clause, remark)):
                 scores[clause] = score

@@ -13,9 +13,7 @@ from skillward.checks.prose import cues, plain, prose_of
 from skillward.checks.retracted import wordings
 from skillward.checks.retracted.lesson import Lesson
 from skillward.checks.retracted.line import Line
-from skillward.checks.retracted.words import (
-    ideas_of,
-)
+from skillward.checks.retracted.words import ideas_of
 
 _WORDINGS = (
     Wording(Kind.INCIDENT, cues("blocks blocking refuses rejects gives returns"), wordings.REFUSAL),
@@ -95,7 +93,7 @@ def _is_verdict(claim: Claim) -> bool:
 def gives_up(claim: Claim) -> bool:
     rest = plain(claim.block.text[claim.sentence.start : claim.end + 250])
     ways_out = (wordings.GIVING_UP, signs.RESIGNED, signs.HERE, signs.SUBSTITUTE)
-    return any(phrases.search(rest) for phrases in ways_out)
+    return any(phrases.search(rest) for phrases in (*ways_out, _THIS_PLACE))
 
 
 def names_in(text: str) -> frozenset[str]:

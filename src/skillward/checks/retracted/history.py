@@ -131,7 +131,18 @@ class History:
             return bool(wordings.SECOND_THOUGHT.search(opening))
         if remark in self.conceded or wordings.OBJECTION.search(remark.opening):
             return True
+        if self.is_borne_out(remark):
+            return True
         return remark.comments and self._changed_course(remark)
+
+    def is_borne_out(self, remark: Remark) -> bool:
+        """Whether the user's words made the assistant look again, and it saw something else."""
+        at = remark.position
+        again = self.attempts_in(at, at + 3)[:1] if remark.by_user else []
+        earlier = [attempt for attempt in self.attempts_in(at - 6, at) if attempt.result.worked]
+        return any(new.redoes(old) for new in again for old in earlier) and not (
+            remark.approves or wordings.REQUEST.opens(remark.opening)
+        )
 
     def _changed_course(self, remark: Remark) -> bool:
         """Most corrections have no "no" in them. They show in what the assistant does next."""

@@ -107,6 +107,14 @@ class Line:
             return False
         return any(self._advises(at) for at in places(word, self.text))
 
+    def forbids(self, word: str) -> bool:
+        leads = (_CLAUSE_END.split(self._around(at)[0])[-1] for at in places(word, self.text))
+        return (
+            self.objects
+            and not self.teaches(word)
+            and not any(map(wordings.ADVICE_BEFORE.search, leads))
+        )
+
     def orders(self, word: str) -> bool:
         """Whether it is beyond doubt an instruction to use `word`."""
         if self.is_code:
@@ -133,12 +141,13 @@ class Line:
             order = re.split(r"\b(?:so|then|and)\b|就|则|请", clause)[-1]
             is_warning = re.match(r"\s*(?:会|and (?:it|you))", after) or _says_wrong(after, 1)
             return not is_warning and not wordings.NEGATION.search(order)
-        if _is_against(clause):
+        # Trouble that is named further back is what the thing is for: "for a flaky test it is `x`".
+        if wordings.NEGATION.search(clause) or _is_against(" ".join(clause.split()[-3:])):
             return False
         if self.block.kind == "row":
             return not _is_against(f"{before} {after}")
         if len(after.strip()) < 3 and not clause.strip():  # a label for the next sentence
-            return not _is_against(_said(self.block.text))
+            return not _is_against(_said(self.block.text)) and not self._is_under_a_warning()
         # "It is in `a`, not in `b`" says nothing against `a`.
         after = re.split(r"\b(?:not|never)(?: \w+){0,2} +_|(?:不是|不在|而非) *_", after)[0]
         if len(clause.split() if clause.isascii() else clause.strip()) < 3 and not _PURPOSE.match(
@@ -146,6 +155,18 @@ class Line:
         ):
             return not _is_against(_PURPOSE.split(after)[0])  # it is the sentence's subject
         return not any(_says_wrong(part, 3) for part in (after, *_TURN.split(after)[1:]))
+
+    def _is_under_a_warning(self) -> bool:
+        """Code with no words of its own means what the heading or the list's lead says."""
+        lead = self.block.parent or self.document.before(self.block)
+        while lead and lead.kind == "item" and not self.block.parent:
+            lead = self.document.before(lead)
+        is_label = lead and (lead.kind == "heading" or lead.text.rstrip("* ").endswith((":", "：")))
+        said = _said(lead.text[-200:]) if lead and is_label else ""
+        is_title = self.block.section.level < 2 and lead and lead.kind == "heading"
+        if is_title or wordings.CONDITION.search(said) or _PURPOSE.search(f" {said}"):
+            return False
+        return _is_against(said) or bool(wordings.PAST.search(said))
 
     def _is_bad_example(self) -> bool:
         if self.number in stance.warned_lines(self.document, self.block):

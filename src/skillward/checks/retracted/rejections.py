@@ -39,6 +39,7 @@ def find(lesson: Lesson, history: History) -> Iterator[Fault]:
             for rejection in (
                 *_rejections(sentence[:500]),
                 *_pointed_at(sentence, remark, history),
+                *_regretted(sentence, remark, lesson, history),
             ):
                 words = rejection.words
                 lines = [x for x in lesson.naming(words[-1]) if _repeats(x, rejection, lesson)]
@@ -84,6 +85,22 @@ def _pointed_at(sentence: str, remark: Remark, history: History) -> Iterator[_Re
         yield from (_Rejection(words, is_ban=True, scope=verb) for words in named[:1])
 
 
+def _regretted(
+    sentence: str, remark: Remark, lesson: Lesson, history: History
+) -> Iterator[_Rejection]:
+    """What was just run, when it drew a reproach, and the skill lacks the promised amends."""
+    if not remark.by_user or not wordings.REPROACH.opens(plain(sentence)):
+        return
+    at = remark.position
+    ran = [a for a in history.attempts_in(at - 4, at) if a.call.command and not a.only_looks]
+    for reply in history.remarks_in(at, at + 2) if ran else ():
+        amends = (remark.ideas & reply.ideas) - ran[-1].ideas
+        is_kept = any(amends & line.ideas for line in lesson.lines)
+        if wordings.PROMISE.search(reply.opening) and amends and not is_kept:
+            words = [word for word in ran[-1].words if word != "sudo"]
+            yield from [_Rejection(words[:2], is_ban=True)] if words else ()
+
+
 def _name(words: list[str]) -> list[str]:
     return list(takewhile(lambda word: word.lower() not in FILLER and word not in _KIND, words))
 
@@ -93,9 +110,9 @@ def _repeats(line: Line, rejection: _Rejection, lesson: Lesson) -> bool:
     if scope and not has(f"{line.text} {line.block.section.title}".lower(), [scope]):
         is_narrow = re.search(r"(?i)\b(?:on|for|in) (?:your|an?|other|local)\b|\bonly\b", line.text)
         if is_narrow or any(
-            ideas_of(scope) <= other.ideas
+            ideas_of(scope) <= other.ideas and (other.code or other.objects)
             for other in lesson.statements
-            if wordings.NEGATION.search(plain(other.text))
+            if other is not line
         ):
             return False
     if words[0] in line.code and words[0].isalpha() and not line.orders(words[0]):

@@ -17,7 +17,6 @@ from skillward.checks.retracted.words import code_words, likeness
 from skillward.skills.conversation.results import Outcome
 
 _MOVE = re.compile(r"\bmv (?:-\w+ )?(\S+/([^\s/]+)) ([^\s;&]+)")
-_SEARCH = re.compile(r"(?i)\b(?:ls|find|grep|rg|jq|curl|get|list|search\w*|select\w*|query)\b")
 _LOOK_BACK = 20  # messages that an objection may reach back over
 _MOST_LINES = 200
 _MOST_VERSIONS = 20
@@ -54,7 +53,6 @@ def revisions(history: History) -> Iterator[Revision]:
             yield from _after(remark, history)
     yield from _of_files(history)
     yield from _of_places(history)
-    yield from _of_searches(history)
     yield from _of_crashes(history)
 
 
@@ -137,18 +135,6 @@ def _of_places(history: History) -> Iterator[Revision]:
             continue
         if old != new and old.rpartition("/")[2] == new.rpartition("/")[2]:
             yield Revision([f"file {old}"], [f"file {new}"], remark.position, remark)
-
-
-def _of_searches(history: History) -> Iterator[Revision]:
-    """A call that found nothing, and straight afterwards one much like it that found something."""
-    for first, second in pairwise(history.attempts):
-        if first.edit or not first.found_nothing or second.found_nothing:
-            continue
-        between = history.remarks_in(first.position, second.position)
-        is_alike = first.words[:1] == second.words[:1] and likeness(first.words, second.words) > 0.6
-        is_retry = is_alike and second.result.worked and not any(r.by_user for r in between)
-        if is_retry and _SEARCH.search(first.text):
-            yield Revision(_lines(first.text), _lines(second.text), second.position)
 
 
 def _of_crashes(history: History) -> Iterator[Revision]:

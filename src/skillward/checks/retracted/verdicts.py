@@ -31,6 +31,7 @@ from skillward.checks.retracted.words import (
     is_technical,
     likeness,
     normal,
+    roots,
 )
 from skillward.skills.conversation.results import Outcome
 
@@ -93,21 +94,16 @@ def _by_purpose(claim: Claim, ideas: frozenset[str], history: History) -> list[A
     """It goes by what it is for, as "the weather service" does, or by the package that has it."""
     said = plain(f"{claim.before} {claim.predicate} {CLAUSE_END.split(claim.after)[0]}")
     is_offline = wordings.NETWORK.search(said)
-    wanted = [_roots(ideas or ideas_of(said) - ideas_of(claim.predicate))]
-    wanted += [_roots(scope_of(claim))] if claim.kind is Kind.LIMIT and gives_up(claim) else []
+    wanted = [roots(ideas or ideas_of(said) - ideas_of(claim.predicate))]
+    wanted += [roots(scope_of(claim))] if claim.kind is Kind.LIMIT and gives_up(claim) else []
     for failure in reversed(history.failures[-_MOST_FAILURES:]):
-        occasion = _roots(history.occasion(failure))
+        occasion = roots(history.occasion(failure))
         is_blip = is_offline and failure.result.outcome is Outcome.TRANSIENT
-        if any(roots and 2 * len(roots & occasion) >= min(len(roots), 4) for roots in wanted) or (
+        if any(name and 2 * len(name & occasion) >= min(len(name), 4) for name in wanted) or (
             is_blip and wordings.NO_ANSWER.search(plain(failure.result.error))
         ):
             return _retries(failure, history)
     return []
-
-
-def _roots(ideas: frozenset[str]) -> set[str]:
-    """Coarser than stems, so that "transcription" is what "transcribe" asked for."""
-    return {idea[:6] for idea in ideas}
 
 
 def _retries(failure: Attempt, history: History) -> list[Attempt]:
@@ -138,11 +134,14 @@ def _against(
     if not failures:
         return _improved(claim, attempts, lesson, history)
     final, last, scope = failures[-1], attempts[-1], scope_of(claim)
-    if _gives_remedy(final, last, lesson, history):
+    if _gives_remedy(claim, final, last, lesson, history):
         return None
-    asked = _roots(scope) & _roots(history.occasion(final))
+    asked = roots(scope) & roots(history.occasion(final))
     is_installed = _MISSING.search(final.result.error)
-    if scope and not asked and claim.kind is Kind.LIMIT and (is_installed or not gives_up(claim)):
+    is_foreign = not asked or (
+        2 * len(asked) <= len(scope) and claim.after.isascii() and not gives_up(claim)
+    )
+    if scope and is_foreign and claim.kind is Kind.LIMIT and (is_installed or not gives_up(claim)):
         return None  # that it runs says nothing of what it can do
     if last is not final and _is_same_case(scope, bool(asked), failures, last, lesson):
         return None if _is_upheld(claim, last, history) else _worked(last)
@@ -150,8 +149,10 @@ def _against(
         return None
     remarks = [r for r in history.remarks_in(failures[0].position, last.position + 12) if r.by_user]
     names = names_in(claim.subject)
+    reasons = ideas_of(claim.sentence.text) - final.ideas - names - GENERIC
     if any(
         wordings.LASTING.search(remark.opening)
+        or (len(reasons & remark.ideas) > 1 and not wordings.WORKS_AGAIN.search(remark.opening))
         or any(clause.denies and names and names <= clause.ideas for clause in remark.clauses)
         for remark in remarks
     ):
@@ -167,13 +168,23 @@ def _against(
     return None
 
 
-def _gives_remedy(failure: Attempt, last: Attempt, lesson: Lesson, history: History) -> bool:
-    """Whether the skill has the command that put things right, such as the installation."""
+def _gives_remedy(
+    claim: Claim, failure: Attempt, last: Attempt, lesson: Lesson, history: History
+) -> bool:
+    """Whether the skill has what put things right: a step between, or the form that worked."""
+    if last.result.worked and lesson.knows(
+        w for w in last.words if w[0] == "-" and w not in failure.words
+    ):
+        return True
     for step in history.attempts_in(failure.position, max(last.position, failure.position + 5)):
-        is_mend = step.installs or (step.position < last.position and not step.only_looks)
+        is_between = step.position < last.position and not step.only_looks
+        is_mend = step.installs or (is_between and not _is_retry(failure, step))
         words = [word for word in step.words if word[0] != "-" and word != "sudo"]
-        lines = lesson.naming(words[-1]) if is_mend and len(words) > 1 else ()
-        if any(line.shows(words[-2:]) and line.teaches(words[-1]) for line in lines):
+        lines = lesson.naming(words[-1]) if is_mend and len(words) > 1 else []
+        if failure.result.outcome is Outcome.TRANSIENT and not step.installs:
+            # It would have passed anyway, so other work done meanwhile is no remedy.
+            lines = [line for line in lines if line.block is claim.block]
+        if any(line.shows(words[-2:]) and not line.forbids(words[-1]) for line in lines):
             return True
     return False
 
@@ -195,10 +206,10 @@ def _improved(
     """A poor result is no error. It shows in a second try with more options, which ends the job."""
     for first, last in pairwise(attempts[-2:]) if claim.kind is not Kind.BAN else ():
         added = set(last.words) - set(first.words)
-        is_more = added and set(first.words) <= set(last.words) and not lesson.knows(added)
+        is_more = last.redoes(first) and not lesson.knows(added)
         is_the_end = not history.attempts_in(last.position, last.position + 3)
         is_meant = gives_up(claim) or scope_of(claim) & history.occasion(last)
-        if is_more and is_the_end and is_meant and first.result.output != last.result.output:
+        if is_more and is_the_end and is_meant:
             return _worked(last)
     return None
 

@@ -26,7 +26,7 @@ REFERENCE = Phrases(
     "那 | 这 | 要求 | 公司 | 现在 | 已经 | 我们 | 只 | 都 | 了[，。]",
 )
 """To what was just done, or to how things are done here."""
-COPULA = Phrases(r"is | are | \w+'(s | re) | goes", "是")
+COPULA = Phrases(r"is | are | has | now | \w+'(s | re) | goes", "是")
 REQUEST = Phrases(
     r"""^\W*(and | also | now | next | then | what | how | which | when | where | who | can | could
     | show | check | list | find | get | tell | give | send | run | make | add | keep
@@ -73,8 +73,8 @@ POINTING_BACK = Phrases(
     | out of date | outdated | old | backwards | changed) | (that | this) (changed | used to)
     | ^\W*(no | nope | wrong) | not any\s?more | other way a?round | i was wrong | scratch that
     | (real | actual | root) (cause | reason | culprit) | red herring | impossible
-    | can't be right""",
-    "怎么可能 | 不可能 | 不对 | 错了 | 有误 | 反了 | 早就 | 以前的 | 真正的?原因",
+    | can't be right | ^correction | we (\w+ed | got rid of) that""",
+    "更正 | 怎么可能 | 不可能 | 不对 | 错了 | 有误 | 反了 | 早就 | 以前的 | 真正的?原因",
 )
 RETORT = Phrases(
     "(yes )?(it | they | there | we)( really)? (do | does | is | are | did)(n't)?(?=[,.!])"
@@ -132,7 +132,7 @@ LASTING = Phrases(
     | decommissioned | retired | shut down | discontinued | never works | not allowed | always
     | closed (down | in | last) | sunset | ended
     | (is | are) blocked | switched off | vpn | only (reachable | works | available)""",
-    "永久 | 防火墙 | 规定 | 下线 | 停服 | 不允许 | 一直都 | 封了",
+    "永久 | 防火墙 | 规定 | 下线 | 停服 | 不允许 | 一直都 | 永远 | 隔离 | 封了",
 )
 
 # Around a name: what is said of it.
@@ -184,6 +184,13 @@ BAN_ON_THAT = Phrases(
     (?=\W*$ | [,.;!] | \sagain)""",
     "(不要 | 别 | 不许 | 不准)再?这[样么](做 | 干 | 搞)",
 )
+REPROACH = Phrases(
+    r"you just | that (just )?(\w+ed | took | cut | broke | overwrote) | why did you",
+    "你(怎么 | 把 | 刚 | 这一)",
+)
+PROMISE = Phrases(
+    "from now on | next time | in (the )?future | going forward | i won't", "以后 | 下次"
+)
 REFUSAL = Phrases(
     r"blocks | is blocking | refuses | rejects | (gives | returns)( only)? (errors | [45]\d\d)",
     "被?拦截 | 被?拒绝 | [取抓搜拿查]不到 | 无响应 | 没有响应 | 不返回",
@@ -198,7 +205,9 @@ LACK = Phrases(
     r"there('s | is | are) no(?! (way | need | such | point)) | (has | have) no | lacks",
     r"没有(?=\s*[`a-z])",
 )
-AVOIDANCE = Phrases(r"(avoid( using)? | skip | (never | don't | do not) (use | call))(?=\s`)")
+AVOIDANCE = Phrases(
+    r"(avoid( using)? | skip | (never | don't | do not) (use | call))(?=\s(`|\w+[._]\w))"
+)
 NETWORK = Phrases("internet | network | offline", "网络 | 外网 | 联网 | 上网")
 NO_ANSWER = Phrases(
     marks=r"refused | resolve | connect | name or service | network | time.{0,2}out | 连接 | 超时"
@@ -217,6 +226,19 @@ GIVING_UP = Phrases(
     | have | tell | hand) the user
     | suggest | instead | stick (to | with) | skip it | give up""",
     "只能 | 只好 | 不要再? | 别再 | 让用户 | 人工 | 放弃",
+)
+HANDING_OVER = Phrases(
+    r"""(ask | have | tell | let | get) the user | ask (them )?for | by hand | manually | give up
+    | (don't | do not | never) (try | bother | attempt | offer) | skip (it | this | that)
+    | leave it | for the user | instead | always (pass | use) | stick (to | with)""",
+    "只能 | 只好 | 不要(再 | 尝试) | 别再 | (让 | 请)(用户 | 对方) | 人工 | 手[动工] | 放弃 | 改用",
+)
+POOR = Phrases(
+    r"""fail\w* | broken? | breaks | crash\w* | hangs | chokes | ignores | rejects | refuses | only
+    | dead | down | offline | unusable | useless | unreliable | flaky | unavailable | unsupported
+    | impossible | possible | support\w* | nothing | empty | errors? | times? out | comes? back
+    | able | unable | through | option | usable | available""",
+    "不?稳定 | 不?可用 | 不?支持 | 失[败效] | 报错 | 超时 | 乱码 | 无法 | 功能 | 坏 | 只[能有]",
 )
 PAST = Phrases(
     r"""old(er)? (docs | \w+ (used | had | say) | versions? | releases?) | former\w* | previously

@@ -108,6 +108,11 @@ def ideas_of(prose: str) -> frozenset[str]:
     return frozenset((*map(_stem, filter(str.isascii, words)), *pairs))
 
 
+def roots(ideas: frozenset[str]) -> frozenset[str]:
+    """Coarser than stems, so that "transcription" is what "transcribe" asked for."""
+    return frozenset(idea[:6] for idea in ideas)
+
+
 @lru_cache(maxsize=8192)
 def _stem(word: str) -> str:
     """A stemmer is cheap to make, and must not be shared between threads."""
