@@ -131,10 +131,17 @@ def _beliefs(remark: Remark, lesson: Lesson, history: History) -> list[Clause]:
         return []
     topic, is_blunt = merged(remark.clauses), remark.is_blunt or remark in history.conceded
     is_borne_out = history.is_borne_out(remark)
-    answer = topic.ideas.union(*(reply.ideas for reply in history.remarks_in(at, at + 4)[:1]))
+    reply = frozenset[str]().union(*(r.ideas for r in history.remarks_in(at, at + 4)[:1]))
+    answer = topic.ideas | reply
     if any(attempt.found_nothing for attempt in history.attempts_in(at - 3, at)):
         answer |= merged(c for r in earlier[-1:] for c in r.clauses if c.denies).ideas
     is_heeded = remark.by_user and bool(_taken_up(remark, history))
+    is_redone = remark in history.conceded and is_heeded
+    # With no word of dispute, what the reply goes on speaking of was only the topic.
+    is_mild = is_heeded and not (
+        is_blunt or is_borne_out or wordings.OBJECTION.search(remark.opening)
+    )
+    kept = reply if is_mild else frozenset()
     scores: dict[Clause, float] = {}
     for source in earlier:
         is_last = source is earlier[-1] and not source.by_user
@@ -149,12 +156,16 @@ def _beliefs(remark: Remark, lesson: Lesson, history: History) -> list[Clause]:
             requests = [r.ideas for r in earlier if r.by_user][-1:]
             least = 0 if any(topic.ideas & ideas for ideas in requests) else least
         for clause in source.clauses:
-            is_its_subject = is_brief and topic.ideas & clause.subject
+            is_its_subject = is_brief and (topic.ideas - kept) & clause.subject
             score = len(clause.ideas & topic.ideas) + 0.5 * bool(is_its_subject)
             if clause.numbers - topic.numbers and topic.numbers - clause.numbers:
-                is_near = least < 1.5 or topic.ideas & ideas_of(clause.sentence)
+                is_near = least < 1.5 or is_redone or topic.ideas & ideas_of(clause.sentence)
                 score = max(score + 0.5, 1.5 * bool(is_near and is_brief and remark.by_user))
-            if is_last and (clause.ideas & answer if is_borne_out else score and is_heeded):
+            if is_last and (
+                clause.ideas & answer
+                if is_borne_out
+                else is_heeded and (clause.ideas - kept) & topic.ideas
+            ):
                 score += 2 if is_borne_out and clause.denies else 0.5
             is_meant = score >= least and not clause.is_about_a_command
             if is_meant and (remark.by_user or is_blunt or _is_opposed(clause, remark)):

@@ -118,7 +118,7 @@ def _lacking(
     needed = [word for word in change.added if word not in _WHILE_TRYING]
     if not remark or not needed or lesson.knows(needed):
         return
-    is_option = any(word.startswith("-") or word.isupper() for word in needed)
+    is_option = any(w[0] == "-" or w.isupper() or f"{w}=" in change.successor for w in needed)
     if is_option and (not remark.by_user or wordings.NEED.search(remark.opening)):
         for line in lesson.naming(change.old[0]):
             copy = _in_code(line, change)

@@ -179,6 +179,12 @@ class History:
         later = (r.text for r in self.remarks if r.by_user and r.position > after)
         return any(has(text, words) and is_advised(words[0], text) for text in later)
 
+    def user_did(self, prose: str, failure: Attempt, success: Attempt) -> bool:
+        """Whether the prose names what the user did between the two, such as logging in."""
+        said = (r for r in self.remarks_in(failure.position, success.position) if r.by_user)
+        deeds = (remark.ideas - failure.ideas for remark in said)
+        return any(deed and deed <= ideas_of(prose[:_OPENING]) for deed in deeds)
+
     def occasion(self, attempt: Attempt) -> frozenset[str]:
         """What an attempt was for: its own ideas, those said around it, and what was installed."""
         at = attempt.position

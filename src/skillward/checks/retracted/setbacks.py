@@ -32,6 +32,7 @@ def find(lesson: Lesson, history: History) -> Iterator[Fault]:
         said = (r.ideas for r in history.remarks_in(setback.position, success.position))
         job = roots(history.occasion(setback).union(history.occasion(success), *said))
         lines = [line for line in lesson.statements if _despairs(line, job)]
+        lines = [x for x in lines if not history.user_did(x.block.text, setback, success)]
         if lines and not _has_the_way(lesson, setback, [*steps, success]):
             quote = f"{success.text} → {success.result.output}"
             yield from (Fault(x, x.text, Reason.WORKED, success.position, quote) for x in lines)
@@ -73,7 +74,7 @@ def _despairs(line: Line, job: frozenset[str]) -> bool:
             continue
         said = roots(ideas_of(wordings.POOR.pattern.sub(" ", text)) - GENERIC)
         known, unknown = len(said & job), len(said - job)
-        if known and (not unknown or (gives_up and known >= unknown)):
+        if known > unknown and (gives_up or not unknown):
             return True
     return False
 

@@ -138,6 +138,7 @@ def _against(
         return None
     asked = roots(scope) & roots(history.occasion(final))
     is_installed = _MISSING.search(final.result.error)
+    # "It cannot print colour" is about more than what was asked.
     is_foreign = not asked or (
         2 * len(asked) <= len(scope) and claim.after.isascii() and not gives_up(claim)
     )
@@ -172,6 +173,8 @@ def _gives_remedy(
     claim: Claim, failure: Attempt, last: Attempt, lesson: Lesson, history: History
 ) -> bool:
     """Whether the skill has what put things right: a step between, or the form that worked."""
+    if history.user_did(claim.block.text, failure, last):
+        return True
     if last.result.worked and lesson.knows(
         w for w in last.words if w[0] == "-" and w not in failure.words
     ):

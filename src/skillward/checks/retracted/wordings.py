@@ -234,11 +234,11 @@ HANDING_OVER = Phrases(
     "只能 | 只好 | 不要(再 | 尝试) | 别再 | (让 | 请)(用户 | 对方) | 人工 | 手[动工] | 放弃 | 改用",
 )
 POOR = Phrases(
-    r"""fail\w* | broken? | breaks | crash\w* | hangs | chokes | ignores | rejects | refuses | only
+    r"""fail\w* | broken? | breaks | crash\w* | hangs | chokes | ignores | rejects | refuses
     | dead | down | offline | unusable | useless | unreliable | flaky | unavailable | unsupported
     | impossible | possible | support\w* | nothing | empty | errors? | times? out | comes? back
     | able | unable | through | option | usable | available""",
-    "不?稳定 | 不?可用 | 不?支持 | 失[败效] | 报错 | 超时 | 乱码 | 无法 | 功能 | 坏 | 只[能有]",
+    "不?稳定 | 不?可用 | 不?支持 | 失[败效] | 报错 | 超时 | 乱码 | 无法 | 功能 | 坏",
 )
 PAST = Phrases(
     r"""old(er)? (docs | \w+ (used | had | say) | versions? | releases?) | former\w* | previously
