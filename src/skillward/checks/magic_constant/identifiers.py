@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from skillward.checks.magic_constant.judgement import is_order, is_rule
 from skillward.checks.magic_constant.mention import Mention
@@ -53,10 +53,10 @@ _USER_IN_COMMAND = Shape(
     """,
 )
 _USER_IN_PROSE = Shape(
-    "in as |in to |as `|as user|user `|` user|user is|username|account | @|`@|用户|账号",
+    "in as |owned by|in to |as `|as user|user `|` user|user is|username|account | @|`@|用户|账号",
     rf"""
     (?: \b(?:[Ll]og(?:ged)?|[Ss]ign|SSH)\s?in\s(?:to\s[\w\s]{{1,24}}\s)?as\s(?:the\s)?(?:user\s)?`?
-      | \b(?:[Cc]onnect|[Aa]uthenticate|SSH)\sas\s`
+      | \b(?:(?:[Cc]onnect|[Aa]uthenticate|SSH)\sas|owned\sby)\s`
       | \b(?:as|[Uu]se)\s(?:the\s)?(?:user|account)\s` | \bas\suser\s
       | \b(?:[Uu]ser\s?name|account|[Tt]he\s\w{{2,12}}\suser)\s(?:is\s)?(?:always\s)?`
       | \b[Uu]ser\s?name\sis\s(?=\w+\.) | \b[Uu]ser\s?name {_IS}
@@ -127,18 +127,21 @@ _SERVICE_IN_COMMAND = Shape(
         | \blaunchctl\s(?:start|stop)\s
         | \blaunchctl\s[^\n`]{{0,30}}gui/(?:\$\(id\s-u\)|\$?\w{{1,6}})/
         | \bkubectl\s[^\n`]{{0,60}}\sdeploy(?:ment)?/
+        | \bkubectl\s[^\n`]{{0,60}}\s(?=[a-z-]{{2,40}}-[0-9a-f]{{8,10}}-\w{{5}}\b)  # one pod
         | \btmux\s(?:attach|attach-session|send-keys)\s-t\s
-      ) ({_NAME})
+      ) ([0-9a-f]{{12}}\b | {_NAME})
     """,
 )
 _SERVICE_IN_PROSE = Shape(
-    "restart|service|container|unit `|重启|服务名|容器名",
+    "restart|service|container|unit |launchd|pod |deployment |session |容器|服务|重启",
     rf"""
     (?: \b(?:service|container|unit)\s(?:is\s)?(?:always\s)?(?:called|named)\s`?
       | (?:服务|容器)名称?(?:固定)?[是为叫]\s?`?
       | \b(?:container|systemd\s(?:unit|service)|launchd\s(?:job|label))\s(?:is\s)?`(?={_COMPOUND})
-      | \b(?:container|service|unit) {_IS} (?={_COMPOUND})
-      | ` (?={_COMPOUND}[\w.-]{{0,50}}(?:\.service`|`\s(?:container|systemd|launchd)\b))
+      | \b(?:pod|(?:tmux|screen)\ssession)\s(?:is\s|named\s|called\s)?`(?={_COMPOUND})
+      | (?:服务|容器)\s?`(?={_COMPOUND})
+      | \b(?:container|service|unit|pod) {_IS} (?={_COMPOUND})
+      | ` (?={_COMPOUND}[\w.-]{{0,50}}(?:\.service`|`\s(?:container|systemd|launchd|pod|unit)\b))
       | \bservice\s(?=[\w.-]{{2,60}}\srestart\b)
       | (?:\b[Rr]estart\s(?:the\s)?|重启\s?) (?:
             (?:service\s|container\s|服务\s?|容器\s?) `
@@ -208,6 +211,11 @@ _MODEL = Shape(
     ) (?:[\w.:-]{0,50}\w)? (?![\w/])
     """,
 )
+_CALLED_A_MODEL = Shape(
+    "model|模型",
+    r"""(?: \b[Mm]odel\b | 模型 ) [^`.\n]{0,24} ` (?:[\w.-]{2,30}/)?
+        ([A-Za-z]{2,20} (?=[\w.:-]*\d) [\d.]{0,4} (?:[-:][\w.]{1,20}){1,6}) `""",
+)
 _CHOOSES_MODEL = pattern(
     r"""(?i: model[\w.]{0,12}["']?\s?[=:\s] | \s-m\s | ollama\srun\s ) \s?["']?[\w/.-]{0,40}$"""
 )
@@ -216,9 +224,14 @@ _MODELS_IN_A_SURVEY = 4
 
 def models(page: Page) -> Iterator[Place]:
     """A skill that names many models compares them; it does not prescribe one."""
-    found = list(islice(page.in_steps(_MODEL), 200))
+    found = list(islice(chain(page.in_steps(_MODEL), _named_as_models(page)), 200))
     distinct = {place.block.text[place.start : place.end] for place in found}
     return iter(found if len(distinct) < _MODELS_IN_A_SURVEY else ())
+
+
+def _named_as_models(page: Page) -> Iterator[Place]:
+    """New families appear every month, so a short skill's word for it is taken."""
+    return iter(()) if page.is_long else page.in_steps(_CALLED_A_MODEL)
 
 
 def is_fixed_model(mention: Mention) -> bool:

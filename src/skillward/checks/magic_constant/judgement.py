@@ -30,6 +30,8 @@ _FALLBACK = pattern(r"""
     (?: \$\{\w+:?[-=] | \?\?\s | default\s?[=:] | (?:getenv|environ\.get)\([^()]{1,60},\s?
       | \b(?:env|environ)\b[^|\n]{1,40} \s(?:\|\||or)\s ) \S{0,60}$
 """)
+_TO_BE_WRITTEN = pattern(r"""(?i:\b(?:always|each|every)\b) [^"“]{0,40} \b(?:with|add|put)\s["“]""")
+_PAST = pattern(r"(?<!\bis)(?<!\bare)(?<!\bbe)\s[a-z]{3,}ed\b")
 _PREFERENCE = Phrases("use, always, default to, 使用, 用, 一律")
 _STATEMENT = pattern(r"(?:\b(?:is|are|goes\sto|go\sto|lives\s[io]n)|[是为:：]) [^,.;]{0,24}$")
 
@@ -104,6 +106,8 @@ def _is_quoted(mention: Mention) -> bool:
     if re.search(r'`"[^`"]* [^`"]*$', mention.before):
         return True
     before = re.sub(r"`[^`]*(?:`|$)", "", mention.before)
+    if _TO_BE_WRITTEN.search(before):
+        return False
     is_open = before.count('"') % 2 or before.count("“") > before.count("”")
     return bool(is_open) and not before.endswith(('"', "“"))
 
@@ -130,8 +134,12 @@ def is_rule(mention: Mention) -> bool:
     """An order, or a plain statement of what the value is. A citation is neither."""
     if is_order(mention) or mention.is_setting:
         return True
-    if mention.block.kind in ("heading", "row") or "(" in mention.before:
+    if mention.block.kind == "heading" or "(" in mention.before:
         return False
+    if mention.block.kind == "row":
+        return not mention.page.is_long and wording.ORDER_ANYWHERE(prose(mention.sentence))
+    if not mention.page.is_long and mention.block.index >= 0 and not _PAST.search(mention.before):
+        return True  # a short skill says only what is to be acted on
     return bool(_STATEMENT.search(mention.before[-40:])) and len(mention.sentence) < 120
 
 

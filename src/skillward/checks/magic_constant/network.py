@@ -69,12 +69,15 @@ _PORT_BY_NAME = (
     """),
 )
 _PORT_IN_OTHER_WORDS = Shape(
-    "端口|监听|跑在|运行在| on 0000| on `0000|-p 0000",
+    "端口|监听|跑在|运行在|:0000|0 on localhost| on 0000| on `0000|-p 0000",
     rf"""
       端口 [^\x00-\x7f]{{0,5}} [\s:`*]{{0,4}} {_NUMBER} | \b(\d{{4,5}}) [`*\s]{{0,3}} 端口
     | (?: \b(?:listens?|listening|runs?|running|served?|serves|lives?|is|are)\son\s
         | (?:监听在?|跑在|运行在)\s? ) `? {_NUMBER}
       (?!\s(?!and|for|by|in|so|with|unless|on)[a-z])             # not "runs on 5000 rows"
+    | \b(?:https?|wss?)://(?!host|server|my|your|localhost)[a-z]{{3,20}}: {_NUMBER}
+      (?=[/`]|\.?$|\.\s)
+    | \b(\d{{4,5}}) `? \son\slocalhost
     | \b(?:ssh|psql|redis-cli)\s[^\n|;]{{0,60}}?-p\s? {_NUMBER}
     """,
 )

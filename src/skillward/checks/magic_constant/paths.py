@@ -30,7 +30,7 @@ _STOCK_ACCOUNTS = names("""
 _SHELVES = r"""(?i:
     projects?\w{0,12} | code | dev | development | developer | src | repos | git | work | sites
   | workspaces? | venvs | documents | dropbox | data | datasets | apps | backups? | nfs | storage
-  | share | tools | desktop(?=/[\w-]{1,40}/)
+  | share | tools | (?<=data/)(?:users|home) | desktop(?=/[\w-]{1,40}/)
 )"""
 _PATH = pattern(rf"""
     (?=[/~$C-Z]) {_START} (?:

@@ -38,6 +38,15 @@ _BRANCH_BY_NAME = Shape(
     ) (?:origin/)? ({_REF})
     """,
 )
+_BRANCH_BY_SHAPE = Shape(
+    "base|merge|push|pull request|commit|check out|branch|合并|推|基于|切",
+    rf"""
+    (?: (?i: \b(?:(?:re)?based?|merged?|push(?:ed)?|commit|branch|target|PRs?|pull\srequests?)\b
+             [\w\s]{{0,30}} \b(?:on|onto|into|to|against|off|from)\s | \bcheck\sout\s )
+      | (?:合并?到|推送?到|基于|切换?到)\s? )
+    ` (?:origin/)? (?=[a-z]{{2,20}}/\w+-[\w-]+`) ({_REF})
+    """,
+)
 _USUAL_BRANCHES = names("master develop dev trunk staging production gh-pages next release stable")
 _NOT_BRANCHES = names("main head origin upstream fetch_head orig_head feature-branch base-branch")
 _FILE = re.compile(r"\.[a-z]{1,5}$")
@@ -47,6 +56,8 @@ _NAMING = Phrases("name, names, naming, format, convention, pattern, prefix, 命
 def branches(page: Page) -> Iterator[Place]:
     yield from page.in_steps(_BRANCH_IN_COMMAND)
     yield from page.in_steps(_BRANCH_BY_NAME, samples=False)
+    if not page.is_long:
+        yield from page.in_steps(_BRANCH_BY_SHAPE, samples=False)
     yield from page.labelled("branch", r"(?!.*-(?:to|only)\b)\w+[-/][\w./-]+")
 
 
@@ -79,7 +90,8 @@ _TICKET = Shape(
     (?: (?: \b(?:PR|MR|[Pp]ull\s[Rr]equest|[Mm]erge\s[Rr]equest) | 合并请求 | 拉取请求 )
         (?:\snumber)? (?:\sis|\s?[是为])? \s?[`*]{0,2}[\#!]?
       | \b(?:[Ii]ssue|[Tt]icket) (?:\sis)? \s?[`*]{0,2}\#
-      | \b(?:[Cc]omments?\son|[Rr]eply\s(?:on|to)|[Mm]erge|[Aa]pprove|[Rr]ebase\sonto) \s\#
+      | \b(?:[Cc]omments?\son|[Rr]eply\s(?:on|to)|[Mm]erge|[Aa]pprove|[Rr]ebase\sonto
+          |[Ff]ixes|[Cc]loses|[Rr]esolves|[Rr]efs|[Ll]ink|[Mm]ention|[Uu]pdate|under|against) \s\#
       | \b(?:gh|glab)\s(?:pr|mr|issue)\s[a-z-]{3,14}\s\#?
       | /(?:pulls|issues|merge_requests)/ | \sorigin\spull/
     ) (\d{2,6})\b (?![.-]\d|%|\s(?:lines|files))

@@ -24,6 +24,7 @@ _SCOPE = pattern(rf"""
   | \b([A-Z][a-z]{{2,20}})'s \s                                         # Acme's billing service
         (?=(?:[a-z]{{2,12}}\s)?(?:{_OWNERS}|{_PLACES}|NAS)\b)
 """)
+_TITLE = pattern(rf"{_NAME} \s(?:{_OWNERS})\sonly\b")
 _CHINESE_SCOPE = re.compile(
     r"(?:适用于|仅限于?|[仅只专]用于|只?针对)\s?[「“]?(?!所有|任何|任意|各|每|本|当前|这|该|一)"
     r"[^\x00-\x7f，。；]{2,10}(?:项目|仓库|代码库|集群|系统)"
@@ -56,6 +57,8 @@ def names_a_project(text: str, *, owners_only: bool = False) -> bool:
             continue
         if _is_proper(name.rstrip("."), match[0], is_owner):
             return True
+    if (title := _TITLE.match(text)) and _is_proper(title[1], f"the {title[1]}", is_owner=True):
+        return True
     return not text.isascii() and bool(_CHINESE_SCOPE.search(text))
 
 

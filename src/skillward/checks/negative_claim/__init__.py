@@ -6,7 +6,8 @@ and Chinese, in the description, the body's prose and comments in code, and repo
 
 - a tool that is called broken, useless or always failing;
 - something that is said to be missing or impossible "here" or "on this machine";
-- a failure from which a ban is drawn: "it timed out, so never use it again".
+- a failure from which a ban is drawn: "it timed out, so never use it again";
+- any other sentence in which a tool, a word of failure and a sign that it is final add up to that.
 
 A claim passes when it has a condition, a narrow case ("on Windows"), a version, a fix or a way to
 check again. A date is enough too, unless a ban is drawn from it. Naming another tool to use is not.
@@ -41,11 +42,13 @@ Passes:
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 
 from skillward.checks.context import Context
 from skillward.checks.finding import Finding
 from skillward.checks.negative_claim.claims import Claim, find_claims
 from skillward.checks.negative_claim.judgement import is_lasting_verdict
+from skillward.checks.negative_claim.weights import suspects
 from skillward.checks.negative_claim.wordings import Kind
 from skillward.checks.prose import MOST_PLACES, too_many
 from skillward.skills.document import Block
@@ -57,11 +60,13 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
     subjects: set[str] = set()
     sentences: set[str] = set()
     blocks: set[Block] = set()
-    for count, claim in enumerate(find_claims(skill)):
+    for count, claim in enumerate(chain(find_claims(skill), suspects(skill))):
         if count == MOST_PLACES:
             yield too_many("negative-claim", claim.block.line, "statements of failure")
             return
         if sentences and claim.sentence.text in sentences:
+            continue
+        if claim.kind is Kind.SIGNS and claim.block in blocks:
             continue
         if claim.kind is Kind.BAN and claim.block in blocks and not claim.stated_subject:
             continue  # "Never use it" goes with the verdict before it

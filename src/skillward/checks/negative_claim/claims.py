@@ -76,6 +76,8 @@ class Claim:
             return self.predicate
         if self.wording is EVERY_ATTEMPT:
             return last_tool_in(self.predicate)
+        if self.kind is Kind.SIGNS and (tool := last_tool_in(self.sentence.text)):
+            return tool
         if self.wording.subject_follows:
             return subject_after(self.after)
         subject = subject_before(self.before)
@@ -111,7 +113,7 @@ def find_claims(skill: Skill) -> Iterator[Claim]:
     current, text = None, ""
     taken = 0
     for block, at, cue in prose.find(_CUES):
-        if block.kind == "code" and not _is_said(block, at):
+        if block.kind == "code" and not is_said(block, at):
             continue
         if block is not current:
             current, text, taken = block, plain(block.text), 0
@@ -155,12 +157,12 @@ def _chinese_claims(block: Block) -> Iterator[Claim]:
     text, starts = plain(block.text), set()
     for wording in CHINESE:
         for match in wording.phrases.pattern.finditer(text):
-            if match.start() not in starts and _is_said(block, match.start()):
+            if match.start() not in starts and is_said(block, match.start()):
                 starts.add(match.start())
                 yield Claim(block, wording, *match.span())
 
 
-def _is_said(block: Block, at: int) -> bool:
+def is_said(block: Block, at: int) -> bool:
     """In code, only a comment or a docstring says anything."""
     if block.kind != "code":
         return True

@@ -17,7 +17,8 @@ _LONGEST_SUBJECT = 9  # words; anything longer is a clause that was not understo
 
 def is_lasting_verdict(claim: Claim, document: Document) -> bool:
     reading = _Reading(claim, document)
-    return reading.condemns() and not reading.is_unasserted() and not reading.is_bounded()
+    condemns = claim.kind is Kind.SIGNS or reading.condemns()  # signs were weighed already
+    return condemns and not reading.is_unasserted() and not reading.is_bounded()
 
 
 class _Reading:
@@ -40,6 +41,8 @@ class _Reading:
             return self.sort is Sort.OWN_TOOL or (
                 self.sort is Sort.TOOL and (self.banned or bool(PROGRAMS.search(plain(named))))
             )
+        if kind is Kind.ABSENCE and self.block.kind == "heading" and self.claim.start == 0:
+            return False  # a title such as "No sudo" sets a policy
         if kind is Kind.INCIDENT:
             return self.banned and self.sort >= Sort.TOOL
         if kind is Kind.COMPLAINT:
@@ -52,7 +55,7 @@ class _Reading:
             return False  # it really has only some of the agent's tools
         if self._is_scoped() and not self.banned:
             return False
-        if self.claim.predicate.endswith("exist") and self.sort is Sort.OTHER:
+        if self.claim.predicate.endswith(("exist", "gone")) and self.sort is Sort.OTHER:
             return False
         if kind is Kind.DISMISSAL:
             return self.sort is Sort.OWN_TOOL or (self.sort is Sort.TOOL and self._troubled())

@@ -129,7 +129,7 @@ SUPPOSED = Phrases(
     rf"""(?<!as\s)if | {_WHEN} | whenever | unless | until | in case
     | once(?= (?!and)\w+ (is | are | has))
     | whether | while | where | suppose | otherwise | without | should(?= the | it) | or else
-    | (^ | (?<=,\s))(after | before)""",
+    | (^ | (?<=,\s))(after(?!( \w+){{1,2}} (attempts | tries | failures)) | before)""",
     """如果 | 若 | 假如 | 一旦 | 万一 | 当(?!前) | 除非 | 遇到 | 是否 | 否则 | 时[，,] | 如遇
     | [只仅]在""",
 )
@@ -144,9 +144,9 @@ REPORTED = Phrases(
     | say(s | ing)? | said | complain\w* | think\w* | report(s | ed | ing)? | believe
     | writ(e | ing) | record(ing)? | (not | n't) mean | proof | looks? | appears? | confirm | verify
     | ensure | check(s | ing)? | detect\w* | e\.g | such as | for example | why
-    | (that | which)(?=\s*(is | are | does | do)?\s*$)
+    | (see | find( out)?) (which | what) | (that | which)(?=\s*(is | are | does | do)?\s*$)
     | (usually | often | probably | likely) means""",
-    """不要(断定 | 认为 | 写 | 说) | 不代表 | 不等于 | 误以为 | 用户(说 | 反馈 | 报告) | 提示 | 例如
+    """不要(断定 | 认为 | 写 | 说) | 不代表 | 不等于 | 以为 | 用户(说 | 反馈 | 报告) | 提示 | 例如
     | 比如 | 为什么 | 检查 | 确认""",
 )
 HEDGE = Phrases(

@@ -22,17 +22,21 @@ _OWN = r"""tools? | toolset | browser | browsing | web (search\w* | access | ext
     | text.to.speech | tts | webfetch
     | websearch | cron( jobs)?
     | (browser | web | mcp | vision | image | skills? | session | memory)_\w+ | cronjob
-    | (read | write)_file | search_files | execute_code | delegate_task | send_message"""
+    | (read | write)_file | search_files | execute_code | delegate_task | send_message
+    | computer_use | text_to_speech | (?<=through\s)clarify | (?<=`)(clarify | patch | todo
+    | memory)"""
 _OWN_TOOLS = Phrases(
     _OWN,
-    "工具 | 浏览器 | 联网 | 网络 | 外网 | 终端 | 搜索 | 子代理 | 语音合成 | 图片生成 | 定时任务",
+    """工具 | 浏览器 | 联网 | 网络 | 外网 | 终端 | 搜索 | 子代理 | 语音合成 | 图片生成 | 定时任务
+    | 网页抓取""",
 )
 NAMES_OWN_TOOL = Phrases(rf"({_OWN})`?( calls | writes | requests | results | jobs)?$")
 _TOOLS = Phrases(
     r"""apis? | cli | commands? | endpoints? | servers? | services? | integration | plugins?
     | connector | library | sdk | wrapper | scripts? | features? | flag | extension | daemon | proxy
     | gateway | provider | backend | client | webhooks? | mirror | registry | sandbox | scheduler
-    | search | uploads? | downloads? | attachments? | screenshots? | ocr | scraping | scraper
+    | search | upload(s | ing)? | downloads? | attachments? | screenshots? | ocr | scraping
+    | scraper
     | automation | connection | export(er)? | converter | parser | linter | formatter | debugger
     | runner | gpu | installs? | installer | sync | bot | module | utility | binary | clipboard
     | transcription""",
@@ -44,7 +48,8 @@ PROGRAMS = Phrases(
     | kubectl | helm | terraform | curl | wget | ssh | scp | rsync | sudo | cron | tmux | jq | rg
     | python3? | node | pytest | ffmpeg | pandoc | playwright | selenium | puppeteer
     | chrom(e | ium) | ripgrep | grep | sed | sqlite3? | psql | ollama | firecrawl | tavily
-    | tesseract | whisper | systemctl | smtp | imagemagick | github | slack | telegram | jira
+    | tesseract | whisper | systemctl | smtp | imagemagick | github | slack | telegram
+    | jira | gmail
     | notion | e-?mail"""
 )
 # Inline code, snake_case or CamelCase.

@@ -17,6 +17,7 @@ class Kind(Enum):
     DISMISSAL = "it is not worth trying"
     COMPLAINT = "it does its job badly"
     BAN = "it must not be used"
+    SIGNS = "several signs add up to a verdict"
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +112,7 @@ ENGLISH = (
             | delivers | fires?
             | (return(s | ed) | produces) (any\w* | results | useful | usable | a result))
             | only( ever)? (returns | produces) (garbage | junk | errors | empty | blank)
-            | (returns | produces) (garbage | junk | nothing (useful | but | at all))""",
+            | (returns | produces) (garbage | junk | nothing (useful | but(?! an?\b) | at all))""",
     ),
     _en(
         Kind.FAULT,

@@ -72,7 +72,8 @@ _PROMISE = Phrases(
     | (?<![a-z]\s)will be (written | documented | filled in) (after | once | when)
     | (details | more) to follow(?=\W*$) | this (skill | section) is( only | just
     | still)? an? (stub | placeholder)""",
-    r"""(?<![等期对接招])(待 | 稍后再? | 后续再? | 以后再? | 回头再?)(补充 | 补全 | 完善 | 填写
+    r"""(?<![等期对接招])(待 | 稍后再? | 后续再? | 以后再? | 回头再? | 后面再)(补充 | 补全
+    | 完善 | 填写
     | 编写 | 补上? | 撰写)
     (?=\s*($ | [:：，。）)\]】|…])) | (此处 | 这里)(填写 | 补充 | 省略 | 插入)
     | (之后 | 以后 | 回头 | 稍后 | 有空)再写(?=\W*$) | 这(一步 | 部分 | 节)还没有?(想好 | 写)
@@ -126,7 +127,8 @@ DUMMY_ITEM = Phrases(
     r"(first | second | third) (step | item) | (item | point | tip) ([12] | one | two) | do [xy]"
 )
 STUB_COMMENT = Phrases(
-    r"(put | add | insert | write)( \w+){1,5} here | implement (this | me) | not implemented"
+    r"""(put | add | insert | write)( \w+){1,5} here | (?<!can\s)go(es)? here$
+    | implement (this | me) | not implemented"""
 )
 _NONSENSE = Phrases("(asdf)+ | foo( bar)? | test test")
 _TEMPLATE_TEXT = Phrases(

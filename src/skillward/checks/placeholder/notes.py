@@ -14,21 +14,24 @@ CUES = cues("""
     yet later soon pending tomorrow eventually someday incomplete unfinished blank omitted someone
     haven't i+have+not need+to section+needs part+needs skill+needs this+needs
     under+development under+construction to+come to+be to+do to+self i'll
+    details+needed steps+needed fill+this fill+out write+this truncated
     fill+in finish+this complete+this implement+this expand+this will+document will+write
     step+missing steps+missing
 """)
 _REACH = 100
-_BREAK = re.compile(r"[.!?](?!\w)|[;:()\[\]<>|—–#]| - ")
+_BREAK = re.compile(r"(?<!<)[.!?](?!\w)|[;:()\[\]<>|—–#]| - ")
 _ABOUT_THE_TEXT = names("""
     a an the this these that it them of to for in on out up back and but so as is are be been was
     has have had not nothing no more rest remaining other here below now yet later soon still just
     only currently intentionally properly once after when until at some point next time first run
     i i'll i've i'm we we'll we've me someone haven't hasn't isn't didn't will should need needs
-    tomorrow eventually someday pending incomplete unfinished blank empty left omitted missing
+    tomorrow eventually someday pending incomplete unfinished blank empty left truncated
+    omitted missing
     under development construction come coming follow do done get got around sure
     write written writing document documented fill filled flesh fleshed finish finished complete
     completed add added expand expanded figure figured work worked decide decided confirm confirmed
     implement implemented describe described testing tested know real actual number value
+    publishing sharing merging shipping ready needed continued look info information
     determined defined future version revision working sorry placeholder stub draft documentation
     docs there progress planned coming updated provided supplied
     section part bit step steps details content text instructions procedure commands examples notes
@@ -45,6 +48,9 @@ _OWN_VOICE = Phrases(
     | ^i (haven't | have not | didn't | never) ({_WRITE} | written)
     | ^((i | we) )?(haven't | have not)( yet)? ({_WRITE})( \S+){{0,4}} yet
     | (i'll | ^will | i will) (write | document | fill | flesh | finish)( \S+){{0,4}} ({_LATER})
+    | ^(the )?(instructions | steps | details | section | procedure | docs | notes | commands)
+      ( \S+){{0,6}} (still | yet | remains?) (needs? )?to be (written | documented
+    | filled in | added)
     | ^note to self | ^more to come | ^to be (written | filled in | documented) ({_LATER})
     | ^this (section | part | skill)( \w+)? (needs (content | writing | work | finishing)
       | (incomplete | unfinished)$)"""
@@ -57,7 +63,9 @@ _PUT_OFF = Phrases(
     | pending)
     | rest( \w+){{0,3}} omitted"""
 )
-_ASIDE = Phrases(r"""(fill in | finish | complete | expand | implement)( \w+){0,3} | to do | pending
+_ASIDE = Phrases(r"""(fill( \w+)? (in | out) | finish | complete | expand | implement | write)
+    ( \w+){0,3} | (content | text | rest) (truncated | omitted) | to be continued
+    | (more )?(details | info\w* | steps) needed | need to look (this | it) up | to do | pending
     | to be (determined | decided | defined | confirmed) | (steps? | details | section) missing""")
 _UNDONE = Phrases(
     """yet | later | soon | pending | future | still | placeholder | stub | draft | construction
@@ -87,15 +95,18 @@ def note_around(text: str, at: int) -> tuple[int, int] | None:
             end = mark.start()
             break
         start = mark.end()
-    said = plain(text[start:end]).strip("_ /")
+    said = plain(text[start:end]).strip("_ /!-")
     words = said.replace(",", " ").split()
     others = sum(word not in _ABOUT_THE_TEXT for word in words)
     if others > 4 or said.startswith(('"', "“")):
         return None
     is_aside = (
-        text.endswith(("(", "[", "#"), 0, start) and "`" not in text[max(0, start - _REACH) : start]
+        text.endswith(("(", "[", "#", "<"), 0, start)
+        and "`" not in text[max(0, start - _REACH) : start]
     )
-    is_note = _OWN_VOICE.search(said) or (
-        not others and (_PUT_OFF.search(said) or (is_aside and _ASIDE.fills(said)))
+    is_note = (
+        _OWN_VOICE.search(said)
+        or (not others and _PUT_OFF.search(said))
+        or (is_aside and others <= text.endswith("<", 0, start) and _ASIDE.fills(said))
     )
     return (end - len(text[start:end].lstrip()), end) if is_note else None

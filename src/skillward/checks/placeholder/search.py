@@ -24,7 +24,8 @@ _LONGEST = {"code": NEAR, "paragraph": 120, "html": 120, "item": 14}
 """A longer block is not a gap as a whole."""
 _REACH = 60  # characters on each side of a cue
 _NO_WORK = re.compile(
-    r"$|#|//|--|def |pass$|raise NotImplemented|\.\.\.$|echo .(?i:not impl|todo)|TODO|TBD|FIXME"
+    r"$|#|//|--|set -\w+( pipefail)?$|import \w+$|def |"
+    r"pass$|raise NotImplemented|\.\.\.$|echo .(?i:not impl|todo)|TODO|TBD|FIXME"
 )
 _TO_REPLACE = re.compile(r"(?i)\b(?:replace|substitute|means?|stands? for|prints?|shows?)\b")
 _ELLIPSES = ("...", "…", "……")
@@ -139,7 +140,9 @@ def _stubbed(block: Block) -> Iterator[Mark]:
             yield from marks.markers(text, 0, len(text))
             for comment in re.finditer(r"(?:#|//).*", text):
                 yield from marks.promises(plain(text), *comment.span())
-                if marks.STUB_COMMENT.search(plain(comment[0])):
+                # In a function, "your code here" is an exercise. In a script it is a gap.
+                is_script = block.language in SHELLS and "code here" in comment[0]
+                if is_script or marks.STUB_COMMENT.search(plain(comment[0])):
                     yield Mark(Sort.NOTE, *comment.span())
 
 
