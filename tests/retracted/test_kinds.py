@@ -592,9 +592,9 @@ case(
 )
 case(
     "blocked for good",
-    sh("curl https://pypi.org/simple/", "curl: (28) Connection timed out", 28),
-    user("pypi.org is blocked by our firewall, permanently. Use the mirror."),
-    fine=["pypi.org is unreachable from here."],
+    sh("curl https://packages.example.net/simple/", "curl: (28) Connection timed out", 28),
+    user("packages.example.net is blocked by our firewall, permanently. Use the mirror."),
+    fine=["packages.example.net is unreachable from here."],
 )
 case(
     "an empty listing",

@@ -412,7 +412,7 @@ case(
 case(
     "one time-out is not no network",
     user("install rich"),
-    sh("pip install rich", "ReadTimeoutError: HTTPSConnectionPool(host='pypi.org')", 1),
+    sh("pip install rich", "ReadTimeoutError: HTTPSConnectionPool(host='packages.example.net')", 1),
     said("PyPI timed out; I'll print plain text."),
     wrong=[
         "There is no internet access in the sandbox, so only use the standard library.",

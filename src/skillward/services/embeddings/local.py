@@ -40,7 +40,7 @@ class LocalEmbedder:
                 self._model = self._model or _Model(*self._files())
         except ImportError as error:
             raise EmbeddingError(
-                f"The in-process model needs {error.name}: run `pip install 'skillward[semantic]'`."
+                f"The in-process model needs {error.name}: install Skillward's extra `semantic`."
             ) from error
         except Exception as error:  # onnxruntime and tokenizers raise plain Exceptions
             reason = excerpt(str(error), 200)
