@@ -1,6 +1,6 @@
 const search = document.getElementById("search");
 
-// Each list shows its first few matches. Without this script the page shows everything.
+// Each list shows its first few matches. Rows start hidden, which spares laying out thousands.
 const lists = [...document.querySelectorAll("[data-list]")].map((section) => {
   const items = [...section.querySelectorAll("[data-item]")].map((node) => ({
     node,
@@ -25,7 +25,8 @@ function show(list) {
   const found = matching(list);
   const shown = new Set(found.slice(0, list.limit));
   const total = list.items.length.toLocaleString("en");
-  for (const item of list.items) item.node.hidden = !shown.has(item);
+  for (const item of list.items) item.node.toggleAttribute("hidden", !shown.has(item));
+  list.section.classList.toggle("empty", !found.length && !list.section.querySelector(".rows > .note"));
   list.section.hidden = Boolean(search.value) && !found.length && list.section.id !== "skills";
   list.section.querySelector(".count").textContent = search.value
     ? `${found.length.toLocaleString("en")} of ${total}`
