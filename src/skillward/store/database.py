@@ -145,7 +145,10 @@ class Store(threading.local):
             self.path.touch(mode=0o600)  # SQLite gives its other files the same mode
         self._inode = self.identity
         connection = self._connection = sqlite3.connect(
-            self.path or ":memory:", _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            self.path or ":memory:",
+            timeout=_BUSY_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
         )
         connection.row_factory = sqlite3.Row
         version = connection.execute("PRAGMA user_version").fetchone()[0]

@@ -69,7 +69,7 @@ class CacheFile:
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         connection = sqlite3.connect(
             self.path,
-            _WAIT_SECONDS,
+            timeout=_WAIT_SECONDS,
             isolation_level=None,
             check_same_thread=False,
             factory=_Connection,

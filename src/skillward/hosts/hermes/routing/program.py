@@ -79,6 +79,6 @@ def compressed_from(home: Path | None, session_id: str) -> list[str]:
 
     if home:
         uri = f"{(home / 'state.db').as_uri()}?mode=ro"
-        with suppress(sqlite3.Error), closing(sqlite3.connect(uri, 0.2, uri=True)) as state:
+        with suppress(sqlite3.Error), closing(sqlite3.connect(uri, timeout=0.2, uri=True)) as state:
             return [old for (old,) in state.execute(_COMPRESSED_FROM, [session_id])]
     return []
