@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
@@ -18,6 +18,7 @@ from skillward.errors import SkillwardError, UsageError
 from skillward.library import Library
 from skillward.profile import Profile
 from skillward.skills.conversation.messages import MAX_BYTES, read_messages
+from skillward.store import foreign
 from skillward.text import excerpt
 
 Progress = Callable[[Sequence[Any], str], Iterable[Any]]
@@ -83,7 +84,7 @@ def backfill(
 def read_only(path: Path) -> Iterator[sqlite3.Connection]:
     """Another program's database. A failure of SQLite becomes a message that names the file."""
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
+        with foreign.read_only(path) as database:
             database.row_factory = sqlite3.Row
             database.text_factory = partial(str, encoding="utf-8", errors="replace")
             yield database

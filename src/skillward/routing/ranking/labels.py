@@ -6,7 +6,7 @@ import json
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from skillward.errors import SkillwardError
@@ -14,6 +14,7 @@ from skillward.routing.ranking.fields import declared, read_fields
 from skillward.routing.ranking.words import terms
 from skillward.settings.ranking import RankingSettings
 from skillward.skills.skill import Skill
+from skillward.store.foreign import read_only
 
 _QUOTED = re.compile(r"[\"“„]([^\"“”\n]{4,300})[\"”“]|(?<!\w)'((?:[^'\n]|\b'\b){4,300})'(?!\w)")
 _RECENT_MESSAGES = 50_000
@@ -45,7 +46,7 @@ def from_history(database: Path) -> list[tuple[str, list[str]]]:
     current: dict[str, str] = {}
     loaded: dict[str, list[str]] = {}
     try:
-        with closing(sqlite3.connect(f"{database.absolute().as_uri()}?mode=ro", uri=True)) as db:
+        with read_only(database) as db:
             for session, role, content, calls in db.execute(_TURNS, (_RECENT_MESSAGES,)):
                 if role == "user":
                     text = _text(content or "")

@@ -6,7 +6,6 @@ import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from skillward.routing.ranking.words import terms
 from skillward.skills.names import normal
 from skillward.skills.secrets import redact
 from skillward.skills.skill import Skill
+from skillward.store.foreign import read_only
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|[。；\n]")
 _PER_SKILL = 24
@@ -87,7 +87,7 @@ def past_prompts(database: Path) -> dict[str, list[Prompt]]:
 def is_one_persons(database: Path) -> bool:
     """Whether Hermes's history shows that whoever reads a reply also wrote every past prompt."""
     try:
-        with closing(sqlite3.connect(f"{database.absolute().as_uri()}?mode=ro", uri=True)) as db:
+        with read_only(database) as db:
             people, shared = db.execute(_AUDIENCES).fetchone()
     except sqlite3.Error:
         return False

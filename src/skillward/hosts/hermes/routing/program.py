@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -77,8 +77,9 @@ def compressed_from(home: Path | None, session_id: str) -> list[str]:
     """The ids that a conversation had before compression gave it new ones, the latest first."""
     import sqlite3
 
+    from skillward.store.foreign import read_only
+
     if home:
-        uri = f"{(home / 'state.db').as_uri()}?mode=ro"
-        with suppress(sqlite3.Error), closing(sqlite3.connect(uri, timeout=0.2, uri=True)) as state:
+        with suppress(sqlite3.Error), read_only(home / "state.db", 0.2) as state:
             return [old for (old,) in state.execute(_COMPRESSED_FROM, [session_id])]
     return []
