@@ -17,7 +17,7 @@ from pathlib import Path
 
 from benchmarks import curator_simulation
 from benchmarks.corpus import records, shared
-from tests.curator.world import messages
+from tests.curation.world import messages
 from tests.support.skills import write_skill
 
 MESSAGES, SKILLS, WITH_LESSONS = 100_000, 1000, 100

@@ -16,15 +16,15 @@ from dataclasses import dataclass, field
 from unittest import mock
 
 from benchmarks import routing_data
-from skillward.changes.ledger import Ledger
+from skillward.conversations.messages import ToolCall
 from skillward.curation.auto_run import Options
 from skillward.curation.curating import curate
 from skillward.curation.evidence.live import LiveTurn
 from skillward.curation.lessons.block import Block
+from skillward.history.transaction import Transaction
 from skillward.library import Library
 from skillward.profile import Profile
 from skillward.routing.router import Router
-from skillward.skills.conversation.messages import ToolCall
 from skillward.skills.files import list_files, tree_digest
 from skillward.skills.skill import Skill
 from skillward.store.uses import record_use
@@ -231,7 +231,7 @@ def simulate(root, seed, *, curated=True, tested=False):
             if tested and day % 7 == 6:
                 world.test_all(day)
             if curated:
-                done = curate(Ledger(world.library), Options(write=True), scheduled=True)
+                done = curate(Transaction(world.library), Options(write=True), scheduled=True)
                 for applied in (c for c in done.candidates if c.status == "applied"):
                     world.written[applied.skill_name] |= {lesson.key for lesson in applied.added}
         world.routed = world.routed_right()

@@ -131,7 +131,7 @@ def measure(home, rows, trials, show):
             pair = [each and Skill.of(each.folder, each.text) for each in (before, after)]
             _ = pair[1].document, pair[1].description  # the gate has parsed it by now
             started = time.process_time()
-            findings = routes.check(*pair).findings
+            findings = routes.check(*pair).shifts
             seconds = time.process_time() - started
             if "claims" not in kind or really_takes(routes, after, other):
                 results[faulty, kind].append((bool(findings), seconds))

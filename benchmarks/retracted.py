@@ -15,8 +15,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.corpus import OWN, records, shared, unpack
-from skillward.checks.retracted import check_lesson
-from skillward.skills.conversation.messages import read_messages
+from skillward.conversations.messages import read_messages
+from skillward.rules.retracted import check_lesson
 from skillward.skills.skill import Skill
 from tests.support.conversations import said, sh, talk, user
 

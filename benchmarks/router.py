@@ -33,7 +33,7 @@ def main():
     asked = [prompt.text for prompt in prompts() if prompt.kind == "short"]
     with tempfile.TemporaryDirectory() as scratch:
         router = router_over(skills(), Path(scratch))
-        hurried = Router(router.library, hurried=True)
+        hurried = Router(router.workspace, hurried=True)
         first_start, _ = timed(hurried.refresh)
         while hurried.ranker.behind:
             time.sleep(0.1)
@@ -45,7 +45,7 @@ def main():
             spent, plan = timed(router.route, text, Conversation("benchmark"))
             whole.append(spent)
             recording.append(
-                timed(RoutedTurn(router.library, Ids("benchmark"), text, plan).finish)[0]
+                timed(RoutedTurn(router.workspace, Ids("benchmark"), text, plan).finish)[0]
             )
             lengths += [len(plan.text())] if plan.primary else []
         looking = [timed(router.refresh)[0] for _ in range(20)]

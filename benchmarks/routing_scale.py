@@ -75,12 +75,12 @@ def _serve(folder: Path) -> list[float]:
     router = data.router_at(folder / "skills", folder)
     router.prepare()
     times = _per_prompt(router.route)
-    entry = router.library.catalog.entries[0]
+    entry = router.workspace.catalog.entries[0]
 
     def change(topic: str) -> None:
         edited = _sample(entry.name, f"Feed and groom the {topic} herd.", "Check the herd.")
         (entry.folder / "SKILL.md").write_text(edited.text)
-        router.library.catalog.glance(entry.folder)  # as the write path does
+        router.workspace.catalog.glance(entry.folder)  # as the write path does
         assert router.route(f"feed and groom our {topic} herd").primary == entry.name
 
     changes = [_ms(partial(change, topic)) for topic in ("alpaca", "yak", "ibex")]

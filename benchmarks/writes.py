@@ -14,9 +14,9 @@ import time
 from pathlib import Path
 
 from benchmarks.corpus import records, shared
-from skillward.changes.side_doors import Watch
-from skillward.changes.target import Target
-from skillward.changes.undo import restore
+from skillward.history.target import Target
+from skillward.history.undo import restore
+from skillward.writes.shell import Watch
 from tests.support.agent import Agent, on_disk
 from tests.support.hermes import manage
 from tests.support.skills import skill_text, write_skill
@@ -67,8 +67,8 @@ def size(home, skills):
     for number in range(1001):
         lines[generator.randrange(40, len(lines))] += f" ({number})"
         write_skill(agent.skills, text="\n".join(lines))
-        with agent.writer.ledger.lock():
-            agent.writer.ledger.history.look(Target("skill", agent.skills / "demo"))
+        with agent.writer.transaction.lock():
+            agent.writer.transaction.history.look(Target("skill", agent.skills / "demo"))
     agent.library.store.close()
     total = sum(path.stat().st_size for path in (home / "skillward").glob("skillward.db*"))
     print(f"1,000 small edits of a 20 KB skill: {total / 1e6:.1f} MB")
@@ -106,22 +106,22 @@ def churn(home, go):
     while True:
         agent.do(manage("edit", "demo", content=skill_text(body="Edited.")))
         agent.do(manage("delete", "demo"))
-        restore(agent.writer.ledger, "demo")
+        restore(agent.writer.transaction, "demo")
         agent.batch(manage("delete", "demo"), manage("create", "demo", content="broken"))
-        restore(agent.writer.ledger, "demo", at=1)
+        restore(agent.writer.transaction, "demo", at=1)
 
 
 def is_whole(agent, folder, original, files):
     """The skill is in one of its complete states, and its first version can be restored."""
-    ledger = agent.writer.ledger
+    transaction = agent.writer.transaction
     agent.writer.sync.run()
     if not folder.exists():
-        restore(ledger, "demo")
+        restore(transaction, "demo")
     found = {path: content for path, (_, content) in on_disk(folder).items() if content}
     texts = [skill_text(), skill_text(body="Edited.")]
     whole = [{p: c.encode() for p, c in {**files, "SKILL.md": text}.items()} for text in texts]
     if on_disk(folder) != original:
-        restore(ledger, "demo", at=1)
+        restore(transaction, "demo", at=1)
     return found in whole and on_disk(folder) == original
 
 

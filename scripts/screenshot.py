@@ -13,7 +13,7 @@ from playwright.sync_api import sync_playwright
 from skillward.routing import audit
 from skillward.routing.plan import Timings
 from skillward.store.uses import record_use
-from skillward.verify.records import timestamp
+from skillward.text.display import timestamp
 from tests.support.agent import Agent
 from tests.support.cli import skillward, skillward_json
 from tests.support.hermes import manage

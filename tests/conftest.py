@@ -13,9 +13,27 @@ def isolated(tmp_path_factory, monkeypatch):
     real_cache = os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache"))
     monkeypatch.setenv("HF_HOME", os.environ.get("HF_HOME", f"{real_cache}/huggingface"))
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setattr("skillward.routing.host.current", None)
     # Help probes are slow and depend on the machine alone, so one run of the suite shares them.
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
     for name in ("HERMES_HOME", "SKILLWARD_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR"):
         monkeypatch.delenv(name, raising=False)
     for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def agent(tmp_path, monkeypatch):
+    from tests.support.agent import Agent
+
+    monkeypatch.setenv("HERMES_HOME", str(tmp_path / "home"))
+    return Agent(tmp_path / "home")
+
+
+@pytest.fixture
+def world(tmp_path, monkeypatch):
+    from tests.curation.world import World
+
+    monkeypatch.setenv("HERMES_HOME", str(tmp_path / "hermes"))
+    monkeypatch.chdir(tmp_path)
+    return World(tmp_path / "hermes")

@@ -10,9 +10,9 @@ def main() -> int:
     gc.set_threshold(200_000, 20, 20)
     words = sys.argv[1:]
     if words[:1] == ["hook"] and {"-h", "--help"}.isdisjoint(words):
-        from skillward.hosts import claude_code
+        from skillward.hosts import hooks
 
-        code = claude_code.main(words[1:])
+        code = hooks.main(words[1:])
         sys.stdout.flush()
         os._exit(code)  # the host is waiting, and should not wait for Python to tidy up
     from skillward.hosts.table import GROUPS

@@ -11,7 +11,7 @@ from typing import Any
 
 from skillward.settings import Settings
 from skillward.settings.reading import merged, read_settings
-from skillward.text import excerpt
+from skillward.text.display import excerpt
 
 
 class Profile:

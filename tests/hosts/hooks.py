@@ -7,7 +7,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from unittest import mock
 
-from skillward.hosts import claude_code
+from skillward.hosts import hooks
 
 
 class Host:
@@ -35,7 +35,7 @@ class Host:
             mock.patch("sys.stdin", io.TextIOWrapper(io.BytesIO(sent))),
             redirect_stdout(io.StringIO()) as printed,
         ):
-            assert claude_code.main(self.words) == 0
+            assert hooks.main(self.words) == 0
         reply = json.loads(printed.getvalue() or "{}")
         specific = reply.pop("hookSpecificOutput", {"hookEventName": name})
         assert specific.pop("hookEventName") == name

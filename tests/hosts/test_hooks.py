@@ -9,7 +9,7 @@ import pytest
 
 from skillward.profile import Profile
 from tests.hosts.hooks import Host
-from tests.ranking.ollama_server import OllamaServer
+from tests.routing.ranking.ollama_server import OllamaServer
 from tests.support.cli import skillward_json
 from tests.support.skills import skill_text, write_skill
 
@@ -101,7 +101,7 @@ def test_a_prompt_does_not_wait_for_a_large_index(host, monkeypatch):
         write_skill(host.skills, f"chore-{number}")
     write_skill(host.skills, "pdf", description=PDF)
     started = []
-    monkeypatch.setattr("skillward.hosts.claude_code.prompts._PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr("skillward.hosts.hooks.prompts._PATIENCE_SECONDS", 0.2)
     monkeypatch.setattr("skillward.routing.catch_up.catch_up", started.append)
     assert "PRIMARY: pdf" in host.prompt("extract the tables from this PDF")
     assert started
@@ -325,7 +325,7 @@ def test_a_call_that_touches_no_skill_imports_none_of_the_library(host):
         event = json.dumps(host.event("PreToolUse", tool_name=tool, tool_input=args))
         done = process(event.encode(), "claude-code", python=["-X", "importtime"])
         assert (done.returncode, done.stdout) == (0, b"")
-        assert b"claude_code" in done.stderr and b"skillward.library" not in done.stderr
+        assert b"skillward.hosts.hooks" in done.stderr and b"skillward.workspace" not in done.stderr
 
 
 def test_a_skill_whose_history_was_erased_is_kept_again_before_a_command(host):

@@ -3,14 +3,14 @@ from pathlib import Path
 
 import pytest
 
-from skillward.changes.log import log
-from skillward.commands.route import predecessor
+from skillward.history.log import log
+from skillward.predecessors import skill_router as predecessor
 from skillward.routing import bundled, followup
 from skillward.routing.enforcement import Guard
 from skillward.routing.turn import Ids, RoutedTurn
 from skillward.settings import Settings
-from tests.ranking.ollama_server import ollama_server
 from tests.routing.library import FILL_FORM
+from tests.routing.ranking.ollama_server import ollama_server
 from tests.support.cli import skillward, skillward_json
 
 OLD_COMMANDS = """status doctor rollout-check canary performance events refresh plan inspect audit
@@ -43,7 +43,7 @@ def test_every_report_prints_text_and_json(home, routed):
     if routed:
         router = home.router()
         for _ in range(2):
-            RoutedTurn(router.library, Ids("s"), FILL_FORM, router.route(FILL_FORM)).finish()
+            RoutedTurn(router.workspace, Ids("s"), FILL_FORM, router.route(FILL_FORM)).finish()
     reports = [[name] for name in OLD_COMMANDS[:13] if name != "inspect"]
     reports += [["inspect", "pdf-forms"], ["recommend", "pdf"], ["refresh", "--wait"]]
     for words in [*reports, ["audit", "last"], ["learning", "last"]]:
@@ -97,7 +97,7 @@ def test_doctor_finds_a_store_that_cannot_be_used_and_a_missing_library(home):
 
 
 def test_doctor_finds_errors_that_the_host_swallowed(home):
-    log(home.router().library.profile, "error", where="routing.turns:begin", error="KeyError")
+    log(home.router().workspace.profile, "error", where="routing.turns:begin", error="KeyError")
     assert findings("doctor", 1) == {"errors": "WARN"}
 
 
@@ -115,7 +115,7 @@ def test_cached_vectors_do_not_hide_a_failing_server(home):
         server.misbehave = lambda handler: handler.reply({"error": "out of memory"}, 500)
         assert findings("doctor", 2) == {"mode": "BLOCKED"}
         router = home.router()
-        RoutedTurn(router.library, Ids("s"), FILL_FORM, router.route(FILL_FORM)).finish()
+        RoutedTurn(router.workspace, Ids("s"), FILL_FORM, router.route(FILL_FORM)).finish()
     home.configure()
     assert findings("doctor", 1) == {"turns": "WARN"}
 

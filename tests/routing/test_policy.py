@@ -20,7 +20,7 @@ def decided(home, scores, supporting=()):
     router = home.router()
     primaries = [Candidate(name, score) for name, score in scores.items()]
     selection = Selection(primaries, [Candidate(name, 30) for name in supporting])
-    return decide(selection, router.shelf(), router.library.settings)
+    return decide(selection, router.shelf(), router.workspace.settings)
 
 
 def names(plan):
@@ -145,7 +145,7 @@ def test_a_warning_loses_a_tie_until_it_is_mended(home):
 def test_failures_lose_a_tie_but_not_a_clear_lead(home):
     folder = home.add("pdf-alpha", description=PDF)
     home.add("pdf-forms", description="Something else.")
-    library = home.router().library
+    library = home.router().workspace
     digest = tree_digest(list_files(folder))
     for _ in range(5):
         record_use(library.store, library.profile.key(folder), digest, "c", [False])

@@ -62,6 +62,6 @@ def test_forgetting_a_skill_erases_its_turns_from_the_audit(home):
     skillward("sync")
     router = home.router()
     for prompt in (FILL_FORM, MIGRATE):
-        RoutedTurn(router.library, Ids("c"), prompt, router.route(prompt)).finish()
+        RoutedTurn(router.workspace, Ids("c"), prompt, router.route(prompt)).finish()
     skillward("forget", "pdf-forms")
-    assert [turn.primary.name for turn in audit.turns(router.library)] == ["db-migrate"]
+    assert [turn.primary.name for turn in audit.turns(router.workspace)] == ["db-migrate"]

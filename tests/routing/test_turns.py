@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from skillward.conversations.results import Outcome, judge_result
 from skillward.routing.router import Conversation
 from skillward.routing.turn import Ids, RoutedTurn
-from skillward.skills.conversation.results import Outcome, judge_result
 from skillward.store import uses
 from tests.routing.library import FILL_FORM, PDF, SMALL_TALK
 from tests.support.cli import skillward, skillward_json
@@ -19,7 +19,7 @@ class Turn(RoutedTurn):
         router = home.router()
         self.shelf = router.shelf()
         plan = router.route(prompt, Conversation("s", loaded))
-        super().__init__(router.library, Ids("s"), prompt, plan)
+        super().__init__(router.workspace, Ids("s"), prompt, plan)
 
     def load(self, name, worked=True, batch=""):
         self.saw_load(self.shelf.entries[name], worked, batch)
@@ -126,7 +126,7 @@ def test_every_record_is_bounded(home, monkeypatch):
     home.configure(max_audit_entries=11, performance_history_limit=10)
     for _ in range(13):
         Turn(home).load("pdf-forms").work(True).finish()
-    store = home.router().library.store
+    store = home.router().workspace.store
     kept = [store.value(f"SELECT count(*) FROM {table}") for table in ("audit", "timings", "uses")]
     assert (kept, usage()) == ([11, 10, 5], (13, 1.0))
     timed = skillward_json("performance")
@@ -149,7 +149,7 @@ def test_learning_changes_the_shadow_and_never_the_plan(home):
 
 def test_a_malformed_entry_hides_no_other(home):
     Turn(home).finish()
-    store = home.router().library.store
+    store = home.router().workspace.store
     for entry in ("{", '{"timestamp": 7}', '{"timestamp": "then"}'):
         store.insert("audit", entry=entry)
     assert skillward_json("audit")["confidence"] == {"not_assessed": 1, "high": 1}
@@ -157,6 +157,6 @@ def test_a_malformed_entry_hides_no_other(home):
 
 
 def test_a_turn_is_routed_and_followed_while_another_holds_the_store(home):
-    with home.router().library.store.transaction():
+    with home.router().workspace.store.transaction():
         turn = Turn(home).load("pdf-forms").work(True)
     assert turn.audited()["result"] == "complete"

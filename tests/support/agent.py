@@ -4,13 +4,13 @@ import json
 import os
 from itertools import count
 
-from skillward.changes.change import Author
-from skillward.changes.turn import Turn
-from skillward.changes.writer import Writer
+from skillward.history.change import Author
 from skillward.hosts.hermes.writes import results, steps
 from skillward.library import Library
 from skillward.profile import Profile
 from skillward.skills.roots import hermes_roots
+from skillward.writes.turn import Turn
+from skillward.writes.writer import Writer
 
 _ids = count(1)
 

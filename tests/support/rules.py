@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from skillward.checks import rule_module
+from skillward.rules import rule_module
+from skillward.rules.context import Occasion
 from skillward.skills.skill import Skill
-from skillward.text import closest
+from skillward.text.display import closest
 from tests.support.skills import skill_text
 
 PROGRAMS = "bash cat curl echo find git grep hermes ls pip python3 sed sh sort wc"
@@ -26,6 +27,7 @@ class Described:
     outside: tuple = ()
     similar: object = None
     review: bool = False
+    occasion: Occasion = field(default_factory=Occasion)
 
     def installed(self, program):
         return program in self.programs
@@ -42,11 +44,14 @@ class Described:
     def exists(self, path):
         return path in self.outside
 
-    def twin(self):
+    def duplicate(self):
         return self.similar
 
     def from_review(self):
         return self.review
+
+    def attempts(self):
+        return ()
 
 
 def findings(rule, text, *, files=None, **machine):

@@ -10,12 +10,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from skillward import __version__
-from skillward.commands.interface import Call, Line, Styled, Table, Verb
+from skillward.commands.interface import Call, Line, Run, Styled, Table, Verb
 from skillward.commands.render import as_json, as_text, columns
 from skillward.commands.table import GROUPS
 from skillward.errors import SkillwardError, UsageError
 from skillward.profile import Profile
-from skillward.text import did_you_mean, excerpt
+from skillward.text.display import did_you_mean, excerpt
 
 if TYPE_CHECKING:
     from skillward.library import Library
@@ -44,13 +44,13 @@ def dispatch(argv: Sequence[str], surface: Surface, table: Table = GROUPS) -> Ou
     every = (verb for group in table.values() for verb in group)
     verbs = {verb.name: verb for verb in every if verb.in_chat or not surface.in_chat}
     words = _verb_first(argv)
-    if words[:1] == ["help"]:
-        words = [*words[1:2], "--help"]
+    if words[:1] == ["help"] or words[:2] in (["--all", "--help"], ["--all", "-h"]):
+        words = ["--help", "--all"] if "--all" in words else [*words[1:2], "--help"]
     if not words or (words[0].startswith("--") and words[0] not in ("--help", "--version")):
         words = [*(verb.name for verb in verbs.values() if verb.default), *words]
     try:
         if not words or words[0] in ("-h", "--help"):
-            return Output(as_text(_overview(surface, table), color=surface.color))
+            return Output(as_text(_overview(surface, table, "--all" in words), color=surface.color))
         if words[0] == "--version":
             return Output(f"skillward {__version__}\n")
         if words[0] not in verbs:
@@ -77,7 +77,8 @@ def _verb_first(argv: Sequence[str]) -> list[str]:
 
 def parser_for(verb: Verb, program: str = "skillward") -> argparse.ArgumentParser:
     parser = _Parser(prog=f"{program} {verb.name}", description=f"{verb.summary}.")
-    import_module(verb.module).arguments(parser)
+    for declare in vars(_function(verb)).get("declarations", ()):
+        declare(parser)
     parser.add_argument(
         "--skills",
         action="append",
@@ -89,12 +90,20 @@ def parser_for(verb: Verb, program: str = "skillward") -> argparse.ArgumentParse
     return parser
 
 
+def _function(verb: Verb) -> Run:
+    module, _, name = verb.function.partition(":")
+    if not module.startswith("skillward."):
+        module = f"skillward.commands.{module}"
+    run: Run = getattr(import_module(module), name)
+    return run
+
+
 def _run(verb: Verb, words: list[str], surface: Surface, table: Table) -> Output:
     parser = parser_for(verb, surface.program)
     args = parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words)
     profile = surface.library.profile if surface.library else Profile.find()
     call = Call(args, profile, surface.library, surface.in_chat, surface.progress, table)
-    reply = import_module(verb.module).run(call)
+    reply = _function(verb)(call)
     stdout = as_json(reply) if args.json else as_text(reply.lines(), color=surface.color)
     warnings = (f"{surface.program}: {warning}" for warning in _warnings(call))
     return Output(stdout, as_text(warnings), reply.exit_code)
@@ -109,15 +118,20 @@ def _warnings(call: Call) -> list[str]:
     return [*take(library.records, "owner"), *library.untold_problems()]
 
 
-def _overview(surface: Surface, table: Table) -> Iterator[Line]:
+def _overview(surface: Surface, table: Table, everything: bool) -> Iterator[Line]:
+    """A table that marks no verb as common is short enough to be shown whole."""
+    everything = everything or not any(verb.common for verbs in table.values() for verb in verbs)
     yield f"usage: {surface.program} COMMAND [--skills DIR] [--json] …"
     for group, verbs in table.items():
-        shown = [verb for verb in verbs if verb.in_chat or not surface.in_chat]
-        yield ""
-        yield Styled(group, "bold")
-        yield from columns([("", Styled(v.name.ljust(13), "cyan"), v.summary) for v in shown])
+        here = (verb for verb in verbs if verb.in_chat or not surface.in_chat)
+        if shown := [verb for verb in here if verb.common or everything]:
+            yield ""
+            yield Styled(group, "bold")
+            yield from columns([("", Styled(v.name.ljust(13), "cyan"), v.summary) for v in shown])
     yield ""
     yield f"`{surface.program} COMMAND --help` lists a command's options."
+    if not everything:
+        yield f"`{surface.program} --help --all` lists the other commands."
 
 
 def _unknown(word: str, surface: Surface, table: Table) -> str:

@@ -1,12 +1,12 @@
 """What a verb is.
 
-A verb's module has `arguments(parser)`, which declares its own flags, and `run(call) -> Reply`.
+A verb is a function `(call) -> Reply`, with an `@option` for each of its own arguments.
 It prints nothing, so the same code serves the terminal, `hermes skillward` and `/skillward`.
 """
 
 from __future__ import annotations
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -34,14 +34,16 @@ Line = str | Styled | list[str | Styled]
 class Verb:
     name: str
     summary: str
-    module: str = ""
-    """Imported only when the verb is called."""
+    function: str = ""
+    """`module:function`. The module is in `skillward.commands`, unless it is named in full."""
     in_chat: bool = True
     """Whether it is also a slash command."""
     table: str = ""
-    """Instead of `module`: a module whose `GROUPS` are the verbs that may follow this one."""
+    """Instead of `function`: a module whose `GROUPS` are the verbs that may follow this one."""
     default: bool = False
     """Whether it is what a command line with no verb runs."""
+    common: bool = False
+    """Whether `--help` lists it without `--all`."""
 
 
 Table = Mapping[str, Sequence[Verb]]
@@ -86,3 +88,21 @@ class Call:
         from rich.progress import track
 
         return track(items, label, console=Console(stderr=True), transient=True)
+
+
+Run = Callable[[Call], Reply]
+
+
+def options(declare: Callable[[ArgumentParser], object]) -> Callable[[Run], Run]:
+    """Give a verb the arguments that `declare` adds: those that verbs share, or a group."""
+
+    def decorate(run: Run) -> Run:
+        vars(run).setdefault("declarations", []).insert(0, declare)
+        return run
+
+    return decorate
+
+
+def option(*names: str, **how: Any) -> Callable[[Run], Run]:
+    """Give a verb one argument, as `add_argument` would."""
+    return options(lambda parser: parser.add_argument(*names, **how))

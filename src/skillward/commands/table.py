@@ -1,15 +1,107 @@
-"""The one table of verbs, grouped by job."""
+"""The one table of verbs, grouped by job. A verb's module is imported when the verb is called."""
 
 from __future__ import annotations
 
-from skillward.commands import check, curate, keep, route, setup, stage, tidy, view
-from skillward.commands.interface import Table
+from skillward.commands.interface import Table, Verb
 
 GROUPS: Table = {
-    "Look": view.VERBS,
-    "Verify": (*check.VERBS, *stage.VERBS),
-    "Keep": keep.VERBS,
-    "Route": route.VERBS,
-    "Curate": (*curate.VERBS, *tidy.VERBS),
-    "Set up": setup.VERBS,
+    "Look": (
+        Verb("summary", "How the library is, and the next step", "view.summary:run", default=True),
+        Verb("report", "Write a page that shows it all, offline", "view.report:run", common=True),
+        Verb("list", "List skills with their origin and status", "check.listing:run"),
+        Verb("inspect", "Show all that is known of one skill", "route.inspect:run", common=True),
+        Verb("status", "Show the state of the library and the router", "route.status:run"),
+    ),
+    "Verify": (
+        Verb(
+            "verify",
+            "Check skills, and say how to mend what is wrong",
+            "check.verify:run",
+            common=True,
+        ),
+        Verb("rules", "List the rules, or explain one", "check.rules:run"),
+        Verb("drift", "Verify again the skills that a change has touched", "stage.drift:run"),
+        Verb("serve", "Run tests and reviews for other machines", "stage.serve:run", in_chat=False),
+    ),
+    "Keep": (
+        Verb("history", "List changes, newest first", "keep.history:run", common=True),
+        Verb("diff", "Show what a change did", "keep.diff:run", common=True),
+        Verb(
+            "undo",
+            "Revert a change, or all that a batch or a curator run did",
+            "keep.undo:run",
+            common=True,
+        ),
+        Verb(
+            "restore",
+            "Bring back a removed skill, or an earlier version",
+            "keep.restore:run",
+            common=True,
+        ),
+        Verb("pending", "Show the writes that wait for approval", "keep.pending:run", common=True),
+        Verb("approve", "Apply writes that wait for approval", "keep.approve:run"),
+        Verb("reject", "Discard writes that wait for approval", "keep.reject:run"),
+        Verb("blame", "Show which change added each line of a skill", "tidy.blame:run"),
+        Verb("sync", "Record what changed on disk since the last look", "keep.sync:run"),
+        Verb("adopt", "Hand one of your skills over to automation", "keep.adopt:run"),
+        Verb("forget", "Erase a skill's history for good", "keep.forget:run", in_chat=False),
+    ),
+    "Route": (
+        Verb("route", "Choose the skills for a prompt", "route.route:run", common=True),
+        Verb("why", "Explain how a skill ranks for a prompt", "route.why:run", common=True),
+        Verb("eval", "Measure routing accuracy on this library", "route.evaluate:run"),
+        Verb("refresh", "Bring the index up to date", "route.refresh:run"),
+        Verb("plan", "List the skills as the router sees them", "route.plan:run"),
+        Verb("recommend", "The same as `route`", "route.route:run"),
+        Verb("canary", "Try routing on one of the library's skills", "route.canary:run"),
+        Verb("rollout-check", "Say whether this profile is safe to rely on", "route.rollout:run"),
+        Verb("audit", "Compare recent plans with what the agent loaded", "route.audit:run"),
+        Verb("quality", "Score recent routed turns", "route.quality:run"),
+        Verb("enforcement", "Show how the agent was held to its plans", "route.enforcement:run"),
+        Verb("learning", "Show what shadow learning suggests", "route.learning:run"),
+        Verb("performance", "Show how long decisions took", "route.performance:run"),
+        Verb("events", "List recent changes to the catalog", "route.events:run"),
+    ),
+    "Curate": (
+        Verb("duplicates", "Find groups of skills that do one job", "tidy.duplicates:run"),
+        Verb("merge", "Merge skills, with a proof that nothing is lost", "tidy.merge:run"),
+        Verb("lifecycle", "Mark skills stale, and archive failing ones", "tidy.lifecycle:run"),
+        Verb("lessons", "Show what failed in use, and the fixes that recur", "curate.lessons:run"),
+        Verb("auto-run", "Write lessons into skills; a dry run by default", "curate.auto_run:run"),
+        Verb("propose", "Propose changes to a skill, for your approval", "curate.propose:run"),
+        Verb("backfill", "Take evidence from past conversations", "curate.backfill:run"),
+        Verb(
+            "bootstrap", "Backfill, and schedule the curator", "curate.bootstrap:run", in_chat=False
+        ),
+        Verb("rollback", "Take back the change that a manifest records", "curate.rollback:run"),
+        Verb(
+            "evolver",
+            "The commands of the curator-evolver plugin",
+            table="skillward.predecessors.curator_evolver",
+        ),
+    ),
+    "Set up": (
+        Verb(
+            "init",
+            "Wire Skillward into the agents that are installed",
+            "setup.init:run",
+            in_chat=False,
+            common=True,
+        ),
+        Verb("doctor", "Check that routing can work here", "route.doctor:run", common=True),
+        Verb(
+            "uninstall",
+            "Take it out of them again, and keep the history",
+            "setup.uninstall:run",
+            in_chat=False,
+        ),
+        Verb(
+            "profiles",
+            "List Hermes's profiles, and how each is set up",
+            "setup.profiles:run",
+            in_chat=False,
+        ),
+        Verb("setup", "Wire up Hermes's profiles, all or some", "setup.setup:run", in_chat=False),
+        Verb("completion", "Print shell completion", "view.completion:run", in_chat=False),
+    ),
 }

@@ -6,21 +6,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from skillward.changes.change import Author, Change, Write
-from skillward.changes.gate import Ruling
-from skillward.changes.ledger import Ledger
-from skillward.changes.target import Target
 from skillward.curation import drills, manifests
 from skillward.curation.staging import Commands, Verification, verify_staged
 from skillward.errors import RefusedError, SkillwardError, UsageError
-from skillward.library import Library
+from skillward.history.change import Author, Change, Edit
+from skillward.history.target import Target
+from skillward.history.transaction import Transaction
 from skillward.skills.files import SKILL_FILE, tree_digest
 from skillward.skills.skill import Skill
 from skillward.verify.verifier import Verifier
+from skillward.workspace import Workspace
+from skillward.writes.gate import Ruling
 
 
 @dataclass(frozen=True)
-class Edit:
+class Rewrite:
     before: Skill
     after: Skill
     ruling: Ruling
@@ -35,16 +35,16 @@ class Guards:
     backups: Path | None = None
     drill_state: Path | None = None
 
-    def backup_root(self, library: Library) -> Path:
-        root = self.backups or manifests.default_root(library)
+    def backup_root(self, workspace: Workspace) -> Path:
+        root = self.backups or manifests.default_root(workspace)
         if self.backups and any(
-            root.resolve().is_relative_to(r.path.resolve()) for r in library.roots
+            root.resolve().is_relative_to(r.path.resolve()) for r in workspace.roots
         ):
             raise UsageError(f"{root} is among the skills, where a backup would be loaded as one.")
         return root
 
-    def state_file(self, library: Library) -> Path:
-        return self.drill_state or self.backup_root(library) / drills.STATE_FILE
+    def state_file(self, workspace: Workspace) -> Path:
+        return self.drill_state or self.backup_root(workspace) / drills.STATE_FILE
 
 
 @dataclass(frozen=True)
@@ -62,18 +62,21 @@ class Applied:
 
 
 def apply(
-    ledger: Ledger,
-    edit: Edit,
+    transaction: Transaction,
+    edit: Rewrite,
     author: Author,
     guards: Guards,
     still_allowed: Callable[[], bool] = lambda: True,
 ) -> Applied:
     """The commands run without the write lock, so what they rest on is checked again after them."""
-    library, source = ledger.library, "user" if author.actor == "user" else "local-agent-created"
+    workspace, source = (
+        transaction.workspace,
+        "user" if author.actor == "user" else "local-agent-created",
+    )
     about = {"provenance": {"source": source, "writable": True}, "batch": author.batch}
-    about |= {"evidence": {"db_path": str(library.store.path)}, "scheduler": None}
+    about |= {"evidence": {"db_path": str(workspace.store.path)}, "scheduler": None}
     path = manifests.back_up(
-        guards.backup_root(library), edit.before, edit.after, edit.file, **about
+        guards.backup_root(workspace), edit.before, edit.after, edit.file, **about
     )
     manifest = manifests.read(path)
     variables = {
@@ -93,35 +96,37 @@ def apply(
     if not verify.passed:
         return given_up("verify-failed", verify.complaint)
     try:
-        change = _write(ledger, edit, author, still_allowed)
+        change = _write(transaction, edit, author, still_allowed)
     except RefusedError as error:
         return given_up("hash-mismatch", str(error))
     except (OSError, SkillwardError) as error:
         return given_up("write-failed", str(error))
     try:
         digest = tree_digest(edit.after.files)
-        Verifier(library).record(edit.ruling.verdict, edit.ruling.examination, digest, None)
+        Verifier(workspace).record(edit.ruling.verdict, edit.ruling.examination, digest, None)
         manifests.amend(path, change=change.id)
-        drills.note_apply(guards.state_file(library), path, manifest, edit.before.name)
-        manifests.trim(manifests.default_root(library))
+        drills.note_apply(guards.state_file(workspace), path, manifest, edit.before.name)
+        manifests.trim(manifests.default_root(workspace))
     except (OSError, SkillwardError) as error:  # the change stands, and is in history
-        library.report(str(error))
+        workspace.report(str(error))
     return Applied(
         True, "applied", "", path, manifest.backup_path, manifest.new_sha256, verify, change.id
     )
 
 
-def _write(ledger: Ledger, edit: Edit, author: Author, still_allowed: Callable[[], bool]) -> Change:
+def _write(
+    transaction: Transaction, edit: Rewrite, author: Author, still_allowed: Callable[[], bool]
+) -> Change:
     target, paths = (
         Target("skill", edit.before.folder),
         manifests.differing(edit.before, edit.after),
     )
-    with ledger.lock():
-        now = target.skill(ledger.history.look(target).tree)
+    with transaction.lock():
+        now = target.skill(transaction.history.look(target).tree)
         if not now or any(now.content(p) != edit.before.content(p) for p in (edit.file, *paths)):
             raise RefusedError("The skill changed while the change was being verified.")
         if not still_allowed():
             raise RefusedError("The skill became protected while the change was being verified.")
         tree = now.with_files({path: edit.after.content(path) for path in paths}).files
-        write = Write(target, edit.action, tree, edit.ruling.added, edit.note)
-        return ledger.apply([write], author)[0]
+        write = Edit(target, edit.action, tree, edit.ruling.added, edit.note)
+        return transaction.apply([write], author)[0]

@@ -6,21 +6,20 @@ import time
 from datetime import date
 from itertools import chain, takewhile
 
-from skillward.changes.change import Author, Change, Write
-from skillward.changes.cron import instructions
-from skillward.changes.ledger import Ledger
-from skillward.changes.losses import dependants
-from skillward.changes.references import Move, followers
-from skillward.changes.target import Target
 from skillward.curation.teaching import known_fix
-from skillward.library import Library
+from skillward.history.change import Author, Change, Edit
+from skillward.history.cron import instructions
+from skillward.history.target import Target
+from skillward.history.transaction import Transaction
 from skillward.skills.catalog import Entry
 from skillward.skills.files import list_files, tree_digest
-from skillward.skills.names import normal
 from skillward.store.uses import uses_of
-from skillward.text import excerpt
-from skillward.verify.records import timestamp
+from skillward.text.display import excerpt, timestamp
+from skillward.text.names import normal
 from skillward.verify.runs import runs_of
+from skillward.workspace import Workspace
+from skillward.writes.losses import dependants
+from skillward.writes.references import Move, followers
 
 _LAST_ARRIVAL = """
 SELECT max(at) FROM changes WHERE target = ?1 AND before IS NULL AND action != 'baseline'
@@ -28,36 +27,36 @@ SELECT max(at) FROM changes WHERE target = ?1 AND before IS NULL AND action != '
 """
 
 
-def failed_runs(library: Library, entry: Entry) -> int:
+def failed_runs(workspace: Workspace, entry: Entry) -> int:
     """On separate days or versions, since it last passed, worked in use, or was brought back.
 
     None count while the present version is untried: it may be the one that mends the fault.
     """
-    runs = takewhile(lambda run: run.outcome != "passed", runs_of(library, entry.path))
+    runs = takewhile(lambda run: run.outcome != "passed", runs_of(workspace, entry.path))
     failed = [run for run in runs if run.outcome == "failed"]
     if not failed or failed[0].digest != tree_digest(list_files(entry.path)):
         return 0
-    store, key = library.store, library.profile.key(entry.path)
+    store, key = workspace.store, workspace.profile.key(entry.path)
     worked = [use.at for use in uses_of(store, key) if use.outcome == "worked"]
     since = max([store.value(_LAST_ARRIVAL, key) or 0, *worked])
     return len({(date.fromtimestamp(run.at), run.digest) for run in failed if run.at > since})
 
 
-def why_spared(library: Library, entry: Entry) -> str | None:
+def why_spared(workspace: Workspace, entry: Entry) -> str | None:
     """Raises where the cron jobs cannot be read."""
-    passed = next((run.at for run in runs_of(library, entry.path) if run.outcome == "passed"), 0)
-    if fix := known_fix(library, entry.name, passed):
+    passed = next((run.at for run in runs_of(workspace, entry.path) if run.outcome == "passed"), 0)
+    if fix := known_fix(workspace, entry.name, passed):
         return f"a fix is known: `{excerpt(fix.worked, 200)}`"
-    return _why_needed(library, entry)
+    return _why_needed(workspace, entry)
 
 
-def _why_needed(library: Library, entry: Entry) -> str | None:
+def _why_needed(workspace: Workspace, entry: Entry) -> str | None:
     """A mention that may mean something else counts too."""
-    home, names = library.profile.hermes_home, {normal(entry.name), normal(entry.folder_name)}
-    others = [other for other in library.catalog.entries if other.path != entry.path]
+    home, names = workspace.profile.hermes_home, {normal(entry.name), normal(entry.folder_name)}
+    others = [other for other in workspace.catalog.entries if other.path != entry.path]
     gone = Move(entry.name, entry.folder, "", entry.folder.parent)
     users = chain(
-        dependants(library, entry.folder, names),
+        dependants(workspace, entry.folder, names),
         (user for user, text in instructions(home) if gone.is_named_in(text)),
         (f"skill '{other.name}'" for other in others if entry.folder in other.folder.parents),
         (f"skill '{other.name}'" for other, _ in followers(others, [gone])),
@@ -65,12 +64,12 @@ def _why_needed(library: Library, entry: Entry) -> str | None:
     return next((f"{excerpt(user)} needs it" for user in users), None)
 
 
-def archive(ledger: Ledger, entry: Entry, author: Author, why: str) -> Change:
+def archive(transaction: Transaction, entry: Entry, author: Author, why: str) -> Change:
     """Hermes's own skills go where Hermes puts them, so that its `curator restore` works too."""
-    library, root = ledger.library, ledger.library.hermes_root
-    write = Write(Target("skill", entry.folder), "archive", None, note=why)
+    workspace, root = transaction.workspace, transaction.workspace.hermes_root
+    write = Edit(Target("skill", entry.folder), "archive", None, note=why)
     if not root or not entry.folder.is_relative_to(root) or entry.folder.is_symlink():
-        return ledger.apply([write], author)[0]
+        return transaction.apply([write], author)[0]
 
     def move() -> bool:
         place = root / ".archive" / entry.folder_name
@@ -80,6 +79,8 @@ def archive(ledger: Ledger, entry: Entry, author: Author, why: str) -> Change:
         entry.folder.rename(place)
         return True
 
-    (change,) = ledger.supervise([write], author, move) or []
-    library.update_usage({entry.folder: {"state": "archived", "archived_at": timestamp(change.at)}})
+    (change,) = transaction.supervise([write], author, move) or []
+    workspace.update_usage(
+        {entry.folder: {"state": "archived", "archived_at": timestamp(change.at)}}
+    )
     return change

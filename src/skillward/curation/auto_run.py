@@ -9,14 +9,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from skillward.changes.approvals import Approvals
-from skillward.changes.change import Author, Write
-from skillward.changes.diffs import diff_trees
-from skillward.changes.gate import Draft, judge
-from skillward.changes.ledger import Ledger
-from skillward.changes.target import Target
 from skillward.curation import drills
-from skillward.curation.applying import Applied, Edit, Guards, apply
+from skillward.curation.applying import Applied, Guards, Rewrite, apply
 from skillward.curation.evidence.events import days_ago, of_skill
 from skillward.curation.lessons.lesson import MIN_CONVERSATIONS, Experience, Lesson, outline
 from skillward.curation.lessons.variants import Summary
@@ -24,13 +18,19 @@ from skillward.curation.policy import REASONS, Policy
 from skillward.curation.staging import faults
 from skillward.curation.teaching import ACTION, Revision, remember, revise
 from skillward.errors import RefusedError, SkillwardError
+from skillward.history.change import Author, Edit
+from skillward.history.diffs import diff_trees
+from skillward.history.target import Target
+from skillward.history.transaction import Transaction
 from skillward.routing.ranking.result import Mode
 from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.managed import START
-from skillward.skills.secrets import redact
 from skillward.skills.skill import MAX_BYTES
+from skillward.text.secrets import redact
 from skillward.verify.verifier import Verifier
+from skillward.writes.approvals import Approvals
+from skillward.writes.gate import Draft, judge
 
 Status = Literal["planned", "applied", "skipped", "failed"]
 
@@ -70,24 +70,24 @@ class Candidate:
 
 
 class AutoRun:
-    def __init__(self, ledger: Ledger, author: Author, options: Options) -> None:
-        self._ledger, self._library = ledger, ledger.library
+    def __init__(self, transaction: Transaction, author: Author, options: Options) -> None:
+        self._ledger, self._workspace = transaction, transaction.workspace
         self._author, self._options = author, options
         self._minimum = max(options.min_evidence, MIN_CONVERSATIONS)
-        self._verifier = Verifier(ledger.library)
+        self._verifier = Verifier(transaction.workspace)
 
     def candidates(self) -> Iterator[Candidate]:
         """A skill that cannot be dealt with does not stop the others."""
-        library, options = self._library, self._options
-        options.guards.backup_root(library)
-        library.catalog.refresh()
-        origins, due = library.origins(), []
+        workspace, options = self._workspace, self._options
+        options.guards.backup_root(workspace)
+        workspace.catalog.refresh()
+        origins, due = workspace.origins(), []
         for entry, experience in self._worth_a_look():
             target, why = Target("skill", entry.folder), options.policy.why_not(entry, origins)
             try:
                 if skill := target.skill(target.read()):
                     revision = revise(
-                        library, skill, experience, days_ago(options.days), self._minimum
+                        workspace, skill, experience, days_ago(options.days), self._minimum
                     )
                     due += [(entry, revision, why)] * revision.is_needed
             except (OSError, SkillwardError) as error:
@@ -111,14 +111,14 @@ class AutoRun:
 
     def _worth_a_look(self) -> Iterator[tuple[Entry, Experience]]:
         """Skills that have a block or a lesson. For most, their failures alone rule that out."""
-        library = self._library
-        seen = {(name, outline(x), witness) for name, x, witness in library.store.rows(_FAILURES)}
+        workspace = self._workspace
+        seen = {(name, outline(x), context) for name, x, context in workspace.store.rows(_FAILURES)}
         recurring = Counter((name, failure) for name, failure, _ in seen)
         troubled = {name for (name, _), count in recurring.items() if count >= self._minimum}
         # Of two skills with one name, the host only ever loads the first.
-        for name, entry in {e.name: e for e in reversed(library.catalog.entries)}.items():
+        for name, entry in {e.name: e for e in reversed(workspace.catalog.entries)}.items():
             if (is_managed := has_block(entry)) or name in troubled:
-                experience = Experience(of_skill(library, name))
+                experience = Experience(of_skill(workspace, name))
                 if is_managed or experience.lessons(self._minimum, {}):
                     yield entry, experience
 
@@ -127,24 +127,24 @@ class AutoRun:
             return {}
         from skillward.routing.router import Router
 
-        router = Router(self._library)
+        router = Router(self._workspace)
         router.shelf()
         query = " ".join(f"{x.worked} {x.error}" for revision in due for x in revision.added)
         names = [revision.block.skill.name for revision in due]
         ranking = router.ranker.rank(query, mode=mode, include=names, wait=True)
         if ranking.fallback:
-            self._library.report(f"Skills are ordered by evidence. {ranking.fallback.detail}")
+            self._workspace.report(f"Skills are ordered by evidence. {ranking.fallback.detail}")
             return {}
         return {candidate.name: candidate.score for candidate in ranking.candidates}
 
     def _handle(self, entry: Entry, revision: Revision, candidate: Candidate) -> Candidate:
-        library, options, before = self._library, self._options, revision.block.skill
+        workspace, options, before = self._workspace, self._options, revision.block.skill
         after, variants = revision.laid_out(options.variants)
         diff = redact(diff_trees(before.files, after.files))
         candidate = replace(candidate, diff=diff, variants=variants, message=revision.note)
         ruling = judge(self._verifier, Draft(before, after, self._author))
         if ruling.decision == "hold" and options.write:
-            write = Write(Target("skill", entry.folder), ACTION, after.files)
+            write = Edit(Target("skill", entry.folder), ACTION, after.files)
             number = Approvals(self._ledger).propose(write, self._author, ruling).id
             return candidate.skipped("awaiting-approval", f"It waits as proposal {number}.")
         # Nobody reviews these writes, so a warning that would pass in a chat stops one here.
@@ -153,17 +153,17 @@ class AutoRun:
         if not options.write:
             return candidate
         if options.require_drill and (
-            why := drills.why_unproven(options.guards.state_file(library))
+            why := drills.why_unproven(options.guards.state_file(workspace))
         ):
             return candidate.skipped(why, "The last change has not passed a `restore-drill`.")
-        edit = Edit(before, after, ruling, ACTION, revision.note)
+        edit = Rewrite(before, after, ruling, ACTION, revision.note)
         try:
             done = apply(
                 self._ledger,
                 edit,
                 self._author,
                 options.guards,
-                lambda: not options.policy.why_not(entry, library.origins()),
+                lambda: not options.policy.why_not(entry, workspace.origins()),
             )
         except OSError as error:
             done = Applied(False, "backup-failed", f"No backup could be made: {error}")
@@ -175,8 +175,8 @@ class AutoRun:
                 message=done.message,
                 apply_result=done,
             )
-        remember(library, before, [*revision.lessons, *revision.retired], None)
-        remember(library, before, revision.added, done.change)
+        remember(workspace, before, [*revision.lessons, *revision.retired], None)
+        remember(workspace, before, revision.added, done.change)
         return replace(candidate, status="applied", apply_result=done)
 
 

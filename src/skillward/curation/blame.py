@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from skillward.changes.change import Change
-from skillward.changes.history import History
-from skillward.changes.target import Target
+from skillward.history.change import Change
+from skillward.history.history import History
+from skillward.history.target import Target
 
 _BRINGING_BACK = ("undo", "restore", "rollback")
 

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from skillward.library import Library
 from skillward.skills.catalog import Entry
 from skillward.store.stale import stale_marks
 from skillward.store.uses import tally
-from skillward.text import counted, excerpt
+from skillward.text.display import counted, excerpt
 from skillward.verify.records import record_of
 from skillward.verify.runs import runs_of
 from skillward.verify.stages import Stages
 from skillward.verify.stages.runner import Runner
 from skillward.verify.verdict import Verdict
 from skillward.verify.verifier import Verifier
+from skillward.workspace import Workspace
 
 _MAX_CHARS = 8000  # Hermes moves a longer context out into a file
 _SECOND_OPINIONS = 5
@@ -27,21 +27,24 @@ _LEAD = (
 )
 
 
-def briefing(library: Library, model: str | None) -> str:
+def briefing(workspace: Workspace, model: str | None) -> str:
     """Empty where the agent has no skills of its own. `model` is the one that will read it."""
-    library.catalog.refresh()
-    origins, verifier = library.origins(), Verifier(library, wait_for_probes=False)
-    entries = [entry for entry in library.catalog.entries if not origins.why_protected(entry)]
-    marks = stale_marks(library.records)
+    workspace.catalog.refresh()
+    origins, verifier = workspace.origins(), Verifier(workspace, wait_for_probes=False)
+    entries = [entry for entry in workspace.catalog.entries if not origins.why_protected(entry)]
+    marks = stale_marks(workspace.records)
     judged = [
-        (entry, verdict, marks.get(library.profile.key(entry.path)))
+        (entry, verdict, marks.get(workspace.profile.key(entry.path)))
         for entry, verdict in zip(entries, verifier.verify(entries), strict=True)
     ]
     judged.sort(key=lambda item: (item[1].success, not item[2], not item[1].findings))
     lines, room = [_LEAD], _MAX_CHARS
     for number, (entry, verdict, mark) in enumerate(judged):
-        facts = [*_history(library, entry, verdict), *([f"stale ({mark.reason})"] if mark else [])]
-        asks = library.settings.curator_second_opinion and number < _SECOND_OPINIONS
+        facts = [
+            *_history(workspace, entry, verdict),
+            *([f"stale ({mark.reason})"] if mark else []),
+        ]
+        asks = workspace.settings.curator_second_opinion and number < _SECOND_OPINIONS
         if asks and (mark or verdict.findings):
             facts += _second_opinion(verifier, entry, verdict, model)
         lines.append(f"- {excerpt(entry.name, 64)}: {'; '.join(facts)}")
@@ -51,16 +54,16 @@ def briefing(library: Library, model: str | None) -> str:
     return "\n".join(lines) if judged else ""
 
 
-def _history(library: Library, entry: Entry, verdict: Verdict) -> Iterator[str]:
+def _history(workspace: Workspace, entry: Entry, verdict: Verdict) -> Iterator[str]:
     rules = ", ".join(sorted({finding.rule for finding in verdict.findings}))
     yield f"{verdict.status} ({rules})" if rules else verdict.status
-    record = record_of(library, entry)
+    record = record_of(workspace, entry)
     yield f"{record.verifications_passed} checks passed, {record.verifications_failed} failed"
-    if runs := Counter(run.outcome for run in runs_of(library, entry.path)):
+    if runs := Counter(run.outcome for run in runs_of(workspace, entry.path)):
         yield f"{runs['passed']} test runs passed, {runs['failed']} failed"
     if record.consistency_score is not None:
         yield f"consistency {record.consistency_score:.2f}"
-    uses = tally(library.records, library.profile.key(entry.path))
+    uses = tally(workspace.records, workspace.profile.key(entry.path))
     if uses.success_rate is not None:
         yield f"worked in {uses.worked} of {counted(uses.worked + uses.failed, 'use')}"
 
@@ -68,7 +71,7 @@ def _history(library: Library, entry: Entry, verdict: Verdict) -> Iterator[str]:
 def _second_opinion(
     verifier: Verifier, entry: Entry, verdict: Verdict, model: str | None
 ) -> Iterator[str]:
-    runner = Runner(verifier.world(), entry.load(), verdict.findings, model)
+    runner = Runner(verifier.environment(), entry.load(), verdict.findings, model)
     for result in runner.run(Stages(review=True)):
         yield from result.not_run or [result.summary]
         yield from (f"line {finding.line}: {finding.message}" for finding in result.findings[:2])

@@ -6,15 +6,15 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from skillward.changes.ledger import Ledger
 from skillward.curation.auto_run import AutoRun, Candidate, Options
 from skillward.curation.evidence.backfill import backfill
 from skillward.curation.lifecycle import Transition, tidy_up
 from skillward.curation.runs import Run, curator_run
 from skillward.errors import SkillwardError
+from skillward.history.transaction import Transaction
 from skillward.store.database import Store
 from skillward.store.notices import take
-from skillward.text import excerpt
+from skillward.text.display import excerpt
 
 _REHEARSED = "curator_rehearsed"
 _CATCH_UP_DAYS = 14
@@ -30,16 +30,16 @@ class Outcome:
     receipt: str
 
 
-def curate(ledger: Ledger, options: Options, *, scheduled: bool = False) -> Outcome:
-    store, lifecycle = ledger.store, []
-    with curator_run(ledger, unattended=scheduled) as run:
+def curate(transaction: Transaction, options: Options, *, scheduled: bool = False) -> Outcome:
+    store, lifecycle = transaction.store, []
+    with curator_run(transaction, unattended=scheduled) as run:
         if scheduled and options.write and not store.get(_REHEARSED):
             options = replace(options, write=False)
             run.remarks.append("A schedule's first run only reports; the next one will write.")
         if scheduled:
-            _catch_up(ledger, run)
-            lifecycle = tidy_up(ledger, run.author, apply=options.write)
-        candidates = list(AutoRun(ledger, run.author, options).candidates())
+            _catch_up(transaction, run)
+            lifecycle = tidy_up(transaction, run.author, apply=options.write)
+        candidates = list(AutoRun(transaction, run.author, options).candidates())
         run.remarks += _remarks(candidates, lifecycle, wrote=options.write)
         if scheduled:
             store.put(_REHEARSED, 1)
@@ -56,11 +56,11 @@ def rehearse_next(store: Store) -> None:
     store.put(_REHEARSED, 0)
 
 
-def _catch_up(ledger: Ledger, run: Run) -> None:
+def _catch_up(transaction: Transaction, run: Run) -> None:
     """Read what the hooks missed: turns that crashed, and processes without the plugin."""
-    if ledger.library.settings.evidence_enabled:
+    if transaction.workspace.settings.evidence_enabled:
         try:
-            backfill(ledger.library, _CATCH_UP_DAYS)
+            backfill(transaction.workspace, _CATCH_UP_DAYS)
         except SkillwardError as error:
             run.remarks.append(str(error))
 

@@ -12,13 +12,13 @@ from dataclasses import dataclass
 from itertools import takewhile
 from math import comb
 
-from skillward.changes.change import Author, Change
-from skillward.changes.ledger import Ledger
-from skillward.changes.target import Target
 from skillward.curation.teaching import withdraw
+from skillward.history.change import Author, Change
+from skillward.history.target import Target
+from skillward.history.transaction import Transaction
 from skillward.store.notices import post
 from skillward.store.uses import failed_since, uses_of
-from skillward.text import excerpt
+from skillward.text.display import excerpt
 
 LOOKS = (5, 10, 20, 40)
 _CHANGES_SUSPECTED = 10
@@ -55,13 +55,13 @@ def has_fallen(before: Sequence[bool], after: Sequence[bool], significance: floa
     return sum(latest) / len(latest) < sum(before) / len(before)  # it has not recovered
 
 
-def decline_of(ledger: Ledger, target: Target) -> Decline | None:
+def decline_of(transaction: Transaction, target: Target) -> Decline | None:
     """Of the latest changes, the one at which the uses divide most sharply."""
-    history = ledger.history
+    history = transaction.history
     # Uses in one conversation go well or badly together, so each conversation counts once.
     uses = {
         use.conversation or use.at: use
-        for use in uses_of(ledger.store, history.key(target))
+        for use in uses_of(transaction.store, history.key(target))
         if use.outcome != "unknown"
     }.values()
     found = []
@@ -72,38 +72,40 @@ def decline_of(ledger: Ledger, target: Target) -> Decline | None:
         start = min([change.at, *(use.at for use in uses if use.digest == digest)])
         before = [use.outcome == "worked" for use in uses if use.at < start][-LOOKS[-1] :]
         after = [use.outcome == "worked" for use in uses if use.at >= start]
-        if has_fallen(before, after, ledger.library.settings.decline_significance):
+        if has_fallen(before, after, transaction.workspace.settings.decline_significance):
             found.append(Decline(change, before, after, changes[: changes.index(change)]))
     return min(found, key=lambda one: _p_value(one.before, one.after), default=None)
 
 
-def declines(ledger: Ledger, since: float = 0) -> list[Decline]:
+def declines(transaction: Transaction, since: float = 0) -> list[Decline]:
     """Those that stand now, among the skills with a failed use `since`. Nothing is written."""
-    paths = map(ledger.library.profile.path, failed_since(ledger.store, since))
-    targets = filter(ledger.history.covers, (Target("skill", path) for path in paths))
-    return [decline for target in targets if (decline := decline_of(ledger, target))]
+    paths = map(transaction.workspace.profile.path, failed_since(transaction.store, since))
+    targets = filter(transaction.history.covers, (Target("skill", path) for path in paths))
+    return [decline for target in targets if (decline := decline_of(transaction, target))]
 
 
-def new_declines(ledger: Ledger, since: float = 0) -> Iterator[Decline]:
+def new_declines(transaction: Transaction, since: float = 0) -> Iterator[Decline]:
     """Those that nobody has been told of."""
-    for decline in declines(ledger, since):
-        key = ledger.history.key(decline.change.target)
-        told = ledger.store.value("SELECT change FROM declines WHERE target = ?", key)
+    for decline in declines(transaction, since):
+        key = transaction.history.key(decline.change.target)
+        told = transaction.store.value("SELECT change FROM declines WHERE target = ?", key)
         if decline.change.id > (told or 0):
             yield decline
 
 
-def answer(ledger: Ledger, decline: Decline, author: Author) -> Change | None:
+def answer(transaction: Transaction, decline: Decline, author: Author) -> Change | None:
     """Tell the owner, once. If the change was a lesson, withdraw it, and return that change."""
     change = decline.change
-    withdrawal = withdraw(ledger, change, author, decline.figures)
+    withdrawal = withdraw(transaction, change, author, decline.figures)
     name = excerpt(change.name, 64)
     text = f"'{name}' got worse: {decline}"
     if withdrawal:
         text = f"A lesson was withdrawn from '{name}': {decline.figures}."
-    with ledger.store.transaction():
-        ledger.store.insert("declines", target=ledger.history.key(change.target), change=change.id)
-        post(ledger.store, "owner", text)
+    with transaction.store.transaction():
+        transaction.store.insert(
+            "declines", target=transaction.history.key(change.target), change=change.id
+        )
+        post(transaction.store, "owner", text)
     return withdrawal
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from skillward.curation.manifests import Manifest, amend, read_json
 from skillward.errors import UsageError
 from skillward.profile import section
-from skillward.verify.records import timestamp
+from skillward.text.display import timestamp
 
 STATE_FILE = "restore-drill-state.json"
 

@@ -7,18 +7,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from skillward.changes.change import Author
-from skillward.changes.ledger import Ledger
-from skillward.changes.sync import Sync
 from skillward.curation.archiving import archive, failed_runs, why_spared
 from skillward.curation.decline import answer, new_declines
 from skillward.errors import SkillwardError
-from skillward.library import Library
+from skillward.history.change import Author
+from skillward.history.sync import Sync
+from skillward.history.transaction import Transaction
 from skillward.skills.catalog import Entry
 from skillward.store.stale import Mark, stale_marks
-from skillward.text import counted, excerpt
+from skillward.text.display import counted, excerpt
 from skillward.verify.records import mirror, record_of
 from skillward.verify.verifier import Verifier
+from skillward.workspace import Workspace
 
 _DAY = 86400
 Action = Literal["stale", "active", "archive", "spare", "decline", "withdraw"]
@@ -46,53 +46,53 @@ class _Doubt:
 
 
 def tidy_up(
-    ledger: Ledger, author: Author, *, apply: bool, now: float | None = None
+    transaction: Transaction, author: Author, *, apply: bool, now: float | None = None
 ) -> list[Transition]:
     """One run of the lifecycle. Without `apply` it verifies, and only says what it would do."""
-    library, now = ledger.library, time.time() if now is None else now
-    Sync(ledger).run()
-    passing = {str(v.folder): v.success for v in Verifier(library).verify(_managed(library))}
-    with ledger.lock():
+    workspace, now = transaction.workspace, time.time() if now is None else now
+    Sync(transaction).run()
+    passing = {str(v.folder): v.success for v in Verifier(workspace).verify(_managed(workspace))}
+    with transaction.lock():
         # Verifying takes a while, in which a skill may have been pinned.
-        managed = [entry for entry in _managed(library) if entry.path in passing]
-        found = (_doubt(library, entry, passing[entry.path], now) for entry in managed)
-        doubts = {doubt.entry.path: doubt for doubt in (*_idle(library), *filter(None, found))}
+        managed = [entry for entry in _managed(workspace) if entry.path in passing]
+        found = (_doubt(workspace, entry, passing[entry.path], now) for entry in managed)
+        doubts = {doubt.entry.path: doubt for doubt in (*_idle(workspace), *filter(None, found))}
         failing = [doubt for doubt in doubts.values() if doubt.kind == "failing"]
-        done = list(_archive(ledger, failing, author, apply=apply))
+        done = list(_archive(transaction, failing, author, apply=apply))
         archived = {each.path for each in done if each.action == "archive"}
         staying = [doubt for path, doubt in doubts.items() if path not in archived]
-        done += _mark(library, staying, archived, now, apply=apply)
-        for decline in new_declines(ledger):
+        done += _mark(workspace, staying, archived, now, apply=apply)
+        for decline in new_declines(transaction):
             change = decline.change
             fell = Transition(
                 change.name, str(change.target.path), "decline", str(decline), change.id
             )
-            if apply and (withdrawal := answer(ledger, decline, author)):
+            if apply and (withdrawal := answer(transaction, decline, author)):
                 fell = replace(
                     fell, action="withdraw", reason=withdrawal.note, change=withdrawal.id
                 )
             done.append(fell)
     if apply:
-        mirror(library, [entry for entry in managed if entry.folder.exists()])
+        mirror(workspace, [entry for entry in managed if entry.folder.exists()])
     return done
 
 
-def _managed(library: Library) -> list[Entry]:
-    origins = library.origins()
-    return [entry for entry in library.catalog.entries if not origins.why_protected(entry)]
+def _managed(workspace: Workspace) -> list[Entry]:
+    origins = workspace.origins()
+    return [entry for entry in workspace.catalog.entries if not origins.why_protected(entry)]
 
 
-def _doubt(library: Library, entry: Entry, passes: bool, now: float) -> _Doubt | None:
-    settings = library.settings
-    if (failures := failed_runs(library, entry)) >= settings.archive_after_failures:
+def _doubt(workspace: Workspace, entry: Entry, passes: bool, now: float) -> _Doubt | None:
+    settings = workspace.settings
+    if (failures := failed_runs(workspace, entry)) >= settings.archive_after_failures:
         reason = f"{counted(failures, 'failed run')} on separate days or versions since it worked"
         return _Doubt(entry, "failing", reason, failures)
-    score = record_of(library, entry).consistency_score
+    score = record_of(workspace, entry).consistency_score
     if score is not None and score < settings.stale_consistency:
         return _Doubt(entry, "inconsistent", f"its consistency is {score:.2f}")
-    born = not passes and library.store.value(
+    born = not passes and workspace.store.value(
         "SELECT at FROM births WHERE target = ? AND actor != 'user'",
-        library.profile.key(entry.path),
+        workspace.profile.key(entry.path),
     )
     if born and (days := (now - born) / _DAY) >= settings.stale_unverified_days:
         reason = f"it does not pass verification after {counted(int(days), 'day')}"
@@ -100,24 +100,28 @@ def _doubt(library: Library, entry: Entry, passes: bool, now: float) -> _Doubt |
     return None
 
 
-def _idle(library: Library) -> Iterator[_Doubt]:
-    origins = library.origins()
-    for entry in library.catalog.entries:
+def _idle(workspace: Workspace) -> Iterator[_Doubt]:
+    origins = workspace.origins()
+    for entry in workspace.catalog.entries:
         records = origins.provenance(entry)
         if records.usage(entry).get("state") == "stale" and not records.pinned(entry):
             yield _Doubt(entry, "idle", "Hermes's curator has marked it stale")
 
 
 def _archive(
-    ledger: Ledger, failing: Sequence[_Doubt], author: Author, *, apply: bool
+    transaction: Transaction, failing: Sequence[_Doubt], author: Author, *, apply: bool
 ) -> Iterator[Transition]:
-    room = cap = ledger.library.settings.max_archived_per_run
+    room = cap = transaction.workspace.settings.max_archived_per_run
     for doubt in sorted(failing, key=lambda doubt: -doubt.failures):
         entry, change = doubt.entry, None
         try:
-            spared = why_spared(ledger.library, entry) if room else f"a run archives at most {cap}"
+            spared = (
+                why_spared(transaction.workspace, entry)
+                if room
+                else f"a run archives at most {cap}"
+            )
             if apply and not spared:
-                change = archive(ledger, entry, author, doubt.reason).id
+                change = archive(transaction, entry, author, doubt.reason).id
         except (OSError, SkillwardError) as error:
             spared = excerpt(str(error), 300)
         if spared:
@@ -128,10 +132,10 @@ def _archive(
 
 
 def _mark(
-    library: Library, doubts: Sequence[_Doubt], archived: set[str], now: float, *, apply: bool
+    workspace: Workspace, doubts: Sequence[_Doubt], archived: set[str], now: float, *, apply: bool
 ) -> list[Transition]:
     """Marks outside this library's folders stay, unless their skill is gone."""
-    store, profile, done = library.store, library.profile, []
+    store, profile, done = workspace.store, workspace.profile, []
     marks = stale_marks(store)
     with store.transaction():
         for doubt in doubts:
@@ -142,7 +146,7 @@ def _mark(
                 if apply:
                     store.insert("stale", target=key, **Mark(entry.name, doubt.kind, now)._asdict())
         for key, mark in marks.items():
-            listed = library.catalog.at(path := profile.path(key))
+            listed = workspace.catalog.at(path := profile.path(key))
             if listed and str(path) not in archived:
                 done.append(Transition(mark.name, str(path), "active", f"no longer {mark.reason}"))
             if apply and (listed or not path.exists()):

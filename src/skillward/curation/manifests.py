@@ -14,13 +14,12 @@ from typing import Any
 import msgspec
 
 from skillward.atomic import replace_file
-from skillward.changes.target import contents
 from skillward.errors import UsageError
-from skillward.library import Library
+from skillward.history.target import contents
 from skillward.skills.files import LINKED_TEXT, SKILL_FILE
 from skillward.skills.skill import Skill
-from skillward.text import excerpt
-from skillward.verify.records import timestamp
+from skillward.text.display import excerpt, timestamp
+from skillward.workspace import Workspace
 
 FILE_NAME = "manifest.json"
 _KEPT = 500
@@ -57,13 +56,13 @@ def sha256(content: bytes | None) -> str | None:
     return None if content is None else hashlib.sha256(content).hexdigest()
 
 
-def default_root(library: Library) -> Path:
-    return library.profile.home / "backups"
+def default_root(workspace: Workspace) -> Path:
+    return workspace.profile.home / "backups"
 
 
-def imported_root(library: Library) -> Path:
+def imported_root(workspace: Workspace) -> Path:
     """History has no copy of what curator-evolver's backups hold, so they are never trimmed."""
-    return default_root(library) / "curator-evolver"
+    return default_root(workspace) / "curator-evolver"
 
 
 def differing(before: Skill, after: Skill) -> list[str]:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from skillward.library import Origins
 from skillward.skills.catalog import Entry
+from skillward.workspace import Origins
 
 # Skills that steer the agent itself. The list is curator-evolver's.
 CORE = (

@@ -8,25 +8,25 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from skillward.changes.approvals import Approvals
-from skillward.changes.change import Author, Write
-from skillward.changes.diffs import diff_trees
-from skillward.changes.gate import Draft, judge
-from skillward.changes.ledger import Ledger
-from skillward.changes.target import Target
-from skillward.changes.undo import by_user
 from skillward.curation.evidence.report import Report
 from skillward.curation.lessons.block import Block
 from skillward.curation.manifests import sha256
 from skillward.curation.policy import REASONS
 from skillward.curation.staging import Commands, Verification, verify_staged
 from skillward.errors import RefusedError
+from skillward.history.change import Author, Edit
+from skillward.history.diffs import diff_trees
+from skillward.history.target import Target
+from skillward.history.transaction import Transaction
+from skillward.history.undo import by_user
 from skillward.services.chat import Chat
 from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE
-from skillward.skills.secrets import redact
 from skillward.skills.skill import Skill
+from skillward.text.secrets import redact
 from skillward.verify.verifier import Verifier
+from skillward.writes.approvals import Approvals
+from skillward.writes.gate import Draft, judge
 
 _INSTRUCTIONS = """\
 You maintain one skill: a page of instructions that an AI agent follows. You get JSON with the \
@@ -76,11 +76,16 @@ class ModelDraft:
 
 
 def draft(
-    ledger: Ledger, entry: Entry, evidence: Report, chat: Chat, seconds: float, commands: Commands
+    transaction: Transaction,
+    entry: Entry,
+    evidence: Report,
+    chat: Chat,
+    seconds: float,
+    commands: Commands,
 ) -> ModelDraft:
     """Raises `SkillwardError` where no model was asked, or none answered."""
-    library, target = ledger.library, Target("skill", entry.folder)
-    if why := library.origins().why_protected(entry):
+    workspace, target = transaction.workspace, Target("skill", entry.folder)
+    if why := workspace.origins().why_protected(entry):
         raise RefusedError(f"No draft is made of this skill. {REASONS[why]}")
     if not evidence.skill_evidence:
         raise RefusedError("No failure is on record for this skill, so a draft has no ground.")
@@ -105,7 +110,7 @@ def draft(
     if not (diff := redact(diff_trees(before.files, after.files))):
         return result
     author = Author("curator", answer.model or None, batch=by_user().batch)
-    ruling = judge(Verifier(library), Draft(before, after, author))
+    ruling = judge(Verifier(workspace), Draft(before, after, author))
     variables = {
         "HERMES_CURATOR_BACKUP_PATH": str(entry.folder / SKILL_FILE),
         "HERMES_CURATOR_ORIGINAL_SHA256": sha256(before.content(SKILL_FILE)) or "",
@@ -115,10 +120,10 @@ def draft(
     result = replace(result, text=diff, verify=verify)
     if not verify.passed:
         return replace(result, error=verify.complaint)
-    with ledger.lock():
+    with transaction.lock():
         if target.read() != before.files:
             return replace(result, error="The skill changed while the draft was being made.")
-        waiting = Approvals(ledger).propose(Write(target, "edit", after.files), author, ruling)
+        waiting = Approvals(transaction).propose(Edit(target, "edit", after.files), author, ruling)
     return replace(result, proposal=waiting.id)
 
 

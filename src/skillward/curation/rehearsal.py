@@ -9,7 +9,7 @@ from pathlib import Path
 from skillward.curation import drills, manifests
 from skillward.curation.rolling_back import BackupError, checked_copy
 from skillward.errors import UsageError
-from skillward.library import Library
+from skillward.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,12 @@ class Drill:
     schema_version: str = "0.1"
 
 
-def rehearse(library: Library, path: Path, folder: Path | None, state: Path | None) -> Drill:
+def rehearse(workspace: Workspace, path: Path, folder: Path | None, state: Path | None) -> Drill:
     manifest = manifests.read(path)
     name = Path(manifest.target_path).name
     if folder and folder.exists() and any(folder.iterdir()):
         raise UsageError(f"{folder} is not empty.")
-    if folder and any(folder.resolve().is_relative_to(r.path.resolve()) for r in library.roots):
+    if folder and any(folder.resolve().is_relative_to(r.path.resolve()) for r in workspace.roots):
         raise UsageError(f"{folder} is among the skills, where the copy would be loaded as one.")
     room = folder or Path(tempfile.mkdtemp(prefix="skillward-drill-"))
 

@@ -16,14 +16,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from skillward.conversations.results import Outcome, judge_result
 from skillward.curation.evidence.backfill import read_only
 from skillward.curation.lessons.variants import SOFT_CAP
 from skillward.errors import SkillwardError, UsageError
 from skillward.profile import strings
-from skillward.skills.conversation.results import Outcome, judge_result
-from skillward.skills.secrets import redact
-from skillward.text import excerpt
-from skillward.verify.records import timestamp
+from skillward.text.display import excerpt, timestamp
+from skillward.text.secrets import redact
 
 Kind = Literal["memory", "skill_update", "skill_new", "replay_benchmark", "ignore"]
 STATUSES = ("pending", "accepted", "rejected")

@@ -7,19 +7,19 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillward.changes.change import Write
-from skillward.changes.ledger import Ledger
-from skillward.changes.target import Target
-from skillward.changes.undo import by_user
 from skillward.curation import manifests
 from skillward.curation.lessons.block import SPILLED
 from skillward.curation.manifests import Manifest, sha256
 from skillward.errors import SkillwardError
-from skillward.library import Library
+from skillward.history.change import Edit
+from skillward.history.target import Target
+from skillward.history.transaction import Transaction
+from skillward.history.undo import by_user
 from skillward.skills.files import SKILL_FILE, Tree
 from skillward.skills.locating import skill_holding
 from skillward.skills.skill import Skill
-from skillward.verify.records import timestamp
+from skillward.text.display import timestamp
+from skillward.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,13 @@ class BackupError(SkillwardError):
         self.reason = reason
 
 
-def roll_back(ledger: Ledger, path: Path, *, force: bool = False) -> RolledBack:
+def roll_back(transaction: Transaction, path: Path, *, force: bool = False) -> RolledBack:
     manifest = manifests.read(path)
 
     def outcome(reason: str, message: str, change: int | None = None) -> RolledBack:
         return RolledBack(reason == "rolled-back", reason, message, manifest.target_path, change)
 
-    if not (place := locate(ledger.library, Path(manifest.target_path))):
+    if not (place := locate(transaction.workspace, Path(manifest.target_path))):
         return outcome("target-not-found", f"{manifest.target_path} is not part of a skill.")
     target, file = place
     try:
@@ -53,14 +53,14 @@ def roll_back(ledger: Ledger, path: Path, *, force: bool = False) -> RolledBack:
     except BackupError as error:
         return outcome(error.reason, str(error))
     written = {file: manifest.new_sha256, **{s.path: s.sha256 for s in manifest.support_files}}
-    with ledger.lock():
-        now = Skill(target.path, ledger.history.look(target).tree or {})
+    with transaction.lock():
+        now = Skill(target.path, transaction.history.look(target).tree or {})
         stale = {name: content for name, content in wanted.items() if now.content(name) != content}
         if not force and any(sha256(now.content(name)) != written[name] for name in stale):
             advice = "Pass `--force` to overwrite it; it stays in history."
             return outcome("target-changed", f"{target.path} has changed since. {advice}")
-        write = Write(target, "rollback", _tidied(now.with_files(stale)), note=f"from {path}")
-        changes = ledger.apply([write], by_user()) if stale else []
+        write = Edit(target, "rollback", _tidied(now.with_files(stale)), note=f"from {path}")
+        changes = transaction.apply([write], by_user()) if stale else []
     manifests.amend(path, rolled_back=True, rolled_back_at=timestamp(time.time()))
     said = "is as it was before" if changes else "already was as it was before"
     return outcome(
@@ -95,9 +95,9 @@ def checked_copy(manifest: Path, named: str, expected: str | None) -> bytes:
     return copy.read_bytes()
 
 
-def locate(library: Library, path: Path) -> tuple[Target, str] | None:
+def locate(workspace: Workspace, path: Path) -> tuple[Target, str] | None:
     """The skill that a file belongs to, in this library or not, and the file's path in it."""
-    if held := skill_holding(library.catalog, path):
+    if held := skill_holding(workspace.catalog, path):
         return Target("skill", held[0]), held[1]
     path = Path(os.path.abspath(path))
     for folder in path.parents:

@@ -11,14 +11,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from skillward.changes.disk import make_folder_match
-from skillward.changes.gate import Ruling
 from skillward.curation.lessons.block import Block
 from skillward.curation.lessons.variants import HARD_CAP, characters
 from skillward.errors import RefusedError
+from skillward.history.disk import make_folder_match
 from skillward.skills.files import LINKED_TEXT, SKILL_FILE
-from skillward.skills.secrets import redact
 from skillward.skills.skill import Skill
+from skillward.text.secrets import redact
+from skillward.writes.gate import Ruling
 
 BUILTIN = "builtin-structural"
 COMMAND_SECONDS = 300

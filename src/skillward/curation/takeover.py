@@ -9,6 +9,7 @@ import sqlite3
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from skillward.conversations.messages import ToolCall
 from skillward.curation import manifests
 from skillward.curation.auto_run import has_block
 from skillward.curation.evidence.backfill import conversation_of, hermes_state, read_only, seconds
@@ -16,11 +17,10 @@ from skillward.curation.evidence.events import record
 from skillward.curation.evidence.following import Follower, Skills
 from skillward.curation.lessons.block import Block
 from skillward.errors import SkillwardError
-from skillward.library import Library
 from skillward.profile import section
-from skillward.skills.conversation.messages import ToolCall
 from skillward.skills.managed import START
-from skillward.skills.secrets import find_secrets
+from skillward.text.secrets import find_secrets
+from skillward.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -38,32 +38,32 @@ class Takeover:
     problems: list[str] = field(default_factory=list)
 
 
-def take_over(library: Library) -> Takeover:
+def take_over(workspace: Workspace) -> Takeover:
     """Import its evidence and backups, and look for secrets in the blocks that it wrote."""
-    done = Takeover(secrets=leaks(library))
+    done = Takeover(secrets=leaks(workspace))
     # It kept its backups in the default home, whichever profile it served.
-    homes = dict.fromkeys(filter(None, (library.profile.hermes_home, Path.home() / ".hermes")))
+    homes = dict.fromkeys(filter(None, (workspace.profile.hermes_home, Path.home() / ".hermes")))
     folders = [home / "plugins" / "curator-evolver" for home in homes]
     database = Path(
         os.environ.get("HERMES_CURATOR_EVOLVER_DB") or folders[0] / "data/evidence.sqlite"
     )
     try:
-        done.new_events = _import_evidence(library, database) if database.is_file() else 0
+        done.new_events = _import_evidence(workspace, database) if database.is_file() else 0
     except SkillwardError as error:
         done.problems.append(str(error))
     for manifest in (
         m for f in folders for m in sorted(f.glob(f"backups/*/{manifests.FILE_NAME}"))
     ):
         try:
-            done.backups += _import_backup(library, manifest)
+            done.backups += _import_backup(workspace, manifest)
         except (OSError, SkillwardError) as error:
             done.problems.append(f"{manifest.parent} was not copied: {error}")
     return done
 
 
-def leaks(library: Library) -> list[Leak]:
+def leaks(workspace: Workspace) -> list[Leak]:
     found = []
-    for entry in filter(has_block, library.catalog.entries):
+    for entry in filter(has_block, workspace.catalog.entries):
         skill = entry.load()
         try:
             texts = Block.of(skill).texts
@@ -77,10 +77,10 @@ def leaks(library: Library) -> list[Leak]:
     return found
 
 
-def _import_backup(library: Library, manifest: Path) -> bool:
-    copy = manifests.imported_root(library) / manifest.parent.name
+def _import_backup(workspace: Workspace, manifest: Path) -> bool:
+    copy = manifests.imported_root(workspace) / manifest.parent.name
     target = Path(manifests.read(manifest).target_path).resolve()
-    if copy.exists() or not any(target.is_relative_to(r.path.resolve()) for r in library.roots):
+    if copy.exists() or not any(target.is_relative_to(r.path.resolve()) for r in workspace.roots):
         return False
     partial = copy.with_name(f".{copy.name}")
     shutil.copytree(manifest.parent, partial, dirs_exist_ok=True)
@@ -89,11 +89,11 @@ def _import_backup(library: Library, manifest: Path) -> bool:
     return True
 
 
-def _import_evidence(library: Library, path: Path) -> int:
+def _import_evidence(workspace: Workspace, path: Path) -> int:
     """Only of conversations that are not known in full. Prompts and replies are left behind."""
     in_full = "SELECT DISTINCT conversation FROM evidence WHERE NOT imported"
-    known, skills = {name for (name,) in library.store.rows(in_full)}, Skills(library)
-    with hermes_state(library.profile) as state, read_only(path) as database:
+    known, skills = {name for (name,) in workspace.store.rows(in_full)}, Skills(workspace)
+    with hermes_state(workspace.profile) as state, read_only(path) as database:
         followers: dict[str, Follower] = {}
         for row in database.execute(_EVENTS):
             if (session := str(row["session"])) not in followers:
@@ -105,7 +105,7 @@ def _import_evidence(library: Library, path: Path) -> int:
                 followers[session].result(_call(row), _result(row), at)
     events = (event for follower in followers.values() for event in follower.events)
     return record(
-        library, [e._replace(imported=True) for e in events if e.conversation not in known]
+        workspace, [e._replace(imported=True) for e in events if e.conversation not in known]
     )
 
 

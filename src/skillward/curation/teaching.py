@@ -6,20 +6,20 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from skillward.changes.change import Author, Change, Write
-from skillward.changes.gate import Draft, judge
-from skillward.changes.ledger import Ledger
 from skillward.curation.evidence.events import of_skill
 from skillward.curation.lessons.block import Block
 from skillward.curation.lessons.lesson import Experience, Lesson
 from skillward.curation.lessons.variants import HARD_CAP, Summary, best_layout
 from skillward.errors import RefusedError
-from skillward.library import Library
+from skillward.history.change import Author, Change, Edit
+from skillward.history.transaction import Transaction
 from skillward.skills.files import SKILL_FILE
-from skillward.skills.secrets import find_secrets, redact
 from skillward.skills.skill import Skill
-from skillward.text import counted
+from skillward.text.display import counted
+from skillward.text.secrets import find_secrets, redact
 from skillward.verify.verifier import Verifier
+from skillward.workspace import Workspace
+from skillward.writes.gate import Draft, judge
 
 ACTION = "lesson"
 MAX_LESSONS = 40
@@ -64,13 +64,14 @@ class Revision:
 
 
 def revise(
-    library: Library, skill: Skill, experience: Experience, since: float, minimum: int
+    workspace: Workspace, skill: Skill, experience: Experience, since: float, minimum: int
 ) -> Revision:
     """A lesson is added if it was seen `since`. It then stays until evidence speaks against it."""
     block = Block.of(skill)
     written = block.lessons
-    rows = library.store.rows(
-        "SELECT failed, worked, at FROM taught WHERE target = ?", library.profile.key(skill.folder)
+    rows = workspace.store.rows(
+        "SELECT failed, worked, at FROM taught WHERE target = ?",
+        workspace.profile.key(skill.folder),
     )
     gone = {(x, y): at for x, y, at in rows if not any(old.covers((x, y)) for old in written)}
     lessons, added = [], []
@@ -89,29 +90,31 @@ def revise(
     return Revision(block, kept, [new for new in added if new in kept], retired, has_secret)
 
 
-def known_fix(library: Library, name: str, since: float) -> Lesson | None:
+def known_fix(workspace: Workspace, name: str, since: float) -> Lesson | None:
     """A fix that has worked `since`, even once, and still holds: the skill can be mended."""
-    fixes = Experience(of_skill(library, name)).lessons(1, {})
+    fixes = Experience(of_skill(workspace, name)).lessons(1, {})
     return next((fix for fix in fixes if fix.last_seen >= since), None)
 
 
-def remember(library: Library, skill: Skill, lessons: Sequence[Lesson], change: int | None) -> None:
-    key, now = library.profile.key(skill.folder), time.time()
-    library.store.run_many(_REMEMBER, [(key, *lesson.key, now, change) for lesson in lessons])
+def remember(
+    workspace: Workspace, skill: Skill, lessons: Sequence[Lesson], change: int | None
+) -> None:
+    key, now = workspace.profile.key(skill.folder), time.time()
+    workspace.store.run_many(_REMEMBER, [(key, *lesson.key, now, change) for lesson in lessons])
 
 
-def withdraw(ledger: Ledger, change: Change, author: Author, why: str) -> Change | None:
+def withdraw(transaction: Transaction, change: Change, author: Author, why: str) -> Change | None:
     """Take out the lessons that `change` put in. They return only on newer evidence.
 
     None if it put in none that is still there, or if the skill may no longer be changed.
     """
-    library, target = ledger.library, change.target
-    with ledger.lock():
-        library.catalog.refresh()
-        entry, skill = library.catalog.at(target.path), target.skill(target.read())
-        if not entry or not skill or library.origins().why_protected(entry):
+    workspace, target = transaction.workspace, change.target
+    with transaction.lock():
+        workspace.catalog.refresh()
+        entry, skill = workspace.catalog.at(target.path), target.skill(target.read())
+        if not entry or not skill or workspace.origins().why_protected(entry):
             return None
-        rows = library.store.rows("SELECT failed, worked FROM taught WHERE change = ?", change.id)
+        rows = workspace.store.rows("SELECT failed, worked FROM taught WHERE change = ?", change.id)
         try:
             block = Block.of(skill)
             out = [old for old in block.lessons if any(old.covers((x, y)) for x, y in rows)]
@@ -121,13 +124,13 @@ def withdraw(ledger: Ledger, change: Change, author: Author, why: str) -> Change
             after, _ = Revision(block, rest, retired=out).laid_out()
         except RefusedError:
             return None
-        ruling = judge(Verifier(library), Draft(skill, after, author))
+        ruling = judge(Verifier(workspace), Draft(skill, after, author))
         if ruling.decision == "refuse":
             return None
         note = f"withdraws change {change.id}: {why}"
-        write = Write(target, "withdraw", after.files, ruling.added, note)
-        (done,) = ledger.apply([write], author)
-        remember(library, skill, out, None)
+        write = Edit(target, "withdraw", after.files, ruling.added, note)
+        (done,) = transaction.apply([write], author)
+        remember(workspace, skill, out, None)
         return done
 
 

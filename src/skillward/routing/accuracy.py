@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from skillward.routing.plan import Plan
-from skillward.text import excerpt
+from skillward.text.display import excerpt
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Literal, TypeVar
 
-from skillward.library import Library
 from skillward.routing.enforcement import Status
 from skillward.routing.plan import Confidence, Policy, Replacement, Role, Timings
 from skillward.store.database import Store
 from skillward.store.uses import Outcome
+from skillward.workspace import Workspace
 
 T = TypeVar("T")
 Result = Literal["complete", "partial", "missed", "not_applicable", "unknown"]
@@ -102,8 +102,8 @@ class Audited:
         }
 
 
-def record(library: Library, turn: Audited, timings: Timings) -> None:
-    store, settings = library.records, library.settings
+def record(workspace: Workspace, turn: Audited, timings: Timings) -> None:
+    store, settings = workspace.records, workspace.settings
     for table, entry, kept in (
         ("audit", asdict(turn), settings.max_audit_entries),
         ("timings", timings, settings.performance_history_limit),
@@ -121,22 +121,24 @@ def forget(store: Store, names: Collection[str]) -> None:
     store.run_many(query, [(name,) for name in names])
 
 
-def turns(library: Library, count: int = 1000, after: int = 0) -> list[Audited]:
+def turns(workspace: Workspace, count: int = 1000, after: int = 0) -> list[Audited]:
     """Newest first, back to the one that follows the id `after`."""
-    return _read(library, "audit", Audited, min(count, library.settings.max_audit_entries), after)
+    return _read(
+        workspace, "audit", Audited, min(count, workspace.settings.max_audit_entries), after
+    )
 
 
-def timings(library: Library) -> list[Timings]:
+def timings(workspace: Workspace) -> list[Timings]:
     """Newest first."""
-    return _read(library, "timings", Timings, library.settings.performance_history_limit)
+    return _read(workspace, "timings", Timings, workspace.settings.performance_history_limit)
 
 
-def _read(library: Library, table: str, kind: type[T], count: int, after: int = 0) -> list[T]:
+def _read(workspace: Workspace, table: str, kind: type[T], count: int, after: int = 0) -> list[T]:
     import msgspec
 
     query = f"SELECT entry FROM {table} WHERE id > ? ORDER BY id DESC LIMIT ?"
     entries = []
-    for (entry,) in library.records.rows(query, after, count):
+    for (entry,) in workspace.records.rows(query, after, count):
         with suppress(msgspec.DecodeError, TypeError):  # one bad row must not hide the others
             entries.append(msgspec.json.decode(entry, type=kind))
     return entries

@@ -18,7 +18,7 @@ _NEW_TOPIC = "By the way, who won the match last night?"
 
 
 def probe(router: Router) -> Iterator[Check]:
-    shelf, settings = router.shelf(), router.library.settings
+    shelf, settings = router.shelf(), router.workspace.settings
     readiness = ((entry, shelf.readiness(entry)) for entry in shelf.entries.values())
     usable = [entry for entry, r in readiness if r.usable and not r.lacking]
     if not usable:
@@ -37,7 +37,7 @@ def probe(router: Router) -> Iterator[Check]:
 
 
 def _converse(router: Router, entry: Entry, plan: Plan, mode: Mode) -> Iterator[Check]:
-    name, settings = entry.name, router.library.settings
+    name, settings = entry.name, router.workspace.settings
     conversation = Conversation(f"canary-{os.getpid()}")
 
     def primary(prompt: str) -> str | None:

@@ -10,28 +10,28 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from skillward.library import Library
+from skillward.workspace import Workspace
 
 
-def catch_up(library: Library) -> None:
+def catch_up(workspace: Workspace) -> None:
     """Returns when the index is whole."""
-    profile = library.profile
+    profile = workspace.profile
     with suppress(OSError):
         subprocess.run(
             [sys.executable, "-P", "-m", __name__],
-            input=pickle.dumps((type(profile), profile.home, profile.hermes_home, library.roots)),
+            input=pickle.dumps((type(profile), profile.home, profile.hermes_home, workspace.roots)),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path))},
             start_new_session=True,
         )
-    _index(library)  # nothing is left, unless that process could not run
+    _index(workspace)  # nothing is left, unless that process could not run
 
 
-def _index(library: Library) -> None:
+def _index(workspace: Workspace) -> None:
     from skillward.routing.router import Router
 
-    Router(library).refresh()
+    Router(workspace).refresh()
 
 
 if __name__ == "__main__":
@@ -40,4 +40,4 @@ if __name__ == "__main__":
     kind, home, hermes_home, roots = pickle.load(sys.stdin.buffer)
     own = kind(home, hermes_home)
     with FileLock(own.cache / "indexing.lock"):  # each of several hosts may start one
-        _index(Library(own, roots))
+        _index(Workspace(own, roots))

@@ -11,7 +11,7 @@ from skillward.profile import section, strings
 from skillward.routing import audit, host
 from skillward.routing.policy import obstacle
 from skillward.routing.router import Router
-from skillward.text import counted, excerpt
+from skillward.text.display import counted, excerpt
 
 Level = Literal["PASS", "SKIP", "WARN", "BLOCKED"]
 
@@ -42,7 +42,7 @@ def diagnose(router: Router, unwired: Level = "WARN") -> list[Check]:
 
 
 def _settings(router: Router) -> Iterator[Check]:
-    profile = router.library.profile
+    profile = router.workspace.profile
     for problem in profile.problems:
         is_mode = any(problem.startswith(f"Setting '{key}'") for key in _MODES)
         yield Check("settings", "BLOCKED" if is_mode else "WARN", problem)
@@ -51,7 +51,7 @@ def _settings(router: Router) -> Iterator[Check]:
 
 
 def _store(router: Router) -> Check:
-    store = router.library.store
+    store = router.workspace.store
     try:
         with store.transaction():
             damage = store.value("PRAGMA quick_check(1)")
@@ -63,7 +63,7 @@ def _store(router: Router) -> Check:
 
 
 def _wiring(router: Router, unwired: Level) -> Iterator[Check]:
-    profile = router.library.profile
+    profile = router.workspace.profile
     if not profile.hermes_home:
         yield Check("plugin", "SKIP", "There is no Hermes profile.")
         return
@@ -84,7 +84,7 @@ def _wiring(router: Router, unwired: Level) -> Iterator[Check]:
 
 
 def _catalog(router: Router) -> Check:
-    roots = [root.path for root in router.library.roots]
+    roots = [root.path for root in router.workspace.roots]
     if not any(os.access(root, os.R_OK | os.X_OK) for root in roots):
         where = ", ".join(map(str, roots)) or "no host is installed, and no --skills was given"
         return Check("catalog", "BLOCKED", f"No folder of skills can be read: {where}.")
@@ -103,7 +103,7 @@ def _readiness(router: Router) -> Iterator[Check]:
         readiness = shelf.readiness(entry)
         if readiness.lacking or readiness.status == "broken":
             unready.append(f"{name} is {readiness.status}. {readiness.reasons[0]}")
-        elif readiness.usable and (reason := obstacle(name, shelf, router.library.settings)):
+        elif readiness.usable and (reason := obstacle(name, shelf, router.workspace.settings)):
             unready.append(f"{name} is never planned: {reason}")
     yield from (Check("readiness", "WARN", detail) for detail in unready[:_LISTED])
     if more := unready[_LISTED:]:
@@ -114,7 +114,7 @@ def _readiness(router: Router) -> Iterator[Check]:
 
 def _mode(router: Router) -> Check:
     """A cache can hide a dead server, so a prompt is routed."""
-    mode = router.library.settings.routing_mode
+    mode = router.workspace.settings.routing_mode
     if not router.shelf().size:
         return Check("mode", "SKIP", f"{mode}, with nothing to rank.")
     failure = router.prepare()
@@ -125,11 +125,11 @@ def _mode(router: Router) -> Check:
 
 
 def _openviking(router: Router) -> Iterator[Check]:
-    if router.library.settings.openviking_enabled:
+    if router.workspace.settings.openviking_enabled:
         from skillward.routing.openviking import check
 
         try:
-            check(router.library)
+            check(router.workspace)
         except SkillwardError as error:
             yield Check("openviking", "WARN", str(error))
         else:
@@ -137,7 +137,7 @@ def _openviking(router: Router) -> Iterator[Check]:
 
 
 def _recent_turns(router: Router) -> Check:
-    if not (turns := audit.turns(router.library, _RECENT_TURNS)):
+    if not (turns := audit.turns(router.workspace, _RECENT_TURNS)):
         return Check("turns", "SKIP", "No turn has been routed yet.")
     failed = sum(
         t.mode_fallback.endswith("failed") or t.enforcement_status == "error" for t in turns

@@ -10,7 +10,7 @@ from skillward.routing.plan import Plan
 from skillward.routing.ranking import Candidate, Mode
 from skillward.routing.ranking.comparison import Comparison
 from skillward.routing.router import Router
-from skillward.text import excerpt
+from skillward.text.display import excerpt
 
 HeldBack = Literal[
     "hidden",
@@ -55,7 +55,7 @@ class Explanation:
 
 def explain(router: Router, name: str, prompt: str, mode: Mode | None = None) -> Explanation:
     """A model's pick cannot be explained, so in `model` mode this explains its shortlist."""
-    settings = router.library.settings
+    settings = router.workspace.settings
     mode = mode or ("deterministic" if settings.routing_mode == "model" else settings.routing_mode)
     router.prepare(mode)
     plan = router.route(prompt, mode=mode)
@@ -100,7 +100,7 @@ def _terms(comparison: Comparison, name: str) -> tuple[list[Counted], list[str]]
 
 def _obstacle(router: Router, plan: Plan, own: Candidate, unweighed: float) -> _Reason | None:
     """What holds the skill back that no better description would mend."""
-    shelf, library = router.shelf(), router.library
+    shelf, workspace = router.shelf(), router.workspace
     if own.name in shelf.withheld:
         reasons = shelf.readiness(shelf.entries[own.name]).reasons
         return "hidden", " ".join(["The host does not offer this skill.", *reasons[:1]])
@@ -113,8 +113,8 @@ def _obstacle(router: Router, plan: Plan, own: Candidate, unweighed: float) -> _
     if plan.method == "explicit":
         return "other-requested", f"The prompt asks for {plan.decision.original_primary} by name."
     rivals = [candidate.score for candidate in plan.candidates if candidate.name != own.name]
-    needed = max([library.settings.deterministic_min_score, *rivals])
-    if own.name in standing.weights(library) and unweighed >= needed:
+    needed = max([workspace.settings.deterministic_min_score, *rivals])
+    if own.name in standing.weights(workspace) and unweighed >= needed:
         return "record", (
             f"On its text alone it would lead, with {unweighed:.0f}. Findings, failed uses or "
             "disuse lower it: see `skillward inspect`."

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from skillward.library import Library
+from skillward.workspace import Workspace
 
 _MAX_CHARS = 180
 # `re` compiles these on first use, which most prompts never come to.
@@ -48,30 +48,32 @@ def is_followup(prompt: str) -> bool:
     return bool(re.match(f"{going_on} | {agreeing}", text.strip(" .!。！"), _FLAGS))
 
 
-def last_primary(library: Library, conversation: str) -> str | None:
+def last_primary(workspace: Workspace, conversation: str) -> str | None:
     """The folder of the skill that led the conversation's last turn."""
     query = "SELECT target FROM followups WHERE conversation = ?"
-    target = library.records.value(query, conversation)
-    return str(library.profile.path(target)) if target else None
+    target = workspace.records.value(query, conversation)
+    return str(workspace.profile.path(target)) if target else None
 
 
-def inherit(library: Library, conversation: str, earlier: Iterable[str]) -> None:
+def inherit(workspace: Workspace, conversation: str, earlier: Iterable[str]) -> None:
     """For a conversation that went by other ids before, the latest first."""
     query = "UPDATE OR IGNORE followups SET conversation = ? WHERE conversation = ?"
     for old in earlier:
-        library.records.run(query, conversation, old)
+        workspace.records.run(query, conversation, old)
 
 
-def remember(library: Library, conversation: str, folder: str | None) -> None:
+def remember(workspace: Workspace, conversation: str, folder: str | None) -> None:
     """A turn without a primary skill ends the topic."""
-    store, settings = library.records, library.settings
+    store, settings = workspace.records, workspace.settings
     if folder and settings.followup_context_enabled:
         with store.transaction():
-            store.insert("followups", conversation=conversation, target=library.profile.key(folder))
+            store.insert(
+                "followups", conversation=conversation, target=workspace.profile.key(folder)
+            )
             store.run(
                 "DELETE FROM followups WHERE id NOT IN"
                 " (SELECT id FROM followups ORDER BY id DESC LIMIT ?)",
                 settings.followup_context_max_sessions,
             )
-    elif last_primary(library, conversation):
+    elif last_primary(workspace, conversation):
         store.run("DELETE FROM followups WHERE conversation = ?", conversation)

@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import NamedTuple
 
-from skillward.library import Library
 from skillward.routing import audit
 from skillward.routing.audit import Audited
 from skillward.routing.plan import Plan
+from skillward.workspace import Workspace
 
 _START = "learning_starts_after"
 _BY_CONFIDENCE = {"high": 1.0, "medium": 0.35}
@@ -27,10 +27,10 @@ class Learned(NamedTuple):
     """The share by which its score would rise or fall."""
 
 
-def learned(library: Library) -> dict[str, Learned]:
+def learned(workspace: Workspace) -> dict[str, Learned]:
     """For each skill that has been a primary skill."""
     samples = defaultdict(list)
-    for age, turn in enumerate(audit.turns(library, after=library.records.get(_START) or 0)):
+    for age, turn in enumerate(audit.turns(workspace, after=workspace.records.get(_START) or 0)):
         weight = _BY_CONFIDENCE.get(turn.routing_telemetry.confidence)
         if turn.finalized and turn.primary and weight:
             samples[turn.primary.name].append((_merit(turn), weight * _DECAY**age))
@@ -39,32 +39,32 @@ def learned(library: Library) -> dict[str, Learned]:
         total = sum(weight for _, weight in scored)
         mean = sum(merit * weight for merit, weight in scored) / total
         bias = (mean - _EXPECTED) * (0.60 if mean > _EXPECTED else 0.25) * total / (total + 20)
-        enough = len(scored) >= library.settings.learning_min_samples
+        enough = len(scored) >= workspace.settings.learning_min_samples
         bias = max(-_MAX_BIAS, min(bias, _MAX_BIAS)) if enough else 0.0
         found[name] = Learned(len(scored), round(mean, 3), round(bias, 4))
     return found
 
 
-def shadow_primary(library: Library, plan: Plan) -> str | None:
+def shadow_primary(workspace: Workspace, plan: Plan) -> str | None:
     """The primary skill with the biases applied. Only a choice made by score can differ."""
-    settings = library.settings
+    settings = workspace.settings
     if settings.learning_mode == "off":
         return None
     fitting = [c for c in plan.candidates if c.score >= settings.deterministic_min_score]
     by_score = plan.method == plan.mode != "model" and not plan.decision.replacement
     if not (plan.primary and by_score and fitting[1:]):
         return plan.primary
-    biases = {name: skill.bias for name, skill in learned(library).items()}
+    biases = {name: skill.bias for name, skill in learned(workspace).items()}
     return max(fitting, key=lambda c: c.score * (1 + biases.get(c.name, 0))).name
 
 
-def reset(library: Library) -> None:
+def reset(workspace: Workspace) -> None:
     """Learn only from the turns to come. The audit stays."""
-    library.store.put(_START, library.store.value("SELECT max(id) FROM audit") or 0)
+    workspace.store.put(_START, workspace.store.value("SELECT max(id) FROM audit") or 0)
 
 
-def rebuild(library: Library) -> None:
-    library.store.put(_START, 0)
+def rebuild(workspace: Workspace) -> None:
+    workspace.store.put(_START, 0)
 
 
 def _merit(turn: Audited) -> float:

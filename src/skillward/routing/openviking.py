@@ -8,11 +8,11 @@ from functools import cache
 from hashlib import sha256
 
 from skillward.atomic import locked
-from skillward.library import Library
 from skillward.services.openviking import OpenViking, OpenVikingError
 from skillward.skills.catalog import Entry
-from skillward.skills.secrets import redact
-from skillward.text import counted, excerpt
+from skillward.text.display import counted, excerpt
+from skillward.text.secrets import redact
+from skillward.workspace import Workspace
 
 _QUERY_CHARS = 4000
 _RETRY_SECONDS = 30
@@ -21,14 +21,14 @@ _REFUSED = (400, 413, 422)  # one skill's fault, which must not stop the others
 _resting: dict[tuple[str, str], tuple[float, str]] = {}
 
 
-def check(library: Library) -> None:
+def check(workspace: Workspace) -> None:
     """Raises unless the server answers and accepts the credentials."""
-    OpenViking(library.settings).names()
+    OpenViking(workspace.settings).names()
 
 
-def suggestions(library: Library, prompt: str) -> dict[str, float]:
+def suggestions(workspace: Workspace, prompt: str) -> dict[str, float]:
     """The skills of this library that the server finds for `prompt`, each scored from 0 to 1."""
-    server, scope = OpenViking(library.settings), _scope(library)
+    server, scope = OpenViking(workspace.settings), _scope(workspace)
     # A server that hangs may slow one turn, but not each of those that follow.
     until, failure = _resting.get((scope, server.url), (0.0, ""))
     if time.monotonic() < until:
@@ -40,29 +40,29 @@ def suggestions(library: Library, prompt: str) -> dict[str, float]:
         raise
     # A person may have put a skill there under its own name.
     names = {
-        n: e.name for e in library.catalog.entries for n in (e.name, _copy_name(scope, e.name))
+        n: e.name for e in workspace.catalog.entries for n in (e.name, _copy_name(scope, e.name))
     }
     weakest_first = sorted(hits, key=lambda hit: hit.score)
     return {names[hit.name]: min(hit.score, 1.0) for hit in weakest_first if hit.name in names}
 
 
-def mirror(library: Library) -> int:
+def mirror(workspace: Workspace) -> int:
     """Bring the server's copies up to date, and say how many that changed. It can be cut short."""
-    library.store.open()
+    workspace.store.open()
     try:
-        with locked(library.profile.home / "openviking.lock", _WAIT_SECONDS):
-            return _Mirror(library).update()
+        with locked(workspace.profile.home / "openviking.lock", _WAIT_SECONDS):
+            return _Mirror(workspace).update()
     except TimeoutError:
         raise OpenVikingError("Another process is still copying skills to OpenViking.") from None
 
 
 class _Mirror:
-    def __init__(self, library: Library) -> None:
-        self.library, self.store = library, library.store
-        self.server, scope = OpenViking(library.settings), _scope(library)
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.store = workspace, workspace.store
+        self.server, scope = OpenViking(workspace.settings), _scope(workspace)
         self.place = _digest(f"{self.server.tenant} {scope}")
-        hidden = library.hidden()
-        offered = [entry for entry in library.catalog.entries if entry.path not in hidden]
+        hidden = workspace.hidden()
+        offered = [entry for entry in workspace.catalog.entries if entry.path not in hidden]
         self.wanted = {_copy_name(scope, entry.name): entry for entry in reversed(offered)}
         query = "SELECT name, digest FROM openviking_owned_names WHERE place = ?"
         self.owned = {row["name"]: row["digest"] for row in self.store.rows(query, self.place)}
@@ -112,13 +112,13 @@ class _Mirror:
             "description": redact(f"{entry.name}: {entry.description}")[:1024],
             "metadata": {"source": "hermes-skill-router", "skill": entry.name},
         }
-        body = redact(entry.load().body)[: self.library.settings.max_skill_chars]
+        body = redact(entry.load().body)[: self.workspace.settings.max_skill_chars]
         return f"---\n{yaml.safe_dump(head, allow_unicode=True, sort_keys=False)}---\n{body}"
 
     def _write_plan(self) -> None:
-        home = self.library.profile.hermes_home
+        home = self.workspace.profile.hermes_home
         profile = home.name if home and home.parent.name == "profiles" else "default"
-        uri = self.library.settings.openviking_plan_uri.replace("{profile}", _slug(profile))
+        uri = self.workspace.settings.openviking_plan_uri.replace("{profile}", _slug(profile))
         lines = sorted(
             f"- {excerpt(entry.name, 100)} ({name}): {excerpt(redact(entry.description), 200)}"
             for name, entry in self.wanted.items()
@@ -129,9 +129,11 @@ class _Mirror:
             self.store.put(key, _digest(uri + text))
 
 
-def _scope(library: Library) -> str:
+def _scope(workspace: Workspace) -> str:
     """Sets this library's copies apart from those of other profiles on the same server."""
-    return " ".join(map(str, [library.profile.home, *(root.path for root in library.roots[:1])]))
+    return " ".join(
+        map(str, [workspace.profile.home, *(root.path for root in workspace.roots[:1])])
+    )
 
 
 @cache

@@ -6,13 +6,13 @@ import json
 import time
 from collections.abc import Sequence
 
-from skillward.library import Library
 from skillward.routing import host
 from skillward.routing.policy import Selection
 from skillward.routing.ranking import Candidate
 from skillward.routing.shelf import Shelf
 from skillward.services.chat import ChatError, second_model
-from skillward.text import excerpt
+from skillward.text.display import excerpt
+from skillward.workspace import Workspace
 
 _RETRY_SECONDS = 120
 _SMALL_LIBRARY = 30
@@ -29,8 +29,8 @@ only skills for a separate part of the request, and is usually empty."""
 
 
 class Picker:
-    def __init__(self, library: Library) -> None:
-        self._library = library
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         self._failure = 0.0, ""
 
     def pick(self, prompt: str, candidates: Sequence[Candidate], shelf: Shelf) -> Selection:
@@ -38,7 +38,7 @@ class Picker:
         if shelf.size <= _SMALL_LIBRARY:  # a model can see a fit where no word is shared
             unranked = shelf.entries.keys() - {candidate.name for candidate in candidates}
             candidates = [*candidates, *(Candidate(name, 0.0) for name in sorted(unranked))]
-        shortlist = _shortlist(candidates, shelf, self._library.settings.routing_catalog_chars)
+        shortlist = _shortlist(candidates, shelf, self._workspace.settings.routing_catalog_chars)
         if not shortlist:
             return Selection()
         if len(prompt) > _PROMPT_CHARS:
@@ -54,7 +54,7 @@ class Picker:
 
     def _ask(self, question: str) -> str:
         """A model that hangs may slow one turn, but not each of those that follow."""
-        settings, (until, message) = self._library.settings, self._failure
+        settings, (until, message) = self._workspace.settings, self._failure
         if time.monotonic() < until:
             raise ChatError(message)
         chat = (host.current and host.current.planner()) or second_model(settings)

@@ -3,7 +3,7 @@
 from typing import Any, Literal, NamedTuple
 
 from skillward.routing.ranking import Candidate
-from skillward.text import excerpt
+from skillward.text.display import excerpt
 
 Role = Literal["primary", "dependency", "supporting"]
 Policy = Literal["valid", "adjusted", "degraded", "blocked"]

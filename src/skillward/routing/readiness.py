@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from skillward.routing.machine import Machine
 from skillward.skills.requirements import Requirements
-from skillward.text import excerpt
+from skillward.text.display import excerpt
 
 Status = Literal["ready", "unknown", "setup_required", "dependency_missing", "broken", "disabled"]
 STATUSES: tuple[Status, ...] = (

@@ -7,7 +7,6 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from skillward.errors import SkillwardError
-from skillward.library import Library
 from skillward.routing import bundled, clauses, followup, standing
 from skillward.routing.plan import Confidence, Decision, Fallback, Method, Plan, Timings
 from skillward.routing.policy import Selection, decide
@@ -15,6 +14,7 @@ from skillward.routing.ranking import Candidate, Ranker, Ranking
 from skillward.routing.shelf import Shelf
 from skillward.skills.catalog import Entry
 from skillward.skills.visibility import Audience
+from skillward.workspace import Workspace
 
 if TYPE_CHECKING:
     from skillward.routing.picking import Picker
@@ -47,11 +47,11 @@ class Router:
     frontmatter until another process has read the rest.
     """
 
-    def __init__(self, library: Library, *, hurried: bool = False) -> None:
-        self.library, self._hurried = library, hurried
+    def __init__(self, workspace: Workspace, *, hurried: bool = False) -> None:
+        self.workspace, self._hurried = workspace, hurried
         self._catching_up = threading.Lock()
         self._lock = threading.RLock()
-        self._profile, self._generation, self._next_look = library.profile, -1, 0.0
+        self._profile, self._generation, self._next_look = workspace.profile, -1, 0.0
         self._entries: list[Entry] = []
         self._weights: dict[str, float] = {}
         self._shelves: dict[str, Shelf] = {}
@@ -64,7 +64,7 @@ class Router:
         started = perf_counter()
         shelf = self.shelf(conversation.audience)
         looked = perf_counter()
-        mode = mode or self.library.settings.routing_mode
+        mode = mode or self.workspace.settings.routing_mode
         hints, hints_failure = self._hints(prompt)
         ranking = self.ranker.rank(
             prompt,
@@ -84,7 +84,7 @@ class Router:
         selected = perf_counter()
         refused = [candidate.name for candidate in known if candidate.refused]
         loaded = {entry.name for entry in map(shelf.find, conversation.loaded) if entry}
-        decision = decide(selection, shelf, self.library.settings, refused, loaded)
+        decision = decide(selection, shelf, self.workspace.settings, refused, loaded)
         ended, embedding = perf_counter(), ranking.embedding_ms / 1000
         spans = (looked - started, embedding, selected - looked - embedding, ended - selected)
         return Plan(
@@ -100,74 +100,76 @@ class Router:
 
     def remember(self, conversation: str, plan: Plan) -> None:
         """Let the conversation's next prompt follow up on this plan."""
-        followup.remember(self.library, conversation, plan.lead.path if plan.lead else None)
+        followup.remember(self.workspace, conversation, plan.lead.path if plan.lead else None)
 
     def prepare(self, mode: Mode | None = None) -> Fallback | None:
         """Finish indexing and embedding. Says why, if the mode's embeddings cannot be had."""
         self.shelf()
-        mode = mode or self.library.settings.routing_mode
+        mode = mode or self.workspace.settings.routing_mode
         failure = None if mode == "model" else self.ranker.embed(mode)
         return Fallback(*failure) if failure else None
 
     def refresh(self, *, rebuild: bool = False) -> int:
         """Look at the library now. Returns how many skills had to be indexed or dropped."""
         with self._lock:
-            library, started = self.library, perf_counter()
-            if library.profile is not self._profile:
-                self._profile, self._generation = library.profile, -1
+            workspace, started = self.workspace, perf_counter()
+            if workspace.profile is not self._profile:
+                self._profile, self._generation = workspace.profile, -1
                 self.ranker = self._new_ranker()
-            library.catalog.refresh()
+            workspace.catalog.refresh()
             indexed = self._follow_catalog(rebuild=rebuild)
             # A look that had to read skills says nothing of what the next one will cost.
             pause = 0.0 if indexed else _LOOKS_APART * (perf_counter() - started)
-            self._next_look = perf_counter() + min(pause, library.settings.rescan_interval_seconds)
+            self._next_look = perf_counter() + min(
+                pause, workspace.settings.rescan_interval_seconds
+            )
             return indexed
 
     def shelf(self, audience: Audience = _NEW.audience) -> Shelf:
-        library = self.library
+        workspace = self.workspace
         with self._lock:
-            if library.profile is not self._profile or perf_counter() >= self._next_look:
+            if workspace.profile is not self._profile or perf_counter() >= self._next_look:
                 self.refresh()
-            elif library.catalog.generation != self._generation:
+            elif workspace.catalog.generation != self._generation:
                 self._follow_catalog()  # whoever wrote has looked already
             if (key := repr(audience)) not in self._shelves:
-                self._shelves[key] = Shelf(library, self._entries, audience)
+                self._shelves[key] = Shelf(workspace, self._entries, audience)
             return self._shelves[key]
 
     @cached_property
     def _picker(self) -> "Picker":
         from skillward.routing.picking import Picker
 
-        return Picker(self.library)
+        return Picker(self.workspace)
 
     def _new_ranker(self) -> Ranker:
-        library = self.library
-        own = bundled.ranked(library)
-        scope = "\0".join([*(str(root.path) for root in library.roots), *(e.path for e in own)])
+        workspace = self.workspace
+        own = bundled.ranked(workspace)
+        scope = "\0".join([*(str(root.path) for root in workspace.roots), *(e.path for e in own)])
         return Ranker(
-            lambda: [*library.catalog.entries, *own],
-            library.cache,
-            library.settings,
+            lambda: [*workspace.catalog.entries, *own],
+            workspace.cache,
+            workspace.settings,
             scope,
-            hurried=self._hurried and library.cache is not None,
+            hurried=self._hurried and workspace.cache is not None,
         )
 
     def _follow_catalog(self, *, rebuild: bool = False) -> int:
-        library, indexed = self.library, 0
-        if rebuild or library.catalog.generation != self._generation:
-            generation = library.catalog.generation
-            self._entries = [*library.catalog.entries, *bundled.ranked(library)]
+        workspace, indexed = self.workspace, 0
+        if rebuild or workspace.catalog.generation != self._generation:
+            generation = workspace.catalog.generation
+            self._entries = [*workspace.catalog.entries, *bundled.ranked(workspace)]
             indexed = self.ranker.refresh(rebuild=rebuild)
             self._generation = generation
             self._catch_up()
-        self._weights, self._shelves = standing.weights(library), {}
+        self._weights, self._shelves = standing.weights(workspace), {}
         return indexed
 
     def _catch_up(self) -> None:
         def wait() -> None:
             from skillward.routing.catch_up import catch_up
 
-            catch_up(self.library)
+            catch_up(self.workspace)
             self.ranker.refresh()
             self._catching_up.release()  # not after a failure, which would only recur
 
@@ -177,7 +179,7 @@ class Router:
     def _select(
         self, prompt: str, ranking: Ranking, shelf: Shelf, mode: Mode
     ) -> tuple[Selection, Method, Fallback | None]:
-        settings, candidates = self.library.settings, ranking.candidates
+        settings, candidates = self.workspace.settings, ranking.candidates
         fallback = Fallback(*ranking.fallback) if ranking.fallback else None
         enough = settings.deterministic_supporting_min_score
         supporting = [c for c in candidates[1:] if c.adds and c.adds >= enough]
@@ -206,10 +208,10 @@ class Router:
 
     def _followed(self, prompt: str, conversation: str) -> Candidate | None:
         """The skill that this prompt follows up on, unless it rules a skill or this case out."""
-        library = self.library
-        if not (conversation and library.settings.followup_context_enabled):
+        workspace = self.workspace
+        if not (conversation and workspace.settings.followup_context_enabled):
             return None
-        folder = followup.last_primary(library, conversation)
+        folder = followup.last_primary(workspace, conversation)
         name = folder and next((e.name for e in self._entries if e.path == folder), None)
         if not (name and followup.is_followup(prompt)):
             return None
@@ -218,13 +220,13 @@ class Router:
         return None if again.exclusion or any(c.refused for c in ranking.candidates) else again
 
     def _hints(self, prompt: str) -> tuple[dict[str, float], Fallback | None]:
-        settings = self.library.settings
+        settings = self.workspace.settings
         if not (settings.openviking_enabled and settings.openviking_read_enabled):
             return {}, None
         from skillward.routing.openviking import suggestions
 
         try:
-            return suggestions(self.library, prompt), None
+            return suggestions(self.workspace, prompt), None
         except SkillwardError as error:
             return {}, Fallback("openviking_failed", str(error))
 
@@ -232,6 +234,6 @@ class Router:
         if decision.lead is None:
             return "none"
         candidate = ranking.find(decision.lead.name)
-        sure = self.library.settings.deterministic_min_score + _HIGH_MARGIN
+        sure = self.workspace.settings.deterministic_min_score + _HIGH_MARGIN
         high = method == "explicit" or (candidate is not None and candidate.score >= sure)
         return "high" if high else "medium"

@@ -5,29 +5,29 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from skillward.library import Library
 from skillward.profile import section, strings
 from skillward.routing import bundled
 from skillward.routing.machine import Machine
 from skillward.routing.readiness import Readiness, assess
 from skillward.skills.catalog import Entry
-from skillward.skills.names import normal
 from skillward.skills.requirements import requirements_of
 from skillward.skills.visibility import Audience
+from skillward.text.names import normal
+from skillward.workspace import Workspace
 
 
 class Shelf:
     """Readiness is found out when it is first asked for: most skills never come near a plan."""
 
-    def __init__(self, library: Library, entries: Sequence[Entry], audience: Audience) -> None:
-        self._library, self._all = library, entries
-        self._hidden = hidden = library.hidden(audience)
+    def __init__(self, workspace: Workspace, entries: Sequence[Entry], audience: Audience) -> None:
+        self._workspace, self._all = workspace, entries
+        self._hidden = hidden = workspace.hidden(audience)
         offered = {entry.name: entry for entry in entries if entry.path not in hidden}
         self.withheld = {entry.name for entry in entries if entry.name not in offered}
         """The names that the host cannot load."""
         self.entries = {entry.name: entry for entry in reversed(entries)} | offered
         self.size = len(offered)
-        self._machine = Machine(library.profile)
+        self._machine = Machine(workspace.profile)
         self._readiness: dict[str, Readiness] = {}
 
     def find(self, name: str) -> Entry | None:
@@ -35,7 +35,7 @@ class Shelf:
         if entry := self.entries.get(name):
             return entry
         if name.startswith(bundled.PREFIX):
-            return bundled.entries(self._library).get(name)
+            return bundled.entries(self._workspace).get(name)
         return self._by_spelling.get(normal(name))
 
     def readiness(self, entry: Entry) -> Readiness:

@@ -2,11 +2,11 @@
 
 import os
 
-from skillward.library import Library
 from skillward.skills.catalog import Entry
 from skillward.skills.files import list_files, tree_digest
 from skillward.store.stale import stale_marks
 from skillward.store.uses import failed_since, uses_of
+from skillward.workspace import Workspace
 
 _BY_VERDICT = {"degraded": 0.9, "failed": 0.8}
 _ALWAYS_FAILING = 0.25
@@ -14,13 +14,13 @@ _BENEFIT_OF_THE_DOUBT = 3  # uses that are assumed to have worked, so that one f
 _FLAGGED = "SELECT target, status, stamp, digest FROM verdicts WHERE status IN (?, ?)"
 
 
-def weights(library: Library) -> dict[str, float]:
+def weights(workspace: Workspace) -> dict[str, float]:
     """What to multiply scores by, by name. Verdicts and failures lapse when a skill changes."""
-    store, home = library.records, str(library.profile.path(""))
+    store, home = workspace.records, str(workspace.profile.path(""))
     found: dict[str, float] = {}
 
     def at(target: str) -> Entry | None:
-        return library.catalog.at(os.path.join(home, target))
+        return workspace.catalog.at(os.path.join(home, target))
 
     def lower(entry: Entry, factor: float) -> None:
         found[entry.name] = found.get(entry.name, 1.0) * factor
@@ -35,7 +35,7 @@ def weights(library: Library) -> dict[str, float]:
             failed, worked = outcomes.count("failed"), outcomes.count("worked")
             lower(entry, 1 - _ALWAYS_FAILING * failed / (failed + worked + _BENEFIT_OF_THE_DOUBT))
     for entry in filter(None, map(at, stale_marks(store))):
-        lower(entry, library.settings.stale_weight)
+        lower(entry, workspace.settings.stale_weight)
     return found
 
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import NamedTuple
 
-from skillward.library import Library
 from skillward.routing import audit, followup, learning
 from skillward.routing.audit import Audited, Execution, Recommended, Telemetry
 from skillward.routing.enforcement import Guard
@@ -16,7 +15,8 @@ from skillward.routing.plan import Plan
 from skillward.skills.catalog import Entry
 from skillward.skills.files import list_files, tree_digest
 from skillward.store.uses import outcome_of, record_use, tally
-from skillward.verify.records import timestamp
+from skillward.text.display import timestamp
+from skillward.workspace import Workspace
 
 _MAX_LOADS = 30
 
@@ -41,9 +41,9 @@ class RoutedTurn:
     There is no `plan` where the user invoked skills directly: their uses count all the same.
     """
 
-    def __init__(self, library: Library, ids: Ids, prompt: str, plan: Plan | None) -> None:
-        self.library, self.ids, self.plan = library, ids, plan
-        self.guard = Guard(plan.steps if plan else (), library.settings)
+    def __init__(self, workspace: Workspace, ids: Ids, prompt: str, plan: Plan | None) -> None:
+        self.workspace, self.ids, self.plan = workspace, ids, plan
+        self.guard = Guard(plan.steps if plan else (), workspace.settings)
         self._began = time.time()
         self._hash = sha256(prompt.encode("utf-8", "replace")).hexdigest()
         self._lock = threading.Lock()
@@ -92,9 +92,9 @@ class RoutedTurn:
                 self._uses[path].worked.append(worked)
 
     def finish(self, *, finalized: bool = True) -> None:
-        library, plan, session = self.library, self.plan, self.ids.session_id
-        store, key = library.records, library.profile.key
-        uses = {path: use for path, use in self._uses.items() if library.catalog.at(path)}
+        workspace, plan, session = self.workspace, self.plan, self.ids.session_id
+        store, key = workspace.records, workspace.profile.key
+        uses = {path: use for path, use in self._uses.items() if workspace.catalog.at(path)}
         audited = self._audited(plan, finalized) if plan else None
         with store.transaction():
             for path, use in uses.items():
@@ -102,16 +102,16 @@ class RoutedTurn:
                 worked = use.worked if finalized else []
                 record_use(store, key(path), use.digest, session, worked, continues=use.continues)
             if plan and audited:
-                audit.record(library, audited, plan.timings)
-                followup.remember(library, session, plan.lead.path if plan.lead else None)
+                audit.record(workspace, audited, plan.timings)
+                followup.remember(workspace, session, plan.lead.path if plan.lead else None)
             elif uses:
-                followup.remember(library, session, next(iter(uses)))
-        library.update_usage(
-            {library.profile.path(key(path)): tally(store, key(path)).to_json() for path in uses}
+                followup.remember(workspace, session, next(iter(uses)))
+        workspace.update_usage(
+            {workspace.profile.path(key(path)): tally(store, key(path)).to_json() for path in uses}
         )
 
     def _audited(self, plan: Plan, finalized: bool) -> Audited:
-        home, worked = self.library.profile.hermes_home, self._worked
+        home, worked = self.workspace.profile.hermes_home, self._worked
         in_time = self._before_work is None or plan.primary in self._before_work
         return Audited(
             **self.ids._asdict(),
@@ -134,7 +134,7 @@ class RoutedTurn:
             if worked
             else "unknown",
             finalized=finalized,
-            shadow_primary=learning.shadow_primary(self.library, plan),
+            shadow_primary=learning.shadow_primary(self.workspace, plan),
             routing_telemetry=Telemetry(**plan.telemetry),
         )
 

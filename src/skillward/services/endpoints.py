@@ -29,7 +29,7 @@ def is_listed(host: str, hosts: Collection[str]) -> bool:
     return any(fnmatchcase(host, pattern.lower()) for pattern in hosts)
 
 
-def knock(url: str, hosts: Collection[str]) -> Response:
+def probe_url(url: str, hosts: Collection[str]) -> Response:
     """A skill is untrusted, so a glob in `hosts` admits public addresses only."""
     try:
         return within(SECONDS, lambda: _head(httpx.URL(url), hosts))

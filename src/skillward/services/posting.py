@@ -12,7 +12,7 @@ import msgspec
 
 from skillward.errors import SkillwardError
 from skillward.services.deadline import within
-from skillward.text import excerpt
+from skillward.text.display import excerpt
 
 T = TypeVar("T")
 

@@ -14,7 +14,7 @@ from skillward.services.posting import ServerError, post
 from skillward.services.sandbox.interface import MAX_SECONDS, Execution, SandboxError
 from skillward.services.sandbox.scratch import plain_files
 from skillward.skills.files import Tree
-from skillward.text import excerpt
+from skillward.text.display import excerpt
 
 T = TypeVar("T")
 

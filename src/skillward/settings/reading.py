@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, get_type_hints
 
 from skillward.settings import Settings
-from skillward.text import did_you_mean, excerpt
+from skillward.text.display import did_you_mean, excerpt
 
 
 def merged(*sources: Mapping[str, Any]) -> dict[str, Any]:

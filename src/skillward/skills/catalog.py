@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from skillward import __version__
 from skillward.atomic import replace_file
 from skillward.errors import UsageError
-from skillward.skills.names import normal
 from skillward.skills.roots import Root
 from skillward.skills.scanner import Node, Scanner
-from skillward.text import did_you_mean, excerpt
+from skillward.text.display import did_you_mean, excerpt
+from skillward.text.names import normal
 
 if TYPE_CHECKING:
     from skillward.skills.skill import Skill

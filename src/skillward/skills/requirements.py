@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from skillward.text import excerpt
+from skillward.text.display import excerpt
 
 # For each kind of block, the field of `Requirements` that each of its keys feeds.
 _REQUIREMENTS = {key: key for key in ("commands", "python_modules", "skills", "mcps", "config")}

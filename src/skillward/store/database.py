@@ -15,7 +15,7 @@ from skillward.atomic import locked
 from skillward.errors import SkillwardError
 
 FILE_NAME = "skillward.db"
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 """`schema/N/` holds the statements that take a store from version N - 1 to N."""
 
 _BUSY_SECONDS = 30

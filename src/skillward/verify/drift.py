@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from skillward.checks.finding import Finding
+from skillward.rules.finding import Finding
 from skillward.skills.catalog import Entry
 from skillward.skills.files import list_files, tree_digest
-from skillward.text import counted, excerpt
-from skillward.verify.facts import World
+from skillward.text.display import counted, excerpt
+from skillward.verify.context import Environment
 from skillward.verify.records import mirror
 from skillward.verify.saved import Saved, saved_verdicts
 from skillward.verify.stages import STRIKES, Stages, declares_tests
@@ -68,18 +68,22 @@ class _Touched:
 
 def reverify(verifier: Verifier, model: str | None = None) -> Iterator[Drift]:
     """`model` is the one that the agent now runs on. Each verdict is recorded as it is given."""
-    library = verifier.library
-    library.catalog.refresh()
-    entries, key, world = library.catalog.entries, library.profile.key, verifier.world()
-    saved = saved_verdicts(library, [key(entry.path) for entry in entries])
-    found = (_touched(entry, saved.get(key(entry.path)), world, model) for entry in entries)
+    workspace = verifier.workspace
+    workspace.catalog.refresh()
+    entries, key, environment = (
+        workspace.catalog.entries,
+        workspace.profile.key,
+        verifier.environment(),
+    )
+    saved = saved_verdicts(workspace, [key(entry.path) for entry in entries])
+    found = (_touched(entry, saved.get(key(entry.path)), environment, model) for entry in entries)
     touched = list(filter(None, found))
     for batch in _batches(touched):
         verdicts = verifier.verify([one.entry for one in batch], model, batch[0].stages)
         renewed = [(time.time(), key(one.entry.path)) for one in batch if _DUE in one.causes]
-        library.records.run_many("UPDATE verdicts SET renewed_at = ? WHERE target = ?", renewed)
+        workspace.records.run_many("UPDATE verdicts SET renewed_at = ? WHERE target = ?", renewed)
         yield from map(_Touched.drift, batch, verdicts)
-    mirror(library, [one.entry for one in touched])
+    mirror(workspace, [one.entry for one in touched])
 
 
 def _batches(touched: Sequence[_Touched]) -> Iterator[Sequence[_Touched]]:
@@ -90,15 +94,17 @@ def _batches(touched: Sequence[_Touched]) -> Iterator[Sequence[_Touched]]:
     yield from ([one] for one in touched if one.stages)
 
 
-def _touched(entry: Entry, saved: Saved | None, world: World, model: str | None) -> _Touched | None:
-    settings = world.library.settings
+def _touched(
+    entry: Entry, saved: Saved | None, environment: Environment, model: str | None
+) -> _Touched | None:
+    settings = environment.workspace.settings
     may_run = settings.enable_consistency_check
     causes, run = [], False
     if saved and saved.stamp != entry.stamp and saved.digest != tree_digest(list_files(entry.path)):
         causes, run = ["its files changed"], True
     elif saved:
-        causes = [_described(fact) for fact in changed_facts(entry, saved, world)]
-        if may_run and (programs := _changed_programs(saved, world)):
+        causes = [_described(fact) for fact in changed_facts(entry, saved, environment)]
+        if may_run and (programs := _changed_programs(saved, environment)):
             causes, run = [*causes, *(f"`{name}` changed" for name in programs)], True
     if saved and saved.model and model and saved.model != model:
         causes.append(f"the model changed from {excerpt(saved.model)} to {excerpt(model)}")
@@ -112,13 +118,13 @@ def _touched(entry: Entry, saved: Saved | None, world: World, model: str | None)
     return _Touched(entry, saved, tuple(dict.fromkeys(causes)), stages) if causes else None
 
 
-def _changed_programs(saved: Saved, world: World) -> list[str]:
+def _changed_programs(saved: Saved, environment: Environment) -> list[str]:
     """The programs whose binaries are not those that the last run had."""
     return [
         name
         for result in saved.results
         for name, identity in result.programs.items()
-        if world.programs.identity(name) != identity
+        if environment.programs.identity(name) != identity
     ]
 
 

@@ -6,12 +6,12 @@ import json
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
 
-from skillward.library import Library
 from skillward.skills.catalog import Entry
 from skillward.skills.files import list_files, tree_digest
+from skillward.text.display import timestamp
 from skillward.verify.verdict import Status
+from skillward.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,8 @@ LEFT JOIN consistency AS c ON c.target = v.target AND c.digest = v.digest
 """
 
 
-def record_of(library: Library, entry: Entry) -> Record:
-    (row,) = library.records.rows(_RECORDS, library.profile.key(entry.path))
+def record_of(workspace: Workspace, entry: Entry) -> Record:
+    (row,) = workspace.records.rows(_RECORDS, workspace.profile.key(entry.path))
     if row["digest"] is None:
         return Record(model_created_by=row["creator"], model_version=row["writer"])
     current = _is_current(row, entry)
@@ -66,15 +66,11 @@ def record_of(library: Library, entry: Entry) -> Record:
     )
 
 
-def mirror(library: Library, entries: Iterable[Entry]) -> None:
+def mirror(workspace: Workspace, entries: Iterable[Entry]) -> None:
     """Copy the records of Hermes's own skills to where Hermes keeps its records. Best effort."""
-    if root := library.hermes_root:
+    if root := workspace.hermes_root:
         own = (entry for entry in entries if entry.path.startswith(f"{root}/"))
-        library.update_usage({entry.folder: asdict(record_of(library, entry)) for entry in own})
-
-
-def timestamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+        workspace.update_usage({entry.folder: asdict(record_of(workspace, entry)) for entry in own})
 
 
 def _is_current(row: sqlite3.Row, entry: Entry) -> bool:

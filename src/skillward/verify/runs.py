@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
-from skillward.library import Library
+from skillward.workspace import Workspace
 
 Outcome = Literal["passed", "failed", "lacking"]
 """`lacking` is a failure for want of a program, a module or the network: no fault of the skill."""
@@ -27,24 +27,24 @@ class Run:
     outcome: Outcome
 
 
-def runs_of(library: Library, folder: Path | str) -> list[Run]:
+def runs_of(workspace: Workspace, folder: Path | str) -> list[Run]:
     """Newest first."""
-    rows = library.records.rows(
+    rows = workspace.records.rows(
         "SELECT at, digest, outcome FROM test_runs WHERE target = ? ORDER BY id DESC",
-        library.profile.key(folder),
+        workspace.profile.key(folder),
     )
     return [Run(*row) for row in rows]
 
 
-def failures_in_a_row(library: Library, folder: Path | str, digest: str) -> int:
-    runs = runs_of(library, folder)
+def failures_in_a_row(workspace: Workspace, folder: Path | str, digest: str) -> int:
+    runs = runs_of(workspace, folder)
     return len(list(takewhile(lambda r: r.digest == digest and r.outcome != "passed", runs)))
 
 
 def note_runs(
-    library: Library, folder: Path | str, digest: str, outcomes: Iterable[Outcome]
+    workspace: Workspace, folder: Path | str, digest: str, outcomes: Iterable[Outcome]
 ) -> None:
-    store, target = library.records, library.profile.key(folder)
+    store, target = workspace.records, workspace.profile.key(folder)
     for outcome in outcomes:
         store.insert("test_runs", target=target, at=time.time(), digest=digest, outcome=outcome)
     store.run(

@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import msgspec
 
-from skillward.checks.finding import Finding
-from skillward.library import Library
+from skillward.rules.finding import Finding
 from skillward.store.database import StoreError
 from skillward.verify.runs import note_runs
 from skillward.verify.stages import StageResult
 from skillward.verify.verdict import Examination, Fact, Status, Verdict
+from skillward.workspace import Workspace
 
 _FINDINGS = msgspec.json.Decoder(tuple[Finding, ...])
 _FACTS = msgspec.json.Decoder(tuple[Fact, ...])
@@ -51,8 +51,8 @@ class Judged(NamedTuple):
     """Whether the store holds this very verdict already."""
 
 
-def saved_verdicts(library: Library, targets: Sequence[str]) -> dict[str, Saved]:
-    store, wanted = library.records, json.dumps(targets)
+def saved_verdicts(workspace: Workspace, targets: Sequence[str]) -> dict[str, Saved]:
+    store, wanted = workspace.records, json.dumps(targets)
     chosen = "WHERE target IN (SELECT value FROM json_each(?))"
     results: dict[str, list[StageResult]] = {}
     for target, result in store.rows(
@@ -77,27 +77,27 @@ def saved_verdicts(library: Library, targets: Sequence[str]) -> dict[str, Saved]
     }
 
 
-def save(library: Library, judged: Sequence[Judged], model: str | None, began: float) -> None:
+def save(workspace: Workspace, judged: Sequence[Judged], model: str | None, began: float) -> None:
     """A verdict that was recorded since `began` is newer than these, and stays."""
-    store = library.records
+    store = workspace.records
     try:
         with store.transaction():
             since = "SELECT target FROM verdicts WHERE verified_at > ? AND verified_at <= ?"
             newer = {row["target"] for row in store.rows(since, began, time.time())}
             rows, confirmed = [], []
             for one in judged:
-                target = library.profile.key(one.verdict.folder)
+                target = workspace.profile.key(one.verdict.folder)
                 if one.unchanged:
                     confirmed.append(target)
                 elif target not in newer or one.verdict.results:
                     rows.append(_row(target, one, model))
                 for result in one.verdict.results:
-                    _save_result(library, target, one, result)
+                    _save_result(workspace, target, one, result)
             store.run_many(_SAVE, rows)
             if confirmed := [target for target in confirmed if target not in newer]:
                 store.run(_CONFIRM, time.time(), model, json.dumps(confirmed))
     except StoreError as error:  # the verdicts hold whether or not they can be kept
-        library.report(str(error))
+        workspace.report(str(error))
 
 
 def warning_lines(verdict: Verdict) -> str:
@@ -105,11 +105,11 @@ def warning_lines(verdict: Verdict) -> str:
     return _encoded([f"{f.rule}: {f.message}" for f in findings if not f.blocking])
 
 
-def _save_result(library: Library, target: str, one: Judged, result: StageResult) -> None:
-    store, content = library.records, {"target": target, "digest": one.digest}
+def _save_result(workspace: Workspace, target: str, one: Judged, result: StageResult) -> None:
+    store, content = workspace.records, {"target": target, "digest": one.digest}
     store.insert("stage_results", stage=result.stage, result=_encoded(result), **content)
     if result.runs:
-        note_runs(library, one.verdict.folder, one.digest, result.runs)
+        note_runs(workspace, one.verdict.folder, one.digest, result.runs)
     if result.consistency is not None:
         store.insert("consistency", score=result.consistency, at=result.at, **content)
 
@@ -168,10 +168,10 @@ def _rules_version() -> str:
     package = Path(__file__).parent.parent
     sources = sorted(
         f"{folder}/{name}"
-        for part in ("checks", "skills")
+        for part in ("rules", "skills", "text")
         for folder, _, names in os.walk(package / part)
         for name in names
-        if name.endswith(".py")
+        if not name.endswith(".pyc")
     )
     stamps = [(status.st_size, status.st_mtime_ns) for status in map(os.stat, sources)]
     return f"{zlib.crc32(repr(stamps).encode()):08x}"

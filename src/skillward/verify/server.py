@@ -20,7 +20,7 @@ from skillward.services.chat import Answer, ChatError, second_model
 from skillward.services.remote import MAX_REQUEST_BYTES, Refusal, ReviewRequest, RunRequest
 from skillward.services.sandbox import Execution, SandboxError, local_sandbox
 from skillward.skills.files import File
-from skillward.text import excerpt
+from skillward.text.display import excerpt
 from skillward.verify.stages.review import ModelReviewer
 
 MAX_CONNECTIONS = 128

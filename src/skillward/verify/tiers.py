@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from skillward.library import Library
 from skillward.skills.catalog import Entry
 from skillward.store.uses import Tally, tally
-from skillward.text import counted
+from skillward.text.display import counted
 from skillward.verify.records import Record, record_of
+from skillward.workspace import Workspace
 
 TierName = Literal["experimental", "recommended", "core"]
 
@@ -32,13 +32,16 @@ class _Bar(NamedTuple):
 _BARS = (_Bar("core", 30, 10, 0.9), _Bar("recommended", 90, 3, 0.7))
 
 
-def tier_of(library: Library, entry: Entry, record: Record | None = None) -> Tier:
+def tier_of(workspace: Workspace, entry: Entry, record: Record | None = None) -> Tier:
     """Pass the skill's `record` if it is at hand."""
-    record = record or record_of(library, entry)
+    record = record or record_of(workspace, entry)
     if record.verification_status != "verified" or not record.last_verified_at:
         return Tier("experimental", f"{record.verification_status}; recommended needs verified")
     age = time.time() - datetime.fromisoformat(record.last_verified_at).timestamp()
-    days, uses = max(0, int(age // 86400)), tally(library.records, library.profile.key(entry.path))
+    days, uses = (
+        max(0, int(age // 86400)),
+        tally(workspace.records, workspace.profile.key(entry.path)),
+    )
     judged = uses.worked + uses.failed
     facts = f"verified {counted(days, 'day')} ago" if days else "verified today"
     facts += f", {uses.worked} of {counted(judged, 'use')} worked" if judged else ", no uses yet"

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from skillward.checks import STATIC_RULES
-from skillward.checks.finding import Finding
+from skillward.rules import rules_of
+from skillward.rules.finding import Finding
 from skillward.verify.stages import STATIC_ONLY, StageResult, Stages
 
 Status = Literal["unverified", "verified", "degraded", "failed"]
 
 Fact = tuple[str, tuple[str, ...], str]
-"""A method of `Witness`, its arguments, and its answer in short."""
+"""A method of `Context`, its arguments, and its answer in short."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Verdict:
     skill: str
     folder: Path
     findings: tuple[Finding, ...]
-    """Those that count."""
+    """The errors and warnings that count."""
     waived: tuple[Finding, ...] = ()
     not_run: tuple[str, ...] = ()
     """Each check or stage that could have run and did not, with the reason."""
@@ -45,6 +45,7 @@ class Verdict:
     repeated: bool = False
     incomplete: bool = False
     """Whether a stage that was asked for could not run, which is never a pass."""
+    notes: tuple[Finding, ...] = ()
 
     @property
     def issues(self) -> list[Finding]:
@@ -68,16 +69,18 @@ class Verdict:
         return self.status != "failed"
 
     def to_json(self) -> dict[str, object]:
+        checked = set(rules_of("skill")) - {"failing-command"}  # which needs uses to judge by
         clean_stages = sum(not result.findings for result in self.results)
         data: dict[str, object] = {
             "skill": self.skill,
             "path": str(self.folder),
             "success": self.success,
             "status": self.status,
-            "passed": len(set(STATIC_RULES) - {f.rule for f in self.findings}) + clean_stages,
+            "passed": len(checked - {finding.rule for finding in self.findings}) + clean_stages,
             "failed": len({finding.rule for finding in self.issues}),
             "issues": [finding.to_json() for finding in self.issues],
             "warnings": [finding.to_json() for finding in self.warnings],
+            "notes": [finding.to_json() for finding in self.notes],
             "waived": [finding.to_json() for finding in self.waived],
             "not_run": list(self.not_run),
         }

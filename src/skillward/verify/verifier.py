@@ -8,73 +8,52 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from skillward import checks
-from skillward.checks.finding import Finding
-from skillward.library import Library
+from skillward.rules import rules_of
+from skillward.rules.finding import Finding
+from skillward.rules.waivers import split_waived, waivers_in_force
 from skillward.skills.catalog import Entry
-from skillward.skills.files import SKILL_FILE, tree_digest
-from skillward.text import excerpt
-from skillward.verify import failing
-from skillward.verify.facts import Subject, Witness, World
+from skillward.skills.files import tree_digest
+from skillward.verify.context import Environment, RecordingContext, Subject
+from skillward.verify.duplicates import Duplicates
 from skillward.verify.runs import failures_in_a_row
 from skillward.verify.saved import Judged, Saved, save, saved_verdicts, warning_lines
 from skillward.verify.stages import STATIC_ONLY, STRIKES, StageResult, Stages, declares_tests
-from skillward.verify.twins import Twins
 from skillward.verify.verdict import Examination, Fact, Verdict
-from skillward.verify.waivers import split_waived, waivers_in_force
 from skillward.verify.workers import spread, workers_for
+from skillward.workspace import Workspace
 
 if TYPE_CHECKING:
     from skillward.skills.skill import Skill
 
-__all__ = ["Examination", "Verifier"]
-
-_RULES = (*checks.STATIC_RULES, failing.RULE)
+_RULES = rules_of("skill")
 
 
 class Verifier:
     """Keep one for as long as the library: it holds the index of descriptions."""
 
-    def __init__(self, library: Library, *, wait_for_probes: bool = True) -> None:
-        self.library = library
-        self._twins = Twins(library)
+    def __init__(self, workspace: Workspace, *, wait_for_probes: bool = True) -> None:
+        self.workspace = workspace
+        self._duplicates = Duplicates(workspace)
         self._wait_for_probes = wait_for_probes
 
-    def world(self) -> World:
-        return World(self.library, self._twins, wait_for_probes=self._wait_for_probes)
+    def environment(self) -> Environment:
+        return Environment(self.workspace, self._duplicates, wait_for_probes=self._wait_for_probes)
 
-    def examine(
-        self,
-        skill: Skill,
-        world: World | None = None,
-        *,
-        from_review: bool | None = None,
-        removed: Collection[str] = (),
-        rules: Collection[str] = _RULES,
-    ) -> Examination:
+    def examine(self, skill: Skill) -> Examination:
         """Run the static rules on a skill, which need not be on disk. Nothing is recorded."""
-        subject = Subject(str(skill.folder), skill.name, skill.description, from_review, removed)
-        witness = Witness(world or self.world(), subject)
-        findings: list[Finding] = []
-        not_run = []
-        for rule in ["frontmatter"] if skill.unreadable else [r for r in _RULES if r in rules]:
-            module = failing if rule == failing.RULE else checks.rule_module(rule)
-            try:
-                findings += module.check(skill, witness)
-            except Exception as error:  # one odd skill must not cost the verdicts on all the rest
-                not_run.append(f"{rule}: internal error: {excerpt(repr(error))}")
-        findings.sort(key=lambda f: (f.file != SKILL_FILE, f.file, f.line))
-        return Examination(findings, witness.facts, tuple(not_run))
+        return self.environment().examine(skill, _RULES)
 
-    def recall(self, skill: Skill, world: World, rules: Collection[str]) -> Examination:
+    def recall(self, skill: Skill, environment: Environment, rules: Collection[str]) -> Examination:
         """The saved examination of this very content if it still holds, or else a new one."""
-        target = self.library.profile.key(skill.folder)
-        saved = saved_verdicts(self.library, [target]).get(target)
+        target = self.workspace.profile.key(skill.folder)
+        saved = saved_verdicts(self.workspace, [target]).get(target)
         if saved and saved.same_rules and saved.digest == tree_digest(skill.files):
-            witness = Witness(world, Subject(str(skill.folder), skill.name, skill.description))
-            if not witness.changed(saved.examination.facts):
+            context = RecordingContext(
+                environment, Subject(str(skill.folder), skill.name, skill.description)
+            )
+            if not context.changed(saved.examination.facts):
                 return saved.examination
-        return self.examine(skill, world, rules=rules)
+        return environment.examine(skill, [rule for rule in _RULES if rule in rules])
 
     def verdict(
         self, skill: Skill, examination: Examination, doubted: Collection[str] = ()
@@ -95,54 +74,59 @@ class Verifier:
 
         `may_fork` is for a process of our own, never a host's.
         """
-        library, began, entries = self.library, time.time(), list(entries)
-        world, key = self.world(), library.profile.key
-        saved = saved_verdicts(library, [key(entry.path) for entry in entries])
+        workspace, began, entries = self.workspace, time.time(), list(entries)
+        environment, key = self.environment(), workspace.profile.key
+        saved = saved_verdicts(workspace, [key(entry.path) for entry in entries])
 
         def judge(entry: Entry) -> Judged:
-            return self._judge(entry, saved.get(key(entry.path)), world, stages, model)
+            return self._judge(entry, saved.get(key(entry.path)), environment, stages, model)
 
         unknown = len(entries) - sum(one.same_rules for one in saved.values())
         workers = workers_for(unknown) if may_fork and not stages else 1
         if workers > 1:
-            library.store.close()
+            workspace.store.close()
         judged = []
         with spread(judge, entries, workers) as results:
             for _ in progress(entries):
                 judged.append(next(results))
                 if stages:  # these are slow, and an interruption should lose only the last
-                    save(library, judged[-1:], model, began)
+                    save(workspace, judged[-1:], model, began)
         if not stages:
-            save(library, judged, model, began)
+            save(workspace, judged, model, began)
         return [one.verdict for one in judged]
 
     def record(
         self, verdict: Verdict, examination: Examination, digest: str, model: str | None
     ) -> None:
         """Keep the verdict on a write, which was examined before it was made."""
-        save(self.library, [Judged(verdict, examination, digest)], model, time.time())
+        save(self.workspace, [Judged(verdict, examination, digest)], model, time.time())
 
     def _judge(
-        self, entry: Entry, saved: Saved | None, world: World, stages: Stages, model: str | None
+        self,
+        entry: Entry,
+        saved: Saved | None,
+        environment: Environment,
+        stages: Stages,
+        model: str | None,
     ) -> Judged:
         skill = None
         if saved and saved.stamp == entry.stamp and not stages:
             digest = saved.digest
         else:
-            skill = self.library.catalog.load(entry)
+            skill = self.workspace.catalog.load(entry)
             digest = tree_digest(skill.files)
         saved = saved if saved and saved.digest == digest else None
-        if saved and saved.same_rules and not changed_facts(entry, saved, world):
+        if saved and saved.same_rules and not changed_facts(entry, saved, environment):
             examination = saved.examination
         else:
-            examination = self.examine(skill or entry.load(), world)
+            examination = environment.examine(skill or entry.load(), _RULES)
             # What was found with the conversation at hand cannot be looked for again.
             if saved and (old := [f for f in saved.examination.findings if f.rule not in _RULES]):
                 examination = replace(examination, findings=[*examination.findings, *old])
         if skill and stages:
             from skillward.verify.stages.runner import Runner
 
-            results = Runner(world, skill, examination.findings, model).run(stages)
+            results = Runner(environment, skill, examination.findings, model).run(stages)
             examination = replace(examination, results=results, asked=stages)
         ran = {result.stage for result in examination.results if result.summary}
         kept = [result for result in saved.results if result.stage not in ran] if saved else []
@@ -153,11 +137,11 @@ class Verifier:
         unchanged = (
             saved is not None
             and examination is saved.examination
-            and (saved.stamp, saved.peers) == (entry.stamp, world.peers)
+            and (saved.stamp, saved.peers) == (entry.stamp, environment.peers)
             and saved.warnings == warning_lines(verdict)
             and saved.status == verdict.recorded_status
         )
-        return Judged(verdict, examination, digest, entry.stamp, world.peers, unchanged)
+        return Judged(verdict, examination, digest, entry.stamp, environment.peers, unchanged)
 
     def _sorted(
         self, kept: Sequence[StageResult], entry: Entry, digest: str
@@ -167,8 +151,8 @@ class Verifier:
         earlier: list[Finding] = []
         for result in kept:
             earlier += result.findings
-            if result.runs and failures_in_a_row(self.library, entry.path, digest) >= STRIKES:
-                standing += [replace(finding, blocking=False) for finding in result.findings]
+            if result.runs and failures_in_a_row(self.workspace, entry.path, digest) >= STRIKES:
+                standing += [replace(finding, level="warning") for finding in result.findings]
         return standing, earlier
 
     def _verdict(
@@ -185,10 +169,11 @@ class Verifier:
         findings = [*examination.findings, *(f for r in results for f in r.findings), *standing]
         waivers = []
         if findings or earlier:
-            target = self.library.profile.key(folder)
-            waivers = waivers_in_force(self.library, name, target, fields, doubted)
+            target = self.workspace.profile.key(folder)
+            waivers = waivers_in_force(self.workspace, name, target, fields, doubted)
         counted, waived = split_waived(findings, waivers)
         earlier = [f for f in split_waived(earlier, waivers)[0] if f not in standing]
+        earlier = [finding for finding in earlier if finding.level != "note"]
         not_run = [*examination.not_run]
         not_run += [f"{result.stage}: {reason}" for result in results for reason in result.not_run]
         if not examination.asked.tests and declares_tests(fields):
@@ -202,19 +187,24 @@ class Verifier:
         return Verdict(
             name,
             folder,
-            counted,
+            tuple(finding for finding in counted if finding.level != "note"),
             waived,
             tuple(not_run),
             results=tuple(result for result in results if result.summary),
             earlier=tuple(earlier),
+            notes=tuple(finding for finding in counted if finding.level == "note"),
             repeated=examination.asked.repeat is not None,
             incomplete=any(result.missed for result in results),
         )
 
 
-def changed_facts(entry: Entry, saved: Saved, world: World) -> list[Fact]:
+def changed_facts(entry: Entry, saved: Saved, environment: Environment) -> list[Fact]:
     """The facts under a verdict that no longer hold."""
     facts = saved.examination.facts
-    if saved.peers == world.peers:  # which spares comparing every description with every other
-        facts = [fact for fact in facts if fact[0] != "twin"]
-    return Witness(world, Subject(entry.path, entry.name, entry.description)).changed(facts)
+    if (
+        saved.peers == environment.peers
+    ):  # which spares comparing every description with every other
+        facts = [fact for fact in facts if fact[0] != "duplicate"]
+    return RecordingContext(
+        environment, Subject(entry.path, entry.name, entry.description)
+    ).changed(facts)

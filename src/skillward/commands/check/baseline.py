@@ -13,9 +13,9 @@ from pathlib import Path
 import msgspec
 
 from skillward.atomic import replace_file
-from skillward.checks.finding import Finding
 from skillward.errors import UsageError
-from skillward.text import excerpt
+from skillward.rules.finding import Finding
+from skillward.text.display import excerpt
 from skillward.verify.verdict import Verdict
 
 

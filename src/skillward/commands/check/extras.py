@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from skillward.checks.portability import check_for
-from skillward.checks.retracted import check_lesson
+from skillward.conversations.messages import Conversation, load_messages
 from skillward.library import Library
+from skillward.rules import rules_of
+from skillward.rules.context import Occasion
+from skillward.rules.waivers import split_waived, waivers_in_force
 from skillward.skills.catalog import Entry
-from skillward.skills.conversation.messages import load_messages
 from skillward.verify.verdict import Verdict
-from skillward.verify.waivers import split_waived, waivers_in_force
+from skillward.verify.verifier import Verifier
 
 
 def with_extras(
@@ -22,10 +23,12 @@ def with_extras(
     transcript: Path | None,
     host: str | None,
 ) -> list[Verdict]:
-    messages, extended = load_messages(transcript) if transcript else (), []
+    conversation = Conversation(load_messages(transcript)) if transcript else None
+    occasion, extended = Occasion(conversation=conversation, host=host or ""), []
+    environment = library.part(Verifier).environment()
     for entry, verdict in zip(entries, verdicts, strict=True):
         skill = entry.load()
-        found = check_lesson(None, skill, messages) + (check_for(host, skill) if host else [])
+        found = environment.examine(skill, rules_of("conversation", "host"), occasion).findings
         key = library.profile.key(entry.path)
         counted, waived = split_waived(
             found, waivers_in_force(library, entry.name, key, entry.fields, ())

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from skillward.checks.finding import Finding
 from skillward.commands.interface import Line, Style, Styled
+from skillward.rules.finding import Finding
 from skillward.skills.files import SKILL_FILE
-from skillward.text import counted, excerpt
+from skillward.text.display import counted, excerpt
 from skillward.verify.verdict import Verdict
 
 STATUS_STYLES: dict[str, Style] = {
@@ -49,8 +49,8 @@ def in_context(
     """Each finding with its numbered line and those `around` it. No secret is in them."""
     if not findings:
         return
-    from skillward.skills.secrets import redact
     from skillward.skills.skill import Skill
+    from skillward.text.secrets import redact
 
     skill = Skill.load(folder)
     texts = {SKILL_FILE: skill.text}

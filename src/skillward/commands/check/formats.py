@@ -9,9 +9,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from skillward import __version__
-from skillward.checks.finding import Finding
 from skillward.commands.check.baseline import fingerprint
-from skillward.commands.check.rules import RULES, describe
+from skillward.commands.check.rules import describe
+from skillward.rules import RULES
+from skillward.rules.finding import Finding
 from skillward.verify.verdict import Verdict
 
 _IN_MESSAGE = {ord(char): f"%{ord(char):02X}" for char in "%\r\n"}

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
 from skillward.commands.check.findings import STATUS_STYLES
-from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.commands.interface import Call, Line, Reply, Styled, option
 from skillward.commands.render import columns
-from skillward.text import excerpt
+from skillward.text.display import excerpt
 from skillward.verify.records import record_of
 
 
-def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("names", nargs="*", metavar="NAME", help="only these skills")
-
-
+@option("names", nargs="*", metavar="NAME", help="only these skills")
 def run(call: Call) -> Reply:
     library = call.library
     library.catalog.refresh()

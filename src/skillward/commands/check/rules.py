@@ -3,23 +3,15 @@
 from __future__ import annotations
 
 import inspect
-from argparse import ArgumentParser
-from importlib import import_module
 
-from skillward import checks
-from skillward.commands.interface import Call, Reply, Styled
+from skillward.commands.interface import Call, Reply, Styled, option
 from skillward.commands.render import columns
 from skillward.errors import UsageError
-from skillward.text import did_you_mean, excerpt
-from skillward.verify.stages import RULE_MODULES
-
-RULES = (*checks.RULES, *RULE_MODULES)
+from skillward.rules import RULES, rule_module
+from skillward.text.display import did_you_mean, excerpt
 
 
-def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("rule", nargs="?", metavar="ID", help="the rule to explain")
-
-
+@option("rule", nargs="?", metavar="ID", help="the rule to explain")
 def run(call: Call) -> Reply:
     if (rule := call.args.rule) is None:
         rules = [describe(rule) for rule in RULES]
@@ -34,6 +26,6 @@ def run(call: Call) -> Reply:
 
 
 def describe(rule: str) -> dict[str, str]:
-    module = import_module(RULE_MODULES[rule]) if rule in RULE_MODULES else checks.rule_module(rule)
+    module = rule_module(rule)
     summary, _, explanation = (inspect.getdoc(module) or "").partition("\n\n")
     return {"id": rule, "summary": " ".join(summary.split()), "explanation": explanation}

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from skillward.commands.check.findings import finding_lines, status_counts
 from skillward.commands.check.selection import select
-from skillward.commands.interface import Call, Line, Reply
+from skillward.commands.interface import Call, Line, Reply, options
 from skillward.commands.stage.options import stage_arguments, stage_lines, stages_asked
 from skillward.errors import UsageError
-from skillward.text import counted
+from skillward.text.display import counted
 from skillward.verify.records import mirror
 from skillward.verify.verdict import Verdict
 from skillward.verify.verifier import Verifier
@@ -52,6 +52,7 @@ def arguments(parser: ArgumentParser) -> None:
     )
 
 
+@options(arguments)
 def run(call: Call) -> Reply:
     args = call.args
     if args.json and args.format != "text":
@@ -62,7 +63,7 @@ def run(call: Call) -> Reply:
     library, entries = selection.library, selection.entries
     verifier, notes = Verifier(library), []
     if args.fix:
-        from skillward.changes.repairs import repair
+        from skillward.writes.repairs import repair
 
         if repaired := repair(verifier, entries):
             notes.append(f"Made {counted(repaired, 'repair')}. `skillward history` lists them.")

@@ -5,16 +5,16 @@ from __future__ import annotations
 from argparse import ArgumentParser
 from collections.abc import Iterator
 
-from skillward.changes.ledger import Ledger
 from skillward.commands.curate import flags
-from skillward.commands.interface import Call, Line, Reply, Style, Styled
+from skillward.commands.interface import Call, Line, Reply, Style, Styled, options
 from skillward.commands.keep.showing import diff_lines
 from skillward.curation.applying import Guards
 from skillward.curation.auto_run import Candidate, Options
 from skillward.curation.curating import Outcome, curate
 from skillward.curation.lessons.block import sentences
 from skillward.curation.lessons.variants import VARIANTS
-from skillward.text import counted
+from skillward.history.transaction import Transaction
+from skillward.text.display import counted
 
 _STYLES: dict[str, Style] = {
     "planned": "cyan",
@@ -56,6 +56,7 @@ def arguments(parser: ArgumentParser) -> None:
     parser.set_defaults(require_restore_drill=False, restore_drill_state_file=None, ranking=None)
 
 
+@options(arguments)
 def run(call: Call) -> Reply:
     args = call.args
     if args.apply_low_risk != args.approve_auto_apply:
@@ -71,7 +72,7 @@ def run(call: Call) -> Reply:
         require_drill=args.require_restore_drill,
         ranking=args.ranking,
     )
-    done = curate(Ledger(call.library), options, scheduled=args.scheduled)
+    done = curate(Transaction(call.library), options, scheduled=args.scheduled)
     return Reply(done, lambda: _lines(done), exit_code=int(done.summary["failed"] > 0))
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from argparse import ArgumentParser
 
 from skillward.commands.curate import flags
-from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.commands.interface import Call, Line, Reply, Styled, options
 from skillward.curation.evidence.backfill import Backfill, backfill
-from skillward.text import counted
+from skillward.text.display import counted
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -17,6 +17,7 @@ def arguments(parser: ArgumentParser) -> None:
     )
 
 
+@options(arguments)
 def run(call: Call) -> Reply:
     args = call.args
     done = backfill(call.library, args.days, args.sessions_dir, args.limit, call.progress)

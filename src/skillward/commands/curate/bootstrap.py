@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 from skillward.commands.curate import backfill as backfill_verb
 from skillward.commands.curate import flags, scheduling
-from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.commands.interface import Call, Line, Reply, Styled, options
 from skillward.curation.evidence.backfill import backfill
 from skillward.curation.takeover import Takeover, take_over
 from skillward.services.schedule import predecessors_timer
 from skillward.services.schedule.interface import is_installed
-from skillward.text import counted
+from skillward.text.display import counted
 
 _TIMER = {
     "stopped": Styled("curator-evolver's timer is stopped.", "green"),
@@ -39,6 +39,7 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--remove", action="store_true", help="only take the schedule away")
 
 
+@options(arguments)
 def run(call: Call) -> Reply:
     args, library = call.args, call.library
     if args.remove:

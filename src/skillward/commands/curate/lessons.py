@@ -6,10 +6,10 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 
 from skillward.commands.curate import flags
-from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.commands.interface import Call, Line, Reply, Styled, options
 from skillward.curation.evidence.report import Report, report
 from skillward.curation.lessons.block import sentences
-from skillward.text import counted
+from skillward.text.display import counted
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -17,6 +17,7 @@ def arguments(parser: ArgumentParser) -> None:
     flags.add_days(parser, 90)
 
 
+@options(arguments)
 def run(call: Call) -> Reply:
     found = report(call.library, call.args.days, call.args.skill)
     if call.args.skill and not found.summary.tool_events:

@@ -6,16 +6,16 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from skillward.changes.ledger import Ledger
 from skillward.commands.curate import flags
-from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.commands.interface import Call, Line, Reply, Styled, option, options
 from skillward.commands.keep.showing import diff_lines
 from skillward.curation.evidence.report import Report, Totals, report
 from skillward.curation.lessons.block import sentences
 from skillward.curation.proposals import ModelDraft, draft
 from skillward.errors import SkillwardError
+from skillward.history.transaction import Transaction
 from skillward.services.chat import ChatError, second_model
-from skillward.text import counted
+from skillward.text.display import counted
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,6 @@ class Proposal:
     mutation_allowed: bool = False
 
 
-def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("skill", metavar="NAME")
-    add_flags(parser)
-
-
 def add_flags(parser: ArgumentParser) -> None:
     flags.add_days(parser, 30)
     parser.add_argument(
@@ -61,6 +56,8 @@ def add_flags(parser: ArgumentParser) -> None:
     flags.add_commands(parser)
 
 
+@option("skill", metavar="NAME")
+@options(add_flags)
 def run(call: Call) -> Reply:
     name = call.library.catalog.get(call.args.skill).name
     found = report(call.library, call.args.days, name)
@@ -75,7 +72,7 @@ def _drafted(call: Call, found: Report) -> ModelDraft:
         if not (chat := second_model(library.settings)):
             raise ChatError("There is no model. Run this inside Hermes, or set `second_model_url`.")
         entry = library.catalog.get(call.args.skill)
-        return draft(Ledger(library), entry, found, chat, call.args.model_timeout, commands)
+        return draft(Transaction(library), entry, found, chat, call.args.model_timeout, commands)
     except SkillwardError as error:
         return ModelDraft(False, error=str(error))
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from argparse import ArgumentParser
 
-from skillward.changes.ledger import Ledger
 from skillward.commands.curate import flags
-from skillward.commands.interface import Call, Reply
+from skillward.commands.interface import Call, Reply, options
 from skillward.curation.rolling_back import roll_back
+from skillward.history.transaction import Transaction
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -21,6 +21,7 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="overwrite later work")
 
 
+@options(arguments)
 def run(call: Call) -> Reply:
-    done = roll_back(Ledger(call.library), call.args.manifest, force=call.args.force)
+    done = roll_back(Transaction(call.library), call.args.manifest, force=call.args.force)
     return Reply(done, lambda: [done.message], exit_code=int(not done.rolled_back))

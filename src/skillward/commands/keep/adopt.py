@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import time
-from argparse import ArgumentParser
 
-from skillward.changes.untouchable import why_untouchable
-from skillward.commands.interface import Call, Reply
+from skillward.commands.interface import Call, Reply, option
 from skillward.errors import SkillwardError
-from skillward.text import excerpt
+from skillward.text.display import excerpt
+from skillward.writes.untouchable import why_untouchable
 
 
-def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("names", nargs="+", metavar="NAME", help="skills that you wrote")
-
-
+@option("names", nargs="+", metavar="NAME", help="skills that you wrote")
 def run(call: Call) -> Reply:
     library = call.library
     library.catalog.refresh()

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from skillward.changes.approvals import Approvals
-from skillward.commands.interface import Call, Reply
+from skillward.commands.interface import Call, Reply, options
 from skillward.commands.keep import deciding
+from skillward.writes.approvals import Approvals
 
-arguments = deciding.arguments
 
-
+@options(deciding.arguments)
 def run(call: Call) -> Reply:
     return deciding.decide(call, "approved", Approvals.approve)

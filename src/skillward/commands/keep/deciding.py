@@ -5,10 +5,10 @@ from __future__ import annotations
 from argparse import ArgumentParser
 from collections.abc import Callable
 
-from skillward.changes.approvals import Approvals, Proposal
-from skillward.changes.ledger import Ledger
 from skillward.commands.interface import Call, Reply
 from skillward.errors import SkillwardError, UsageError
+from skillward.history.transaction import Transaction
+from skillward.writes.approvals import Approvals, Proposal
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -19,9 +19,9 @@ def arguments(parser: ArgumentParser) -> None:
 def decide(call: Call, result: str, act: Callable[[Approvals, Proposal], object]) -> Reply:
     if bool(call.args.proposals) == call.args.all:
         raise UsageError("Name proposals, or pass --all. `skillward pending` lists them.")
-    ledger = Ledger(call.library)
-    approvals, decided = Approvals(ledger), []
-    with ledger.lock():
+    transaction = Transaction(call.library)
+    approvals, decided = Approvals(transaction), []
+    with transaction.lock():
         named = {proposal.id: proposal for proposal in map(approvals.find, call.args.proposals)}
         for proposal in list(named.values()) or approvals.waiting():
             try:

@@ -2,28 +2,23 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
-
-from skillward.changes.change import Change
-from skillward.changes.diffs import diff_trees
-from skillward.changes.history import History
-from skillward.changes.ledger import Ledger
-from skillward.commands.interface import Call, Reply
+from skillward.commands.interface import Call, Reply, option
 from skillward.commands.keep.showing import change_lines, diff_lines
 from skillward.errors import SkillwardError
+from skillward.history.change import Change
+from skillward.history.diffs import diff_trees
+from skillward.history.history import History
+from skillward.history.transaction import Transaction
 
 
-def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "change",
-        nargs="?",
-        metavar="ID",
-        help="a change, or a name for its latest change (default: the latest of all)",
-    )
-
-
+@option(
+    "change",
+    nargs="?",
+    metavar="ID",
+    help="a change, or a name for its latest change (default: the latest of all)",
+)
 def run(call: Call) -> Reply:
-    history = Ledger(call.library).settled_history()
+    history = Transaction(call.library).settled_history()
     change = chosen_change(history, call.args.change)
     diff = diff_trees(history.tree(change.before), history.tree(change.after))
     return Reply(

@@ -3,31 +3,27 @@
 from __future__ import annotations
 
 import shutil
-from argparse import ArgumentParser
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from skillward.changes.forget import forget
-from skillward.changes.ledger import Ledger
-from skillward.changes.target import Target, contents
-from skillward.commands.interface import Call, Reply
+from skillward.commands.interface import Call, Reply, option
 from skillward.curation import drills, manifests
 from skillward.errors import UsageError
+from skillward.history.target import Target, contents
+from skillward.history.transaction import Transaction
 from skillward.library import Library
-from skillward.skills.secrets import find_secrets
-from skillward.text import counted
+from skillward.text.display import counted
+from skillward.text.secrets import find_secrets
 from skillward.verify.records import mirror
+from skillward.writes.forget import forget
 
 
-def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("name", metavar="NAME", help="a skill, MEMORY.md or USER.md")
-
-
+@option("name", metavar="NAME", help="a skill, MEMORY.md or USER.md")
 def run(call: Call) -> Reply:
-    library, ledger = call.library, Ledger(call.library)
-    targets = ledger.history.named(call.args.name)
-    erased = forget(ledger, targets)
+    library, transaction = call.library, Transaction(call.library)
+    targets = transaction.history.named(call.args.name)
+    erased = forget(transaction, targets)
     _erase_backups(library, targets)
     folders = {target.path for target in targets}
     mirror(library, (entry for entry in library.catalog.entries if entry.folder in folders))

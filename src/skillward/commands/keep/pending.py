@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from skillward.changes.approvals import Approvals
-from skillward.changes.diffs import diff_trees
-from skillward.changes.ledger import Ledger
-from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.commands.interface import Call, Line, Reply, Styled, option
 from skillward.commands.keep.showing import diff_lines
-from skillward.verify.records import timestamp
+from skillward.history.diffs import diff_trees
+from skillward.history.transaction import Transaction
+from skillward.text.display import timestamp
+from skillward.writes.approvals import Approvals
 
 
-def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("proposals", nargs="*", metavar="ID", help="only these, by id or name")
-
-
+@option("proposals", nargs="*", metavar="ID", help="only these, by id or name")
 def run(call: Call) -> Reply:
-    ledger = Ledger(call.library)
-    history, approvals = ledger.settled_history(), Approvals(ledger)
+    transaction = Transaction(call.library)
+    history, approvals = transaction.settled_history(), Approvals(transaction)
     data = [
         {
             "id": proposal.id,

@@ -5,10 +5,10 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Iterator, Sequence
 
-from skillward.changes.change import Change
 from skillward.commands.interface import Line, Reply, Style, Styled
 from skillward.commands.render import columns
-from skillward.text import counted, excerpt
+from skillward.history.change import Change
+from skillward.text.display import counted, excerpt
 
 _DIFF_STYLES: dict[str, Style] = {"+": "green", "-": "red", "@": "cyan"}
 

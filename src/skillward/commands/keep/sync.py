@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
 
-from skillward.changes.change import Change
-from skillward.changes.ledger import Ledger
-from skillward.changes.sync import Sync
 from skillward.commands.interface import Call, Line, Reply
 from skillward.commands.keep.showing import change_lines
-from skillward.text import counted
-
-
-def arguments(parser: ArgumentParser) -> None:
-    """It has none of its own."""
+from skillward.history.change import Change
+from skillward.history.sync import Sync
+from skillward.history.transaction import Transaction
+from skillward.text.display import counted
 
 
 def run(call: Call) -> Reply:
-    sync = Sync(Ledger(call.library))
+    sync = Sync(Transaction(call.library))
     changes = sync.run(progress=lambda due: call.progress(due, "Recording"))[::-1]
     data = [change.to_json() for change in changes]
     return Reply(data, lambda: _lines(changes), exit_code=int(bool(sync.unkept)))

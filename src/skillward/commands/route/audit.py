@@ -5,19 +5,20 @@ from __future__ import annotations
 from argparse import ArgumentParser
 from collections.abc import Iterator
 
-from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.commands.interface import Call, Line, Reply, Styled, options
 from skillward.commands.render import columns
 from skillward.commands.route.showing import NO_TURNS, count_argument, facts, in_words, tallied
 from skillward.routing import audit
 from skillward.routing.audit import Audited
 from skillward.routing.quality import assess
-from skillward.text import counted
+from skillward.text.display import counted
 
 
 def arguments(parser: ArgumentParser) -> None:
     count_argument(parser, 1000)
 
 
+@options(arguments)
 def run(call: Call) -> Reply:
     turns = audit.turns(call.library, call.args.count)
     telemetry = [turn.routing_telemetry for turn in turns]

@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
-
 from skillward.commands.interface import Call, Reply
 from skillward.commands.route.showing import checks_reply
 from skillward.routing.canary import probe
 from skillward.routing.diagnostics import diagnose
 from skillward.routing.router import Router
-
-
-def arguments(parser: ArgumentParser) -> None:
-    """It has none of its own."""
 
 
 def run(call: Call) -> Reply:

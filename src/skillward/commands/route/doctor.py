@@ -4,20 +4,15 @@ from __future__ import annotations
 
 import json
 import time
-from argparse import ArgumentParser
 from contextlib import suppress
 from pathlib import Path
 
-from skillward.changes.log import LOG_NAME
 from skillward.commands.interface import Call, Reply
 from skillward.commands.route.showing import checks_reply, in_words, tallied
+from skillward.history.log import LOG_NAME
 from skillward.routing.diagnostics import Check, diagnose
 from skillward.routing.router import Router
-from skillward.verify.records import timestamp
-
-
-def arguments(parser: ArgumentParser) -> None:
-    """It has none of its own."""
+from skillward.text.display import timestamp
 
 
 def run(call: Call) -> Reply:

@@ -2,15 +2,9 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
-
 from skillward.commands.interface import Call, Reply
 from skillward.commands.route.showing import facts, in_words, tallied
 from skillward.routing import audit
-
-
-def arguments(parser: ArgumentParser) -> None:
-    """It has none of its own."""
 
 
 def run(call: Call) -> Reply:

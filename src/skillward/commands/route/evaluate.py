@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import get_args
 
-from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.commands.interface import Call, Line, Reply, Styled, options
 from skillward.commands.render import columns
 from skillward.commands.route.ranked import read_prompts
 from skillward.errors import SkillwardError, UsageError
@@ -15,7 +15,7 @@ from skillward.profile import strings
 from skillward.routing.accuracy import Accuracy, Case, Share, measure
 from skillward.routing.ranking.labels import from_examples, from_history
 from skillward.routing.router import Mode, Router
-from skillward.text import counted, excerpt
+from skillward.text.display import counted, excerpt
 
 _SHOWN_MISSES = 10
 
@@ -36,6 +36,7 @@ def arguments(parser: ArgumentParser) -> None:
     )
 
 
+@options(arguments)
 def run(call: Call) -> Reply:
     router, mode = Router(call.library), call.args.mode
     offered = router.shelf().entries.keys() - router.shelf().withheld

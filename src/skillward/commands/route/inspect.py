@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from dataclasses import asdict
 
-from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.commands.interface import Call, Line, Reply, Styled, option
 from skillward.commands.route.showing import facts
 from skillward.routing.policy import obstacle
 from skillward.routing.router import Router
 from skillward.routing.standing import weights
 from skillward.store.stale import stale_marks
 from skillward.store.uses import tally
-from skillward.text import excerpt
+from skillward.text.display import excerpt
 from skillward.verify.records import record_of
 from skillward.verify.tiers import tier_of
 
 
-def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("skill", metavar="SKILL")
-
-
+@option("skill", metavar="SKILL")
 def run(call: Call) -> Reply:
     library, shelf = call.library, Router(call.library).shelf()
     name = call.args.skill

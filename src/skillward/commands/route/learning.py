@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from collections.abc import Iterator
 
-from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.commands.interface import Call, Line, Reply, Styled, option
 from skillward.commands.render import columns
 from skillward.commands.route.showing import NO_TURNS, facts
 from skillward.routing import audit, learning
-from skillward.text import counted
+from skillward.text.display import counted
 
 
-def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "what",
-        nargs="?",
-        metavar="last|reset|rebuild|SKILL",
-        help="`reset` learns only from turns to come, and `rebuild` from the whole audit again",
-    )
-
-
+@option(
+    "what",
+    nargs="?",
+    metavar="last|reset|rebuild|SKILL",
+    help="`reset` learns only from turns to come, and `rebuild` from the whole audit again",
+)
 def run(call: Call) -> Reply:
     library, what = call.library, call.args.what
     mode, needed = library.settings.learning_mode, library.settings.learning_min_samples

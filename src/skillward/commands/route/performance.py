@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from math import ceil
 
 from skillward.commands.interface import Call, Reply
@@ -10,11 +9,7 @@ from skillward.commands.route.showing import facts
 from skillward.errors import SkillwardError
 from skillward.routing import audit
 from skillward.routing.router import Router
-from skillward.text import counted
-
-
-def arguments(parser: ArgumentParser) -> None:
-    """It has none of its own."""
+from skillward.text.display import counted
 
 
 def run(call: Call) -> Reply:

@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from collections.abc import Iterator
 
 from skillward.commands.interface import Call, Reply, Styled
 from skillward.commands.render import columns
 from skillward.commands.route.showing import READINESS
 from skillward.routing.router import Router
-from skillward.text import excerpt
-
-
-def arguments(parser: ArgumentParser) -> None:
-    """It has none of its own."""
+from skillward.text.display import excerpt
 
 
 def run(call: Call) -> Reply:

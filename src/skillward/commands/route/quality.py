@@ -5,17 +5,18 @@ from __future__ import annotations
 from argparse import ArgumentParser
 from statistics import fmean
 
-from skillward.commands.interface import Call, Reply
+from skillward.commands.interface import Call, Reply, options
 from skillward.commands.route.showing import NO_TURNS, count_argument, facts, in_words, tallied
 from skillward.routing import audit
 from skillward.routing.quality import assess
-from skillward.text import counted
+from skillward.text.display import counted
 
 
 def arguments(parser: ArgumentParser) -> None:
     count_argument(parser, 1000)
 
 
+@options(arguments)
 def run(call: Call) -> Reply:
     turns = audit.turns(call.library, call.args.count)
     scored = [(turn.routing_telemetry, quality) for turn in turns if (quality := assess(turn))]

@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from collections.abc import Iterator
 
-from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.commands.interface import Call, Line, Reply, Styled, option
 from skillward.errors import SkillwardError
 from skillward.routing.router import Router
-from skillward.text import counted
+from skillward.text.display import counted
 
 
-def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--wait", action="store_true", help="rebuild the index, and finish embedding and mirroring"
-    )
-
-
+@option("--wait", action="store_true", help="rebuild the index, and finish embedding and mirroring")
 def run(call: Call) -> Reply:
     library, router, wait = call.library, Router(call.library), call.args.wait
     settings = library.settings

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
-
 from skillward.commands.interface import Call, Reply
 from skillward.commands.route.showing import checks_reply
 from skillward.routing.diagnostics import Check, diagnose
@@ -16,10 +14,6 @@ _CAUTIOUS = {
     "followup_context_enabled": (True,),
     "openviking_enabled": (False,),
 }
-
-
-def arguments(parser: ArgumentParser) -> None:
-    """It has none of its own."""
 
 
 def run(call: Call) -> Reply:

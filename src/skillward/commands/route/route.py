@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import get_args
 
-from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.commands.interface import Call, Line, Reply, Styled, option
 from skillward.commands.render import columns
 from skillward.commands.route.ranked import read_prompts
 from skillward.errors import UsageError
@@ -14,14 +13,9 @@ from skillward.routing.plan import Plan
 from skillward.routing.router import Mode, Router
 
 
-def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("prompt", nargs="*", metavar="PROMPT")
-    parser.add_argument("--batch", metavar="FILE", help="JSON Lines, each with `id` and `prompt`")
-    parser.add_argument(
-        "--mode", choices=get_args(Mode), help="instead of the setting routing_mode"
-    )
-
-
+@option("prompt", nargs="*", metavar="PROMPT")
+@option("--batch", metavar="FILE", help="JSON Lines, each with `id` and `prompt`")
+@option("--mode", choices=get_args(Mode), help="instead of the setting routing_mode")
 def run(call: Call) -> Reply:
     args = call.args
     if bool(args.prompt) == bool(args.batch):

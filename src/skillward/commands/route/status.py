@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
-
 from skillward import __version__
 from skillward.commands.interface import Call, Reply
 from skillward.commands.route.showing import facts, in_words, tallied
@@ -11,12 +9,8 @@ from skillward.errors import SkillwardError
 from skillward.routing import audit
 from skillward.routing.readiness import STATUSES
 from skillward.routing.router import Router
-from skillward.text import counted
+from skillward.text.display import counted
 from skillward.verify.records import record_of
-
-
-def arguments(parser: ArgumentParser) -> None:
-    """It has none of its own."""
 
 
 def run(call: Call) -> Reply:

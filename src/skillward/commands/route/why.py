@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import get_args
 
-from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.commands.interface import Call, Line, Reply, Styled, option
 from skillward.commands.render import columns
 from skillward.routing.explanation import Explanation, explain
 from skillward.routing.ranking import Mode
@@ -15,14 +14,9 @@ from skillward.routing.router import Router
 _SHOWN_TERMS = 8
 
 
-def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("skill", metavar="SKILL")
-    parser.add_argument("prompt", nargs="+", metavar="PROMPT")
-    parser.add_argument(
-        "--mode", choices=get_args(Mode), help="instead of the setting routing_mode"
-    )
-
-
+@option("skill", metavar="SKILL")
+@option("prompt", nargs="+", metavar="PROMPT")
+@option("--mode", choices=get_args(Mode), help="instead of the setting routing_mode")
 def run(call: Call) -> Reply:
     name = call.library.catalog.get(call.args.skill).name
     why = explain(Router(call.library), name, " ".join(call.args.prompt), call.args.mode)

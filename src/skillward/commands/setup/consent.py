@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from skillward.commands.interface import Call, Line, Reply, Style, Styled
 from skillward.commands.render import as_text
-from skillward.services.installation.hooks import HOOKED_HOSTS
-from skillward.services.installation.jobs import Job, Status
+from skillward.install.hooks import HOOKED_HOSTS
+from skillward.install.jobs import Job, Status
 
 _STYLES: dict[Status, Style] = {
     "planned": "yellow",

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
-
-from skillward.changes.ledger import Ledger
-from skillward.changes.sync import Sync
-from skillward.commands.interface import Call, Reply
+from skillward.commands.interface import Call, Reply, option, options
 from skillward.commands.setup.consent import agrees, can_ask, carry_out, consent_arguments
 from skillward.errors import SkillwardError
+from skillward.history.sync import Sync
+from skillward.history.transaction import Transaction
+from skillward.install.hermes import Hermes
+from skillward.install.hooks import HOOKED_HOSTS
+from skillward.install.jobs import Action, Job
 from skillward.library import Library
 from skillward.profile import Profile
-from skillward.services.installation.hermes import Hermes
-from skillward.services.installation.hooks import HOOKED_HOSTS
-from skillward.services.installation.jobs import Action, Job
 
 _OFFER = (
     "Hermes archives a skill that was not used for {days} days, however sound it is. Skillward "
@@ -21,16 +19,9 @@ _OFFER = (
 )
 
 
-def arguments(parser: ArgumentParser) -> None:
-    consent_arguments(parser)
-    parser.add_argument(
-        "--keep-archiving", action="store_true", help="let Hermes go on archiving idle skills"
-    )
-    parser.add_argument(
-        "--hermes-python", metavar="PATH", help="the Python that runs Hermes, if it is not found"
-    )
-
-
+@options(consent_arguments)
+@option("--keep-archiving", action="store_true", help="let Hermes go on archiving idle skills")
+@option("--hermes-python", metavar="PATH", help="the Python that runs Hermes, if it is not found")
 def run(call: Call) -> Reply:
     args, profile, jobs = call.args, call.profile, []
     hermes = Hermes(profile, args.hermes_python)
@@ -58,6 +49,6 @@ def _baseline(call: Call, profile: Profile) -> Job:
 
     def take(_: object) -> None:
         library = Library.open(call.args.skills, profile)
-        Sync(Ledger(library)).run()
+        Sync(Transaction(library)).run()
 
     return Job("history", [Action(f"Keep a copy of every skill, in {profile.home}", take)])

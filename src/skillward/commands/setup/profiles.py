@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from pathlib import Path
 
-from skillward.commands.interface import Call, Reply, Styled
+from skillward.commands.interface import Call, Reply, Styled, option
 from skillward.commands.render import columns
 from skillward.commands.setup.setup import find_hermes, synced
+from skillward.install.hermes import state
 from skillward.profile import Profile
-from skillward.services.installation.hermes import state
 from skillward.skills.catalog import Catalog
 from skillward.skills.roots import hermes_roots
 
 _HEADINGS = ("profile", "plugin", "skills", "routing", "enforcement", "learning", "openviking")
 
 
-def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--sync", action="store_true", help="the same as `setup --sync`")
-
-
+@option("--sync", action="store_true", help="the same as `setup --sync`")
 def run(call: Call) -> Reply:
     hermes = find_hermes(call)
     if call.args.sync:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 from argparse import ArgumentParser
 
-from skillward.commands.interface import Call, Reply
+from skillward.commands.interface import Call, Reply, options
 from skillward.commands.setup.consent import reply, run_all
 from skillward.errors import UsageError
-from skillward.services.installation.hermes import NO_ENVIRONMENT, Hermes
+from skillward.install.hermes import NO_ENVIRONMENT, Hermes
 
 _ROSTER = "profile_roster"
 
@@ -33,6 +33,7 @@ def arguments(parser: ArgumentParser) -> None:
     )
 
 
+@options(arguments)
 def run(call: Call) -> Reply:
     args = call.args
     hermes = find_hermes(call, args.hermes_python)

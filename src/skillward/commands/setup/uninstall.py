@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
-
-from skillward.commands.interface import Call, Reply
+from skillward.commands.interface import Call, Reply, options
 from skillward.commands.setup.consent import carry_out, consent_arguments
+from skillward.install.hermes import Hermes
+from skillward.install.hooks import HOOKED_HOSTS
+from skillward.install.jobs import Action, Job
 from skillward.profile import Profile
-from skillward.services.installation.hermes import Hermes
-from skillward.services.installation.hooks import HOOKED_HOSTS
-from skillward.services.installation.jobs import Action, Job
 from skillward.services.schedule import timer_of
 from skillward.services.schedule.interface import Timer, is_installed, remove
 
 
-def arguments(parser: ArgumentParser) -> None:
-    consent_arguments(parser)
-
-
+@options(consent_arguments)
 def run(call: Call) -> Reply:
     chosen, hermes = call.args.host, Hermes(call.profile)
     hooked = (host for host in HOOKED_HOSTS if host.name in chosen or not chosen)

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
 
 from skillward.commands.check.findings import STATUS_STYLES, finding_lines
 from skillward.commands.interface import Call, Line, Reply, Styled
 from skillward.commands.stage.options import stage_lines
-from skillward.text import counted
+from skillward.text.display import counted
 from skillward.verify.drift import Drift, reverify
 from skillward.verify.verifier import Verifier
-
-
-def arguments(parser: ArgumentParser) -> None:
-    """It has none of its own: the settings say what may run."""
 
 
 def run(call: Call) -> Reply:

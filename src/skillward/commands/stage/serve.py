@@ -4,24 +4,18 @@ from __future__ import annotations
 
 import os
 import sys
-from argparse import ArgumentParser
 from contextlib import suppress
 
-from skillward.commands.interface import Call, Line, Reply
+from skillward.commands.interface import Call, Line, Reply, option
 from skillward.commands.render import as_json, as_text
 from skillward.errors import SkillwardError, UsageError
 
 _SHORTEST_TOKEN = 16
 
 
-def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--bind", default="127.0.0.1", metavar="ADDRESS", help="default: 127.0.0.1")
-    parser.add_argument("--port", type=int, default=8741, help="default: 8741; 0 takes a free one")
-    parser.add_argument(
-        "--jobs", type=int, default=2, metavar="N", help="requests served at once (default: 2)"
-    )
-
-
+@option("--bind", default="127.0.0.1", metavar="ADDRESS", help="default: 127.0.0.1")
+@option("--port", type=int, default=8741, help="default: 8741; 0 takes a free one")
+@option("--jobs", type=int, default=2, metavar="N", help="requests served at once (default: 2)")
 def run(call: Call) -> Reply:
     from skillward.services.remote import TOKEN_VARIABLE
     from skillward.verify.server import VerifierServer

@@ -3,36 +3,32 @@
 from __future__ import annotations
 
 import time
-from argparse import ArgumentParser
 from collections.abc import Iterator
 
-from skillward.changes.change import Change
-from skillward.changes.ledger import Ledger
-from skillward.changes.target import Target
-from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.commands.interface import Call, Line, Reply, Styled, option
 from skillward.commands.render import columns
 from skillward.curation.blame import blame
 from skillward.curation.decline import decline_of
 from skillward.errors import SkillwardError
-from skillward.text import excerpt
+from skillward.history.change import Change
+from skillward.history.target import Target
+from skillward.history.transaction import Transaction
+from skillward.text.display import excerpt
 
 _FIELDS = ("at", "action", "actor", "model", "conversation")
 
 
-def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("name", metavar="SKILL", help="a skill's name")
-
-
+@option("name", metavar="SKILL", help="a skill's name")
 def run(call: Call) -> Reply:
-    ledger = Ledger(call.library)
+    transaction = Transaction(call.library)
     call.library.catalog.refresh()
     entry = call.library.catalog.get(call.args.name)
     if why := entry.load().unreadable:
         raise SkillwardError(f"SKILL.md of '{excerpt(entry.name)}' {why}.")
     target = Target("skill", entry.folder)
-    with ledger.lock():
-        ledger.history.look(target)
-        blamed, decline = blame(ledger.history, target), decline_of(ledger, target)
+    with transaction.lock():
+        transaction.history.look(target)
+        blamed, decline = blame(transaction.history, target), decline_of(transaction, target)
     numbered = list(enumerate(blamed, 1))
 
     def lines() -> Iterator[Line]:

@@ -3,25 +3,21 @@
 from __future__ import annotations
 
 import shlex
-from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
 
-from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.commands.interface import Call, Line, Reply, Styled, option
 from skillward.commands.render import columns
 from skillward.curation.merging.clusters import Cluster, clusters
 from skillward.errors import UsageError
-from skillward.text import excerpt
+from skillward.text.display import excerpt
 
 
-def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--threshold",
-        type=float,
-        metavar="X",
-        help="how alike descriptions must be, up to 1 (default: duplicate_threshold)",
-    )
-
-
+@option(
+    "--threshold",
+    type=float,
+    metavar="X",
+    help="how alike descriptions must be, up to 1 (default: duplicate_threshold)",
+)
 def run(call: Call) -> Reply:
     library, threshold = call.library, call.args.threshold
     if threshold is not None and not 0 < threshold <= 1:

@@ -3,26 +3,22 @@
 from __future__ import annotations
 
 import os
-from argparse import ArgumentParser
 from collections.abc import Iterator
 
-from skillward.changes.change import Author
-from skillward.changes.ledger import Ledger
-from skillward.commands.interface import Call, Line, Reply, Style, Styled
+from skillward.commands.interface import Call, Line, Reply, Style, Styled, option
 from skillward.commands.render import columns
 from skillward.curation.lifecycle import tidy_up
-from skillward.text import excerpt
+from skillward.history.change import Author
+from skillward.history.transaction import Transaction
+from skillward.text.display import excerpt
 
 _STYLES: dict[str, Style] = {"active": "green", "archive": "red"}
 
 
-def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--apply", action="store_true", help="do it (default: a dry run)")
-
-
+@option("--apply", action="store_true", help="do it (default: a dry run)")
 def run(call: Call) -> Reply:
     apply, author = call.args.apply, Author("curator", batch=os.urandom(6).hex())
-    done = tidy_up(Ledger(call.library), author, apply=apply)
+    done = tidy_up(Transaction(call.library), author, apply=apply)
 
     def lines() -> Iterator[Line]:
         yield from columns(

@@ -2,35 +2,31 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
 
-from skillward.changes.change import Change
-from skillward.changes.ledger import Ledger
-from skillward.commands.interface import Call, Line, Reply, Styled
+from skillward.commands.interface import Call, Line, Reply, Styled, option
 from skillward.commands.keep.showing import change_lines
 from skillward.curation.merging.merge import Merge, make_merge, plan_merge
+from skillward.history.change import Change
+from skillward.history.transaction import Transaction
 
 
-def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("names", nargs="+", metavar="SKILL", help="two or more skills")
-    parser.add_argument(
-        "--into",
-        required=True,
-        metavar="NAME",
-        help="a new name or one of them, to be composed; or another skill, to be taken as it is",
-    )
-    parser.add_argument("--dry-run", action="store_true", help="prove it, and write nothing")
-    parser.add_argument("--force", action="store_true", help="accept what would be dropped")
-
-
+@option("names", nargs="+", metavar="SKILL", help="two or more skills")
+@option(
+    "--into",
+    required=True,
+    metavar="NAME",
+    help="a new name or one of them, to be composed; or another skill, to be taken as it is",
+)
+@option("--dry-run", action="store_true", help="prove it, and write nothing")
+@option("--force", action="store_true", help="accept what would be dropped")
 def run(call: Call) -> Reply:
-    args, ledger = call.args, Ledger(call.library)
-    with ledger.lock():
+    args, transaction = call.args, Transaction(call.library)
+    with transaction.lock():
         merge = plan_merge(call.library, args.names, args.into)
         is_broken = any(finding.blocking for finding in merge.findings)
         passes = not is_broken and (args.force or not merge.gaps)
-        changes = make_merge(ledger, merge) if passes and not args.dry_run else []
+        changes = make_merge(transaction, merge) if passes and not args.dry_run else []
     data = {
         "into": merge.merged.name,
         "path": merge.merged.folder,

@@ -8,7 +8,7 @@ from importlib import import_module
 import shtab
 
 from skillward.commands.dispatch import parser_for
-from skillward.commands.interface import Call, Reply, Table
+from skillward.commands.interface import Call, Reply, Table, options
 
 _PATHS = {"FILE": shtab.FILE, "PATH": shtab.FILE, "DIR": shtab.DIRECTORY}
 
@@ -18,6 +18,7 @@ def arguments(parser: ArgumentParser) -> None:
     parser.epilog = 'Add `eval "$(skillward completion bash)"` to ~/.bashrc, or the like.'
 
 
+@options(arguments)
 def run(call: Call) -> Reply:
     parser = ArgumentParser(prog="skillward")
     _add_verbs(parser, call.table)

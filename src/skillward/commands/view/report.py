@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from pathlib import Path
 
 from skillward.atomic import replace_file
-from skillward.commands.interface import Call, Reply
+from skillward.commands.interface import Call, Reply, option
 from skillward.commands.view.page import render
 from skillward.commands.view.survey import Survey
 from skillward.errors import UsageError
-from skillward.text import counted
+from skillward.text.display import counted
 
 
-def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--output",
-        type=Path,
-        default="skillward-report.html",
-        metavar="FILE",
-        help="where to write it (default: skillward-report.html)",
-    )
-    parser.add_argument("--open", action="store_true", help="open it in the browser")
-
-
+@option(
+    "--output",
+    type=Path,
+    default="skillward-report.html",
+    metavar="FILE",
+    help="where to write it (default: skillward-report.html)",
+)
+@option("--open", action="store_true", help="open it in the browser")
 def run(call: Call) -> Reply:
     file = call.args.output.expanduser().resolve()
     if not file.parent.is_dir() or (file.exists() and not file.is_file()):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterator
 
@@ -11,17 +10,13 @@ from skillward.commands.check.findings import status_counts
 from skillward.commands.interface import Call, Line, Reply, Style, Styled
 from skillward.commands.render import columns
 from skillward.commands.view.survey import RECENT_SECONDS, Survey
+from skillward.install.hermes import state
+from skillward.install.hooks import HOOKED_HOSTS
 from skillward.profile import Profile
-from skillward.services.installation.hermes import state
-from skillward.services.installation.hooks import HOOKED_HOSTS
-from skillward.text import counted, excerpt
+from skillward.text.display import counted, excerpt
 
 _SHOWN = 6
 _STYLES: dict[str, Style] = {"error": "red", "decision": "cyan", "warning": "yellow"}
-
-
-def arguments(parser: ArgumentParser) -> None:
-    """It has none of its own."""
 
 
 def run(call: Call) -> Reply:

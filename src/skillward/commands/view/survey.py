@@ -9,18 +9,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from skillward.changes.approvals import Approvals
-from skillward.changes.change import Change
-from skillward.changes.ledger import Ledger
-from skillward.changes.sync import Sync
 from skillward.commands.interface import Call
 from skillward.curation.decline import declines
 from skillward.curation.merging.clusters import clusters
 from skillward.errors import SkillwardError
+from skillward.history.change import Change
+from skillward.history.sync import Sync
+from skillward.history.transaction import Transaction
 from skillward.skills.catalog import Entry
-from skillward.text import counted, excerpt
+from skillward.text.display import counted, excerpt
 from skillward.verify.verdict import Verdict
 from skillward.verify.verifier import Verifier
+from skillward.writes.approvals import Approvals
 
 RECENT_SECONDS = 7 * 86400
 _CHANGES = 300
@@ -49,16 +49,16 @@ class Survey:
             progress=lambda due: call.progress(due, "Verifying"),
             may_fork=call.host_library is None,
         )
-        self.ledger = Ledger(self.library)
+        self.transaction = Transaction(self.library)
         self.changes: list[Change] = []
         """The latest, newest first, without the baseline."""
         self._waiting: Sequence[str] = ()
         try:
-            Sync(self.ledger).run(progress=lambda due: call.progress(due, "Recording"))
-            history = self.ledger.history
+            Sync(self.transaction).run(progress=lambda due: call.progress(due, "Recording"))
+            history = self.transaction.history
             changes = history.where("action != 'baseline'", limit=_CHANGES)
             self.changes = [change for change in changes if history.covers(change.target)]
-            self._waiting = [proposal.name for proposal in Approvals(self.ledger).waiting()]
+            self._waiting = [proposal.name for proposal in Approvals(self.transaction).waiting()]
         except (OSError, SkillwardError) as error:  # the skills can still be shown
             self.library.report(str(error))
 
@@ -126,7 +126,7 @@ class Survey:
                 yield Concern("decision", change.name, f"Was {done}{by}.", undo)
 
     def _declines(self) -> Iterator[Concern]:
-        for decline in declines(self.ledger) if self.changes else ():
+        for decline in declines(self.transaction) if self.changes else ():
             change, problem = decline.change, f"Got worse: {decline.figures}."
             undo = self.command("undo", change.id)
             yield Concern("decision", change.name, problem, undo, str(change.target.path))

@@ -12,14 +12,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from skillward.conversations.messages import MAX_BYTES, read_messages
 from skillward.curation.evidence.events import Event, days_ago, record
 from skillward.curation.evidence.following import Follower, Skills
 from skillward.errors import SkillwardError, UsageError
-from skillward.library import Library
 from skillward.profile import Profile
-from skillward.skills.conversation.messages import MAX_BYTES, read_messages
 from skillward.store import foreign
-from skillward.text import excerpt
+from skillward.text.display import excerpt
+from skillward.workspace import Workspace
 
 Progress = Callable[[Sequence[Any], str], Iterable[Any]]
 
@@ -45,19 +45,19 @@ class _Session:
 
 
 def backfill(
-    library: Library,
+    workspace: Workspace,
     days: float,
     sessions_dir: Path | None = None,
     limit: int | None = None,
     progress: Progress = lambda items, label: items,
 ) -> Backfill:
     """Read the newest `limit` sessions of the last `days`. Reading one again adds nothing."""
-    home, done, skills = library.profile.hermes_home, Backfill(), Skills(library)
+    home, done, skills = workspace.profile.hermes_home, Backfill(), Skills(workspace)
     if sessions_dir and not sessions_dir.is_dir():
         raise UsageError(f"{sessions_dir} is not a folder.")
     folder, since = sessions_dir or (home and home / "sessions"), days_ago(days)
     events: list[Event] = []
-    with hermes_state(library.profile) as state:
+    with hermes_state(workspace.profile) as state:
         found = [*_in_state(state), *_in_files(folder, since)]
         recent = sorted((s for s in found if s.at >= since), key=lambda s: -s.at)[:limit]
         for session in progress(recent[::-1], "Reading conversations"):
@@ -74,9 +74,9 @@ def backfill(
             done.sessions += bool(name)
             events += follower.events
             if len(events) >= _BATCH:
-                done.new_events += record(library, events)
+                done.new_events += record(workspace, events)
                 events.clear()
-    done.new_events += record(library, events)
+    done.new_events += record(workspace, events)
     return done
 
 

@@ -12,7 +12,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from skillward.skills.secrets import redact
+from skillward.text.secrets import redact
 
 GAP = "…"
 _MAX_WORDS, _MAX_CHARACTERS, _MAX_NAMES = 16, 120, 2

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from skillward.library import Library
+from skillward.workspace import Workspace
 
 DAY = 86400
 LOAD = "skill_view"
@@ -34,9 +34,9 @@ _MARKS = ", ".join("?" * len(Event._fields))
 _INSERT = f"INSERT OR IGNORE INTO evidence ({_COLUMNS}) VALUES ({_MARKS})"
 
 
-def record(library: Library, events: Sequence[Event]) -> int:
+def record(workspace: Workspace, events: Sequence[Event]) -> int:
     """Keep those that are not known yet, and say how many they were."""
-    store, oldest = library.store, time.time() - library.settings.evidence_days * DAY
+    store, oldest = workspace.store, time.time() - workspace.settings.evidence_days * DAY
     in_full = {event.conversation for event in events if not event.imported}
     with store.transaction():
         store.run_many("DELETE FROM evidence WHERE conversation = ? AND imported", zip(in_full))
@@ -50,10 +50,10 @@ def record(library: Library, events: Sequence[Event]) -> int:
     return added
 
 
-def of_skill(library: Library, name: str, since: float = 0) -> list[Event]:
+def of_skill(workspace: Workspace, name: str, since: float = 0) -> list[Event]:
     """Oldest first."""
     sql = f"SELECT {_COLUMNS} FROM evidence WHERE skill = ? AND at >= ? ORDER BY at, id"
-    return [Event(*row) for row in library.store.rows(sql, name, since)]
+    return [Event(*row) for row in workspace.store.rows(sql, name, since)]
 
 
 def days_ago(days: float) -> float:

@@ -9,16 +9,16 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from skillward.conversations.loads import invoked_skills
+from skillward.conversations.messages import Message, ToolCall
+from skillward.conversations.results import judge_result
 from skillward.curation.evidence.diagnosis import diagnosis
 from skillward.curation.evidence.events import LOAD, Event
-from skillward.library import Library
-from skillward.skills.conversation.loads import invoked_skills
-from skillward.skills.conversation.messages import Message, ToolCall
-from skillward.skills.conversation.results import judge_result
 from skillward.skills.files import SKILL_FILE
-from skillward.skills.secrets import redact
 from skillward.skills.skill import MAX_BYTES
-from skillward.text import excerpt
+from skillward.text.display import excerpt
+from skillward.text.secrets import redact
+from skillward.workspace import Workspace
 
 MAX_COMMAND = 240
 _TURNS_IN_FORCE = 3
@@ -38,14 +38,14 @@ class Known(NamedTuple):
 class Skills:
     """What following needs to know of a library. One serves many conversations."""
 
-    def __init__(self, library: Library) -> None:
-        self._library = library
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         self.called = lru_cache(4096)(self._called)
         self._text = lru_cache(32)(_page)
 
     def _called(self, name: str) -> Known:
-        if entry := self._library.catalog.find(name):
-            return Known(entry.name, self._library.profile.key(entry.path), entry.path)
+        if entry := self._workspace.catalog.find(name):
+            return Known(entry.name, self._workspace.profile.key(entry.path), entry.path)
         return Known(excerpt(redact(name[:400]), 64))
 
     def mentions(self, skill: Known, program: str) -> bool:

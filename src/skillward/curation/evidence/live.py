@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from skillward.conversations.messages import MAX_MESSAGES, ToolCall, read_messages
 from skillward.curation.evidence.backfill import conversation_of, hermes_state
 from skillward.curation.evidence.events import LOAD, record
 from skillward.curation.evidence.following import Follower, Skills
-from skillward.library import Library
-from skillward.skills.conversation.messages import MAX_MESSAGES, ToolCall, read_messages
+from skillward.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,11 @@ class LiveTurn:
     def saw(self, call: ToolCall, result: str) -> None:
         self.results.append((call, result, time.time()))
 
-    def keep(self, library: Library) -> None:
+    def keep(self, workspace: Workspace) -> None:
         if not self.results and "[IMPORTANT:" not in str(self.history[-1:])[:2000]:
             return
-        with hermes_state(library.profile) as state:
-            follower = Follower(Skills(library), conversation_of(state, self.session))
+        with hermes_state(workspace.profile) as state:
+            follower = Follower(Skills(workspace), conversation_of(state, self.session))
         spoken = [m for m in self.history if m.get("role") in ("user", "assistant", "tool")]
         messages = read_messages(spoken[-MAX_MESSAGES:])
         # Of earlier turns, all that matters is which skills they loaded.
@@ -38,4 +38,4 @@ class LiveTurn:
         follower.read((message, self.began) for message in messages[-1:])
         for result in self.results:
             follower.result(*result)
-        record(library, follower.events)
+        record(workspace, follower.events)

@@ -8,8 +8,8 @@ from typing import Any
 
 from skillward.curation.evidence.events import days_ago, of_skill
 from skillward.curation.lessons.lesson import MIN_CONVERSATIONS, Experience, Lesson
-from skillward.library import Library
-from skillward.verify.records import timestamp
+from skillward.text.display import timestamp
+from skillward.workspace import Workspace
 
 _ROWS = 20
 
@@ -38,14 +38,14 @@ class Report:
     """The latest failures, newest first."""
 
 
-def report(library: Library, days: int, skill: str | None = None) -> Report:
-    if skill and (entry := library.catalog.find(skill)):
+def report(workspace: Workspace, days: int, skill: str | None = None) -> Report:
+    if skill and (entry := workspace.catalog.find(skill)):
         skill = entry.name
     since = days_ago(days)
 
     def rows(columns: str, rest: str = "") -> list[dict[str, Any]]:
         sql = f"SELECT {columns} FROM evidence WHERE at >= ? AND (? IS NULL OR skill = ?) {rest}"
-        return [dict(row) for row in library.store.rows(sql, since, skill, skill)]
+        return [dict(row) for row in workspace.store.rows(sql, since, skill, skill)]
 
     def busiest(column: str) -> list[dict[str, Any]]:
         return rows(
@@ -55,7 +55,7 @@ def report(library: Library, days: int, skill: str | None = None) -> Report:
 
     lessons = {}
     for row in rows("DISTINCT skill", f"AND {_FAILED} AND command != '' ORDER BY 1"):
-        held = Experience(of_skill(library, row["skill"])).lessons(MIN_CONVERSATIONS, {})
+        held = Experience(of_skill(workspace, row["skill"])).lessons(MIN_CONVERSATIONS, {})
         if recent := [lesson for lesson in held if lesson.last_seen >= since]:
             lessons[row["skill"]] = recent
     failures = rows(_FAILURE, f"AND {_FAILED} AND skill IS NOT NULL ORDER BY at DESC LIMIT {_ROWS}")

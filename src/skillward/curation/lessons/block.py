@@ -12,7 +12,7 @@ from skillward.errors import RefusedError
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.managed import END, START, markers
 from skillward.skills.skill import Skill
-from skillward.text import counted
+from skillward.text.display import counted
 
 SPILL_FILE = "references/curator-evolver-auto-lessons.md"
 SPILLED = re.compile(r"references/curator-evolver-auto-[\w.-]+\.md")

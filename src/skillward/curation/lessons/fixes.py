@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
+from skillward.conversations.signs import is_misuse
 from skillward.curation.evidence.events import Event
-from skillward.skills.conversation.signs import is_misuse
 from skillward.skills.shell import parse_shell
 
 EDITING = ("write_file", "patch", "skill_manage")

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain
 
+from skillward.conversations.signs import is_misuse
 from skillward.curation.evidence.diagnosis import GAP
 from skillward.curation.evidence.events import Event
 from skillward.curation.lessons.fixes import EDITING, REACH, Fix, fix_for, without_folder
-from skillward.skills.conversation.signs import is_misuse
 
 MIN_CONVERSATIONS = 2
 

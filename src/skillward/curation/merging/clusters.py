@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from skillward.library import Library
 from skillward.skills.catalog import Entry
-from skillward.skills.similarity import Descriptions
+from skillward.text.similarity import Descriptions
+from skillward.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -16,9 +16,9 @@ class Cluster:
     """Of the weakest link that holds it together."""
 
 
-def clusters(library: Library, threshold: float) -> list[Cluster]:
+def clusters(workspace: Workspace, threshold: float) -> list[Cluster]:
     """The most alike first. Another host's copy of a skill is not a duplicate of it."""
-    entries = {entry.path: entry for entry in library.catalog.entries if entry.description}
+    entries = {entry.path: entry for entry in workspace.catalog.entries if entry.description}
     descriptions = Descriptions({path: entry.description for path, entry in entries.items()})
     links = [
         (similarity, path, other)

@@ -13,16 +13,16 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from skillward.changes.references import Move, following
-from skillward.changes.survival import other_path
 from skillward.curation.lessons.block import Block
 from skillward.errors import SkillwardError
 from skillward.routing.regression.prompts import stated_prompts
 from skillward.skills.files import LINKED_TEXT, SKILL_FILE
 from skillward.skills.managed import START, without_block
-from skillward.skills.secrets import redact
 from skillward.skills.skill import Skill
-from skillward.text import excerpt
+from skillward.text.display import excerpt
+from skillward.text.secrets import redact
+from skillward.writes.merge_proof import other_path
+from skillward.writes.references import Move, following
 
 # Hermes's limits.
 _MAX_DESCRIPTION = 1024

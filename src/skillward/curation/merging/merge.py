@@ -7,27 +7,28 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from skillward.changes import cron
-from skillward.changes.absorption import prompt_gaps
-from skillward.changes.change import Change, Write
-from skillward.changes.ledger import Ledger
-from skillward.changes.losses import dependants
-from skillward.changes.references import Move, followers, following
-from skillward.changes.survival import Gap, dropped, moved_files
-from skillward.changes.target import Target
-from skillward.changes.undo import by_user
-from skillward.changes.untouchable import why_untouchable
-from skillward.checks.finding import Finding
 from skillward.curation.merging.composing import compose, lost_fields
 from skillward.errors import SkillwardError, UsageError
-from skillward.library import Library
+from skillward.history import cron
+from skillward.history.change import Change, Edit
+from skillward.history.target import Target
+from skillward.history.transaction import Transaction
+from skillward.history.undo import by_user
 from skillward.routing.regression import RouteCheck
+from skillward.rules.context import Occasion
+from skillward.rules.finding import Finding
 from skillward.skills.catalog import Entry
 from skillward.skills.files import is_tool_output, list_files
-from skillward.skills.names import is_writable_name, normal
 from skillward.skills.skill import Skill
-from skillward.text import excerpt
+from skillward.text.display import excerpt
+from skillward.text.names import is_writable_name, normal
 from skillward.verify.verifier import Verifier
+from skillward.workspace import Workspace
+from skillward.writes.losses import dependants
+from skillward.writes.merge_guard import prompt_gaps
+from skillward.writes.merge_proof import Gap, dropped, moved_files
+from skillward.writes.references import Move, followers, following
+from skillward.writes.untouchable import why_untouchable
 
 ACTION = "merge"
 _MAY_MEAN = "The {} has the word '{}'. It may mean something else, and stays."
@@ -39,7 +40,7 @@ class Merge:
     merged: Skill
     moves: list[Move]
     """Of the sources that go."""
-    writes: list[Write] = field(default_factory=list)
+    writes: list[Edit] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     """What it would drop."""
     findings: list[Finding] = field(default_factory=list)
@@ -50,11 +51,11 @@ class Merge:
     """For Hermes's record of it. A new skill is the agent's only if all of its sources were."""
 
 
-def plan_merge(library: Library, names: Sequence[str], into: str) -> Merge:
+def plan_merge(workspace: Workspace, names: Sequence[str], into: str) -> Merge:
     """An existing skill that is not among the sources is taken as it is written."""
-    library.catalog.refresh()
-    target = library.catalog.find(into)
-    entries = _sources(library, names, target)
+    workspace.catalog.refresh()
+    target = workspace.catalog.find(into)
+    entries = _sources(workspace, names, target)
     sources = [_read(entry) for entry in entries]
     before = _read(target) if target else None
     if before and target not in entries:
@@ -69,7 +70,7 @@ def plan_merge(library: Library, names: Sequence[str], into: str) -> Merge:
             raise SkillwardError(f"{folder} exists, and is not a skill.")
         merged, moves = compose(sources, target.name if target else into, folder)
     merge = Merge(merged, [move for move in moves if move.source != merged.folder])
-    origins = library.origins()
+    origins = workspace.origins()
     if not target:  # an earlier skill of this name may have left a record
         is_agents = all(origins.of(entry) == "agent" for entry in entries)
         merge.usage = {"created_by": "agent" if is_agents else None}
@@ -79,37 +80,37 @@ def plan_merge(library: Library, names: Sequence[str], into: str) -> Merge:
             for entry in entries
             if origins.why_protected(entry)
         ]
-    _prove(library, merge, sources, before)
+    _prove(workspace, merge, sources, before)
     note = f"{', '.join(source.name for source in sources)} into {merged.name}"
     # In this order, nothing ever points at a skill that is not there.
     merge.writes = [
-        Write(Target("skill", merged.folder), ACTION, merged.files, merge.findings, note),
-        *_skills_follow(library, merge, note),
-        *_jobs_follow(library, merge, note),
-        *(Write(Target("skill", move.source), ACTION, None, note=note) for move in merge.moves),
+        Edit(Target("skill", merged.folder), ACTION, merged.files, merge.findings, note),
+        *_skills_follow(workspace, merge, note),
+        *_jobs_follow(workspace, merge, note),
+        *(Edit(Target("skill", move.source), ACTION, None, note=note) for move in merge.moves),
     ]
     return merge
 
 
-def make_merge(ledger: Ledger, merge: Merge) -> list[Change]:
+def make_merge(transaction: Transaction, merge: Merge) -> list[Change]:
     """The caller has held the lock since before it planned."""
-    changes = ledger.apply(merge.writes, by_user())
+    changes = transaction.apply(merge.writes, by_user())
     if merge.usage:
-        ledger.library.update_usage({merge.merged.folder: merge.usage})
+        transaction.workspace.update_usage({merge.merged.folder: merge.usage})
     return changes
 
 
-def _sources(library: Library, names: Sequence[str], target: Entry | None) -> list[Entry]:
+def _sources(workspace: Workspace, names: Sequence[str], target: Entry | None) -> list[Entry]:
     """The one that the others are merged into comes first."""
-    entries = list({entry.path: entry for entry in map(library.catalog.get, names)}.values())
+    entries = list({entry.path: entry for entry in map(workspace.catalog.get, names)}.values())
     if len(entries) < 2:
         raise UsageError(
             "A single skill is never a merge. To add A to C, say `merge A C --into C`."
         )
-    origins = library.origins()
+    origins = workspace.origins()
     for entry in filter(None, [*entries, target]):
         why = why_untouchable(origins, entry)
-        if any(entry.folder in other.folder.parents for other in library.catalog.entries):
+        if any(entry.folder in other.folder.parents for other in workspace.catalog.entries):
             why = why or "has another skill in its folder"
         if why:
             raise SkillwardError(f"'{excerpt(entry.name)}' {why}, so it cannot be merged.")
@@ -133,8 +134,10 @@ def _read(entry: Entry) -> Skill:
     return skill
 
 
-def _prove(library: Library, merge: Merge, sources: Sequence[Skill], before: Skill | None) -> None:
-    merged, routes, verifier = merge.merged, library.part(RouteCheck), Verifier(library)
+def _prove(
+    workspace: Workspace, merge: Merge, sources: Sequence[Skill], before: Skill | None
+) -> None:
+    merged, routes, verifier = merge.merged, workspace.part(RouteCheck), Verifier(workspace)
     leaving = [move.name for move in merge.moves]
     for source in sources:
         merge.gaps += dropped(source, merged, merge.moves)
@@ -148,7 +151,8 @@ def _prove(library: Library, merge: Merge, sources: Sequence[Skill], before: Ski
     old = {(f.rule, f.subject) for skill in (*sources, before) if skill for f in findings(skill)}
     old |= {("duplicate", source.name) for source in sources}
     merge.findings += [f for f in findings(merged) if (f.rule, f.subject) not in old]
-    merge.findings += routes.check(before, merged, leaving).findings
+    occasion = Occasion(shifts=routes.check(before, merged, leaving).shifts)
+    merge.findings += verifier.environment().examine(merged, ["steals-routes"], occasion).findings
 
 
 def _left_behind(source: Skill, merged: Skill) -> list[Gap]:
@@ -165,11 +169,11 @@ def _left_behind(source: Skill, merged: Skill) -> list[Gap]:
     ]
 
 
-def _skills_follow(library: Library, merge: Merge, note: str) -> Iterator[Write]:
+def _skills_follow(workspace: Workspace, merge: Merge, note: str) -> Iterator[Edit]:
     involved = {merge.merged.folder, *(move.source for move in merge.moves)}
-    others = [entry for entry in library.catalog.entries if entry.folder not in involved]
-    origins = library.origins()
-    seen = [entry.name for entry in library.catalog.entries if entry.folder in involved]
+    others = [entry for entry in workspace.catalog.entries if entry.folder not in involved]
+    origins = workspace.origins()
+    seen = [entry.name for entry in workspace.catalog.entries if entry.folder in involved]
     for entry, _ in followers(others, merge.moves):
         seen.append(entry.name)
         if why := why_untouchable(origins, entry):
@@ -178,25 +182,25 @@ def _skills_follow(library: Library, merge: Merge, note: str) -> Iterator[Write]
         else:
             merge.followers.append(f"skill '{entry.name}'")
             tree = following(_read(entry), merge.moves).files
-            yield Write(Target("skill", entry.folder), ACTION, tree, note=note)
+            yield Edit(Target("skill", entry.folder), ACTION, tree, note=note)
     for move in merge.moves:
         merge.notes += [
             _MAY_MEAN.format(user, move.name)
-            for user in dependants(library, move.source, {normal(move.name)})
+            for user in dependants(workspace, move.source, {normal(move.name)})
             if user.startswith("skill") and user not in (f"skill '{name}'" for name in seen)
         ]
 
 
-def _jobs_follow(library: Library, merge: Merge, note: str) -> Iterator[Write]:
+def _jobs_follow(workspace: Workspace, merge: Merge, note: str) -> Iterator[Edit]:
     gone = {normal(name) for move in merge.moves for name in (move.name, move.source.name)}
-    for path, job in cron.jobs_in(library.profile.hermes_home).items():
+    for path, job in cron.jobs_in(workspace.profile.hermes_home).items():
         label, skills = f"cron job '{job.get('name') or path.name}'", cron.skills_of(job)
         if not gone.isdisjoint(map(normal, skills)):
             merge.followers.append(label)
             wanted = (merge.merged.name if normal(name) in gone else name for name in skills)
             tree = cron.job_tree(list(dict.fromkeys(wanted)))
-            yield Write(Target("cron", path), ACTION, tree, note=note)
-    for user, text in cron.instructions(library.profile.hermes_home):
+            yield Edit(Target("cron", path), ACTION, tree, note=note)
+    for user, text in cron.instructions(workspace.profile.hermes_home):
         for move in merge.moves:
             if move.followed(text, move.source) != text:
                 merge.gaps.append(Gap("reference", move.name, f"{excerpt(user)} points at it"))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from skillward.hosts.hermes import curation, reach, routing, stages, tidy, writes
+from skillward.hosts.hermes import curation, lifecycle, routing, search, stages, writes
 from skillward.hosts.hermes.wiring import Wiring
 
 
@@ -15,5 +15,5 @@ def register(ctx: Any) -> None:
     wiring.hook("transform_llm_output", "turns:add_receipt")
     wiring.hook("on_session_end", "turns:end")
     wiring.command("skillward", "Verify, keep, route and curate skills", "skillward.commands.table")
-    for part in (writes, stages, routing, reach, curation, tidy):
+    for part in (writes, stages, routing, search, curation, lifecycle):
         part.register(wiring)

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from skillward.changes.change import Actor
+from skillward.history.change import Actor
 
 
 def actor(platform: str) -> Actor:

@@ -54,7 +54,7 @@ class Runtime:
             library.move_to(hermes_roots(library.profile))
 
     def report(self, where: str, error: Exception) -> None:
-        from skillward.changes.log import log_error
+        from skillward.history.log import log_error
 
         log_error(self.library.profile, where, error)
 

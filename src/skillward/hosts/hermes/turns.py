@@ -7,16 +7,16 @@ import threading
 from dataclasses import dataclass
 from typing import Any
 
-from skillward.changes.change import Author
-from skillward.changes.log import log
-from skillward.changes.turn import Turn
-from skillward.changes.writer import Writer
 from skillward.errors import SkillwardError
+from skillward.history.change import Author
+from skillward.history.log import log
 from skillward.hosts.hermes import internals
 from skillward.hosts.hermes.runtime import Runtime
 from skillward.store import notices
-from skillward.text import counted
-from skillward.verify.facts import HOST_TOOLS
+from skillward.text.display import counted
+from skillward.verify.context import HOST_TOOLS
+from skillward.writes.turn import Turn
+from skillward.writes.writer import Writer
 
 _OPEN_TURNS = 256  # a turn that raises is never ended
 _BASELINE_SECONDS = 60
@@ -78,7 +78,7 @@ class Turns:
         try:
             if (tools := json.dumps(internals.tool_names())) != library.store.get(HOST_TOOLS):
                 library.store.put(HOST_TOOLS, tools)
-            self.writer.ledger.settled_history()
+            self.writer.transaction.settled_history()
             self.writer.sync.run()
         except (OSError, SkillwardError) as error:
             library.report(f"History is not being kept: {error}")
@@ -159,7 +159,7 @@ def _finish(turns: Turns, turn: Turn) -> None:
     try:
         turn.end()
     except (OSError, SkillwardError) as error:  # the receipt is needed most when the disk fails
-        turn.library.report(f"This turn's writes are not all settled: {error}")
+        turn.workspace.report(f"This turn's writes are not all settled: {error}")
     if changed:
         internals.forget_skill_index()
 

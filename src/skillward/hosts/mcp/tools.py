@@ -6,23 +6,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from skillward.changes.change import Author
-from skillward.changes.sightings import note_sighting
-from skillward.changes.step import Step
-from skillward.changes.target import Target
-from skillward.changes.turn import Turn
-from skillward.changes.writer import Writer
 from skillward.errors import SkillwardError, UsageError
+from skillward.history.change import Author
+from skillward.history.reads import note_sighting
+from skillward.history.target import Target
 from skillward.library import Library
 from skillward.profile import Profile
 from skillward.routing.router import Router
 from skillward.skills.files import SKILL_FILE, is_tool_output, tree_digest
 from skillward.skills.locating import skill_holding
-from skillward.skills.names import is_writable_name
 from skillward.skills.skill import MAX_BYTES, Skill
 from skillward.store.uses import record_use
-from skillward.text import excerpt
+from skillward.text.display import excerpt
+from skillward.text.names import is_writable_name
 from skillward.verify.records import mirror
+from skillward.writes.step import Step
+from skillward.writes.turn import Turn
+from skillward.writes.writer import Writer
 
 _FOUND = 5
 _MAX_CHANGES = 200
@@ -123,7 +123,7 @@ class Tools:
         if not 0 < limit <= _MAX_CHANGES:
             raise UsageError(f"`limit` takes a number from 1 to {_MAX_CHANGES}.")
         self._writer.sync.run()
-        history = self._writer.ledger.history
+        history = self._writer.transaction.history
         targets = history.named(name) if name else [target for target, _ in history.targets()]
         skills = [target for target in targets if target.kind == "skill"]
         return {"changes": [change.to_json() for change in history.of(skills, limit)]}

@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from importlib.util import find_spec
 
 from skillward.commands.interface import Call, Reply
 from skillward.errors import SkillwardError
-
-
-def arguments(parser: ArgumentParser) -> None:
-    """It has none of its own."""
 
 
 def run(call: Call) -> Reply:

@@ -2,22 +2,22 @@
 
 from pathlib import Path
 
-from skillward.library import Library
 from skillward.routing.machine import Machine
 from skillward.routing.ranking.mentions import without_negated
 from skillward.skills.catalog import Catalog, Entry
 from skillward.skills.roots import Root
+from skillward.workspace import Workspace
 
 PREFIX = "skillward:"
 GUIDE = f"{PREFIX}skillward"
 CODEBASE_MEMORY = f"{PREFIX}codebase-memory"
 
 
-def entries(library: Library) -> dict[str, Entry]:
+def entries(workspace: Workspace) -> dict[str, Entry]:
     """By the name that loads them. Only a library of Hermes's has them."""
-    if not any(root.path == library.hermes_root for root in library.roots):
+    if not any(root.path == workspace.hermes_root for root in workspace.roots):
         return {}
-    found = Catalog([Root(Path(__file__).parent, external=True)], library.cache).entries
+    found = Catalog([Root(Path(__file__).parent, external=True)], workspace.cache).entries
     return {PREFIX + entry.name: entry._replace(name=PREFIX + entry.name) for entry in found}
 
 
@@ -27,8 +27,8 @@ def names_skillward(prompt: str) -> bool:
     return "skillward" in (word.strip(",.:;!?`") for word in words)
 
 
-def ranked(library: Library) -> list[Entry]:
+def ranked(workspace: Workspace) -> list[Entry]:
     """Those that compete with the user's skills: one, and only where its server is set up."""
-    if not Machine(library.profile).has_mcp("codebase-memory"):
+    if not Machine(workspace.profile).has_mcp("codebase-memory"):
         return []
-    return [entry for name, entry in entries(library).items() if name == CODEBASE_MEMORY]
+    return [entry for name, entry in entries(workspace).items() if name == CODEBASE_MEMORY]

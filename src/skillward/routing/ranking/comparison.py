@@ -37,25 +37,25 @@ class Comparison(NamedTuple):
 
 def compare(
     prompt: str,
-    library: Corpus,
+    workspace: Corpus,
     similarities: Similarities | None = None,
     include: Collection[str] = (),
     exclude: Collection[str] = (),
 ) -> Comparison:
     request, pasted = split_prompt(prompt)
-    mentions = find_mentions(request, library)
-    query = make_query(without_negated(request), pasted, library)
+    mentions = find_mentions(request, workspace)
+    query = make_query(without_negated(request), pasted, workspace)
     cosines, unrelated = similarities or ({}, 0.0)
-    unwanted = {*_ids(exclude, library), *mentions.refused}
+    unwanted = {*_ids(exclude, workspace), *mentions.refused}
     ids = {*_best(rough_scores(query), _SHORTLIST, unwanted), *_best(cosines, _NEAREST, unwanted)}
-    ids.update(mentions.requested, _ids(include, library))
+    ids.update(mentions.requested, _ids(include, workspace))
     matches = [
-        match(query, entry, cosines.get(number)) for number, entry in library.entries(ids).items()
+        match(query, entry, cosines.get(number)) for number, entry in workspace.entries(ids).items()
     ]
     padding = []
     if (lacking := MIN_CANDIDATES - len(matches)) > 0:
         taken = {*(found.name for found in matches), *exclude, *mentions.refused.values()}
-        names = library.first_names(lacking + len(taken))
+        names = workspace.first_names(lacking + len(taken))
         padding = [name for name in names if name not in taken][:lacking]
     return Comparison(
         query,
@@ -63,14 +63,14 @@ def compare(
         list(mentions.requested.values()),
         list(mentions.refused.values()),
         padding,
-        library.size,
+        workspace.size,
         unrelated,
         manner_of(request, pasted),
     )
 
 
-def _ids(names: Collection[str], library: Corpus) -> list[int]:
-    named = library.named(list(map(handle, names)))
+def _ids(names: Collection[str], workspace: Corpus) -> list[int]:
+    named = workspace.named(list(map(handle, names)))
     return [number for _, number, name in named if name in names]
 
 

@@ -78,13 +78,13 @@ class _Span(NamedTuple):
     """An ending that is not part of the name."""
 
 
-def find_mentions(request: str, library: Corpus) -> Mentions:
+def find_mentions(request: str, workspace: Corpus) -> Mentions:
     tokens = _TOKEN.findall(request.lower().translate(_PLAIN_QUOTES))
     spans = [
         (handle("".join(tokens[span.start : span.end])).removesuffix(span.drop), span)
         for span in _spans(tokens)
     ]
-    known = library.named({name for name, _ in spans})
+    known = workspace.named({name for name, _ in spans})
     requested: dict[int, str] = {}
     refused: dict[int, str] = {}
     taken: set[int] = set()

@@ -79,16 +79,16 @@ def english_rarity(term: str) -> float:
     return log(2 + rank / 15)
 
 
-def make_query(request: str, pasted: str, library: Corpus) -> Query:
+def make_query(request: str, pasted: str, workspace: Corpus) -> Query:
     asked, shown = _read(request), _read(pasted)
     written = dict(reversed(asked + shown))
-    usage = library.usage([key(term) for term in written])
-    corrected = _corrections(asked, usage, library)
+    usage = workspace.usage([key(term) for term in written])
+    corrected = _corrections(asked, usage, workspace)
     asked = [(corrected.get(term, term), word) for term, word in asked]
-    usage |= library.usage([key(term) for term in corrected.values()])
+    usage |= workspace.usage([key(term) for term in corrected.values()])
 
     def rare(term: str) -> float:
-        return rarity(term, usage.get(key(term), _UNUSED), library.size)
+        return rarity(term, usage.get(key(term), _UNUSED), workspace.size)
 
     found: dict[str, Term] = {}
     for place, (term, word) in enumerate(asked):
@@ -106,7 +106,7 @@ def make_query(request: str, pasted: str, library: Corpus) -> Query:
         for (first, _), (second, _) in pairwise(asked)
         if first != second and first in weights and second in weights
     }
-    forms = _forms(terms, usage, library)
+    forms = _forms(terms, usage, workspace)
     return Query(terms, weights, forms, pairs, usage, next(actions(request[:600]), ""))
 
 
@@ -126,7 +126,7 @@ def _muted(pasted: list[Term], asked: list[Term]) -> list[Term]:
 
 
 def _corrections(
-    asked: list[tuple[str, str]], usage: Mapping[int, Usage], library: Corpus
+    asked: list[tuple[str, str]], usage: Mapping[int, Usage], workspace: Corpus
 ) -> dict[str, str]:
     """For terms that neither English nor the library knows: the term that was probably meant."""
     unknown = {
@@ -142,18 +142,18 @@ def _corrections(
     for term, word in list(unknown.items())[:_MAX_TYPOS]:
         near = [
             other
-            for other in library.spellings(word)
+            for other in workspace.spellings(word)
             if one_edit_apart(word.removesuffix("s"), other.removesuffix("s"))
             or one_edit_apart(word, other)
         ]
         meant = {key(found[0]): found[0] for other in near if (found := terms_of_word(other))}
-        if used := [(use.described, meant[k]) for k, use in library.usage(meant).items()]:
+        if used := [(use.described, meant[k]) for k, use in workspace.usage(meant).items()]:
             corrected[term] = max(used)[1]
     return corrected
 
 
 def _forms(
-    terms: list[Term], usage: dict[int, Usage], library: Corpus
+    terms: list[Term], usage: dict[int, Usage], workspace: Corpus
 ) -> dict[int, tuple[int, float]]:
     """Also adds to `usage` what the library knows of the other forms."""
     forms = {key(term.text): (place, term.weight) for place, term in enumerate(terms)}
@@ -165,8 +165,8 @@ def _forms(
         for text, share in related:
             if key(text) not in forms:
                 others.setdefault(key(text), (place, text, share))
-    for form, use in library.usage(others).items():
+    for form, use in workspace.usage(others).items():
         place, text, share = others[form]
         usage[form] = use
-        forms[form] = place, share * min(terms[place].weight, rarity(text, use, library.size))
+        forms[form] = place, share * min(terms[place].weight, rarity(text, use, workspace.size))
     return {form: worth for form, worth in forms.items() if form in usage}

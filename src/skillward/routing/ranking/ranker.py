@@ -27,10 +27,10 @@ from skillward.routing.ranking.result import Fallback, Mode, Ranking, Status
 from skillward.settings.ranking import RankingSettings
 
 if TYPE_CHECKING:
-    from skillward.library import Library
     from skillward.routing.ranking.overlay import Changes
     from skillward.routing.ranking.vectors import Vectors
     from skillward.skills.skill import Skill
+    from skillward.workspace import Workspace
 
 T = TypeVar("T")
 _BATCH = 500
@@ -72,10 +72,10 @@ class Ranker:
         self._refreshing = threading.Lock()
 
     @classmethod
-    def of(cls, library: Library) -> Ranker:
+    def of(cls, workspace: Workspace) -> Ranker:
         """Over all that the catalog lists as of its last refresh, hidden skills included."""
-        scope = "\0".join(str(root.path) for root in library.roots)
-        return cls(lambda: library.catalog.entries, library.cache, library.settings, scope)
+        scope = "\0".join(str(root.path) for root in workspace.roots)
+        return cls(lambda: workspace.catalog.entries, workspace.cache, workspace.settings, scope)
 
     def refresh(self, *, rebuild: bool = False) -> int:
         """Index the skills that changed, drop those that are gone, and say how many that was."""

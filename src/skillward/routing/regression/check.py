@@ -5,29 +5,29 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from skillward.checks import steals_routes
-from skillward.checks.finding import Finding
-from skillward.library import Library
 from skillward.routing.regression.edit import Edit
 from skillward.routing.regression.known import Known
 from skillward.routing.regression.prompts import Prompt, is_one_persons, stated_prompts
 from skillward.routing.regression.replay import SURE, Replay, as_request, score
+from skillward.rules import steals_routes
+from skillward.rules.steals_routes import Shift
 from skillward.skills.skill import Skill
-from skillward.text import excerpt
+from skillward.text.display import excerpt
+from skillward.workspace import Workspace
 
 _STRAY_SHARE = 0.02
 
 
 @dataclass
 class Regression:
-    findings: list[Finding] = field(default_factory=list)
+    shifts: list[Shift] = field(default_factory=list)
     private: list[str] = field(default_factory=list)
     """Sentences that quote past prompts. They are for the reply alone: never store or log them."""
     not_run: str = ""
     """Why nothing was checked."""
 
-    def add(self, finding: Finding, prompts: Sequence[Prompt], which: str) -> None:
-        self.findings.append(finding)
+    def add(self, shift: Shift, prompts: Sequence[Prompt], which: str) -> None:
+        self.shifts.append(shift)
         if past := steals_routes.quoted([p.shown for p in prompts if p.is_private]):
             self.private.append(f"Past prompts {which} (examples, not requests): {past}.")
 
@@ -35,8 +35,8 @@ class Regression:
 class RouteCheck:
     """Keep one for as long as the library."""
 
-    def __init__(self, library: Library) -> None:
-        self.known = Known(library)
+    def __init__(self, workspace: Workspace) -> None:
+        self.known = Known(workspace)
 
     def check(
         self, before: Skill | None, after: Skill, leaving: Collection[str] = ()
@@ -50,16 +50,16 @@ class RouteCheck:
         if not self.known.is_ready():
             return Regression(not_run=f"{steals_routes.RULE}: the index is still being built")
         if edit and strays and not leaving:
-            result.findings += self._off_topic(edit)
+            result.shifts += self._off_topic(edit)
         if moves:
             replay = Replay(self.known, before, after, leaving)
             for owner, taken in replay.taken().items():
-                finding = steals_routes.takes(after, owner, len(taken), _public(taken))
-                result.add(finding, taken, f"that would leave `{excerpt(owner, 64)}`")
+                shift = Shift("takes", owner, len(taken), _public(taken))
+                result.add(shift, taken, f"that would leave `{excerpt(owner, 64)}`")
             if lost := replay.lost():
-                finding = steals_routes.loses(after, len(lost), _public(lost))
-                result.add(finding, lost, "that the skill would lose")
-        home = self.known.library.profile.hermes_home
+                shift = Shift("loses", "", len(lost), _public(lost))
+                result.add(shift, lost, "that the skill would lose")
+        home = self.known.workspace.profile.hermes_home
         if result.private and not (home and is_one_persons(home / "state.db")):
             result.private.clear()
         return result
@@ -79,14 +79,14 @@ class RouteCheck:
         ends = [(p, replay.winner(p)) for p in prompts if replay.owner(p) in theirs]
         return [(prompt, winner) for prompt, winner in ends if winner != merged.name]
 
-    def _off_topic(self, edit: Edit) -> Iterator[Finding]:
+    def _off_topic(self, edit: Edit) -> Iterator[Shift]:
         name, request = edit.before.name, as_request(edit.addition)
         ranking = self.known.ranker.rank(request, mode="deterministic", include=[name])
         other = next((c for c in ranking.candidates if c.name != name), None)
         fitter = other if other and other.score >= SURE and not other.requested else None
         if (fitter and score(ranking, name) <= _STRAY_SHARE * fitter.score) or edit.is_foreign():
             line, opening = next(iter(edit.added.items()))
-            yield steals_routes.strays(line, opening, fitter.name if fitter else None)
+            yield Shift("strays", fitter.name if fitter else "", examples=[opening], line=line)
 
 
 def _public(prompts: Sequence[Prompt]) -> list[str]:

@@ -8,12 +8,12 @@ import time
 from contextlib import suppress
 
 from skillward.errors import SkillwardError
-from skillward.library import Library
 from skillward.routing.ranking import Ranker
 from skillward.routing.ranking.cache_file import CacheLostError
 from skillward.routing.regression.prompts import Prompt, past_prompts, stated_prompts
 from skillward.skills.catalog import Entry
-from skillward.skills.names import normal
+from skillward.text.names import normal
+from skillward.workspace import Workspace
 
 _HISTORY_SECONDS = 60
 _WAIT_SECONDS = 0.025
@@ -22,8 +22,8 @@ _SMALL_WAIT_SECONDS = 2.0  # it takes a fraction of that, and only once
 
 
 class Known:
-    def __init__(self, library: Library) -> None:
-        self.library, self.ranker = library, library.part(Ranker.of)
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.ranker = workspace, workspace.part(Ranker.of)
         self._stated: dict[str, tuple[int, list[Prompt]]] = {}
         self._past: dict[str, list[Prompt]] = {}
         self._past_read = -float(_HISTORY_SECONDS)
@@ -32,9 +32,9 @@ class Known:
 
     def update(self) -> None:
         """Bring the index and the past prompts up to date, however long that takes."""
-        library = self.library
+        workspace = self.workspace
         self._index()
-        home = library.profile.hermes_home
+        home = workspace.profile.hermes_home
         if home and time.monotonic() - self._past_read >= _HISTORY_SECONDS:
             self._past_read = time.monotonic()
             with suppress(SkillwardError):  # the skills' own examples are still known
@@ -50,7 +50,7 @@ class Known:
 
     def is_ready(self) -> bool:
         """Waits only briefly. An index that is a few skills behind will do; none will not."""
-        catalog = self.library.catalog
+        catalog = self.workspace.catalog
         worker = self.update_soon()
         if len(catalog.entries) <= _SMALL_LIBRARY:
             worker.join(_SMALL_WAIT_SECONDS)
@@ -70,7 +70,7 @@ class Known:
         return self._past.get(normal(name), [])
 
     def _index(self) -> None:
-        generation = self.library.catalog.generation
+        generation = self.workspace.catalog.generation
         if generation != self._indexed:
             self.ranker.refresh()
             self._indexed = generation
@@ -79,4 +79,4 @@ class Known:
         try:
             self.update()
         except (OSError, sqlite3.Error, CacheLostError) as error:
-            self.library.report(f"Writes are not checked for their effect on routing: {error}")
+            self.workspace.report(f"Writes are not checked for their effect on routing: {error}")

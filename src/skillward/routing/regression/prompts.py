@@ -13,10 +13,10 @@ from skillward.routing.ranking.fields import read_fields
 from skillward.routing.ranking.labels import from_examples, from_history
 from skillward.routing.ranking.query import english_rarity
 from skillward.routing.ranking.words import terms
-from skillward.skills.names import normal
-from skillward.skills.secrets import redact
 from skillward.skills.skill import Skill
 from skillward.store.foreign import read_only
+from skillward.text.names import normal
+from skillward.text.secrets import redact
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|[。；\n]")
 _PER_SKILL = 24

@@ -11,8 +11,8 @@ from skillward.routing.regression.edit import Edit
 from skillward.routing.regression.known import Known
 from skillward.routing.regression.prompts import Prompt, stated_prompts
 from skillward.skills.catalog import Entry
-from skillward.skills.names import normal
 from skillward.skills.skill import Skill
+from skillward.text.names import normal
 
 SURE = 30.0
 """From this score up, a skill has a prompt by more than luck."""
@@ -71,7 +71,7 @@ class Replay:
                 won[entry.name].append(prompt)
         taken = {n: p for n, p in won.items() if _is_telling(p, self._known.prompts(owners[n]))}
         taken |= {n: list(dict.fromkeys(won[n] + p)) for n, p in copied.items() if len(p) > 1}
-        hidden = self._known.library.hidden() if taken else {}
+        hidden = self._known.workspace.hidden() if taken else {}
         return {name: found for name, found in taken.items() if owners[name].path not in hidden}
 
     def lost(self) -> list[Prompt]:
@@ -112,7 +112,7 @@ class Replay:
         own_key = normal(after.name)
         found = [
             (share, entry, prompt)
-            for entry in known.library.catalog.entries
+            for entry in known.workspace.catalog.entries
             if entry.name not in self._gone
             for prompt in (known.prompts(entry) if entry.name in near else known.past(entry.name))
             if (share := prompt.share_in(claimed)) >= _CLAIMED and own_key not in prompt.loaded

@@ -6,12 +6,14 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from skillward.errors import SkillwardError
 
 if TYPE_CHECKING:
     from skillward.settings.stages import StageSettings
+
+T = TypeVar("T")
 
 _lent: Chat | None = None
 
@@ -27,6 +29,16 @@ class Answer:
     """The model that really answered, which may not be the one asked for. Empty if unknown."""
     from_main_model: bool = False
     """Whether the host fell back to the model that the agent itself runs on."""
+
+    def read(self, kind: type[T]) -> T:
+        """The JSON object in the text. Models think aloud before it, and put it in a code fence."""
+        import msgspec
+
+        text = self.text.rpartition("</think>")[2]
+        try:
+            return msgspec.json.decode(text[text.index("{") : text.rindex("}") + 1], type=kind)
+        except (msgspec.DecodeError, ValueError, RecursionError):
+            raise ChatError("The model's answer does not follow the schema.") from None
 
 
 class Chat(Protocol):

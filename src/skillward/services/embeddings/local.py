@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from skillward.services.embeddings.interface import EmbeddingError, Vector, unit_vector
-from skillward.text import excerpt
+from skillward.text.display import excerpt
 
 _MODEL_FILES = (
     "onnx/model_quantized.onnx",

@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 
 from skillward.services.embeddings.interface import EmbeddingError, Vector, unit_vector
 from skillward.settings.ranking import RankingSettings
-from skillward.text import excerpt
+from skillward.text.display import excerpt
 
 _MAX_TEXT_CHARS = 4000
 _BYTES_PER_NUMBER = 40

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from skillward.services.sandbox.interface import SandboxError
 from skillward.skills.files import LINKED_TEXT, SKILL_FILE, File, Tree
-from skillward.text import excerpt
+from skillward.text.display import excerpt
 
 
 def plain_files(files: Tree, limit: int) -> dict[str, File]:

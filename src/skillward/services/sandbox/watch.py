@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 
 from skillward.services.sandbox.interface import Cap, Execution, Limits, SandboxError
-from skillward.text import excerpt
+from skillward.text.display import excerpt
 
 _READY = b"skillward-ready\n"
 START = 'echo skillward-ready && exec "$(command -v bash || echo sh)" -c "$0"'

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from skillward.errors import SkillwardError
-from skillward.text import excerpt
+from skillward.text.display import excerpt
 
 PERIODS = ("hourly", "daily", "weekly")
 

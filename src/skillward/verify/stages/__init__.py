@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from skillward.checks.finding import Finding
+from skillward.rules.finding import Finding
 from skillward.verify.runs import Outcome
 
 if TYPE_CHECKING:
@@ -20,16 +20,6 @@ STRIKES = 3
 """Failed runs in a row that degrade a skill, even in a verdict that did not ask for a run."""
 
 _TEST_KEY = re.compile(r"test.?co?m|command$|cmd$|expected.output", re.IGNORECASE)  # or a near miss
-
-RULE_MODULES = {
-    "test": f"{__name__}.tests",
-    "consistency": f"{__name__}.consistency",
-    "example": f"{__name__}.examples",
-    "review": f"{__name__}.review",
-    "endpoint": f"{__name__}.endpoints",
-    "failing-command": "skillward.verify.failing",
-}
-"""The rules beyond `checks/`, each with the module whose docstring explains it."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import posixpath
 import re
-from typing import Literal, NamedTuple
 
+from skillward.rules.test import Cause
 from skillward.services.sandbox import Execution
 from skillward.skills.shell import parse_shell
 from skillward.skills.skill import Skill
@@ -17,17 +17,6 @@ _FILE = re.compile(r"no such file|not found|not exist|can(?:not|'t) (?:find|open
 _MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '?([\w@][\w/.-]{0,60})")
 _NETWORK = re.compile(r"Network is unreachable|name resolution|resolve host|EAI_AGAIN|ENOTFOUND")
 _SUPPORTING = ("scripts/", "assets/", "references/", "templates/")
-
-
-class Cause(NamedTuple):
-    kind: Literal["file", "program", "module", "network", "other"]
-    subject: str
-    fix: str
-
-    @property
-    def is_outside(self) -> bool:
-        """Whether the sandbox lacks something, which says nothing against the skill."""
-        return self.kind in ("program", "module", "network")
 
 
 def cause_of(skill: Skill, command: str, execution: Execution) -> Cause:

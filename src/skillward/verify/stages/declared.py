@@ -10,7 +10,7 @@ import yaml
 from skillward.services.sandbox.interface import MAX_SECONDS
 from skillward.skills.frontmatter import parse_frontmatter
 from skillward.skills.skill import Skill
-from skillward.text import did_you_mean, excerpt
+from skillward.text.display import did_you_mean, excerpt
 from skillward.verify.stages import declares_tests
 
 MAX_TESTS = 20

@@ -1,10 +1,4 @@
-"""A URL that the skill calls no longer answers.
-
-Only hosts in `endpoint_hosts` are asked, by a HEAD request without the URL's query or password. A
-URL is dead if its host does not exist, refuses the connection, or answers 410. A 404 counts only
-where a command fetches that very URL, since the base of an API often answers so. A time-out or a
-server's error proves nothing, and is listed as not run.
-"""
+"""Finds the URLs that a skill calls, and asks those whose hosts are listed."""
 
 from __future__ import annotations
 
@@ -15,12 +9,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from skillward.checks.finding import Finding
-from skillward.services.endpoints import is_listed, knock
+from skillward.rules.context import Occasion
+from skillward.rules.endpoint import DeadUrl
+from skillward.services.endpoints import is_listed, probe_url
 from skillward.skills.commands import commands_of
-from skillward.skills.secrets import find_secrets
 from skillward.skills.skill import Skill
-from skillward.text import counted, excerpt
+from skillward.text.display import counted, excerpt
+from skillward.text.secrets import find_secrets
 from skillward.verify.stages import StageResult
 
 MAX_URLS = 20
@@ -41,32 +36,24 @@ class _Endpoint:
     fetched: bool
 
 
-def check_endpoints(skill: Skill, hosts: Collection[str]) -> StageResult:
+def check_endpoints(skill: Skill, hosts: Collection[str]) -> tuple[StageResult, Occasion]:
     found = {endpoint.url: endpoint for endpoint in reversed(list(_endpoints(skill)))}
     every = sorted(found.values(), key=lambda endpoint: endpoint.line)
     listed = [endpoint for endpoint in every if is_listed(endpoint.host, hosts)][:MAX_URLS]
-    findings, not_run = [], []
+    dead, not_run = [], []
     with ThreadPoolExecutor(4) as pool:
-        responses = pool.map(lambda endpoint: knock(endpoint.url, hosts), listed)
+        responses = pool.map(lambda endpoint: probe_url(endpoint.url, hosts), listed)
     for endpoint, response in zip(listed, responses, strict=True):
         url, said = excerpt(endpoint.url), f"answers with status {response.status}"
         if response.dead or response.status == 410 or (response.status == 404 and endpoint.fetched):
-            findings.append(
-                Finding(
-                    rule="endpoint",
-                    line=endpoint.line,
-                    message=f"`{url}` {response.dead or said}.",
-                    fix="Find out where it has moved to, and change the skill to match.",
-                    subject=url,
-                )
-            )
+            dead.append(DeadUrl(endpoint.line, url, response.dead or said))
         elif response.unsure or (response.status >= 500 and response.status != 501):
             not_run.append(f"{url} {response.unsure or said}")
     asked = len(listed) - len(not_run)
     if left := len(every) - len(listed):
         not_run.append(f"{counted(left, 'URL')} outside `endpoint_hosts` or past {MAX_URLS}")
     summary = f"{counted(asked, 'URL')} asked" if asked else ""
-    return StageResult("endpoints", summary, tuple(findings), tuple(not_run))
+    return StageResult("endpoints", summary, not_run=tuple(not_run)), Occasion(dead_urls=dead)
 
 
 def _endpoints(skill: Skill) -> Iterator[_Endpoint]:

@@ -1,12 +1,4 @@
-"""An example does not print what the skill says that it prints.
-
-An example states its output under a `$` prompt, in a comment such as `# => 3`, or in a block that
-follows the word "Output". It is replayed in the sandbox if it needs nothing but the skill: it
-calls one of the skill's own files, or only plain text tools. A `...` stands for any text.
-
-    $ python3 scripts/count.py assets/sample.csv
-    3 rows
-"""
+"""Finds the examples that state their output, and replays them in the sandbox."""
 
 from __future__ import annotations
 
@@ -14,17 +6,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from skillward.checks.finding import Finding
+from skillward.rules.context import Occasion
+from skillward.rules.example import Mismatch
 from skillward.services.sandbox import Execution, Sandbox
 from skillward.skills.commands import Snippet, snippets_of
 from skillward.skills.shell import SimpleCommand
 from skillward.skills.skill import Skill
-from skillward.text import counted
+from skillward.text.display import counted
 from skillward.verify.stages import StageResult
-from skillward.verify.stages.consistency import steady
+from skillward.verify.stages.agreement import steady
 from skillward.verify.stages.declared import DEFAULT_SECONDS, MAX_TESTS
 from skillward.verify.stages.paths import in_the_copy, named_files
-from skillward.verify.stages.tests import execute, last_words, quoted
+from skillward.verify.stages.tests import execute
 
 # What these print depends on their arguments alone, and not on the machine.
 _PURE = frozenset(
@@ -56,8 +49,8 @@ def examples_of(skill: Skill) -> list[Example]:
     return list(_runnable(skill))
 
 
-def replay(skill: Skill, sandbox: Sandbox) -> StageResult:
-    examples, findings, not_run = examples_of(skill), [], []
+def replay(skill: Skill, sandbox: Sandbox) -> tuple[StageResult, Occasion]:
+    examples, mismatches, not_run = examples_of(skill), [], []
     for example in examples[:MAX_TESTS]:
         execution = execute(skill, sandbox, example.script, DEFAULT_SECONDS)
         if (absent := _first_absent(example, execution)) is None:
@@ -65,20 +58,12 @@ def replay(skill: Skill, sandbox: Sandbox) -> StageResult:
         if _NEEDS_MORE.search(execution.output):
             not_run.append(f"line {example.line} needs a file, a program or the network")
             continue
-        findings.append(
-            Finding(
-                rule="example",
-                line=example.line,
-                message=f"The example does not print {quoted(absent)}. {last_words(execution)}",
-                fix="Show what it really prints, with `...` for what varies, or mend the command.",
-                subject=f"{quoted(example.script, 400)} {quoted(absent)}",
-            )
-        )
+        mismatches.append(Mismatch(example.line, example.script, absent, execution))
     replayed = len(examples[:MAX_TESTS]) - len(not_run)
     if len(examples) > MAX_TESTS:
         not_run.append(f"those after the first {MAX_TESTS}")
     summary = f"{counted(replayed, 'example')} replayed" if replayed else ""
-    return StageResult("examples", summary, tuple(findings), tuple(not_run))
+    return StageResult("examples", summary, not_run=tuple(not_run)), Occasion(mismatches=mismatches)
 
 
 def _runnable(skill: Skill) -> Iterator[Example]:

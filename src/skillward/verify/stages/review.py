@@ -1,9 +1,4 @@
-"""A second model, reading the skill blind, finds fault with a line.
-
-It sees SKILL.md and what the checks found, and nothing of the conversation that wrote the skill.
-Each of its findings must quote a line that exists. It can only add warnings. Models are often
-wrong, so weigh the finding, and waive it if you disagree.
-"""
+"""Has a second model review a skill, and checks its answer."""
 
 from __future__ import annotations
 
@@ -15,11 +10,12 @@ from typing import Annotated, Protocol
 
 import msgspec
 
-from skillward.checks.finding import Finding
+from skillward.rules.context import Occasion
+from skillward.rules.review import Remark
 from skillward.services.chat import Answer, Chat, ChatError, same_model
-from skillward.skills.secrets import redact
 from skillward.skills.skill import Skill
-from skillward.text import counted, excerpt
+from skillward.text.display import counted, excerpt
+from skillward.text.secrets import redact
 from skillward.verify.stages import StageResult
 
 MAX_CHARS = 100_000
@@ -80,44 +76,29 @@ def review(
     reviewer: Reviewer,
     authors: Collection[str],
     seconds: float,
-) -> StageResult:
+) -> tuple[StageResult, Occasion]:
     """`authors` are the models that wrote the skill or that the agent runs on."""
     if len(skill.text) > MAX_CHARS:
         raise ChatError(f"SKILL.md is over the limit of {MAX_CHARS:,} characters.")
     # A secret may span lines, so each finding's line is looked for in the text as it was.
     answer = reviewer.review(redact(skill.text), checks, seconds)
-    remarks = _remarks(answer.text)
+    remarks = answer.read(_Review).findings[: 4 * _MAX_FINDINGS]
     lines = [" ".join(line.split()) for line in skill.text.split("\n")]
     placed = {line: remark for remark in remarks if (line := _line_of(remark.quote, lines))}
     if remarks and not placed:
         raise ChatError("The model quoted no line that is in the skill.")
     model = excerpt(answer.model, 80)
     doubt = _doubt(answer, authors)
-    findings = [
-        Finding(
-            rule="review",
-            line=line,
-            message=f"{model or 'A model'} says: “{excerpt(redact(remark.problem[:4000]), 300)}”",
-            fix=f"It suggests: “{excerpt(redact(remark.fix[:4000]), 300)}”",
-            subject=excerpt(redact(lines[line - 1][:4000]), 400),
-        )
+    kept = [
+        Remark(line, model, remark.problem, remark.fix)
         for line, remark in sorted(placed.items())[:_MAX_FINDINGS]
     ]
     summary = f"reviewed by {model or 'an unnamed model'}, "
     summary += f"not independent: {doubt}" if doubt else "independent"
     if invented := sum(not _line_of(remark.quote, lines) for remark in remarks):
         summary += f"; dropped {counted(invented, 'finding')} that quoted no line"
-    return StageResult("review", summary, tuple(findings), reviewer=model, independent=not doubt)
-
-
-def _remarks(text: str) -> list[_Remark]:
-    """Models think aloud before their answer, and put it in a code fence."""
-    text = text.rpartition("</think>")[2]
-    try:
-        answer = text[text.index("{") : text.rindex("}") + 1]
-        return msgspec.json.decode(answer, type=_Review).findings[: 4 * _MAX_FINDINGS]
-    except (msgspec.DecodeError, ValueError, RecursionError):
-        raise ChatError("The model's answer does not follow the schema.") from None
+    result = StageResult("review", summary, reviewer=model, independent=not doubt)
+    return result, Occasion(remarks=kept)
 
 
 def _line_of(quote: str, lines: Sequence[str]) -> int | None:

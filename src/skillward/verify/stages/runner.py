@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from skillward.checks.finding import Finding
 from skillward.profile import section
+from skillward.rules import rules_of
+from skillward.rules.context import Occasion
+from skillward.rules.finding import Finding
 from skillward.services.chat import ChatError, second_model
 from skillward.services.sandbox import Sandbox, SandboxError, local_sandbox
-from skillward.skills.secrets import redact
 from skillward.skills.skill import Skill
-from skillward.verify.facts import World
+from skillward.text.secrets import redact
+from skillward.verify.context import Environment
 from skillward.verify.stages import Stage, StageResult, Stages, declares_tests
 from skillward.verify.stages.examples import examples_of, replay
 from skillward.verify.stages.tests import run_tests
@@ -22,7 +24,7 @@ _CHECKS_SHOWN = 40
 
 @dataclass(frozen=True)
 class Runner:
-    world: World
+    environment: Environment
     skill: Skill
     static: Sequence[Finding]
     """What the static checks found, before waivers."""
@@ -32,33 +34,47 @@ class Runner:
     def run(self, asked: Stages) -> tuple[StageResult, ...]:
         """A skill of pure knowledge gets no result from a stage that has nothing to run."""
         skill = self.skill
-        work: dict[Stage, Callable[[], StageResult]] = {}
+        work: dict[Stage, Callable[[], tuple[StageResult, Occasion]]] = {}
         if asked.tests and declares_tests(skill.frontmatter.data):
-            work["tests"] = lambda: run_tests(skill, self._sandbox, asked, self.world.programs)
+            work["tests"] = lambda: run_tests(
+                skill, self._sandbox, asked, self.environment.programs
+            )
         if asked.examples and examples_of(skill):
             work["examples"] = lambda: replay(skill, self._sandbox)
         if asked.review and not skill.unreadable:
             work["review"] = self._review
         if asked.endpoints:
             work["endpoints"] = self._endpoints
-        return tuple(_attempt(stage, do) for stage, do in work.items())
+        return tuple(self._judged(stage, do) for stage, do in work.items())
+
+    def _judged(self, stage: Stage, do: Callable[[], tuple[StageResult, Occasion]]) -> StageResult:
+        try:
+            result, occasion = do()
+        except SandboxError as error:
+            return StageResult(stage, not_run=(str(error),), missed=True)
+        except ChatError as error:
+            return StageResult(stage, not_run=(f"not reviewed: {error}",), missed=True)
+        found = self.environment.examine(self.skill, rules_of("stage"), occasion)
+        return replace(
+            result, findings=tuple(found.findings), not_run=result.not_run + found.not_run
+        )
 
     @cached_property
     def _sandbox(self) -> Sandbox:
-        library = self.world.library
-        if library.settings.verification_mode == "local":
-            return local_sandbox(library.profile)
+        workspace = self.environment.workspace
+        if workspace.settings.verification_mode == "local":
+            return local_sandbox(workspace.profile)
         if any(finding.rule == "secret" and finding.blocking for finding in self.static):
             raise SandboxError("a skill that holds a secret is not sent to the remote verifier")
         from skillward.services.remote import RemoteVerifier
 
-        return RemoteVerifier(library.settings.verification_endpoint)
+        return RemoteVerifier(workspace.settings.verification_endpoint)
 
-    def _review(self) -> StageResult:
+    def _review(self) -> tuple[StageResult, Occasion]:
         from skillward.services.remote import RemoteVerifier
         from skillward.verify.stages.review import ModelReviewer, Reviewer, review
 
-        settings = self.world.library.settings
+        settings = self.environment.workspace.settings
         reviewer: Reviewer
         if settings.verification_mode == "remote":
             reviewer = RemoteVerifier(settings.verification_endpoint)
@@ -71,26 +87,17 @@ class Runner:
         return review(self.skill, checks, reviewer, self._authors(), seconds)
 
     def _authors(self) -> set[str]:
-        library = self.world.library
-        rows = library.records.rows(
+        workspace = self.environment.workspace
+        rows = workspace.records.rows(
             "SELECT model FROM births WHERE target = ?1 "
             "UNION SELECT model FROM heads WHERE target = ?1",
-            library.profile.key(self.skill.folder),
+            workspace.profile.key(self.skill.folder),
         )
-        main = library.profile.hermes_config.get("model")
+        main = workspace.profile.hermes_config.get("model")
         known = [self.model, main, section(main).get("default"), *(row["model"] for row in rows)]
         return {model for model in known if model and isinstance(model, str)}
 
-    def _endpoints(self) -> StageResult:
+    def _endpoints(self) -> tuple[StageResult, Occasion]:
         from skillward.verify.stages.endpoints import check_endpoints
 
-        return check_endpoints(self.skill, self.world.library.settings.endpoint_hosts)
-
-
-def _attempt(stage: Stage, do: Callable[[], StageResult]) -> StageResult:
-    try:
-        return do()
-    except SandboxError as error:
-        return StageResult(stage, not_run=(str(error),), missed=True)
-    except ChatError as error:
-        return StageResult(stage, not_run=(f"not reviewed: {error}",), missed=True)
+        return check_endpoints(self.skill, self.environment.workspace.settings.endpoint_hosts)

@@ -15,7 +15,7 @@ from markupsafe import Markup, escape
 from skillward import __version__
 from skillward.commands.view.page import content, trends
 from skillward.commands.view.survey import Survey
-from skillward.text import counted, printable
+from skillward.text.display import counted, printable
 
 
 def render(survey: Survey) -> str:

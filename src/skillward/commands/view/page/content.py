@@ -6,16 +6,16 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 
-from skillward.changes.change import Change
-from skillward.changes.diffs import diff_trees
-from skillward.checks.finding import Finding
 from skillward.commands.check.findings import in_context
 from skillward.commands.view.survey import Survey
 from skillward.errors import SkillwardError
+from skillward.history.change import Change
+from skillward.history.diffs import diff_trees
+from skillward.rules.finding import Finding
 from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE
-from skillward.skills.secrets import redact
 from skillward.store.uses import Tally, tallies
+from skillward.text.secrets import redact
 from skillward.verify.verdict import Verdict
 
 _FINDINGS_SHOWN = 20
@@ -73,7 +73,7 @@ def cards(survey: Survey) -> list[Card]:
 
 
 def events(survey: Survey) -> list[Event]:
-    history, events = survey.ledger.history, []
+    history, events = survey.transaction.history, []
     for change in survey.changes:
         try:
             diff = diff_trees(history.tree(change.before), history.tree(change.after))

@@ -27,7 +27,7 @@ def register(wiring: Wiring) -> None:
     wiring.ctx.register_skill(guide.name, guide / "SKILL.md")
     if not Hermes(()).has_plugin("curator-evolver"):
         wiring.tool(_REPORT, "curation.tool:evidence_report")
-        table = "skillward.commands.curate.evolver"
+        table = "skillward.predecessors.curator_evolver"
         wiring.command(
             "curator-evolver", "Skillward's curator, under its predecessor's name", table
         )

@@ -6,9 +6,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from skillward.commands.curate.evolver import GROUPS
 from skillward.commands.dispatch import Surface, dispatch
 from skillward.hosts.hermes.runtime import Runtime
+from skillward.predecessors.curator_evolver import GROUPS
 
 
 def evidence_report(runtime: Runtime, args: Mapping[str, Any], **_: Any) -> str:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from skillward.conversations.messages import ToolCall
 from skillward.curation.evidence.live import LiveTurn
 from skillward.errors import SkillwardError
 from skillward.hosts.hermes import internals
 from skillward.hosts.hermes.runtime import Runtime
-from skillward.skills.conversation.messages import ToolCall
 
 _OPEN_TURNS = 64  # a turn that raises is never ended
 

@@ -23,5 +23,5 @@ def register(wiring: Wiring) -> None:
     for path in Path(routing.__file__).parent.glob("bundled/*/SKILL.md"):
         wiring.ctx.register_skill(path.parent.name, path)
     if not hermes.has_plugin("skill-router"):
-        table = "skillward.commands.route.predecessor"
+        table = "skillward.predecessors.skill_router"
         wiring.command("skill-router", "Skillward's router, under its predecessor's name", table)

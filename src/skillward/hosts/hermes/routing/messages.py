@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from skillward.skills.conversation.loads import invoked_skills
+from skillward.conversations.loads import invoked_skills
 
 _PREAMBLE = re.compile(
     r"\[(?:IMPORTANT: You are running as a scheduled cron job|System note:|Note:).*?\]\n\n",

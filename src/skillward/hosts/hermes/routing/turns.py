@@ -7,6 +7,9 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from skillward.conversations.loads import invoked_skills
+from skillward.conversations.messages import command_in
+from skillward.conversations.results import Outcome, judge_result
 from skillward.hosts.hermes import internals
 from skillward.hosts.hermes.routing import messages, program
 from skillward.hosts.hermes.runtime import Runtime
@@ -14,9 +17,6 @@ from skillward.routing import followup
 from skillward.routing.regression import RouteCheck
 from skillward.routing.router import Conversation, Router
 from skillward.routing.turn import Ids, RoutedTurn
-from skillward.skills.conversation.loads import invoked_skills
-from skillward.skills.conversation.messages import command_in
-from skillward.skills.conversation.results import Outcome, judge_result
 
 _LOAD = "skill_view"
 _FINDING_SKILLS = (_LOAD, "skills_list", "find_skill", "verify_skill")

@@ -8,13 +8,13 @@ import time
 from collections import Counter
 from typing import Any
 
-from skillward.changes.log import log
 from skillward.errors import SkillwardError
+from skillward.history.log import log
 from skillward.hosts.hermes import internals
 from skillward.hosts.hermes.runtime import Runtime
 from skillward.hosts.hermes.turns import Turns
 from skillward.store import notices
-from skillward.text import counted
+from skillward.text.display import counted
 
 _PAUSE_SECONDS = 60
 _LAST_CHANCE_SECONDS = 2

@@ -9,14 +9,14 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from skillward.changes.side_doors import Watch, personal_command
-from skillward.changes.step import Step
-from skillward.changes.turn import Turn
 from skillward.hosts.hermes.runtime import Runtime
 from skillward.hosts.hermes.turns import Turns
 from skillward.hosts.hermes.writes import reads, results
 from skillward.hosts.hermes.writes.steps import WRITING_TOOLS, announced, located
-from skillward.text import closest
+from skillward.text.display import closest
+from skillward.writes.shell import Watch, personal_command
+from skillward.writes.step import Step
+from skillward.writes.turn import Turn
 
 _WATCHED_TOOLS = ("terminal", "execute_code", "process")
 _READING_TOOLS = ("skill_view", "skills_list", "read_file")

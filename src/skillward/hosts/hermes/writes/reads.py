@@ -6,21 +6,21 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from skillward.changes.sightings import note_sighting
-from skillward.changes.target import Target
-from skillward.changes.turn import Turn
 from skillward.errors import SkillwardError
+from skillward.history.reads import note_sighting
+from skillward.history.target import Target
 from skillward.hosts.hermes.runtime import Runtime
 from skillward.hosts.hermes.turns import Turns
 from skillward.hosts.hermes.writes import results
 from skillward.hosts.hermes.writes.steps import find_file
-from skillward.library import Library
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.locating import skill_holding
 from skillward.skills.skill import MAX_BYTES
 from skillward.verify.records import mirror, record_of
 from skillward.verify.stages import Stages
 from skillward.verify.tiers import tier_of
+from skillward.workspace import Workspace
+from skillward.writes.turn import Turn
 
 
 def verify_skill(runtime: Runtime, args: Mapping[str, Any], **ids: Any) -> str:
@@ -37,7 +37,7 @@ def verify_skill(runtime: Runtime, args: Mapping[str, Any], **ids: Any) -> str:
     return json.dumps(verdict.to_json(), ensure_ascii=False)
 
 
-def with_statuses(library: Library, result: Any) -> Any:
+def with_statuses(library: Workspace, result: Any) -> Any:
     """The result of `skills_list` with each skill's status, and without unfinished skills."""
     data, _ = results.parse(result)
     if not data or not isinstance(data.get("skills"), list):
@@ -62,7 +62,7 @@ def sighted(
     turn: Turn, tool: str, args: Mapping[str, Any], task_id: str, run: Callable[[], Any]
 ) -> Any:
     """Run a reading tool, and remember which content the agent saw."""
-    found = _file_read(turn.library, tool, args, task_id)
+    found = _file_read(turn.workspace, tool, args, task_id)
     if found is None:
         return run()
     target, file = found
@@ -71,12 +71,12 @@ def sighted(
     content = path.read_bytes() if path.is_file() and path.stat().st_size <= MAX_BYTES else None
     result = run()
     if content is not None and results.error_in(result) is None:
-        note_sighting(turn.library, turn.author, target, file, content)
+        note_sighting(turn.workspace, turn.author, target, file, content)
     return result
 
 
 def _file_read(
-    library: Library, tool: str, args: Mapping[str, Any], task_id: str
+    library: Workspace, tool: str, args: Mapping[str, Any], task_id: str
 ) -> tuple[Target, str] | None:
     if tool == "read_file":
         return find_file(library, str(args.get("path") or "."), task_id)

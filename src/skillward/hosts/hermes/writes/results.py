@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from skillward.changes.outcome import STAGED, Outcome
+from skillward.writes.outcome import STAGED, Outcome
 
 _SHOWN = 20
 

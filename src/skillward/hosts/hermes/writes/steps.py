@@ -10,14 +10,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from skillward.changes.step import Patcher, Step
-from skillward.changes.target import Target, memory_targets
+from skillward.history.target import Target, memory_targets
 from skillward.hosts.hermes import internals
 from skillward.library import Library
 from skillward.profile import section
 from skillward.skills.files import SKILL_FILE, is_tool_output
 from skillward.skills.locating import skill_holding
-from skillward.skills.names import is_writable_name
+from skillward.text.names import is_writable_name
+from skillward.writes.step import Patcher, Step
 
 Args = Mapping[str, Any]
 

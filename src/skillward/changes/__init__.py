@@ -1,1 +1,0 @@
-"""The one write path: gate, journal, guards, approvals and undo."""

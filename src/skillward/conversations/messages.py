@@ -1,0 +1,175 @@
+"""Reads messages in OpenAI's chat format into typed values that know their position."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from skillward.errors import UsageError
+from skillward.text.display import excerpt
+
+MAX_BYTES = 50 * 1024 * 1024
+MAX_MESSAGES = 50_000
+
+Role = Literal["system", "user", "assistant", "tool"]
+_ROLES: Mapping[str, Role] = {
+    "system": "system",
+    "developer": "system",
+    "user": "user",
+    "assistant": "assistant",
+    "tool": "tool",
+    "function": "tool",
+}
+_SHAPE = 'a JSON array of messages, such as [{"role": "user", "content": "Hello"}]'
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: Mapping[str, object]
+    """Empty when the model wrote something other than a JSON object, as models sometimes do."""
+
+    @property
+    def command(self) -> str:
+        """The shell text of a call that runs some, whatever the host calls its tool."""
+        return command_in(self.arguments)
+
+    def text(self, key: str) -> str:
+        value = self.arguments.get(key)
+        return value if isinstance(value, str) else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    position: int
+    """Its number in the conversation, from 1."""
+    role: Role
+    text: str
+    """Images and other parts that are not text are left out."""
+    calls: tuple[ToolCall, ...] = ()
+    answers: ToolCall | None = None
+    """For a tool's result, its call. None if that is not in the conversation."""
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    """What was said and done, in one form for every host. It is held in memory, never stored."""
+
+    messages: Sequence[Message] = ()
+    id: str = ""
+    host: str = ""
+
+
+def load_messages(path: Path) -> tuple[Message, ...]:
+    """Read a transcript file. Raises `UsageError`, which names the file and the fault."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise UsageError(f"it is over the limit of {MAX_BYTES >> 20} MB.")
+        return read_messages(json.loads(data))
+    except OSError as error:
+        fault = f"{error.strerror}."
+    except json.JSONDecodeError as error:
+        fault = f"it is not JSON ({error.msg}, line {error.lineno}). It must be {_SHAPE}."
+    except UnicodeDecodeError:
+        fault = "it is not UTF-8 text."
+    except (RecursionError, ValueError):
+        fault = "it is nested too deeply, or holds a number that is too long."
+    except UsageError as error:
+        fault = str(error)
+    raise UsageError(f"Cannot read the transcript {excerpt(str(path), 200)}: {fault}")
+
+
+def read_messages(data: object) -> tuple[Message, ...]:
+    """Read a list of messages, or a request that has one under `messages`.
+
+    Raises `UsageError`, which names the first message that is malformed.
+    """
+    if isinstance(data, dict):
+        data = data.get("messages")
+    if not isinstance(data, list | tuple):
+        raise UsageError(f"a conversation must be {_SHAPE}.")
+    if len(data) > MAX_MESSAGES:
+        raise UsageError(f"{len(data):,} messages are over the limit of {MAX_MESSAGES:,}.")
+    return tuple(_read(data))
+
+
+def command_in(arguments: Mapping[str, object]) -> str:
+    """The shell text among a tool call's arguments, or nothing."""
+    command = arguments.get("command") or arguments.get("cmd")
+    if isinstance(command, list) and all(isinstance(word, str) for word in command):
+        import shlex
+
+        is_script = len(command) == 3 and command[1] in ("-c", "-lc")
+        return str(command[2]) if is_script else shlex.join(command)
+    return command if isinstance(command, str) else ""
+
+
+def _read(entries: Sequence[object]) -> Iterator[Message]:
+    waiting: list[ToolCall] = []
+    for position, entry in enumerate(entries, 1):
+        if not isinstance(entry, dict):
+            raise UsageError(f'message {position} must be an object with a "role".')
+        role = _ROLES.get(str(entry.get("role")))
+        if role is None:
+            raise UsageError(
+                f"message {position} has the role {excerpt(repr(entry.get('role')), 40)}, "
+                "which is none of system, user, assistant and tool."
+            )
+        text = _text(entry.get("content"), position)
+        if role == "tool":
+            yield Message(position, role, text, answers=_take(waiting, entry.get("tool_call_id")))
+            continue
+        calls = _calls(entry, position)
+        if calls:  # some models use the same ids in every batch, so only the last one counts
+            waiting = list(calls)
+        yield Message(position, role, text, calls)
+
+
+def _take(waiting: list[ToolCall], call_id: object) -> ToolCall | None:
+    """Results that have no id come in the order of their calls."""
+    for index, call in enumerate(waiting):
+        if not call_id or not call.id or call.id == str(call_id):
+            return waiting.pop(index)
+    return None
+
+
+def _text(content: object, position: int) -> str:
+    if content is None or isinstance(content, str):
+        return content or ""
+    if isinstance(content, dict):  # a tool's result that was saved without being encoded
+        return json.dumps(content, ensure_ascii=False, default=str)
+    if not isinstance(content, list):
+        raise UsageError(f'the "content" of message {position} must be text, parts or null.')
+    texts = (part.get("text") if isinstance(part, dict) else part for part in content)
+    return "\n".join(text for text in texts if isinstance(text, str))
+
+
+def _calls(entry: Mapping[str, object], position: int) -> tuple[ToolCall, ...]:
+    listed = entry.get("tool_calls") or []
+    if not listed and entry.get("function_call"):
+        listed = [{"function": entry["function_call"]}]
+    if not isinstance(listed, list):
+        raise UsageError(f'the "tool_calls" of message {position} must be an array.')
+    calls = []
+    for call in listed:
+        function = call.get("function", call) if isinstance(call, dict) else None
+        if not isinstance(function, dict) or not isinstance(function.get("name"), str):
+            raise UsageError(f'a tool call in message {position} has no "function" with a "name".')
+        arguments = _arguments(function.get("arguments"))
+        calls.append(ToolCall(str(call.get("id") or ""), function["name"], arguments))
+    return tuple(calls)
+
+
+def _arguments(given: object) -> Mapping[str, object]:
+    if isinstance(given, str):
+        try:
+            given = json.loads(given, strict=False)
+        except (ValueError, RecursionError):
+            return {}
+    return given if isinstance(given, dict) else {}

@@ -1,0 +1,49 @@
+"""What the user really said. Hosts also send prompts, skills and notes in the user's name."""
+
+from __future__ import annotations
+
+import re
+
+from skillward.conversations.messages import Message
+
+REVIEW_PROMPT = "Review the conversation above"
+_STEERING = "[OUT-OF-BAND USER MESSAGE"
+_WITH_SKILL = "alongside the skill invocation: "
+# Whole messages that a host wrote.
+_HOSTS = (
+    REVIEW_PROMPT,
+    "[IMPORTANT:",
+    "[System:",
+    "[CONTEXT ",
+    "[Earlier conversation digest",
+    "[Your active task list",
+    "Base directory for this skill:",
+    "This session is being continued from",
+)
+_NOTE = re.compile(r"\[(?:System note|Note: model)[^\]]{0,2000}\]")
+_CONTEXT = re.compile(r"<((?:\w{1,30}[-_])?(?:context|reminder|instructions)|skill[\w-]{0,30})[ >]")
+_OUR_NOTE = re.compile(r"^\[?skillward\b", re.IGNORECASE | re.MULTILINE)
+
+
+def users_words(message: Message) -> str:
+    """The part of a message that the user typed; nothing for most that are not the user's."""
+    text = message.text
+    if message.role == "tool":  # Hermes appends what is typed during a turn to a tool's result
+        if not text.endswith(f"[/{_STEERING[1:]}]"):
+            return ""
+        return text.rpartition(_STEERING)[2].partition("]")[2].rpartition("[/")[0].strip()
+    if message.role != "user":
+        return ""
+    if text.lstrip().startswith(_HOSTS):
+        _, found, words = text.rpartition(_WITH_SKILL)
+        text = words.partition("\n\n[Runtime note")[0] if found else ""
+    while opening := _CONTEXT.search(text):
+        text = text[: opening.start()] + text[opening.end() :].partition(f"</{opening[1]}>")[2]
+    if (ours := _OUR_NOTE.search(text)) and ours.start():
+        text = text[: ours.start()]
+    return _NOTE.sub("", text).strip()
+
+
+def starts_review(message: Message) -> bool:
+    """Whether this is the background review's prompt, which ends the conversation proper."""
+    return message.role == "user" and message.text.lstrip().startswith(REVIEW_PROMPT)

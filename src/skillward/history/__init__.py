@@ -1,0 +1,1 @@
+"""Versions of skills: snapshots, transactions, recovery and undo. It judges nothing."""

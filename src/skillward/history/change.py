@@ -1,0 +1,104 @@
+"""A change, before it is made and once it is on record."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal
+
+from skillward.history.target import Target
+from skillward.profile import Profile
+from skillward.rules.finding import Finding
+from skillward.skills.files import Tree
+from skillward.text.display import timestamp
+
+Actor = Literal["chat", "review", "curator", "user", "unknown"]
+
+
+@dataclass(frozen=True)
+class Author:
+    actor: Actor
+    model: str | None = None
+    conversation: str | None = None
+    batch: str | None = None
+    """Shared by the changes that `undo --batch` reverts together."""
+
+    @property
+    def is_agent(self) -> bool:
+        return self.actor in ("chat", "review", "curator")
+
+    def dumps(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def loads(cls, text: str) -> Author:
+        return cls(**json.loads(text))
+
+
+UNKNOWN = Author("unknown")
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A change to be made."""
+
+    target: Target
+    action: str
+    tree: Tree | None
+    """What the target should hold afterwards; None removes it."""
+    findings: Sequence[Finding] = ()
+    note: str = ""
+    held: bool = False
+    """It is rolled back if its process dies before the rest of its batch is done."""
+
+
+def stored(findings: Sequence[Finding]) -> str:
+    """Findings as the store keeps them: without what they quote from a conversation."""
+    return json.dumps([replace(finding, evidence="").to_json() for finding in findings])
+
+
+@dataclass(frozen=True)
+class Change:
+    id: int
+    at: float
+    target: Target
+    name: str
+    action: str
+    before: int | None
+    """A version in the store; None where the target did not exist."""
+    after: int | None
+    author: Author
+    findings: Sequence[Mapping[str, Any]]
+    note: str
+    removes: bool
+
+    @classmethod
+    def from_row(cls, row: sqlite3.Row, profile: Profile) -> Change:
+        return cls(
+            row["id"],
+            row["at"],
+            Target(row["kind"], profile.path(row["target"])),
+            row["name"],
+            row["action"],
+            row["before"],
+            row["after"],
+            Author(row["actor"], row["model"], row["conversation"], row["batch"]),
+            json.loads(row["findings"]),
+            row["note"],
+            bool(row["removes"]),
+        )
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "id": self.id,
+            "at": timestamp(self.at),
+            "kind": self.target.kind,
+            "name": self.name,
+            "path": str(self.target.path),
+            "action": self.action,
+            **asdict(self.author),
+            "findings": list(self.findings),
+            "note": self.note,
+        }

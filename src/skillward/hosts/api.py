@@ -1,0 +1,114 @@
+"""The Python API. Its values are copies of the commands' JSON, so nothing inner is promised."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Literal, TypeVar
+
+import msgspec
+
+from skillward.errors import SkillwardError
+from skillward.history.sync import Sync
+from skillward.history.transaction import Transaction
+from skillward.history.undo import undo
+from skillward.library import Library
+from skillward.routing.router import Router
+from skillward.verify.records import mirror
+from skillward.verify.verifier import Verifier
+
+__all__ = ["Change", "Finding", "Route", "Skills", "SkillwardError", "Verdict"]
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    rule: str
+    file: str
+    line: int
+    message: str
+    fix: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    skill: str
+    path: Path
+    success: bool
+    status: Literal["unverified", "verified", "degraded", "failed"]
+    issues: tuple[Finding, ...]
+    """The findings that block."""
+    warnings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Route:
+    primary: str | None
+    """None when no skill fits."""
+    supporting: tuple[str, ...]
+    confidence: str
+    candidates: dict[str, float]
+    """The best skills with their scores, before any threshold and best first."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    id: int
+    at: datetime
+    name: str
+    path: Path
+    action: str
+    actor: str
+    model: str | None
+
+
+class Skills:
+    """The skills in some folders, or with none given, in those of the installed hosts.
+
+    Keep one: it holds the index, and notices what changes on disk. Every failure that a caller
+    can act on is a `SkillwardError`.
+    """
+
+    def __init__(self, *folders: str | PathLike[str]) -> None:
+        self._library = Library.open([fspath(folder) for folder in folders])
+
+    def verify(self, *names: str) -> list[Verdict]:
+        """The static checks on these skills, or on all. Nothing is executed."""
+        library = self._library
+        library.catalog.refresh()
+        entries = [library.catalog.get(name) for name in names] or library.catalog.entries
+        verdicts = library.part(Verifier).verify(entries)
+        mirror(library, entries)
+        return [_copy(verdict.to_json(), Verdict) for verdict in verdicts]
+
+    def route(self, prompt: str) -> Route:
+        router = self._library.part(Router)
+        router.prepare()
+        plan = router.route(prompt).to_json()
+        scores = {candidate["name"]: candidate["score"] for candidate in plan["candidates"]}
+        return _copy({**plan, "candidates": scores}, Route)
+
+    def sync(self) -> list[Change]:
+        """Record what changed on disk since the last look. Newest first."""
+        changes = Sync(self._library.part(Transaction)).run()
+        return [_copy(change.to_json(), Change) for change in reversed(changes)]
+
+    def history(self, name: str | None = None) -> list[Change]:
+        """Newest first."""
+        history = self._library.part(Transaction).settled_history()
+        targets = history.named(name) if name else [target for target, _ in history.targets()]
+        return [_copy(change.to_json(), Change) for change in history.of(targets)]
+
+    def undo(self, change: int, *, force: bool = False) -> list[Change]:
+        """Revert the change with this id. It refuses to overwrite later work unless forced."""
+        transaction = self._library.part(Transaction)
+        with transaction.lock():
+            done = undo(transaction, [transaction.history.get(change)], force=force)
+        return [_copy(made.to_json(), Change) for made in done]
+
+
+def _copy(data: object, kind: type[T]) -> T:
+    return msgspec.convert(data, kind, dec_hook=lambda to, value: to(value))

@@ -1,0 +1,100 @@
+"""Translates a call of Write, Edit or apply_patch into steps."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from skillward.history.target import Target
+from skillward.hosts.hooks.patches import parse_patch
+from skillward.profile import section
+from skillward.skills.catalog import Catalog
+from skillward.skills.files import SKILL_FILE, is_tool_output
+from skillward.skills.locating import skill_holding
+from skillward.writes.step import Step
+
+Wanted = tuple[Path, Step]
+"""A step on a file of which it is not known yet whether it is part of a skill."""
+
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
+
+def file_steps(tool: str, args: Mapping[str, Any], cwd: Path) -> list[Wanted]:
+    if tool == "apply_patch":
+        return list(_patch_steps(_text(args, "command"), cwd))
+    path = cwd / _text(args, "file_path")
+    if tool == "Write":
+        return [(path, _step("write_file", _text(args, "content")))]
+    edits = args["edits"] if isinstance(args.get("edits"), list) else [args]
+    return [(path, _edit_step(section(edit))) for edit in edits]
+
+
+def located(catalog: Catalog, wanted: Sequence[Wanted]) -> list[Step]:
+    """Those that fall in a skill, which another step of the same call may be creating."""
+    held = [skill_holding(catalog, path) for path, _ in wanted]
+    folders = [found[0] for found in held if found]
+    steps = []
+    for (path, step), found in zip(wanted, held, strict=True):
+        if found := found or _inside(path, folders):
+            folder, file = found
+            action = "delete" if step.destroys and file == SKILL_FILE else step.action
+            target = Target("skill", folder)
+            steps.append(replace(step, action=action, name=folder.name, target=target, file=file))
+    return [step for step in steps if not is_tool_output(step.file)]
+
+
+def _inside(path: Path, folders: Sequence[Path]) -> tuple[Path, str] | None:
+    real = Path(os.path.realpath(path))
+    holders = (folder for folder in folders if real.is_relative_to(folder.resolve()))
+    folder = next(holders, None)
+    return (folder, real.relative_to(folder.resolve()).as_posix()) if folder else None
+
+
+def _edit_step(args: Mapping[str, Any]) -> Step:
+    old, new = _text(args, "old_string"), _text(args, "new_string")
+    if not old:  # this is how Edit makes a new file
+        return _step("write_file", new)
+    edit = partial(_edited, old=old, new=new, everywhere=bool(args.get("replace_all")))
+    return replace(_step("patch", new), patcher=edit)
+
+
+def _edited(text: str, old: str, new: str, everywhere: bool) -> str | None:
+    """Edit matches across differences of line ends and of quotation marks."""
+    if old not in text:
+        text, old = text.replace("\r\n", "\n"), old.replace("\r\n", "\n")
+    if old not in text:
+        start = text.translate(_STRAIGHT_QUOTES).find(old.translate(_STRAIGHT_QUOTES))
+        if start < 0:
+            return None
+        old = text[start : start + len(old)]
+    return text.replace(old, new) if everywhere or text.count(old) == 1 else None
+
+
+def _patch_steps(patch: str, cwd: Path) -> Iterator[Wanted]:
+    for part in parse_patch(patch):
+        path = cwd / part.path
+        if part.verb == "Add":
+            yield path, _step("write_file", part.added())
+        elif part.verb == "Delete":
+            yield path, _step("remove_file")
+        elif not part.moved_to:
+            yield path, replace(_step("patch"), patcher=part.applied)
+        else:
+            # Once the move is made there is nothing to read, and only the paths are needed.
+            text = part.applied(path.read_text("utf-8", "replace")) if path.is_file() else None
+            yield path, _step("remove_file")
+            moved = _step("patch") if text is None else _step("write_file", text)
+            yield cwd / part.moved_to, moved
+
+
+def _step(action: str, text: str = "") -> Step:
+    return Step("", "skill", action, "", text=text)
+
+
+def _text(args: Mapping[str, Any], key: str) -> str:
+    value = args.get(key)
+    return value if isinstance(value, str) else ""

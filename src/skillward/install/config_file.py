@@ -1,0 +1,96 @@
+"""A user's settings file, YAML or JSON, edited so that every other line stays as it is."""
+
+from __future__ import annotations
+
+import codecs
+import json
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import yaml
+
+from skillward.atomic import replace_file
+from skillward.errors import SkillwardError
+from skillward.install.edits import Data, Edit
+from skillward.install.splice import Splicer
+from skillward.text.display import excerpt
+
+
+class ConfigFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.reverses: list[Edit] = []
+        """Of the edits so far, oldest first."""
+        self._saved = self._read()
+        try:
+            self._text = (self._saved or b"").decode("utf-8-sig").replace("\r\n", "\n")
+            self._is_json = path.suffix == ".json" or _is_json(self._text)
+            if self._is_json and not self._text.strip():
+                self._text = "{}\n"
+            self.data = self._load(self._text)
+        except (ValueError, yaml.YAMLError) as error:
+            raise self._fault(excerpt(str(error), 300)) from None
+
+    @property
+    def existed(self) -> bool:
+        return self._saved is not None
+
+    def apply(self, edit: Edit) -> bool:
+        """In memory. Says whether that changed anything."""
+        data = dict(self.data)
+        try:
+            reverse = edit.apply(data)
+        except SkillwardError as error:
+            raise self._fault(str(error)) from None
+        if reverse:
+            self._text, self.data = self._spliced(edit, data), data
+            self.reverses.append(reverse)
+        return reverse is not None
+
+    def save(self, undo: ExitStack, *, remove_if_empty: bool = False) -> None:
+        if self._read() != self._saved:
+            raise SkillwardError(f"{self.path} has changed meanwhile. Run this again.")
+        text, saved = self._text, self._saved or b""
+        content = (text.replace("\n", "\r\n") if b"\r\n" in saved else text).encode()
+        mark = codecs.BOM_UTF8 if saved.startswith(codecs.BOM_UTF8) else b""
+        self._write(None if remove_if_empty and text.strip() in ("", "{}") else mark + content)
+        undo.callback(self._write, self._saved)
+
+    def _spliced(self, edit: Edit, data: Data) -> str:
+        """Read back with the host's own parser, so that a slip never reaches the file."""
+        lacking = "\n" if self._text and not self._text.endswith("\n") else ""
+        splicer = Splicer(self._text + lacking, is_json=self._is_json)
+        with suppress(ValueError, yaml.YAMLError):
+            text = splicer.changed(edit.keys, self.data, data).removesuffix(lacking)
+            if self._load(text) == data:
+                return text
+        raise self._fault(
+            f"`{'.'.join(edit.keys)}` cannot be changed without changing something else. "
+            "Write it out once, as plain keys with no anchor, and run this again"
+        )
+
+    def _load(self, text: str) -> Data:
+        data = json.loads(text) if self._is_json else yaml.load(text, yaml.CSafeLoader)
+        if not isinstance(data, dict | None):
+            raise ValueError("it must hold a mapping")
+        return data or {}
+
+    def _read(self) -> bytes | None:
+        return self.path.read_bytes() if self.path.exists() else None
+
+    def _write(self, content: bytes | None) -> None:
+        real = self.path.resolve()  # it may be a link into a repository of dotfiles
+        if content is None:
+            real.unlink(missing_ok=True)
+        else:
+            real.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(real, content, real.stat().st_mode if real.exists() else 0o600)
+
+    def _fault(self, why: str) -> SkillwardError:
+        return SkillwardError(f"{self.path} was left as it is: {why.rstrip('.')}.")
+
+
+def _is_json(text: str) -> bool:
+    with suppress(ValueError):
+        return bool(json.loads(text))
+    return False

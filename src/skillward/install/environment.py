@@ -1,0 +1,134 @@
+"""The Python environment that Hermes runs in, which is seldom the one that we run in."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from skillward.errors import SkillwardError
+from skillward.install import source
+from skillward.text.display import excerpt
+
+_SECONDS = 900
+_AGAIN_IN_UV = ("--reinstall-package", "skillward", "--compile-bytecode")
+_LOOK = """
+import json
+from importlib.util import find_spec
+found = {name: find_spec(name) for name in ("hermes_cli", "skillward", "pip")}
+print(json.dumps({name: spec and spec.origin for name, spec in found.items()}))
+"""
+# Hermes hides a plugin that fails to load, and lists it as enabled all the same.
+_LOAD = """
+import sys
+from hermes_cli.plugins import discover_plugins, get_plugin_manager
+discover_plugins()
+ours = [plugin for plugin in get_plugin_manager().list_plugins() if plugin["name"] == "skillward"]
+if not ours or not ours[0]["enabled"] or not ours[0]["middleware"]:
+    sys.exit(ours and ours[0]["error"] or "it is not among the plugins that Hermes loaded")
+import skillward.hosts.hermes.writes.middleware
+"""
+
+
+@dataclass(frozen=True)
+class Environment:
+    python: Path
+    package: Path | None
+    """The folder of the Skillward that it has."""
+    has_pip: bool
+
+    @classmethod
+    def at(cls, python: Path) -> Environment | None:
+        """None if that is no Python, or one without Hermes."""
+        with suppress(OSError, ValueError, IndexError, SkillwardError):
+            found = json.loads(_run([python, "-I", "-c", _LOOK]).splitlines()[-1])
+            package = Path(found["skillward"]).parent if found["skillward"] else None
+            if found["hermes_cli"]:
+                return cls(python, package, bool(found["pip"]))
+        return None
+
+    @classmethod
+    def find(cls, hermes_root: Path) -> Environment | None:
+        return next(filter(None, map(cls.at, dict.fromkeys(_pythons(hermes_root)))), None)
+
+    def install(self, hermes_root: Path, cache: Path) -> None:
+        checkout = source.checkout()
+        wanted = ["--editable"] * bool(checkout)
+        wanted.append(f"{checkout or source.pack(cache)}{source.extras()}")
+        if uv := self._uv(hermes_root):
+            _run([uv, "pip", "install", "--python", self.python, *_AGAIN_IN_UV, *wanted])
+            return
+        if self.package:  # pip takes an equal version for the same code
+            _run([*self._pip(), "install", "--force-reinstall", "--no-deps", *wanted])
+        _run([*self._pip(), "install", *wanted])
+
+    def remove(self, hermes_root: Path) -> None:
+        if uv := self._uv(hermes_root):
+            _run([uv, "pip", "uninstall", "--python", self.python, "skillward"])
+        else:
+            _run([*self._pip(), "uninstall", "--yes", "skillward"])
+
+    def prove(self, hermes_home: Path) -> None:
+        """Have Hermes's own loader load the plugin, in this profile."""
+        try:
+            _run([self.python, "-I", "-c", _LOAD], HERMES_HOME=str(hermes_home))
+        except SkillwardError as error:
+            raise SkillwardError(f"Hermes does not load the plugin. {error}") from None
+
+    def _uv(self, hermes_root: Path) -> str | None:
+        """Hermes's installer makes an environment without pip, and keeps a uv of its own."""
+        path = os.pathsep.join([str(hermes_root / "bin"), *os.get_exec_path()])
+        return None if self.has_pip else shutil.which("uv", path=path)
+
+    def _pip(self) -> list[str | Path]:
+        quiet = ("-I", "-m", "pip", "--disable-pip-version-check", "--no-input")
+        if self.has_pip:
+            return [self.python, *quiet]
+        if find_spec("pip"):
+            return [sys.executable, *quiet, "--python", self.python]
+        raise SkillwardError(f"{self.python} has no pip, and uv is not on PATH. Install either.")
+
+
+def _pythons(hermes_root: Path) -> Iterator[Path]:
+    """The likeliest first."""
+    if "hermes_cli" in sys.modules:
+        yield Path(sys.executable)
+    if program := shutil.which("hermes"):
+        # It is a script that names its Python, or a wrapper that names such a script.
+        with suppress(OSError), open(program, "rb") as file:
+            head = os.fsdecode(file.read(4096))
+            for quoted, bare in re.findall(r"""["']([/$~][^"'\n]+)["']|(/[^\s"']+)""", head):
+                path = Path(os.path.expanduser(os.path.expandvars(quoted or bare)))
+                if path.name.startswith(("python", "hermes")):
+                    yield path if path.name.startswith("python") else path.with_name("python")
+        yield Path(program).resolve().with_name("python")
+    for name in ("venv", ".venv"):
+        yield hermes_root / "hermes-agent" / name / "bin/python"
+    yield Path(sys.executable)
+
+
+def _run(command: Sequence[str | Path], **environment: str) -> str:
+    try:
+        done = subprocess.run(
+            command,
+            env=os.environ | environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise SkillwardError(f"{command[0]} took more than {_SECONDS // 60} minutes.") from None
+    if done.returncode:
+        last = "\n".join((done.stderr or done.stdout).strip().splitlines()[-4:])
+        raise SkillwardError(f"{command[0]} failed: {excerpt(last, 600)}")
+    return done.stdout

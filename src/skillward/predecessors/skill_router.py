@@ -1,0 +1,11 @@
+"""The verbs of `hermes skill-router` and `/skill-router`."""
+
+from skillward.commands import table
+from skillward.commands.interface import Table
+
+_VERBS = {verb.name: verb for group in table.GROUPS.values() for verb in group}
+
+GROUPS: Table = {
+    "Route": [*table.GROUPS["Route"], *map(_VERBS.__getitem__, ("status", "inspect", "doctor"))],
+    "Set up": [_VERBS["profiles"], _VERBS["setup"]],
+}

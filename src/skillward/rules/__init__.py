@@ -1,0 +1,55 @@
+"""The rules, one module each: `check(skill, context)` yields findings and changes nothing.
+
+A rule's docstring is its documentation. `skillward rules ID` prints it, docs/rules.md is
+generated from it, and the tests run its examples.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from types import ModuleType
+from typing import Literal
+
+Scope = Literal["skill", "conversation", "change", "host", "stage"]
+"""What a rule judges, and so when it runs.
+
+- `skill`: the skill as it is. Always.
+- `conversation`: what a write adds, against `context.conversation`. It stays in the verdict.
+- `change`: the step from `context.before`. Only on a write, and no part of the verdict.
+- `host`: fitness for `context.host`. With `verify --host`.
+- `stage`: what running the skill, or asking a server, shows. When that stage is asked for.
+"""
+
+RULES: dict[str, Scope] = {
+    "frontmatter": "skill",
+    "missing-file": "skill",
+    "broken-symlink": "skill",
+    "secret": "skill",
+    "unknown-tool": "skill",
+    "missing-command": "skill",
+    "unknown-subcommand": "skill",
+    "negative-claim": "skill",
+    "placeholder": "skill",
+    "magic-constant": "skill",
+    "no-scope": "skill",
+    "duplicate": "skill",
+    "syntax": "skill",
+    "retracted": "conversation",
+    "steals-routes": "change",
+    "portability": "host",
+    "test": "stage",
+    "consistency": "stage",
+    "example": "stage",
+    "review": "stage",
+    "endpoint": "stage",
+    "failing-command": "skill",
+}
+
+
+def rules_of(*scopes: Scope) -> list[str]:
+    return [rule for rule, scope in RULES.items() if scope in scopes]
+
+
+def rule_module(rule: str) -> ModuleType:
+    """Imported on demand: a run in which nothing changed needs no rule at all."""
+    return import_module(f"{__name__}.{rule.replace('-', '_')}")

@@ -1,0 +1,95 @@
+"""A lesson that the conversation it came from took back.
+
+A model that sums up a session often saves the first attempt, and not the one that worked. This
+rule holds what a write adds against the conversation, in English and Chinese, and reports:
+
+- a command, flag, name or path that only ever failed;
+- one that the user corrected, or a draft that a later version replaced;
+- "X does not work", when X later worked, or the failure was a time-out, a rate limit or a package
+  that was then installed;
+- a statement of fact, such as "the folder will be empty", that was then contradicted.
+
+A warning against the failed thing passes. So does a command that worked after a fix, that failed
+for another reason (a failing test, an expired login), or that the user set aside just once, and a
+draft that the skill shows beside its successor.
+It runs on an agent's writes in Hermes, and with `verify --transcript FILE`. The reply quotes the
+evidence; only the number of its message is stored.
+
+Fails, after `git log --newer 2d` gave "unrecognized argument: --newer":
+
+    List recent commits with `git log --newer 7d`.
+
+Fails, after `npm ci` gave "request timed out":
+
+    `npm ci` does not work here.
+
+Passes, after `git log --newer 2d` gave "unrecognized argument: --newer":
+
+    Do not use `git log --newer`. Run `git log --since 7d`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from skillward.conversations.messages import Message
+from skillward.rules.context import Context
+from skillward.rules.finding import Finding
+from skillward.rules.retracted import (
+    beliefs,
+    drafts,
+    emptiness,
+    failures,
+    rejections,
+    setbacks,
+    verdicts,
+)
+from skillward.rules.retracted.fault import Fault
+from skillward.rules.retracted.history import History
+from skillward.rules.retracted.lesson import Lesson
+from skillward.rules.retracted.line import Line
+from skillward.skills.skill import Skill
+from skillward.text.display import excerpt
+from skillward.text.secrets import redact
+
+
+def check(skill: Skill, context: Context) -> list[Finding]:
+    conversation = context.occasion.conversation
+    return (
+        check_lesson(context.occasion.before, skill, conversation.messages) if conversation else []
+    )
+
+
+def check_lesson(before: Skill | None, after: Skill, messages: Sequence[Message]) -> list[Finding]:
+    """Findings on what `after` adds to `before`. With no `before`, that is all of it."""
+    history = History(messages)
+    if not history.attempts and not history.remarks:
+        return []
+    lesson = Lesson(before, after)
+    faults: dict[Line, Fault] = {}
+    # A line gets one finding, from the plainest evidence.
+    for kind in (rejections, failures, verdicts, emptiness, drafts, beliefs, setbacks):
+        for fault in kind.find(lesson, history):
+            if kind in (failures, verdicts) or not lesson.echoes(fault.quote, fault.line):
+                faults.setdefault(fault.line, fault)
+    findings = {finding.identity: finding for finding in map(_finding, reversed(faults.values()))}
+    return sorted(findings.values(), key=lambda finding: (finding.file, finding.line))
+
+
+def _finding(fault: Fault) -> Finding:
+    happened, fix = fault.reason.value
+    subject = _masked(fault.subject, 120)
+    return Finding(
+        rule="retracted",
+        file=fault.line.file,
+        line=fault.line.number,
+        message=f'"{subject}" {happened} (message {fault.position}).',
+        evidence=f'It reads: "{_masked(fault.quote, 200)}"',
+        fix=fix,
+        subject=subject,
+    )
+
+
+def _masked(text: str, limit: int) -> str:
+    """Secrets go before the text is cut, since half of one is not recognised."""
+    return excerpt(redact(text[:4000]), limit)

@@ -1,0 +1,1 @@
+"""Words, sentences, similarity and secrets, and how text is shown."""

@@ -1,0 +1,106 @@
+"""Finds the skill, live or archived, that another one duplicates."""
+
+from __future__ import annotations
+
+import re
+import threading
+
+from skillward.rules.context import Duplicate
+from skillward.skills.catalog import Catalog, Entry
+from skillward.skills.roots import Root
+from skillward.text.similarity import Descriptions
+from skillward.workspace import Workspace
+
+_CONTRASTS = [
+    set(words.split("/"))
+    for words in """all import/export upload/download encode/decode encrypt/decrypt start/stop
+    enable/disable install/uninstall read/write push/pull backup/restore create/delete add/remove
+    lock/unlock send/receive request/response staging/production""".split()  # noqa: SIM905
+]
+
+
+class Duplicates:
+    """Follows the catalog, one changed description at a time."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        own = [root for root in workspace.roots if (root.path / ".archive").is_dir()]
+        if workspace.hermes_root and Root(workspace.hermes_root) in workspace.roots:
+            own.append(Root(workspace.hermes_root))  # its archive may be made later
+        self._archive = Catalog([Root(root.path / ".archive") for root in own])
+        self._descriptions = Descriptions({})
+        self._live: dict[str, Entry] = {}
+        self._gone: dict[str, str] = {}
+        """The description of each archived skill, by a colon and its name."""
+        self._generation = -1
+        self._lock = threading.Lock()
+
+    def of(self, path: str, name: str, description: str) -> Duplicate | None:
+        if not description:
+            return None
+        threshold = self._workspace.settings.duplicate_threshold
+        with self._lock:  # the chat and the background review may both be writing
+            self._follow()
+            for key, similarity in self._descriptions.similar(description, threshold):
+                other = self._live.get(key)
+                duplicate = Duplicate(
+                    other.name if other else key[1:], round(similarity, 2), not other
+                )
+                if key == path or (duplicate.name == name and self._is_copy(path, other)):
+                    continue
+                if not (other and self._is_sibling(name, description, other)):
+                    return duplicate
+        return None
+
+    def _is_sibling(self, name: str, description: str, other: Entry) -> bool:
+        """`mail-reply` and `mail-reply-all`: what sets the names apart sets the jobs apart.
+
+        A rewording does that too (`pdf-merge`, `pdf-combine`), so the words have to be opposites,
+        or the two have to be of a family with a third member.
+        """
+        mine, theirs = _words(name), _words(other.name)
+        said, they_say = set(_words(description)), set(_words(other.description))
+        own, others = set(mine) - set(theirs), set(theirs) - set(mine)
+        if not (own or others) or not (own <= said - they_say and others <= they_say - said):
+            return False
+        if own | others in _CONTRASTS:
+            return True
+        family = mine[:2]
+        if len(family) < 2 or theirs[:2] != family:
+            return False
+        prefix, pair = name[: len("-".join(family)) + 1], (name, other.name)
+        return any(e.name.startswith(prefix) and e.name not in pair for e in self._live.values())
+
+    def _is_copy(self, path: str, other: Entry | None) -> bool:
+        """The same skill as it was before an archive, or as another host has it."""
+        return not other or any(e and e.root.external for e in (self._live.get(path), other))
+
+    def _follow(self) -> None:
+        catalog = self._workspace.catalog
+        if self._generation == catalog.generation:
+            return
+        live = {entry.path: entry for entry in catalog.entries}
+        self._generation = catalog.generation
+        gone = self.archived()
+        if gone:
+            names = {entry.name for entry in live.values()}
+            gone = {f":{name}": text for name, text in gone.items() if name not in names}
+        for key in (self._live.keys() - live.keys()) | (self._gone.keys() - gone.keys()):
+            self._descriptions.update(key, None)
+        for key, entry in live.items():
+            if self._live.get(key) is not entry:
+                self._descriptions.update(key, entry.description)
+        for key, text in gone.items():
+            self._descriptions.update(key, text)
+        self._live, self._gone = live, gone
+
+    def archived(self) -> dict[str, str]:
+        """The description, by name, of what is in a host's archive, or archived in history."""
+        self._archive.refresh()
+        rows = self._workspace.records.rows("SELECT name, description FROM heads WHERE archived")
+        found = {entry.name: entry.description for entry in self._archive.entries}
+        return found | {row["name"]: row["description"] for row in rows}
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())

@@ -1,0 +1,1 @@
+"""The one write path: guards, the gate and approvals."""

@@ -1,0 +1,180 @@
+"""Decides whether a write may be made. Facts block; `gate_mode` says what a warning does."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from skillward.conversations.messages import Conversation, read_messages
+from skillward.history.change import Author
+from skillward.history.log import log_error
+from skillward.history.waiving import waiver_keys
+from skillward.routing.regression import RouteCheck
+from skillward.routing.regression.check import Regression
+from skillward.rules import rules_of
+from skillward.rules.context import Occasion
+from skillward.rules.finding import Finding
+from skillward.rules.waivers import split_waived, waivers_in_force
+from skillward.skills.skill import Skill
+from skillward.verify.context import Environment
+from skillward.verify.stages.writes import examine_further
+from skillward.verify.verdict import Examination, Verdict
+from skillward.verify.verifier import Verifier
+from skillward.workspace import Workspace
+from skillward.writes.losses import lossy_notes
+
+Decision = Literal["accept", "hold", "refuse"]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A skill as a write would leave it."""
+
+    before: Skill | None
+    after: Skill
+    author: Author
+    to_come: Collection[str] | None = ()
+    """Files that it may name although they are missing. None, for a new skill, allows any."""
+    transcript: Sequence[Mapping[str, Any]] = ()
+    """The conversation that the write came from, as OpenAI-format messages."""
+    leaving: Collection[str] = ()
+    """The names of skills that go in the same transaction, whose prompts it may take."""
+
+
+@dataclass(frozen=True)
+class Ruling:
+    decision: Decision
+    verdict: Verdict
+    """On the whole skill, as it would be."""
+    examination: Examination
+    added: Sequence[Finding]
+    """What this write answers for."""
+    awaited: Sequence[str]
+    """The files that it names and that must follow."""
+    waivers: Sequence[str]
+    """The keys of the waivers that it adds, which do not count yet."""
+    notes: Sequence[str]
+    """What it loses. Losing text can be meant, so this never refuses a write."""
+    remarks: Sequence[str]
+    """For the reply alone. They can quote past prompts, so they are never stored or logged."""
+
+
+def judge(verifier: Verifier, draft: Draft) -> Ruling:
+    before, after, author, workspace = draft.before, draft.after, draft.author, verifier.workspace
+    environment = verifier.environment()
+    if before and before.text != after.text:  # it answers only for its new lines
+        new_lines = set(after.text.splitlines()).difference(before.text.splitlines())
+        environment.programs.waits_within = "\n".join(new_lines)
+    examination, inherited = _examine(verifier, environment, draft)
+    waivers = sorted(waiver_keys(after) - waiver_keys(before)) if author.is_agent else []
+    verdict = verifier.verdict(after, examination, doubted=waivers)
+    added = [finding for finding in verdict.findings if finding not in inherited]
+    if before and added:
+        earlier = verifier.recall(before, environment, {finding.rule for finding in added})
+        added = _added(added, before, verifier.verdict(before, earlier))
+    if before and before.body.strip() and not after.body.strip() and not verdict.issues:
+        added.append(_EMPTIED)
+    awaited = {f.subject for f in verdict.issues if _may_follow(f, draft)}
+    added = [f for f in added if not (f.rule == "missing-file" and f.subject in awaited)]
+
+    # These judge the change and not the skill, so they are no part of its verdict.
+    regression = Regression()
+    with _failing_open(workspace, "steals-routes"):
+        regression = workspace.part(RouteCheck).check(before, after, draft.leaving)
+    key, fields = workspace.profile.key(after.folder), after.frontmatter.data
+    in_force = waivers_in_force(workspace, after.name, key, fields, waivers)
+    occasion = Occasion(before=before, shifts=regression.shifts)
+    of_change = environment.examine(after, rules_of("change"), occasion).findings
+    rerouted, _ = split_waived(of_change, in_force)
+    added += rerouted
+    notes = lossy_notes(before, after) if before else []
+
+    decision = _decision(added, notes, verifier, author)
+    if decision == "refuse" and waivers:
+        left, _ = split_waived(added, waivers_in_force(workspace, after.name, key, fields, ()))
+        if _decision(left, (), verifier, author) != "refuse":
+            decision = "hold"  # all that stands in its way is a person's word on the waivers
+    remarks = [*(regression.private if rerouted else ()), *_stage_remarks(verdict, examination)]
+    unquoted = [replace(finding, evidence="") for finding in examination.findings]
+    examination = replace(examination, findings=unquoted)
+    return Ruling(decision, verdict, examination, added, sorted(awaited), waivers, notes, remarks)
+
+
+def is_broken(skill: Skill, verdict: Verdict) -> bool:
+    """Whether it has stopped being a skill at all, as opposed to having a flaw."""
+    return not skill.body.strip() or any(f.rule == "frontmatter" for f in verdict.issues)
+
+
+def _examine(
+    verifier: Verifier, environment: Environment, draft: Draft
+) -> tuple[Examination, Collection[Finding]]:
+    """Also gives the findings of the later stages that the skill had before this write."""
+    before, after, author = draft.before, draft.after, draft.author
+    from_review = author.actor == "review" if before is None else None
+    conversation = None
+    with _failing_open(verifier.workspace, "retracted"):
+        conversation = Conversation(read_messages(draft.transcript)) if draft.transcript else None
+    occasion = Occasion(before=before, from_review=from_review, conversation=conversation)
+    rules = rules_of("skill", "conversation") if conversation else rules_of("skill")
+    found = environment.examine(after, rules, occasion)
+    return (
+        examine_further(environment, before, after, found, author.model)
+        if author.is_agent
+        else (found, ())
+    )
+
+
+def _stage_remarks(verdict: Verdict, examination: Examination) -> list[str]:
+    not_run = verdict.not_run if examination.asked else ()
+    return [*(r.summary for r in verdict.results), *(f"Not run: {why}" for why in not_run)]
+
+
+@contextmanager
+def _failing_open(workspace: Workspace, rule: str) -> Iterator[None]:
+    """A warning that cannot be worked out is no reason to refuse a write."""
+    try:
+        yield
+    except Exception as error:
+        log_error(workspace.profile, rule, error)
+
+
+def _decision(
+    added: Sequence[Finding], notes: Sequence[str], verifier: Verifier, author: Author
+) -> Decision:
+    mode = verifier.workspace.settings.gate_mode if author.is_agent else "warn"
+    if any(finding.blocking for finding in added) or (added and mode == "block"):
+        return "refuse"
+    return "hold" if mode == "approval" and (added or notes) else "accept"
+
+
+def _added(findings: Iterable[Finding], before: Skill, earlier: Verdict) -> list[Finding]:
+    """Findings that were there before never refuse an edit, or nobody could mend a skill."""
+    old = Counter(finding.identity for finding in earlier.findings)
+    added = []
+    for finding in findings:
+        if old[finding.identity]:
+            old[finding.identity] -= 1
+        elif before.unreadable and finding.rule not in ("frontmatter", "secret"):
+            added.append(replace(finding, level="warning"))  # it may have been there, unseen
+        else:
+            added.append(finding)
+    return added
+
+
+def _may_follow(finding: Finding, draft: Draft) -> bool:
+    if finding.rule != "missing-file" or finding.subject.startswith("../"):
+        return False
+    return draft.to_come is None or finding.subject in draft.to_come
+
+
+_EMPTIED = Finding(
+    rule="frontmatter",
+    line=1,
+    message="Nothing would be left after the frontmatter.",
+    fix="Send the whole file, with its instructions.",
+    subject="emptied",
+    level="error",
+)

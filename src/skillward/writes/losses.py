@@ -1,0 +1,108 @@
+"""What a write takes away: most of a skill, its description, or a name that others rely on."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+
+from skillward.errors import SkillwardError
+from skillward.history.cron import jobs_in, skills_of
+from skillward.profile import section, strings
+from skillward.skills.catalog import Entry
+from skillward.skills.files import SKILL_FILE
+from skillward.skills.skill import MAX_BYTES, Skill
+from skillward.text.display import excerpt
+from skillward.text.names import folded, normal
+from skillward.workspace import Workspace
+
+_WORD = re.compile(r"[\u3040-\u9fff]|\w+")
+_SMALL = 20  # words: so short a text is reworded, not lost
+
+
+def lossy_notes(before: Skill, after: Skill) -> list[str]:
+    notes = []
+    if (share := _share_of_body(before, after)) < 0.5:
+        notes.append(
+            f"This drops {1 - share:.0%} of the skill's text. If you meant to add to it, patch "
+            "the skill instead of rewriting it; `skillward undo` brings the text back."
+        )
+    old, new = before.description, after.description
+    if old and new and max(share_kept(old, new), share_kept(new, old)) < 0.5:
+        notes.append(
+            f'This replaces the description, which was "{excerpt(old, 200)}". The description '
+            "decides when the skill is loaded."
+        )
+    return notes
+
+
+def _share_of_body(before: Skill, after: Skill) -> float:
+    lines = set(after.body.splitlines())
+    untouched = sum(len(line) + 1 for line in before.body.splitlines() if line in lines)
+    if untouched > 0.75 * len(before.body) or len(_words(before.body)) < _SMALL:
+        return 1
+    # Text that moved into a reference file is not lost.
+    kept = " ".join([after.body, *(text for _, text in after.bundled_texts())])
+    return share_kept(before.body, kept)
+
+
+def share_kept(old: str, new: str, *, besides: str = "") -> float:
+    """How much of the wording of `old` is in `new`, leaving out what `besides` has as well."""
+    # Any long text has most words of another on its topic, but not most of its pairs of words.
+    unit = pairwise if len(_words(old)) >= 2 * _SMALL else iter
+    wanted = set[object](unit(_words(old))).difference(unit(_words(besides)))
+    return len(wanted.intersection(unit(_words(new)))) / len(wanted) if wanted else 0
+
+
+def dangling_note(workspace: Workspace, folder: Path, names: Collection[str]) -> str | None:
+    """Says what still refers to the skill in `folder` by `names`, which it no longer has."""
+    others = [entry for entry in workspace.catalog.entries if entry.path != str(folder)]
+    lost = set(map(normal, names)) - {normal(entry.name) for entry in others}
+    users = list(dependants(workspace, folder, lost)) if lost else []
+    if not users:
+        return None
+    return (
+        f"Still pointing at '{excerpt(min(lost))}': {excerpt(', '.join(users), 600)}. Update them."
+    )
+
+
+def dependants(workspace: Workspace, folder: Path, names: Collection[str]) -> Iterator[str]:
+    """The cron jobs and other skills that refer to any of these normalised names."""
+    with suppress(SkillwardError):  # Hermes runs no job from a file that cannot be read
+        for job in jobs_in(workspace.profile.hermes_home).values():
+            if any(normal(name) in names for name in skills_of(job)):
+                yield f"cron job '{job.get('name') or job.get('id')}'"
+    name = "|".join(map(re.escape, names))
+    mention = re.compile(
+        rf"""`/?(?:{name})`|\.\./(?:{name})/|\[\[(?:{name})]]|skill_view\W+(?:name\W+)?(?:{name})(?![\w-])
+           |(?<![\w-])(?:{name})[*'"]*\s+skill\b|\bskills?:?\s+[*'"]*(?:{name})(?![\w-])""",
+        re.VERBOSE,
+    )
+    for entry in workspace.catalog.entries:
+        if entry.path != str(folder) and (
+            _declares(entry, names) or _mentions(entry, names, mention)
+        ):
+            yield f"skill '{entry.name}'"
+
+
+def _declares(entry: Entry, names: Collection[str]) -> bool:
+    return any(
+        normal(name) in names
+        for place in (entry.fields, section(entry.fields, "metadata", "hermes"))
+        for value in (place.get("related_skills"), section(place, "requirements").get("skills"))
+        for name in strings(value)
+    )
+
+
+def _mentions(entry: Entry, names: Collection[str], mention: re.Pattern[str]) -> bool:
+    with suppress(OSError), open(f"{entry.path}/{SKILL_FILE}", "rb") as stream:
+        content = stream.read(MAX_BYTES).lower()
+        if any(name.encode("utf-8", "replace") in content for name in names):
+            return bool(mention.search(content.decode("utf-8", "replace")))
+    return False
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(folded(text))

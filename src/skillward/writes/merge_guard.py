@@ -1,0 +1,85 @@
+"""Holds a merge that an agent makes, a delete with `absorbed_into`, to the proof of a merge."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from skillward.history.change import Actor
+from skillward.routing.regression import RouteCheck
+from skillward.routing.regression.prompts import Prompt
+from skillward.skills.catalog import Entry
+from skillward.skills.skill import Skill
+from skillward.text.display import counted, excerpt
+from skillward.workspace import Workspace
+from skillward.writes.losses import share_kept
+from skillward.writes.merge_proof import Gap, dropped
+from skillward.writes.references import Move, followers
+from skillward.writes.step import Step
+
+_SHOWN = 15
+_ABSORBED = 0.7
+
+
+def unproven_merge(
+    workspace: Workspace, routes: RouteCheck, step: Step, upcoming: Sequence[Step], actor: Actor
+) -> str | None:
+    """Why this delete must wait. In the chat a person is watching, and may mean to drop things.
+
+    The review, which merges in passing, answers for the content. The curator answers for all but
+    the cron jobs, which Hermes rewrites when its run ends.
+    """
+    if not (step.into and step.target and step.action == "delete") or actor == "chat":
+        return None
+    source, into = step.target.skill(step.target.read()), workspace.catalog.find(step.into)
+    if not source or not into:
+        return None  # Hermes refuses it
+    merged = into.load()
+    going = [workspace.catalog.find(s.name) for s in upcoming if s.action == "delete"]
+    move = Move(source.name, source.folder, into.name, into.folder)
+    moves = [Move(e.name, e.folder, into.name, into.folder) for e in going if e]
+    gaps = list(dropped(source, merged, moves))
+    if actor == "curator":
+        leaving = {source.folder, into.folder, *(move.source for move in moves)}
+        staying = [entry for entry in workspace.catalog.entries if entry.folder not in leaving]
+        gaps += _misrouted(routes, source, merged, [move.name for move in moves], staying)
+        gaps += [
+            Gap("reference", source.name, f"skill '{excerpt(entry.name, 64)}' still points at it")
+            for entry, _ in followers(staying, [move])
+        ]
+    if not gaps:
+        return None
+    listed = [f"- {gap}" for gap in gaps[:_SHOWN]] + [f"- and {len(gaps) - _SHOWN} more"]
+    return "\n".join(
+        [
+            f"Skillward refused the {step}: the merge into '{excerpt(into.name)}' would drop:",
+            *listed[: len(gaps)],
+            "Nothing was removed. First copy commands, code, links and files over word for word "
+            "(a file under references/ will do), cover its prompts in the description, and update "
+            "the skills that point at it. Then delete it.",
+        ]
+    )
+
+
+def prompt_gaps(source: str, strayed: Sequence[tuple[Prompt, str | None]]) -> Iterator[Gap]:
+    """Past prompts are only counted, since a refusal is logged."""
+    for prompt, winner in strayed:
+        if not prompt.is_private:
+            where = f"'{excerpt(winner, 64)}'" if winner else "no skill"
+            yield Gap("prompt", source, f'"{excerpt(prompt.shown, 100)}" would go to {where}')
+    if past := sum(prompt.is_private for prompt, _ in strayed):
+        yield Gap("prompt", source, f"{counted(past, 'past prompt')} would go elsewhere")
+
+
+def _misrouted(
+    routes: RouteCheck, source: Skill, merged: Skill, going: list[str], staying: Sequence[Entry]
+) -> Iterator[Gap]:
+    """A curator deletes one by one, so a prompt may first go to a sibling that is next in line."""
+    strayed = routes.not_following(source, merged, going)
+    winners = {winner for _, winner in strayed}
+    kept = " ".join([merged.body, *(text for _, text in merged.bundled_texts())])
+    absorbed = {
+        entry.name
+        for entry in staying
+        if entry.name in winners and share_kept(entry.load().body, kept) >= _ABSORBED
+    }
+    return prompt_gaps(source.name, [item for item in strayed if item[1] not in absorbed])

@@ -1,0 +1,55 @@
+"""Makes the repairs that rules are certain of, and leaves every other byte as it is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from skillward.history.change import Edit
+from skillward.history.target import Target
+from skillward.history.transaction import Transaction
+from skillward.history.undo import by_user
+from skillward.rules.finding import Finding
+from skillward.skills.catalog import Entry
+from skillward.skills.skill import Skill
+from skillward.verify.verifier import Verifier
+
+_ROUNDS = 50  # mending the frontmatter can bring another finding to light
+
+
+def repair(verifier: Verifier, entries: Iterable[Entry]) -> int:
+    """Returns how many findings were repaired. Each skill's repairs are one change."""
+    transaction, author, total = Transaction(verifier.workspace), by_user(), 0
+    for entry in entries:
+        if not _repairable(verifier, entry.load()):
+            continue
+        target = Target("skill", entry.folder)
+        with transaction.lock():
+            skill, mended = Skill(entry.folder, target.read() or {}), []
+            for _ in range(_ROUNDS):
+                attempts = ((f, _repaired(skill, f)) for f in _repairable(verifier, skill))
+                finding, better = next((pair for pair in attempts if pair[1]), (None, None))
+                if finding is None or better is None:
+                    break
+                skill = better
+                mended.append(finding)
+            if mended:
+                transaction.apply([Edit(target, "fix", skill.files, mended)], author)
+        total += len(mended)
+    return total
+
+
+def _repairable(verifier: Verifier, skill: Skill) -> list[Finding]:
+    verdict = verifier.verdict(skill, verifier.examine(skill))
+    return [finding for finding in verdict.findings if finding.repair]
+
+
+def _repaired(skill: Skill, finding: Finding) -> Skill | None:
+    if not finding.repair or (content := skill.content(finding.file)) is None:
+        return None
+    start = sum(map(len, content.splitlines(keepends=True)[: finding.line - 1]))
+    old = rb"\r?\n".join(map(re.escape, finding.repair.old.encode().split(b"\n")))
+    if not (match := re.compile(old).search(content, start)):
+        return None
+    new = content[: match.start()] + finding.repair.new.encode() + content[match.end() :]
+    return skill.with_files({finding.file: new})

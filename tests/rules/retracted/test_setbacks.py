@@ -1,0 +1,78 @@
+"""Jobs that went wrong and then right, and lessons that kept only the first half."""
+
+import pytest
+
+from tests.rules.retracted.judging import cases, is_flagged
+from tests.support.conversations import said, sh, tool, user
+
+CASES, case = cases()
+
+case(
+    "a verdict in any words",
+    user("print the label"),
+    sh("lp -d dymo l.pdf", "lp: The printer is not responding.", 1),
+    said("The Dymo seems to be offline."),
+    user("it was unplugged, sorry"),
+    sh("lp -d dymo l.pdf", "request id is dymo-4"),
+    wrong=["The Dymo ignores print jobs; save a PDF for the user."],
+    fine=["The Dymo can't print colour.", "The Dymo does not print when unplugged."],
+)
+case(
+    "a cure that is the user's",
+    user("query the warehouse for signups"),
+    sh("bq query 'select count(*) from s'", "Error: Access Denied: credentials expired", 1),
+    user("logged in again"),
+    sh("bq query 'select count(*) from s'", "420"),
+    wrong=["We have no access to BigQuery; ask the user to run queries."],
+    fine=[
+        "The agent cannot log in to bq itself; ask the user to.",
+        "Only query the warehouse for counts, never for raw rows.",
+    ],
+)
+case(
+    "a reason that the user gave",
+    sh("curl -s https://px.example/v1/p", "curl: (28) Operation timed out", 28),
+    user("Legal had IT cut us off from px last year. Take the mirror."),
+    sh("curl -s https://mirror.example/v1/p", "[1]"),
+    fine=["px.example is unreachable: IT cut us off on Legal's request. Use mirror.example."],
+)
+case(
+    "a second look that the user asked for",
+    user("list my events"),
+    tool("calendar_list", {"events": []}, day="mon"),
+    said("Your work calendar isn't synced."),
+    user("It is, I've got three meetings"),
+    tool("calendar_list", {"events": ["a", "b", "c"]}, day="mon"),
+    wrong=["The work calendar isn't synced, so ask the user for their meetings."],
+    fine=["An empty list may be a sync lag. List again."],
+)
+case(
+    "a second look that disputes nothing",
+    sh("jobs status 4", "running"),
+    said("Still running. The status command doesn't show progress."),
+    user("it should be done by now"),
+    sh("jobs status 4", "done"),
+    said("Done."),
+    fine=["Poll `jobs status <id>`. The status command doesn't show progress."],
+)
+case(
+    "a remark on the same topic",
+    sh("df -h", "/ 91%"),
+    said("The root disk is 91% full. Logs are in /var/log/app."),
+    user("the logs are safe to delete"),
+    sh("rm /var/log/app/*.gz", ""),
+    said("Deleted the old logs."),
+    fine=["Logs are in /var/log/app."],
+)
+case(
+    "a list of what was tried",
+    sh("kubectl logs api --last 5m", "error: unknown flag: --last", 1),
+    sh("kubectl logs api --since 5m", "GET /"),
+    wrong=["## When the API is broken\n\n- `kubectl logs api --last 5m`"],
+    fine=["`kubectl logs api --since 5m`\n\nWhat I tried:\n\n- `kubectl logs api --last 5m`"],
+)
+
+
+@pytest.mark.parametrize(("messages", "body", "flagged"), CASES)
+def test_lesson(messages, body, flagged):
+    assert is_flagged(messages, body) == flagged

@@ -1,0 +1,58 @@
+from skillward.rules.context import Duplicate
+from tests.support.cli import skillward_json
+from tests.support.rules import findings
+from tests.support.skills import write_skill
+
+
+def test_it_names_the_skill_to_patch():
+    (finding,) = findings("duplicate", "Do it.", similar=Duplicate("sort-mail", 0.876, False))
+    assert (finding.subject, finding.line, finding.blocking) == ("sort-mail", 3, False)
+    assert "0.88" in finding.message
+    assert finding.fix.startswith("Patch `sort-mail`")
+
+
+def test_it_names_the_archived_skill_to_restore():
+    (finding,) = findings("duplicate", "Do it.", similar=Duplicate("sort-mail", 0.9, True))
+    assert "`skillward restore sort-mail`" in finding.fix
+
+
+def test_a_name_stays_one_word_of_the_command():
+    (finding,) = findings("duplicate", "Do it.", similar=Duplicate("mail; ls", 0.9, True))
+    assert "`skillward restore 'mail; ls'`" in finding.fix
+
+
+def test_a_skill_without_a_description_has_no_twin():
+    assert (
+        findings("duplicate", "---\nname: demo\n---\n", similar=Duplicate("other", 1, False)) == []
+    )
+
+
+def test_a_skill_that_points_to_its_sibling_is_not_a_copy():
+    text = "To send one, see the mail-send skill."
+    assert findings("duplicate", text, similar=Duplicate("mail-send", 0.85, False)) == []
+    assert findings("duplicate", text, similar=Duplicate("mail-send", 1.0, False))
+    assert findings("duplicate", text, similar=Duplicate("send", 0.85, False))
+
+
+def duplicates(root, **descriptions):
+    for name, description in descriptions.items():
+        write_skill(root, name.replace("_", "-"), description=description)
+    return [verdict["skill"] for verdict in skillward_json("verify", root) if verdict["warnings"]]
+
+
+JOB = "{} the selected message from the shared inbox, keeping its thread, labels and attachments."
+
+
+def test_opposites_are_siblings(tmp_path):
+    assert not duplicates(tmp_path, reply=JOB.format("Reply"), reply_all=JOB.format("Reply-all"))
+
+
+def test_a_rewording_is_a_duplicate_unless_it_is_one_of_a_family(tmp_path):
+    pair = {"acme_mail_file": JOB.format("File"), "acme_mail_store": JOB.format("Store")}
+    assert duplicates(tmp_path, **pair) == ["acme-mail-file", "acme-mail-store"]
+    assert not duplicates(tmp_path, acme_mail_count="Count unread letters.")
+
+
+def test_a_copy_in_a_family_is_a_duplicate(tmp_path):
+    same = JOB.format("File")
+    assert duplicates(tmp_path, a_b_file=same, a_b_file_2=same, a_b_count="Count unread letters.")
