@@ -12,11 +12,11 @@ from typing import Any
 
 from skillward.history.target import Target, memory_targets
 from skillward.hosts.hermes import internals
-from skillward.library import Library
 from skillward.profile import section
 from skillward.skills.files import SKILL_FILE, is_tool_output
 from skillward.skills.locating import skill_holding
 from skillward.text.names import is_writable_name
+from skillward.workspace import Workspace
 from skillward.writes.step import Patcher, Step
 
 Args = Mapping[str, Any]
@@ -26,7 +26,7 @@ _SKILL_ACTIONS = ("create", "edit", "patch", "delete", "write_file", "remove_fil
 _PATCHED_FILE = re.compile(r"^\*\*\*\s*(Update|Add|Delete|Move)\s+File:\s*(.+)$", re.MULTILINE)
 
 
-def announced(library: Library, tool: str, args: Args, call: str, task_id: str) -> list[Step]:
+def announced(library: Workspace, tool: str, args: Args, call: str, task_id: str) -> list[Step]:
     """The steps of a call that has not begun, so its skill may not exist yet."""
     if tool == "skill_manage":
         return [_skill_step(operation, call) for operation in _operations(args)]
@@ -35,7 +35,7 @@ def announced(library: Library, tool: str, args: Args, call: str, task_id: str) 
     return _file_steps(library, tool, args, call, task_id)
 
 
-def located(library: Library, tool: str, args: Args, call: str, task_id: str) -> list[Step]:
+def located(library: Workspace, tool: str, args: Args, call: str, task_id: str) -> list[Step]:
     """The steps of a call that is about to run, each with the target that Hermes will use."""
     steps = announced(library, tool, args, call, task_id)
     if tool != "skill_manage":
@@ -83,7 +83,7 @@ def _skill_step(args: Args, call: str) -> Step:
     return replace(step, text=_text(args, "file_content"))
 
 
-def _memory_step(library: Library, call_args: Args, args: Args, call: str) -> Step:
+def _memory_step(library: Workspace, call_args: Args, args: Args, call: str) -> Step:
     memory, user = memory_targets(library.profile)
     target = user if call_args.get("target") == "user" else memory
     action, text, old = (_text(args, key) for key in ("action", "content", "old_text"))
@@ -91,7 +91,7 @@ def _memory_step(library: Library, call_args: Args, args: Args, call: str) -> St
     return Step(call, "memory", action, name, target, name, text, old)
 
 
-def _file_steps(library: Library, tool: str, args: Args, call: str, task_id: str) -> list[Step]:
+def _file_steps(library: Workspace, tool: str, args: Args, call: str, task_id: str) -> list[Step]:
     wanted: list[tuple[str, str, str, Patcher | None]]
     if tool == "write_file":
         wanted = [(_text(args, "path"), "write_file", _text(args, "content"), None)]
@@ -117,7 +117,7 @@ def _ends_skill(verb: str, path: str) -> bool:
     return verb == "Delete" and os.path.basename(path.strip()) == SKILL_FILE
 
 
-def find_file(library: Library, path: str, task_id: str) -> tuple[Target, str] | None:
+def find_file(library: Workspace, path: str, task_id: str) -> tuple[Target, str] | None:
     """The skill or memory that a file tool's path lies in, and the path from there."""
     resolved = internals.file_tool_path(path, task_id)
     for target in memory_targets(library.profile):
@@ -127,14 +127,14 @@ def find_file(library: Library, path: str, task_id: str) -> tuple[Target, str] |
     return (Target("skill", held[0]), held[1]) if held and not is_tool_output(held[1]) else None
 
 
-def _new_folder(library: Library, name: str, category: str) -> Path | None:
+def _new_folder(library: Workspace, name: str, category: str) -> Path | None:
     valid = is_writable_name(name) and (not category or is_writable_name(category))
     taken = valid and any(entry.path.endswith(f"/{name}") for entry in library.catalog.entries)
     root = library.hermes_root
     return root / category / name if root and valid and not taken else None
 
 
-def _existing_folder(library: Library, name: str) -> Path | None:
+def _existing_folder(library: Workspace, name: str) -> Path | None:
     ending = f"/{name}"
     found = [entry for entry in library.catalog.entries if entry.path.endswith(ending)]
     if len(found) == 1 and found[0].folder_name == name and (found[0].folder / SKILL_FILE).exists():
