@@ -10,16 +10,12 @@ from typing import Literal
 from weakref import WeakKeyDictionary
 
 from skillward.skills import stance
-from skillward.skills.document import Block, Document, Span
+from skillward.skills.document import SESSIONS, SHELLS, UNLABELLED, Block, Document, Span
 from skillward.skills.shell import Script, SimpleCommand, parse_shell
 from skillward.skills.skill import Skill
 
 MAX_CHARS = 128 * 1024
 """How much shell is read in one skill. The longest real ones have a fraction of this."""
-
-SHELLS = frozenset({"bash", "sh", "shell", "zsh", "ksh", "dash", "shellscript", "shell-script"})
-SESSIONS = frozenset({"console", "terminal", "shell-session", "shellsession", "sh-session"})
-UNLABELLED = frozenset({"", "text", "txt", "plain", "plaintext"})
 
 _PROMPT = re.compile(
     r"^ {0,3}(?:\(\S{1,40}\) )?(?:[\w.-]{1,40}@\S{1,80} ?[$#%]|[$%❯]) +(?=\S)", re.MULTILINE

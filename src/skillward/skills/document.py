@@ -10,16 +10,16 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
+from skillward.text.sentences import sentence_spans
+
 Kind = Literal["heading", "paragraph", "item", "row", "code", "html"]
 
-# A code span is matched too, so that a full stop inside one ends nothing. A pattern that opens
-# with a class is several times faster than one that opens with choices.
-_SENTENCE_END = re.compile(
-    r"""[`.!?。！？] (?: (?<=`) [^`\n]{1,500}`
-        | (?P<end> (?<=[.!?]) (?<!\be\.g.)(?<!\bi\.e.)(?<!\bvs.) [*_"'”)]{0,4}\s+
-                 | (?<=[。！？]) \s* ) )""",
-    re.VERBOSE,
-)
+SHELLS = frozenset({"bash", "sh", "shell", "zsh", "ksh", "dash", "shellscript", "shell-script"})
+"""The labels of a code block that holds a POSIX shell script."""
+SESSIONS = frozenset({"console", "terminal", "shell-session", "shellsession", "sh-session"})
+"""The labels of one that shows commands at a prompt, with their output."""
+UNLABELLED = frozenset({"", "text", "txt", "plain", "plaintext"})
+
 _MARKUP = re.compile(r"\*\*|\n[ \t>]*")
 
 
@@ -76,6 +76,10 @@ class Block:
         return self.kind not in ("code", "html")
 
     @property
+    def is_shell(self) -> bool:
+        return self.language in SHELLS or self.language in SESSIONS
+
+    @property
     def cells(self) -> list[str]:
         """The cells of a table row."""
         return [cell.strip() for cell in re.split(r"(?<!\\)\|", self.text.strip().strip("|"))]
@@ -96,7 +100,7 @@ class Block:
         elif self.kind in ("heading", "row"):
             ends = []
         else:
-            ends = [match.end() for match in _SENTENCE_END.finditer(self.text) if match["end"]]
+            ends = [end for _, end in sentence_spans(self.text)]
         sentences: list[Sentence] = []
         line, start = self.line, 0
         for end in [*ends, len(self.text)]:

@@ -1,0 +1,52 @@
+"""Word lists as data: `lexicon("common")` is common.toml in this folder, read on first use.
+
+In a file, `[words]` holds lists of words between white space, and `[cues]` holds lists of phrases,
+written as `skillward.text.cues` describes. Any other table is its reader's own.
+"""
+
+from __future__ import annotations
+
+import os
+from functools import cache, cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from skillward.text.cues import Cues, Matcher
+
+
+class Lexicon:
+    def __init__(self, name: str) -> None:
+        self._path = os.path.join(os.path.dirname(__file__), f"{name}.toml")
+        self._words: dict[str, frozenset[str]] = {}
+
+    @cached_property
+    def tables(self) -> dict[str, Any]:
+        import tomllib
+
+        with open(self._path, "rb") as file:
+            return tomllib.load(file)
+
+    def words(self, name: str) -> frozenset[str]:
+        if name not in self._words:
+            self._words[name] = frozenset(self.tables["words"][name].split())
+        return self._words[name]
+
+    def cues(self, text: str) -> Cues:
+        """Every phrase of every list that stands in `text`, which is about a sentence long."""
+        return _cues(self._matcher, text)
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        from skillward.text.cues import Matcher
+
+        return Matcher(self.tables["cues"], self.words)
+
+
+@cache
+def lexicon(name: str) -> Lexicon:
+    return Lexicon(name)
+
+
+@lru_cache(maxsize=2048)
+def _cues(matcher: Matcher, text: str) -> Cues:
+    return matcher.find(text)

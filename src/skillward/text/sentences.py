@@ -1,0 +1,57 @@
+"""Splits prose into sentences and clauses, and tells what is quoted in it."""
+
+from __future__ import annotations
+
+import re
+from itertools import pairwise
+
+NEAR = 300
+"""How many characters around a place are read as its context. It keeps a 1 MB line linear."""
+
+# A code span is matched too, so that a mark inside one ends nothing. A pattern that opens with a
+# class is several times faster than one that opens with choices. `re` compiles each on first use.
+_SENTENCE_END = r"""(?x) [`.!?。！？] (?: (?<=`) [^`\n]{1,500}`
+    | ( (?<=[.!?]) (?<!\be\.g.)(?<!\bi\.e.)(?<!\bvs.) [*_"'”)]{0,4}\s+ | (?<=[。！？]) \s* ) )"""
+_CLAUSE_END = r"`[^`\n]{1,500}`|([,;:]\s+|[，；：—–]\s*|\s-+\s+)"
+_QUOTATION = r"""(?x) `[^`]*` | "[^"]*" | “[^”]*” | 「[^」]*」 | 『[^』]*』
+    | (?<!\w) ['‘] (?: [^'’] | (?<=\w)['’](?=\w) ){1,200} ['’] (?!\w)  # not an apostrophe"""
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """The start and end of each sentence. Together they cover `text`; a line break ends none."""
+    return _spans(_SENTENCE_END, text)
+
+
+def clause_spans(sentence: str) -> list[tuple[int, int]]:
+    """Like `sentence_spans`, for the parts between commas, colons, semicolons and dashes."""
+    return _spans(_CLAUSE_END, sentence)
+
+
+def sentences(text: str) -> list[str]:
+    """The sentences of `text`, each with its closing mark."""
+    return [part for start, end in sentence_spans(text) if (part := text[start:end].strip())]
+
+
+def clauses(text: str) -> list[str]:
+    """The clauses of all its sentences, without their closing marks."""
+    parts = (each[start:end] for each in sentences(text) for start, end in clause_spans(each))
+    return [clause for part in parts if (clause := part.rstrip(" \t\n,;:，；：—–-.!?。！？"))]
+
+
+def is_quoted(text: str, offset: int) -> bool:
+    """Whether this place is in quotation marks or inline code: mentioned, and not said."""
+    for match in re.compile(_QUOTATION).finditer(text, max(0, offset - 4 * NEAR), offset + NEAR):
+        if match.end() > offset:
+            return match.start() < offset
+    return False
+
+
+def plain(text: str) -> str:
+    """Lower case, on one line, with spaces for emphasis marks. Offsets stay as they were."""
+    lowered = text.replace("İ", "I").lower()  # the one letter that grows in lower case
+    return lowered.replace("\n", " ").replace("*", " ").replace("’", "'")
+
+
+def _spans(pattern: str, text: str) -> list[tuple[int, int]]:
+    ends = [match.end() for match in re.finditer(pattern, text) if match[1] is not None]
+    return list(pairwise([0, *(end for end in ends if end < len(text)), len(text)]))

@@ -1,0 +1,50 @@
+"""Splits text into words, and reduces words to stems."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from functools import lru_cache
+from operator import add
+
+import Stemmer
+
+from skillward.text.lexicon import lexicon
+
+_WORD = re.compile(r"[^\W_]{1,200}(?:\+\+|#)?")
+
+
+def words(text: str) -> list[str]:
+    """Runs of letters and digits, in NFKC form and their own case. `C++` and `C#` stay whole."""
+    return _WORD.findall(unicodedata.normalize("NFKC", text))
+
+
+def is_unspaced(char: str) -> bool:
+    """Whether this is Thai, Chinese, Japanese or Korean, where spaces do not mark the words."""
+    return "\u3040" <= char <= "\ud7a3" or "\u0e00" <= char <= "\u0e7f"
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str, language: str = "english") -> str:
+    """The Snowball stem of a lower-case word."""
+    return str(Stemmer.Stemmer(language, 0).stemWord(word))  # a stemmer is not thread-safe
+
+
+def stems(text: str) -> list[str]:
+    """What `text` is about, in order: English stems, without stop words.
+
+    In a script without spaces, each pair of neighbouring characters counts as a stem.
+    """
+    return [each for word in words(text.casefold()) for each in _stems_of(word)]
+
+
+@lru_cache(maxsize=50_000)
+def _stems_of(word: str) -> tuple[str, ...]:
+    stop_words = lexicon("common").words("stop")
+    if word.isascii() or not any(map(is_unspaced, word)):
+        return () if word in stop_words else (stem(word),)
+    found: list[str] = []
+    marked = "".join(" " if char in stop_words and is_unspaced(char) else char for char in word)
+    for run in re.findall(r"[!-~]+|[^ -~]+", marked):
+        found += _stems_of(run) if run.isascii() else [*map(add, run, run[1:])] or [run]
+    return tuple(found)
