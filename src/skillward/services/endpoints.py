@@ -10,8 +10,8 @@ from ipaddress import ip_address
 
 import httpx
 
-from skillward.services.deadline import within
 from skillward.services.posting import client_for
+from skillward.services.threads import within
 
 SECONDS = 5.0
 

@@ -11,7 +11,7 @@ import httpx
 import msgspec
 
 from skillward.errors import SkillwardError
-from skillward.services.deadline import within
+from skillward.services.threads import within
 from skillward.text.display import excerpt
 
 T = TypeVar("T")

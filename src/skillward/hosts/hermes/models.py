@@ -25,7 +25,7 @@ class AuxiliaryChat:
         schema: Mapping[str, Any] | None = None,
     ) -> Answer:
         """The schema is not sent, since many of Hermes's providers refuse one."""
-        from skillward.services.deadline import within
+        from skillward.services.threads import within
 
         messages = messages_for(instructions, text)
         try:
