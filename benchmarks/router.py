@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from benchmarks.routing_data import prompts, router_over, skills
-from skillward.routing.router import Conversation, Router
+from skillward.routing.router import Router, Session
 from skillward.routing.turn import Ids, RoutedTurn
 
 
@@ -33,16 +33,16 @@ def main():
     asked = [prompt.text for prompt in prompts() if prompt.kind == "short"]
     with tempfile.TemporaryDirectory() as scratch:
         router = router_over(skills(), Path(scratch))
-        hurried = Router(router.workspace, hurried=True)
-        first_start, _ = timed(hurried.refresh)
-        while hurried.ranker.behind:
+        quick = Router(router.workspace, index_in_background=True)
+        first_start, _ = timed(quick.refresh)
+        while quick.ranker.behind:
             time.sleep(0.1)
         later_start, _ = timed(router_over(skills(), Path(scratch)).refresh)
         router.prepare()
         ranking = [timed(router.ranker.rank, text)[0] for text in asked]
         whole, recording, lengths = [], [], []
         for text in asked:
-            spent, plan = timed(router.route, text, Conversation("benchmark"))
+            spent, plan = timed(router.route, text, Session("benchmark"))
             whole.append(spent)
             recording.append(
                 timed(RoutedTurn(router.workspace, Ids("benchmark"), text, plan).finish)[0]

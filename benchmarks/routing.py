@@ -77,7 +77,7 @@ def routed(
     router = router_over(library, scratch)
     if failure := router.prepare(mode):
         raise SystemExit(failure.detail)
-    folders = {name: entry.folder_name for name, entry in router.shelf().entries.items()}
+    folders = {name: entry.folder_name for name, entry in router.available().entries.items()}
     answers = []
     for prompt in prompts:
         started = time.thread_time()

@@ -5,7 +5,7 @@ import pytest
 
 from skillward.curation.lifecycle import tidy_up
 from skillward.history.change import Author
-from skillward.routing.standing import weights
+from skillward.routing.penalties import penalties
 from skillward.skills.files import list_files, tree_digest
 from skillward.store.uses import record_use
 from tests.curation.library import owned_by_agent
@@ -46,11 +46,11 @@ def test_a_new_skill_that_stays_unverified_is_stale_and_never_archived(agent):
     assert run(agent, days_on=6) == {}
     assert run(agent, days_on=8) == {"newer": "stale"}
     assert run(agent, days_on=400) == {}
-    assert weights(agent.library)["newer"] < weights(agent.library)["older"]
+    assert penalties(agent.library)["newer"] < penalties(agent.library)["older"]
     assert "state" not in json.loads((agent.skills / ".usage.json").read_text())["newer"]
     write_skill(agent.skills, "newer")
     assert run(agent, days_on=9) == {"newer": "active"}
-    assert "newer" not in weights(agent.library)
+    assert "newer" not in penalties(agent.library)
 
 
 def test_inconsistent_and_idle_skills_are_stale(agent):

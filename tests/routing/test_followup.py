@@ -1,7 +1,7 @@
 import pytest
 
 from skillward.routing.followup import is_followup
-from skillward.routing.router import Conversation
+from skillward.routing.router import Session
 from tests.routing.library import FILL_FORM, MIGRATE, PDF, SMALL_TALK
 
 
@@ -10,7 +10,7 @@ def converse(home, *prompts, conversation="c"):
     primaries = []
     for prompt in prompts:
         router = home.router()
-        plan = router.route(prompt, Conversation(conversation))
+        plan = router.route(prompt, Session(conversation))
         router.remember(conversation, plan)
         primaries.append(plan.primary)
     return primaries
@@ -67,14 +67,14 @@ def test_negation_and_exclusions_still_apply(home):
 def test_the_policy_still_applies(home):
     converse(home, FILL_FORM)
     home.configure({"skills": {"disabled": ["pdf-forms"]}})
-    assert home.route("continue", Conversation("c")).text() == ""
+    assert home.route("continue", Session("c")).text() == ""
 
 
 def test_only_recent_conversations_are_remembered_and_each_apart(home):
     home.configure(followup_context_max_sessions=4)
     for conversation in "abcde":
         converse(home, FILL_FORM, conversation=conversation)
-    kept = [home.route("continue", Conversation(c)).primary for c in "abz"]
+    kept = [home.route("continue", Session(c)).primary for c in "abz"]
     assert kept == [None, "pdf-forms", None]
     home.configure(followup_context_enabled=False)
-    assert home.route("continue", Conversation("e")).primary is None
+    assert home.route("continue", Session("e")).primary is None

@@ -2,7 +2,7 @@ import pytest
 
 from skillward.routing.policy import Selection, decide
 from skillward.routing.ranking import Candidate
-from skillward.routing.router import Conversation
+from skillward.routing.router import Session
 from skillward.skills.files import list_files, tree_digest
 from skillward.store.uses import record_use
 from tests.routing.library import BODY, FILL_FORM, PDF, SMALL_TALK
@@ -20,7 +20,7 @@ def decided(home, scores, supporting=()):
     router = home.router()
     primaries = [Candidate(name, score) for name, score in scores.items()]
     selection = Selection(primaries, [Candidate(name, 30) for name in supporting])
-    return decide(selection, router.shelf(), router.workspace.settings)
+    return decide(selection, router.available(), router.workspace.settings)
 
 
 def names(plan):
@@ -40,7 +40,7 @@ def test_a_plan_is_a_few_lines_without_the_body(home):
 
 def test_nothing_is_said_when_no_skill_fits_or_it_is_loaded(home):
     assert home.route(SMALL_TALK).text() == ""
-    plan = home.route(FILL_FORM, Conversation(loaded={"pdf-forms"}))
+    plan = home.route(FILL_FORM, Session(loaded={"pdf-forms"}))
     assert (plan.primary, plan.text()) == ("pdf-forms", "")
 
 
@@ -51,9 +51,9 @@ def test_dependencies_come_first_and_once(home):
     home.add("base")
     plan = home.route("use the top skill")
     assert names(plan) == ["base", "left", "right", "top"]
-    assert (plan.primary, plan.decision.policy) == ("top", "adjusted")
+    assert (plan.primary, plan.plan.policy) == ("top", "adjusted")
     home.configure(max_skills_per_task=3)
-    assert "max_skills_per_task" in home.route("use the top skill").decision.refusal
+    assert "max_skills_per_task" in home.route("use the top skill").plan.refusal
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_asking_by_name_revives_nothing(home, declaration, reason):
     home.add("demo", declaration)
     home.add("back", needs("demo"))
     plan = home.route(f"use the demo skill to {FILL_FORM}")
-    assert (plan.primary, plan.confidence, plan.decision.policy) == (None, "none", "blocked")
+    assert (plan.primary, plan.confidence, plan.plan.policy) == (None, "none", "blocked")
     assert reason in plan.text()
     assert not plan.telemetry["fallback_applied"]
 
@@ -110,7 +110,7 @@ def test_readiness_decides_within_a_margin(home, first, second, gap, primary, re
 def test_a_skill_that_lacks_something_is_offered_with_the_name_of_it(home):
     home.add("pdf-forms", LACKING, PDF)
     plan = home.route(FILL_FORM)
-    assert plan.decision.policy == "degraded"
+    assert plan.plan.policy == "degraded"
     assert "1. PRIMARY: pdf-forms (Missing command no-such-program.)" in plan.text()
 
 

@@ -11,8 +11,8 @@ CONFIG = {
 
 
 def readiness(home, name="demo"):
-    shelf = home.router().shelf()
-    return shelf.readiness(shelf.entries[name])
+    available = home.router().available()
+    return available.readiness(available.entries[name])
 
 
 @pytest.mark.parametrize(

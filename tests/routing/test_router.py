@@ -27,7 +27,7 @@ def test_a_large_library_is_routed_before_its_bodies_are_indexed(home, monkeypat
     )
     if python == "gone":
         monkeypatch.setattr("sys.executable", "/no/such/python")
-    router = Router(Library.open(), hurried=True)
+    router = Router(Library.open(), index_in_background=True)
     assert router.route(FILL_FORM).primary == "pdf-forms"
     finish_indexing()
     assert not router.ranker.behind

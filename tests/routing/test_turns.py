@@ -5,7 +5,7 @@ import json
 import pytest
 
 from skillward.conversations.results import Outcome, judge_result
-from skillward.routing.router import Conversation
+from skillward.routing.router import Session
 from skillward.routing.turn import Ids, RoutedTurn
 from skillward.store import uses
 from tests.routing.library import FILL_FORM, PDF, SMALL_TALK
@@ -17,12 +17,12 @@ BOTH = "use the pdf-forms and db-migrate skills"
 class Turn(RoutedTurn):
     def __init__(self, home, prompt=FILL_FORM, loaded=()):
         router = home.router()
-        self.shelf = router.shelf()
-        plan = router.route(prompt, Conversation("s", loaded))
+        self.available = router.available()
+        plan = router.route(prompt, Session("s", loaded))
         super().__init__(router.workspace, Ids("s"), prompt, plan)
 
     def load(self, name, worked=True, batch=""):
-        self.saw_load(self.shelf.entries[name], worked, batch)
+        self.saw_load(self.available.entries[name], worked, batch)
         return self
 
     def work(self, *results):

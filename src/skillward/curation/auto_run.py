@@ -128,7 +128,7 @@ class AutoRun:
         from skillward.routing.router import Router
 
         router = Router(self._workspace)
-        router.shelf()
+        router.available()
         query = " ".join(f"{x.worked} {x.error}" for revision in due for x in revision.added)
         names = [revision.block.skill.name for revision in due]
         ranking = router.ranker.rank(query, mode=mode, include=names, wait=True)

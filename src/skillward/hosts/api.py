@@ -15,7 +15,6 @@ from skillward.history.sync import Sync
 from skillward.history.transaction import Transaction
 from skillward.history.undo import undo
 from skillward.library import Library
-from skillward.routing.router import Router
 from skillward.verify.records import mirror
 from skillward.verify.verifier import Verifier
 
@@ -49,6 +48,8 @@ class Route:
     primary: str | None
     """None when no skill fits."""
     supporting: tuple[str, ...]
+    suggested: tuple[str, ...] = ()
+    """Up to three more that may fit, best first."""
     confidence: str
     candidates: dict[str, float]
     """The best skills with their scores, before any threshold and best first."""
@@ -85,9 +86,7 @@ class Skills:
         return [_copy(verdict.to_json(), Verdict) for verdict in verdicts]
 
     def route(self, prompt: str) -> Route:
-        router = self._library.part(Router)
-        router.prepare()
-        plan = router.route(prompt).to_json()
+        plan = self._library.route(prompt, wait=True).to_json()
         scores = {candidate["name"]: candidate["score"] for candidate in plan["candidates"]}
         return _copy({**plan, "candidates": scores}, Route)
 

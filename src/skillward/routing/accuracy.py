@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from skillward.routing.plan import Plan
+from skillward.routing.plan import Route
 from skillward.text.display import excerpt
 
 
@@ -49,9 +49,9 @@ class Accuracy:
     misses: list[Miss]
 
 
-def measure(cases: Sequence[Case], plans: Sequence[Plan]) -> Accuracy:
-    top = [[c.name for c in plan.candidates[:4] if c.score] for plan in plans]
-    rows = list(zip(cases, top, [plan.primary for plan in plans], strict=True))
+def measure(cases: Sequence[Case], routes: Sequence[Route]) -> Accuracy:
+    top = [[c.name for c in route.candidates[:4] if c.score] for route in routes]
+    rows = list(zip(cases, top, [route.primary for route in routes], strict=True))
     answerable = [row for row in rows if row[0].skills]
     return Accuracy(
         Share.among(not case.skills.isdisjoint(names[:1]) for case, names, _ in answerable),

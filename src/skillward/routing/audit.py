@@ -11,6 +11,7 @@ from typing import Literal, TypeVar
 from skillward.routing.enforcement import Status
 from skillward.routing.plan import Confidence, Policy, Replacement, Role, Timings
 from skillward.store.database import Store
+from skillward.store.routing import AuditLog
 from skillward.store.uses import Outcome
 from skillward.workspace import Workspace
 
@@ -103,42 +104,36 @@ class Audited:
 
 
 def record(workspace: Workspace, turn: Audited, timings: Timings) -> None:
-    store, settings = workspace.records, workspace.settings
-    for table, entry, kept in (
-        ("audit", asdict(turn), settings.max_audit_entries),
-        ("timings", timings, settings.performance_history_limit),
-    ):
-        newest = store.insert(table, entry=json.dumps(entry))
-        store.run(f"DELETE FROM {table} WHERE id <= ?", newest - kept)
+    settings = workspace.settings
+    AuditLog(workspace.records).add(
+        json.dumps(asdict(turn)),
+        settings.max_audit_entries,
+        json.dumps(timings),
+        settings.performance_history_limit,
+    )
 
 
 def forget(store: Store, names: Collection[str]) -> None:
-    """Erase the turns in which one of these skills played a part."""
-    named = (
-        "SELECT 1 FROM json_tree(entry) WHERE (key = 'name' OR key GLOB '*_primary') AND atom = ?"
-    )
-    query = f"DELETE FROM audit WHERE json_valid(entry) AND EXISTS ({named})"
-    store.run_many(query, [(name,) for name in names])
+    AuditLog(store).forget(names)
 
 
-def turns(workspace: Workspace, count: int = 1000, after: int = 0) -> list[Audited]:
-    """Newest first, back to the one that follows the id `after`."""
-    return _read(
-        workspace, "audit", Audited, min(count, workspace.settings.max_audit_entries), after
-    )
+def turns(workspace: Workspace, count: int = 1000, *, to_learn_from: bool = False) -> list[Audited]:
+    """Newest first."""
+    count = min(count, workspace.settings.max_audit_entries)
+    return _decode(AuditLog(workspace.records).turns(count, to_learn_from=to_learn_from), Audited)
 
 
 def timings(workspace: Workspace) -> list[Timings]:
     """Newest first."""
-    return _read(workspace, "timings", Timings, workspace.settings.performance_history_limit)
+    count = workspace.settings.performance_history_limit
+    return _decode(AuditLog(workspace.records).timings(count), Timings)
 
 
-def _read(workspace: Workspace, table: str, kind: type[T], count: int, after: int = 0) -> list[T]:
+def _decode(rows: list[str], kind: type[T]) -> list[T]:
     import msgspec
 
-    query = f"SELECT entry FROM {table} WHERE id > ? ORDER BY id DESC LIMIT ?"
     entries = []
-    for (entry,) in workspace.records.rows(query, after, count):
+    for row in rows:
         with suppress(msgspec.DecodeError, TypeError):  # one bad row must not hide the others
-            entries.append(msgspec.json.decode(entry, type=kind))
+            entries.append(msgspec.json.decode(row, type=kind))
     return entries

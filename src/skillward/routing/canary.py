@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from skillward.routing import bundled
 from skillward.routing.diagnostics import Check
 from skillward.routing.enforcement import Guard
-from skillward.routing.plan import Plan
-from skillward.routing.router import Conversation, Mode, Router
+from skillward.routing.plan import Route
+from skillward.routing.router import Mode, Router, Session
 from skillward.skills.catalog import Entry
 
 _TRIED = 20
@@ -18,8 +18,8 @@ _NEW_TOPIC = "By the way, who won the match last night?"
 
 
 def probe(router: Router) -> Iterator[Check]:
-    shelf, settings = router.shelf(), router.workspace.settings
-    readiness = ((entry, shelf.readiness(entry)) for entry in shelf.entries.values())
+    available, settings = router.available(), router.workspace.settings
+    readiness = ((entry, available.readiness(entry)) for entry in available.entries.values())
     usable = [entry for entry, r in readiness if r.usable and not r.lacking]
     if not usable:
         yield Check("selection", "SKIP", "There is no usable skill to try.")
@@ -28,17 +28,17 @@ def probe(router: Router) -> Iterator[Check]:
     # A model is slow and is paid for, and `doctor`'s check has just asked it.
     mode: Mode = "deterministic" if settings.routing_mode == "model" else settings.routing_mode
     for entry in usable[:_TRIED]:
-        if (plan := router.route(entry.description, mode=mode)).primary == entry.name:
+        if (route := router.route(entry.description, mode=mode)).primary == entry.name:
             yield Check("selection", "PASS", f"{entry.name} is chosen for its own description.")
-            yield from _converse(router, entry, plan, mode)
+            yield from _converse(router, entry, route, mode)
             return
     detail = "No skill is chosen for its own description. Is deterministic_min_score too high?"
     yield Check("selection", "BLOCKED", detail)
 
 
-def _converse(router: Router, entry: Entry, plan: Plan, mode: Mode) -> Iterator[Check]:
+def _converse(router: Router, entry: Entry, route: Route, mode: Mode) -> Iterator[Check]:
     name, settings = entry.name, router.workspace.settings
-    conversation = Conversation(f"canary-{os.getpid()}")
+    conversation = Session(f"canary-{os.getpid()}")
 
     def primary(prompt: str) -> str | None:
         return router.route(prompt, conversation, mode=mode).primary
@@ -47,16 +47,16 @@ def _converse(router: Router, entry: Entry, plan: Plan, mode: Mode) -> Iterator[
     refused = primary(f"{entry.description} Do not use the {name} skill.") != name
     yield _check("negation", refused, f"{name} is left out when it is ruled out")
 
-    guard = Guard(plan.steps, settings.but(enforcement_mode="all"))
+    guard = Guard(route.steps, settings.but(enforcement_mode="all"))
     held = guard.admit(0) is not None
-    for step in plan.steps:
+    for step in route.steps:
         guard.saw_load(step.name, worked=True, batch=1)
     yield _check("guard", held and not guard.admit(2), "Tools are held until the plan is loaded")
 
     if not settings.followup_context_enabled:
         yield Check("follow-up", "SKIP", "followup_context_enabled is off.")
         return
-    router.remember(conversation.id, plan)
+    router.remember(conversation.id, route)
     try:
         yield _check(
             "follow-up", name in map(primary, _FOLLOWUPS), f"{name} is kept for “continue”"

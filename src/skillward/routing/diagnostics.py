@@ -88,34 +88,36 @@ def _catalog(router: Router) -> Check:
     if not any(os.access(root, os.R_OK | os.X_OK) for root in roots):
         where = ", ".join(map(str, roots)) or "no host is installed, and no --skills was given"
         return Check("catalog", "BLOCKED", f"No folder of skills can be read: {where}.")
-    shelf, indexed = router.shelf(), router.ranker.status("deterministic").indexed
-    if indexed != len(shelf.entries):
-        detail = f"The index has {indexed} of {len(shelf.entries)} skills. Run `refresh --wait`."
+    available, indexed = router.available(), router.ranker.status("deterministic").indexed
+    if indexed != len(available.entries):
+        detail = (
+            f"The index has {indexed} of {len(available.entries)} skills. Run `refresh --wait`."
+        )
         return Check("catalog", "BLOCKED", detail)
-    if not shelf.size:
+    if not available.size:
         return Check("catalog", "WARN", "There are no skills to route to yet.")
-    return Check("catalog", "PASS", f"{counted(shelf.size, 'skill')} on offer, all indexed.")
+    return Check("catalog", "PASS", f"{counted(available.size, 'skill')} on offer, all indexed.")
 
 
 def _readiness(router: Router) -> Iterator[Check]:
-    shelf, unready = router.shelf(), []
-    for name, entry in sorted(shelf.entries.items()):
-        readiness = shelf.readiness(entry)
+    available, unready = router.available(), []
+    for name, entry in sorted(available.entries.items()):
+        readiness = available.readiness(entry)
         if readiness.lacking or readiness.status == "broken":
             unready.append(f"{name} is {readiness.status}. {readiness.reasons[0]}")
-        elif readiness.usable and (reason := obstacle(name, shelf, router.workspace.settings)):
+        elif readiness.usable and (reason := obstacle(name, available, router.workspace.settings)):
             unready.append(f"{name} is never planned: {reason}")
     yield from (Check("readiness", "WARN", detail) for detail in unready[:_LISTED])
     if more := unready[_LISTED:]:
         yield Check("readiness", "WARN", f"And {len(more)} more. See `plan` and `inspect`.")
-    if shelf.entries and not unready:
+    if available.entries and not unready:
         yield Check("readiness", "PASS", "No skill is broken or lacks what it declares.")
 
 
 def _mode(router: Router) -> Check:
     """A cache can hide a dead server, so a prompt is routed."""
     mode = router.workspace.settings.routing_mode
-    if not router.shelf().size:
+    if not router.available().size:
         return Check("mode", "SKIP", f"{mode}, with nothing to rank.")
     failure = router.prepare()
     plan = router.route(_PROBE)

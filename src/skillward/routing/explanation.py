@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from skillward.routing import standing
-from skillward.routing.plan import Plan
-from skillward.routing.ranking import Candidate, Mode
+from skillward.routing.penalties import penalties
+from skillward.routing.plan import Route
+from skillward.routing.ranking import Candidate
 from skillward.routing.ranking.comparison import Comparison
-from skillward.routing.router import Router
+from skillward.routing.router import Mode, Router
 from skillward.text.display import excerpt
 
 HeldBack = Literal[
@@ -56,24 +56,27 @@ class Explanation:
 def explain(router: Router, name: str, prompt: str, mode: Mode | None = None) -> Explanation:
     """A model's pick cannot be explained, so in `model` mode this explains its shortlist."""
     settings = router.workspace.settings
-    mode = mode or ("deterministic" if settings.routing_mode == "model" else settings.routing_mode)
+    chosen = mode or settings.routing_mode
+    mode = "deterministic" if chosen == "model" else chosen
     router.prepare(mode)
-    plan = router.route(prompt, mode=mode)
-    listed = [candidate for candidate in plan.candidates if candidate.score]
+    route = router.route(prompt, mode=mode)
+    listed = [candidate for candidate in route.candidates if candidate.score]
     place = next((at for at, candidate in enumerate(listed) if candidate.name == name), None)
     # As it would be on its text alone, whatever its record and whether or not it is offered.
     alone = router.ranker.rank(prompt, mode=mode, include=[name]).find(name) or Candidate(name, 0.0)
     own = alone if place is None else listed[place]
     terms, missing = _terms(router.ranker.compare(prompt, "deterministic", include=[name]), name)
-    held_back, advice = _obstacle(router, plan, own, alone.score) or _shortfall(plan, own, missing)
+    held_back, advice = _obstacle(router, route, own, alone.score) or _shortfall(
+        route, own, missing
+    )
     return Explanation(
         name,
         None if place is None else place + 1,
         round(own.score, 1),
         settings.deterministic_min_score,
-        plan.primary,
-        plan.mode,
-        plan.fallback._asdict() if plan.fallback else None,
+        route.primary,
+        route.mode,
+        route.fallback._asdict() if route.fallback else None,
         own.similarity,
         terms,
         missing,
@@ -98,23 +101,23 @@ def _terms(comparison: Comparison, name: str) -> tuple[list[Counted], list[str]]
     return counted, list(lacking)[:_MISSING_WORDS]
 
 
-def _obstacle(router: Router, plan: Plan, own: Candidate, unweighed: float) -> _Reason | None:
+def _obstacle(router: Router, route: Route, own: Candidate, unweighed: float) -> _Reason | None:
     """What holds the skill back that no better description would mend."""
-    shelf, workspace = router.shelf(), router.workspace
-    if own.name in shelf.withheld:
-        reasons = shelf.readiness(shelf.entries[own.name]).reasons
+    available, workspace = router.available(), router.workspace
+    if own.name in available.withheld:
+        reasons = available.readiness(available.entries[own.name]).reasons
         return "hidden", " ".join(["The host does not offer this skill.", *reasons[:1]])
     if own.refused:
         return "refused", "The prompt says not to use this skill."
-    if own.name == plan.primary or (own.requested and own.name in plan.supporting):
+    if own.name == route.primary or (own.requested and own.name in route.supporting):
         return None, ""
-    if notes := [note for note in plan.decision.notes if own.name in _words(note)]:
+    if notes := [note for note in route.plan.notes if own.name in _words(note)]:
         return "policy", " ".join(notes)
-    if plan.method == "explicit":
-        return "other-requested", f"The prompt asks for {plan.decision.original_primary} by name."
-    rivals = [candidate.score for candidate in plan.candidates if candidate.name != own.name]
+    if route.method == "explicit":
+        return "other-requested", f"The prompt asks for {route.plan.original_primary} by name."
+    rivals = [candidate.score for candidate in route.candidates if candidate.name != own.name]
     needed = max([workspace.settings.deterministic_min_score, *rivals])
-    if own.name in standing.weights(workspace) and unweighed >= needed:
+    if own.name in penalties(workspace) and unweighed >= needed:
         return "record", (
             f"On its text alone it would lead, with {unweighed:.0f}. Findings, failed uses or "
             "disuse lower it: see `skillward inspect`."
@@ -122,19 +125,19 @@ def _obstacle(router: Router, plan: Plan, own: Candidate, unweighed: float) -> _
     return None
 
 
-def _shortfall(plan: Plan, own: Candidate, missing: list[str]) -> _Reason:
+def _shortfall(route: Route, own: Candidate, missing: list[str]) -> _Reason:
     if own.exclusion:
         return "exclusion", (
             f'The skill says that it is not for "{excerpt(own.exclusion)}". '
             "If it should handle this prompt, narrow that exclusion."
         )
-    held_back: HeldBack = "outranked" if plan.primary else "below-threshold"
+    held_back: HeldBack = "outranked" if route.primary else "below-threshold"
     steps = []
     if missing:
         words = ", ".join(excerpt(word, 40) for word in missing)
         steps.append(f"say so in its description, in the prompt's own words ({words})")
-    if plan.primary:
-        steps.append(f'add "Do not use for…" to the description of {excerpt(plan.primary)}')
+    if route.primary:
+        steps.append(f'add "Do not use for…" to the description of {excerpt(route.primary)}')
     if not steps:
         return held_back, "The prompt says too little to choose by. Ask for the skill by name."
     return held_back, f"If this skill should handle the prompt, {', or '.join(steps)}."

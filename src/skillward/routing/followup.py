@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from skillward.store.routing import Followups
 from skillward.workspace import Workspace
 
 _MAX_CHARS = 180
@@ -50,30 +51,21 @@ def is_followup(prompt: str) -> bool:
 
 def last_primary(workspace: Workspace, conversation: str) -> str | None:
     """The folder of the skill that led the conversation's last turn."""
-    query = "SELECT target FROM followups WHERE conversation = ?"
-    target = workspace.records.value(query, conversation)
+    target = Followups(workspace.records).last(conversation)
     return str(workspace.profile.path(target)) if target else None
 
 
 def inherit(workspace: Workspace, conversation: str, earlier: Iterable[str]) -> None:
     """For a conversation that went by other ids before, the latest first."""
-    query = "UPDATE OR IGNORE followups SET conversation = ? WHERE conversation = ?"
     for old in earlier:
-        workspace.records.run(query, conversation, old)
+        Followups(workspace.records).rename(old, conversation)
 
 
 def remember(workspace: Workspace, conversation: str, folder: str | None) -> None:
     """A turn without a primary skill ends the topic."""
-    store, settings = workspace.records, workspace.settings
+    followups, settings = Followups(workspace.records), workspace.settings
     if folder and settings.followup_context_enabled:
-        with store.transaction():
-            store.insert(
-                "followups", conversation=conversation, target=workspace.profile.key(folder)
-            )
-            store.run(
-                "DELETE FROM followups WHERE id NOT IN"
-                " (SELECT id FROM followups ORDER BY id DESC LIMIT ?)",
-                settings.followup_context_max_sessions,
-            )
-    elif last_primary(workspace, conversation):
-        store.run("DELETE FROM followups WHERE conversation = ?", conversation)
+        target = workspace.profile.key(folder)
+        followups.put(conversation, target, settings.followup_context_max_sessions)
+    else:
+        followups.clear(conversation)

@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 from skillward.routing import audit
 from skillward.routing.audit import Audited
-from skillward.routing.plan import Plan
+from skillward.routing.plan import Route
 from skillward.workspace import Workspace
 
-_START = "learning_starts_after"
 _BY_CONFIDENCE = {"high": 1.0, "medium": 0.35}
 _DECAY = 0.985
 _EXPECTED = 0.80
@@ -30,7 +29,7 @@ class Learned(NamedTuple):
 def learned(workspace: Workspace) -> dict[str, Learned]:
     """For each skill that has been a primary skill."""
     samples = defaultdict(list)
-    for age, turn in enumerate(audit.turns(workspace, after=workspace.records.get(_START) or 0)):
+    for age, turn in enumerate(audit.turns(workspace, to_learn_from=True)):
         weight = _BY_CONFIDENCE.get(turn.routing_telemetry.confidence)
         if turn.finalized and turn.primary and weight:
             samples[turn.primary.name].append((_merit(turn), weight * _DECAY**age))
@@ -45,26 +44,17 @@ def learned(workspace: Workspace) -> dict[str, Learned]:
     return found
 
 
-def shadow_primary(workspace: Workspace, plan: Plan) -> str | None:
+def shadow_primary(workspace: Workspace, route: Route) -> str | None:
     """The primary skill with the biases applied. Only a choice made by score can differ."""
     settings = workspace.settings
     if settings.learning_mode == "off":
         return None
-    fitting = [c for c in plan.candidates if c.score >= settings.deterministic_min_score]
-    by_score = plan.method == plan.mode != "model" and not plan.decision.replacement
-    if not (plan.primary and by_score and fitting[1:]):
-        return plan.primary
+    fitting = [c for c in route.candidates if c.score >= settings.deterministic_min_score]
+    by_score = route.method == route.mode != "model" and not route.plan.replacement
+    if not (route.primary and by_score and fitting[1:]):
+        return route.primary
     biases = {name: skill.bias for name, skill in learned(workspace).items()}
     return max(fitting, key=lambda c: c.score * (1 + biases.get(c.name, 0))).name
-
-
-def reset(workspace: Workspace) -> None:
-    """Learn only from the turns to come. The audit stays."""
-    workspace.store.put(_START, workspace.store.value("SELECT max(id) FROM audit") or 0)
-
-
-def rebuild(workspace: Workspace) -> None:
-    workspace.store.put(_START, 0)
 
 
 def _merit(turn: Audited) -> float:

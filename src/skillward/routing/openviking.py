@@ -10,6 +10,7 @@ from hashlib import sha256
 from skillward.atomic import locked
 from skillward.services.openviking import OpenViking, OpenVikingError
 from skillward.skills.catalog import Entry
+from skillward.store.routing import OpenVikingCopies
 from skillward.text.display import counted, excerpt
 from skillward.text.secrets import redact
 from skillward.workspace import Workspace
@@ -64,8 +65,8 @@ class _Mirror:
         hidden = workspace.hidden()
         offered = [entry for entry in workspace.catalog.entries if entry.path not in hidden]
         self.wanted = {_copy_name(scope, entry.name): entry for entry in reversed(offered)}
-        query = "SELECT name, digest FROM openviking_owned_names WHERE place = ?"
-        self.owned = {row["name"]: row["digest"] for row in self.store.rows(query, self.place)}
+        self.copies = OpenVikingCopies(self.store)
+        self.owned = self.copies.digests(self.place)
         self.present = self.server.names()
 
     def update(self) -> int:
@@ -73,8 +74,7 @@ class _Mirror:
         for name in gone:
             if name in self.present:
                 self.server.delete(name)
-            forget = "DELETE FROM openviking_owned_names WHERE place = ? AND name = ?"
-            self.store.run(forget, self.place, name)
+            self.copies.remove(self.place, name)
         changed, refused = len(gone), []
         for name, entry in self.wanted.items():
             try:
@@ -93,16 +93,15 @@ class _Mirror:
         text, there = self._document(name, entry), name in self.present
         if there and (name not in self.owned or self.owned[name] == _digest(text)):
             return False
-        self._own(name, "")  # first, since a write that times out may still happen
+        self.copies.put(
+            self.place, name, ""
+        )  # first, since a write that times out may still happen
         if there:
             self.server.replace(name, text)
         else:
             self.server.add(text)
-        self._own(name, _digest(text))
+        self.copies.put(self.place, name, _digest(text))
         return True
-
-    def _own(self, name: str, digest: str) -> None:
-        self.store.insert("openviking_owned_names", place=self.place, name=name, digest=digest)
 
     def _document(self, name: str, entry: Entry) -> str:
         import yaml

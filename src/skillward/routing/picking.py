@@ -7,9 +7,9 @@ import time
 from collections.abc import Sequence
 
 from skillward.routing import host
+from skillward.routing.available import AvailableSkills
 from skillward.routing.policy import Selection
 from skillward.routing.ranking import Candidate
-from skillward.routing.shelf import Shelf
 from skillward.services.chat import ChatError, second_model
 from skillward.text.display import excerpt
 from skillward.workspace import Workspace
@@ -33,12 +33,16 @@ class Picker:
         self._workspace = workspace
         self._failure = 0.0, ""
 
-    def pick(self, prompt: str, candidates: Sequence[Candidate], shelf: Shelf) -> Selection:
+    def pick(
+        self, prompt: str, candidates: Sequence[Candidate], available: AvailableSkills
+    ) -> Selection:
         """Raises `ChatError` unless the model gives an answer that can be used."""
-        if shelf.size <= _SMALL_LIBRARY:  # a model can see a fit where no word is shared
-            unranked = shelf.entries.keys() - {candidate.name for candidate in candidates}
+        if available.size <= _SMALL_LIBRARY:  # a model can see a fit where no word is shared
+            unranked = available.entries.keys() - {candidate.name for candidate in candidates}
             candidates = [*candidates, *(Candidate(name, 0.0) for name in sorted(unranked))]
-        shortlist = _shortlist(candidates, shelf, self._workspace.settings.routing_catalog_chars)
+        shortlist = _shortlist(
+            candidates, available, self._workspace.settings.routing_catalog_chars
+        )
         if not shortlist:
             return Selection()
         if len(prompt) > _PROMPT_CHARS:
@@ -68,12 +72,14 @@ class Picker:
             raise
 
 
-def _shortlist(candidates: Sequence[Candidate], shelf: Shelf, room: int) -> dict[str, str]:
+def _shortlist(
+    candidates: Sequence[Candidate], available: AvailableSkills, room: int
+) -> dict[str, str]:
     shortlist: dict[str, str] = {}
     for candidate in candidates:
-        entry = shelf.entries[candidate.name]
+        entry = available.entries[candidate.name]
         description = excerpt(entry.description, _DESCRIPTION_CHARS)
-        if not candidate.refused and shelf.readiness(entry).usable:
+        if not candidate.refused and available.readiness(entry).usable:
             room -= len(entry.name) + len(description)
             if room < 0 and shortlist:
                 break

@@ -11,6 +11,8 @@ Method = Literal["explicit", "followup", "deterministic", "embedding", "hybrid",
 Confidence = Literal["high", "medium", "none"]
 Replacement = Literal["", "ready_within_margin", "policy_replacement"]
 
+_DESCRIPTION_CHARS = 160
+
 
 class Step(NamedTuple):
     name: str
@@ -27,7 +29,17 @@ class Step(NamedTuple):
     """The conversation holds it already."""
 
 
-class Decision(NamedTuple):
+class Suggestion(NamedTuple):
+    """A skill that may fit. The agent chooses, and nothing holds it to this."""
+
+    name: str
+    path: str
+    load_as: str
+    description: str
+    score: float
+
+
+class Plan(NamedTuple):
     """What the policy made of a selection."""
 
     steps: tuple[Step, ...] = ()
@@ -62,8 +74,8 @@ class Timings(NamedTuple):
     total_ms: float
 
 
-class Plan(NamedTuple):
-    decision: Decision
+class Route(NamedTuple):
+    plan: Plan
     candidates: tuple[Candidate, ...]
     """The ranking before any threshold, best first."""
     method: Method
@@ -74,14 +86,16 @@ class Plan(NamedTuple):
     fallback: Fallback | None
     catalog_size: int
     timings: Timings
+    suggestions: tuple[Suggestion, ...] = ()
+    """Best first. None is in the plan, or was suggested to this conversation before."""
 
     @property
     def steps(self) -> tuple[Step, ...]:
-        return self.decision.steps
+        return self.plan.steps
 
     @property
     def lead(self) -> Step | None:
-        return self.decision.lead
+        return self.plan.lead
 
     @property
     def primary(self) -> str | None:
@@ -92,30 +106,40 @@ class Plan(NamedTuple):
         return [step.name for step in self.steps if step.role != "primary"]
 
     @property
+    def suggested(self) -> list[str]:
+        return [suggestion.name for suggestion in self.suggestions]
+
+    @property
     def telemetry(self) -> dict[str, Any]:
         """`fallback` here is skill-router's word for a primary that the policy replaced."""
         return {
             "confidence": self.confidence,
-            "original_primary": self.decision.original_primary,
+            "original_primary": self.plan.original_primary,
             "final_primary": self.primary,
-            "fallback_applied": bool(self.decision.replacement),
-            "fallback_reason": self.decision.replacement,
+            "fallback_applied": bool(self.plan.replacement),
+            "fallback_reason": self.plan.replacement,
         }
 
     def text(self, tool: str = "skill_view") -> str:
-        """For the agent, whose `tool` loads a skill. Empty when there is nothing to load."""
-        waiting = [step for step in self.steps if not step.loaded]
-        if self.decision.refusal:
+        """For the agent, whose `tool` loads a skill. Empty when there is nothing to say."""
+        waiting, lines = [step for step in self.steps if not step.loaded], []
+        if self.plan.refusal:
             lines = [
-                f"{self.decision.refusal} Do not follow it. If the user wants it used, say why not."
+                f"{self.plan.refusal} Do not follow it. If the user wants it used, say why not."
             ]
         elif waiting:
             which = "these skills, in order," if waiting[1:] else "this skill"
             lines = [f"Before you start, load {which} with {tool}:"]
             lines += [f"{number}. {_line(step)}" for number, step in enumerate(waiting, 1)]
-        else:
+        if self.suggestions:
+            lines.append(f"These skills may fit. Load one with {tool} only if it does:")
+            lines += [
+                f"- {quoted(s.load_as)}: {quoted(s.description, _DESCRIPTION_CHARS)}"
+                for s in self.suggestions
+            ]
+        if not lines:
             return ""
-        facts = f"method={self.method} policy={self.decision.policy} catalog={self.catalog_size}"
+        facts = f"method={self.method} policy={self.plan.policy} catalog={self.catalog_size}"
         facts += f" fallback={self.fallback.reason}" if self.fallback else ""
         return "\n".join([f"[Skill Router {facts}]", *lines, "[/Skill Router]"])
 
@@ -123,22 +147,23 @@ class Plan(NamedTuple):
         return {
             "primary": self.primary,
             "supporting": self.supporting,
+            "suggested": self.suggested,
             "confidence": self.confidence,
             "candidates": [{"name": c.name, "score": round(c.score, 1)} for c in self.candidates],
             "order": [step.name for step in self.steps],
             "method": self.method,
             "mode": self.mode,
             "fallback": self.fallback._asdict() if self.fallback else None,
-            "policy_status": self.decision.policy,
-            "notes": list(self.decision.notes),
+            "policy_status": self.plan.policy,
+            "notes": list(self.plan.notes),
             "routing_telemetry": self.telemetry,
             "total_ms": self.timings.total_ms,
         }
 
 
-def quoted(name: str) -> str:
-    """A name from a skill's frontmatter, unable to end the plan's block or to fill it."""
-    return excerpt(name, 100).replace("[", "(").replace("]", ")")
+def quoted(text: str, chars: int = 100) -> str:
+    """Text from a skill's frontmatter, unable to end the plan's block or to fill it."""
+    return excerpt(text, chars).replace("[", "(").replace("]", ")")
 
 
 def _line(step: Step) -> str:

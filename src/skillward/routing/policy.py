@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from skillward.routing.plan import Decision, Policy, Replacement, Role, Step, quoted
+from skillward.routing.available import AvailableSkills
+from skillward.routing.plan import Plan, Policy, Replacement, Role, Step, quoted
 from skillward.routing.ranking import Candidate
 from skillward.routing.readiness import STATUSES
-from skillward.routing.shelf import Shelf
 from skillward.settings.routing import RoutingSettings
 from skillward.skills.catalog import Entry
 
@@ -28,50 +28,55 @@ class _UnusableError(Exception):
 
 def decide(
     selection: Selection,
-    shelf: Shelf,
+    available: AvailableSkills,
     settings: RoutingSettings,
     refused: Collection[str] = (),
     loaded: Collection[str] = (),
-) -> Decision:
+) -> Plan:
     """`refused` are the skills that the prompt rules out, and `loaded` those that are in use."""
     if not selection.primaries:
-        return Decision()
-    return _Planning(shelf, settings, refused, loaded).decide(selection)
+        return Plan()
+    return _Planning(available, settings, refused, loaded).decide(selection)
 
 
-def obstacle(name: str, shelf: Shelf, settings: RoutingSettings) -> str:
+def obstacle(name: str, available: AvailableSkills, settings: RoutingSettings) -> str:
     """Why no plan can hold this skill, as the end of a sentence; or nothing."""
-    return _Planning(shelf, settings, (), ()).obstacle(name)
+    return _Planning(available, settings, (), ()).obstacle(name)
 
 
 class _Planning:
     def __init__(
         self,
-        shelf: Shelf,
+        available: AvailableSkills,
         settings: RoutingSettings,
         refused: Collection[str],
         loaded: Collection[str],
     ) -> None:
-        self.shelf, self.settings, self.refused, self.loaded = shelf, settings, refused, loaded
+        self.available, self.settings, self.refused, self.loaded = (
+            available,
+            settings,
+            refused,
+            loaded,
+        )
         self.notes: list[str] = []
         self.steps: dict[str, Step] = {}
 
-    def decide(self, selection: Selection) -> Decision:
+    def decide(self, selection: Selection) -> Plan:
         original = selection.primaries[0].name
         for candidate in selection.primaries:
             if candidate.requested and (reason := self.obstacle(candidate.name)):
                 refusal = f"The skill {quoted(candidate.name)} was asked for, but {reason}"
-                return Decision((), "blocked", (refusal,), original, refusal=refusal)
+                return Plan((), "blocked", (refusal,), original, refusal=refusal)
         primary, replacement = self._primary(selection.primaries)
         if primary is None:
-            return Decision((), "blocked", tuple(self.notes), original)
+            return Plan((), "blocked", tuple(self.notes), original)
         self._add(self._chain(primary), "primary")
         self._add_supporting(selection.supporting)
         policy: Policy = "adjusted" if self.notes else "valid"
         if any(step.caveat for step in self.steps.values()):
             policy = "degraded"
         notes = tuple(dict.fromkeys(self.notes))
-        return Decision(tuple(self.steps.values()), policy, notes, original, replacement)
+        return Plan(tuple(self.steps.values()), policy, notes, original, replacement)
 
     def _primary(self, candidates: Sequence[Candidate]) -> tuple[str | None, Replacement]:
         for place, best in enumerate(candidates):
@@ -80,9 +85,9 @@ class _Planning:
                 continue
             for rival in () if best.requested else candidates[place + 1 :]:
                 if self._is_readier(rival, best) and not self.obstacle(rival.name):
-                    status = self.shelf.readiness(self._entry(best.name)).status
+                    status = self.available.readiness(self._entry(best.name)).status
                     self.notes.append(f"{rival.name} replaces {best.name}, which is {status}.")
-                    ready = self.shelf.readiness(self._entry(rival.name)).status == "ready"
+                    ready = self.available.readiness(self._entry(rival.name)).status == "ready"
                     near = ready and not place and best.score - rival.score <= READY_MARGIN
                     return rival.name, "ready_within_margin" if near else "policy_replacement"
             return best.name, "policy_replacement" if place else ""
@@ -90,13 +95,15 @@ class _Planning:
 
     def _is_readier(self, rival: Candidate, best: Candidate) -> bool:
         one, other = self._entry(best.name), self._entry(rival.name)
-        readiness, gap = self.shelf.readiness(one), best.score - rival.score
+        readiness, gap = self.available.readiness(one), best.score - rival.score
         if readiness.lacking:
             close = gap <= LACKING_MARGIN or self._are_alternatives(one, other)
-            return close and not self.shelf.readiness(other).lacking
+            return close and not self.available.readiness(other).lacking
         if gap > READY_MARGIN:
             return False
-        return STATUSES.index(self.shelf.readiness(other).status) < STATUSES.index(readiness.status)
+        return STATUSES.index(self.available.readiness(other).status) < STATUSES.index(
+            readiness.status
+        )
 
     def _add_supporting(self, candidates: Sequence[Candidate]) -> None:
         room = self.settings.max_optional_supporting_skills
@@ -117,7 +124,7 @@ class _Planning:
             return "the plan is full."
         if candidate.requested:
             return ""
-        if (readiness := self.shelf.readiness(entry)).lacking:
+        if (readiness := self.available.readiness(entry)).lacking:
             return f"it is {readiness.status}."
         rivals = (name for name in self.steps if self._are_alternatives(entry, self._entry(name)))
         return next((f"it is an alternative to {name}." for name in rivals), "")
@@ -128,13 +135,13 @@ class _Planning:
                 continue
             if entry is not chain[-1]:
                 self.notes.append(f"{entry.name} is added: {chain[-1].name} requires it.")
-            readiness = self.shelf.readiness(entry)
+            readiness = self.available.readiness(entry)
             self.steps[entry.name] = Step(
                 entry.name,
                 role if entry is chain[-1] else "dependency",
                 entry.path,
-                self.shelf.load_as(entry),
-                tuple(self._entry(name).name for name in self.shelf.dependencies(entry)),
+                self.available.load_as(entry),
+                tuple(self._entry(name).name for name in self.available.dependencies(entry)),
                 " ".join(readiness.reasons[:3]) if readiness.lacking else "",
                 entry.name in self.loaded,
             )
@@ -149,27 +156,29 @@ class _Planning:
     def _chain(self, name: str, above: tuple[str, ...] = ()) -> list[Entry]:
         """The skill, after all that it requires."""
         subject = f"it requires {quoted(name)}, which" if above else "it"
-        if (entry := self.shelf.find(name)) is None:
+        if (entry := self.available.find(name)) is None:
             raise _UnusableError(f"{subject} is not installed.")
         if entry.name in above:
             cycle = " > ".join(map(quoted, (*above, entry.name)))
             raise _UnusableError(f"its requirements form a cycle: {cycle}.")
         if entry.name in self.refused:
             raise _UnusableError(f"{subject} the prompt rules out.")
-        if not (readiness := self.shelf.readiness(entry)).usable:
+        if not (readiness := self.available.readiness(entry)).usable:
             raise _UnusableError(f"{subject} is {readiness.status}. {quoted(readiness.reasons[0])}")
         limit = self.settings.max_skills_per_task
         chain: dict[str, Entry] = {}
-        for dependency in self.shelf.dependencies(entry) if len(above) < limit else ():
+        for dependency in self.available.dependencies(entry) if len(above) < limit else ():
             chain |= {link.name: link for link in self._chain(dependency, (*above, entry.name))}
         if len(chain) + len(above) >= limit:
             raise _UnusableError(f"with its requirements it exceeds max_skills_per_task ({limit}).")
         return [*chain.values(), entry]
 
     def _are_alternatives(self, one: Entry, other: Entry) -> bool:
-        return other in self.shelf.alternatives(one) or one in self.shelf.alternatives(other)
+        return other in self.available.alternatives(one) or one in self.available.alternatives(
+            other
+        )
 
     def _entry(self, name: str) -> Entry:
-        entry = self.shelf.find(name)
-        assert entry, "selections hold only skills that are on the shelf"
+        entry = self.available.find(name)
+        assert entry, "selections hold only skills that are available"
         return entry

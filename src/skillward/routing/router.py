@@ -1,19 +1,21 @@
 """Routes a prompt: ranks the library, selects, and lets the policy make a plan of that."""
 
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property, partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from skillward.errors import SkillwardError
-from skillward.routing import bundled, clauses, followup, standing
-from skillward.routing.plan import Confidence, Decision, Fallback, Method, Plan, Timings
-from skillward.routing.policy import Selection, decide
+from skillward.routing import bundled, clauses, followup
+from skillward.routing.available import AvailableSkills
+from skillward.routing.penalties import penalties
+from skillward.routing.plan import Confidence, Fallback, Method, Plan, Route, Suggestion, Timings
+from skillward.routing.policy import Selection, decide, obstacle
 from skillward.routing.ranking import Candidate, Ranker, Ranking
-from skillward.routing.shelf import Shelf
 from skillward.skills.catalog import Entry
 from skillward.skills.visibility import Audience
+from skillward.store.routing import Offers
 from skillward.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -22,10 +24,12 @@ if TYPE_CHECKING:
 Mode = Literal["deterministic", "embedding", "hybrid", "model"]
 
 _HIGH_MARGIN = 10
+_OFFERED = 3
+_SUGGESTED_SHARE = 0.5  # of the score that a primary skill needs
 _LOOKS_APART = 100  # times the cost of a look, so that looking takes a hundredth of the time
 
 
-class Conversation(NamedTuple):
+class Session(NamedTuple):
     """What a host knows of the conversation that a prompt belongs to."""
 
     id: str = ""
@@ -37,32 +41,32 @@ class Conversation(NamedTuple):
     """Skills that the host lets the user ask for, but not the model choose."""
 
 
-_NEW = Conversation()
+_NEW = Session()
 
 
 class Router:
     """Keep one for as long as the library: it notices changes, and threads may share it.
 
-    With `hurried`, no prompt waits for many skills to be indexed: they are ranked by their
-    frontmatter until another process has read the rest.
+    With `index_in_background`, no prompt waits for many skills to be indexed: they are ranked by
+    their frontmatter until another process has read the rest.
     """
 
-    def __init__(self, workspace: Workspace, *, hurried: bool = False) -> None:
-        self.workspace, self._hurried = workspace, hurried
+    def __init__(self, workspace: Workspace, *, index_in_background: bool = False) -> None:
+        self.workspace, self.index_in_background = workspace, index_in_background
         self._catching_up = threading.Lock()
         self._lock = threading.RLock()
         self._profile, self._generation, self._next_look = workspace.profile, -1, 0.0
         self._entries: list[Entry] = []
         self._weights: dict[str, float] = {}
-        self._shelves: dict[str, Shelf] = {}
+        self._available: dict[str, AvailableSkills] = {}
         self.ranker = self._new_ranker()
 
     def route(
-        self, prompt: str, conversation: Conversation = _NEW, *, mode: Mode | None = None
-    ) -> Plan:
+        self, prompt: str, session: Session | None = None, *, mode: Mode | None = None
+    ) -> Route:
         """Records nothing, and does not wait for skills to be embedded: `prepare` does."""
-        started = perf_counter()
-        shelf = self.shelf(conversation.audience)
+        started, session = perf_counter(), session or _NEW
+        available = self.available(session.audience)
         looked = perf_counter()
         mode = mode or self.workspace.settings.routing_mode
         hints, hints_failure = self._hints(prompt)
@@ -70,41 +74,51 @@ class Router:
             prompt,
             mode="deterministic" if mode == "model" else mode,
             weights=self._weights,
-            exclude={*shelf.withheld, *conversation.only_by_name},
+            exclude={*available.withheld, *session.only_by_name},
             hints=hints,
         )
         self._catch_up()
         # Another process may have indexed a skill since the last look.
-        known = tuple(c for c in ranking.candidates if c.name in shelf.entries)
+        known = tuple(c for c in ranking.candidates if c.name in available.entries)
         ranking = ranking._replace(candidates=known)
-        selection, method, fallback = self._select(prompt, ranking, shelf, mode)
+        selection, method, fallback = self._select(prompt, ranking, available, mode)
         used = "model" if method == "model" else ranking.mode
-        if not selection.primaries and (other := self._instead(prompt, conversation.id, shelf)):
+        if not selection.primaries and (other := self._instead(prompt, session.id, available)):
             selection, method = other
         selected = perf_counter()
         refused = [candidate.name for candidate in known if candidate.refused]
-        loaded = {entry.name for entry in map(shelf.find, conversation.loaded) if entry}
-        decision = decide(selection, shelf, self.workspace.settings, refused, loaded)
+        loaded = {entry.name for entry in map(available.find, session.loaded) if entry}
+        plan = decide(selection, available, self.workspace.settings, refused, loaded)
+        suggestions = self._suggest(known, plan, method, session, loaded)
         ended, embedding = perf_counter(), ranking.embedding_ms / 1000
         spans = (looked - started, embedding, selected - looked - embedding, ended - selected)
-        return Plan(
-            decision,
-            tuple(c for c in known if c.name not in shelf.withheld),
+        return Route(
+            plan,
+            tuple(c for c in known if c.name not in available.withheld),
             method,
             used,
-            self._confidence(decision, ranking, method),
+            self._confidence(plan, ranking, method),
             fallback or hints_failure,
-            shelf.size,
+            available.size,
             Timings(*(round(1000 * span, 3) for span in (*spans, ended - started))),
+            suggestions,
         )
 
-    def remember(self, conversation: str, plan: Plan) -> None:
-        """Let the conversation's next prompt follow up on this plan."""
-        followup.remember(self.workspace, conversation, plan.lead.path if plan.lead else None)
+    def nearest(self, query: str, audience: Audience, count: int) -> list[Suggestion]:
+        """The best skills, whether they fit or not. No model picks: the one that asks will."""
+        mode = self.workspace.settings.routing_mode
+        mode = "deterministic" if mode == "model" else mode
+        route = self.route(query, Session(audience=audience), mode=mode)
+        available = self.available(audience)
+        found = (c for c in route.candidates[:count] if c.score and c.name in available.entries)
+        return [_suggestion(candidate, available) for candidate in found]
+
+    def remember(self, conversation: str, route: Route) -> None:
+        remember(self.workspace, conversation, route)
 
     def prepare(self, mode: Mode | None = None) -> Fallback | None:
         """Finish indexing and embedding. Says why, if the mode's embeddings cannot be had."""
-        self.shelf()
+        self.available()
         mode = mode or self.workspace.settings.routing_mode
         failure = None if mode == "model" else self.ranker.embed(mode)
         return Fallback(*failure) if failure else None
@@ -125,16 +139,16 @@ class Router:
             )
             return indexed
 
-    def shelf(self, audience: Audience = _NEW.audience) -> Shelf:
+    def available(self, audience: Audience = _NEW.audience) -> AvailableSkills:
         workspace = self.workspace
         with self._lock:
             if workspace.profile is not self._profile or perf_counter() >= self._next_look:
                 self.refresh()
             elif workspace.catalog.generation != self._generation:
                 self._follow_catalog()  # whoever wrote has looked already
-            if (key := repr(audience)) not in self._shelves:
-                self._shelves[key] = Shelf(workspace, self._entries, audience)
-            return self._shelves[key]
+            if (key := repr(audience)) not in self._available:
+                self._available[key] = AvailableSkills(workspace, self._entries, audience)
+            return self._available[key]
 
     @cached_property
     def _picker(self) -> "Picker":
@@ -151,7 +165,6 @@ class Router:
             workspace.cache,
             workspace.settings,
             scope,
-            hurried=self._hurried and workspace.cache is not None,
         )
 
     def _follow_catalog(self, *, rebuild: bool = False) -> int:
@@ -159,10 +172,11 @@ class Router:
         if rebuild or workspace.catalog.generation != self._generation:
             generation = workspace.catalog.generation
             self._entries = [*workspace.catalog.entries, *bundled.ranked(workspace)]
+            self.ranker.index_in_background = self.index_in_background and bool(workspace.cache)
             indexed = self.ranker.refresh(rebuild=rebuild)
             self._generation = generation
             self._catch_up()
-        self._weights, self._shelves = standing.weights(workspace), {}
+        self._weights, self._available = penalties(workspace), {}
         return indexed
 
     def _catch_up(self) -> None:
@@ -177,7 +191,7 @@ class Router:
             threading.Thread(target=wait, name="skillward-catch-up", daemon=True).start()
 
     def _select(
-        self, prompt: str, ranking: Ranking, shelf: Shelf, mode: Mode
+        self, prompt: str, ranking: Ranking, available: AvailableSkills, mode: Mode
     ) -> tuple[Selection, Method, Fallback | None]:
         settings, candidates = self.workspace.settings, ranking.candidates
         fallback = Fallback(*ranking.fallback) if ranking.fallback else None
@@ -187,22 +201,43 @@ class Router:
             return Selection(requested, supporting), "explicit", fallback
         if mode == "model":
             try:
-                return self._picker.pick(prompt, candidates, shelf), "model", None
+                return self._picker.pick(prompt, candidates, available), "model", None
             except SkillwardError as error:
                 fallback = Fallback("model_failed", str(error))
         fitting = [c for c in candidates if c.score and c.score >= settings.deterministic_min_score]
         if fitting and settings.max_optional_supporting_skills:
-            rank = partial(self.ranker.rank, mode="deterministic", exclude=shelf.withheld)
-            supporting += clauses.further(prompt, candidates, rank, enough, shelf.size)
+            rank = partial(self.ranker.rank, mode="deterministic", exclude=available.withheld)
+            supporting += clauses.further(prompt, candidates, rank, enough, available.size)
         return Selection(fitting, supporting), ranking.mode, fallback
 
+    def _suggest(
+        self,
+        candidates: Sequence[Candidate],
+        plan: Plan,
+        method: Method,
+        session: Session,
+        loaded: Collection[str],
+    ) -> tuple[Suggestion, ...]:
+        """The skills that may fit, where ranking alone chose and was not sure."""
+        settings, available = self.workspace.settings, self.available(session.audience)
+        if method in ("explicit", "followup", "model"):
+            return ()
+        floor = _SUGGESTED_SHARE * settings.deterministic_min_score
+        planned = {step.name for step in plan.steps}
+        near = [c for c in candidates if c.score > floor and c.name not in planned]
+        near = [c for c in near if not obstacle(c.name, available, settings)]
+        # Those that were offered before keep their places, or each prompt would bring worse ones.
+        near = near[: max(_OFFERED - len(planned), 0)]
+        seen = Offers(self.workspace.records).made(session.id) if near and session.id else ()
+        return tuple(_suggestion(c, available) for c in near if c.name not in (*seen, *loaded))
+
     def _instead(
-        self, prompt: str, conversation: str, shelf: Shelf
+        self, prompt: str, conversation: str, available: AvailableSkills
     ) -> tuple[Selection, Method] | None:
         """What may lead where no skill fits: the last primary skill, or Skillward's own guide."""
         if previous := self._followed(prompt, conversation):
             return Selection([previous]), "followup"
-        if bundled.names_skillward(prompt) and shelf.find(bundled.GUIDE):
+        if bundled.names_skillward(prompt) and available.find(bundled.GUIDE):
             return Selection([Candidate(bundled.GUIDE, 100.0, requested=True)]), "explicit"
         return None
 
@@ -230,10 +265,23 @@ class Router:
         except SkillwardError as error:
             return {}, Fallback("openviking_failed", str(error))
 
-    def _confidence(self, decision: Decision, ranking: Ranking, method: Method) -> Confidence:
-        if decision.lead is None:
+    def _confidence(self, plan: Plan, ranking: Ranking, method: Method) -> Confidence:
+        if plan.lead is None:
             return "none"
-        candidate = ranking.find(decision.lead.name)
+        candidate = ranking.find(plan.lead.name)
         sure = self.workspace.settings.deterministic_min_score + _HIGH_MARGIN
         high = method == "explicit" or (candidate is not None and candidate.score >= sure)
         return "high" if high else "medium"
+
+
+def remember(workspace: Workspace, conversation: str, route: Route) -> None:
+    """Let the conversation's next prompt follow up on this route, and get no offer twice."""
+    followup.remember(workspace, conversation, route.lead.path if route.lead else None)
+    if conversation and route.suggestions:
+        Offers(workspace.records).add(conversation, route.suggested)
+
+
+def _suggestion(candidate: Candidate, available: AvailableSkills) -> Suggestion:
+    entry = available.entries[candidate.name]
+    load_as = available.load_as(entry)
+    return Suggestion(entry.name, entry.path, load_as, entry.description, candidate.score)

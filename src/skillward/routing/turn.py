@@ -11,7 +11,8 @@ from typing import NamedTuple
 from skillward.routing import audit, followup, learning
 from skillward.routing.audit import Audited, Execution, Recommended, Telemetry
 from skillward.routing.enforcement import Guard
-from skillward.routing.plan import Plan
+from skillward.routing.plan import Route
+from skillward.routing.router import remember
 from skillward.skills.catalog import Entry
 from skillward.skills.files import list_files, tree_digest
 from skillward.store.uses import outcome_of, record_use, tally
@@ -41,15 +42,15 @@ class RoutedTurn:
     There is no `plan` where the user invoked skills directly: their uses count all the same.
     """
 
-    def __init__(self, workspace: Workspace, ids: Ids, prompt: str, plan: Plan | None) -> None:
-        self.workspace, self.ids, self.plan = workspace, ids, plan
-        self.guard = Guard(plan.steps if plan else (), workspace.settings)
+    def __init__(self, workspace: Workspace, ids: Ids, prompt: str, route: Route | None) -> None:
+        self.workspace, self.ids, self.route = workspace, ids, route
+        self.guard = Guard(route.steps if route else (), workspace.settings)
         self._began = time.time()
         self._hash = sha256(prompt.encode("utf-8", "replace")).hexdigest()
         self._lock = threading.Lock()
         self._batches: dict[str, int] = {}
         self._loads: list[Execution] = []
-        carried = [step for step in (plan.steps if plan else ()) if step.loaded]
+        carried = [step for step in (route.steps if route else ()) if step.loaded]
         self._loaded = {step.name for step in carried}
         self._before_work: set[str] | None = None
         self._uses = {step.path: _Use(_digest(step.path), continues=True) for step in carried}
@@ -92,50 +93,50 @@ class RoutedTurn:
                 self._uses[path].worked.append(worked)
 
     def finish(self, *, finalized: bool = True) -> None:
-        workspace, plan, session = self.workspace, self.plan, self.ids.session_id
+        workspace, route, session = self.workspace, self.route, self.ids.session_id
         store, key = workspace.records, workspace.profile.key
         uses = {path: use for path, use in self._uses.items() if workspace.catalog.at(path)}
-        audited = self._audited(plan, finalized) if plan else None
+        audited = self._audited(route, finalized) if route else None
         with store.transaction():
             for path, use in uses.items():
                 # Work that was cut short says nothing of the skill.
                 worked = use.worked if finalized else []
                 record_use(store, key(path), use.digest, session, worked, continues=use.continues)
-            if plan and audited:
-                audit.record(workspace, audited, plan.timings)
-                followup.remember(workspace, session, plan.lead.path if plan.lead else None)
+            if route and audited:
+                audit.record(workspace, audited, route.timings)
+                remember(workspace, session, route)
             elif uses:
                 followup.remember(workspace, session, next(iter(uses)))
         workspace.update_usage(
             {workspace.profile.path(key(path)): tally(store, key(path)).to_json() for path in uses}
         )
 
-    def _audited(self, plan: Plan, finalized: bool) -> Audited:
+    def _audited(self, route: Route, finalized: bool) -> Audited:
         home, worked = self.workspace.profile.hermes_home, self._worked
-        in_time = self._before_work is None or plan.primary in self._before_work
+        in_time = self._before_work is None or route.primary in self._before_work
         return Audited(
             **self.ids._asdict(),
             timestamp=timestamp(self._began),
             profile=home.name if home and home.parent.name == "profiles" else "default",
             task_hash=self._hash,
-            method=plan.method,
-            mode_fallback=plan.fallback.reason if plan.fallback else "",
-            policy_status=plan.decision.policy,
+            method=route.method,
+            mode_fallback=route.fallback.reason if route.fallback else "",
+            policy_status=route.plan.policy,
             enforcement_mode=self.guard.mode,
             enforcement_status=self.guard.status,
             block_count=self.guard.block_count,
             recommended=tuple(
-                Recommended(s.name, s.role, s.name in self._loaded) for s in plan.steps
+                Recommended(s.name, s.role, s.name in self._loaded) for s in route.steps
             ),
             executions=tuple(self._loads[:_MAX_LOADS]),
             loaded_in_order=self.guard.in_order,
-            primary_loaded_before_task_tools=in_time if plan.primary in self._loaded else None,
+            primary_loaded_before_task_tools=in_time if route.primary in self._loaded else None,
             task_outcome=outcome_of(len(worked), worked.count(False), worked[-1])
             if worked
             else "unknown",
             finalized=finalized,
-            shadow_primary=learning.shadow_primary(self.workspace, plan),
-            routing_telemetry=Telemetry(**plan.telemetry),
+            shadow_primary=learning.shadow_primary(self.workspace, route),
+            routing_telemetry=Telemetry(**route.telemetry),
         )
 
     def _number(self, batch: str) -> int:

@@ -110,15 +110,17 @@ def test_threads_rank_while_the_library_changes(tmp_path):
     assert shared.status().indexed == len(skills)
 
 
-def test_a_hurried_ranker_routes_by_descriptions_until_another_reads_the_bodies(tmp_path):
+def test_a_ranker_that_indexes_in_background_routes_by_descriptions_until_another_reads_the_bodies(
+    tmp_path,
+):
     skills = [*everyday(), *(written(f"s{n}", "Filler.", f"Word{n}x.") for n in range(100))]
-    hurried = Ranker(lambda: skills, tmp_path, RankingSettings(), hurried=True)
-    assert (chosen(hurried, "merge the pdf files"), hurried.behind) == ("pdf", True)
-    assert (hurried.refresh(), hurried.behind) == (0, True)
-    assert not hurried.rank("word7x").candidates[0].score
+    quick = Ranker(lambda: skills, tmp_path, RankingSettings(), index_in_background=True)
+    assert (chosen(quick, "merge the pdf files"), quick.behind) == ("pdf", True)
+    assert (quick.refresh(), quick.behind) == (0, True)
+    assert not quick.rank("word7x").candidates[0].score
     ranker_of(skills, tmp_path).refresh()
-    assert (hurried.refresh(), hurried.behind) == (0, False)
-    assert hurried.rank("word7x").candidates[0].name == "s7"
+    assert (quick.refresh(), quick.behind) == (0, False)
+    assert quick.rank("word7x").candidates[0].name == "s7"
 
 
 HOOK = """

@@ -39,7 +39,7 @@ def arguments(parser: ArgumentParser) -> None:
 @options(arguments)
 def run(call: Call) -> Reply:
     router, mode = Router(call.library), call.args.mode
-    offered = router.shelf().entries.keys() - router.shelf().withheld
+    offered = router.available().entries.keys() - router.available().withheld
     cases = list(_cases(call))
     usable = [case for case in cases if not case.skills or case.skills & offered]
     if not usable:
@@ -48,9 +48,9 @@ def run(call: Call) -> Reply:
             "`--history`, or list them under `triggers` in a skill's frontmatter."
         )
     router.prepare(mode)
-    plans = [router.route(case.prompt, mode=mode) for case in call.progress(usable, "Routing")]
-    accuracy, skipped = measure(usable, plans), len(cases) - len(usable)
-    worst = next((plan for plan in plans if plan.fallback), plans[0])
+    routes = [router.route(case.prompt, mode=mode) for case in call.progress(usable, "Routing")]
+    accuracy, skipped = measure(usable, routes), len(cases) - len(usable)
+    worst = next((route for route in routes if route.fallback), routes[0])
     fallback = worst.fallback._asdict() if worst.fallback else None
     data = asdict(accuracy) | {"skipped": skipped, "mode": worst.mode, "fallback": fallback}
     notes = [f"{fallback['detail']} Ranked in {worst.mode} mode."] if fallback else []

@@ -6,9 +6,9 @@ from dataclasses import asdict
 
 from skillward.commands.interface import Call, Line, Reply, Styled, option
 from skillward.commands.route.showing import facts
+from skillward.routing.penalties import penalties
 from skillward.routing.policy import obstacle
 from skillward.routing.router import Router
-from skillward.routing.standing import weights
 from skillward.store.stale import stale_marks
 from skillward.store.uses import tally
 from skillward.text.display import excerpt
@@ -18,20 +18,20 @@ from skillward.verify.tiers import tier_of
 
 @option("skill", metavar="SKILL")
 def run(call: Call) -> Reply:
-    library, shelf = call.library, Router(call.library).shelf()
+    library, available = call.library, Router(call.library).available()
     name = call.args.skill
-    entry = shelf.entries.get(name) or library.catalog.find(name) or shelf.find(name)
+    entry = available.entries.get(name) or library.catalog.find(name) or available.find(name)
     entry = entry or library.catalog.get(name)
     key, origin = library.profile.key(entry.path), library.origins().of(entry)
     readiness, record, tier = (
-        shelf.readiness(entry),
+        available.readiness(entry),
         record_of(library, entry),
         tier_of(library, entry),
     )
     uses, stale = tally(library.records, key), stale_marks(library.records).get(key)
-    weight = round(weights(library).get(entry.name, 1.0), 3)
-    alternatives = [other.name for other in shelf.alternatives(entry)]
-    unplannable = readiness.usable and obstacle(entry.name, shelf, library.settings)
+    weight = round(penalties(library).get(entry.name, 1.0), 3)
+    alternatives = [other.name for other in available.alternatives(entry)]
+    unplannable = readiness.usable and obstacle(entry.name, available, library.settings)
     data = {
         "name": entry.name,
         "description": entry.description,

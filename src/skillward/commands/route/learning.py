@@ -8,6 +8,7 @@ from skillward.commands.interface import Call, Line, Reply, Styled, option
 from skillward.commands.render import columns
 from skillward.commands.route.showing import NO_TURNS, facts
 from skillward.routing import audit, learning
+from skillward.store.routing import AuditLog
 from skillward.text.display import counted
 
 
@@ -22,10 +23,8 @@ def run(call: Call) -> Reply:
     mode, needed = library.settings.learning_mode, library.settings.learning_min_samples
     if what == "last":
         return _last(call)
-    if what == "reset":
-        learning.reset(library)
-    elif what == "rebuild":
-        learning.rebuild(library)
+    if what in ("reset", "rebuild"):
+        AuditLog(library.store).learn_from(past=what == "rebuild")
     skills = learning.learned(library) if mode == "shadow" else {}
     if what not in (None, "reset", "rebuild"):
         name = what if what in skills else library.catalog.get(what).name

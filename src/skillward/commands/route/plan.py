@@ -12,16 +12,16 @@ from skillward.text.display import excerpt
 
 
 def run(call: Call) -> Reply:
-    shelf = Router(call.library).shelf()
-    skills = [(entry, shelf.readiness(entry)) for _, entry in sorted(shelf.entries.items())]
+    available = Router(call.library).available()
+    skills = [(entry, available.readiness(entry)) for _, entry in sorted(available.entries.items())]
     data = [
         {
             "name": entry.name,
             "description": entry.description,
             "readiness_status": readiness.status,
             "readiness_reasons": readiness.reasons,
-            "requires": shelf.dependencies(entry),
-            "alternatives": [other.name for other in shelf.alternatives(entry)],
+            "requires": available.dependencies(entry),
+            "alternatives": [other.name for other in available.alternatives(entry)],
         }
         for entry, readiness in skills
     ]

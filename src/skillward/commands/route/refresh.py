@@ -24,7 +24,7 @@ def run(call: Call) -> Reply:
             mirrored = mirror(library)
         except SkillwardError as error:
             failures.append(str(error))
-    skills = len(router.shelf().entries)
+    skills = len(router.available().entries)
 
     def lines() -> Iterator[Line]:
         yield f"The index is up to date: {counted(skills, 'skill')}, {indexed:,} read again."

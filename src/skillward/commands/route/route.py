@@ -9,7 +9,7 @@ from skillward.commands.interface import Call, Line, Reply, Styled, option
 from skillward.commands.render import columns
 from skillward.commands.route.ranked import read_prompts
 from skillward.errors import UsageError
-from skillward.routing.plan import Plan
+from skillward.routing.plan import Route
 from skillward.routing.router import Mode, Router
 
 
@@ -24,8 +24,8 @@ def run(call: Call) -> Reply:
     router = Router(call.library)
     router.prepare(args.mode)
     if not args.batch:
-        plan = router.route(" ".join(args.prompt), mode=args.mode)
-        return Reply(plan.to_json(), lambda: _lines(plan))
+        route = router.route(" ".join(args.prompt), mode=args.mode)
+        return Reply(route.to_json(), lambda: _lines(route))
     results = [
         {"id": row.get("id", number), **router.route(row["prompt"], mode=args.mode).to_json()}
         for number, row in rows
@@ -37,16 +37,16 @@ def run(call: Call) -> Reply:
     )
 
 
-def _lines(plan: Plan) -> Iterator[Line]:
-    if plan.fallback:
-        yield Styled(f"{plan.fallback.detail} Ranked in {plan.mode} mode.", "yellow")
-    if plan.primary:
-        yield [Styled(plan.primary, "bold"), f" ({plan.confidence} confidence)"]
+def _lines(route: Route) -> Iterator[Line]:
+    if route.fallback:
+        yield Styled(f"{route.fallback.detail} Ranked in {route.mode} mode.", "yellow")
+    if route.primary:
+        yield [Styled(route.primary, "bold"), f" ({route.confidence} confidence)"]
     else:
-        yield "No skill can be used." if plan.decision.policy == "blocked" else "No skill fits."
-    if plan.supporting:
-        yield f"with {', '.join(plan.supporting)}"
-    yield from (Styled(f"{s.name}: {s.caveat}", "yellow") for s in plan.steps if s.caveat)
-    yield from plan.decision.notes
-    shown = [candidate for candidate in plan.candidates[:5] if candidate.score >= 0.05]
+        yield "No skill can be used." if route.plan.policy == "blocked" else "No skill fits."
+    if route.supporting:
+        yield f"with {', '.join(route.supporting)}"
+    yield from (Styled(f"{s.name}: {s.caveat}", "yellow") for s in route.steps if s.caveat)
+    yield from route.plan.notes
+    shown = [candidate for candidate in route.candidates[:5] if candidate.score >= 0.05]
     yield from columns([("", f"{c.score:5.1f}", c.name) for c in shown])

@@ -15,9 +15,9 @@ from skillward.verify.records import record_of
 
 def run(call: Call) -> Reply:
     library, router = call.library, Router(call.library)
-    settings, shelf = library.settings, router.shelf()
-    entries, turns = shelf.entries.values(), audit.turns(library)
-    readiness = dict.fromkeys(STATUSES, 0) | tallied(shelf.readiness(e).status for e in entries)
+    settings, available = library.settings, router.available()
+    entries, turns = available.entries.values(), audit.turns(library)
+    readiness = dict.fromkeys(STATUSES, 0) | tallied(available.readiness(e).status for e in entries)
     verification = tallied(record_of(library, entry).verification_status for entry in entries)
     try:
         embedded = router.ranker.status().embedded
@@ -30,7 +30,7 @@ def run(call: Call) -> Reply:
         "home": library.profile.home,
         "folders": [root.path for root in library.roots],
         "skills": len(entries),
-        "offered": shelf.size,
+        "offered": available.size,
         "embedded": embedded,
         "readiness": readiness,
         "verification": verification,
@@ -46,7 +46,7 @@ def run(call: Call) -> Reply:
         "Skillward": __version__,
         "State": library.profile.home,
         "Folders": ", ".join(str(root.path) for root in library.roots) or "none",
-        "Skills": f"{len(entries):,}, of which {shelf.size:,} on offer",
+        "Skills": f"{len(entries):,}, of which {available.size:,} on offer",
         "Verification": in_words(verification),
         "Readiness": in_words(readiness),
         "To approve": counted(pending, "write") if pending else "",

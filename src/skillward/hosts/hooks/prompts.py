@@ -13,8 +13,8 @@ from skillward.hosts.hooks.event import Answer, Event
 from skillward.hosts.hooks.folders import own_folders
 from skillward.library import Library
 from skillward.profile import section
-from skillward.routing.plan import Plan, quoted
-from skillward.routing.router import Conversation, Router
+from skillward.routing.plan import Route, Step, Suggestion, quoted
+from skillward.routing.router import Router, Session
 from skillward.skills.catalog import Entry
 from skillward.store import notices
 from skillward.text.display import printable
@@ -28,7 +28,8 @@ def route(event: Event) -> Answer:
     lines = [f"[Skillward] {t}" for t in notices.take(library.records, "agent", event.session)]
     if prompt.startswith("/") and _count_use(event, library, prompt.split(maxsplit=1)[0][1:]):
         return event.context(lines)
-    router = Router(library, hurried=True)
+    router = library.router
+    router.index_in_background = True
     if plan := _plan(event, router, prompt):
         router.remember(event.session, plan)
         lines += _instructions(event, plan)
@@ -40,17 +41,18 @@ def loaded(event: Event) -> Answer:
     return {}
 
 
-def _plan(event: Event, router: Router, prompt: str) -> Plan | None:
+def _plan(event: Event, router: Router, prompt: str) -> Route | None:
     """Only the few skills of a plan are asked whether the model may choose them."""
     library, barred = router.workspace, set[str]()
     used = library.records.rows("SELECT target FROM uses WHERE conversation = ?", event.session)
     folders = {str(library.profile.path(target)) for (target,) in used}
-    entries = router.shelf().entries
+    entries = router.available().entries
     _wait_a_little(router)
     known = [name for name, entry in entries.items() if entry.path in folders] if folders else []
     for _ in range(_ATTEMPTS):
-        plan = router.route(prompt, Conversation(event.session, known, only_by_name=barred))
-        chosen = (entries[step.name] for step in plan.steps if step.name in entries)
+        plan = router.route(prompt, Session(event.session, known, only_by_name=barred))
+        names = [*(step.name for step in plan.steps), *plan.suggested]
+        chosen = (entries[name] for name in names if name in entries)
         if not (found := {entry.name for entry in chosen if _is_the_users(event, entry)}):
             return plan
         barred |= found
@@ -69,16 +71,18 @@ def _wait_a_little(router: Router) -> None:
             within(max(deadline - time.monotonic(), 0), router.prepare)
 
 
-def _instructions(event: Event, plan: Plan) -> list[str]:
+def _instructions(event: Event, plan: Route) -> list[str]:
     """The Skill tool knows a skill by its folder, and only one directly in a folder of its own."""
     own = own_folders(event.host, event.cwd) if event.host == "claude-code" else []
-    waiting = [step for step in plan.steps if not step.loaded]
+    waiting: list[Step | Suggestion] = [
+        *(step for step in plan.steps if not step.loaded),
+        *plan.suggestions,
+    ]
     by_tool = all(os.path.dirname(step.path) in own for step in waiting)
-    steps = tuple(
-        step._replace(load_as=os.path.basename(step.path) if by_tool else step.name)
-        for step in plan.steps
-    )
-    plan = plan._replace(decision=plan.decision._replace(steps=steps))
+    load_as = {s.name: os.path.basename(s.path) if by_tool else s.name for s in waiting}
+    steps = tuple(s._replace(load_as=load_as.get(s.name, s.name)) for s in plan.steps)
+    offers = tuple(s._replace(load_as=load_as[s.name]) for s in plan.suggestions)
+    plan = plan._replace(plan=plan.plan._replace(steps=steps), suggestions=offers)
     if by_tool:
         return [plan.text("the Skill tool")]
     files = (f"{quoted(step.name)} is {printable(step.path)}/SKILL.md" for step in waiting)

@@ -12,7 +12,6 @@ from skillward.history.reads import note_sighting
 from skillward.history.target import Target
 from skillward.library import Library
 from skillward.profile import Profile
-from skillward.routing.router import Router
 from skillward.skills.files import SKILL_FILE, is_tool_output, tree_digest
 from skillward.skills.locating import skill_holding
 from skillward.skills.skill import MAX_BYTES, Skill
@@ -30,7 +29,7 @@ _MAX_CHANGES = 200
 
 class Tools:
     def __init__(self, library: Library) -> None:
-        self._library, self._writer, self._router = library, Writer(library), Router(library)
+        self._library, self._writer, self._router = library, Writer(library), library.router
         self._author = Author("chat", conversation=f"mcp-{os.urandom(6).hex()}")
         self._turn = Turn(self._writer, self._author)
 
@@ -50,15 +49,16 @@ class Tools:
         """Find the skills for a task, described in a sentence or two.
 
         `load` lists the skills to read with read_skill, in order; it is empty when none fits.
-        `candidates` are the nearest, whether they fit or not.
+        `suggested` are others that may fit. `candidates` are the nearest, whether they fit or not.
         """
-        plan, entries = self._router.route(task), self._router.shelf().entries
+        plan, entries = self._library.route(task), self._router.available().entries
         nearest = [c for c in plan.candidates[:_FOUND] if c.score and c.name in entries]
         return {
             "primary": plan.primary,
             "confidence": plan.confidence,
             "load": [step.name for step in plan.steps],
-            "notes": [*filter(None, (plan.decision.refusal, *(s.caveat for s in plan.steps)))],
+            "suggested": plan.suggested,
+            "notes": [*filter(None, (plan.plan.refusal, *(s.caveat for s in plan.steps)))],
             "candidates": [
                 {
                     "name": c.name,
@@ -72,7 +72,7 @@ class Tools:
     def read_skill(self, name: str, file: str = SKILL_FILE) -> dict[str, Any]:
         """Read a skill's instructions, or another of its `files`."""
         library, file = self._library, _inside(file)
-        entry = library.catalog.find(name) or self._router.shelf().find(name)
+        entry = library.catalog.find(name) or self._router.available().find(name)
         skill = (entry or library.catalog.get(name)).load()
         content = skill.content(file)
         if content is None or len(content) > MAX_BYTES or b"\0" in content:

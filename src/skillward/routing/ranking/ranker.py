@@ -54,11 +54,11 @@ class Ranker:
         settings: RankingSettings,
         scope: str = "",
         *,
-        hurried: bool = False,
+        index_in_background: bool = False,
     ) -> None:
-        self.settings, self._hurried = settings, hurried
+        self.settings, self.index_in_background = settings, index_in_background
         self.behind = False
-        """A hurried refresh left skills indexed by their frontmatter alone, or as they were."""
+        """Skills are indexed by their frontmatter alone, or as they were, for now."""
         if cache is None or (cache.exists() and not os.access(cache, os.W_OK)):
             import tempfile
 
@@ -177,7 +177,7 @@ class Ranker:
             stamps = now.stamps()
         removed = stamps.keys() - listed.keys()
         changed = [skill for name, skill in listed.items() if stamps.get(name) != str(skill.stamp)]
-        self.behind = self._hurried and len(changed) > _AT_ONCE
+        self.behind = self.index_in_background and len(changed) > _AT_ONCE
         if self.behind:
             changed = [Outline(skill) for skill in changed if skill.name not in stamps]
         if removed:

@@ -21,7 +21,7 @@ def rank(
     comparison: Comparison,
     mode: Mode,
     settings: RankingSettings,
-    standing: Mapping[str, float],
+    penalties: Mapping[str, float],
     hints: Mapping[str, float],
 ) -> tuple[Candidate, ...]:
     matches = {m.name: m for m in comparison.matches if m.name not in comparison.refused}
@@ -33,7 +33,7 @@ def rank(
         score = (scores[name] + _HINT_POINTS * hints.get(name, 0.0)) * (1 - match.excluded)
         # A record reorders skills that fit; it never makes one unfit.
         floor = gate.THRESHOLD if score >= gate.THRESHOLD else 0.0
-        scores[name] = floor + (score - floor) * standing.get(name, 1.0)
+        scores[name] = floor + (score - floor) * penalties.get(name, 1.0)
     others = sorted(scores.keys() - comparison.requested, key=lambda name: (-scores[name], name))
     order = [matches[name] for name in [*comparison.requested, *others] if name in matches]
 

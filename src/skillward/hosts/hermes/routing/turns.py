@@ -15,7 +15,7 @@ from skillward.hosts.hermes.routing import messages, program
 from skillward.hosts.hermes.runtime import Runtime
 from skillward.routing import followup
 from skillward.routing.regression import RouteCheck
-from skillward.routing.router import Conversation, Router
+from skillward.routing.router import Session
 from skillward.routing.turn import Ids, RoutedTurn
 
 _LOAD = "skill_view"
@@ -29,7 +29,8 @@ _UNATTENDED_INDEX_SECONDS = 60  # nobody is waiting, and there will be no second
 
 class Routing:
     def __init__(self, runtime: Runtime) -> None:
-        self.runtime, self.router = runtime, Router(runtime.library, hurried=True)
+        self.runtime, self.router = runtime, runtime.library.router
+        self.router.index_in_background = True
         self.turns: dict[str, RoutedTurn] = {}
         self._warming: threading.Thread | None = None
         self._indexed = threading.Event()
@@ -98,11 +99,11 @@ def begin(
         if conversation_history[1:] and followup.is_followup(request):
             earlier = program.compressed_from(library.profile.hermes_home, session_id)
             followup.inherit(library, session_id, earlier)
-        plan = router.route(request, Conversation(session_id, held, audience))
+        plan = library.route(request, Session(session_id, held, audience))
     if not router.ranker.behind:  # or it would index the library a second time
         library.part(RouteCheck).known.update_soon()
     turn = RoutedTurn(library, Ids(session_id, task_id, turn_id), request, plan)
-    for entry in filter(None, map(router.shelf(audience).find, invoked_skills(message))):
+    for entry in filter(None, map(router.available(audience).find, invoked_skills(message))):
         turn.saw_load(entry, worked=True)
     routing.turns[turn_id] = turn
     return {"context": text} if plan and (text := plan.text(_LOAD)) else None
@@ -141,7 +142,7 @@ def after_tool(
     text = messages.text_of(result)
     if tool_name == _LOAD and args.get("file_path") in (None, "", "SKILL.md"):
         viewed, asked = messages.viewed_skill(text), str(args.get("name") or "")
-        if entry := routing.router.shelf().find(viewed or asked):
+        if entry := routing.router.available().find(viewed or asked):
             turn.saw_load(entry, judge_result(text).worked, api_request_id)
     # A call without an id was made by `execute_code`, whose own result follows.
     elif tool_name not in _BOOKKEEPING and tool_call_id and turn.follows_skills:

@@ -16,7 +16,7 @@ from skillward.text.names import normal
 from skillward.workspace import Workspace
 
 
-class Shelf:
+class AvailableSkills:
     """Readiness is found out when it is first asked for: most skills never come near a plan."""
 
     def __init__(self, workspace: Workspace, entries: Sequence[Entry], audience: Audience) -> None:

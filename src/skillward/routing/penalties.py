@@ -14,7 +14,7 @@ _BENEFIT_OF_THE_DOUBT = 3  # uses that are assumed to have worked, so that one f
 _FLAGGED = "SELECT target, status, stamp, digest FROM verdicts WHERE status IN (?, ?)"
 
 
-def weights(workspace: Workspace) -> dict[str, float]:
+def penalties(workspace: Workspace) -> dict[str, float]:
     """What to multiply scores by, by name. Verdicts and failures lapse when a skill changes."""
     store, home = workspace.records, str(workspace.profile.path(""))
     found: dict[str, float] = {}
