@@ -10,8 +10,9 @@ from typing import Literal, get_args, get_origin, get_type_hints
 import yaml
 
 from skillward import __version__
-from skillward.commands.check.rules import RULES, describe
 from skillward.hosts import hermes
+from skillward.rules import RULES
+from skillward.rules.reference import describe
 from skillward.settings import Settings
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -43,8 +44,9 @@ RULES_INTRODUCTION = """\
 skillward rules magic-constant
 ```
 
-A fault that is certain is an error: it fails the skill and refuses a write. Any other finding is a
-warning. [Verification](verification.md) explains statuses and waivers.
+An error is certain: it fails the skill and refuses a write. A warning is worth your time. A note is
+true but minor, or depends on this machine.
+[Verification](verification.md) explains statuses and waivers.
 """
 
 

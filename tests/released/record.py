@@ -21,7 +21,8 @@ from pathlib import Path
 HERE = Path(__file__).parent
 PROMPT = "the disk is almost full, what can I delete?"
 CALLS = f"""
-    summary | list | list deploy | verify | verify check-dashboard --fail-on warning | verify nothing
+    summary | list | list deploy | verify | verify check-dashboard --fail-on warning
+    verify nothing
     verify notes --host agentskills | rules | rules secret | drift | history | history notes | diff
     diff notes | undo | undo notes | undo 9999 | restore gone | restore nothing | sync | pending
     approve --all | reject --all | adopt clean-csv | forget gone | blame notes | route '{PROMPT}'

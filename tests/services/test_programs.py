@@ -87,7 +87,7 @@ def test_a_damaged_or_unwritable_cache_is_no_error(install, tmp_path, monkeypatc
     install("helm")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     expected = Programs().subcommands("helm")
-    (entry,) = (tmp_path / "cache").rglob("*.json")
+    (entry,) = (tmp_path / "cache").rglob("help-????????")
     entry.write_text("[1")
     assert Programs().subcommands("helm") == expected
     monkeypatch.setenv("XDG_CACHE_HOME", str(entry))

@@ -26,17 +26,16 @@ def as_json(reply: Reply) -> str:
     import json
 
     values = reply.data if reply.json_lines else [reply.data]
-    return "".join(json.dumps(value, ensure_ascii=False, default=_plain) + "\n" for value in values)
+    texts = (json.dumps(value, ensure_ascii=False, default=_plain) for value in values)
+    return "".join(f"{_escaped(text)}\n" for text in texts)
 
 
 def columns(rows: Sequence[Sequence[str | Styled]]) -> list[Line]:
     """Align cells. A cell's width is that of its text as a terminal shows it."""
+    from rich.cells import cell_len
 
     def width(cell: str | Styled) -> int:
-        from unicodedata import east_asian_width
-
-        text = printable(cell if isinstance(cell, str) else cell.text)
-        return len(text) + sum(east_asian_width(c) in "WF" for c in text if not c.isascii())
+        return cell_len(printable(cell if isinstance(cell, str) else cell.text))
 
     widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
     return [
@@ -47,6 +46,15 @@ def columns(rows: Sequence[Sequence[str | Styled]]) -> list[Line]:
         ]
         for row in rows
     ]
+
+
+def _escaped(text: str) -> str:
+    """JSON escapes only the ASCII controls, and a terminal obeys others too."""
+    import json
+
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
 
 
 def _plain(value: object) -> object:

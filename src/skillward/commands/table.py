@@ -8,7 +8,7 @@ GROUPS: Table = {
     "Look": (
         Verb("summary", "How the library is, and the next step", "view.summary:run", default=True),
         Verb("report", "Write a page that shows it all, offline", "view.report:run", common=True),
-        Verb("list", "List skills with their origin and status", "check.listing:run"),
+        Verb("list", "List skills with their origin and status", "verify.records:list_skills"),
         Verb("inspect", "Show all that is known of one skill", "route.inspect:run", common=True),
         Verb("status", "Show the state of the library and the router", "route.status:run"),
     ),
@@ -16,12 +16,16 @@ GROUPS: Table = {
         Verb(
             "verify",
             "Check skills, and say how to mend what is wrong",
-            "check.verify:run",
+            "verify.check:verify",
             common=True,
         ),
-        Verb("rules", "List the rules, or explain one", "check.rules:run"),
-        Verb("drift", "Verify again the skills that a change has touched", "stage.drift:run"),
-        Verb("serve", "Run tests and reviews for other machines", "stage.serve:run", in_chat=False),
+        Verb("fix", "Make the repairs that are certain", "verify.check:fix"),
+        Verb("waive", "Accept a finding, or list the waivers", "verify.records:waive"),
+        Verb("rules", "List the rules, or explain one", "verify.records:rules"),
+        Verb("drift", "Verify again the skills that a change has touched", "verify.check:drift"),
+        Verb(
+            "serve", "Run tests and reviews for other machines", "verify.serve:serve", in_chat=False
+        ),
     ),
     "Keep": (
         Verb("history", "List changes, newest first", "keep.history:run", common=True),

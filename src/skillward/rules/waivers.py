@@ -9,6 +9,7 @@ from typing import Any
 
 from skillward.profile import section
 from skillward.rules.finding import Finding
+from skillward.store.verdicts import Verdicts
 from skillward.workspace import Workspace
 
 
@@ -50,16 +51,14 @@ def waivers_in_force(
     fields: Mapping[str, Any],
     doubted: Collection[str],
 ) -> list[Waiver]:
-    """From the settings and from the skill, less those that nobody approved or are `doubted`."""
+    """From the settings, the store and the skill, less those unapproved or `doubted`."""
     entries = (entry.rpartition(":") for entry in workspace.settings.waive)
     waivers = [
         Waiver(rule.strip()) for skill, _, rule in entries if fnmatchcase(name, skill or "*")
     ]
+    waivers += [Waiver(*row) for row in Verdicts(workspace.records).waivers(target)]
     if declared := declared_waivers(fields):
-        rows = workspace.records.rows(
-            "SELECT waiver FROM unapproved_waivers WHERE target = ?", target
-        )
-        void = {*doubted, *(row["waiver"] for row in rows)}
+        void = {*doubted, *Verdicts(workspace.records).unapproved_waivers(target)}
         waivers += [waiver for waiver in declared if waiver.key not in void]
     return waivers
 

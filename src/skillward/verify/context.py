@@ -16,6 +16,7 @@ from skillward.rules.failing_command import FAILURES
 from skillward.rules.finding import Finding
 from skillward.skills.files import SKILL_FILE
 from skillward.store.attempts import Attempt, Attempts
+from skillward.store.verdicts import Verdicts
 from skillward.text.display import closest, excerpt
 from skillward.verify.duplicates import Duplicates
 from skillward.verify.verdict import Examination, Fact
@@ -88,8 +89,8 @@ class Environment:
 
     @cached_property
     def born_in_review(self) -> frozenset[str]:
-        rows = self.workspace.records.rows("SELECT target FROM births WHERE actor = 'review'")
-        return frozenset(str(self.workspace.profile.path(row["target"])) for row in rows)
+        targets = Verdicts(self.workspace.records).created_by_review()
+        return frozenset(str(self.workspace.profile.path(target)) for target in targets)
 
     @cached_property
     def has_evidence(self) -> bool:

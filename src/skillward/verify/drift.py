@@ -10,15 +10,17 @@ from itertools import chain
 from skillward.rules.finding import Finding
 from skillward.skills.catalog import Entry
 from skillward.skills.files import list_files, tree_digest
+from skillward.store.verdicts import Status, Verdicts
 from skillward.text.display import counted, excerpt
 from skillward.verify.context import Environment
 from skillward.verify.records import mirror
 from skillward.verify.saved import Saved, saved_verdicts
 from skillward.verify.stages import STRIKES, Stages, declares_tests
-from skillward.verify.verdict import Fact, Status, Verdict
+from skillward.verify.verdict import Fact, Verdict
 from skillward.verify.verifier import Verifier, changed_facts
 
 _TOOLS_SEEN = "the agent's tools became known"
+_UPGRADED = "the rules changed"
 _DUE = "its turn came on the schedule"
 
 
@@ -38,7 +40,7 @@ class Drift:
     @property
     def is_news(self) -> bool:
         """What is found at first sight is a baseline, which is not pressed on anyone."""
-        if self.before == "unverified" or self.causes == (_TOOLS_SEEN,):
+        if self.before == "unverified" or self.causes == (_TOOLS_SEEN,) or _UPGRADED in self.causes:
             return False
         return self.before != self.after or bool(self.added)
 
@@ -63,25 +65,22 @@ class _Touched:
         old = chain(saved.examination.findings, *(result.findings for result in saved.results))
         known = {finding.identity for finding in old}
         added = [finding for finding in verdict.findings if finding.identity not in known]
-        return Drift(self.causes, saved.status, verdict, added)
+        return Drift(self.causes, saved.row.status, verdict, added)
 
 
 def reverify(verifier: Verifier, model: str | None = None) -> Iterator[Drift]:
     """`model` is the one that the agent now runs on. Each verdict is recorded as it is given."""
     workspace = verifier.workspace
     workspace.catalog.refresh()
-    entries, key, environment = (
-        workspace.catalog.entries,
-        workspace.profile.key,
-        verifier.environment(),
-    )
+    entries, key = workspace.catalog.entries, workspace.profile.key
+    environment = verifier.environment()
     saved = saved_verdicts(workspace, [key(entry.path) for entry in entries])
     found = (_touched(entry, saved.get(key(entry.path)), environment, model) for entry in entries)
     touched = list(filter(None, found))
     for batch in _batches(touched):
         verdicts = verifier.verify([one.entry for one in batch], model, batch[0].stages)
-        renewed = [(time.time(), key(one.entry.path)) for one in batch if _DUE in one.causes]
-        workspace.records.run_many("UPDATE verdicts SET renewed_at = ? WHERE target = ?", renewed)
+        renewed = [key(one.entry.path) for one in batch if _DUE in one.causes]
+        Verdicts(workspace.records).renew(renewed)
         yield from map(_Touched.drift, batch, verdicts)
     mirror(workspace, [one.entry for one in touched])
 
@@ -100,15 +99,21 @@ def _touched(
     settings = environment.workspace.settings
     may_run = settings.enable_consistency_check
     causes, run = [], False
-    if saved and saved.stamp != entry.stamp and saved.digest != tree_digest(list_files(entry.path)):
+    if (
+        saved
+        and saved.row.stamp != entry.stamp
+        and saved.row.digest != tree_digest(list_files(entry.path))
+    ):
         causes, run = ["its files changed"], True
+    elif saved and not saved.same_rules:
+        causes = [_UPGRADED]
     elif saved:
         causes = [_described(fact) for fact in changed_facts(entry, saved, environment)]
         if may_run and (programs := _changed_programs(saved, environment)):
             causes, run = [*causes, *(f"`{name}` changed" for name in programs)], True
-    if saved and saved.model and model and saved.model != model:
-        causes.append(f"the model changed from {excerpt(saved.model)} to {excerpt(model)}")
-    age = time.time() - ((saved and saved.renewed_at) or 0)
+    if saved and saved.row.model and model and saved.row.model != model:
+        causes.append(f"the model changed from {excerpt(saved.row.model)} to {excerpt(model)}")
+    age = time.time() - ((saved and saved.row.renewed_at) or 0)
     if due := settings.enable_reverify and age >= settings.reverify_interval_days * 86400:
         causes.append(_DUE)
     stages = Stages(endpoints=due and bool(settings.endpoint_hosts))
@@ -147,7 +152,7 @@ def _described(fact: Fact) -> str:
             return "the agent's tools changed"
         case "exists":
             return f"{subject} {'is gone' if gone else 'now exists'}"
-        case "twin":
+        case "duplicate":
             return "a similar skill came, went or changed"
         case "attempts":
             return "its commands were tried again"

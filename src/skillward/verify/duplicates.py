@@ -8,6 +8,7 @@ import threading
 from skillward.rules.context import Duplicate
 from skillward.skills.catalog import Catalog, Entry
 from skillward.skills.roots import Root
+from skillward.store.verdicts import Verdicts
 from skillward.text.similarity import Descriptions
 from skillward.workspace import Workspace
 
@@ -97,9 +98,8 @@ class Duplicates:
     def archived(self) -> dict[str, str]:
         """The description, by name, of what is in a host's archive, or archived in history."""
         self._archive.refresh()
-        rows = self._workspace.records.rows("SELECT name, description FROM heads WHERE archived")
         found = {entry.name: entry.description for entry in self._archive.entries}
-        return found | {row["name"]: row["description"] for row in rows}
+        return found | Verdicts(self._workspace.records).archived_descriptions()
 
 
 def _words(text: str) -> list[str]:

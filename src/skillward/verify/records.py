@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-import sqlite3
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 
 from skillward.skills.catalog import Entry
 from skillward.skills.files import list_files, tree_digest
+from skillward.store.verdicts import Status, Verdicts
 from skillward.text.display import timestamp
-from skillward.verify.verdict import Status
 from skillward.workspace import Workspace
 
 
@@ -35,34 +34,28 @@ class Record:
 
 
 _RESULTS = {"verified": "pass", "degraded": "pass", "failed": "fail"}
-_RECORDS = """
-SELECT v.digest, v.stamp, v.status, v.warnings, v.passed, v.failed, v.verified_at, v.model,
-       births.model AS creator, heads.model AS writer, c.score, c.at AS compared_at
-FROM (SELECT ? AS target) LEFT JOIN verdicts AS v USING (target)
-LEFT JOIN births USING (target) LEFT JOIN heads USING (target)
-LEFT JOIN consistency AS c ON c.target = v.target AND c.digest = v.digest
-"""
 
 
 def record_of(workspace: Workspace, entry: Entry) -> Record:
-    (row,) = workspace.records.rows(_RECORDS, workspace.profile.key(entry.path))
-    if row["digest"] is None:
-        return Record(model_created_by=row["creator"], model_version=row["writer"])
-    current = _is_current(row, entry)
-    compared = current and row["score"] is not None
+    table, target = Verdicts(workspace.records), workspace.profile.key(entry.path)
+    creator, writer = table.authors(target)
+    if (row := next(iter(table.of([target])), None)) is None:
+        return Record(model_created_by=creator, model_version=writer)
+    current = row.stamp == entry.stamp or row.digest == tree_digest(list_files(entry.path))
+    consistency = table.consistency(target, row.digest) if current else None
     return Record(
-        verification_status=row["status"] if current else "unverified",
-        verifications_passed=row["passed"],
-        verifications_failed=row["failed"],
-        last_verified_at=timestamp(row["verified_at"]),
-        last_verification_result=_RESULTS.get(row["status"]) if current else None,
-        verification_warnings=tuple(json.loads(row["warnings"])) if current else (),
-        verified_content_hash=row["digest"],
-        model_created_by=row["creator"],
-        model_version=row["writer"],
-        last_verified_with_model=row["model"],
-        consistency_score=row["score"] if compared else None,
-        consistency_last_checked=timestamp(row["compared_at"]) if compared else None,
+        verification_status=row.status if current else "unverified",
+        verifications_passed=row.passed,
+        verifications_failed=row.failed,
+        last_verified_at=timestamp(row.verified_at),
+        last_verification_result=_RESULTS.get(row.status) if current else None,
+        verification_warnings=tuple(json.loads(row.warnings)) if current else (),
+        verified_content_hash=row.digest,
+        model_created_by=creator,
+        model_version=writer,
+        last_verified_with_model=row.model,
+        consistency_score=consistency[0] if consistency else None,
+        consistency_last_checked=timestamp(consistency[1]) if consistency else None,
     )
 
 
@@ -71,9 +64,3 @@ def mirror(workspace: Workspace, entries: Iterable[Entry]) -> None:
     if root := workspace.hermes_root:
         own = (entry for entry in entries if entry.path.startswith(f"{root}/"))
         workspace.update_usage({entry.folder: asdict(record_of(workspace, entry)) for entry in own})
-
-
-def _is_current(row: sqlite3.Row, entry: Entry) -> bool:
-    if row["stamp"] == entry.stamp:
-        return True
-    return bool(row["digest"] == tree_digest(list_files(entry.path)))

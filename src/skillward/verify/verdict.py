@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
 from skillward.rules import rules_of
 from skillward.rules.finding import Finding
+from skillward.store.verdicts import Status
 from skillward.verify.stages import STATIC_ONLY, StageResult, Stages
-
-Status = Literal["unverified", "verified", "degraded", "failed"]
 
 Fact = tuple[str, tuple[str, ...], str]
 """A method of `Context`, its arguments, and its answer in short."""
@@ -67,6 +65,25 @@ class Verdict:
     @property
     def success(self) -> bool:
         return self.status != "failed"
+
+    def only(self, rules: Collection[str]) -> Verdict:
+        """As it would be if there were no other rules."""
+        findings, notes, waived = (
+            tuple(finding for finding in some if finding.rule in rules)
+            for some in (self.findings, self.notes, self.waived)
+        )
+        return replace(self, findings=findings, notes=notes, waived=waived)
+
+    def with_findings(self, counted: Sequence[Finding], waived: Sequence[Finding]) -> Verdict:
+        """With these too, each in the place of the same finding if it has that already."""
+        again = {finding.identity for finding in counted}
+        every = [*(f for f in self.findings + self.notes if f.identity not in again), *counted]
+        return replace(
+            self,
+            findings=tuple(finding for finding in every if finding.level != "note"),
+            notes=tuple(finding for finding in every if finding.level == "note"),
+            waived=(*self.waived, *waived),
+        )
 
     def to_json(self) -> dict[str, object]:
         checked = set(rules_of("skill")) - {"failing-command"}  # which needs uses to judge by

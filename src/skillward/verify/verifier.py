@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from skillward.rules import rules_of
+from skillward.rules.context import Occasion
 from skillward.rules.finding import Finding
 from skillward.rules.waivers import split_waived, waivers_in_force
 from skillward.skills.catalog import Entry
@@ -47,7 +48,7 @@ class Verifier:
         """The saved examination of this very content if it still holds, or else a new one."""
         target = self.workspace.profile.key(skill.folder)
         saved = saved_verdicts(self.workspace, [target]).get(target)
-        if saved and saved.same_rules and saved.digest == tree_digest(skill.files):
+        if saved and saved.same_rules and saved.row.digest == tree_digest(skill.files):
             context = RecordingContext(
                 environment, Subject(str(skill.folder), skill.name, skill.description)
             )
@@ -95,6 +96,13 @@ class Verifier:
             save(workspace, judged, model, began)
         return [one.verdict for one in judged]
 
+    def extend(self, verdict: Verdict, skill: Skill, occasion: Occasion) -> Verdict:
+        """Add what a conversation or a host shows. It rests on one call, and is not recorded."""
+        found = self.environment().examine(skill, rules_of("conversation", "host"), occasion)
+        target, fields = self.workspace.profile.key(skill.folder), skill.frontmatter.data
+        waivers = waivers_in_force(self.workspace, skill.name, target, fields, ())
+        return verdict.with_findings(*split_waived(found.findings, waivers))
+
     def record(
         self, verdict: Verdict, examination: Examination, digest: str, model: str | None
     ) -> None:
@@ -110,12 +118,12 @@ class Verifier:
         model: str | None,
     ) -> Judged:
         skill = None
-        if saved and saved.stamp == entry.stamp and not stages:
-            digest = saved.digest
+        if saved and saved.row.stamp == entry.stamp and not stages:
+            digest = saved.row.digest
         else:
             skill = self.workspace.catalog.load(entry)
             digest = tree_digest(skill.files)
-        saved = saved if saved and saved.digest == digest else None
+        saved = saved if saved and saved.row.digest == digest else None
         if saved and saved.same_rules and not changed_facts(entry, saved, environment):
             examination = saved.examination
         else:
@@ -137,9 +145,9 @@ class Verifier:
         unchanged = (
             saved is not None
             and examination is saved.examination
-            and (saved.stamp, saved.peers) == (entry.stamp, environment.peers)
-            and saved.warnings == warning_lines(verdict)
-            and saved.status == verdict.recorded_status
+            and (saved.row.stamp, saved.row.peers) == (entry.stamp, environment.peers)
+            and saved.row.warnings == warning_lines(verdict)
+            and saved.row.status == verdict.recorded_status
         )
         return Judged(verdict, examination, digest, entry.stamp, environment.peers, unchanged)
 
@@ -187,22 +195,21 @@ class Verifier:
         return Verdict(
             name,
             folder,
-            tuple(finding for finding in counted if finding.level != "note"),
-            waived,
+            (),
+            (),
             tuple(not_run),
             results=tuple(result for result in results if result.summary),
             earlier=tuple(earlier),
-            notes=tuple(finding for finding in counted if finding.level == "note"),
             repeated=examination.asked.repeat is not None,
             incomplete=any(result.missed for result in results),
-        )
+        ).with_findings(counted, waived)
 
 
 def changed_facts(entry: Entry, saved: Saved, environment: Environment) -> list[Fact]:
     """The facts under a verdict that no longer hold."""
     facts = saved.examination.facts
     if (
-        saved.peers == environment.peers
+        saved.row.peers == environment.peers
     ):  # which spares comparing every description with every other
         facts = [fact for fact in facts if fact[0] != "duplicate"]
     return RecordingContext(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from skillward.history.change import Edit
 from skillward.history.target import Target
@@ -17,17 +17,17 @@ from skillward.verify.verifier import Verifier
 _ROUNDS = 50  # mending the frontmatter can bring another finding to light
 
 
-def repair(verifier: Verifier, entries: Iterable[Entry]) -> int:
+def repair(verifier: Verifier, entries: Iterable[Entry], rules: Collection[str] = ()) -> int:
     """Returns how many findings were repaired. Each skill's repairs are one change."""
     transaction, author, total = Transaction(verifier.workspace), by_user(), 0
     for entry in entries:
-        if not _repairable(verifier, entry.load()):
+        if not _repairable(verifier, entry.load(), rules):
             continue
         target = Target("skill", entry.folder)
         with transaction.lock():
             skill, mended = Skill(entry.folder, target.read() or {}), []
             for _ in range(_ROUNDS):
-                attempts = ((f, _repaired(skill, f)) for f in _repairable(verifier, skill))
+                attempts = ((f, _repaired(skill, f)) for f in _repairable(verifier, skill, rules))
                 finding, better = next((pair for pair in attempts if pair[1]), (None, None))
                 if finding is None or better is None:
                     break
@@ -39,9 +39,13 @@ def repair(verifier: Verifier, entries: Iterable[Entry]) -> int:
     return total
 
 
-def _repairable(verifier: Verifier, skill: Skill) -> list[Finding]:
+def _repairable(verifier: Verifier, skill: Skill, rules: Collection[str]) -> list[Finding]:
     verdict = verifier.verdict(skill, verifier.examine(skill))
-    return [finding for finding in verdict.findings if finding.repair]
+    return [
+        finding
+        for finding in (verdict.only(rules) if rules else verdict).findings
+        if finding.repair
+    ]
 
 
 def _repaired(skill: Skill, finding: Finding) -> Skill | None:

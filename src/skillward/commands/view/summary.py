@@ -6,9 +6,9 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 
-from skillward.commands.check.findings import status_counts
 from skillward.commands.interface import Call, Line, Reply, Style, Styled
 from skillward.commands.render import columns
+from skillward.commands.verify.findings import status_counts
 from skillward.commands.view.survey import RECENT_SECONDS, Survey
 from skillward.install.hermes import state
 from skillward.install.hooks import HOOKED_HOSTS

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from skillward.services.programs import cache
+from skillward.cache import stamp
+from skillward.services.programs.cache import Listing, Question
 
 _MAX_FILES = 2000  # of one plugin
 _MAX_BYTES = 2 * 1024 * 1024
@@ -42,9 +43,9 @@ def plugin_commands(binary: str) -> set[str]:
     for package in _packages(sites, "hermes_cli")[:1]:
         # Hundreds of files, which change only when Hermes does.
         folder = package.with_name("plugins")
-        question = cache.Question(str(folder), (), cache.stamp(binary) + cache.stamp(package))
-        if not (answer := cache.read(question)):
-            cache.write(question, answer := cache.Answer(tuple(_in_folder(folder))))
+        question = Question(str(folder), (), f"{stamp(binary)} {stamp(package)}")
+        if not (answer := question.recall()):
+            question.remember(answer := Listing(tuple(_in_folder(folder))))
         commands.update(answer.names or ())
     for site in sites:
         for name, module in _entry_points(site):

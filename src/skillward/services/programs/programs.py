@@ -9,8 +9,8 @@ import time
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 
-from skillward.services.programs import cache
-from skillward.services.programs.cache import Question, stamp
+from skillward.cache import stamp
+from skillward.services.programs.cache import Question
 from skillward.services.programs.recipes import RECIPES, Recipe, recipe_for
 
 PATIENCE = 0.3
@@ -82,9 +82,12 @@ class Programs:
         return self._listed[command]
 
     def _ask(self, command: tuple[str, ...], path: str, recipe: Recipe) -> Sequence[str] | None:
-        stamps = [self.identity(command[0]) or "", *map(stamp, recipe.watched(path))]
+        stamps = [
+            self.identity(command[0]) or "",
+            *(str(stamp(file)) for file in recipe.watched(path)),
+        ]
         question = Question(path, command, " ".join(stamps))
-        if answer := cache.read(question):
+        if answer := question.recall():
             return answer.names
         from skillward.services.programs import probe
 
@@ -115,7 +118,7 @@ class Programs:
 
 
 @lru_cache(maxsize=1)
-def _programs_in(folders: tuple[tuple[str, str], ...]) -> dict[str, list[str]]:
+def _programs_in(folders: tuple[tuple[str, int], ...]) -> dict[str, list[str]]:
     """Listing each folder once is cheaper than looking for each name in all of them."""
     found: dict[str, list[str]] = {}
     suffixes = os.environ.get("PATHEXT", "").lower().split(";") if os.name == "nt" else []

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from skillward.rules.finding import Finding
-from skillward.verify.runs import Outcome
+from skillward.store.verdicts import TestOutcome
 
 if TYPE_CHECKING:
     from skillward.settings import Settings
@@ -60,7 +60,7 @@ class StageResult:
     """Why some or all of it was not done."""
     missed: bool = False
     """Whether it was asked for, had work to do, and could not be done."""
-    runs: tuple[Outcome, ...] = ()
+    runs: tuple[TestOutcome, ...] = ()
     consistency: float | None = None
     programs: Mapping[str, str | None] = field(default_factory=dict)
     """The programs that a run rested on, each with the identity of its binary."""

@@ -13,6 +13,7 @@ from skillward.rules.finding import Finding
 from skillward.services.chat import ChatError, second_model
 from skillward.services.sandbox import Sandbox, SandboxError, local_sandbox
 from skillward.skills.skill import Skill
+from skillward.store.verdicts import Verdicts
 from skillward.text.secrets import redact
 from skillward.verify.context import Environment
 from skillward.verify.stages import Stage, StageResult, Stages, declares_tests
@@ -88,13 +89,9 @@ class Runner:
 
     def _authors(self) -> set[str]:
         workspace = self.environment.workspace
-        rows = workspace.records.rows(
-            "SELECT model FROM births WHERE target = ?1 "
-            "UNION SELECT model FROM heads WHERE target = ?1",
-            workspace.profile.key(self.skill.folder),
-        )
+        authors = Verdicts(workspace.records).authors(workspace.profile.key(self.skill.folder))
         main = workspace.profile.hermes_config.get("model")
-        known = [self.model, main, section(main).get("default"), *(row["model"] for row in rows)]
+        known = [self.model, main, section(main).get("default"), *authors]
         return {model for model in known if model and isinstance(model, str)}
 
     def _endpoints(self) -> tuple[StageResult, Occasion]:

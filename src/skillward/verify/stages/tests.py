@@ -13,8 +13,8 @@ from skillward.services.sandbox import Execution, Sandbox
 from skillward.skills.commands import commands_of
 from skillward.skills.shell import parse_shell
 from skillward.skills.skill import Skill
+from skillward.store.verdicts import TestOutcome
 from skillward.text.display import counted
-from skillward.verify.runs import Outcome
 from skillward.verify.stages import StageResult, Stages, agreement
 from skillward.verify.stages.causes import cause_of
 from skillward.verify.stages.declared import Declared, declared_tests
@@ -81,7 +81,7 @@ def _out_of_sight(cause: Cause, programs: Programs) -> str:
     return ""
 
 
-def _outcome(failures: Sequence[FailedRun | None]) -> Outcome:
+def _outcome(failures: Sequence[FailedRun | None]) -> TestOutcome:
     if not any(failures):
         return "passed"
     return "lacking" if all(f.cause.is_outside for f in failures if f) else "failed"

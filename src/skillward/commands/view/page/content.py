@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 
-from skillward.commands.check.findings import in_context
+from skillward.commands.verify.findings import in_context
 from skillward.commands.view.survey import Survey
 from skillward.errors import SkillwardError
 from skillward.history.change import Change

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import json
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
 from skillward import __version__
-from skillward.commands.check.baseline import fingerprint
-from skillward.commands.check.rules import describe
+from skillward.commands.verify.baseline import fingerprint
 from skillward.rules import RULES
 from skillward.rules.finding import Finding
+from skillward.rules.reference import describe
 from skillward.verify.verdict import Verdict
 
 _IN_MESSAGE = {ord(char): f"%{ord(char):02X}" for char in "%\r\n"}
@@ -24,7 +25,7 @@ def github(verdicts: Sequence[Verdict]) -> Iterator[str]:
     for path, finding in _located(verdicts):
         place = f"file={path.as_posix().translate(_IN_PROPERTY)},line={finding.line}"
         message = _text(finding).translate(_IN_MESSAGE)
-        yield f"::{_level(finding)} {place},title={finding.rule}::{message}"
+        yield f"::{finding.level} {place},title={finding.rule}::{message}"
 
 
 def sarif(verdicts: Sequence[Verdict]) -> list[str]:
@@ -32,7 +33,7 @@ def sarif(verdicts: Sequence[Verdict]) -> list[str]:
     located = list(_located(verdicts))
     rules = [_rule(rule) for rule in RULES if any(f.rule == rule for _, f in located)]
     driver = {"name": "Skillward", "version": __version__, "rules": rules}
-    run = {"tool": {"driver": driver}, "results": [_result(*item) for item in located]}
+    run = {"tool": {"driver": driver}, "results": list(_results(located))}
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2).split("\n")
 
@@ -46,17 +47,28 @@ def _rule(rule: str) -> dict[str, object]:
     }
 
 
-def _result(path: Path, finding: Finding) -> dict[str, object]:
+def _results(located: Sequence[tuple[Path, Finding]]) -> Iterator[dict[str, object]]:
+    seen = Counter[tuple[Path, object]]()
+    for path, finding in located:
+        seen[path, finding.identity] += 1
+        yield _result(path, finding, seen[path, finding.identity])
+
+
+def _result(path: Path, finding: Finding, occurrence: int) -> dict[str, object]:
     uri = path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))
     place = {"artifactLocation": {"uri": uri}, "region": {"startLine": max(finding.line, 1)}}
     # In a SARIF message, brackets start a link.
     text = _text(finding).translate({ord(char): f"\\{char}" for char in "[]"})
     return {
         "ruleId": finding.rule,
-        "level": _level(finding),
+        "level": finding.level,
         "message": {"text": text},
         "locations": [{"physicalLocation": place}],
-        "partialFingerprints": {"skillward/v1": fingerprint(finding)},
+        "partialFingerprints": {
+            "skillward/v1": fingerprint(finding),
+            # The only key by which GitHub matches alerts.
+            "primaryLocationLineHash": f"{fingerprint(finding)}:{occurrence}",
+        },
     }
 
 
@@ -67,10 +79,6 @@ def _located(verdicts: Sequence[Verdict]) -> Iterator[tuple[Path, Finding]]:
         for finding in verdict.findings:
             path = Path(os.path.abspath(verdict.folder / finding.file))
             yield path.relative_to(here) if path.is_relative_to(here) else path, finding
-
-
-def _level(finding: Finding) -> str:
-    return "error" if finding.blocking else "warning"
 
 
 def _text(finding: Finding) -> str:

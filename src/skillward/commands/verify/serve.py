@@ -16,7 +16,7 @@ _SHORTEST_TOKEN = 16
 @option("--bind", default="127.0.0.1", metavar="ADDRESS", help="default: 127.0.0.1")
 @option("--port", type=int, default=8741, help="default: 8741; 0 takes a free one")
 @option("--jobs", type=int, default=2, metavar="N", help="requests served at once (default: 2)")
-def run(call: Call) -> Reply:
+def serve(call: Call) -> Reply:
     from skillward.services.remote import TOKEN_VARIABLE
     from skillward.verify.server import VerifierServer
 

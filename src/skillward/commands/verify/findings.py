@@ -18,6 +18,7 @@ STATUS_STYLES: dict[str, Style] = {
     "failed": "red",
     "unverified": "dim",
 }
+LEVEL_STYLES: dict[str, Style] = {"error": "red", "warning": "yellow", "note": "dim"}
 
 
 def status_counts(verdicts: Sequence[Verdict]) -> Line:
@@ -33,7 +34,7 @@ def finding_lines(findings: Sequence[Finding], folder: Path) -> Iterator[Line]:
     for finding, source in in_context(findings, folder):
         yield [
             Styled(f"{folder / finding.file}:{finding.line}: ", "bold"),
-            Styled("error", "red") if finding.blocking else Styled("warning", "yellow"),
+            Styled(finding.level, LEVEL_STYLES[finding.level]),
             Styled(f" [{finding.rule}] ", "dim"),
             finding.full_message,
         ]
@@ -41,6 +42,14 @@ def finding_lines(findings: Sequence[Finding], folder: Path) -> Iterator[Line]:
             yield [Styled(f"{number:>6} | ", "dim"), excerpt(text, 160)]
         yield [Styled("   fix: ", "cyan"), finding.fix]
         yield ""
+
+
+def stage_lines(verdict: Verdict) -> Iterator[Line]:
+    """What was done and what was not, so that silence is never taken for a pass."""
+    for result in verdict.results:
+        yield Styled(f"{verdict.folder}: {result.summary}", "dim")
+    for reason in verdict.not_run:
+        yield Styled(f"{verdict.folder}: not run: {reason}", "dim")
 
 
 def in_context(

@@ -1,0 +1,102 @@
+"""The operations of verification."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from skillward.errors import UsageError
+from skillward.workspace import Workspace
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection, Iterable, Sequence
+    from pathlib import Path
+
+    from skillward.rules.waivers import Waiver
+    from skillward.skills.catalog import Entry
+    from skillward.verify.drift import Drift
+    from skillward.verify.records import Record
+    from skillward.verify.stages import Stages
+    from skillward.verify.verdict import Verdict
+    from skillward.verify.verifier import Verifier
+
+
+class VerifyOperations(Workspace):
+    """Part of `Library`."""
+
+    @property
+    def verifier(self) -> Verifier:
+        from skillward.verify.verifier import Verifier
+
+        return self.part(Verifier)
+
+    def verify(
+        self,
+        entries: Sequence[Entry],
+        *,
+        stages: Stages | None = None,
+        model: str | None = None,
+        host: str = "",
+        transcript: Path | None = None,
+        progress: Callable[[Sequence[Entry]], Iterable[Entry]] = iter,
+        may_fork: bool = False,
+    ) -> list[Verdict]:
+        """Judge these skills, and record the verdicts. `may_fork` is never for a host's process."""
+        from skillward.rules.context import Occasion
+        from skillward.verify.records import mirror
+        from skillward.verify.stages import STATIC_ONLY
+
+        conversation = None
+        if transcript:
+            from skillward.conversations.messages import Conversation, load_messages
+
+            conversation = Conversation(load_messages(transcript))
+        verifier, occasion = self.verifier, Occasion(conversation=conversation, host=host)
+        verdicts = verifier.verify(
+            entries, model, stages or STATIC_ONLY, progress, may_fork=may_fork
+        )
+        mirror(self, entries)
+        if conversation or host:
+            judged = zip(verdicts, entries, strict=True)
+            return [verifier.extend(verdict, entry.load(), occasion) for verdict, entry in judged]
+        return verdicts
+
+    def fix(self, entries: Sequence[Entry], rules: Collection[str] = ()) -> int:
+        """Make the certain repairs of these rules, or of all. Returns how many there were."""
+        from skillward.writes.repairs import repair
+
+        repaired = repair(self.verifier, entries, rules)
+        self.catalog.refresh()
+        return repaired
+
+    def drift(self, model: str | None = None) -> list[Drift]:
+        """Verify again the skills whose verdicts rest on something that has changed."""
+        from skillward.verify.drift import reverify
+
+        return list(reverify(self.verifier, model))
+
+    def record(self, entry: Entry) -> Record:
+        from skillward.verify.records import record_of
+
+        return record_of(self, entry)
+
+    def waivers(self, entry: Entry) -> list[Waiver]:
+        from skillward.rules.waivers import waivers_in_force
+
+        return waivers_in_force(self, entry.name, self.profile.key(entry.path), entry.fields, ())
+
+    def waive(self, entry: Entry, rule: str, reason: str, match: str = "") -> Verdict:
+        """The waiver is kept in the store, so that the skill's own bytes stay as they are."""
+        from skillward.store.verdicts import Verdicts
+
+        Verdicts(self.store).waive(self.profile.key(entry.path), rule, match, reason)
+        return self.verify([entry])[0]
+
+    def unwaive(self, entry: Entry, rule: str) -> Verdict:
+        from skillward.store.verdicts import Verdicts
+
+        if not Verdicts(self.store).unwaive(self.profile.key(entry.path), rule):
+            raise UsageError(
+                f"`skillward waive` gave this skill no waiver of `{rule}`. Look in its frontmatter "
+                "and in the setting `waive`."
+            )
+        return self.verify([entry])[0]
