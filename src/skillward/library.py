@@ -1,65 +1,13 @@
 """The library: one method for each operation. Commands, MCP, hooks and the API call these."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
-from skillward.workspace import Workspace
-
-if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Mapping
-
-    from skillward.routing.cards import SkippedCard
-    from skillward.routing.explanation import Explanation
-    from skillward.routing.plan import Route, Suggestion
-    from skillward.routing.router import Mode, Router, Session
-    from skillward.skills.visibility import Audience
+from skillward.operations.curation import CurationOperations
+from skillward.operations.history import HistoryOperations
+from skillward.operations.routing import RoutingOperations
+from skillward.operations.verify import VerifyOperations
+from skillward.operations.writes import WriteOperations
 
 
-class Library(Workspace):
-    """Each operation imports what it needs when it is called, since hooks start a process each."""
-
-    # Routing
-
-    @property
-    def router(self) -> Router:
-        from skillward.routing.router import Router
-
-        return self.part(Router)
-
-    def route(
-        self,
-        prompt: str,
-        session: Session | None = None,
-        *,
-        mode: Mode | None = None,
-        wait: bool = False,
-    ) -> Route:
-        """The skills for a prompt. With `wait`, skills that lack an embedding get it first."""
-        if wait:
-            self.router.prepare(mode)
-        return self.router.route(prompt, session, mode=mode)
-
-    def find_skills(self, query: str, audience: Audience, count: int = 5) -> list[Suggestion]:
-        """The nearest skills, whether they fit or not."""
-        return self.router.nearest(query, audience, count)
-
-    def why(self, name: str, prompt: str, mode: Mode | None = None) -> Explanation:
-        from skillward.routing.explanation import explain
-
-        return explain(self.router, self.catalog.get(name).name, prompt, mode)
-
-    def import_cards(
-        self, rows: Iterable[tuple[int, Mapping[str, Any]]], only: Collection[str] = ()
-    ) -> tuple[list[str], list[SkippedCard]]:
-        """From numbered lines of JSON. Returns the skills that got a card, and what was skipped."""
-        from skillward.routing.cards import import_cards
-
-        found = import_cards(self, rows, only)
-        self.router.refresh()
-        return found
-
-    def export_cards(self, only: Collection[str] = ()) -> list[dict[str, Any]]:
-        from skillward.routing.cards import export_cards
-
-        return export_cards(self, only)
+class Library(
+    VerifyOperations, HistoryOperations, WriteOperations, RoutingOperations, CurationOperations
+):
+    """A `Workspace`, with all that can be done to it."""

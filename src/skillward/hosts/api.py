@@ -15,8 +15,6 @@ from skillward.history.sync import Sync
 from skillward.history.transaction import Transaction
 from skillward.history.undo import undo
 from skillward.library import Library
-from skillward.verify.records import mirror
-from skillward.verify.verifier import Verifier
 
 __all__ = ["Change", "Finding", "Route", "Skills", "SkillwardError", "Verdict"]
 
@@ -41,6 +39,8 @@ class Verdict:
     issues: tuple[Finding, ...]
     """The findings that block."""
     warnings: tuple[Finding, ...]
+    notes: tuple[Finding, ...] = ()
+    """True but minor. They change no status."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,8 +81,7 @@ class Skills:
         library = self._library
         library.catalog.refresh()
         entries = [library.catalog.get(name) for name in names] or library.catalog.entries
-        verdicts = library.part(Verifier).verify(entries)
-        mirror(library, entries)
+        verdicts = library.verify(entries)
         return [_copy(verdict.to_json(), Verdict) for verdict in verdicts]
 
     def route(self, prompt: str) -> Route:
