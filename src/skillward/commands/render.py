@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 
 from skillward.commands.interface import Line, Reply, Styled
@@ -55,6 +56,21 @@ def _escaped(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
+
+
+def facts(rows: Mapping[str, object]) -> list[Line]:
+    """Labels and values in two columns, without those that are empty."""
+    shown = ((label, value) for label, value in rows.items() if value not in (None, ""))
+    return columns([(Styled(label, "dim"), str(value)) for label, value in shown])
+
+
+def tallied(values: Iterable[str]) -> dict[str, int]:
+    return dict(Counter(filter(None, values)).most_common())
+
+
+def in_words(counts: Mapping[str, int]) -> str:
+    """`3 ready, 1 broken`."""
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
 
 
 def _plain(value: object) -> object:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from skillward.commands.interface import Table, Verb
 
+_ROUTER = "skillward.predecessors.skill_router"
+
 GROUPS: Table = {
     "Look": (
         Verb("summary", "How the library is, and the next step", "view.summary:run", default=True),
         Verb("report", "Write a page that shows it all, offline", "view.report:run", common=True),
         Verb("list", "List skills with their origin and status", "verify.records:list_skills"),
-        Verb("inspect", "Show all that is known of one skill", "route.inspect:run", common=True),
-        Verb("status", "Show the state of the library and the router", "route.status:run"),
+        Verb("inspect", "Show all that is known of one skill", "status:inspect", common=True),
+        Verb("status", "Show the state of the library and the router", "status:status"),
     ),
     "Verify": (
         Verb(
@@ -51,20 +53,27 @@ GROUPS: Table = {
         Verb("forget", "Erase a skill's history for good", "keep.forget:run", in_chat=False),
     ),
     "Route": (
-        Verb("route", "Choose the skills for a prompt", "route.route:run", common=True),
-        Verb("why", "Explain how a skill ranks for a prompt", "route.why:run", common=True),
-        Verb("eval", "Measure routing accuracy on this library", "route.evaluate:run"),
-        Verb("refresh", "Bring the index up to date", "route.refresh:run"),
-        Verb("plan", "List the skills as the router sees them", "route.plan:run"),
-        Verb("recommend", "The same as `route`", "route.route:run"),
-        Verb("canary", "Try routing on one of the library's skills", "route.canary:run"),
-        Verb("rollout-check", "Say whether this profile is safe to rely on", "route.rollout:run"),
-        Verb("audit", "Compare recent plans with what the agent loaded", "route.audit:run"),
-        Verb("quality", "Score recent routed turns", "route.quality:run"),
-        Verb("enforcement", "Show how the agent was held to its plans", "route.enforcement:run"),
-        Verb("learning", "Show what shadow learning suggests", "route.learning:run"),
-        Verb("performance", "Show how long decisions took", "route.performance:run"),
-        Verb("events", "List recent changes to the catalog", "route.events:run"),
+        Verb("route", "Choose the skills for a prompt", "routing:route", common=True),
+        Verb("why", "Explain how a skill ranks for a prompt", "routing:why", common=True),
+        Verb("study", "Import or export the cards that help routing", "study:study", in_chat=False),
+        Verb("eval", "Measure routing accuracy on this library", "routing:evaluate"),
+        Verb("refresh", "Bring the index up to date", "routing:refresh"),
+        Verb("plan", "List the skills as the router sees them", "status:plan"),
+        Verb("recommend", "The same as `route`", "routing:route"),
+        Verb("canary", "Try routing on one of the library's skills", f"{_ROUTER}.checks:canary"),
+        Verb(
+            "rollout-check",
+            "Say whether this profile is safe to rely on",
+            f"{_ROUTER}.checks:rollout_check",
+        ),
+        Verb("audit", "Compare recent plans with what the agent loaded", f"{_ROUTER}.log:audit"),
+        Verb("quality", "Score recent routed turns", f"{_ROUTER}.log:quality"),
+        Verb(
+            "enforcement", "Show how the agent was held to its plans", f"{_ROUTER}.log:enforcement"
+        ),
+        Verb("learning", "Show what shadow learning suggests", f"{_ROUTER}.log:learning"),
+        Verb("performance", "Show how long decisions took", f"{_ROUTER}.log:performance"),
+        Verb("events", "List recent changes to the catalog", f"{_ROUTER}.log:events"),
     ),
     "Curate": (
         Verb("duplicates", "Find groups of skills that do one job", "tidy.duplicates:run"),

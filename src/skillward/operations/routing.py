@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 from skillward.workspace import Workspace
 
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Mapping
+    from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
+    from skillward.routing.accuracy import Accuracy, Case, Source
     from skillward.routing.cards import SkippedCard
     from skillward.routing.explanation import Explanation
     from skillward.routing.plan import Route, Suggestion
-    from skillward.routing.router import Mode, Router, Session
+    from skillward.routing.router import Mode, Refreshed, Router, Session
     from skillward.skills.visibility import Audience
 
 
@@ -46,6 +47,20 @@ class RoutingOperations(Workspace):
         from skillward.routing.explanation import explain
 
         return explain(self.router, self.catalog.get(name).name, prompt, mode)
+
+    def evaluate(
+        self,
+        cases: Sequence[Case] | Source,
+        mode: Mode | None = None,
+        progress: Callable[[Sequence[Case]], Iterable[Case]] = iter,
+    ) -> Accuracy:
+        """How well routes agree with these labelled prompts."""
+        from skillward.routing.accuracy import evaluate
+
+        return evaluate(self.router, cases, mode, progress)
+
+    def refresh_index(self, *, rebuild: bool = False) -> Refreshed:
+        return self.router.update(rebuild=rebuild)
 
     def import_cards(
         self, rows: Iterable[tuple[int, Mapping[str, Any]]], only: Collection[str] = ()

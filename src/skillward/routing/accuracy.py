@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-from skillward.routing.plan import Route
+from skillward.errors import SkillwardError, UsageError
+from skillward.routing.ranking.labels import from_examples, from_history
+from skillward.routing.router import Mode, Router
+from skillward.store.cards import Cards
 from skillward.text.display import excerpt
+from skillward.workspace import Workspace
+
+Source = Literal["examples", "history"]
 
 
 @dataclass(frozen=True)
@@ -44,12 +51,40 @@ class Accuracy:
     first_four: Share
     chosen: Share
     """The primary skill of the plan."""
+    offered: Share
+    """The first three of the primary, supporting and suggested skills."""
     abstained: Share
     violations: Share
     misses: list[Miss]
+    skipped: int
+    """Prompts whose skills are not offered."""
+    mode: str
+    fallback: dict[str, str] | None
 
 
-def measure(cases: Sequence[Case], routes: Sequence[Route]) -> Accuracy:
+def evaluate(
+    router: Router,
+    given: Sequence[Case] | Source,
+    mode: Mode | None,
+    progress: Callable[[Sequence[Case]], Iterable[Case]],
+) -> Accuracy:
+    available, catalog = router.available(), router.workspace.catalog
+
+    def names(labels: frozenset[str]) -> frozenset[str]:
+        return frozenset(e.name if (e := catalog.find(name)) else name for name in labels)
+
+    every = list(_known_cases(router.workspace, given) if isinstance(given, str) else given)
+    offered = available.entries.keys() - available.withheld
+    named = (Case(case.prompt, names(case.skills), names(case.not_skills)) for case in every)
+    cases = [case for case in named if not case.skills or case.skills & offered]
+    if not cases:
+        raise SkillwardError(
+            "Found no prompts for the skills of this library. Give some with `--file FILE` or "
+            "`--history`, or list them under `triggers` in a skill's frontmatter."
+        )
+    router.prepare(mode)
+    routes = [router.route(case.prompt, mode=mode) for case in progress(cases)]
+    worst = next((route for route in routes if route.fallback), routes[0])
     top = [[c.name for c in route.candidates[:4] if c.score] for route in routes]
     rows = list(zip(cases, top, [route.primary for route in routes], strict=True))
     answerable = [row for row in rows if row[0].skills]
@@ -57,6 +92,11 @@ def measure(cases: Sequence[Case], routes: Sequence[Route]) -> Accuracy:
         Share.among(not case.skills.isdisjoint(names[:1]) for case, names, _ in answerable),
         Share.among(not case.skills.isdisjoint(names) for case, names, _ in answerable),
         Share.among(got in case.skills for case, _, got in answerable),
+        Share.among(
+            not c.skills.isdisjoint(r.offered)
+            for c, r in zip(cases, routes, strict=True)
+            if c.skills
+        ),
         Share.among(got is None for case, _, got in rows if not case.skills | case.not_skills),
         Share.among(got in case.not_skills for case, _, got in rows if case.not_skills),
         [
@@ -64,7 +104,23 @@ def measure(cases: Sequence[Case], routes: Sequence[Route]) -> Accuracy:
             for case, _, got in rows
             if not _is_right(case, got)
         ],
+        len(every) - len(cases),
+        worst.mode,
+        worst.fallback._asdict() if worst.fallback else None,
     )
+
+
+def _known_cases(workspace: Workspace, source: Source) -> Iterator[Case]:
+    if source == "history":
+        if not (home := workspace.profile.hermes_home):
+            raise UsageError("`--history` needs Hermes. Set HERMES_HOME to its folder.")
+        yield from (Case(text, frozenset(names)) for text, names in from_history(home / "state.db"))
+        return
+    for entry in workspace.catalog.entries:
+        skill = entry.load()
+        stored = Cards(workspace.records).find(workspace.profile.key(entry.path), skill.text)
+        for prompt in (*from_examples(skill), *(stored.card.requests if stored else ())):
+            yield Case(prompt, frozenset({entry.name}))
 
 
 def _is_right(case: Case, got: str | None) -> bool:

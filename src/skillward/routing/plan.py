@@ -110,6 +110,11 @@ class Route(NamedTuple):
         return [suggestion.name for suggestion in self.suggestions]
 
     @property
+    def offered(self) -> list[str]:
+        """The first three names that the agent is given."""
+        return [*filter(None, [self.primary]), *self.supporting, *self.suggested][:3]
+
+    @property
     def telemetry(self) -> dict[str, Any]:
         """`fallback` here is skill-router's word for a primary that the policy replaced."""
         return {

@@ -41,6 +41,14 @@ class Session(NamedTuple):
     """Skills that the host lets the user ask for, but not the model choose."""
 
 
+class Refreshed(NamedTuple):
+    skills: int
+    indexed: int
+    mirrored: int | None
+    """How many copies on OpenViking changed, if it was asked."""
+    failures: list[str]
+
+
 _NEW = Session()
 
 
@@ -138,6 +146,27 @@ class Router:
                 pause, workspace.settings.rescan_interval_seconds
             )
             return indexed
+
+    def update(self, *, rebuild: bool) -> Refreshed:
+        """`refresh`; and with `rebuild`, the embeddings and the copies on OpenViking too."""
+        settings, indexed, mirrored = self.workspace.settings, self.refresh(rebuild=rebuild), None
+        failures = [failure.detail] if rebuild and (failure := self.prepare()) else []
+        if rebuild and settings.openviking_enabled and settings.openviking_auto_write_enabled:
+            from skillward.routing.openviking import mirror
+
+            try:
+                mirrored = mirror(self.workspace)
+            except SkillwardError as error:
+                failures.append(str(error))
+        return Refreshed(len(self.available().entries), indexed, mirrored, failures)
+
+    def embedded(self) -> int | None:
+        """How many skills have a vector; nothing where the mode uses none."""
+        try:
+            return self.ranker.status().embedded
+        except SkillwardError as error:
+            self.workspace.report(str(error))
+            return 0
 
     def available(self, audience: Audience = _NEW.audience) -> AvailableSkills:
         workspace = self.workspace

@@ -91,7 +91,7 @@ def test_eval_of_a_labelled_file(home):
 
 @pytest.mark.parametrize(
     ("line", "message"),
-    [("{", "line 1 is not JSON"), ("[]", '"prompt" string'), ('{"prompt": ""}', 'no "skills"')],
+    [("{", "line 1 is not JSON"), ("{}", '"prompt" string'), ('{"prompt": ""}', 'no "skills"')],
 )
 def test_eval_names_a_bad_line(home, line, message):
     (home / "labels.jsonl").write_text(line)

@@ -8,7 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from skillward.commands.interface import Call, Reply
-from skillward.commands.route.showing import checks_reply, in_words, tallied
+from skillward.commands.render import in_words, tallied
+from skillward.commands.route.showing import checks_reply
 from skillward.history.log import LOG_NAME
 from skillward.routing.diagnostics import Check, diagnose
 from skillward.routing.router import Router

@@ -1,23 +1,33 @@
-"""Plays a short conversation about one of the library's own skills. It is not audited."""
+"""`canary` and `rollout-check`: the checks of `doctor`, and a few more."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator
 
+from skillward.commands.interface import Call, Reply
+from skillward.commands.route.showing import checks_reply
 from skillward.routing import bundled
-from skillward.routing.diagnostics import Check
+from skillward.routing.diagnostics import Check, diagnose
 from skillward.routing.enforcement import Guard
 from skillward.routing.plan import Route
 from skillward.routing.router import Mode, Router, Session
 from skillward.skills.catalog import Entry
 
+_CAUTIOUS = {
+    "routing_mode": ("deterministic", "hybrid"),
+    "enforcement_mode": ("warn",),
+    "learning_mode": ("shadow",),
+    "followup_context_enabled": (True,),
+    "openviking_enabled": (False,),
+}
 _TRIED = 20
 _FOLLOWUPS = ("continue", "go on", "mach weiter")
 _NEW_TOPIC = "By the way, who won the match last night?"
 
 
-def probe(router: Router) -> Iterator[Check]:
+def _probe(router: Router) -> Iterator[Check]:
+    """Plays a short conversation about one of the library's own skills. It is not audited."""
     available, settings = router.available(), router.workspace.settings
     readiness = ((entry, available.readiness(entry)) for entry in available.entries.values())
     usable = [entry for entry, r in readiness if r.usable and not r.lacking]
@@ -72,3 +82,21 @@ def _check(name: str, holds: bool, claim: str) -> Check:
     if holds:
         return Check(name, "PASS", f"{claim}.")
     return Check(name, "BLOCKED", f"Expected, and not so: {claim}.")
+
+
+def canary(call: Call) -> Reply:
+    router = call.library.router
+    checks = [*diagnose(router), *_probe(router)]
+    return checks_reply(checks, "Overall", ("PASS", "WARN", "BLOCKED"))
+
+
+def rollout_check(call: Call) -> Reply:
+    checks = diagnose(call.library.router, unwired="BLOCKED")
+    for key, cautious in _CAUTIOUS.items():
+        if (value := getattr(call.library.settings, key)) in cautious:
+            checks.append(Check(key, "PASS", str(value).lower()))
+        else:
+            checks.append(
+                Check(key, "WARN", f"{value}, where the default is {cautious[0]}".lower())
+            )
+    return checks_reply(checks, "Decision", ("READY", "REVIEW", "BLOCKED"))
