@@ -10,17 +10,22 @@ import os
 import sys
 import time
 import zlib
+from operator import attrgetter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
     from _typeshed import StrOrBytesPath, StrPath
 
 
+_marks = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
+
+
 def stamp_of(status: os.stat_result) -> int:
     """A number that changes whenever the file does, and sometimes when it did not."""
-    return hash((status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino))
+    return hash(_marks(status))
 
 
 def stamp(path: StrOrBytesPath) -> int:
@@ -29,6 +34,19 @@ def stamp(path: StrOrBytesPath) -> int:
         return stamp_of(os.stat(path))
     except OSError:
         return 0
+
+
+def stamps(paths: Iterable[StrOrBytesPath]) -> list[int]:
+    """The `stamp` of each, at little more than the cost of the system calls."""
+    found: list[int] = []
+    remaining = map(hash, map(_marks, map(os.stat, paths)))
+    while True:
+        try:
+            found += remaining
+        except OSError:
+            found.append(0)
+        else:
+            return found
 
 
 def machine_folder() -> str:

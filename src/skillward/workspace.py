@@ -24,6 +24,8 @@ class Workspace:
 
     def __init__(self, profile: Profile, roots: Sequence[Root]) -> None:
         self.profile, self.roots = profile, list(roots)
+        self.scoped = False
+        """Whether a person named the folders."""
         self.store = Store(profile.home)
         self._problems: dict[str, bool] = {}
         self._parts: dict[object, Any] = {}
@@ -32,7 +34,9 @@ class Workspace:
     def open(cls, paths: Sequence[str | Path] = (), profile: Profile | None = None) -> Self:
         """The given folders, or else those of the installed hosts."""
         profile = profile or Profile.find()
-        return cls(profile, given_roots(paths, profile) if paths else installed_roots(profile))
+        workspace = cls(profile, given_roots(paths, profile) if paths else installed_roots(profile))
+        workspace.scoped = bool(paths)
+        return workspace
 
     @property
     def settings(self) -> Settings:
@@ -88,7 +92,7 @@ class Workspace:
 
     def hidden(self, audience: Audience | None = None) -> dict[str, str]:
         """Why each skill that must not be offered is not, by its path."""
-        hidden: dict[str, str] = {**hidden_skills(self.catalog.entries, self.profile, audience)}
+        hidden: dict[str, str] = {**hidden_skills(self.catalog.routable, self.profile, audience)}
         return hidden | dict.fromkeys(self.unfinished(), "unfinished")
 
     def unfinished(self) -> dict[str, list[str]]:

@@ -1,20 +1,17 @@
 """The skills under some roots, kept on disk so that a new process parses only what changed."""
 
-import marshal
 import os
-import sys
 import threading
-import zlib
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skillward import __version__
-from skillward.atomic import replace_file
+from skillward.cache import Cache
 from skillward.errors import UsageError
+from skillward.skills.files import SKILL_FILE
 from skillward.skills.roots import Root
-from skillward.skills.scanner import Node, Scanner
+from skillward.skills.scanner import Node, Scanner, command_files
 from skillward.text.display import did_you_mean, excerpt
 from skillward.text.names import normal
 
@@ -22,6 +19,7 @@ if TYPE_CHECKING:
     from skillward.skills.skill import Skill
 
 _SAVED_CATALOGS = 16
+_FORMAT = (__version__, Node._fields)
 
 
 class Entry(NamedTuple):
@@ -32,13 +30,20 @@ class Entry(NamedTuple):
     fields: Mapping[str, Any]
     """Its frontmatter."""
     path: str
+    """Its folder, or the file of a command."""
     root: Root
     stamp: int
     """Changes whenever one of its files does, and sometimes when none did."""
+    flaws: frozenset[str] = frozenset()
 
     @property
     def folder(self) -> Path:
         return Path(self.path)
+
+    @property
+    def file(self) -> str:
+        """Where its text is."""
+        return self.path if self.root.kind == "commands" else os.path.join(self.path, SKILL_FILE)
 
     @property
     def folder_name(self) -> str:
@@ -46,11 +51,13 @@ class Entry(NamedTuple):
 
     @property
     def category(self) -> str:
-        return os.path.dirname(self.path[len(str(self.root.path)) + 1 :])
+        return os.path.dirname(self.path[len(str(self.root.path)) + 1 :]).replace(os.sep, "/")
 
     def load(self) -> "Skill":
         from skillward.skills.skill import Skill
 
+        if self.root.kind == "commands":
+            return Skill(self.folder, command_files(self.path))
         return Skill.load(self.folder)
 
 
@@ -59,18 +66,27 @@ class Catalog:
         self.roots = list(roots)
         self.generation = 0
         """Goes up each time that `refresh` finds a difference."""
-        self._paths = [str(root.path) for root in roots]
-        present = filter(os.path.isdir, self._paths)  # hooks add folders that may never be made
-        key = zlib.crc32(os.fsencode("\0".join([__version__, sys.version, *present])))
-        self._file = cache / f"catalog-{key:08x}" if cache else None
-        self._scanner = Scanner(self._saved())
+        self._cache = Cache(cache, "catalog", _SAVED_CATALOGS) if cache else None
+        self._key = [str(root.path) for root in roots if os.path.isdir(root.path)]
+        saved = self._cache.get(self._key, _FORMAT) if self._cache else None
+        self._scanner = Scanner({node[0][0]: Node._make(node) for node in saved or ()})
         self._entries: dict[str, Entry] = {}
+        self._nodes: dict[str, Node] = {}
+        """What each entry was made from."""
         self._lock = threading.RLock()
-        self._unsaved = False
+        self._unsaved, self._worth_saving = 0, 1
 
     @property
     def entries(self) -> list[Entry]:
-        """As of the last `refresh`, in the host's order: where names clash, the first wins."""
+        """The user's skills, as of the last `refresh`, in the order of their roots."""
+        every = self.routable
+        if every and any(root.read_only for root in self.roots):
+            return [entry for entry in every if entry.root.kind == "skills"]
+        return every
+
+    @property
+    def routable(self) -> list[Entry]:
+        """The entries, with plugins' skills and commands, which are never checked or changed."""
         if not self.generation:
             self.refresh()
         return list(self._entries.values())
@@ -78,44 +94,44 @@ class Catalog:
     def refresh(self, *, save: bool = True) -> bool:
         """Look at the disk, and say whether anything differs. Saving can wait for a later call."""
         with self._lock:
-            quiet = self._entries and not (save and self._unsaved)
-            if quiet and self._scanner.is_current(self._paths):
-                return False
-            return self._update(None, save=save)
+            changed = self._update(None)
+            if save and self._cache and self._unsaved >= self._worth_saving:
+                nodes = self._scanner.nodes
+                self._cache.put(self._key, list(map(tuple, nodes.values())), _FORMAT)
+                self._unsaved = 0
+            if save:  # a long-lived process leaves a few changes for the next new one to read
+                self._worth_saving = 1 + len(self._entries) // 200
+            return changed
 
     def glance(self, *folders: Path | str) -> bool:
         """A quick `refresh`: it sees skills that came or went, and edits only in these folders."""
-        return self._update(set(map(str, folders)) if self.generation else None, save=False)
-
-    def _update(self, only: set[str] | None, *, save: bool) -> bool:
         with self._lock:
-            old, entries = self._entries, {}
-            for number, path, node in self._scanner.walk(self._paths, only):
-                entry = old.get(path)
-                if (entry is None or entry.stamp != node.stamp) and (summary := node.summary):
-                    entry = Entry(*summary, path, self.roots[number], node.stamp)
-                if entry:
-                    entries[path] = entry
-            self._entries = entries
-            self._unsaved |= self._scanner.changed
-            if save and self._unsaved:
-                self._save()
-            changed = self._scanner.changed or not self.generation
-            self.generation += changed
-            return changed
+            return self._update(map(str, folders) if self.generation else None)
+
+    def _update(self, only: Iterable[str] | None, *, anew: bool = False) -> bool:
+        anew = anew or not self.generation
+        if not ((stale := self._scanner.stale(only)) or anew):
+            return False
+        old, made_from, entries = self._entries, {} if anew else self._nodes, {}
+        for root, path, node in self._scanner.walk(self.roots, stale):
+            entries[path] = (made_from.get(path) is node and old.get(path)) or _entry(
+                root, path, node
+            )
+        self._entries, self._nodes = entries, self._scanner.nodes
+        self._unsaved += self._scanner.changes
+        changed = anew or bool(self._scanner.changes)
+        self.generation += changed
+        return changed
 
     def move_to(self, roots: Sequence[Root]) -> None:
         with self._lock:
-            self.roots, self._paths = list(roots), [str(root.path) for root in roots]
-            self._entries = {}
-            self.refresh()
-            self.generation += 1
+            self.roots = list(roots)
+            self._update(None, anew=True)
 
     def watched_paths(self) -> list[str]:
         """While the status of each of these stays as it is, `refresh` finds nothing new."""
-        nodes = self._scanner.nodes
-        inside = (f"{folder}/{path}" for folder, node in nodes.items() for path in node.watched)
-        return list(dict.fromkeys([*self._paths, *nodes, *inside]))
+        nodes = self._scanner.nodes.values()
+        return list(dict.fromkeys(path for node in nodes for path in node.watched))
 
     def keep_parsed(self) -> None:
         """Let `load` reuse what `refresh` parsed, for a caller that will load all of it."""
@@ -129,7 +145,7 @@ class Catalog:
 
     def find(self, name: str) -> Entry | None:
         """By its name, its folder's name or its category and name; exact spellings first."""
-        entries, ending = self.entries, f"/{name}"
+        entries, ending = self.entries, os.sep + name.replace("/", os.sep)
         for entry in entries:
             if name in (entry.name, entry.path) or entry.path.endswith(ending):
                 return entry
@@ -139,23 +155,21 @@ class Catalog:
     def get(self, name: str) -> Entry:
         if entry := self.find(name):
             return entry
+        if any(entry.name == name for entry in self.routable):
+            raise UsageError(
+                f"'{excerpt(name)}' is a command or a plugin's skill: it is only routed."
+            )
         hint = did_you_mean(name, (entry.name for entry in self.entries))
         raise UsageError(f"No skill is called '{excerpt(name)}'.{hint}")
 
-    def _saved(self) -> dict[str, Node]:
-        try:
-            saved = marshal.loads(self._file.read_bytes()) if self._file else {}
-            return {path: Node._make(node) for path, node in saved.items()}
-        except (OSError, EOFError, ValueError, TypeError, AttributeError):
-            return {}
 
-    def _save(self) -> None:
-        self._unsaved = False
-        if not self._file:
-            return
-        with suppress(OSError, ValueError):  # only a cache, in the format that loads fastest
-            nodes = {path: tuple(node) for path, node in self._scanner.nodes.items()}
-            replace_file(self._file, marshal.dumps(nodes), durable=False)
-            saved = sorted(self._file.parent.glob("catalog-*"), key=os.path.getmtime)
-            for stale in saved[:-_SAVED_CATALOGS]:
-                stale.unlink()
+def _entry(root: Root, path: str, node: Node) -> Entry:
+    assert node.summary
+    name, description, fields, flaws, lead = node.summary
+    if root.kind == "commands":
+        name = ":".join(Path(path).relative_to(root.path).with_suffix("").parts)
+    elif root.prefix and "claude-code" in root.hosts:
+        name = os.path.basename(path)
+    if lead and "claude-code" in root.hosts and not root.prefix:
+        description = lead
+    return Entry(root.prefix + name, description, fields, path, root, hash(node.stamps), flaws)

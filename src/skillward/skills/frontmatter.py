@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -40,6 +40,8 @@ class Field:
     """A scalar as it was written, so that `off` and `2024` stay text."""
     comment: str = ""
     """What YAML drops after an unquoted value, from the space before its `#`."""
+    repeated: bool = False
+    """Whether the same key stands further up too."""
 
 
 @dataclass(frozen=True)
@@ -118,11 +120,12 @@ def _load(source: str, first_line: int) -> tuple[dict[str, Any], dict[str, Field
     except yaml.YAMLError as error:
         detail = str(error).partition("\n")[0]
         raise _UnreadableError(Problem("syntax", first_line, detail)) from error
-    return data, {
-        key.value: _field(key, value, source, first_line)
-        for key, value in root.value
-        if isinstance(key, yaml.ScalarNode)
-    }
+    fields: dict[str, Field] = {}
+    for key, value in root.value:
+        if isinstance(key, yaml.ScalarNode):
+            found = _field(key, value, source, first_line)
+            fields[key.value] = replace(found, repeated=True) if key.value in fields else found
+    return data, fields
 
 
 def _field(key: yaml.Node, value: yaml.Node, source: str, first_line: int) -> Field:

@@ -88,8 +88,14 @@ def requirements_of(data: Mapping[str, Any]) -> Requirements:
     for prefix, scope in (("", data), ("metadata.hermes.", _mapping(metadata.get("hermes")))):
         reader.hermes(prefix, scope)
     reader.openclaw("metadata.", metadata)  # skills for several hosts leave the host's name out
-    reader.openclaw("metadata.openclaw.", _mapping(metadata.get("openclaw")))
+    reader.openclaw("metadata.openclaw.", openclaw_block(data))
     return reader.result()
+
+
+def openclaw_block(data: Mapping[str, Any]) -> Mapping[str, Any]:
+    """What OpenClaw reads of the frontmatter's `metadata`, under its present or its old name."""
+    metadata = _mapping(data.get("metadata"))
+    return _mapping(metadata.get("openclaw") or metadata.get("clawdbot"))
 
 
 class _Reader:

@@ -1,59 +1,139 @@
-"""The folders in which hosts look for skills."""
+"""The folders in which hosts look for skills, and which hosts use each."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from skillward.errors import UsageError
 from skillward.profile import Profile, section, strings
 from skillward.skills.files import SKILL_FILE
+from skillward.skills.host_settings import openclaw_agents, plugin_folders, settings_of
+from skillward.skills.hosts import CLAUDE_CODE, CODEX, HOSTS, OPENCLAW, project_root_of, projects
 
 
 class Root(NamedTuple):
     path: Path
     external: bool = False
     """Shared with others, so automation leaves it alone."""
+    hosts: tuple[str, ...] = ()
+    """The names of the hosts that look here."""
+    kind: Literal["skills", "plugin", "commands"] = "skills"
+    """A plugin's skills, and commands, which are single files, are routed and nothing else."""
+    prefix: str = ""
+    """What the host puts before each name, as in `plugin:`."""
+    cwd: str = ""
+    """The project or workspace whose settings apply."""
+    part_of: Path | None = None
+    """The host's folder, where a person named only a part of it."""
+
+    @property
+    def read_only(self) -> bool:
+        return self.kind != "skills"
+
+    @property
+    def top(self) -> Path:
+        return self.part_of or self.path
 
 
-def hermes_roots(profile: Profile) -> list[Root]:
-    """The profile's own folder, then `skills.external_dirs`."""
+def hermes_roots(profile: Profile, cwd: str | None = None) -> list[Root]:
+    """A trusted project's folders, the profile's own, `create_dir`, then `external_dirs`."""
     if not (home := profile.hermes_home):
         return []
-    listed = strings(section(profile.hermes_config, "skills").get("external_dirs"))
-    external = (home / os.path.expanduser(os.path.expandvars(entry)) for entry in listed)
-    return [Root(home / "skills"), *(Root(path.resolve(), external=True) for path in external)]
+    config = section(profile.hermes_config, "skills")
+
+    def listed(key: str) -> list[Path]:
+        paths = (os.path.expanduser(os.path.expandvars(p)) for p in strings(config.get(key)))
+        return [Path(os.path.realpath(home / path)) for path in paths]
+
+    local: list[Path] = []
+    if (trusted := listed("trusted_project_dirs")) and config.get("project_discovery") is not False:
+        cwd = cwd or os.environ.get("TERMINAL_CWD") or os.getcwd()
+        project = Path(projects(os.path.realpath(cwd))[-1])
+        if project in trusted and os.path.exists(project / ".git"):
+            local = [(project / name / "skills").resolve() for name in (".hermes", ".agents")]
+    own = [home / "skills", *listed("create_dir")]
+    paths = [*local, *own, *listed("external_dirs")]
+    return _merged(Root(path, path not in own, ("hermes",)) for path in paths)
 
 
-def installed_roots(profile: Profile) -> list[Root]:
-    """Hermes's folders, then those of Claude Code, Codex and OpenClaw that exist."""
-    home, here = Path.home(), Path.cwd()
-    upwards = [here, *here.parents]  # as far as the root of the repository, as the hosts do
-    top = next((n for n, folder in enumerate(upwards) if os.path.exists(folder / ".git")), 0)
-    projects = [folder for folder in upwards[: top + 1] if folder != home]
-    others = (
-        Path(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude"),
-        *(project / name for project in projects for name in (".claude", ".agents", ".codex")),
-        home / ".agents",
-        Path(os.environ.get("CODEX_HOME") or home / ".codex"),
-        home / ".openclaw",
-    )
-    # A host's own folder counts even without `skills`, so that its removal can be undone.
-    found = (folder / "skills" for folder in others if os.path.isdir(folder))
-    return [*hermes_roots(profile), *(Root(path.resolve(), external=True) for path in found)]
+def host_roots(name: str, cwd: str, profile: Profile) -> list[Root]:
+    """All that one host reads when it works in `cwd`, in its order. Some folders are absent."""
+    if name == "hermes":
+        return hermes_roots(profile, cwd)
+    host = HOSTS[name]
+    blank = Root(Path(), external=True, hosts=(name,), cwd=cwd)
+    folders = host.folders(cwd)
+    if host is OPENCLAW:
+        folders += map(str, Path(host.home()).glob("agents/*/agent/workshop-skills"))
+        extra = section(settings_of(host, cwd), "skills", "load").get("extraDirs")
+        folders += map(os.path.expanduser, strings(extra))
+    roots = [blank._replace(path=Path(os.path.realpath(folder))) for folder in folders]
+    if host is CODEX:  # its bundled skills, which it replaces at each update
+        roots.insert(-1, blank._replace(path=roots[-1].path / ".system", kind="plugin"))
+    if host is CLAUDE_CODE:
+        commands = (Path(owner, "commands") for owner in CLAUDE_CODE.owners(cwd))
+        roots += (blank._replace(path=path, kind="commands") for path in commands)
+    for plugin, kind, path in plugin_folders(host, cwd):
+        root = blank._replace(path=path, prefix=f"{plugin}:")
+        roots.append(root._replace(kind="plugin" if kind == "skills" else "commands"))
+    return roots
+
+
+def installed_roots(profile: Profile, cwd: str | None = None) -> list[Root]:
+    """Those of every host. A host's folder counts even without `skills`, which may come back."""
+    cwd = cwd or os.getcwd()
+    workspaces = openclaw_agents(settings_of(OPENCLAW, cwd))
+    others = [
+        *host_roots(CLAUDE_CODE.name, cwd, profile),
+        *(root for folder in workspaces for root in host_roots(OPENCLAW.name, folder, profile)),
+        *host_roots(CODEX.name, cwd, profile),
+    ]
+    others = [r for r in others if os.path.isdir(r.path if r.read_only else r.path.parent)]
+    # In a folder that two hosts know, one that is not installed has no say.
+    absent = {host.name for host in (CODEX, OPENCLAW) if not os.path.isdir(host.home())}
+    return [
+        root._replace(hosts=tuple(h for h in root.hosts if h not in absent) or root.hosts[-1:])
+        for root in _merged([*hermes_roots(profile, cwd), *others])
+    ]
 
 
 def given_roots(paths: Iterable[str | Path], profile: Profile) -> list[Root]:
     """Skill files, skill folders or trees of them, as a person named them."""
-    known = hermes_roots(profile)
+    known = [(root.path.resolve(), root) for root in installed_roots(profile) if not root.read_only]
     roots = []
     for given in paths:
         path = os.path.abspath(os.path.expanduser(given))
         if not os.path.lexists(path):
             raise UsageError(f"{given} does not exist.")
         folder = Path(path) if os.path.isdir(path) else _skill_around(Path(path))
-        roots.append(_as_known(folder, known) or Root(folder))
+        roots.append(next(_as_known(folder, known), None) or root_of(folder, []))
     return roots
+
+
+def root_of(folder: Path, roots: Sequence[Root]) -> Root:
+    """The first of `roots` with a host that holds this folder, or else what its path suggests."""
+    for root in roots:
+        if root.hosts and not root.read_only and is_within(folder, root.path):
+            return root
+    if found := project_root_of(str(folder)):
+        return Root(folder, hosts=(found[1],), part_of=Path(found[0]))
+    return Root(folder)
+
+
+def is_within(path: str | Path, folder: str | Path) -> bool:
+    """As `Path.is_relative_to`, for absolute paths, and many times quicker."""
+    inner, outer = os.path.normcase(path), os.path.normcase(folder).rstrip(os.sep)
+    return inner.startswith(outer) and inner[len(outer) : len(outer) + 1] in ("", os.sep)
+
+
+def _merged(roots: Iterable[Root]) -> list[Root]:
+    """Each folder once, with all of its hosts."""
+    found: dict[str, Root] = {}
+    for root in roots:
+        first = found.setdefault(real := os.path.realpath(root.path), root)
+        found[real] = first._replace(hosts=tuple(dict.fromkeys(first.hosts + root.hosts)))
+    return list(found.values())
 
 
 def _skill_around(file: Path) -> Path:
@@ -63,12 +143,14 @@ def _skill_around(file: Path) -> Path:
     raise UsageError(f"{file} is not part of a skill: no folder above it has a {SKILL_FILE}.")
 
 
-def _as_known(folder: Path, known: list[Root]) -> Root | None:
-    """Spell a folder as the host does, so that one skill never has two histories."""
-    if not known or folder.is_relative_to(known[0].path):
-        return None
-    real = folder.resolve()
-    for root in known:
-        if real.is_relative_to(real_root := root.path.resolve()):
-            return Root(root.path / real.relative_to(real_root), root.external)
-    return None
+def _as_known(folder: Path, known: Sequence[tuple[Path, Root]]) -> Iterator[Root]:
+    """Spelt as the host does, so that one skill never has two histories."""
+    for spelling in (folder, folder.resolve()):
+        for real, root in known:
+            for top in (root.path, real):
+                if is_within(spelling, top):
+                    path = root.path / spelling.relative_to(top)
+                    # Only Hermes's settings say that a folder which was named is not one's own.
+                    external = root.external and "hermes" in root.hosts
+                    part_of = None if path == root.path else root.path
+                    yield root._replace(path=path, external=external, part_of=part_of)

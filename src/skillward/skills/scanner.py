@@ -1,42 +1,52 @@
-"""Walks folders for skills as Hermes does, and on later walks reads only what changed.
+"""Walks folders for skills, and on later walks reads only what changed.
 
-A walk in which nothing changed lists no folder and opens no file. It asks for the status of each
+A look at an unchanged library lists no folder and opens no file. It asks for the status of each
 path that it knows, and a new file shows in the status of the folder that holds it.
 """
 
 import os
+import stat
 import time
-from collections.abc import Container, Iterator, Mapping, Sequence
-from operator import attrgetter, eq
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, compress
+from operator import ne
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from skillward.cache import stamp_of, stamps
 from skillward.skills.files import (
     IGNORED_FOLDERS,
     LINKED_TEXT,
     SKILL_FILE,
     SUPPORT_FOLDERS,
+    File,
+    Tree,
     list_files,
 )
+from skillward.skills.roots import Root
 
 if TYPE_CHECKING:
     from skillward.skills.skill import Skill
 
 # File times advance in ticks, so a second write within one tick could leave them as they were.
 _TICK_NS = 20_000_000
-_mark = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
+_UNSEARCHED = IGNORED_FOLDERS | {".curator_backups", ".locks"}
+
+Summary = tuple[str, str, Mapping[str, Any], frozenset[str], str]
+"""The name, description, frontmatter and flaws, and the first line if there is no description."""
 
 
 class Node(NamedTuple):
-    """What one folder held when it was last read."""
+    """What one folder, or one command's file, held when it was last read."""
 
-    stamp: int
     watched: Sequence[str]
-    """The paths inside it whose status goes into `stamp`."""
+    """Its own path, then those inside it."""
+    stamps: Sequence[int]
+    identity: tuple[int, int] | None
+    """The same for every path that leads to it. None if it does not exist."""
     children: Sequence[str]
-    """The folders to walk next."""
-    summary: tuple[str, str, Mapping[str, Any]] | None
-    """The name, description and frontmatter, if the folder is a skill."""
+    """The paths to walk next, last first."""
+    summary: Summary | None
 
 
 class Scanner:
@@ -44,115 +54,112 @@ class Scanner:
         self.nodes = nodes
         self.fresh: dict[str, Skill] | None = None
         """Set to a dictionary to be handed the skills that a walk had to parse."""
-        self.changed = False
-        self._statuses: dict[str, os.stat_result] = {}
-        self._marks: dict[str, object] = {}
-        self._absent: list[str] = []
-        self._unsure = False  # the walk passed over a folder, or read one that had just changed
-        self._marked_roots: Sequence[str] | None = None
-        """The roots of the last walk, if its marks vouch for all that it found."""
+        self.changes = 0
+        """How many nodes the last walk read or dropped."""
 
-    def is_current(self, roots: Sequence[str]) -> bool:
-        """Whether a walk would surely find nothing new. It costs only the system calls."""
-        if roots != self._marked_roots or any(map(os.path.exists, self._absent)):
-            return False
-        try:
-            return all(map(eq, map(_mark, map(os.stat, self._marks)), self._marks.values()))
-        except OSError:
-            return False
+    def stale(self, only: Iterable[str] | None = None) -> set[str]:
+        """The paths that may have changed. With `only`, other skills are taken to be the same."""
+        nodes = self.nodes
+        if only is not None:
+            asked = set(only)
+            nodes = {p: node for p, node in nodes.items() if not node.summary or p in asked}
+        watched = list(chain.from_iterable([node.watched for node in nodes.values()]))
+        before = chain.from_iterable([node.stamps for node in nodes.values()])
+        moved = set(compress(watched, map(ne, stamps(watched), before)))
+        if not moved:
+            return moved
+        return {path for path, node in nodes.items() if not moved.isdisjoint(node.watched)}
 
-    def walk(
-        self, roots: Sequence[str], only: Container[str] | None = None
-    ) -> Iterator[tuple[int, str, Node]]:
-        """Each skill once, with the number of its root. Links are followed, and loops end.
-
-        With `only`, any other skill that an earlier walk saw is taken to be as it was.
-        """
-        known, nodes, seen = self.nodes, {}, set()
-        self.changed, self._marked_roots = False, None
-        self._marks, self._absent, self._unsure = {}, [], only is not None
-        for number, root in enumerate(roots):
-            waiting = [root]
+    def walk(self, roots: Sequence[Root], stale: set[str]) -> Iterator[tuple[Root, str, Node]]:
+        """Each skill once, with its root. Links are followed, and loops end."""
+        known, nodes, read = self.nodes, dict[str, Node](), 0
+        seen: set[tuple[int, int] | None] = {None}
+        for root in roots:
+            waiting = [str(root.path)]
             while waiting:
-                folder = waiting.pop()
-                node = known.get(folder)
-                trusted = only is not None and folder not in only and node and node.summary
-                status = self._statuses.get(folder) if trusted else None
-                if not (status := status or self._status(folder)):
+                if (path := waiting.pop()) in nodes:
                     continue
-                self._statuses[folder] = status
-                if (identity := (status.st_dev, status.st_ino)) in seen:
-                    continue
-                seen.add(identity)
-                if not node or not (
-                    trusted or node.stamp == self._stamp(folder, status, node.watched)[0]
-                ):
-                    node, self.changed = self._read(folder, status), True
-                nodes[folder] = node
-                if node.summary is not None:
-                    yield number, folder, node
-                if node.children:
-                    waiting += [f"{folder}/{child}" for child in reversed(node.children)]
-        self.changed |= len(nodes) != len(known)
-        self.nodes, self._marked_roots = nodes, None if self._unsure else list(roots)
+                if (node := known.get(path)) is None or path in stale:
+                    node = self._read(path, commands=root.kind == "commands")
+                    read += bool(node.identity or path in known)
+                nodes[path] = node
+                if node.identity not in seen:
+                    seen.add(node.identity)
+                    waiting += node.children
+                    if node.summary:
+                        yield root, path, node
+        dropped = sum(bool(known[path].identity) for path in known.keys() - nodes.keys())
+        self.nodes, self.changes = nodes, read + dropped
 
-    def _read(self, folder: str, status: os.stat_result) -> Node:
+    def _read(self, path: str, *, commands: bool) -> Node:
         began = time.time_ns()
-        files = list_files(folder) if os.path.lexists(f"{folder}/{SKILL_FILE}") else {}
-        watched = [path for path in files if path not in (".", LINKED_TEXT)]
-        stamp, newest = self._stamp(folder, status, watched)
-        if began - _TICK_NS < newest <= time.time_ns():
-            stamp, self._unsure = began, True  # matches nothing, so the next walk looks again
-        if SKILL_FILE not in files or files[SKILL_FILE].is_folder:
-            return Node(stamp, watched, _subfolders(folder, ""), None)
+        if not (own := _status(path)):
+            return Node((path,), (0,), None, (), None)
+        is_skill = not commands and os.path.lexists(os.path.join(path, SKILL_FILE))
+        files = list_files(path) if is_skill else {}
+        inside = [_joined(path, name) for name in files if name not in (".", LINKED_TEXT)]
+        statuses = [own, *map(_status, inside)]
+        marks = [stamp_of(status) if status else 0 for status in statuses]
+        if began - _TICK_NS < max(s.st_ctime_ns for s in statuses if s) <= time.time_ns():
+            marks[0] = began  # matches nothing, so the next walk looks again
+        summary = None
+        if commands and stat.S_ISREG(own.st_mode) and path.endswith(".md"):
+            summary, children = self._summary(path, command_files(path)), []
+        elif SKILL_FILE in files and not files[SKILL_FILE].is_folder:
+            summary, children = self._summary(path, files), _beside_files(path, files)
+        else:
+            children = _subfolders(path, "", commands=commands)
+        paths = [_joined(path, child) for child in reversed(children)]
+        return Node((path, *inside), tuple(marks), (own.st_dev, own.st_ino), paths, summary)
 
+    def _summary(self, path: str, files: Tree) -> Summary:
+        from skillward.skills.flaws import flaws_of, leniently
         from skillward.skills.skill import Skill
 
-        skill = Skill(Path(folder), files)
+        skill = Skill(Path(path), files)
         if self.fresh is not None:
-            self.fresh[folder] = skill
-        children = [
-            child
-            for path, file in files.items()
-            if file.is_folder and SUPPORT_FOLDERS.isdisjoint(path.split("/"))
-            for child in _subfolders(folder, "" if path == "." else f"{path}/")
-            if child not in files or (files[child].is_link and child not in SUPPORT_FOLDERS)
-        ]
-        summary = (skill.name, skill.description, skill.frontmatter.data)
-        return Node(stamp, watched, children, summary)
-
-    def _stamp(self, folder: str, own: os.stat_result, watched: Sequence[str]) -> tuple[int, int]:
-        """A number that changes when any of these paths does, and the time of the last change."""
-        newest = own.st_ctime_ns
-        stamp = hash((newest, own.st_ino))
-        for path in watched:
-            if not (status := self._status(f"{folder}/{path}")):
-                stamp = hash((stamp, 0))
-                continue
-            changed = status.st_ctime_ns
-            stamp = hash((stamp, changed, status.st_mtime_ns, status.st_size))
-            if changed > newest:
-                newest = changed
-        return stamp, newest
-
-    def _status(self, path: str) -> os.stat_result | None:
-        try:
-            status = os.stat(path)
-        except OSError:
-            self._absent.append(path)
-            return None
-        self._marks[path] = _mark(status)
-        return status
+            self.fresh[path] = skill
+        read = leniently(skill)
+        lead = "" if read.description else read.body.strip().partition("\n")[0].lstrip("# ")[:100]
+        return read.name, read.description, read.frontmatter.data, flaws_of(skill), lead
 
 
-def _subfolders(folder: str, prefix: str) -> list[str]:
+def command_files(path: str) -> Tree:
+    """A command's one file, as the files of a skill."""
+    return {SKILL_FILE: File.at(os.path.realpath(path))} if os.path.isfile(path) else {}
+
+
+def _status(path: str) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except OSError:
+        return None
+
+
+def _joined(folder: str, relative: str) -> str:
+    return os.path.join(folder, relative.replace("/", os.sep))
+
+
+def _beside_files(folder: str, files: Tree) -> list[str]:
+    """The folders in a skill that are no part of it: other skills, and links to folders."""
+    return [
+        child
+        for path, file in files.items()
+        if file.is_folder and SUPPORT_FOLDERS.isdisjoint(path.split("/"))
+        for child in _subfolders(folder, "" if path == "." else f"{path}/")
+        if child not in files or (files[child].is_link and child not in SUPPORT_FOLDERS)
+    ]
+
+
+def _subfolders(folder: str, prefix: str, *, commands: bool = False) -> list[str]:
     """By name, links last: a skill that is reached both ways is listed under its real path."""
     try:
-        with os.scandir(f"{folder}/{prefix}") as entries:
+        with os.scandir(_joined(folder, prefix)) as entries:
             found = [
                 (entry.is_symlink(), prefix + entry.name)
                 for entry in entries
-                if entry.name not in IGNORED_FOLDERS and (entry.is_symlink() or entry.is_dir())
+                if entry.name not in _UNSEARCHED
+                and (commands or entry.is_symlink() or entry.is_dir())
             ]
     except OSError:
         return []

@@ -55,7 +55,11 @@ class Skill:
     @property
     def text(self) -> str:
         """SKILL.md with LF line ends and no byte order mark; empty when it is unreadable."""
-        return self._source[0]
+        return self._source[0].removeprefix("\ufeff")
+
+    @property
+    def has_bom(self) -> bool:
+        return self._source[0].startswith("\ufeff")
 
     @property
     def unreadable(self) -> str:
@@ -107,7 +111,7 @@ class Skill:
     @cached_property
     def _bundled(self) -> list[tuple[str, str]]:
         readable = (
-            (path, _decode(file)[0])
+            (path, _decode(file)[0].removeprefix("\ufeff"))
             for path, file in sorted(self.files.items())
             if file.is_regular and file.size and path not in (SKILL_FILE, LINKED_TEXT)
         )
@@ -128,7 +132,7 @@ def _decode(file: File) -> tuple[str, str]:
     if file.size > MAX_BYTES:
         return "", f"is {file.size:,} bytes, over the limit of 1 MB"
     try:
-        text = file.read().decode("utf-8-sig")
+        text = file.read().decode()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         return "", f"is not UTF-8 (byte 0x{error.object[error.start]:02x} on line {line})"
