@@ -26,7 +26,7 @@ class Duplicates:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         own = [root for root in workspace.roots if (root.path / ".archive").is_dir()]
-        if workspace.hermes_root and Root(workspace.hermes_root) in workspace.roots:
+        if workspace.hermes_root and workspace.hermes_root in (r.path for r in workspace.roots):
             own.append(Root(workspace.hermes_root))  # its archive may be made later
         self._archive = Catalog([Root(root.path / ".archive") for root in own])
         self._descriptions = Descriptions({})
