@@ -2,7 +2,7 @@ from agent.context_compressor import _summarize_tool_result
 from cron.scheduler import _build_job_prompt
 from tools.skills_tool import skill_view
 
-from skillward.hosts.hermes.routing.messages import held_skills, request_in, text_of
+from skillward.hosts.hermes.messages import held_skills, request_in, text_of
 from tests.routing.library import FILL_FORM, PDF
 
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from skillward.hosts.hermes.search.listing import shortened
+from skillward.hosts.hermes.short_list import shortened
 from skillward.library import Library
 from skillward.profile import Profile
 from skillward.routing.short_list import core

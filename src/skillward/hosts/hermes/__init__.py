@@ -2,18 +2,90 @@
 
 from __future__ import annotations
 
+import sys
+from pathlib import Path
 from typing import Any
 
-from skillward.hosts.hermes import curation, lifecycle, routing, search, stages, writes
+import skillward
+from skillward.hosts.hermes import internals, writes
+from skillward.hosts.hermes.models import AuxiliaryChat
 from skillward.hosts.hermes.wiring import Wiring
+from skillward.routing import host
+from skillward.services.chat import lend
+
+_ON_WINDOWS = (
+    "Skillward is untested on Windows, so it is switched off: skills are not guarded or routed. "
+    "It works under WSL."
+)
+_HOOKS = {
+    "on_session_start": "turns:start_session",
+    "pre_llm_call": "turns:begin",
+    "pre_api_request": "turns:follow",
+    "pre_tool_call": "turns:before_tool",
+    "post_tool_call": "turns:after_tool",
+    "transform_llm_output": "turns:add_receipt",
+    "on_session_end": "turns:end",
+}
+_FIND_SKILL = {
+    "name": "find_skill",
+    "description": "Search all installed skills, most of which are not listed in your prompt.",
+    "parameters": {
+        "type": "object",
+        "properties": {"query": {"type": "string", "description": "The task, or a skill's name."}},
+        "required": ["query"],
+    },
+}
+_EVIDENCE_REPORT = {
+    "name": "curator_evidence_report",
+    "description": "Report which commands failed when skills were used, and which fixes recur.",
+    "parameters": {
+        "type": "object",
+        "properties": {
+            "days": {"type": "integer", "description": "How far back to look. Default: 7."},
+            "skill": {"type": "string", "description": "Only this skill."},
+            "format": {"type": "string", "enum": ["json", "markdown"]},
+        },
+    },
+}
+# Hermes lists these in every prompt, so they are shorter than the skills' own descriptions.
+_OWN_SKILLS = {
+    "routing/bundled/skillward": "For a refused skill write, a lost skill or a wrong route.",
+    "routing/bundled/codebase-memory": "Explore code with the Codebase Memory MCP server.",
+    "hosts/hermes/curation/curator-evolution": "Improve a skill from the evidence of its use.",
+}
 
 
 def register(ctx: Any) -> None:
     wiring = Wiring(ctx)
-    wiring.hook("pre_llm_call", "turns:begin")
-    wiring.hook("pre_api_request", "turns:follow")
-    wiring.hook("transform_llm_output", "turns:add_receipt")
-    wiring.hook("on_session_end", "turns:end")
     wiring.command("skillward", "Verify, keep, route and curate skills", "skillward.commands.table")
-    for part in (writes, stages, routing, search, curation, lifecycle):
-        part.register(wiring)
+    if sys.platform == "win32":
+        print(_ON_WINDOWS, file=sys.stderr)
+        return
+    for hook, target in _HOOKS.items():
+        wiring.hook(hook, target)
+    writes.register(wiring)
+    wiring.middleware("llm_request", "short_list:shorten")
+    wiring.tool(_FIND_SKILL, "routing:find_skill", check_fn=wiring.callback("short_list:is_short"))
+    for folder, description in _OWN_SKILLS.items():
+        path = Path(skillward.__file__).parent / folder
+        ctx.register_skill(path.name, path / "SKILL.md", description)
+
+    chat = AuxiliaryChat()
+    ctx.register_auxiliary_task(
+        chat.task, display_name="Skillward", description="second model for skills"
+    )
+    lend(chat)
+    host.current = internals.RunningHermes(wiring.hooks)
+    _stand_in_for_predecessors(wiring)
+
+
+def _stand_in_for_predecessors(wiring: Wiring) -> None:
+    if not internals.has_plugin("skill-router"):
+        table = "skillward.predecessors.skill_router"
+        wiring.command("skill-router", "Skillward's router, under its predecessor's name", table)
+    if not internals.has_plugin("curator-evolver"):
+        wiring.tool(_EVIDENCE_REPORT, "curation.tool:evidence_report")
+        table = "skillward.predecessors.curator_evolver"
+        wiring.command(
+            "curator-evolver", "Skillward's curator, under its predecessor's name", table
+        )

@@ -1,13 +1,77 @@
-"""What only Hermes's own modules know. None of it is a public interface, so it is all here."""
+"""What only Hermes's own modules know. A plugin's context offers none of it, so it is all here."""
 
 from __future__ import annotations
 
 import logging
+import re
 import sys
+from collections.abc import Collection, Iterator
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from skillward.history.change import Actor
+if TYPE_CHECKING:
+    from skillward.history.change import Actor
+    from skillward.services.chat import Chat
+
+_PLANNER_TASK = "skill_router_planner"
+
+
+class RunningHermes:
+    """The `Host` that the router and `doctor` ask."""
+
+    def __init__(self, hooks: Collection[str]) -> None:
+        self._hooks = hooks
+
+    def planner(self) -> Chat | None:
+        from skillward.hosts.hermes.models import AuxiliaryChat
+
+        return AuxiliaryChat(_PLANNER_TASK) if _setting("auxiliary", _PLANNER_TASK) else None
+
+    def lacks(self) -> list[str]:
+        from hermes_cli.plugins import VALID_HOOKS, has_hook
+
+        return sorted(hook for hook in self._hooks if not (hook in VALID_HOOKS and has_hook(hook)))
+
+
+def _setting(*keys: str) -> Any:
+    from hermes_cli.config import cfg_get, load_config
+
+    return cfg_get(load_config(), *keys)
+
+
+def has_plugin(name: str) -> bool:
+    on, off = (_setting("plugins", key) for key in ("enabled", "disabled"))
+    return isinstance(on, list) and name in on and not (isinstance(off, list) and name in off)
+
+
+def is_before_0_20() -> bool:
+    """Later versions work their number out on request, and some call themselves 0.0.0."""
+    import hermes_cli
+
+    return bool(re.match(r"0\.1\d\.", vars(hermes_cli).get("__version__", "")))
+
+
+def hook_seconds() -> float:
+    """How long a hook may wait. Newer Hermes abandons one at 30 s, and then skips it for 60."""
+    return 60 if is_before_0_20() else 20
+
+
+def sessions(home: Path | None, session_id: str) -> Iterator[dict[str, Any]]:
+    """Hermes's record of a conversation, then of those that it was compressed from."""
+    import sqlite3
+
+    from hermes_state import SessionDB
+
+    if not (home and (path := home / "state.db").exists()):
+        return
+    with suppress(sqlite3.Error), closing(SessionDB(path, read_only=True)) as state:
+        row, seen = state.get_session(session_id), set()
+        while row and row["id"] not in seen:
+            yield row
+            seen.add(row["id"])
+            row = state.get_session(row["parent_session_id"] or "")
+            row = row if row and row["end_reason"] == "compression" else None
 
 
 def actor(platform: str) -> Actor:
@@ -61,7 +125,7 @@ def forget_skill_index() -> None:
 
 
 def print_after_stream(ctx: Any, text: str) -> None:
-    """The interactive terminal does not show a reply again once it has streamed it."""
+    """Before 0.20, the terminal does not show what a hook adds to a reply that it has streamed."""
     terminal = getattr(getattr(ctx, "_manager", None), "_cli_ref", None)
-    if terminal is not None and getattr(terminal, "_stream_box_opened", False):
+    if is_before_0_20() and getattr(terminal, "_stream_box_opened", False):
         terminal._stream_delta(f"\n\n{text}\n")

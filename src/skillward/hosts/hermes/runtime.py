@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
+from skillward.cache import stamp
+from skillward.errors import SkillwardError
 from skillward.library import Library
 from skillward.profile import Profile
 from skillward.skills.roots import hermes_roots
@@ -58,10 +59,17 @@ class Runtime:
 
         log_error(self.library.profile, where, error)
 
+    @contextmanager
+    def carrying_on(self, where: str, loss: str = "") -> Iterator[None]:
+        """One part's failure must not stop the others. The user is told the `loss`, if given."""
+        try:
+            yield
+        except Exception as error:
+            if loss and isinstance(error, OSError | SkillwardError):
+                self.library.report(f"{loss}: {error}")
+            else:
+                self.report(where, error)
+
 
 def _config_stamps(profile: Profile) -> list[int]:
-    stamps = []
-    for path in profile.config_files:
-        with suppress(OSError):
-            stamps.append(os.stat(path).st_ctime_ns)
-    return stamps
+    return [stamp(path) for path in profile.config_files]

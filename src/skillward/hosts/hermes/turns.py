@@ -1,107 +1,147 @@
-"""Follows Hermes's turns: in the chat, in the background review and in the curator."""
+"""The register of Hermes's open turns, and the hooks that feed each turn's parts."""
 
 from __future__ import annotations
 
-import json
 import threading
-from dataclasses import dataclass
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
-from skillward.errors import SkillwardError
+from skillward.conversations.messages import ToolCall, command_in
+from skillward.conversations.results import Outcome, judge_result
+from skillward.curation.evidence.live import LiveTurn
 from skillward.history.change import Author
-from skillward.history.log import log
-from skillward.hosts.hermes import internals
+from skillward.hosts.hermes import internals, messages, receipts, short_list
+from skillward.hosts.hermes.background import Background
+from skillward.hosts.hermes.routing import Routing
 from skillward.hosts.hermes.runtime import Runtime
+from skillward.routing.short_list import core
+from skillward.routing.turn import Ids, RoutedTurn
+from skillward.services.threads import within
 from skillward.store import notices
-from skillward.text.display import counted
-from skillward.verify.context import HOST_TOOLS
+from skillward.store.uses import failed_since
 from skillward.writes.turn import Turn
 from skillward.writes.writer import Writer
 
-_OPEN_TURNS = 256  # a turn that raises is never ended
+_LOAD = "skill_view"
+_FINDING = (_LOAD, "skills_list", "find_skill", "verify_skill", "tool_search", "tool_describe")
+# How these end says nothing of the skill that the agent follows.
+_BOOKKEEPING = (
+    *_FINDING,
+    "skill_manage",
+    "memory",
+    "todo",
+    "todo_list",
+    "clarify",
+    "session_search",
+)
+_KEPT = 256  # a turn that raises is never ended
 _BASELINE_SECONDS = 60
+_LAST_CHANCE_SECONDS = 2
+_DECLINE_SECONDS = 3600
 
 
-@dataclass(frozen=True)
-class _Open:
-    turn: Turn
-    task_id: str
-    thread: int
+@dataclass
+class OpenTurn:
+    """One turn of the chat, the background review or the curator.
+
+    The last two read skills to edit them, which is no use of a skill: they have only `writes`.
+    """
+
+    ids: Ids
+    writes: Turn
+    is_first: bool = False
+    routed: RoutedTurn | None = None
+    evidence: LiveTurn | None = None
+    thread: int = field(default_factory=threading.get_ident)
 
 
 class Turns:
     def __init__(self, runtime: Runtime) -> None:
-        self.runtime, self.writer = runtime, Writer(runtime.library)
-        self._open: dict[str, _Open] = {}
-        self._looking: threading.Thread | None = None
+        self.writer, self.background = runtime.library.part(Writer), Background(runtime)
+        self.open: dict[str, OpenTurn] = {}
+        self.people: dict[str, str] = {}
+        """Who speaks in each conversation, and where. The review is not told."""
 
-    def begin(self, turn_id: str, task_id: str, author: Author) -> Turn:
-        turn = Turn(self.writer, author)
-        self._open[turn_id] = _Open(turn, task_id, threading.get_ident())
-        for abandoned in list(self._open)[:-_OPEN_TURNS]:
-            self._open.pop(abandoned, None)
+    def begin(self, ids: Ids, author: Author) -> OpenTurn:
+        turn = self.open[ids.turn_id] = OpenTurn(ids, Turn(self.writer, author))
+        for register in (self.open, self.people):
+            for oldest in list(register)[:-_KEPT]:
+                register.pop(oldest, None)
         return turn
 
     def of(self, turn_id: str = "", task_id: str = "", session_id: str = "", **_: Any) -> Turn:
         """Tools that `execute_code` calls come with a task id alone."""
-        same_task = [o for o in list(self._open.values()) if task_id and o.task_id == task_id]
-        own = self._open.get(turn_id) if turn_id or not same_task else None
+        same_task = [t for t in list(self.open.values()) if task_id and t.ids.task_id == task_id]
+        own = self.open.get(turn_id) if turn_id or not same_task else None
         if own or same_task:
-            return (own or same_task[-1]).turn
-        return self.begin(turn_id, task_id, Author(internals.actor(""), None, session_id))
+            return (own or same_task[-1]).writes
+        author = Author(internals.actor(""), None, session_id)
+        return self.begin(Ids(session_id, task_id, turn_id), author).writes
 
-    def replying(self, session_id: str, platform: str) -> Turn | None:
-        """The hook on the reply has no turn id, and compression can change the session's id."""
-        actor = internals.actor(platform)
-        mine = [o for o in list(self._open.values()) if o.turn.author.actor == actor]
-        found = [o for o in mine if o.thread == threading.get_ident()]
-        found = found or [o for o in mine if o.turn.author.conversation == session_id]
-        return found[-1].turn if found else None
-
-    def close(self, turn_id: str) -> Turn | None:
-        closed = self._open.pop(turn_id, None)
-        return closed.turn if closed else None
-
-    def look_around(self) -> None:
-        """Record what changed since the last look, off the turn's path."""
-        if not (self._looking and self._looking.is_alive()):
-            self._looking = threading.Thread(target=self._look, name="skillward-sync", daemon=True)
-            self._looking.start()
+    def replying(self, turn_id: str, session_id: str) -> OpenTurn | None:
+        """Older Hermes gives a reply no turn id, but calls all of a turn's hooks on one thread."""
+        if turn_id:
+            return self.open.get(turn_id)
+        chats = [turn for turn in list(self.open.values()) if turn.writes.author.actor == "chat"]
+        found = [turn for turn in chats if turn.ids.session_id == session_id]
+        # Compression can change the session's id.
+        found = found or [turn for turn in chats if turn.thread == threading.get_ident()]
+        return found[-1] if found else None
 
     def wait_for_look(self) -> None:
         """Nothing may be changed before the baseline holds it."""
-        if self._looking:
-            self._looking.join(_BASELINE_SECONDS)
+        self.background.snapshot.wait(_BASELINE_SECONDS)
 
-    def _look(self) -> None:
-        library = self.runtime.library
-        try:
-            if (tools := json.dumps(internals.tool_names())) != library.store.get(HOST_TOOLS):
-                library.store.put(HOST_TOOLS, tools)
-            self.writer.transaction.settled_history()
-            self.writer.sync.run()
-        except (OSError, SkillwardError) as error:
-            library.report(f"History is not being kept: {error}")
-        except Exception as error:
-            self.runtime.report("sync", error)
+
+def start_session(runtime: Runtime, **_: Any) -> None:
+    if runtime.library.settings.deep_refresh_on_start:
+        runtime.part(Routing).indexing.start()
+    runtime.part(Turns).background.mirror()
+    if short_list.is_short(runtime):
+        core(runtime.library, renew=True)
 
 
 def begin(
     runtime: Runtime,
     *,
+    user_message: object = "",
+    conversation_history: Sequence[Mapping[str, Any]] = (),
+    is_first_turn: bool = False,
     session_id: str = "",
-    turn_id: str = "",
     task_id: str = "",
+    turn_id: str = "",
     model: str = "",
     platform: str = "",
+    sender_id: str = "",
     **_: Any,
 ) -> dict[str, str] | None:
     runtime.reload()
-    turns, actor = runtime.part(Turns), internals.actor(platform)
-    turns.begin(turn_id, task_id, Author(actor, model or None, session_id))
-    turns.look_around()
-    told = notices.take(runtime.library.records, "agent", session_id) if actor == "chat" else []
-    return {"context": "\n".join(f"[Skillward] {text}" for text in told)} if told else None
+    turns, library, actor = runtime.part(Turns), runtime.library, internals.actor(platform)
+    turn = turns.begin(Ids(session_id, task_id, turn_id), Author(actor, model or None, session_id))
+    turns.background.snapshot.start()
+    if actor == "curator":
+        from skillward.curation.briefing import briefing
+
+        return _context([briefing(library, model or None)])
+    if actor != "chat":
+        return None
+    turn.is_first, turns.people[session_id] = is_first_turn, f"{platform} {sender_id}"
+    if platform != "subagent":
+        turns.background.look_for_drift(model or None, quietly=internals.is_unattended(platform))
+    if library.settings.evidence_enabled:
+        turn.evidence = LiveTurn(session_id, list(conversation_history))
+    with runtime.carrying_on("routing"):
+        for earlier in list(turns.open.values()):
+            if earlier.ids.session_id == session_id:
+                _finish_route(earlier, finalized=False)
+        message = messages.text_of(user_message)
+        turn.routed = runtime.part(Routing).begin(turn.ids, platform, message, conversation_history)
+    told = [f"[Skillward] {text}" for text in notices.take(library.records, "agent", session_id)]
+    route = turn.routed and turn.routed.plan
+    return _context([*told, route.text(_LOAD) if route else None])
 
 
 def follow(runtime: Runtime, *, conversation_history: Any = (), **ids: Any) -> None:
@@ -109,67 +149,124 @@ def follow(runtime: Runtime, *, conversation_history: Any = (), **ids: Any) -> N
     runtime.part(Turns).of(**ids).transcript = conversation_history or ()
 
 
+def before_tool(
+    runtime: Runtime, *, tool_name: str, turn_id: str = "", api_request_id: str = "", **_: Any
+) -> dict[str, str] | None:
+    turn = runtime.part(Turns).open.get(turn_id)
+    if not (turn and turn.routed) or tool_name in _FINDING:
+        return None
+    try:
+        refusal = turn.routed.admit(api_request_id)
+    except Exception as error:  # newer Hermes blocks the tool if this hook raises
+        turn.routed.guard.fail()
+        runtime.report("enforcement", error)
+        return None
+    return {"action": "block", "message": refusal} if refusal else None
+
+
+def after_tool(
+    runtime: Runtime,
+    *,
+    tool_name: str,
+    args: Any = None,
+    result: object = "",
+    status: str = "",
+    turn_id: str = "",
+    tool_call_id: str = "",
+    api_request_id: str = "",
+    **_: Any,
+) -> None:
+    if not (turn := runtime.part(Turns).open.get(turn_id)):
+        return
+    args, text = dict(args) if isinstance(args, dict) else {}, messages.text_of(result)
+    # A call without an id was made by `execute_code`, whose own result follows.
+    if turn.evidence and tool_call_id:
+        turn.evidence.saw(ToolCall(tool_call_id, tool_name, args), text)
+    if not turn.routed or status == "blocked":
+        return
+    if tool_name == _LOAD and args.get("file_path") in (None, "", "SKILL.md"):
+        name = messages.viewed_skill(text) or str(args.get("name") or "")
+        if entry := runtime.library.router.available().find(name):
+            turn.routed.saw_load(entry, judge_result(text).worked, api_request_id)
+    elif tool_name not in _BOOKKEEPING and tool_call_id and turn.routed.follows_skills:
+        outcome = judge_result(text, command_in(args)).outcome
+        if outcome is not Outcome.TRANSIENT:
+            turn.routed.saw_result(outcome is Outcome.WORKED)
+
+
 def add_receipt(
-    runtime: Runtime, *, response_text: str, session_id: str = "", platform: str = "", **_: Any
+    runtime: Runtime,
+    *,
+    response_text: str,
+    turn_id: str = "",
+    session_id: str = "",
+    platform: str = "",
+    **_: Any,
 ) -> str | None:
     turns = runtime.part(Turns)
-    turn = turns.replying(session_id, platform)
-    if not turn or turn.author.actor != "chat" or platform == "subagent":
+    is_chat = internals.actor(platform) == "chat" and platform != "subagent"
+    turn = turns.replying(turn_id, session_id) if is_chat else None
+    if not turn or turn.writes.author.actor != "chat":
         return None
-    _finish(turns, turn)
+    with suppress(TimeoutError):
+        within(internals.hook_seconds(), lambda: _settle(runtime, turn.writes))
     if internals.is_unattended(platform):
         return None
-    library = runtime.library
-    lines = [
-        *(f"Skillward: {text}" for text in notices.take(library.records, "owner")),
-        *(f"Skillward: {text}" for text in library.untold_problems()),
-        *notices.take(library.records, "user", turn.author.conversation),
-        turn.receipt.take(),
-        _queue_notice(turns, session_id),
-    ]
-    if not (receipt := "\n".join(filter(None, lines))):
+    person = turns.people.get(turn.ids.session_id, "")
+    receipt = receipts.for_reply(runtime.library, turn.writes, person, is_first=turn.is_first)
+    if not receipt:
         return None
     internals.print_after_stream(runtime.ctx, receipt)
     return f"{response_text}\n\n{receipt}"
 
 
-def end(runtime: Runtime, *, turn_id: str = "", platform: str = "", **_: Any) -> None:
-    """What no reply has told yet waits for the next one, or goes to the log."""
+def end(
+    runtime: Runtime, *, turn_id: str = "", platform: str = "", interrupted: bool = False, **_: Any
+) -> None:
+    """What takes longer than a hook may goes on in the background."""
+    turns = runtime.part(Turns)
+    if turn := turns.open.pop(turn_id, None):
+        with suppress(TimeoutError):
+            within(internals.hook_seconds(), lambda: _close(runtime, turn, platform, interrupted))
+    turns.background.mirror()
+    if internals.is_unattended(platform):  # the process is about to exit
+        turns.background.drift.wait(_LAST_CHANCE_SECONDS)
+
+
+def _close(runtime: Runtime, turn: OpenTurn, platform: str, interrupted: bool) -> None:
     turns, library = runtime.part(Turns), runtime.library
-    if not (turn := turns.close(turn_id)):
-        return
-    _finish(turns, turn)
-    actor = turn.author.actor
-    subject = {"review": "Skillward, background review", "curator": "Skillward, curator"}
-    if receipt := turn.receipt.take(subject.get(actor, "Skillward")):
-        log(library.profile, "receipt", actor=actor, text=receipt)
-        if not internals.is_unattended(platform):
-            anyone = actor == "curator" or platform == "subagent"
-            notices.post(
-                library.records, "user", receipt, None if anyone else turn.author.conversation
-            )
-    if internals.is_unattended(platform):
-        for problem in library.untold_problems():
-            log(library.profile, "problem", text=problem)
+    with runtime.carrying_on("routing"):
+        _finish_route(turn, finalized=not interrupted)
+    with runtime.carrying_on("evidence", "Evidence is not being kept"):
+        if turn.evidence:
+            turn.evidence.keep(library)
+    _settle(runtime, turn.writes)
+    with runtime.carrying_on("receipt"):
+        person = turns.people.get(turn.ids.session_id, "")
+        receipts.keep_untold(library, turn.writes, person, platform)
+    with runtime.carrying_on("decline"):
+        if failed_since(library.records, since := time.time() - _DECLINE_SECONDS):
+            from skillward.curation.decline import answer, new_declines
+
+            for decline in new_declines(turns.writer.transaction, since):
+                answer(turns.writer.transaction, decline, Author("curator"))
 
 
-def _finish(turns: Turns, turn: Turn) -> None:
-    turns.wait_for_look()
+def _finish_route(turn: OpenTurn, *, finalized: bool) -> None:
+    routed, turn.routed = turn.routed, None
+    if routed:
+        routed.finish(finalized=finalized)
+
+
+def _settle(runtime: Runtime, turn: Turn) -> None:
+    runtime.part(Turns).wait_for_look()
     changed = bool(turn.touched)
-    try:
+    # The receipt is needed most when the disk fails.
+    with runtime.carrying_on("writes", "This turn's writes are not all settled"):
         turn.end()
-    except (OSError, SkillwardError) as error:  # the receipt is needed most when the disk fails
-        turn.workspace.report(f"This turn's writes are not all settled: {error}")
     if changed:
         internals.forget_skill_index()
 
 
-def _queue_notice(turns: Turns, conversation: str) -> str:
-    """Once for each conversation, and again when the queue has grown."""
-    store = turns.runtime.library.records
-    ((count, newest),) = store.rows("SELECT count(*), max(id) FROM proposals WHERE NOT superseded")
-    told = [entry for entry in json.loads(store.get("queue_told") or "[]") if entry[1] == newest]
-    if not count or [conversation, newest] in told:
-        return ""
-    store.put("queue_told", json.dumps([*told[-50:], [conversation, newest]]))
-    return f"Skillward: {counted(count, 'write')} awaiting your approval. See `/skillward pending`."
+def _context(parts: Sequence[str | None]) -> dict[str, str] | None:
+    return {"context": text} if (text := "\n".join(filter(None, parts))) else None

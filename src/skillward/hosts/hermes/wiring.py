@@ -16,8 +16,10 @@ from typing import Any
 class Wiring:
     def __init__(self, ctx: Any) -> None:
         self.ctx = ctx
+        self.hooks: set[str] = set()
 
     def hook(self, name: str, target: str) -> None:
+        self.hooks.add(name)
         self.ctx.register_hook(name, self.callback(target))
 
     def middleware(self, kind: str, target: str) -> None:

@@ -17,34 +17,50 @@ _NOTE = (
     "Many more skills are installed than are listed here. Load those that a [Skill Router] note "
     "names. Before any other task that a skill might cover, search with find_skill."
 )
+_BEHIND_BRIDGE = (
+    ' Call it through tool_call: {"calls": [{"name": "find_skill", "arguments": {"query": "…"}}]}'
+)
 
 
 def is_short(runtime: Runtime) -> bool:
     return runtime.library.settings.skill_list == "short"
 
 
-def renew(runtime: Runtime, **_: Any) -> None:
-    if is_short(runtime):
-        core(runtime.library, renew=True)
-
-
 def shorten(runtime: Runtime, *, request: Mapping[str, Any], **_: Any) -> dict[str, Any] | None:
-    # A conversation that began without the tool could not reach what is cut.
-    if not is_short(runtime) or "'find_skill'" not in str(
-        request.get("tools") or request.get("toolConfig")
-    ):
+    if not is_short(runtime):
+        return None
+    tools = str(request.get("tools") or request.get("toolConfig"))
+    if "'find_skill'" in tools:
+        note = _NOTE
+    elif "'tool_call'" in tools:  # newer Hermes puts every plugin's tools behind it
+        note = _NOTE + _BEHIND_BRIDGE
+    else:  # a conversation that began without the tool could not reach what is cut
         return None
     library = runtime.library
     kept = {*core(library), _NAMED_BY_HERMES}
-    return {"request": shortened(request, kept, library.settings.short_list_size)}
+    return {"request": shortened(request, kept, library.settings.short_list_size, note)}
 
 
-def shortened(request: Mapping[str, Any], kept: Collection[str], size: int) -> dict[str, Any]:
+def listed_names(system_prompt: str) -> frozenset[str] | None:
+    """None if the prompt has no list."""
+    found = _LIST.search(system_prompt)
+    return frozenset(map(_name, _items(found[1]))) if found else None
+
+
+def shortened(
+    request: Mapping[str, Any], kept: Collection[str], size: int, note: str = _NOTE
+) -> dict[str, Any]:
     """Each of Hermes's providers has its own place for the system prompt, as text or as parts."""
+
+    def short(found: re.Match[str]) -> str:
+        if len(items := _items(found[1])) <= size:
+            return found[0]
+        lines = [item for item in items if _name(item) in kept]
+        return "\n".join(["<available_skills>", *lines, "</available_skills>", note])
 
     def cut(value: Any) -> Any:
         if isinstance(value, str):
-            return _LIST.sub(lambda found: _short_list(found, kept, size), value)
+            return _LIST.sub(short, value)
         if isinstance(value, list):
             return [cut(part) for part in value]
         if isinstance(value, dict) and value.get("role", "system") in ("system", "developer"):
@@ -55,14 +71,15 @@ def shortened(request: Mapping[str, Any], kept: Collection[str], size: int) -> d
     return {key: cut(value) if key in places else value for key, value in request.items()}
 
 
-def _short_list(found: re.Match[str], kept: Collection[str], size: int) -> str:
+def _items(listing: str) -> list[str]:
     items = []
-    for line in found[1].split("\n"):
+    for line in listing.split("\n"):
         if line.startswith(_ITEM):
             items.append(line)
         elif _NAMES_ONLY in line:
             items += [_ITEM + name for name in line.partition(_NAMES_ONLY)[2].split(", ")]
-    if len(items) <= size:
-        return found[0]
-    lines = [item for item in items if item.removeprefix(_ITEM).partition(": ")[0] in kept]
-    return "\n".join(["<available_skills>", *lines, "</available_skills>", _NOTE])
+    return items
+
+
+def _name(item: str) -> str:
+    return item.removeprefix(_ITEM).partition(": ")[0]
