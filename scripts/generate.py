@@ -11,6 +11,7 @@ import yaml
 
 from skillward import __version__
 from skillward.hosts import hermes
+from skillward.install.hooks import ClaudeCode
 from skillward.rules import RULES
 from skillward.rules.reference import describe
 from skillward.settings import Settings
@@ -110,7 +111,29 @@ def manifest():
     return f"# {NOTICE}\n" + yaml.safe_dump(content, sort_keys=False, allow_unicode=True, width=100)
 
 
+def claude_code_manifest():
+    content = {
+        "name": "skillward",
+        "version": __version__,
+        "description": "CI and version control for the skills that an agent writes for itself.",
+        "author": {"name": "Skillward"},
+        "license": "MIT",
+    }
+    return json.dumps(content, indent=2) + "\n"
+
+
+def claude_code_hooks():
+    """Those that `init` writes, and one that says at the start if the package is missing."""
+    launcher = 'sh "${CLAUDE_PLUGIN_ROOT}/hooks/skillward.sh"'
+    hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": launcher}]}]}
+    for event, group in ClaudeCode().groups(launcher):
+        hooks.setdefault(event, []).append(group)
+    return json.dumps({"description": NOTICE, "hooks": hooks}, indent=2) + "\n"
+
+
 GENERATED = {
+    "plugins/claude-code/.claude-plugin/plugin.json": claude_code_manifest,
+    "plugins/claude-code/hooks/hooks.json": claude_code_hooks,
     "docs/settings.md": settings_page,
     "docs/rules.md": rules_page,
     "plugin.yaml": manifest,

@@ -25,7 +25,7 @@ SETTINGS = json.dumps({"model": "x", "hooks": {"PreToolUse": [THEIRS]}}, indent=
 def home(monkeypatch):
     """With no agent on PATH."""
     folders = os.get_exec_path()
-    agents = ("hermes", "claude", "codex")
+    agents = ("hermes", "claude", "codex", "openclaw")
     clear = (f for f in folders if not any(os.path.exists(f"{f}/{name}") for name in agents))
     monkeypatch.setenv("PATH", os.pathsep.join(clear))
     monkeypatch.chdir(Path.home())
@@ -78,7 +78,7 @@ def test_hooks_go_in_once_work_and_come_out(home, monkeypatch):
     file = write_skill(home / ".claude/skills") / "SKILL.md"
     monkeypatch.setattr("sys.stdin", io.StringIO("y\n"))
     assert skillward("init").exit_code == 0
-    theirs, ours = json.loads(settings.read_text())["hooks"]["PreToolUse"]
+    theirs, ours, _ = json.loads(settings.read_text())["hooks"]["PreToolUse"]
     assert theirs == THEIRS and "hook codex" in (home / ".codex/hooks.json").read_text()
     write_call = {"tool_name": "Write", "tool_input": {"file_path": str(file), "content": "plan"}}
     event = json.dumps({"hook_event_name": "PreToolUse", **write_call})

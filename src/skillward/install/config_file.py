@@ -1,4 +1,4 @@
-"""A user's settings file, YAML or JSON, edited so that every other line stays as it is."""
+"""A user's settings file, YAML, JSON or JSON5, edited so that every other line stays as it is."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import json
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import json5
 import yaml
 
 from skillward.atomic import replace_file
@@ -17,14 +18,14 @@ from skillward.text.display import excerpt
 
 
 class ConfigFile:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, *, is_json5: bool = False) -> None:
+        self.path, self._is_json5 = path, is_json5
         self.reverses: list[Edit] = []
         """Of the edits so far, oldest first."""
         self._saved = self._read()
         try:
             self._text = (self._saved or b"").decode("utf-8-sig").replace("\r\n", "\n")
-            self._is_json = path.suffix == ".json" or _is_json(self._text)
+            self._is_json = is_json5 or path.suffix == ".json" or _is_json(self._text)
             if self._is_json and not self._text.strip():
                 self._text = "{}\n"
             self.data = self._load(self._text)
@@ -70,7 +71,8 @@ class ConfigFile:
         )
 
     def _load(self, text: str) -> Data:
-        data = json.loads(text) if self._is_json else yaml.load(text, yaml.CSafeLoader)
+        loads = json5.loads if self._is_json5 else json.loads
+        data = loads(text) if self._is_json else yaml.load(text, yaml.CSafeLoader)
         if not isinstance(data, dict | None):
             raise ValueError("it must hold a mapping")
         return data or {}

@@ -15,6 +15,8 @@ from typing import Any
 import yaml
 from yaml import CollectionNode, MappingNode, Node, SequenceNode
 
+_STRING_OR_COMMENT = re.compile(r"""(["'])(?:\\.|(?!\1).)*\1|//[^\n]*\n|/\*.*?\*/""", re.DOTALL)
+
 
 class _Places(yaml.SafeLoader):
     def compose_node(self, parent: Node | None, index: Any) -> Any:
@@ -35,6 +37,8 @@ class Splicer:
         """`old` and `new` differ in one key or item, somewhere along `keys`."""
         # JSON is YAML, but for these characters.
         text = re.sub("[\t\x7f-\x9f]", " ", self._text)
+        if self._is_json:
+            text = _STRING_OR_COMMENT.sub(_as_yaml, text)
         node = yaml.compose(text, _Places)
         if not isinstance(node, MappingNode):
             return self._text + _block(new)
@@ -59,8 +63,10 @@ class Splicer:
     def _added(self, node: CollectionNode, more: Any, *, at_top: bool = False) -> str:
         """`more` is a list or a mapping with one item."""
         if not (spans := _spans(node)):
-            start = node.start_mark.index
-            return self._put(start, node.end_mark.index, self._flow(more, start))
+            start, end = node.start_mark.index, node.end_mark.index
+            if self._text[start + 1 : end - 1].strip():  # it holds comments
+                return self._put(start + 1, start + 1, self._item(more))
+            return self._put(start, end, self._flow(more, start))
         start, end = spans[-1]
         margin = self._margin(start)
         if not node.flow_style:
@@ -74,7 +80,11 @@ class Splicer:
         start, end = spans[number]
         if node.flow_style:
             if len(spans) == 1:
-                return self._put(node.start_mark.index, node.end_mark.index, empty)
+                first, last = node.start_mark.index, node.end_mark.index
+                before, after = self._text[first + 1 : start], self._text[end : last - 1]
+                if "/" in before + after:  # it holds comments
+                    return self._put(start, end + after.startswith(","), "")
+                return self._put(first, last, empty)
             start, end = (spans[number - 1][1], end) if number else (start, spans[1][0])
             return self._put(start, end, "")
         start, end = self._line_start(start), self._line_end(end)
@@ -96,6 +106,9 @@ class Splicer:
         return text.replace(f"\n{step}", "\n")[2:-2]
 
     def _put(self, start: int, end: int, text: str) -> str:
+        if self._is_json:  # JSON5's comments stay
+            found = _STRING_OR_COMMENT.finditer(self._text, start, end)
+            text = "".join(part[0] for part in found if not part[1]) + text
         return self._text[:start] + text + self._text[end:]
 
     def _margin(self, place: int) -> str:
@@ -107,6 +120,13 @@ class Splicer:
 
     def _line_end(self, place: int) -> int:
         return self._text.index("\n", place - 1) + 1
+
+
+def _as_yaml(found: re.Match[str]) -> str:
+    """A string or comment of JSON5 as text of the same length that YAML can read."""
+    if not found[1]:
+        return re.sub(".", " ", found[0])
+    return re.sub(r"\\.", "__", found[0]) if found[1] == "'" else found[0]
 
 
 def _spans(node: CollectionNode) -> list[tuple[int, int]]:

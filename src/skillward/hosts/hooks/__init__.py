@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-HOSTS = ("claude-code", "codex")
+HOSTS = ("claude-code", "codex", "openclaw")
 
 
 def main(words: Sequence[str]) -> int:
