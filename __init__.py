@@ -1,33 +1,61 @@
-"""What Hermes loads after `hermes plugins install`, which clones this repository and no more.
+"""What Hermes loads from `plugins/skillward`, the folder that `hermes plugins install` makes.
 
-Once the package is installed, its entry point takes the place of this file. Until then nothing is
-guarded, and Hermes would hide an import error, so this says it aloud and offers the missing step.
+It hands over to the package: an installed one if there is any, or else the one in `src`. Hermes
+0.19 installs no dependencies, and hides an import error, so their absence is said aloud.
 """
 
+import re
 import subprocess
 import sys
+import tomllib
+from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-NOT_INSTALLED = "Skillward is enabled, but not installed yet. Run: hermes skillward install"
+HERE = Path(__file__).parent
 
 
 def register(ctx: Any) -> None:
+    if _has_dependencies():
+        if str(HERE / "src") not in sys.path:
+            sys.path.append(str(HERE / "src"))
+        from skillward.hosts import hermes
+
+        hermes.register(ctx)
+        return
+
     def take_everything(parser: Any) -> None:
         parser.prefix_chars = "\0"
         parser.add_argument("words", nargs="*")
 
-    ctx.register_cli_command("skillward", NOT_INSTALLED, take_everything, _install)
-    ctx.register_command("skillward", lambda _: NOT_INSTALLED, NOT_INSTALLED)
+    ctx.register_cli_command("skillward", _not_installed(), take_everything, _install)
+    ctx.register_command("skillward", lambda _: _not_installed(), _not_installed())
     if "skillward" not in sys.argv:
-        print(NOT_INSTALLED, file=sys.stderr)
+        print(_not_installed(), file=sys.stderr)
+
+
+def _has_dependencies() -> bool:
+    project = tomllib.loads((HERE / "pyproject.toml").read_text("utf-8"))["project"]
+    names = (re.split(r"[^\w.-]", line)[0] for line in project["dependencies"] if ";" not in line)
+    return all(any(metadata.distributions(name=name)) for name in names)
+
+
+def _is_managed() -> bool:
+    """Whether Hermes builds its own environment, and would drop what pip put there."""
+    return sys.prefix == sys.base_prefix and bool(find_spec("pm"))
+
+
+def _not_installed() -> str:
+    step = "hermes pm install" if _is_managed() else "hermes skillward install"
+    return f"Skillward lacks its dependencies, so nothing is guarded. Run: {step}"
 
 
 def _install(args: Any) -> None:
-    if args.words != ["install"]:
-        sys.exit(NOT_INSTALLED)
+    if args.words != ["install"] or _is_managed():
+        sys.exit(_not_installed())
     # Editable, so that `hermes plugins update` takes effect.
-    code = subprocess.call([*_installer(), "--quiet", "--editable", str(Path(__file__).parent)])
+    code = subprocess.call([*_installer(), "--quiet", "--editable", str(HERE)])
     if code == 0:
         print("Installed. Check it with: hermes skillward doctor")
     sys.exit(code)
@@ -36,7 +64,6 @@ def _install(args: Any) -> None:
 def _installer() -> list[str]:
     """Hermes's own installer makes an environment without pip, and keeps a uv of its own."""
     import shutil
-    from importlib.util import find_spec
 
     from hermes_constants import get_default_hermes_root
 

@@ -4,21 +4,32 @@ hermes = Hermes(tmp_path / "home", settings={"gate_mode": "block"})
 listing = call("skills_list")
 run = hermes.ask("List my skills", [[listing], "Done."])
 run.result(listing).data
+
+`CurrentHermes` is the same for Hermes 0.22, in tests/hosts/current, which scripts/test-hosts runs.
 """
 
 import json
 import os
+import re
+import select
 import sqlite3
 import subprocess
 import sys
 import tempfile
+import termios
+import time
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 from tests.support.model import MODEL, ScriptedModel, call
 
 BIN = Path(sys.executable).parent
+PROJECT = Path(__file__).resolve().parents[2]
+CURRENT = os.environ.get("SKILLWARD_TEST_HERMES")
+needs_current_hermes = pytest.mark.skipif(not CURRENT, reason="scripts/test-hosts runs this")
 
 _CONFIG = {
     "model": {
@@ -43,9 +54,14 @@ import threading
 
 
 def wait(**_):
-    for thread in threading.enumerate():
-        if thread.name == "bg-review" and thread is not threading.current_thread():
-            thread.join(120)
+    from hermes_constants import get_hermes_home
+    from tools.skill_provenance import get_current_write_origin
+
+    if get_current_write_origin() != "background_review":
+        for thread in threading.enumerate():
+            if thread.name == "bg-review":
+                thread.join(120)
+        (get_hermes_home() / "turn-ended").touch()
 
 
 def register(ctx):
@@ -100,6 +116,8 @@ class Run:
 
 
 class Hermes:
+    bin = BIN
+
     def __init__(self, home, *, plugin=True, settings=None, config=None):
         self.home = Path(home).resolve()
         self.skills = self.home / "skills"
@@ -132,7 +150,7 @@ class Hermes:
         """Any command of Hermes's, or of another `program` in the same environment."""
         with ScriptedModel(script, side) as model:
             done = subprocess.run(
-                [BIN / program, *map(str, words)],
+                [(BIN if program == "skillward" else self.bin) / program, *map(str, words)],
                 cwd=self.home / "workspace",
                 env={**self.environment(model.origin), **(env or {})},
                 stdin=subprocess.DEVNULL,
@@ -161,7 +179,7 @@ class Hermes:
             **inherited,
             **proxies,
             **{name.upper(): value for name, value in proxies.items()},
-            "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
+            "PATH": os.pathsep.join([str(self.bin), str(BIN), os.environ["PATH"]]),
             "HOME": str(self.home / "workspace"),
             "HERMES_HOME": str(self.home),
             "XDG_CACHE_HOME": os.path.join(tempfile.gettempdir(), f"skillward-tests-{os.getuid()}"),
@@ -175,6 +193,88 @@ class Hermes:
             row = db.execute("SELECT session_id FROM messages ORDER BY id DESC").fetchone()
             return row and row[0]
         return None
+
+
+class CurrentHermes(Hermes):
+    """It loads this checkout from a plugin folder. Only `chat` is given `skill_manage`."""
+
+    bin = Path(CURRENT or "", "bin")
+
+    def __init__(self, home, *, plugin=True, settings=None, config=None):
+        answered = {"shared_metrics": {"enabled": False, "send": False, "offer_version": 2}}
+        config = _merged({"telemetry": answered}, config or {})
+        super().__init__(home, plugin=plugin, settings=settings, config=config)
+        if plugin:
+            (folder := self.home / "plugins/skillward").mkdir()
+            for name in ("__init__.py", "plugin.yaml", "pyproject.toml"):
+                (folder / name).write_bytes((PROJECT / name).read_bytes())
+            (folder / "src").symlink_to(PROJECT / "src")
+
+    def chat(self, *prompts, script=(), review=False, words=()):
+        """Type the prompts into one interactive chat. `stdout` is all that the screen showed.
+
+        With `review`, the background review follows each prompt, and plays on from the script.
+        """
+        self.configure({"skills": {"creation_nudge_interval": int(review)}})
+        ended = self.home / "turn-ended"
+        with ScriptedModel(script) as model:
+            command = [self.bin / "hermes", "chat", "--cli", "--yolo", *words]
+            env = self.environment(model.origin) | {"TERM": "xterm"}
+            with closing(_Terminal(command, self.home / "workspace", env)) as terminal:
+                terminal.until(lambda: "❯" in terminal.screen)
+                for prompt in prompts:
+                    ended.unlink(missing_ok=True)
+                    terminal.enter(prompt)
+                    terminal.until(ended.exists)
+                terminal.enter("/exit")
+                terminal.until(lambda: terminal.process.poll() is not None)
+        seen = (model.requests, model.issued, self._latest_session())
+        return Run(terminal.process.returncode, terminal.screen, "", *seen)
+
+
+class _Terminal:
+    def __init__(self, command, cwd, env):
+        self._end, theirs = os.openpty()
+        termios.tcsetwinsize(theirs, (50, 200))
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+        self.process = subprocess.Popen(
+            command, cwd=cwd, env=env, start_new_session=True, **streams
+        )
+        os.close(theirs)
+        self._shown = b""
+
+    @property
+    def screen(self):
+        return re.sub(r"\x1b\[[0-9;?]*[ -/]*[@-~]", "", self._shown.decode(errors="replace"))
+
+    def until(self, holds):
+        deadline = time.monotonic() + 400
+        while not holds():
+            assert self.process.poll() is None or holds(), self.screen[-3000:]
+            assert time.monotonic() < deadline, self.screen[-3000:]
+            if select.select([self._end], [], [], 0.2)[0]:
+                with suppress(OSError):  # it has exited
+                    self._shown += (chunk := os.read(self._end, 65536))
+                    if b"\x1b[6n" in chunk:  # it asks where the cursor is
+                        os.write(self._end, b"\x1b[40;1R")
+
+    def enter(self, text):
+        """It takes a return that follows the text at once for part of a paste."""
+        self._pause(2)
+        earlier = len(self.screen)
+        os.write(self._end, text.encode())
+        self.until(lambda: text.split()[-1] in self.screen[earlier:])
+        self._pause(1)
+        os.write(self._end, b"\r")
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+        os.close(self._end)
+
+    def _pause(self, seconds):
+        end = time.monotonic() + seconds
+        self.until(lambda: time.monotonic() > end)
 
 
 def _merged(base, extra):

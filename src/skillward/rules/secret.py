@@ -19,7 +19,7 @@ Passes:
 
 Passes:
 
-    A key looks like `sk-xxxxxxxxxxxxxxxxxxxxxxxx`.
+    A key looks like `sk-xxxx…`.
 """
 
 from __future__ import annotations

@@ -140,7 +140,7 @@ def begin(
         message = messages.text_of(user_message)
         turn.routed = runtime.part(Routing).begin(turn.ids, platform, message, conversation_history)
     told = [f"[Skillward] {text}" for text in notices.take(library.records, "agent", session_id)]
-    route = turn.routed and turn.routed.plan
+    route = turn.routed and turn.routed.route
     return _context([*told, route.text(_LOAD) if route else None])
 
 
