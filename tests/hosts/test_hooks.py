@@ -1,13 +1,16 @@
 import json
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
 import platformdirs
 import pytest
 
+from skillward.library import Library
 from skillward.profile import Profile
+from skillward.store import notices
 from tests.hosts.hooks import Host
 from tests.routing.ranking.ollama_server import OllamaServer
 from tests.support.cli import skillward_json
@@ -60,10 +63,10 @@ def test_a_prompt_is_routed_until_its_skill_is_loaded(host):
     assert host.prompt("/deploy now") == host.prompt("use the deploy skill") == ""
 
 
-def test_a_skill_that_the_skill_tool_cannot_load_comes_with_its_path(host, codex):
-    nested = write_skill(host.skills, "documents/pdf", description=PDF)
+def test_a_skill_comes_with_its_path_where_no_tool_loads_it(host, codex):
+    write_skill(host.skills, "documents/pdf", description=PDF)
     own = write_skill(codex.skills, "pdf", description=PDF)
-    assert f"{nested}/SKILL.md" in host.prompt("extract the tables from this PDF")
+    assert host.prompt("extract the tables from this PDF") == ""  # Claude Code looks one deep
     assert f"{own}/SKILL.md" in codex.prompt("extract the tables from this PDF")
 
 
@@ -101,10 +104,37 @@ def test_a_prompt_does_not_wait_for_a_large_index(host, monkeypatch):
         write_skill(host.skills, f"chore-{number}")
     write_skill(host.skills, "pdf", description=PDF)
     started = []
-    monkeypatch.setattr("skillward.hosts.hooks.prompts._PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr("skillward.hosts.hooks.turns._INDEX_SECONDS", 0.2)
     monkeypatch.setattr("skillward.routing.catch_up.catch_up", started.append)
     assert "PRIMARY: pdf" in host.prompt("extract the tables from this PDF")
     assert started
+
+
+def test_each_prompt_keeps_what_was_edited_by_hand(host):
+    file = write_skill(host.skills) / "SKILL.md"
+    for body in ("1. First.", "1. By hand."):
+        file.write_text(skill_text(body=body))
+        time.sleep(0.05)
+        assert host.prompt("hello") == ""
+    file.write_text(skill_text(body="1. From outside."))
+    skillward_json("sync")
+    skillward_json("undo")
+    assert "By hand" in file.read_text()
+
+
+def test_text_for_the_model_is_cut_by_bytes_and_between_characters(codex):
+    notices.post(Library.open().store, "agent", "汉" * 9000)
+    told = codex.prompt("hello")
+    assert 9000 < len(told.encode()) < 10_000 and told.endswith("汉")
+
+
+def test_a_gate_that_is_late_stops_the_write_before_the_host_gives_up(codex, monkeypatch):
+    answered = threading.Event()
+    monkeypatch.setattr("skillward.hosts.hooks.event._GATE_SECONDS", 0.05)
+    monkeypatch.setattr("skillward.hosts.hooks.writes.before_write", lambda _: answered.wait(30))
+    reply = codex.before("apply_patch", command=patch(f"*** Add File: {codex.skills}/a/SKILL.md"))
+    answered.set()
+    assert reply["permissionDecision"] == "deny" and "too long" in reply["permissionDecisionReason"]
 
 
 def test_a_clean_write_is_silent_and_can_be_undone(host):

@@ -1,7 +1,7 @@
-"""The hooks of Claude Code, and of Codex, whose events have the same shape.
+"""The hooks of Claude Code, Codex and our OpenClaw plugin, whose events have one shape.
 
 The host starts a process for every prompt and tool call, and most calls touch no skill. This
-module, `folders` and `quiet` tell so with `os` and `json` alone: `typing` or `pathlib` would each
+module and `stamp` tell so with little more than `os` and `json`: `typing` or `pathlib` would each
 cost more than the answer.
 """
 
@@ -11,7 +11,7 @@ import json
 import os
 import sys
 
-from skillward.hosts.hooks.folders import in_a_skill
+from skillward.skills.hosts import parents
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,33 +38,55 @@ def main(words: Sequence[str]) -> int:
 def respond(host: str, skills: Sequence[str]) -> int:
     """Answer the event on standard input."""
     try:
-        event = json.loads(sys.stdin.buffer.read().decode("utf-8", "replace").lstrip("\ufeff"))
+        event = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
         if not isinstance(event, dict):
             raise ValueError("it is not an object")
     except (ValueError, RecursionError) as error:
         print(f"skillward hook: standard input must be one JSON event: {error}", file=sys.stderr)
         return 1
     if _matters(host, skills, event):
-        from skillward.hosts.hooks.answers import answer
+        from skillward.hosts.hooks.event import Event
 
-        if reply := answer(host, skills, event):
+        if reply := Event(host, skills, event).answer():
             print(json.dumps(reply))
     return 0
+
+
+def project_of(event: dict[str, Any]) -> str:
+    """The folder that decides which skills the host has. OpenClaw's tools may run in another."""
+    return os.path.abspath(str(event.get("workspace") or event.get("cwd") or ""))
 
 
 def _matters(host: str, skills: Sequence[str], event: dict[str, Any]) -> bool:
     tool, given = event.get("tool_name"), event.get("tool_input")
     if not isinstance(given, dict):
-        return tool is None
-    cwd = str(event.get("cwd") or "")
+        return tool is None and "hook_event_name" in event
+    cwd, command = str(event.get("cwd") or ""), str(given.get("command"))
     if tool in ("Write", "Edit", "MultiEdit"):
-        return in_a_skill(os.path.join(cwd, str(given.get("file_path"))))
+        return _may_be_kept(os.path.join(cwd, str(given.get("file_path"))))
     if tool == "apply_patch":
-        heads = (line.strip() for line in str(given.get("command")).split("\n"))
+        heads = (line.strip() for line in command.split("\n"))
         paths = (line.partition(": ")[2] for line in heads if line.startswith("*** "))
-        return any(in_a_skill(os.path.join(cwd, path)) for path in paths if path)
+        return any(_may_be_kept(os.path.join(cwd, path)) for path in paths if path)
     if tool == "Bash":
-        from skillward.hosts.hooks.quiet import Stillness
+        from skillward.hosts.hooks.stamp import ChangeStamp
 
-        return "skillward" in str(given.get("command")) or not Stillness(host, skills, cwd).holds()
+        may_destroy = "skill" in (command + cwd).lower() or "rm" in command.split()
+        if may_destroy and event.get("hook_event_name") == "PreToolUse":
+            return True
+        return not ChangeStamp(host, skills, project_of(event)).holds()
     return tool == "Skill"
+
+
+def _may_be_kept(path: str) -> bool:
+    """Whether a file is a SKILL.md, lies below one or is in a memory folder, by either spelling."""
+    try:
+        spellings = {os.path.abspath(path), os.path.realpath(path)}
+    except (OSError, ValueError):
+        return False
+    return any(
+        os.path.basename(spelling) == "SKILL.md"
+        or (spelling.endswith(".md") and "memory" in spelling.split(os.sep))
+        or any(os.path.lexists(os.path.join(folder, "SKILL.md")) for folder in parents(spelling))
+        for spelling in spellings
+    )

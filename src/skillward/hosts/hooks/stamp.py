@@ -1,0 +1,77 @@
+"""Tells, without opening the store, that no file has changed since history was brought up to date.
+
+A shell command can change any skill, so each one needs a look at all of them, before and after,
+and so does each prompt. The last full look leaves a list of paths and their stamps in the cache.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from skillward import __version__
+from skillward.cache import Cache, machine_folder, stamps
+from skillward.skills.hosts import HOSTS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from skillward.workspace import Workspace
+
+_VARIABLES = ("HOME", "HERMES_HOME", "SKILLWARD_HOME", "XDG_DATA_HOME")
+_TICK_NS = 20_000_000  # file times advance in ticks
+_KEPT = 32
+
+
+class ChangeStamp:
+    def __init__(self, host: str, skills: Sequence[str], project: str) -> None:
+        self._began, self._project = time.time_ns(), project
+        folders = [*map(os.path.abspath, skills)] or HOSTS[host].folders(project)
+        self._key = [host, folders, *map(os.environ.get, _VARIABLES)]
+        self._cache = Cache(machine_folder(), "changes", _KEPT)
+
+    def holds(self) -> bool:
+        if not (saved := self._cache.get(self._key, __version__)):
+            return False
+        digest, store, paths = saved
+        return bool(digest == _digest(store, stamps(paths.split(b"\0"))))
+
+    def renew(self, workspace: Workspace) -> None:
+        """History has been brought up to date since this object was made."""
+        if not workspace.cache:
+            return
+        watched = [*dict.fromkeys(map(os.fsencode, self._watched(workspace)))]
+        # `forget` empties the profile's cache, and history then needs a new look.
+        (mark := workspace.cache / "looked").open("a").close()
+        paths, store = [*watched, os.fsencode(mark)], str(workspace.store.path)
+        digest = _digest(store, stamps(paths))
+        # The look may have missed a change that was made while it ran.
+        if max(map(_changed_at, watched), default=0) < self._began - _TICK_NS:
+            self._cache.put(self._key, (digest, store, b"\0".join(paths)), __version__)
+
+    def _watched(self, workspace: Workspace) -> list[str | os.PathLike[str]]:
+        from skillward.history.target import memory_targets
+
+        memories = [target.path for target in memory_targets(workspace.profile)]
+        return [
+            *(root.path for root in workspace.roots),
+            *(folder for host in HOSTS.values() for folder in host.folders(self._project)),
+            *HOSTS["openclaw"].settings_files(self._project),
+            *workspace.profile.config_files,
+            *workspace.catalog.watched_paths(),
+            *memories,
+            *(path.parent for path in memories),
+        ]
+
+
+def _changed_at(path: bytes) -> int:
+    try:
+        return os.stat(path).st_ctime_ns
+    except OSError:
+        return 0
+
+
+def _digest(store: str, found: Sequence[int]) -> int:
+    """History starts again in a new store."""
+    return hash((os.path.exists(store) and os.stat(store).st_ino, *found))

@@ -1,0 +1,120 @@
+"""The start and end of a turn: a look at the disk, the route, the uses and the receipt."""
+
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+
+from skillward.errors import SkillwardError
+from skillward.hosts.hooks.event import Answer, Event, to_user
+from skillward.library import Library
+from skillward.store import notices
+from skillward.text.display import printable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from skillward.routing.plan import Route
+    from skillward.routing.router import Router
+
+# Together well under the 30 s that a host gives a prompt's hook.
+_INDEX_SECONDS = 3
+_LOOK_SECONDS = 10
+
+
+def begin(event: Event) -> Answer:
+    library, prompt, told = event.offered(), event.text("prompt"), _look(event)
+    lines = [f"[Skillward] {t}" for t in notices.take(library.records, "agent", event.session)]
+    if not (prompt.startswith("/") and _count_use(event, library, prompt.split()[0][1:])):
+        lines += _instructions(event, library, _route(event, library, prompt))
+    return event.context(lines) | to_user(told)
+
+
+def loaded(event: Event) -> Answer:
+    _count_use(event, event.offered(), str(event.input.get("skill")))
+    return {}
+
+
+def end(event: Event) -> Answer:
+    """Most turns leave nothing to settle, and do not load the write path."""
+    store, lines = Library(event.profile, []).records, []
+    if store.row("SELECT 1 FROM unfinished WHERE conversation = ?", event.session):
+        from skillward.hosts.hooks.writes import set_aside_unfinished
+
+        lines.append(set_aside_unfinished(event))
+    return to_user([*lines, *(f"Skillward: {text}" for text in notices.take(store, "owner"))])
+
+
+def _look(event: Event) -> list[str]:
+    """Keeps what has changed on disk. Returns what the user must know of that."""
+    if event.stamp.holds():
+        return []
+    from skillward.history.sync import Sync
+    from skillward.history.transaction import Transaction
+    from skillward.services.threads import within
+
+    library = event.guarded()
+    try:
+        within(_LOOK_SECONDS, Sync(Transaction(library)).run)
+    except TimeoutError:
+        return ["Skillward has not kept a copy of every skill yet. `skillward sync` finishes that."]
+    except (OSError, SkillwardError) as error:
+        return [f"Skillward keeps no history now: {error}"]
+    event.stamp.renew(library)
+    return [f"Skillward: {text}" for text in notices.take(library.records, "owner")]
+
+
+def _route(event: Event, library: Library, prompt: str) -> Route:
+    from skillward.routing.router import Session
+
+    router = library.router
+    router.index_in_background = True
+    used = library.records.rows("SELECT target FROM uses WHERE conversation = ?", event.session)
+    folders = {str(library.profile.path(target)) for (target,) in used}
+    entries = router.available().entries
+    known = [name for name, entry in entries.items() if entry.path in folders] if folders else []
+    _wait_for_index(router)
+    route = library.route(prompt, Session(event.session, known))
+    router.remember(event.session, route)
+    return route
+
+
+def _wait_for_index(router: Router) -> None:
+    """A large index is finished by a process that outlives this one. Embedding resumes later."""
+    deadline = time.monotonic() + _INDEX_SECONDS
+    while router.ranker.behind and time.monotonic() < deadline:
+        time.sleep(0.02)
+    if router.workspace.settings.routing_mode in ("embedding", "hybrid"):
+        from skillward.services.threads import within
+
+        with suppress(TimeoutError):
+            within(max(deadline - time.monotonic(), 0), router.prepare)
+
+
+def _instructions(event: Event, library: Library, route: Route) -> list[str]:
+    """Only Claude Code has a tool that loads a skill, and only for its own."""
+    from skillward.routing.plan import quoted
+    from skillward.skills.visibility import listing_of
+
+    names = [*(step.name for step in route.steps if not step.loaded), *route.suggested]
+    waiting = [*filter(None, map(library.router.available().find, names))]
+    by_tool = event.host == "claude-code" and all(event.host in e.root.hosts for e in waiting)
+    listing = listing_of(event.host, [], library.profile)
+    load_as = {entry.name: listing.name_of(entry) for entry in waiting if by_tool}
+    steps = tuple(s._replace(load_as=load_as.get(s.name, s.name)) for s in route.steps)
+    offers = tuple(s._replace(load_as=load_as.get(s.name, s.name)) for s in route.suggestions)
+    route = route._replace(plan=route.plan._replace(steps=steps), suggestions=offers)
+    if by_tool:
+        return [route.text("the Skill tool")]
+    files = (f"{quoted(entry.name)} is {printable(entry.file)}" for entry in waiting)
+    return [route.text("a tool that reads files"), *files]
+
+
+def _count_use(event: Event, library: Library, name: str) -> bool:
+    from skillward.skills.files import tree_digest
+    from skillward.store.uses import record_use
+
+    entry = next((e for e in library.catalog.routable if name in (e.folder_name, e.name)), None)
+    if entry:
+        digest = tree_digest(entry.load().files)
+        record_use(library.records, library.profile.key(entry.path), digest, event.session, [])
+    return entry is not None
