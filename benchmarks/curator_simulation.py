@@ -19,7 +19,7 @@ from benchmarks import routing_data
 from skillward.conversations.messages import ToolCall
 from skillward.curation.auto_run import Options
 from skillward.curation.curating import curate
-from skillward.curation.evidence.live import LiveTurn
+from skillward.curation.evidence import LiveTurn
 from skillward.curation.lessons.block import Block
 from skillward.history.transaction import Transaction
 from skillward.library import Library

@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from skillward.conversations.messages import MAX_MESSAGES, load_messages, read_messages
+from skillward.conversations.messages import MAX_MESSAGES, read_messages
 from skillward.conversations.results import Outcome, judge_result
 from skillward.conversations.speech import users_words
+from skillward.conversations.transcripts import read_transcript
 from skillward.errors import UsageError
 
 WORKED, FAILED, TRANSIENT = Outcome
@@ -41,7 +42,7 @@ def test_results_find_their_calls_in_any_order_and_with_reused_ids():
 def test_a_saved_request_is_read_in_any_encoding(tmp_path, encoding):
     request = {"messages": [{"role": "user", "content": "你好"}]}
     (tmp_path / "t").write_text(json.dumps(request, ensure_ascii=False), encoding)
-    assert [message.text for message in load_messages(tmp_path / "t")] == ["你好"]
+    assert [message.text for message in read_transcript(tmp_path / "t").messages] == ["你好"]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +64,7 @@ def test_a_bad_transcript_is_refused_with_its_cause(tmp_path, content, cause):
     if content is not None:
         (tmp_path / "t").write_bytes(content)
     with pytest.raises(UsageError, match=cause):
-        load_messages(tmp_path / "t")
+        read_transcript(tmp_path / "t")
 
 
 def hermes(output, code):

@@ -5,8 +5,8 @@ from itertools import count
 import pytest
 
 from skillward.curation.decline import LOOKS, has_fallen
-from skillward.curation.evidence.events import Event, record
 from skillward.history.change import Author
+from skillward.store.evidence import Event, Evidence
 from skillward.store.uses import record_use
 from tests.curation.library import owned_by_agent
 from tests.support.agent import Agent
@@ -89,17 +89,17 @@ def test_a_lesson_that_does_harm_is_withdrawn(agent):
     folder = write_skill(agent.skills)
     owned_by_agent(agent.skills, "demo")
     attempts = [
-        ("failed", "make build --prod", "unrecognized argument"),
-        ("worked", "make build --release", ""),
+        ("failed", "make build --prod", "", "unrecognized argument"),
+        ("worked", "make build --release", "", ""),
     ]
     keys, now = count(), time.time()
-    record(
-        agent.library,
+    Evidence(agent.library.store).record(
         [
             Event(key := next(keys), now - 60 + key, talk, 0, "demo", None, "terminal", *attempt)
             for talk in ("one", "two")
             for attempt in attempts
         ],
+        oldest=0,
     )
     use(agent, "+" * 10)
     skillward_json("auto-run", "--apply-low-risk", "--approve-auto-apply")

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from skillward.curation.evidence import events
 from skillward.library import Library
+from skillward.store import evidence
 from tests.curation.world import ERROR, FIX, NEW, OLD, TOKEN, messages
 from tests.support.cli import skillward, skillward_json
 
@@ -50,7 +50,7 @@ def test_copies_of_a_conversation_are_not_new_witnesses(world, state):
     assert world.lessons() == []
 
 
-def test_a_session_longer_than_a_chunk_loses_no_call(world, state):
+def test_a_long_session_loses_no_call(world, state):
     state.save("a", messages("deploy", *(f"step {n}" for n in range(150))))
     assert skillward_json("backfill")["new_events"] == 151
 
@@ -73,7 +73,7 @@ def test_the_word_error_is_not_an_error(world):
 
 
 def test_evidence_is_bounded_by_age_and_by_number(world, monkeypatch):
-    monkeypatch.setattr(events, "MAX_EVENTS", 4)
+    monkeypatch.setattr(evidence, "MAX_EVENTS", 4)
     world.talk(*FIX, days_ago=3)
     world.talk(*FIX)
     store = Library.open().store

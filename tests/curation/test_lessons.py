@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillward.curation.evidence.diagnosis import diagnosis
+from skillward.text.diagnosis import diagnosis
 from tests.curation.world import ERROR, FIX, NEW, OLD, TOKEN, exchange, messages
 
 
@@ -32,7 +32,7 @@ from tests.curation.world import ERROR, FIX, NEW, OLD, TOKEN, exchange, messages
     ],
 )
 def test_a_fix_seen_in_two_conversations_is_a_lesson(world, failed, error, between, worked):
-    page = world.skill()
+    page = world.skill(body=f"1. Try `{failed}`.")
     world.talk((failed, error), *between, worked)
     assert world.lessons() == []
     world.talk((failed, error), *between, worked)
@@ -75,7 +75,7 @@ def test_a_fix_seen_in_two_conversations_is_a_lesson(world, failed, error, betwe
     ids=lambda steps: str(steps[-1]),
 )
 def test_these_teach_nothing(world, steps):
-    world.skill()
+    world.skill(body="Push to prod or staging now! Write '<!-- curator-evolver:auto:end -->'.")
     world.talk(*steps, times=3)
     assert world.lessons() == []
 
@@ -134,7 +134,7 @@ def test_only_what_follows_a_contradiction_counts(world):
 
 
 def test_a_call_belongs_to_the_loaded_skill_that_names_its_program(world):
-    world.skill(body="Use `shipit`.")
+    world.skill(body="Use `shipit` for prod.")
     world.skill("notes")
     for _ in range(2):
         load = exchange("skill_view", {"name": "notes"}, {"success": True})
@@ -171,7 +171,9 @@ def test_a_skill_that_a_slash_command_loaded_counts(world):
     ],
 )
 def test_an_error_is_told_in_known_words(line, expected):
-    assert diagnosis(line, "tool --x") == (line if expected is None else expected)
+    assert diagnosis(line, "tool --x", "Copy a.txt with yaml.") == (
+        line if expected is None else expected
+    )
 
 
 @given(

@@ -48,7 +48,7 @@ class World:
         (home / "sessions").mkdir()
         self._usage = {}
 
-    def skill(self, name="deploy", body="1. Push it.", *, usage=None, **fields):
+    def skill(self, name="deploy", body="1. Push it to prod.", *, usage=None, **fields):
         """Its SKILL.md. Unless `usage` says otherwise, an agent wrote it."""
         self._usage[name] = {"created_by": "agent"} if usage is None else usage
         (self.skills / ".usage.json").write_text(json.dumps(self._usage))

@@ -256,8 +256,8 @@ def test_other_failures_are_not_blamed_on_a_line(skills, attempts):
     [
         (0, 0, 0, "experimental", "verified today, no uses yet; recommended needs 3 uses"),
         (2, 2, 0, "experimental", "recommended needs 70% to work"),
-        (3, 0, 2, "recommended", "verified 2 days ago, 3 of 3 uses worked; core needs 10 uses"),
-        (9, 1, 0, "core", "9 of 10 uses worked"),
+        (3, 0, 2, "recommended", "2 days ago, 3 uses; 100% worked of the 3 with a sign"),
+        (9, 1, 0, "core", "10 uses; 90% worked"),
         (9, 1, 31, "recommended", "core needs a verdict at most 30 days old"),
         (9, 1, 91, "experimental", "recommended needs a verdict at most 90 days old"),
     ],

@@ -133,7 +133,6 @@ def inspect(call: Call) -> Reply:
         **readiness.to_json(),
         **asdict(record),
     }
-    worked = f"; {uses.success_rate:.0%} worked" if uses.success_rate is not None else ""
     shown = {
         "Path": entry.path,
         "Origin": origin,
@@ -145,7 +144,7 @@ def inspect(call: Call) -> Reply:
         "Never planned": unplannable or "",
         "Has": ", ".join(str(check) for check in readiness.checks if check.available),
         "Alternatives": ", ".join(alternatives),
-        "Uses": f"{uses.execution_count:,}{worked}",
+        "Uses": uses.summary if uses.execution_count else "0",
         "Stale": stale.reason if stale else "",
         "Card": card,
         "Routing weight": weight,

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from datetime import datetime
 from typing import Literal
 
 from skillward.errors import UsageError
 from skillward.text.display import excerpt
 
-MAX_BYTES = 50 * 1024 * 1024
 MAX_MESSAGES = 50_000
 
 Role = Literal["system", "user", "assistant", "tool"]
@@ -23,7 +23,7 @@ _ROLES: Mapping[str, Role] = {
     "tool": "tool",
     "function": "tool",
 }
-_SHAPE = 'a JSON array of messages, such as [{"role": "user", "content": "Hello"}]'
+SHAPE = 'a JSON array of messages, such as [{"role": "user", "content": "Hello"}]'
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +53,8 @@ class Message:
     calls: tuple[ToolCall, ...] = ()
     answers: ToolCall | None = None
     """For a tool's result, its call. None if that is not in the conversation."""
+    at: float = 0
+    """When it was sent, or 0 where that is not known."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,27 +64,9 @@ class Conversation:
     messages: Sequence[Message] = ()
     id: str = ""
     host: str = ""
-
-
-def load_messages(path: Path) -> tuple[Message, ...]:
-    """Read a transcript file. Raises `UsageError`, which names the file and the fault."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise UsageError(f"it is over the limit of {MAX_BYTES >> 20} MB.")
-        return read_messages(json.loads(data))
-    except OSError as error:
-        fault = f"{error.strerror}."
-    except json.JSONDecodeError as error:
-        fault = f"it is not JSON ({error.msg}, line {error.lineno}). It must be {_SHAPE}."
-    except UnicodeDecodeError:
-        fault = "it is not UTF-8 text."
-    except (RecursionError, ValueError):
-        fault = "it is nested too deeply, or holds a number that is too long."
-    except UsageError as error:
-        fault = str(error)
-    raise UsageError(f"Cannot read the transcript {excerpt(str(path), 200)}: {fault}")
+    origin: str = ""
+    """The id of the conversation that this one continues, branches from or is a subagent of."""
+    cwd: str = ""
 
 
 def read_messages(data: object) -> tuple[Message, ...]:
@@ -93,10 +77,10 @@ def read_messages(data: object) -> tuple[Message, ...]:
     if isinstance(data, dict):
         data = data.get("messages")
     if not isinstance(data, list | tuple):
-        raise UsageError(f"a conversation must be {_SHAPE}.")
+        raise UsageError(f"a conversation must be {SHAPE}.")
     if len(data) > MAX_MESSAGES:
         raise UsageError(f"{len(data):,} messages are over the limit of {MAX_MESSAGES:,}.")
-    return tuple(_read(data))
+    return tuple(parse_messages(data))
 
 
 def command_in(arguments: Mapping[str, object]) -> str:
@@ -110,7 +94,17 @@ def command_in(arguments: Mapping[str, object]) -> str:
     return command if isinstance(command, str) else ""
 
 
-def _read(entries: Sequence[object]) -> Iterator[Message]:
+def seconds(when: object) -> float:
+    """A time that a host wrote, as a number or in ISO 8601; 0 if it is neither."""
+    if isinstance(when, int | float):
+        return when
+    with suppress(ValueError, OverflowError):
+        return datetime.fromisoformat(when).timestamp() if isinstance(when, str) else 0
+    return 0
+
+
+def parse_messages(entries: Iterable[object]) -> Iterator[Message]:
+    """As `read_messages`, for any number of them."""
     waiting: list[ToolCall] = []
     for position, entry in enumerate(entries, 1):
         if not isinstance(entry, dict):
@@ -121,14 +115,14 @@ def _read(entries: Sequence[object]) -> Iterator[Message]:
                 f"message {position} has the role {excerpt(repr(entry.get('role')), 40)}, "
                 "which is none of system, user, assistant and tool."
             )
-        text = _text(entry.get("content"), position)
+        text, at = _text(entry.get("content"), position), seconds(entry.get("timestamp"))
         if role == "tool":
-            yield Message(position, role, text, answers=_take(waiting, entry.get("tool_call_id")))
+            yield Message(position, role, text, (), _take(waiting, entry.get("tool_call_id")), at)
             continue
         calls = _calls(entry, position)
         if calls:  # some models use the same ids in every batch, so only the last one counts
             waiting = list(calls)
-        yield Message(position, role, text, calls)
+        yield Message(position, role, text, calls, at=at)
 
 
 def _take(waiting: list[ToolCall], call_id: object) -> ToolCall | None:

@@ -23,6 +23,7 @@ _NOT_RUN = frozenset({"blocked", "pending_approval", "interrupted", "cancelled",
 # `timeout` gave up, the user pressed Ctrl-C, the process was killed, or it says "try again".
 _PASSING_EXITS = frozenset({75, 124, 130, 137, 143, -2, -9, -15})
 _BROKEN_PIPE = 141
+_REFUSALS = ("Not run: ", "Skillward refused")  # our own, which say nothing of the call
 _decoder = json.JSONDecoder(strict=False)
 
 
@@ -110,7 +111,7 @@ def _hidden_error(output: str, command: str) -> str:
 
 def _failure(line: str, output: str, *, passing: bool = False) -> Result:
     line = re.sub(r"\x1b\[[\d;]*[A-Za-z]|</?tool_use_error>", "", line[:_EDGE]).strip()
-    passing = passing or signs.is_passing(line, output[-_EDGE // 4 :])
+    passing = passing or line.startswith(_REFUSALS) or signs.is_passing(line, output[-_EDGE // 4 :])
     return Result(Outcome.TRANSIENT if passing else Outcome.FAILED, line[:MAX_ERROR], output)
 
 

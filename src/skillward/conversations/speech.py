@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import re
+from typing import Literal
 
 from skillward.conversations.messages import Message
 
+Reaction = Literal["corrected", "confirmed"]
+
 REVIEW_PROMPT = "Review the conversation above"
+_OPENING = 400
 _STEERING = "[OUT-OF-BAND USER MESSAGE"
 _WITH_SKILL = "alongside the skill invocation: "
 # Whole messages that a host wrote.
@@ -19,6 +23,12 @@ _HOSTS = (
     "[Your active task list",
     "Base directory for this skill:",
     "This session is being continued from",
+    "[ASYNC DELEGATION",
+    "[Request interrupted by user",
+    "<local-command-",
+    "<task-notification>",
+    "<turn_aborted>",
+    "# AGENTS.md instructions",
 )
 _NOTE = re.compile(r"\[(?:System note|Note: model)[^\]]{0,2000}\]")
 _CONTEXT = re.compile(r"<((?:\w{1,30}[-_])?(?:context|reminder|instructions)|skill[\w-]{0,30})[ >]")
@@ -34,7 +44,9 @@ def users_words(message: Message) -> str:
         return text.rpartition(_STEERING)[2].partition("]")[2].rpartition("[/")[0].strip()
     if message.role != "user":
         return ""
-    if text.lstrip().startswith(_HOSTS):
+    if text.startswith(("<command-message>", "<command-name>")):
+        text = text.partition("<command-args>")[2].partition("</command-args>")[0]
+    elif text.lstrip().startswith(_HOSTS):
         _, found, words = text.rpartition(_WITH_SKILL)
         text = words.partition("\n\n[Runtime note")[0] if found else ""
     while opening := _CONTEXT.search(text):
@@ -42,6 +54,21 @@ def users_words(message: Message) -> str:
     if (ours := _OUR_NOTE.search(text)) and ours.start():
         text = text[: ours.start()]
     return _NOTE.sub("", text).strip()
+
+
+def reaction(words: str) -> Reaction | None:
+    """What the opening of a user's message says of the work before it, where it says so plainly."""
+    from skillward.text.lexicon import lexicon
+    from skillward.text.sentences import is_quoted, sentences
+
+    found: set[str] = set()
+    for sentence in sentences(words[:_OPENING])[:3]:
+        cues = lexicon("reactions").cues(sentence)
+        supposed = min((cue.start for cue in cues.of("supposed")), default=len(sentence))
+        found |= {c.name for c in cues.within(0, supposed) if not is_quoted(sentence, c.start)}
+    if "corrected" in found:
+        return "corrected"
+    return "confirmed" if "confirmed" in found and "reserved" not in found else None
 
 
 def starts_review(message: Message) -> bool:

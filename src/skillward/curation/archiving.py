@@ -37,7 +37,7 @@ def failed_runs(workspace: Workspace, entry: Entry) -> int:
     if not failed or failed[0].digest != tree_digest(list_files(entry.path)):
         return 0
     store, key = workspace.store, workspace.profile.key(entry.path)
-    worked = [use.at for use in uses_of(store, key) if use.outcome == "worked"]
+    worked = [use.at for use in uses_of(store, key) if use.went_well]
     since = max([store.value(_LAST_ARRIVAL, key) or 0, *worked])
     return len({(date.fromtimestamp(run.at), run.digest) for run in failed if run.at > since})
 

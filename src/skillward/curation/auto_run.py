@@ -11,7 +11,6 @@ from typing import Literal
 
 from skillward.curation import drills
 from skillward.curation.applying import Applied, Guards, Rewrite, apply
-from skillward.curation.evidence.events import days_ago, of_skill
 from skillward.curation.lessons.lesson import MIN_CONVERSATIONS, Experience, Lesson, outline
 from skillward.curation.lessons.variants import Summary
 from skillward.curation.policy import REASONS, Policy
@@ -27,6 +26,7 @@ from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.managed import START
 from skillward.skills.skill import MAX_BYTES
+from skillward.store.evidence import Evidence, days_ago
 from skillward.text.secrets import redact
 from skillward.verify.verifier import Verifier
 from skillward.writes.approvals import Approvals
@@ -112,13 +112,16 @@ class AutoRun:
     def _worth_a_look(self) -> Iterator[tuple[Entry, Experience]]:
         """Skills that have a block or a lesson. For most, their failures alone rule that out."""
         workspace = self._workspace
-        seen = {(name, outline(x), context) for name, x, context in workspace.store.rows(_FAILURES)}
+        seen = {
+            (name, outline(x), context)
+            for name, x, context in Evidence(workspace.store).failed_commands()
+        }
         recurring = Counter((name, failure) for name, failure, _ in seen)
         troubled = {name for (name, _), count in recurring.items() if count >= self._minimum}
         # Of two skills with one name, the host only ever loads the first.
         for name, entry in {e.name: e for e in reversed(workspace.catalog.entries)}.items():
             if (is_managed := has_block(entry)) or name in troubled:
-                experience = Experience(of_skill(workspace, name))
+                experience = Experience(Evidence(workspace.store).of_skill(name))
                 if is_managed or experience.lessons(self._minimum, {}):
                     yield entry, experience
 
@@ -202,8 +205,3 @@ def _urgency(revision: Revision, nearness: dict[str, float]) -> tuple[object, ..
     helped = sum(lesson.conversations for lesson in revision.added)
     name = revision.block.skill.name
     return not revision.has_secret, not revision.retired, -nearness.get(name, 0), -helped, name
-
-
-_FAILURES = (
-    "SELECT skill, command, conversation FROM evidence WHERE outcome = 'failed' AND command != ''"
-)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from skillward.skills.catalog import Entry
 from skillward.store.stale import stale_marks
 from skillward.store.uses import tally
-from skillward.text.display import counted, excerpt
+from skillward.text.display import excerpt
 from skillward.verify.records import record_of
 from skillward.verify.runs import runs_of
 from skillward.verify.stages import Stages
@@ -64,8 +64,8 @@ def _history(workspace: Workspace, entry: Entry, verdict: Verdict) -> Iterator[s
     if record.consistency_score is not None:
         yield f"consistency {record.consistency_score:.2f}"
     uses = tally(workspace.records, workspace.profile.key(entry.path))
-    if uses.success_rate is not None:
-        yield f"worked in {uses.worked} of {counted(uses.worked + uses.failed, 'use')}"
+    if uses.execution_count:
+        yield uses.summary
 
 
 def _second_opinion(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from skillward.curation.auto_run import AutoRun, Candidate, Options
-from skillward.curation.evidence.backfill import backfill
+from skillward.curation.evidence import backfill
 from skillward.curation.lifecycle import Transition, tidy_up
 from skillward.curation.runs import Run, curator_run
 from skillward.errors import SkillwardError

@@ -37,8 +37,9 @@ class Decline:
     @property
     def figures(self) -> str:
         return (
-            f"it worked in {sum(self.before)} of {len(self.before)} conversations before change "
-            f"{self.change.id}, and in {sum(self.after)} of {len(self.after)} since"
+            f"it ran without failure or correction in {sum(self.before)} of {len(self.before)} "
+            f"conversations before change {self.change.id}, and in {sum(self.after)} of "
+            f"{len(self.after)} since"
         )
 
     def __str__(self) -> str:
@@ -62,7 +63,7 @@ def decline_of(transaction: Transaction, target: Target) -> Decline | None:
     uses = {
         use.conversation or use.at: use
         for use in uses_of(transaction.store, history.key(target))
-        if use.outcome != "unknown"
+        if use.outcome == "failed" or use.went_well
     }.values()
     found = []
     changes = history.of([target], limit=_CHANGES_SUSPECTED)
@@ -70,8 +71,8 @@ def decline_of(transaction: Transaction, target: Target) -> Decline | None:
         # A change that passed no gate is on record only from when it was noticed.
         digest = history.versions.digest(change.after)
         start = min([change.at, *(use.at for use in uses if use.digest == digest)])
-        before = [use.outcome == "worked" for use in uses if use.at < start][-LOOKS[-1] :]
-        after = [use.outcome == "worked" for use in uses if use.at >= start]
+        before = [use.went_well for use in uses if use.at < start][-LOOKS[-1] :]
+        after = [use.went_well for use in uses if use.at >= start]
         if has_fallen(before, after, transaction.workspace.settings.decline_significance):
             found.append(Decline(change, before, after, changes[: changes.index(change)]))
     return min(found, key=lambda one: _p_value(one.before, one.after), default=None)

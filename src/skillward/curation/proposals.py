@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from skillward.curation.evidence.report import Report
 from skillward.curation.lessons.block import Block
 from skillward.curation.manifests import sha256
 from skillward.curation.policy import REASONS
+from skillward.curation.report import Report
 from skillward.curation.staging import Commands, Verification, verify_staged
 from skillward.errors import RefusedError
 from skillward.history.change import Author, Edit

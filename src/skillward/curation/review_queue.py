@@ -17,10 +17,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from skillward.conversations.results import Outcome, judge_result
-from skillward.curation.evidence.backfill import read_only
 from skillward.curation.lessons.variants import SOFT_CAP
 from skillward.errors import SkillwardError, UsageError
 from skillward.profile import strings
+from skillward.store import foreign
 from skillward.text.display import excerpt, timestamp
 from skillward.text.secrets import redact
 
@@ -81,8 +81,7 @@ def enqueue(path: Path, candidates: Sequence[Candidate]) -> int:
 
 
 def listed(path: Path, status: str | None, kind: str | None) -> list[dict[str, Any]]:
-    with read_only(path) as queue:
-        rows = [dict(row) for row in queue.execute(_LIST, {"status": status, "kind": kind})]
+    rows = [dict(row) for row in foreign.rows(path, _LIST, (status, kind))]
     for row in rows:
         for name in ("evidence_refs", "metadata"):
             row[name] = json.loads(row.pop(f"{name}_json"))

@@ -6,19 +6,21 @@ import json
 import os
 import shutil
 import sqlite3
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from skillward.conversations.messages import ToolCall
+from skillward.conversations.messages import Conversation, Message, ToolCall, seconds
 from skillward.curation import manifests
 from skillward.curation.auto_run import has_block
-from skillward.curation.evidence.backfill import conversation_of, hermes_state, read_only, seconds
-from skillward.curation.evidence.events import record
-from skillward.curation.evidence.following import Follower, Skills
+from skillward.curation.evidence import Observer
 from skillward.curation.lessons.block import Block
 from skillward.errors import SkillwardError
 from skillward.profile import section
 from skillward.skills.managed import START
+from skillward.store import foreign
+from skillward.store.evidence import Evidence
+from skillward.store.hermes_state import HermesState
 from skillward.text.secrets import find_secrets
 from skillward.workspace import Workspace
 
@@ -91,22 +93,22 @@ def _import_backup(workspace: Workspace, manifest: Path) -> bool:
 
 def _import_evidence(workspace: Workspace, path: Path) -> int:
     """Only of conversations that are not known in full. Prompts and replies are left behind."""
-    in_full = "SELECT DISTINCT conversation FROM evidence WHERE NOT imported"
-    known, skills = {name for (name,) in workspace.store.rows(in_full)}, Skills(workspace)
-    with hermes_state(workspace.profile) as state, read_only(path) as database:
-        followers: dict[str, Follower] = {}
-        for row in database.execute(_EVENTS):
-            if (session := str(row["session"])) not in followers:
-                followers[session] = Follower(skills, conversation_of(state, session))
-            at = seconds(row["created_at"], 0)
-            if row["tool_name"] is None:  # the end of a turn
-                followers[session].prompt("", at)
-            else:
-                followers[session].result(_call(row), _result(row), at)
-    events = (event for follower in followers.values() for event in follower.events)
-    return record(
-        workspace, [e._replace(imported=True) for e in events if e.conversation not in known]
-    )
+    known, observer = Evidence(workspace.store).known_in_full(), Observer(workspace)
+    sessions: defaultdict[str, list[Message]] = defaultdict(list)
+    for row in foreign.evolver_events(path):
+        at = seconds(row["created_at"])
+        sessions[str(row["session"])].append(
+            Message(0, "tool", _result(row), answers=_call(row), at=at)
+            if row["tool_name"]
+            else Message(0, "user", "", at=at)  # the end of a turn
+        )
+    for session, messages in sessions.items():
+        origin = HermesState(workspace.profile.hermes_home).origin(session)
+        if origin not in known:
+            observer.read(Conversation(messages, session, "hermes", origin))
+    # Its previews have no ids of calls, by which a use could be known again.
+    observer.events, observer.uses = [e._replace(imported=True) for e in observer.events], {}
+    return observer.save()
 
 
 def _call(row: sqlite3.Row) -> ToolCall:
@@ -124,11 +126,3 @@ def _result(row: sqlite3.Row) -> str:
         return preview
     output = preview.partition('": "')[2].replace("\\n", "\n")
     return json.dumps({"output": output, "exit_code": int(bool(row["is_error"]))})
-
-
-_EVENTS = """
-SELECT id, created_at, coalesce(nullif(session_id, ''), task_id) AS session,
-       tool_name, is_error, args_json, result_preview FROM tool_events
-UNION ALL SELECT id, created_at, session_id, NULL, 0, '', '' FROM turn_events
-ORDER BY 2, 1
-"""

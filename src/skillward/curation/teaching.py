@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from skillward.curation.evidence.events import of_skill
 from skillward.curation.lessons.block import Block
 from skillward.curation.lessons.lesson import Experience, Lesson
 from skillward.curation.lessons.variants import HARD_CAP, Summary, best_layout
@@ -14,7 +12,9 @@ from skillward.errors import RefusedError
 from skillward.history.change import Author, Change, Edit
 from skillward.history.transaction import Transaction
 from skillward.skills.files import SKILL_FILE
+from skillward.skills.managed import own_words
 from skillward.skills.skill import Skill
+from skillward.store.evidence import Evidence, Taught
 from skillward.text.display import counted
 from skillward.text.secrets import find_secrets, redact
 from skillward.verify.verifier import Verifier
@@ -45,7 +45,7 @@ class Revision:
         parts = (
             self.added and f"{counted(len(self.added), 'lesson')} added",
             self.retired and f"{counted(len(self.retired), 'lesson')} retired",
-            self.has_secret and "a secret removed",
+            self.has_secret and "values that may be secret removed",
         )
         return ", ".join(part for part in parts if isinstance(part, str)) or "lessons seen again"
 
@@ -67,40 +67,40 @@ def revise(
     workspace: Workspace, skill: Skill, experience: Experience, since: float, minimum: int
 ) -> Revision:
     """A lesson is added if it was seen `since`. It then stays until evidence speaks against it."""
-    block = Block.of(skill)
-    written = block.lessons
-    rows = workspace.store.rows(
-        "SELECT failed, worked, at FROM taught WHERE target = ?",
-        workspace.profile.key(skill.folder),
-    )
-    gone = {(x, y): at for x, y, at in rows if not any(old.covers((x, y)) for old in written)}
+    block, words = Block.of(skill), own_words(skill)
+    written = [lesson.reduced(words) for lesson in block.lessons]
+    taught = Taught(workspace.store).of(workspace.profile.key(skill.folder))
+    gone = {key: at for key, at in taught.items() if not any(old.covers(key) for old in written)}
     lessons, added = [], []
-    for lesson in experience.lessons(minimum, gone):
+    held = (lesson.reduced(words) for lesson in experience.lessons(minimum, gone))
+    for lesson in (lesson for lesson in held if lesson.says_anything):
         if any(lesson.covers(old.key) or old.covers(lesson.key) for old in written):
             lessons.append(lesson)
         elif lesson.last_seen >= since:
             added.append(lesson)
     unseen = [old for old in written if not any(new.covers(old.key) for new in lessons)]
-    retired = [old for old in unseen if experience.refutes(old) or _has_secret(old)]
+    retired = [old for old in unseen if experience.refutes(old) or not old.says_anything]
     standing = [old for old in unseen if old not in retired]
     lessons = [new for new in lessons if not any(old.covers(new.key) for old in standing)]
-    ranked = sorted([*standing, *lessons, *added], key=lambda lesson: -lesson.conversations)
+    ranked = sorted(
+        dict.fromkeys([*standing, *lessons, *added]), key=lambda lesson: -lesson.conversations
+    )
     kept = ranked[:MAX_LESSONS]
-    has_secret = any(map(find_secrets, block.texts.values()))
+    has_secret = written != block.lessons or any(map(find_secrets, block.texts.values()))
     return Revision(block, kept, [new for new in added if new in kept], retired, has_secret)
 
 
 def known_fix(workspace: Workspace, name: str, since: float) -> Lesson | None:
     """A fix that has worked `since`, even once, and still holds: the skill can be mended."""
-    fixes = Experience(of_skill(workspace, name)).lessons(1, {})
+    fixes = Experience(Evidence(workspace.store).of_skill(name)).lessons(1, {})
     return next((fix for fix in fixes if fix.last_seen >= since), None)
 
 
 def remember(
     workspace: Workspace, skill: Skill, lessons: Sequence[Lesson], change: int | None
 ) -> None:
-    key, now = workspace.profile.key(skill.folder), time.time()
-    workspace.store.run_many(_REMEMBER, [(key, *lesson.key, now, change) for lesson in lessons])
+    key = workspace.profile.key(skill.folder)
+    Taught(workspace.store).note(key, (lesson.key for lesson in lessons), change)
 
 
 def withdraw(transaction: Transaction, change: Change, author: Author, why: str) -> Change | None:
@@ -114,7 +114,7 @@ def withdraw(transaction: Transaction, change: Change, author: Author, why: str)
         entry, skill = workspace.catalog.at(target.path), target.skill(target.read())
         if not entry or not skill or workspace.origins().why_protected(entry):
             return None
-        rows = workspace.store.rows("SELECT failed, worked FROM taught WHERE change = ?", change.id)
+        rows = Taught(workspace.store).by_change(change.id)
         try:
             block = Block.of(skill)
             out = [old for old in block.lessons if any(old.covers((x, y)) for x, y in rows)]
@@ -132,13 +132,3 @@ def withdraw(transaction: Transaction, change: Change, author: Author, why: str)
         (done,) = transaction.apply([write], author)
         remember(workspace, skill, out, None)
         return done
-
-
-def _has_secret(lesson: Lesson) -> bool:
-    return any(map(find_secrets, (lesson.failed, lesson.error, lesson.worked)))
-
-
-_REMEMBER = """
-INSERT INTO taught VALUES (?, ?, ?, ?, ?)
-ON CONFLICT DO UPDATE SET at = excluded.at, change = coalesce(excluded.change, change)
-"""

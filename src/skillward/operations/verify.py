@@ -47,9 +47,9 @@ class VerifyOperations(Workspace):
 
         conversation = None
         if transcript:
-            from skillward.conversations.messages import Conversation, load_messages
+            from skillward.conversations.transcripts import read_transcript
 
-            conversation = Conversation(load_messages(transcript))
+            conversation = read_transcript(transcript)
         verifier, occasion = self.verifier, Occasion(conversation=conversation, host=host)
         verdicts = verifier.verify(
             entries, model, stages or STATIC_ONLY, progress, may_fork=may_fork

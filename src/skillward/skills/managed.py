@@ -4,6 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from skillward.skills.skill import Skill
 
 START = "<!-- curator-evolver:auto:start -->"
 END = "<!-- curator-evolver:auto:end -->"
@@ -36,6 +40,14 @@ def without_block(text: str) -> str:
     """For ranking. What went wrong in using a skill says nothing of when to use it."""
     start, end = _span(text)
     return text[:start] + text[end:]
+
+
+def own_words(skill: Skill) -> str:
+    """The text whose words evidence may keep: with its file names, without lesson or secret."""
+    from skillward.text.secrets import redact
+
+    head, _, rest = skill.text.partition(START)
+    return "\n".join([redact(head + rest.rpartition(END)[2] * (END in rest)), *skill.files])
 
 
 def _span(text: str) -> tuple[int, int]:

@@ -1,10 +1,11 @@
-"""The record of uses: each load of a skill, and how the tool calls after it turned out."""
+"""The record of uses: each load of a skill, and how the work with it turned out."""
 
 import time
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from skillward.store.database import Store
+from skillward.text.display import counted
 
 Outcome = Literal["worked", "failed", "unknown"]
 KEPT = 100
@@ -19,6 +20,13 @@ class Use(NamedTuple):
     conversation: str
     calls: int
     failures: int
+    key: int | None = None
+    """Tells it from the others when its conversation is read again."""
+
+    @property
+    def went_well(self) -> bool:
+        """Whether the user confirmed it, or its calls ran and nothing spoke against it."""
+        return self.outcome == "worked" or (self.outcome == "unknown" and self.calls > 0)
 
 
 class Tally(NamedTuple):
@@ -29,20 +37,45 @@ class Tally(NamedTuple):
 
     @property
     def success_rate(self) -> float | None:
-        """Nothing until a use has been followed by a tool call."""
+        """The share that the user confirmed, of the uses that were confirmed or failed."""
         judged = self.worked + self.failed
         return round(self.worked / judged, 3) if judged else None
+
+    @property
+    def summary(self) -> str:
+        """The uses in words, with what the rate measures."""
+        if not self.execution_count:
+            return "no uses yet"
+        uses, judged = counted(self.execution_count, "use"), self.worked + self.failed
+        if not judged:
+            return f"{uses}, with no sign of success or failure"
+        return (
+            f"{uses}; {self.success_rate:.0%} worked of the {judged} with a sign ({self.worked} "
+            f"confirmed by the user, {self.failed} corrected or ended by failed calls)"
+        )
 
     def to_json(self) -> dict[str, float | None]:
         return {"execution_count": self.execution_count, "success_rate": self.success_rate}
 
 
 _TALLY = "max(number), sum(outcome = 'worked'), sum(outcome = 'failed'), max(at) FROM uses"
+_SAME_USE = """
+SELECT number FROM uses WHERE target = ? AND (key = ? OR key IS NULL AND conversation = ?)
+ORDER BY key IS NULL, number LIMIT 1
+"""
+_JUDGE_ANEW = """
+UPDATE uses SET outcome = ?, calls = ?, failures = ?, key = ? WHERE target = ? AND number = ?
+"""
+_LATEST = "FROM uses WHERE target = ?1 ORDER BY at DESC, number DESC"
+_OLDEST_KEPT = f"SELECT coalesce((SELECT at {_LATEST} LIMIT 1 OFFSET ?2), 0)"
+_TRIM = f"""
+DELETE FROM uses WHERE target = ?1 AND number IN (SELECT number {_LATEST} LIMIT -1 OFFSET ?2)
+"""
 
 
 def uses_of(store: Store, target: str) -> list[Use]:
     """Oldest first. `target` is `profile.key(folder)`."""
-    query = f"SELECT {', '.join(Use._fields)} FROM uses WHERE target = ? ORDER BY number"
+    query = f"SELECT {', '.join(Use._fields)} FROM uses WHERE target = ? ORDER BY at, number"
     return [Use(*row) for row in store.rows(query, target)]
 
 
@@ -61,6 +94,22 @@ def failed_since(store: Store, since: float = 0) -> list[str]:
     """The targets with a failed use at or after this time."""
     query = "SELECT DISTINCT target FROM uses WHERE outcome = 'failed' AND at >= ?"
     return [target for (target,) in store.rows(query, since)]
+
+
+def record_uses(store: Store, target: str, uses: Sequence[Use]) -> None:
+    """Keep what was read from a conversation. A use that is on record is judged anew, not added.
+
+    So is one of which only the load was seen. One without a time is never added.
+    """
+    with store.transaction():
+        for use in uses:
+            outcome = (use.outcome, use.calls, use.failures, use.key)
+            if number := store.value(_SAME_USE, target, use.key, use.conversation):
+                store.run(_JUDGE_ANEW, *outcome, target, number)
+            elif use.at > store.value(_OLDEST_KEPT, target, KEPT - 1):
+                number = tally(store, target).execution_count + 1
+                store.insert("uses", target=target, number=number, **use._asdict())
+                store.run(_TRIM, target, KEPT)
 
 
 def record_use(
@@ -96,7 +145,7 @@ def record_use(
             failures=failures,
             outcome=outcome_of(calls, failures, worked[-1]) if worked else "unknown",
         )
-        store.run("DELETE FROM uses WHERE target = ? AND number <= ?", target, number - KEPT)
+        store.run(_TRIM, target, KEPT)
 
 
 def outcome_of(calls: int, failures: int, last_worked: bool) -> Outcome:

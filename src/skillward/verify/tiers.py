@@ -42,9 +42,8 @@ def tier_of(workspace: Workspace, entry: Entry, record: Record | None = None) ->
         max(0, int(age // 86400)),
         tally(workspace.records, workspace.profile.key(entry.path)),
     )
-    judged = uses.worked + uses.failed
     facts = f"verified {counted(days, 'day')} ago" if days else "verified today"
-    facts += f", {uses.worked} of {counted(judged, 'use')} worked" if judged else ", no uses yet"
+    facts += f", {uses.summary}"
     wanting = ""
     for bar in _BARS:
         if not (lack := _lack(bar, days, uses)):
@@ -57,5 +56,5 @@ def _lack(bar: _Bar, days: int, uses: Tally) -> str:
     if days > bar.days:
         return f"a verdict at most {bar.days} days old"
     if uses.worked + uses.failed < bar.uses:
-        return f"{bar.uses} uses"
+        return f"{bar.uses} uses with a sign"
     return f"{bar.rate:.0%} to work" if (uses.success_rate or 0) < bar.rate else ""

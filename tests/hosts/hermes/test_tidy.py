@@ -122,6 +122,6 @@ def test_the_failure_that_settles_it_brings_one_notice(tmp_path):
     failing = [[call("skill_view", name="demo")], [call("terminal", command="ls /no/such")], "No."]
     assert hermes.ask("Do the thing.", failing).stdout.strip() == "No."
     reply = hermes.ask("Hello.", ["Hi."], chat=True).stdout
-    assert "'demo' got worse: it worked in 10 of 10 conversations" in reply
+    assert "got worse: it ran without failure or correction in 10 of 10" in reply
     assert "`skillward undo 2`" in reply
     assert not store.rows("SELECT 1 FROM notices WHERE audience = 'owner'")

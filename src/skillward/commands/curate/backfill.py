@@ -6,7 +6,7 @@ from argparse import ArgumentParser
 
 from skillward.commands.curate import flags
 from skillward.commands.interface import Call, Line, Reply, Styled, options
-from skillward.curation.evidence.backfill import Backfill, backfill
+from skillward.curation.evidence import Backfill, backfill
 from skillward.text.display import counted
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from skillward.commands.curate import backfill as backfill_verb
 from skillward.commands.curate import flags, scheduling
 from skillward.commands.interface import Call, Line, Reply, Styled, options
-from skillward.curation.evidence.backfill import backfill
+from skillward.curation.evidence import backfill
 from skillward.curation.takeover import Takeover, take_over
 from skillward.services.schedule import predecessors_timer
 from skillward.services.schedule.interface import is_installed

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from skillward.commands.curate import flags
 from skillward.commands.interface import Call, Line, Reply, Styled, options
-from skillward.curation.evidence.report import Report, report
 from skillward.curation.lessons.block import sentences
+from skillward.curation.report import Report, report
 from skillward.text.display import counted
 
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from skillward.commands.curate import flags
 from skillward.commands.interface import Call, Line, Reply, Styled, option, options
 from skillward.commands.keep.showing import diff_lines
-from skillward.curation.evidence.report import Report, Totals, report
 from skillward.curation.lessons.block import sentences
 from skillward.curation.proposals import ModelDraft, draft
+from skillward.curation.report import Report, Totals, report
 from skillward.errors import SkillwardError
 from skillward.history.transaction import Transaction
 from skillward.services.chat import ChatError, second_model

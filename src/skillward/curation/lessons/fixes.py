@@ -10,10 +10,11 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from skillward.conversations.signs import is_misuse
-from skillward.curation.evidence.events import Event
 from skillward.skills.shell import parse_shell
+from skillward.store.evidence import Event
+from skillward.text.safe_commands import GAP
 
-EDITING = ("write_file", "patch", "skill_manage")
+EDITING = ("write_file", "patch", "skill_manage", "Write", "Edit", "MultiEdit", "apply_patch")
 REACH = 8  # commands after a failure among which its fix is looked for
 _WRAPPERS = {"cd", "export", "source", ".", "set", "sudo", "env", "time", "timeout", "nohup"}
 # These succeed whatever the state of the task, so they are what is run to look around.
@@ -83,6 +84,16 @@ def fix_for(failure: Event, after: Sequence[Event]) -> Fix | None:
             return fix if (is_next or _is_blamed(fix)) and not _is_risky(fix) else None
         is_next = is_next and later.tool not in EDITING and _looks_around(later.command)
     return None
+
+
+def numbered(event: Event) -> Event:
+    """With `…1`, `…2` for its blanks, so that commands of one conversation can be compared."""
+    numbers = iter(event.blanks.split())
+    return event._replace(command=re.sub(GAP, lambda _: GAP + next(numbers, ""), event.command))
+
+
+def unnumbered(command: str) -> str:
+    return re.sub(rf"{GAP}\d+", GAP, command)
 
 
 def without_folder(command: str) -> str:

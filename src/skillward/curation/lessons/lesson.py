@@ -7,18 +7,27 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, zip_longest
 
 from skillward.conversations.signs import is_misuse
-from skillward.curation.evidence.diagnosis import GAP
-from skillward.curation.evidence.events import Event
-from skillward.curation.lessons.fixes import EDITING, REACH, Fix, fix_for, without_folder
+from skillward.curation.lessons.fixes import (
+    EDITING,
+    REACH,
+    Fix,
+    fix_for,
+    numbered,
+    unnumbered,
+    without_folder,
+)
+from skillward.store.evidence import Event
+from skillward.text.diagnosis import diagnosis
+from skillward.text.safe_commands import GAP, safe_command
 
 MIN_CONVERSATIONS = 2
 
 _TOKEN = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s=])+=?|=""")
 # None of these can be shown as inert code. Hosts run what follows "!`", and fill in `${HERMES_…}`.
-_UNQUOTABLE = re.compile(r"`|<!--|-->|curator-evolver:auto|!$|\$\{HERMES_")
+_UNQUOTABLE = re.compile(r"`|<!--|-->|curator-evolver:auto|!$|\$\{HERMES_", re.MULTILINE)
 _RETIRED = {"deprecated", "removed", "renamed", "retired", "obsolete", "longer", "required"}
 
 Key = tuple[str, str]
@@ -26,7 +35,7 @@ Key = tuple[str, str]
 
 @dataclass(frozen=True)
 class Lesson:
-    """In its commands, `…` stands for an argument that differed from one time to the next."""
+    """In its commands, `…` stands for a value that differed, or that is not known to be safe."""
 
     failed: str
     error: str
@@ -37,6 +46,20 @@ class Lesson:
     @property
     def key(self) -> Key:
         return self.failed, self.worked
+
+    @property
+    def says_anything(self) -> bool:
+        """Not if the fix lies wholly in a value that is not kept."""
+        old, new = map(_TOKEN.findall, self.key)
+        changed = [pair for pair in zip_longest(old, new, fillvalue="-") if pair[0] != pair[1]]
+        return any(GAP not in pair or pair[0][0] == "-" or pair[1][0] == "-" for pair in changed)
+
+    def reduced(self, skill: str) -> Lesson:
+        """With only what evidence would keep today. `skill` is the text whose words may stay."""
+        failed, worked = (safe_command(command, skill) for command in self.key)
+        return replace(
+            self, failed=failed, worked=worked, error=diagnosis(self.error, failed, skill)
+        )
 
     def covers(self, key: Key) -> bool:
         return _fits(self.failed, key[0]) and _fits(self.worked, key[1])
@@ -113,10 +136,18 @@ class Experience:
             counts = Counter(chain.from_iterable(sequels))
             for (failure, commands, place), sequel in zip(alike, sequels, strict=True):
                 recurs = any(counts[each] >= minimum for each in sequel)
-                fix = fix_for(failure, commands[place:]) if recurs else None
-                if fix and not any(_UNQUOTABLE.search(event.command) for event in fix):
+                if fix := recurs and _quotable_fix(failure, commands[place:]):
                     groups[_shape(fix.failure.command, fix.success.command)].append(fix)
         return (fixes for fixes in groups.values() if len(fixes) >= minimum)
+
+
+def _quotable_fix(failure: Event, after: Sequence[Event]) -> Fix | None:
+    if not (fix := fix_for(numbered(failure), [numbered(event) for event in after])):
+        return None
+    fix = Fix(*(event._replace(command=unnumbered(event.command)) for event in fix))
+    old, new = (event.command for event in fix)
+    is_told = Lesson(old, "", new, 1).says_anything and not _UNQUOTABLE.search(f"{old}\n{new}")
+    return fix if is_told else None
 
 
 @lru_cache(4096)

@@ -11,7 +11,7 @@ from typing import Any
 
 from skillward.conversations.messages import ToolCall, command_in
 from skillward.conversations.results import Outcome, judge_result
-from skillward.curation.evidence.live import LiveTurn
+from skillward.curation.evidence import LiveTurn
 from skillward.history.change import Author
 from skillward.hosts.hermes import internals, messages, receipts, short_list
 from skillward.hosts.hermes.background import Background
@@ -131,8 +131,7 @@ def begin(
     turn.is_first, turns.people[session_id] = is_first_turn, f"{platform} {sender_id}"
     if platform != "subagent":
         turns.background.look_for_drift(model or None, quietly=internals.is_unattended(platform))
-    if library.settings.evidence_enabled:
-        turn.evidence = LiveTurn(session_id, list(conversation_history))
+    turn.evidence = LiveTurn(session_id, list(conversation_history))
     with runtime.carrying_on("routing"):
         for earlier in list(turns.open.values()):
             if earlier.ids.session_id == session_id:
@@ -239,7 +238,7 @@ def _close(runtime: Runtime, turn: OpenTurn, platform: str, interrupted: bool) -
         _finish_route(turn, finalized=not interrupted)
     with runtime.carrying_on("evidence", "Evidence is not being kept"):
         if turn.evidence:
-            turn.evidence.keep(library)
+            turn.evidence.keep(library, interrupted=interrupted)
     _settle(runtime, turn.writes)
     with runtime.carrying_on("receipt"):
         person = turns.people.get(turn.ids.session_id, "")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from skillward.commands.interface import Call, Reply, options
-from skillward.curation.evidence.report import report
+from skillward.curation.report import report
 from skillward.curation.runs import last_run
 from skillward.predecessors.curator_evolver import spelling
 from skillward.services.schedule import timer_of

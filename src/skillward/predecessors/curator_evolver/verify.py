@@ -7,8 +7,8 @@ from argparse import ArgumentParser
 
 from skillward.commands.curate import flags
 from skillward.commands.interface import Call, Reply, options
-from skillward.curation.evidence.report import report
 from skillward.curation.manifests import read_json
+from skillward.curation.report import report
 from skillward.predecessors.curator_evolver import spelling
 from skillward.profile import section
 

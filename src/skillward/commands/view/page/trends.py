@@ -47,7 +47,7 @@ def routing(library: Library) -> Trend:
 def success(library: Library, entries: Sequence[Entry]) -> Trend:
     colours = {"worked": "good", "failed": "bad", "unknown": "plain"}
     return _trend(
-        {"good": "worked", "bad": "failed", "plain": "no tool call followed"},
+        {"good": "confirmed", "bad": "failed or corrected", "plain": "no sign either way"},
         (
             (date.fromtimestamp(use.at), colours[use.outcome])
             for entry in entries

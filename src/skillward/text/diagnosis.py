@@ -3,18 +3,17 @@
 The result is written into a skill, where an agent reads it as guidance. Anyone who can make a
 program print something could plant an order there, and no list of forbidden phrases stops that.
 So words are let in, not kept out: those of a vocabulary of faults, which has no verbs of
-command, those of the agent's own command, and two short names. Any other word becomes `…`.
+command, those of the agent's own command, and two short names that are flags or scripts or that
+the skill has. Any other word becomes `…`, so no value of the command comes back in its error.
 """
 
 from __future__ import annotations
 
 import re
-from functools import cache
-from pathlib import Path
 
-from skillward.text.secrets import redact
+from skillward.text.lexicon import lexicon
+from skillward.text.safe_commands import GAP, SCRIPT, safe_word
 
-GAP = "…"
 _MAX_WORDS, _MAX_CHARACTERS, _MAX_NAMES = 16, 120, 2
 
 # Advice follows the diagnosis: in a new sentence or clause, or in brackets.
@@ -27,14 +26,13 @@ _UNDONE = re.compile(
     r"(?:(?:can ?not|could ?not|\wn't|(?:failed|unable) to) "
     r"(?:find|locate|resolve|parse|decode|access|stat|load|open|import|read|create|write))$"
 )
-_CONFIDENTIAL = re.compile(r"(?i)\b(?:pass(?:word|wd|phrase)|secret|token|credentials?|api key)\b")
 _PLAIN = re.compile(r"[\w./\\~=:@+-]+")
 _EXCEPTION = re.compile(r"(?:[a-z\d]{1,12}\.){0,2}(?:[A-Z][A-Za-z]{1,14})?(?:Error|Exception)")
 
 
-def diagnosis(line: str, command: str = "") -> str:
-    """Empty where the line has nothing that can be said in known words."""
-    text = _NOISE.sub("", redact(line[:400])).translate(str.maketrans("‘’`“”", "'''\"\""))
+def diagnosis(line: str, command: str = "", skill: str = "") -> str:
+    """Empty where nothing can be said in known words. `command` is already reduced."""
+    text = _NOISE.sub("", line[:400]).translate(str.maketrans("‘’`“”", "'''\"\""))
     own = set(_PLAIN.findall(command.lower()))
     own |= {part for word in own for part in re.split(r"[/=]", word)}
     kept: list[str] = []
@@ -43,16 +41,15 @@ def diagnosis(line: str, command: str = "") -> str:
         ((opening, core, closing),) = _WORD.findall(word)
         lower = core.lower()
         undone = _UNDONE.search(" ".join([*kept[-2:], core]).lower())
-        if undone or lower in _vocabulary() or _EXCEPTION.fullmatch(core):
+        if undone or lower in lexicon("faults").words("faults") or _EXCEPTION.fullmatch(core):
             telling = True
         elif phrase := _chinese(core):
             word, telling = phrase, True
-        elif lower in own or re.fullmatch(r"v?\d{1,5}(?:\.\d{1,4}){0,2}", core):
+        elif lower in own or re.fullmatch(r"v?\d{1,3}(?:\.\d{1,2}){0,2}", core):
             pass
-        elif _CONFIDENTIAL.search(text) and not core.startswith("--"):
-            word = GAP  # a password looks like any other name
         elif names < _MAX_NAMES and _is_name(core, quoted=bool(opening and closing)):
-            names += 1
+            name = core if SCRIPT.fullmatch(core) else safe_word(core, skill)
+            word, names = GAP if name == GAP else opening + name + closing, names + 1
         else:
             word = GAP
         if len(" ".join([*kept, word])) > _MAX_CHARACTERS:
@@ -73,11 +70,5 @@ def _chinese(word: str) -> str:
     """Chinese has no spaces, so its known phrases are picked out of a run of text."""
     if word.isascii():
         return ""
-    phrases = sorted(p for p in _vocabulary() if not p.isascii() and p in word)
+    phrases = sorted(p for p in lexicon("faults").words("faults") if not p.isascii() and p in word)
     return GAP.join(sorted(phrases, key=word.find))
-
-
-@cache
-def _vocabulary() -> frozenset[str]:
-    lines = (Path(__file__).parent / "faults.txt").read_text("utf-8").splitlines()
-    return frozenset(word for line in lines if not line.startswith("#") for word in line.split())

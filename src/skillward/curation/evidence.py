@@ -1,0 +1,206 @@
+"""Takes uses and evidence from conversations, as they go on and from the hosts' past."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from skillward.conversations.attribution import Attribution, Credit, Loaded
+from skillward.conversations.messages import Conversation, Message, ToolCall, parse_messages
+from skillward.conversations.past import past_sessions
+from skillward.errors import UsageError
+from skillward.skills.catalog import Entry
+from skillward.skills.files import SKILL_FILE, list_files, tree_digest
+from skillward.skills.managed import own_words
+from skillward.store.evidence import LOAD, Event, Evidence, days_ago, key_of
+from skillward.store.hermes_state import HermesState
+from skillward.store.uses import Use, record_uses, tally
+from skillward.text.diagnosis import diagnosis
+from skillward.text.display import excerpt
+from skillward.text.safe_commands import Blanks
+from skillward.workspace import Workspace
+
+Progress = Callable[[Sequence[Any], str], Iterable[Any]]
+
+MAX_COMMAND = 240
+_BATCH = 2000  # events in one transaction
+_HOST_FOLDERS = {"claude-code": (".claude",), "codex": (".agents", ".codex")}
+# Agents add these or not as the mood takes them, and they change nothing that the command does.
+_TRIMMING = re.compile(r"(?: 2>&1)?(?: *\| *(?:head|tail)(?: -(?:n ?)?\d+)?)?$")
+
+
+class Observer:
+    """Reads conversations, and then saves what they show. Reading one again adds nothing."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.events: list[Event] = []
+        self.uses: dict[str, list[Use]] = {}
+        """By the skill's folder."""
+        self._workspace = workspace
+        self._entry = lru_cache(4096)(self._find)
+        self._loaded = lru_cache(256)(self._load)
+
+    def read(self, conversation: Conversation) -> None:
+        def find(name: str) -> Loaded | None:
+            entry = self._entry(name, conversation.host, conversation.cwd)
+            return self._loaded(entry.name, entry.path) if entry else None
+
+        found, origin = Attribution(conversation.messages, find), conversation.origin
+        origin, blanks = origin or conversation.id, Blanks()
+        self.events += [self._event(credit, origin, blanks) for credit in found.credits]
+        for use in found.uses:
+            if path := use.skill.path:
+                calls, key = (len(use.calls), use.calls.count(False)), key_of(origin, use.id)
+                judged = Use(
+                    use.at, use.outcome, _digest(path, use.at), conversation.id, *calls, key
+                )
+                self.uses.setdefault(path, []).append(judged)
+
+    def save(self, *, evidence: bool = True) -> int:
+        """Returns how many events were new."""
+        workspace = self._workspace
+        store, oldest = workspace.store, days_ago(workspace.settings.evidence_days)
+        with store.transaction():
+            for path, uses in self.uses.items():
+                record_uses(store, workspace.profile.key(path), uses)
+            added = Evidence(store).record(self.events, oldest) if evidence else 0
+        self.events, self.uses = [], {}
+        return added
+
+    def _find(self, name: str, host: str, cwd: str) -> Entry | None:
+        """Of several skills of one name, the one that this host would load in this folder."""
+        catalog = self._workspace.catalog
+        by_path = name.startswith(("/", "~", "."))
+        folder = os.path.realpath(os.path.join(cwd, os.path.expanduser(name))) if by_path else ""
+        first = catalog.find(folder or name) or catalog.find(name.rpartition("/")[2])
+        if not first or first.path == folder or host not in _HOST_FOLDERS:
+            return first
+        namesakes = [e for e in catalog.entries if e.name == first.name and _is_seen_from(e, cwd)]
+        own = (e for e in namesakes if e.root.path.parent.name in _HOST_FOLDERS[host])
+        return next(own, next(iter(namesakes), None))
+
+    def _load(self, name: str, path: str) -> Loaded:
+        entry = self._workspace.catalog.at(path)
+        return Loaded(name, path, own_words(entry.load()) if entry else "")
+
+    def _event(self, credit: Credit, conversation: str, blanks: Blanks) -> Event:
+        call, skill, outcome = credit.call, credit.skill, credit.result.outcome.value
+        tool = call.name if call and not credit.is_load else LOAD
+        name = excerpt(skill.name, 64) if skill else None
+        # Some models give every call the same id, so the id alone does not tell calls apart.
+        asked = call and ((credit.is_load and call.text("name")) or call.command[:MAX_COMMAND])
+        key = key_of(conversation, (call.id, asked) if call else (credit.turn, name), tool, outcome)
+        target = self._workspace.profile.key(skill.path) if skill and skill.path else None
+        tool = tool if re.fullmatch(r"[\w.:-]{1,64}", tool, re.ASCII) else "unknown"
+        event = Event(key, credit.at, conversation, credit.turn, name, target, tool, outcome)
+        if not skill or not call or credit.is_load:
+            return event
+        command, numbers = blanks.reduce(_one_line(call), skill.text)
+        error = credit.result.error and diagnosis(credit.result.error, command, skill.text)
+        return event._replace(command=command, blanks=numbers, error=error)
+
+
+def observe(workspace: Workspace, conversation: Conversation) -> list[str]:
+    """Record a conversation at the end of a turn. Returns the folders of its skills."""
+    observer, keep = Observer(workspace), workspace.settings.evidence_enabled
+    observer.read(conversation)
+    used = list(observer.uses)
+    if used or (keep and observer.events):
+        observer.save(evidence=keep)
+    return used
+
+
+@dataclass(frozen=True)
+class LiveTurn:
+    """A turn of Hermes's. Nothing is judged or written until it is over."""
+
+    session: str
+    history: Sequence[Mapping[str, Any]]
+    """The conversation so far, which ends with this turn's prompt."""
+    began: float = field(default_factory=time.time)
+    results: list[Message] = field(default_factory=list)
+
+    def saw(self, call: ToolCall, result: str) -> None:
+        self.results.append(Message(0, "tool", result, answers=call, at=time.time()))
+
+    def keep(self, workspace: Workspace, *, interrupted: bool = False) -> None:
+        spoken = (m for m in self.history if m.get("role") in ("user", "assistant", "tool"))
+        # Earlier turns are on record. Without their times, they are only judged anew.
+        messages = [replace(message, at=0) for message in parse_messages(spoken)]
+        messages[-1:] = [replace(prompt, at=self.began) for prompt in messages[-1:]]
+        messages += [*self.results, *([] if interrupted else [Message(0, "assistant", "")])]
+        origin = HermesState(workspace.profile.hermes_home).origin(self.session)
+        used = observe(workspace, Conversation(messages, self.session, "hermes", origin))
+        store, key = workspace.store, workspace.profile.key
+        workspace.update_usage({Path(path): tally(store, key(path)).to_json() for path in used})
+
+
+@dataclass
+class Backfill:
+    sessions: int = 0
+    messages: int = 0
+    new_events: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+def backfill(
+    workspace: Workspace,
+    days: float,
+    sessions_dir: Path | None = None,
+    limit: int | None = None,
+    progress: Progress | None = None,
+) -> Backfill:
+    """Read the newest `limit` sessions of the last `days`, of every host."""
+    if sessions_dir and not sessions_dir.is_dir():
+        raise UsageError(f"{sessions_dir} is not a folder.")
+    done, observer, since = Backfill(), Observer(workspace), days_ago(days)
+    recent = past_sessions(workspace.profile, since, sessions_dir)[:limit][::-1]
+    for session in progress(recent, "Reading conversations") if progress else recent:
+        try:
+            conversation = session.read()
+        except (OSError, UsageError) as error:
+            done.problems.append(f"{session.name} was skipped: {excerpt(str(error), 300)}")
+            continue
+        if any(message.at >= since for message in conversation.messages):  # or it is an old copy
+            observer.read(conversation)
+            done.sessions += 1
+            done.messages += len(conversation.messages)
+        if len(observer.events) >= _BATCH:
+            done.new_events += observer.save()
+    done.new_events += observer.save()
+    return done
+
+
+def _is_seen_from(entry: Entry, cwd: str) -> bool:
+    """A project's skills are loaded only in that project."""
+    holder = entry.root.path.parent
+    in_project = any(holder.name in names for names in _HOST_FOLDERS.values())
+    if not cwd or not in_project or holder.parent == Path.home().resolve():
+        return True
+    return Path(cwd).resolve().is_relative_to(holder.parent)
+
+
+def _digest(folder: str, at: float) -> str:
+    """Of the version that was loaded at this time; empty if it has been replaced since."""
+    try:
+        is_current = os.path.getmtime(f"{folder}/{SKILL_FILE}") <= at
+    except OSError:
+        return ""
+    return tree_digest(list_files(folder)) if is_current else ""
+
+
+def _one_line(call: ToolCall) -> str:
+    """A script or a long command is a piece of work, not a way to call a program.
+
+    One that was sent to the background has only been started, whatever its result says.
+    """
+    line = " ".join(part.strip() for part in call.command.split("\\\n"))
+    is_script = len(line) > MAX_COMMAND or not line.isprintable() or "`" in line or "$(" in line
+    is_started = call.arguments.get("background") or call.arguments.get("run_in_background")
+    return "" if is_script or is_started else _TRIMMING.sub("", line)
