@@ -48,7 +48,7 @@ def test_without_both_flags_it_only_shows_the_diff(world, flags):
     ids=["plain", "windows", "no last line end", "markers in an example"],
 )
 def test_every_other_byte_stays_and_undo_brings_all_back(world, saved):
-    original = saved(skill_text("deploy", "1. Push it. 部署")).encode()
+    original = saved(skill_text("deploy", "1. Push it to prod. 部署")).encode()
     page = world.skill(text=original)
     world.talk(*FIX, times=2)
     run = world.write()

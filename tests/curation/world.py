@@ -48,10 +48,11 @@ class World:
         (home / "sessions").mkdir()
         self._usage = {}
 
-    def skill(self, name="deploy", body="1. Push it to prod.", *, usage=None, **fields):
+    def skill(self, name="deploy", body="1. Push it.", *, usage=None, **fields):
         """Its SKILL.md. Unless `usage` says otherwise, an agent wrote it."""
         self._usage[name] = {"created_by": "agent"} if usage is None else usage
         (self.skills / ".usage.json").write_text(json.dumps(self._usage))
+        fields.setdefault("description", f"Handle {name}. Use when asked about {name} on prod.")
         return write_skill(self.skills, name, body, **fields) / "SKILL.md"
 
     def talk(self, *steps, skill="deploy", times=1, days_ago=0):

@@ -254,10 +254,10 @@ def test_other_failures_are_not_blamed_on_a_line(skills, attempts):
 @pytest.mark.parametrize(
     ("worked", "failed", "days", "name", "reason"),
     [
-        (0, 0, 0, "experimental", "verified today, no uses yet; recommended needs 3 uses"),
+        (0, 0, 0, "experimental", "today, no uses yet; recommended needs 3 uses with a sign"),
         (2, 2, 0, "experimental", "recommended needs 70% to work"),
-        (3, 0, 2, "recommended", "2 days ago, 3 uses; 100% worked of the 3 with a sign"),
-        (9, 1, 0, "core", "10 uses; 90% worked"),
+        (3, 0, 2, "recommended", "core needs 10 uses with a sign"),
+        (9, 1, 0, "core", "(9 confirmed by the user, 1 corrected or ended by failed calls)"),
         (9, 1, 31, "recommended", "core needs a verdict at most 30 days old"),
         (9, 1, 91, "experimental", "recommended needs a verdict at most 90 days old"),
     ],

@@ -10,10 +10,19 @@ from skillward.workspace import Workspace
 if TYPE_CHECKING:
     from skillward.conversations.messages import Conversation
     from skillward.curation.evidence import Backfill, Progress
+    from skillward.skills.catalog import Entry
 
 
 class CurationOperations(Workspace):
     """Part of `Library`."""
+
+    def count_use(self, entry: Entry, conversation: str) -> None:
+        """Record a load as it happens. `observe` judges it later, and does not count it again."""
+        from skillward.skills.files import list_files, tree_digest
+        from skillward.store.uses import record_use
+
+        digest = tree_digest(list_files(entry.path))
+        record_use(self.records, self.profile.key(entry.path), digest, conversation, [])
 
     def observe(self, conversation: Conversation) -> None:
         """Record the uses and evidence of a conversation so far. Doing so again adds nothing.
