@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -12,8 +11,9 @@ from skillward.profile import Profile
 from skillward.settings import Settings
 from skillward.skills.catalog import Catalog, Entry
 from skillward.skills.provenance import Origin, Provenance
-from skillward.skills.roots import Root, given_roots, installed_roots
+from skillward.skills.roots import Root, given_roots, hermes_roots, installed_roots, is_within
 from skillward.skills.visibility import Audience, hidden_skills
+from skillward.store.births import Births
 from skillward.store.database import Store, StoreError
 
 T = TypeVar("T")
@@ -68,6 +68,11 @@ class Workspace:
     def hermes_root(self) -> Path | None:
         return self.profile.hermes_home / "skills" if self.profile.hermes_home else None
 
+    @property
+    def hermes_own(self) -> list[Path]:
+        """The folders that Hermes keeps records of. It creates skills in the last."""
+        return [root.path for root in hermes_roots(self.profile) if not root.external]
+
     def part(self, make: Callable[[Workspace], T]) -> T:
         """This workspace's one `make(workspace)`, for what holds an index that is worth keeping."""
         part: T = self._parts.get(make) or self._parts.setdefault(make, make(self))
@@ -97,16 +102,16 @@ class Workspace:
 
     def unfinished(self) -> dict[str, list[str]]:
         """The files that each new skill still lacks, by its path."""
-        rows = self.records.rows("SELECT target, files FROM unfinished")
-        return {str(self.profile.path(target)): json.loads(files) for target, files in rows}
+        unfinished = Births(self.records).unfinished()
+        return {str(self.profile.path(target)): files for target, files in unfinished.items()}
 
     def origins(self) -> Origins:
         return Origins(self)
 
     def update_usage(self, updates: dict[Path, dict[str, Any]]) -> None:
         """Write into Hermes's records of those of these skills that are its own."""
-        root = self.hermes_root
-        own = {f.name: fields for f, fields in updates.items() if root and f.is_relative_to(root)}
+        root, tops = self.hermes_root, self.hermes_own
+        own = {f.name: new for f, new in updates.items() if any(is_within(f, t) for t in tops)}
         if root and own:
             from skillward.skills.usage import update_usage
 
@@ -123,8 +128,8 @@ class Origins:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._by_root: dict[Path, Provenance] = {}
-        adopted = workspace.records.rows("SELECT target FROM births WHERE adopted")
-        self._adopted = {row["target"] for row in adopted}
+        self._own = workspace.hermes_own
+        self._adopted = Births(workspace.records).adopted()
 
     def of(self, entry: Entry) -> Origin:
         origin = self.provenance(entry).origin(entry)
@@ -141,7 +146,7 @@ class Origins:
 
     def provenance(self, entry: Entry) -> Provenance:
         own = self._workspace.hermes_root
-        root = own if own and entry.folder.is_relative_to(own) else entry.root.path
+        root = own if own and any(is_within(entry.path, t) for t in self._own) else entry.root.top
         if root not in self._by_root:
             self._by_root[root] = Provenance(root, is_hermes=root == own)
         return self._by_root[root]

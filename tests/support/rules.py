@@ -28,6 +28,16 @@ class Described:
     similar: object = None
     review: bool = False
     occasion: Occasion = field(default_factory=Occasion)
+    used_by: tuple = ()
+
+    def hosts(self):
+        return self.used_by
+
+    def misplaced(self, host):
+        return ""
+
+    def shadowed_by(self):
+        return ""
 
     def installed(self, program):
         return program in self.programs

@@ -10,13 +10,12 @@ from importlib import import_module
 from types import ModuleType
 from typing import Literal
 
-Scope = Literal["skill", "conversation", "change", "host", "stage"]
+Scope = Literal["skill", "conversation", "change", "stage"]
 """What a rule judges, and so when it runs.
 
 - `skill`: the skill as it is. Always.
 - `conversation`: what a write adds, against `context.conversation`. It stays in the verdict.
 - `change`: the step from `context.before`. Only on a write, and no part of the verdict.
-- `host`: fitness for `context.host`. With `verify --host`.
 - `stage`: what running the skill, or asking a server, shows. When that stage is asked for.
 """
 
@@ -36,7 +35,7 @@ RULES: dict[str, Scope] = {
     "syntax": "skill",
     "retracted": "conversation",
     "steals-routes": "change",
-    "portability": "host",
+    "portability": "skill",
     "test": "stage",
     "consistency": "stage",
     "example": "stage",

@@ -55,6 +55,15 @@ class Context(Protocol):
 
     occasion: Occasion
 
+    def hosts(self) -> Sequence[str]:
+        """The names of the hosts that use the skill's folder."""
+
+    def misplaced(self, host: str) -> str:
+        """Why that host does not find a skill in this place of its folder, or nothing."""
+
+    def shadowed_by(self) -> str:
+        """The folder of a skill for another job that a host loads under this one's name."""
+
     def installed(self, program: str) -> bool:
         """Whether `program` is on PATH."""
 

@@ -1,12 +1,16 @@
 """SKILL.md cannot be read, or its frontmatter is invalid or incomplete.
 
-A host needs a UTF-8 file that opens with YAML between two `---` lines, with a `name` and a
-`description` that are text. Extra keys, flow lists, CRLF and a byte order mark are fine, and a
+The hosts that use the folder decide how bad that is: an error if all of them refuse the skill, a
+warning if one refuses or misreads it, and otherwise a note. Claude Code needs no frontmatter;
+Codex and OpenClaw need a `description`; all three mend an unquoted colon. Hermes, and a folder
+that no host uses, need a UTF-8 file that opens with YAML between two `---` lines, with a `name`
+and a `description` that are text. A write after which a host no longer reads the frontmatter is
+always an error. Extra keys, flow lists, CRLF and a byte order mark are fine, and a
 name such as `off` or `2024` is text. The limits are 1 MB for the file, and 64 KB, 20 levels and
 50,000 values, with aliases expanded, for the frontmatter.
 
-YAML drops everything after ` #` in an unquoted value. That blocks when it cuts a description in
-mid-sentence, and warns when it may be a real comment.
+YAML drops everything after ` #` in an unquoted value. That is a warning, and in a folder that no
+host uses an error, unless it may be a real comment.
 
 Fails:
 
@@ -33,30 +37,70 @@ Passes:
 from __future__ import annotations
 
 import json
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import replace
 
 from skillward.rules.context import Context
-from skillward.rules.finding import Finding, Repair
+from skillward.rules.finding import Finding, Level, Repair
+from skillward.skills.flaws import LATE_OPENING, flaws_of
 from skillward.skills.frontmatter import Field, Problem
+from skillward.skills.hosts import ANY_HOST, HOSTS, Host
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 
 _MOST_FIELDS = 50
-_LATE_OPENING = re.compile(r"(.{1,500}?)---[ \t]*\n(?:name|description):", re.DOTALL)
+_ABOUT = {
+    "unreadable": {"unreadable", "encoding"},
+    "name": {"no-name", "name-type"},
+    "description": {"no-description", "description-type", "number"},
+}
+_ABOUT_THE_WHOLE = {"missing", "late", "empty", "unclosed", "not-a-mapping", "limit", "yaml"}
+_ABOUT_THE_WHOLE |= {f"yaml for {name}" for name in HOSTS}
 _TYPE_NAMES = {"seq": "a list", "map": "a mapping", "bool": "a boolean", "timestamp": "a date"}
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
     if skill.unreadable:
         fix = "Save SKILL.md as UTF-8 text under 1 MB; long material belongs in references/."
-        yield _finding(1, "unreadable", f"SKILL.md {skill.unreadable}.", fix)
+        message = f"SKILL.md {skill.unreadable}, so nothing else in it is checked."
+        found = [(_finding(1, "unreadable", message, fix), _ABOUT["unreadable"])]
     elif problem := skill.frontmatter.problem:
-        yield from _explain(problem, skill)
+        found = [(finding, _ABOUT_THE_WHOLE) for finding in _explain(problem, skill)]
+        mended = problem.kind == "syntax" and level_of(flaws_of(skill) & _ABOUT_THE_WHOLE, context)
+        if mended == "note" and not skill.description:
+            found += [(f, _ABOUT["description"]) for f in _required("description", skill)]
     else:
-        for key in ("name", "description"):
-            yield from _required(key, skill)
+        found = [(f, _ABOUT[key]) for key in ("name", "description") for f in _required(key, skill)]
+    for finding, about in found:
+        flaws = flaws_of(skill) & about
+        level = level_of(flaws, context)
+        lost = about is _ABOUT_THE_WHOLE and (level == "warning" or "missing" in flaws)
+        if lost and _had_frontmatter(context.occasion.before):
+            level = "error"
+        elif not flaws:  # every host loads what is left of a description that YAML cuts
+            level = finding.level if judges(context) == [ANY_HOST] else "warning"
+        if level != "note" or flaws != {"no-name"}:
+            yield replace(finding, level=level)
+
+
+def judges(context: Context) -> list[Host]:
+    """The hosts of the skill's folder, and the one that `verify --host` names."""
+    names = dict.fromkeys([*context.hosts(), context.occasion.host])
+    return [HOSTS[name] for name in names if name in HOSTS] or [ANY_HOST]
+
+
+def level_of(flaws: Set[str], context: Context) -> Level:
+    hosts, asked = judges(context), context.occasion.host
+    refusing = [host.name for host in hosts if flaws & (host.skips | host.rejects)]
+    if len(refusing) == len(hosts) or (asked and asked in refusing):
+        return "error"
+    if asked == "agentskills" and flaws & (ANY_HOST.skips | ANY_HOST.rejects):
+        return "error"
+    return "warning" if refusing or any(flaws & host.misreads for host in hosts) else "note"
+
+
+def _had_frontmatter(before: Skill | None) -> bool:
+    return bool(before and before.frontmatter.fields and not before.frontmatter.problem)
 
 
 def _explain(problem: Problem, skill: Skill) -> Iterator[Finding]:
@@ -99,7 +143,7 @@ def _plain_cause(problem: Problem, skill: Skill) -> Finding | None:
     if kind == "syntax" and text.split("\n")[problem.line - 1].lstrip(" ").startswith("\t"):
         message = "The frontmatter is not valid YAML: this line is indented with a tab."
         return _finding(problem.line, kind, message, "Indent with spaces.")
-    if kind != "missing" or not (late := _LATE_OPENING.match(text)):
+    if kind != "missing" or not (late := LATE_OPENING.match(text)):
         return None
     lead = late[1]
     what = f"`{excerpt(lead, 40).strip('`')}`" if lead.strip() else "blank space"

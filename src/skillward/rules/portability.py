@@ -1,15 +1,15 @@
-"""A given host would refuse the skill, or cut it short.
+"""A host would not find or load the skill, or would change it or cut it short.
 
-This runs only with `verify --host NAME`, since a skill that works where it lives need not work
-everywhere. What the host refuses is an error; what it cuts or ignores is a warning.
+This runs for the hosts that use the skill's folder. What all of them pass over is an error, and
+what only one does is a warning. `verify --host NAME` adds a host, and what is in the last column.
 
-| Host | Refuses | Cuts or ignores |
-|---|---|---|
-| `hermes` | writing to a folder whose name is not `a-z0-9._-`; a description over 1,024 characters; a SKILL.md over 100,000; a bundled file over 1 MiB | the description, to 57 characters in its list |
-| `claude-code` | | `description` and `when_to_use` past 1,536 characters; a `name` that is not the folder's |
-| `codex` | | `disable-model-invocation`, without `agents/openai.yaml` |
-| `openclaw` | | `metadata.clawdbot` |
-| `agentskills` | what the Agent Skills specification or its validator, `skills-ref`, rejects | |
+| Host | Passes over | Changes | With `--host` |
+|---|---|---|---|
+| `hermes` | a second skill of one name | | its limits on writes: a folder name of `a-z0-9._-`, 1,024 characters of description, 100,000 of SKILL.md, 1 MiB a file; the 57 characters that it lists |
+| `claude-code` | a skill two folders deep; a project's skill named as a personal one | `$1` in a price or a script, to an argument; code that ends in `!`, to a command; the description, past 1,536 characters | a `name` that is not the folder's |
+| `codex` | a byte order mark; a SKILL.md that is a link; a name over 64 characters; a repeated field; dot folders; more than six folders | the description, past 1,024 characters | `disable-model-invocation` without `agents/openai.yaml` |
+| `openclaw` | a link that leads out, or a hard one; over 256,000 bytes; a repeated key; dot folders; more than six folders; a skill in a skill; a second of one name | | |
+| `agentskills` | | | what the Agent Skills specification or its validator, `skills-ref`, rejects |
 """  # noqa: E501
 
 from __future__ import annotations
@@ -17,13 +17,17 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 
 import yaml
 
-from skillward.profile import section
+from skillward.profile import strings
 from skillward.rules.context import Context
-from skillward.rules.finding import Finding, Level
+from skillward.rules.finding import Finding, Level, Repair
+from skillward.rules.frontmatter import judges, level_of
 from skillward.skills.files import SKILL_FILE
+from skillward.skills.flaws import LARGE_BYTES, SIDECAR, flaws_of
+from skillward.skills.hosts import Host
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 from skillward.text.names import is_writable_name
@@ -31,11 +35,127 @@ from skillward.text.names import is_writable_name
 _SPECIFIED = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
 _SPECIFIED_NAME = re.compile(r"[^\W_]+(?:-[^\W_]+)*")
 
+_LINK_THE_FOLDER = "Link the skill's whole folder, or copy the file."
+_SKIPPED = {
+    "bom": ("starts with a byte order mark", "Save it as UTF-8 without one."),
+    "linked-file": ("is a symbolic link", _LINK_THE_FOLDER),
+    "escaping-file": ("is a link to a file outside its folder", _LINK_THE_FOLDER),
+    "large": (f"is over {LARGE_BYTES:,} bytes", "Move details to files under `references/`."),
+    "long-name": ("has a `name` of over 64 characters", "Shorten the name."),
+    "metadata-type": ("has `metadata` that is not a mapping", "Write `key: value` lines under it."),
+    "repeated-field": ("has a field twice", "Keep one of them."),
+    "repeated-key": ("has a key twice", "Keep one of them."),
+}
+_MOVE_UP = "Move it directly under the folder of skills, or link it there."
+_MISPLACED = {
+    "nested": ("inside another skill", _MOVE_UP),
+    "deep": ("this many folders deep", _MOVE_UP),
+    "dot-folder": ("under a folder whose name starts with a dot", "Rename that folder."),
+    "hard-link": ("whose SKILL.md is a hard link", "Replace it by a copy."),
+    "escaping-folder": (
+        "through a link that leaves the workspace's skills",
+        "Copy it, or add the link's target to `skills.load.allowSymlinkTargets`.",
+    ),
+}
+
+_MOST_LINES = 20
+_ARGUMENT = re.compile(r"(?<!\\)\$(\d+)(?!\w)(?P<amount>[.,]\d)?")
+_RATE = re.compile(
+    r"[-–]\$|(?: an?| per|/) ?(?:mo|month|yr|year|week|day|hr|hour|user|M|GB)\b| each\b"
+)
+_SCRIPT = re.compile(r"(?m)^\s*(?:#!|function \w|[\w-]+\(\) *\{)")
+_PLAIN = ("", "text", "markdown", "md")
+_COMMAND = re.compile(r"(?<!\S)!`[^`]+`")
+
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
-    """A skill whose frontmatter cannot be read has a finding of that rule already."""
-    if context.occasion.host and not skill.frontmatter.problem:
-        yield from HOSTS[context.occasion.host](skill)
+    hosts, asked = judges(context), context.occasion.host
+    if known := [host for host in hosts if host.name]:
+        yield from _passed_over(skill, context, known)
+    for host in known:
+        if host.name != "hermes" or asked == "hermes":  # it cuts nearly every description
+            yield from _described(skill, host)
+        if host.substitutes:
+            yield from _substituted(skill, host, asked=asked == host.name, alone=len(known) == 1)
+    # A skill whose frontmatter cannot be read has a finding of that rule already.
+    if asked in _WHEN_ASKED and not skill.frontmatter.problem:
+        yield from _WHEN_ASKED[asked](skill)
+
+
+def _passed_over(skill: Skill, context: Context, hosts: list[Host]) -> Iterator[Finding]:
+    for flaw in sorted(flaws_of(skill) & _SKIPPED.keys()):
+        if skipping := " and ".join(host.title for host in hosts if flaw in host.skips):
+            what, fix = _SKIPPED[flaw]
+            message = f"{skipping} will not load it: SKILL.md {what}."
+            yield _finding(1, flaw, message, fix, level=level_of({flaw}, context))
+    places = {host: context.misplaced(host.name) for host in hosts if host.depth}
+    for host, place in places.items():
+        if place:
+            where, fix = _MISPLACED[place]
+            message = f"{host.title} does not find a skill {where}."
+            lost = sum(map(bool, places.values())) == len(hosts)
+            level: Level = "error" if lost or host.name == context.occasion.host else "warning"
+            # The outer skill may have the agent read it by its path.
+            level = "note" if place == "nested" else level
+            yield _finding(1, f"{place} in {host.name}", message, fix, level=level)
+    if winner := context.shadowed_by():
+        message = f"It is hidden by another skill of the same name: `{excerpt(winner, 200)}`."
+        yield _cut(skill, "name", message, "Rename one of the two, and its folder.", "shadowed")
+
+
+def _described(skill: Skill, host: Host) -> Iterator[Finding]:
+    keys = ("description", "when_to_use") if host.name == "claude-code" else ("description",)
+    length, limit = sum(len(skill.frontmatter.text(key)) for key in keys), host.description_limit
+    if host.name == "hermes" and length > limit:
+        message = f'Hermes lists it as "{excerpt(skill.description[: limit - 3])}...".'
+        yield _cut(skill, "description", message, "Say when to use it in the first 57 characters.")
+    elif 0 < limit < length:
+        message = f"{host.title} shows {limit:,} of the {length:,} characters that describe it."
+        yield _cut(skill, "description", message, f"Shorten `{'` and `'.join(keys)}`.")
+
+
+def _substituted(skill: Skill, host: Host, *, asked: bool, alone: bool) -> Iterator[Finding]:
+    """Text that the host takes for an argument or a command, and that was not meant as one."""
+    if "$" not in skill.body and "!`" not in skill.body:
+        return
+    data, found = skill.frontmatter.data, 0
+    takes = bool(strings(data.get("argument-hint")) or data.get("arguments"))
+    level: Level = "warning" if asked or takes or "$ARGUMENTS" in skill.body else "note"
+    programs = {
+        block.line_at(offset.start())
+        for block in skill.document.blocks
+        if block.kind == "code"
+        and (not (block.is_shell or block.language in _PLAIN) or _SCRIPT.search(block.text))
+        for offset in _ARGUMENT.finditer(block.text)
+    }
+    for number, line in enumerate(skill.body.split("\n"), skill.frontmatter.lines + 1):
+        if found >= _MOST_LINES:
+            return
+        for match in _ARGUMENT.finditer(line[:2000]):
+            # Only some versions take the first digits of `$0.85` for an argument.
+            if asked if match["amount"] else number in programs or _is_literal(match):
+                found, text = found + 1, f"${match[1]}"
+                message = f"Given arguments, {host.title} may put one in the place of `{text}`."
+                finding = _finding(number, text, message, f"Write `\\{text}`.", level=level)
+                lead = line[: match.start()]
+                repair = Repair(lead + text, f"{lead}\\{text}")
+                yield replace(finding, repair=repair if alone and not match["amount"] else None)
+                break
+        for match in _COMMAND.finditer(line[:2000]):
+            if line.count("`", 0, match.start()) % 2:
+                found, text = found + 1, excerpt(match[0][2:-1], 60)
+                message = f"{host.title} runs `{text}` as a command, since it follows a `!`."
+                fix = "Do not end code with a space and `!`."
+                yield _finding(number, text, message, fix, level="warning")
+
+
+def _is_literal(argument: re.Match[str]) -> bool:
+    """Whether `$2` is a price, or belongs to a program in quotes, as awk's does."""
+    line, start = argument.string, argument.start()
+    quoted = re.search(r"\b(?:[gm]?awk|perl|sed|(?:ba|z)?sh -c)\b", line[:start])
+    if quoted and line.count("'", quoted.end(), start) % 2:
+        return True
+    return len(argument[1]) > 1 or bool(_RATE.match(line, argument.end()))
 
 
 def _hermes(skill: Skill) -> Iterator[Finding]:
@@ -43,9 +163,6 @@ def _hermes(skill: Skill) -> Iterator[Finding]:
         message = f"Hermes cannot create a skill called `{excerpt(skill.folder.name)}`."
         yield _refused(skill, "name", message, "Use at most 64 of a-z, 0-9, `.`, `_` and `-`.")
     yield from _too_long(skill, "description", 1024, "Hermes")
-    if len(skill.description) > 60:
-        message = f'Hermes lists it as "{excerpt(skill.description[:57])}...".'
-        yield _cut(skill, "description", message, "Say when to use it in the first 57 characters.")
     if len(skill.text) > 100_000:
         message = f"It has {len(skill.text):,} characters, and Hermes writes at most 100,000."
         yield _refused(skill, SKILL_FILE, message, "Move details to files under `references/`.")
@@ -56,9 +173,6 @@ def _hermes(skill: Skill) -> Iterator[Finding]:
 
 
 def _claude_code(skill: Skill) -> Iterator[Finding]:
-    if (length := len(skill.description + skill.frontmatter.text("when_to_use"))) > 1536:
-        message = f"Claude Code shows 1,536 of the {length:,} characters that describe it."
-        yield _cut(skill, "description", message, "Shorten `description` and `when_to_use`.")
     if skill.name != skill.folder.name:
         message = f"Claude Code calls it `/{excerpt(skill.folder.name)}`, after its folder."
         yield _cut(skill, "name", message, "Give the folder and `name` the same name.")
@@ -66,16 +180,9 @@ def _claude_code(skill: Skill) -> Iterator[Finding]:
 
 def _codex(skill: Skill) -> Iterator[Finding]:
     key = "disable-model-invocation"
-    if skill.frontmatter.data.get(key) is True and not skill.has("agents/openai.yaml"):
-        fix = "Add `agents/openai.yaml` with `policy: {allow_implicit_invocation: false}`."
+    if skill.frontmatter.data.get(key) is True and "explicit-only" not in flaws_of(skill):
+        fix = f"Add `{SIDECAR}` with `policy: {{allow_implicit_invocation: false}}`."
         yield _cut(skill, key, f"Codex ignores `{key}`, so its model may load this skill.", fix)
-
-
-def _openclaw(skill: Skill) -> Iterator[Finding]:
-    metadata = section(skill.frontmatter.data, "metadata")
-    if "clawdbot" in metadata and "openclaw" not in metadata:
-        message = "OpenClaw no longer reads `metadata.clawdbot`."
-        yield _cut(skill, "metadata", message, "Rename it to `metadata.openclaw`.")
 
 
 def _specification(skill: Skill) -> Iterator[Finding]:
@@ -102,7 +209,7 @@ def _specification(skill: Skill) -> Iterator[Finding]:
 
 def _validator(skill: Skill) -> Iterator[Finding]:
     """Where `skills-ref` is stricter than the specification."""
-    if (skill.content(SKILL_FILE) or b"").startswith(b"\xef\xbb\xbf"):
+    if skill.has_bom:
         message = "`skills-ref` rejects a file that starts with a byte order mark."
         yield _refused(skill, "BOM", message, "Save it as UTF-8 without one.")
     lines = skill.text.split("\n")[1 : skill.frontmatter.lines - 1]
@@ -134,8 +241,8 @@ def _refused(skill: Skill, key: str, message: str, fix: str) -> Finding:
     return _finding(_line(skill, key), key, message, fix, level="error")
 
 
-def _cut(skill: Skill, key: str, message: str, fix: str) -> Finding:
-    return _finding(_line(skill, key), f"{key} cut", message, fix, level="warning")
+def _cut(skill: Skill, key: str, message: str, fix: str, how: str = "cut") -> Finding:
+    return _finding(_line(skill, key), f"{key} {how}", message, fix, level="warning")
 
 
 def _line(skill: Skill, key: str) -> int:
@@ -154,10 +261,9 @@ def _finding(line: int, subject: str, message: str, fix: str, *, level: Level) -
     )
 
 
-HOSTS: Mapping[str, Callable[[Skill], Iterator[Finding]]] = {
+_WHEN_ASKED: Mapping[str, Callable[[Skill], Iterator[Finding]]] = {
     "hermes": _hermes,
     "claude-code": _claude_code,
     "codex": _codex,
-    "openclaw": _openclaw,
     "agentskills": _specification,
 }

@@ -81,6 +81,16 @@ class HermesHost(Host):
     skips = frozenset({"unreadable", "encoding"})
     rejects = Host.rejects | {"no-description"}
     description_limit = 60
+    renamed_tools = (
+        ("process", "process_manage"),
+        ("todo", "todo_list"),
+        ("cronjob", "cronjob_manage"),
+        ("tour", "gui_tour"),
+        ("tip", "show_tip"),
+    )
+    """It still runs a call of the old name."""
+    bridge_tools = ("tool_search", "tool_describe", "tool_call")
+    """Since 0.20 it offers these beside those in its registry."""
 
 
 class ClaudeCodeHost(Host):
@@ -155,7 +165,7 @@ class OpenClawHost(Host):
     )
     rejects = frozenset()
     misreads = frozenset({"encoding", "name-type", "description-type"})
-    requotes = r"(description:|(?:read_when|summary):(?=.*: ))[ \t]*(?![|>][-+\d]*$)(\S.*)"
+    requotes = r"(description:|(?:read_when|summary):(?=.*: ))[ \t]+(?![|>][-+\d]*$)(\S.*)"
     winner = "last"
     obeys_user_only = True
     list_limit, list_overhead = 18_000, 150

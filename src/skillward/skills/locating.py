@@ -7,26 +7,38 @@ from pathlib import Path
 
 from skillward.skills.catalog import Catalog
 from skillward.skills.files import SKILL_FILE, SUPPORT_FOLDERS, is_tool_output
+from skillward.skills.roots import is_within
 
 
 def skill_holding(catalog: Catalog, path: Path) -> tuple[Path, str] | None:
-    """The skill's folder as the catalog spells it, and the path from there.
+    """The skill's folder as the catalog spells it, and the path from there, with links followed.
 
     Neither the file nor the skill need exist: writing a SKILL.md under a root makes a skill.
     """
     real = Path(os.path.realpath(path))
     for root in catalog.roots:
-        if real.is_relative_to(real_root := root.path.resolve()):
+        if not root.read_only and is_within(real, real_root := root.path.resolve()):
             return _in_root(root.path, real.relative_to(real_root).parts)
     # Outside every root, it can only be what a link in the library leads to.
     folders = [folder for folder in real.parents if os.path.lexists(folder / SKILL_FILE)]
     if not folders and real.suffix != ".md":
         return None
     for entry in catalog.entries:
-        if _same(f"{entry.path}/{SKILL_FILE}", real):
+        if "linked-file" in entry.flaws and _same(entry.file, real):
             return entry.folder, SKILL_FILE
         if folders and _same(entry.path, folders[0]):
             return entry.folder, real.relative_to(folders[0]).as_posix()
+    return None
+
+
+def link_out(catalog: Catalog, path: Path) -> tuple[Path, str] | None:
+    """The skill and the path in it, if a link in that skill leads the path out of all skills."""
+    path = Path(os.path.abspath(path))
+    for folder in () if skill_holding(catalog, path) else path.parents:
+        if os.path.lexists(folder / SKILL_FILE):
+            leaves = not is_within(os.path.realpath(path), os.path.realpath(folder))
+            held = skill_holding(catalog, folder / SKILL_FILE) if leaves else None
+            return (held[0], path.relative_to(folder).as_posix()) if held else None
     return None
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -30,7 +31,7 @@ class Provenance:
             return "bundled"
         if entry.root.external or self._usage is None:
             return "unknown"
-        if self.usage(entry).get("created_by") == "agent":
+        if self.usage(entry).get("created_by") in ("agent", "learn"):  # the review, or the chat
             return "agent"
         return "user" if self._is_hermes or self._usage else "unknown"
 
@@ -45,6 +46,17 @@ class Provenance:
         """Its record in `.usage.json`. Hermes files views by name, and writes by folder name."""
         by_name, by_folder = self._records(entry)
         return {**by_name, **{key: value for key, value in by_folder.items() if value is not None}}
+
+    def uses(self, entry: Entry) -> tuple[int, float | None]:
+        """How often Hermes has counted a use, and when it last did."""
+        from datetime import datetime
+
+        records, times = self._records(entry), []
+        for record in records:
+            with suppress(ValueError, OverflowError):
+                times.append(datetime.fromisoformat(str(record.get("last_used_at"))).timestamp())
+        counts = [n for record in records if isinstance(n := record.get("use_count"), int)]
+        return max([0, *counts]), max(times, default=None)
 
     def _records(self, entry: Entry) -> list[Mapping[str, Any]]:
         return [section(self._usage, name) for name in (entry.name, entry.folder_name)]

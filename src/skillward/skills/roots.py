@@ -111,14 +111,14 @@ def given_roots(paths: Iterable[str | Path], profile: Profile) -> list[Root]:
     return roots
 
 
-def root_of(folder: Path, roots: Sequence[Root]) -> Root:
+def root_of(folder: str | Path, roots: Sequence[Root]) -> Root:
     """The first of `roots` with a host that holds this folder, or else what its path suggests."""
     for root in roots:
         if root.hosts and not root.read_only and is_within(folder, root.path):
             return root
     if found := project_root_of(str(folder)):
-        return Root(folder, hosts=(found[1],), part_of=Path(found[0]))
-    return Root(folder)
+        return Root(Path(folder), hosts=(found[1],), part_of=Path(found[0]))
+    return Root(Path(folder))
 
 
 def is_within(path: str | Path, folder: str | Path) -> bool:

@@ -15,6 +15,7 @@ from skillward.rules.context import Duplicate, Occasion
 from skillward.rules.failing_command import FAILURES
 from skillward.rules.finding import Finding
 from skillward.skills.files import SKILL_FILE
+from skillward.skills.hosting import Hosting
 from skillward.store.attempts import Attempt, Attempts
 from skillward.store.verdicts import Verdicts
 from skillward.text.display import closest, excerpt
@@ -83,6 +84,10 @@ class Environment:
         return Programs(self.workspace.settings.probe_programs, wait=self._wait)
 
     @cached_property
+    def hosting(self) -> Hosting:
+        return Hosting(self.workspace.catalog, self.workspace.profile)
+
+    @cached_property
     def tools(self) -> frozenset[str] | None:
         seen = self.workspace.records.get(HOST_TOOLS)
         return frozenset(json.loads(seen)) if seen else None
@@ -132,6 +137,18 @@ class RecordingContext:
             elif question in _ABOUT_THE_MACHINE:
                 holding.add(fact)
         return changed
+
+    def hosts(self) -> Sequence[str]:
+        return self._noted("hosts", (), self._environment.hosting.hosts(self._subject.path))
+
+    def misplaced(self, host: str) -> str:
+        answer = self._environment.hosting.misplaced(self._subject.path, host)
+        return self._noted("misplaced", (host,), answer)
+
+    def shadowed_by(self) -> str:
+        me = self._subject
+        answer = self._environment.hosting.shadowed_by(me.path, me.name, me.description)
+        return self._noted("shadowed_by", (), answer)
 
     def installed(self, program: str) -> bool:
         return self._noted("installed", (program,), self._environment.programs.installed(program))

@@ -98,7 +98,11 @@ class Verifier:
 
     def extend(self, verdict: Verdict, skill: Skill, occasion: Occasion) -> Verdict:
         """Add what a conversation or a host shows. It rests on one call, and is not recorded."""
-        found = self.environment().examine(skill, rules_of("conversation", "host"), occasion)
+        again = ["frontmatter", "portability"] if occasion.host else []
+        found = self.environment().examine(skill, [*rules_of("conversation"), *again], occasion)
+        verdict = replace(
+            verdict, findings=tuple(f for f in verdict.findings if f.rule not in again)
+        )
         target, fields = self.workspace.profile.key(skill.folder), skill.frontmatter.data
         waivers = waivers_in_force(self.workspace, skill.name, target, fields, ())
         return verdict.with_findings(*split_waived(found.findings, waivers))

@@ -1,6 +1,7 @@
 """The skill tells the agent to call a tool that the host does not have.
 
-Names are compared with the host's live registry; where it has not been seen, the rule says
+Names are compared with Hermes's live registry, and an old name that Hermes still runs passes.
+Where the registry has not been seen, or only other hosts use the folder, the rule says
 nothing. A name counts when `requires_tools` lists it, when the text calls it a tool, or when it is
 called in the way of the host's own tools and is named like one.
 
@@ -43,6 +44,7 @@ from skillward.rules.context import Context
 from skillward.rules.finding import Finding
 from skillward.rules.unknown_tool.mentions import FAMILIES, FIRST_WORDS, Mention, mentions_in
 from skillward.skills import stance
+from skillward.skills.hosts import HERMES
 from skillward.skills.requirements import requirements_of
 from skillward.skills.skill import Skill
 from skillward.text.display import closest, excerpt
@@ -75,7 +77,9 @@ _FOREIGN_TOOLS = re.compile(
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
     if context.has_tool("terminal") is None:  # any name tells whether the registry is known
         return
-    settled = set()
+    if HERMES.name not in (context.hosts() or [HERMES.name]):
+        return
+    settled = {*HERMES.bridge_tools}
     if "requires_tools" in skill.text:
         line = skill.text.count("\n", 0, skill.text.index("requires_tools")) + 1
         for name in requirements_of(skill.frontmatter.data).tools:
@@ -89,12 +93,16 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
             continue
         if setting.has_other_tools and not name.startswith("mcp_"):
             continue
-        if context.has_tool(name) is not False:
+        if context.has_tool(name) is not False or _is_renamed(name, context):
             settled.add(name)
         elif (mention.called_a_tool or _is_kin(name, context)) and _is_relied_on(skill, mention):
             settled.add(name)
             if not setting.accounts_for(name, context):
                 yield _finding(name, mention.block.line_at(mention.span.offset), context)
+
+
+def _is_renamed(name: str, context: Context) -> bool:
+    return any(name == old and context.has_tool(new) for old, new in HERMES.renamed_tools)
 
 
 def _is_relied_on(skill: Skill, mention: Mention) -> bool:
