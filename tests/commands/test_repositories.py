@@ -97,7 +97,7 @@ def test_an_unusable_baseline_is_named_and_left_alone(repository, content):
         ("claude-code", "demo", f"when_to_use: {'x' * 1536}", False, "shows 1,536"),
         ("claude-code", "other", "", False, "`/other`"),
         ("codex", "demo", "disable-model-invocation: true", False, "Codex ignores"),
-        ("openclaw", "demo", "metadata: {clawdbot: {}}", False, "no longer reads"),
+        ("openclaw", "demo", "tags: a\ntags: b", True, "has a key twice"),
         ("agentskills", "other", "", True, "not the name of its folder"),
         ("agentskills", "demo", "version: 1", True, "no field `version`"),
         ("agentskills", "demo", "metadata:\n  tags:\n    - a", True, "only strings"),

@@ -150,7 +150,7 @@ def test_a_clean_write_is_silent_and_can_be_undone(host):
 def test_a_broken_skill_is_denied_in_a_folder_that_does_not_exist_yet(host, root):
     host.skills.rmdir()
     file = host.project / Path(root).expanduser() / "demo/SKILL.md"
-    reply = host.before("Write", file_path=file, content="No frontmatter.")
+    reply = host.before("Write", file_path=file, content="\0Not text.")
     assert reply["permissionDecision"] == "deny"
     assert "frontmatter" in reply["permissionDecisionReason"]
 

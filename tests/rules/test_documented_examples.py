@@ -32,6 +32,7 @@ def run(rule, circumstance, text):
         return list(rule_module(rule).check(Skill(Path("/library/demo"), files), Described()))
     machine = {
         "": {},
+        "in Claude Code": {"used_by": ("claude-code",)},
         "from the background review": {"review": True},
         "beside a skill with the same description": {"similar": Duplicate("other", 1.0, False)},
     }

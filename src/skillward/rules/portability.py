@@ -10,6 +10,14 @@ what only one does is a warning. `verify --host NAME` adds a host, and what is i
 | `codex` | a byte order mark; a SKILL.md that is a link; a name over 64 characters; a repeated field; dot folders; more than six folders | the description, past 1,024 characters | `disable-model-invocation` without `agents/openai.yaml` |
 | `openclaw` | a link that leads out, or a hard one; over 256,000 bytes; a repeated key; dot folders; more than six folders; a skill in a skill; a second of one name | | |
 | `agentskills` | | | what the Agent Skills specification or its validator, `skills-ref`, rejects |
+
+Fails, in Claude Code:
+
+    Add up the column: `awk '{s += $2} END {print s}' costs.txt`
+
+Passes, in Claude Code:
+
+    Fix issue $0, and add up the column: `awk '{s += \\$2} END {print s}' costs.txt`
 """  # noqa: E501
 
 from __future__ import annotations
