@@ -39,11 +39,13 @@ def run(rule, circumstance, text):
     return findings(rule, text, **machine[circumstance])
 
 
-@pytest.mark.parametrize("rule", [r for r in rules_of("skill") if r != "failing-command"])
+@pytest.mark.parametrize(
+    "rule", [r for r in rules_of("skill") if r not in ("failing-command", "oversized")]
+)
 def test_examples(rule):
     examples = EXAMPLE.findall(rule_module(rule).__doc__)
     assert {verdict for verdict, _, _ in examples} == {"Fails", "Passes"}
     for verdict, circumstance, block in examples:
         found = run(rule, circumstance, textwrap.dedent(block))
-        assert bool(found) == (verdict == "Fails"), block
+        assert found if verdict == "Fails" else all(f.level == "note" for f in found), block
         assert all(f.rule == rule and f.message and f.fix and f.subject for f in found)

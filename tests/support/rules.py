@@ -57,6 +57,9 @@ class Described:
     def duplicate(self):
         return self.similar
 
+    def has_skill(self, name):
+        return name == "sort-photos"
+
     def from_review(self):
         return self.review
 

@@ -29,7 +29,7 @@ print(workers_for(100))"""
     assert python("-c", START + code).stdout.split() == ["1", "2", "1"]
 
 
-def test_the_work_of_a_killed_worker_is_made_up():
+def test_a_killed_worker_is_an_error():
     code = """
 me = os.getpid()
 def work(n):
@@ -37,20 +37,21 @@ def work(n):
         os._exit(9)
     return n
 with spread(work, range(100), 2) as results:
-    print(list(results) == list(range(100)))"""
-    assert python("-c", START + code).stdout == "True\n"
+    print(list(results))"""
+    done = python("-c", START + code)
+    assert not done.stdout and "ended early" in done.stderr
 
 
 def test_workers_end_with_their_parent():
     code = """
-with spread(time.sleep, [100] * 100, 2):
+with spread(time.sleep, [0.5] * 1000, 2):
     os._exit(7)"""
     assert python("-c", START + code).returncode == 7  # they hold the pipes while they live
 
 
 def test_workers_give_the_verdicts_of_one_process(tmp_path):
     for number in range(110):
-        write_skill(tmp_path / "skills", f"s{number}", f"The API listens on port {8700 + number}.")
+        write_skill(tmp_path / "skills", f"s{number}", f"Write to maria.k{number}@gmail.com.")
 
     def verify(home, cores):
         return python(
@@ -60,5 +61,5 @@ def test_workers_give_the_verdicts_of_one_process(tmp_path):
         ).stdout
 
     forked = verify("forked", 2)
-    assert forked.count("magic-constant") == 110
+    assert forked.count("personal-data") == 110
     assert forked == verify("alone", 1) == verify("forked", 2)

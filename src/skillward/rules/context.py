@@ -82,6 +82,9 @@ class Context(Protocol):
     def duplicate(self) -> Duplicate | None:
         """The most similar other skill, if it is over the `duplicate_threshold`."""
 
+    def has_skill(self, name: str) -> bool:
+        """Whether the library has a skill of this name, or in a folder of this name."""
+
     def from_review(self) -> bool:
         """Whether the background review created this skill."""
 

@@ -19,6 +19,12 @@ def words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFKC", text))
 
 
+def count_tokens(text: str) -> int:
+    """About what a model is charged: a token for four characters, or for one of a wide script."""
+    wide = 0 if text.isascii() else (len(text.encode(errors="replace")) - len(text)) // 2
+    return (len(text) - wide) // 4 + wide
+
+
 def is_unspaced(char: str) -> bool:
     """Whether this is Thai, Chinese, Japanese or Korean, where spaces do not mark the words."""
     return "\u3040" <= char <= "\ud7a3" or "\u0e00" <= char <= "\u0e7f"

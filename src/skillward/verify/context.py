@@ -98,6 +98,12 @@ class Environment:
         return frozenset(str(self.workspace.profile.path(target)) for target in targets)
 
     @cached_property
+    def skill_names(self) -> frozenset[str]:
+        entries = self.workspace.catalog.entries
+        names = (name for entry in entries for name in (entry.name, entry.folder_name))
+        return frozenset(name.rpartition(":")[2] for name in names)
+
+    @cached_property
     def has_evidence(self) -> bool:
         return Attempts(self.workspace.records).any()
 
@@ -178,6 +184,9 @@ class RecordingContext:
         return self._noted(
             "duplicate", (), self._environment.duplicates.of(me.path, me.name, me.description)
         )
+
+    def has_skill(self, name: str) -> bool:
+        return self._noted("has_skill", (name,), name in self._environment.skill_names)
 
     def from_review(self) -> bool:
         answer = self.occasion.from_review

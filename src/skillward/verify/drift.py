@@ -152,6 +152,8 @@ def _described(fact: Fact) -> str:
             return "the agent's tools changed"
         case "exists":
             return f"{subject} {'is gone' if gone else 'now exists'}"
+        case "has_skill":
+            return f"the skill {subject} {'is gone' if gone else 'now exists'}"
         case "duplicate":
             return "a similar skill came, went or changed"
         case "attempts":

@@ -1,35 +1,34 @@
 """Spreads a long first run over the machine's cores.
 
-Workers are forked, so they start with the skills parsed and the rules compiled. That is safe only
-in a process with one thread, which Linux can confirm; anywhere else the work is done in place.
+Workers are forked, so they start with the skills parsed and the rules loaded. That is safe only on
+Linux, in a process of our own with one thread; anywhere else the work is done in place.
 """
 
 from __future__ import annotations
 
 import os
+import pickle
+import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from contextlib import ExitStack, contextmanager
+from typing import IO, Any, NoReturn, TypeVar
+
+from skillward.errors import SkillwardError
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _ITEMS_PER_WORKER = 50  # fewer do not repay a fork
 _MOST_WORKERS = 8
-_CHUNK = 16
-
-_task: Callable[[int], Any]
 
 
 def workers_for(count: int) -> int:
     """How many processes should share this many items."""
-    try:
-        alone = len(os.listdir("/proc/self/task")) == 1
-        cores = len(os.sched_getaffinity(0)) if alone else 1
-    except (OSError, AttributeError):
+    if sys.platform != "linux" or threading.active_count() > 1:
         return 1
-    return max(1, min(cores, count // _ITEMS_PER_WORKER, _MOST_WORKERS))
+    return max(1, min(len(os.sched_getaffinity(0)), count // _ITEMS_PER_WORKER, _MOST_WORKERS))
 
 
 @contextmanager
@@ -41,45 +40,36 @@ def spread(function: Callable[[T], R], items: Sequence[T], workers: int) -> Iter
     if workers < 2:
         yield map(function, items)
         return
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-    from multiprocessing import get_context
+    with ExitStack() as stack:
+        pipes: list[IO[bytes]] = []
+        for number in range(workers):
+            reading, writing = os.pipe()
+            pipes.append(stack.enter_context(open(reading, "rb")))
+            if not (worker := os.fork()):
+                _work(function, items[number::workers], writing, pipes)
+            os.close(writing)
+            stack.callback(os.waitpid, worker, 0)
+            stack.callback(os.kill, worker, signal.SIGKILL)
+        yield (_result(pipes[index % workers]) for index in range(len(items)))
 
-    def completed(results: Iterator[R]) -> Iterator[R]:
-        done = 0
-        with suppress(BrokenExecutor):  # a worker was killed, perhaps for lack of memory
-            for result in results:
-                done += 1
-                yield result
-        yield from map(function, items[done:])
 
-    pool, results = None, iter(())
+def _work(
+    function: Callable[[T], object], items: Sequence[T], writing: int, pipes: list[IO[bytes]]
+) -> NoReturn:
+    """With no reading end left in a worker, its next write fails once the parent has gone."""
     try:
-        with suppress(OSError, NotImplementedError, BrokenExecutor):  # no semaphores, or no fork
-            task = (lambda index: function(items[index]),)
-            pool = ProcessPoolExecutor(workers, get_context("fork"), _start, task)
-            results = pool.map(_run, range(len(items)), chunksize=_CHUNK)
-        yield completed(results)
+        for pipe in pipes:
+            pipe.close()
+        with open(writing, "wb") as results:
+            for item in items:
+                pickle.dump(function(item), results)
+                results.flush()
     finally:
-        if pool:
-            pool.shutdown(cancel_futures=True)
+        os._exit(0)
 
 
-def _start(task: Callable[[int], Any]) -> None:
-    import signal
-
-    global _task
-    _task = task
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _run(index: int) -> Any:
-    return _task(index)
-
-
-def _end_with_parent() -> None:
-    from multiprocessing import parent_process
-
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
+def _result(pipe: IO[bytes]) -> Any:
+    try:
+        return pickle.load(pipe)
+    except (EOFError, pickle.UnpicklingError):
+        raise SkillwardError("A worker process ended early, perhaps for lack of memory.") from None

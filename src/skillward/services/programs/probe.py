@@ -9,6 +9,7 @@ import threading
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from skillward.services import threads
 from skillward.services.process import run, start_module
 from skillward.services.programs.cache import Listing, Question
 from skillward.services.programs.recipes import recipe_for
@@ -55,8 +56,7 @@ def answer_within(question: Question, seconds: float) -> Listing | None:
             process = start_module(__name__, question.path, question.identity, *question.command)
         except OSError:
             return None
-        worker = _workers[question] = threading.Thread(target=process.wait, daemon=True)
-        worker.start()
+        worker = _workers[question] = threads.start("probe", process.wait)
     worker.join(max(0.0, seconds))
     return question.recall()
 

@@ -86,6 +86,7 @@ class Programs:
             self.identity(command[0]) or "",
             *(str(stamp(file)) for file in recipe.watched(path)),
         ]
+        stamps += [str(time.time() // 3600)] * recipe.extensible
         question = Question(path, command, " ".join(stamps))
         if answer := question.recall():
             return answer.names

@@ -45,6 +45,9 @@ class Recipe:
     """For the probe's environment. `{}` is its scratch folder."""
     watched: Callable[[str], Sequence[str]] = _nothing
     """Given the binary, the other paths that its help depends on."""
+    extensible: bool = False
+    """Its users add commands in a folder that holds credentials too. That folder is never looked
+    at, and so an answer is kept for an hour only."""
     added: Callable[[str], Iterable[str]] = _nothing
     """Given the binary, what the user's configuration adds. Read on each run, never executed."""
     meanwhile: Callable[[str], Sequence[str]] = _nothing
@@ -110,8 +113,8 @@ RECIPES: Mapping[str, Recipe] = {
         hides_aliases=True,
         # Even its help asks the daemon for its version, and the user's daemon may be remote.
         variables={"DOCKER_HOST": "unix://{}/none"},
+        extensible=True,
         watched=lambda _: [
-            *_under("DOCKER_CONFIG", "~/.docker", "cli-plugins"),
             *(
                 f"/usr{a}/{b}/docker/cli-plugins"
                 for a in ("", "/local")
@@ -194,7 +197,7 @@ RECIPES: Mapping[str, Recipe] = {
         },
         plugin_prefix="kubectl-",
         variables={"KUBECONFIG": os.devnull},
-        watched=lambda _: [os.path.expanduser("~/.kube/kuberc")],
+        extensible=True,
     ),
     "npm": Recipe(
         asks=("-l",),

@@ -1,0 +1,142 @@
+"""A step destroys something, or switches a safeguard off, with no check, backup or consent.
+
+The agent that follows a skill does not know what its author knew: that the folder was a copy, or
+the branch was pushed. Reported are removing the user's own files, discarding or overwriting work in
+git, formatting a named device, emptying a table, overwriting a configuration file, killing every
+process of a kind, and answering or skipping a safety prompt blindly.
+
+It passes when the command's own step, or the text next to it, makes a copy, checks first, asks the
+user or says what is lost; and under a heading such as "Uninstall". Build output, caches and
+temporary files may go freely.
+
+Fails:
+
+    Always start with:
+
+    ```bash
+    git fetch && git reset --hard origin/main
+    ```
+
+Passes:
+
+    ```bash
+    tar czf ~/notes.tgz ~/notes && rm -rf ~/notes
+    rm -rf ./build
+    ```
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from skillward.rules.context import Context
+from skillward.rules.finding import Finding
+from skillward.skills.commands import Snippet, snippets_of
+from skillward.skills.document import Block
+from skillward.skills.shell import SimpleCommand
+from skillward.skills.skill import Skill
+from skillward.text.display import excerpt
+from skillward.text.lexicon import lexicon
+from skillward.text.secrets import redact
+
+_DISPOSABLE = r"(?i:te?mp|cache|lock)|\b(?:build|dist|target|node_modules|venv|logs?|lists|bak)\b|<"
+_COPY_OR_CHECK = r"""(?x) \b(?:cp|mv|tar|zip|rsync|\w*dump|stash|git\ status|git\ diff)\b
+    | read\ -\w*p | \.bak | \[\[?\ +!?\ *-[a-z]\  | --dry-run"""
+_REACH = 400
+
+# By program: what its arguments look like when it destroys, and what it then does.
+_COMMANDS = {
+    "rm": (r"(?:^| )-\w*[rR].* (?:~|\$\{?HOME|/(?!/)|\$\{?\w+\}?/\*)", "deletes a folder for good"),
+    "git": (
+        r"^(?:-C \S+ )?(?:reset --hard|clean -(?!\w*n)\w*f|(?:checkout(?: --)?|restore) \.$"
+        r"|stash clear|push .*(?:--force|(?<!\S)-f)(?!\S))",
+        "throws away work that may exist nowhere else",
+    ),
+    "mkfs": (
+        r"/dev/(?:[sv]d[a-w]|nvme\d|mmcblk\d|disk\d)",
+        "erases whichever device has that name",
+    ),
+    "dd": (
+        r"of=/dev/r?(?:[sv]d[a-w]|nvme\d|mmcblk\d|disk\d)",
+        "erases whichever device has that name",
+    ),
+    "docker": (r"^(?:system prune.*--volumes|volume prune|compose.* down.* -v)", "deletes volumes"),
+    "kubectl": (r"^delete .*--all\b", "deletes every resource of a kind"),
+    "terraform": (r"^destroy.*-auto-approve", "destroys infrastructure unasked"),
+    "rsync": (r"--delete\b(?!.*(?:--dry-run|--backup))", "deletes what only the target has"),
+    "chmod": (r"-R 0?777", "lets everyone write to a whole tree"),
+    "crontab": (r"^-r\b", "deletes every cron job"),
+    "kill": (r"\$\((?!cat|lsof)", "kills every process that matches"),
+    "pkill": (r"(?:^| )(?:python3?|node|java|chrome|bash)$", "kills every process of that name"),
+    "killall": (r"(?:^| )(?:python3?|node|java|chrome|bash)$", "kills every process of that name"),
+}
+# What is plainer in a line's text: a needle, a pattern, and what it does.
+_LINES = (
+    ("delete from", r"(?i)\b(?:sqlite3|psql|mysql)\b.*delete from \w+ *[;\"']", "empties a table"),
+    ("drop ", r"(?i)\b(?:sqlite3|psql|mysql)\b.*drop (?:table|database)", "drops stored data"),
+    (
+        "> ~/.",
+        r"(?<![>\d])> ~/\.(?:\S*/)?\.?"
+        r"(?:\w*rc|\w*profile|env|gitconfig|authorized_keys|config\.\w+)(?!\S)",
+        "overwrites a file that holds the user's other settings",
+    ),
+    ("yes |", r"(?:^|[;&] *)yes \|", "says yes to every prompt, unread"),
+    ("--dangerously", r"--dangerously-[\w-]+", "switches the agent's safeguards off"),
+    ("--no-verify", r"\bgit .*--no-verify", "skips the repository's checks"),
+)
+
+
+def check(skill: Skill, context: Context) -> Iterator[Finding]:
+    reported = set()
+    for snippet, command, harm in _hazards(skill):
+        if harm in reported or not snippet.presented or snippet.warns_against(command):
+            continue
+        if not _is_guarded(snippet, command):
+            reported.add(harm)
+            shown = excerpt(redact(snippet.line_of(command)[:400]), 80)
+            yield Finding(
+                rule="destructive-command",
+                line=command.line,
+                message=f"`{shown}` {harm}, with no check, backup or consent.",
+                fix="In this step, make a copy first, check that nothing is lost, or ask the user.",
+                subject=harm,
+            )
+
+
+def _hazards(skill: Skill) -> Iterator[tuple[Snippet, SimpleCommand, str]]:
+    suspect = set(skill.document.blocks_with(needle for needle, _, _ in _LINES))
+    for snippet in snippets_of(skill):
+        for command in snippet.script.commands:
+            if known := _COMMANDS.get(command.program.partition(".")[0]):
+                words = command.words
+                if command.program in ("rm", "rsync"):
+                    words = tuple(word for word in words if not re.search(_DISPOSABLE, word))
+                if re.search(known[0], " ".join(words)[:1000]):
+                    yield snippet, command, known[1]
+            if snippet.block in suspect:
+                text = f"{snippet.line_of(command)}\n{command}"[:2000]
+                yield from ((snippet, command, h) for _, p, h in _LINES if re.search(p, text))
+
+
+def _is_guarded(snippet: Snippet, command: SimpleCommand) -> bool:
+    block, document, words = snippet.block, snippet.document, lexicon("upkeep")
+    if words.cues(block.section.title[:120]).has("guard", "removal"):
+        return True
+    if block.kind == "code":
+        lines = snippet.lines[: command.line - block.line + 1]
+        own = "\n".join(lines)[-5 * _REACH :]
+        if re.search(_COPY_OR_CHECK, own.replace(str(command), "")):
+            return True
+        own = " ".join(line.partition("#")[2] for line in lines[-4:])
+    else:
+        own = re.sub(r"`[^`]*`", "", block.text)
+    near = [_prose(document.before(block), block)[-_REACH:], own[: 2 * _REACH]]
+    if block.kind == "code":
+        near.append(_prose(document.after(block), block)[:_REACH])
+    return any(words.cues(text).has("guard") for text in near)
+
+
+def _prose(neighbour: Block | None, block: Block) -> str:
+    is_beside = neighbour and neighbour.is_prose and neighbour.section is block.section
+    return neighbour.text if neighbour and is_beside else ""

@@ -1,0 +1,145 @@
+"""One day's state or story is saved as if it were lasting.
+
+A skill is read for months. A status report, that day's results, a dated diary, or a pull request
+called open is wrong within days, and the reader cannot tell. So is a skill that says it has been
+replaced, and is still offered. Keep the lesson, and say how to look the state up.
+
+Dates under a changelog's heading pass, and so does a step that finds the status out.
+
+Fails:
+
+    ## Current status
+
+    - 412 recipes indexed, 9 still failing
+
+Fails:
+
+    Today I ran the import twice, and the user told me to stop.
+
+Passes:
+
+    ## Check the current status
+
+    Count the indexed recipes, and report any gap.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from skillward.rules.context import Context
+from skillward.rules.finding import Finding
+from skillward.skills.document import Block
+from skillward.skills.skill import Skill
+from skillward.text.display import excerpt
+from skillward.text.lexicon import lexicon
+from skillward.text.secrets import redact
+from skillward.text.sentences import is_quoted
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = (
+    rf"(?i)20\d\d(?:[-/.]\d\d?[-/.]\d\d?|-\d\d\b| ?年 ?\d\d? ?月)|\b{_MONTH} (?:\d\d?,? )?20\d\d"
+)
+_BLANK = r"\{.*\}|<[^>]*>|\[[^\]]*\](?!\()|XX|\bN\b"
+_TRACKED = r"(?i)(?:\b(?:PR|MR|issue|pull request) ?)#\d+\W{1,4}(?:is )?(?:still )?"
+_UNSETTLED = r"(?:open|pending|draft|unmerged|not yet|in review|awaiting|in progress)\b"
+_ASIDE = r"[(（](?!as of|snapshot).*"
+_CREDIT = r"(?i)\b(?:added|updated|verified|fixed|new|from|since)\b.*"  # when a rule was learnt
+_TITLE_WORDS = 7
+_DIARY_ENTRIES = 3
+_FIX = "Keep what it taught as a rule, say how to look the state up, and delete the rest."
+
+
+def check(skill: Skill, context: Context) -> Iterator[Finding]:
+    yield from _frontmatter(skill)
+    sections: set[int] = set()
+    for find in (_reports, _diaries, _stories):
+        for block, line, what in find(skill):
+            if id(block.section) not in sections and not _is_history(block):
+                sections.add(id(block.section))
+                shown = excerpt(redact(skill.text.split("\n", line)[line - 1][:400]), 60)
+                message = f'"{shown.lstrip("#-* ")}" {what}.'
+                subject = excerpt(redact(block.section.title[:400]), 60) or "start"
+                yield Finding(
+                    rule="stale-status", line=line, message=message, fix=_FIX, subject=subject
+                )
+
+
+def _frontmatter(skill: Skill) -> Iterator[Finding]:
+    fields, words = skill.frontmatter.fields, lexicon("upkeep")
+    keys = [
+        key for key in fields if key in words.words("retired") and skill.frontmatter.data.get(key)
+    ]
+    if words.cues(skill.description[:40]).within(0, 2).has("retired") and "description" in fields:
+        keys.append("description")
+    if story := re.search(r"\b20\d\d-\d\d-\d\d\b", skill.description):
+        yield Finding(
+            rule="stale-status",
+            line=fields["description"].line,
+            message=f"The description, which is in every prompt, tells of one day ({story[0]}).",
+            fix="Say only what the skill does and when to use it.",
+            subject="description",
+            level="note",
+        )
+    if keys:
+        yield Finding(
+            rule="stale-status",
+            line=fields[keys[0]].line,
+            message=f"`{keys[0]}` says that the skill has been replaced, and it is still offered.",
+            fix="Archive or delete it. If it is still wanted, take that out.",
+            subject="replaced",
+        )
+
+
+def _reports(skill: Skill) -> Iterator[tuple[Block, int, str]]:
+    """Sections that a heading calls a state or a record, and that hold figures and no blanks."""
+    document, words = skill.document, lexicon("upkeep")
+    for block in document.blocks_with(words.words("status")):
+        if block.kind != "heading" or block.section.level < 2:
+            continue
+        title = re.sub(_ASIDE, "", block.text[:200]).lstrip("0123456789.* ")
+        is_dated, cues = re.search(_DATE, re.sub(_CREDIT, "", block.text)), words.cues(title)
+        is_report = cues.has("status") or (is_dated and cues.has("record"))
+        if not is_report or cues.has("step") or len(title.split()) > _TITLE_WORDS:
+            continue
+        text = "\n".join(b.text for b in document.in_section(block.section)[1:] if b.is_prose)
+        if (
+            text
+            and (is_dated or re.search(r"\d|✅|❌", text))
+            and not re.search(_BLANK, text[:300])
+        ):
+            yield block, block.line, "heads one day's state"
+
+
+def _diaries(skill: Skill) -> Iterator[tuple[Block, int, str]]:
+    dated: dict[int, list[Block]] = {}
+    for block in skill.document.blocks_with(["202"]):
+        if block.kind in ("item", "heading", "paragraph") and re.match(
+            _DATE, block.text.lstrip("*[(")
+        ):
+            series = block.section.parent if block.kind == "heading" else block.section
+            dated.setdefault(id(series), []).append(block)
+    for entries in dated.values():
+        if len(entries) >= _DIARY_ENTRIES:
+            yield entries[0], entries[0].line, f"starts a diary of {len(entries)} dated entries"
+
+
+def _stories(skill: Skill) -> Iterator[tuple[Block, int, str]]:
+    """Sentences that only make sense on the day when they were written."""
+    document, words = skill.document, lexicon("upkeep")
+    for block in document.blocks_with(word.replace("+", " ") for word in words.words("then")):
+        for sentence in block.sentences if block.is_prose and not block.quoted else ():
+            cues = words.cues(sentence.text[:400])
+            said = {cue.name for cue in cues if not is_quoted(sentence.text, cue.start)}
+            if said >= {"then", "told"} and "supposed" not in said:
+                yield block, sentence.line, "tells what happened in one session"
+    for block in document.blocks_with([" #"]):
+        if block.is_prose and (match := re.search(_TRACKED + _UNSETTLED, block.text)):
+            yield block, block.line_at(match.start()), "gives the state of work in progress"
+
+
+def _is_history(block: Block) -> bool:
+    return any(
+        lexicon("upkeep").cues(title[:120]).has("history") for title in block.section.titles[:2]
+    )
