@@ -6,12 +6,14 @@ import json
 import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 from skillward.history.target import Target
 from skillward.profile import Profile
 from skillward.rules.finding import Finding
 from skillward.skills.files import Tree
+from skillward.skills.skill import Skill
 from skillward.text.display import timestamp
 
 Actor = Literal["chat", "review", "curator", "user", "unknown"]
@@ -42,7 +44,7 @@ UNKNOWN = Author("unknown")
 
 @dataclass(frozen=True)
 class Edit:
-    """A change to be made."""
+    """A change to be made. A turn's check fills in `before`, and what the rules found."""
 
     target: Target
     action: str
@@ -52,6 +54,28 @@ class Edit:
     note: str = ""
     held: bool = False
     """It is rolled back if its process dies before the rest of its batch is done."""
+    before: Tree | None = None
+    awaited: Sequence[str] = ()
+    """The files that the skill names and that must follow."""
+    waivers: Sequence[str] = ()
+    """The keys of the waivers that it adds, which do not count yet."""
+    seen: frozenset[str] = frozenset()
+    """The files of which its author will know the content afterwards."""
+
+    @cached_property
+    def skills(self) -> tuple[Skill | None, Skill | None]:
+        """`before` and `tree`, parsed once."""
+        return self.target.skill(self.before), self.target.skill(self.tree)
+
+    def content(self, file: str) -> bytes | None:
+        """Of one file, afterwards."""
+        return Skill(self.target.path, self.tree or {}).content(file)
+
+    def with_same_trees(self, **fields: Any) -> Edit:
+        """A copy that need not parse its skills again."""
+        copy = replace(self, **fields)
+        vars(copy)["skills"] = self.skills
+        return copy
 
 
 def stored(findings: Sequence[Finding]) -> str:

@@ -6,6 +6,9 @@ from collections.abc import Sequence
 
 from skillward.skills.files import File, Tree
 
+ACTIONS = ("add", "replace", "amend", "remove")
+"""`amend` is the tool's `patch`: it changes only the piece that selects the entry."""
+
 _SEPARATOR = "\n§\n"
 
 
@@ -19,16 +22,20 @@ def entries(tree: Tree | None) -> list[str]:
 def entry_with(tree: Tree | None, piece: str) -> str:
     """The entry that Hermes would pick; nothing if none or several match."""
     matches = {entry for entry in entries(tree) if piece.strip() and piece.strip() in entry}
+    if piece.strip() in matches:
+        return piece.strip()
     return matches.pop() if len(matches) == 1 else ""
 
 
-def after_step(tree: Tree | None, name: str, action: str, old: str, text: str) -> Tree | None:
-    """The file as Hermes will write it, if it accepts the step."""
+def after(tree: Tree | None, name: str, action: str, old: str, text: str) -> Tree | None:
+    """The file as Hermes will write it, if it accepts the operation."""
     result, chosen = entries(tree), entry_with(tree, old)
     if action == "add" and text.strip() not in result:
         result.append(text.strip())
     elif chosen and action == "replace":
         result[result.index(chosen)] = text.strip()
+    elif chosen and action == "amend":
+        result[result.index(chosen)] = chosen.replace(old, text, 1)
     elif chosen and action == "remove":
         result.remove(chosen)
     else:

@@ -9,24 +9,15 @@ from skillward.history.change import Author
 from skillward.history.target import Target
 from skillward.skills.files import Tree
 from skillward.skills.skill import Skill
+from skillward.store.guard import Reads
 from skillward.workspace import Workspace
 
-_KEPT = 5000
 
-
-def note_sighting(
+def note_read(
     workspace: Workspace, reader: Author, target: Target, file: str, content: bytes
 ) -> None:
-    store = workspace.records
-    with store.transaction():
-        newest = store.insert(
-            "sightings",
-            reader=_key(reader),
-            target=workspace.profile.key(target.path),
-            file=file,
-            sha256=hashlib.sha256(content).hexdigest(),
-        )
-        store.run("DELETE FROM sightings WHERE id <= ?", newest - _KEPT)
+    key, digest = workspace.profile.key(target.path), hashlib.sha256(content).hexdigest()
+    Reads(workspace.records).put(_key(reader), key, file, digest)
 
 
 def carry_sightings(
@@ -37,28 +28,19 @@ def carry_sightings(
     after: Tree,
 ) -> None:
     """An agent that was up to date stays so through its own change, whichever tool made it."""
-    files = workspace.store.rows(
-        "SELECT file FROM sightings WHERE reader = ? AND target = ?",
-        _key(author),
-        workspace.profile.key(target.path),
-    )
-    old, new = Skill(target.path, (files and before()) or {}), Skill(target.path, after)
-    for (file,) in files:
+    files = Reads(workspace.store).of(_key(author), workspace.profile.key(target.path))
+    old, new = Skill(target.path, (before() if files else None) or {}), Skill(target.path, after)
+    for file in files:
         was, now = old.content(file), new.content(file)
         if now is not None and now != was and not is_stale(workspace, author, target, file, was):
-            note_sighting(workspace, author, target, file, now)
+            note_read(workspace, author, target, file, now)
 
 
 def is_stale(
     workspace: Workspace, reader: Author, target: Target, file: str, content: bytes | None
 ) -> bool:
     """Whether the reader saw this file, and it has changed since."""
-    seen = workspace.records.value(
-        "SELECT sha256 FROM sightings WHERE reader = ? AND target = ? AND file = ?",
-        _key(reader),
-        workspace.profile.key(target.path),
-        file,
-    )
+    seen = Reads(workspace.records).of(_key(reader), workspace.profile.key(target.path)).get(file)
     return bool(seen) and content is not None and seen != hashlib.sha256(content).hexdigest()
 
 

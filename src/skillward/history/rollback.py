@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from typing import TYPE_CHECKING
 
 from skillward.history import memory
@@ -10,6 +9,7 @@ from skillward.history.change import Author, Change, Edit
 from skillward.history.log import log
 from skillward.history.target import Target
 from skillward.skills.files import Tree
+from skillward.store.guard import Holds, Unfinished
 from skillward.store.notices import post
 from skillward.text.display import excerpt
 
@@ -44,7 +44,7 @@ def roll_back(transaction: Transaction, change: Change, why: str) -> Change | No
                 change=change.id,
                 why=why,
             )
-        transaction.store.run("DELETE FROM holds WHERE change = ?", change.id)
+        Holds(transaction.store).release(change.id)
     return next(iter(changes), None)
 
 
@@ -54,11 +54,10 @@ def set_aside(
     """Take a skill out if it still lacks the files that it was waiting for, and tell its agent."""
     store, key = transaction.store, transaction.history.key(target)
     with transaction.lock():
-        row = store.row("SELECT files, conversation FROM unfinished WHERE target = ?", key)
+        awaited, conversation = Unfinished(store).get(key)
         skill = target.skill(target.read())
-        missing = [f for f in json.loads(row["files"]) if not skill.has(f)] if row and skill else []
-        if not row or not missing:
-            store.run("DELETE FROM unfinished WHERE target = ?", key)
+        if not (missing := [file for file in awaited if skill and not skill.has(file)]):
+            Unfinished(store).remove(key)
             return None
         files = excerpt(", ".join(missing), 300)
         write = Edit(target, "set-aside", None, note=f"still missing {files}")
@@ -68,7 +67,7 @@ def set_aside(
             f"The skill '{name}' was set aside, because the turn ended without {files}. Create "
             f"it again with those files, or bring it back with `skillward restore {name}`."
         )
-        post(store, "agent", text, row["conversation"])
+        post(store, "agent", text, conversation)
     return change
 
 

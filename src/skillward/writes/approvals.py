@@ -2,158 +2,88 @@
 
 from __future__ import annotations
 
-import json
-import sqlite3
-import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
-
 from skillward.errors import RefusedError, SkillwardError, UsageError
-from skillward.history.change import Author, Change, Edit, stored
+from skillward.history.change import Author, Edit, stored
 from skillward.history.target import Target, contents
 from skillward.history.transaction import Transaction
-from skillward.history.waiving import approve_waivers
-from skillward.rules.finding import Finding
-from skillward.skills.files import Tree
+from skillward.store.proposals import Proposal, Proposals
 from skillward.text.display import excerpt
 from skillward.text.names import normal
-from skillward.writes.gate import Ruling
-
-_SUPERSEDED_KEPT = 200
-
-
-@dataclass(frozen=True)
-class Proposal:
-    id: int
-    at: float
-    target: Target
-    name: str
-    action: str
-    """`waive` where the write is already made, and only its waivers wait."""
-    before: int | None
-    after: int | None
-    author: Author
-    findings: Sequence[Mapping[str, Any]]
-    notes: Sequence[str]
-    waivers: list[str]
+from skillward.writes.decision import Decision
 
 
 class Approvals:
     def __init__(self, transaction: Transaction) -> None:
-        self._ledger, self._store, self._history = (
-            transaction,
-            transaction.store,
-            transaction.history,
-        )
+        self._transaction, self._history = transaction, transaction.history
+        self._workspace, self._table = transaction.workspace, Proposals(transaction.store)
 
     def waiting(self) -> list[Proposal]:
         """Oldest first."""
-        rows = self._store.rows("SELECT * FROM proposals WHERE NOT superseded ORDER BY id")
-        return [self._proposal(row) for row in rows]
+        return self._table.pending()
 
     def find(self, word: str) -> Proposal:
         """By its id, or by the name of its skill."""
         waiting = self.waiting()
         by_id = [proposal for proposal in waiting if str(proposal.id) == word]
-        by_name = [p for p in waiting if normal(word) in map(normal, (p.name, p.target.path.name))]
-        if found := by_id or by_name:
+        names = ((p, map(normal, (p.name, self.target(p).path.name))) for p in waiting)
+        if found := by_id or [proposal for proposal, known in names if normal(word) in known]:
             return found[-1]
-        if self._store.row("SELECT 1 FROM proposals WHERE CAST(id AS TEXT) = ?", word):
+        if self._table.was_superseded(word):
             raise SkillwardError(f"Proposal {word} was superseded by a later write to its skill.")
         raise UsageError(f"Nothing called '{excerpt(word)}' is waiting. See `skillward pending`.")
 
-    def unborn(self, name: str) -> Proposal | None:
-        """The proposal that would create this skill."""
-        found = (p for p in self.waiting() if p.action == "create" and p.target.path.name == name)
-        return next(found, None)
+    def target(self, proposal: Proposal) -> Target:
+        return Target("skill", self._workspace.profile.path(proposal.target))
 
-    def propose(self, write: Edit, author: Author, ruling: Ruling) -> Proposal:
-        """Queue a write in place of any older one for the same skill."""
-        limit = self._ledger.workspace.settings.max_pending
-        with self._ledger.lock(), self._store.transaction():
-            before = self._history.look(write.target).version
-            self.supersede(write.target)
-            if len(self.waiting()) >= limit:
-                raise RefusedError(
-                    f"It needs approval, and the queue is full ({limit}). Mend the findings, or "
-                    "ask the user to review `skillward pending`."
-                )
-            proposal = self._store.insert(
-                "proposals",
-                at=time.time(),
-                target=self._history.key(write.target),
-                name=ruling.verdict.skill,
-                action=write.action,
-                before=before,
-                after=self._history.save(write.tree, like=before),
-                author=author.dumps(),
-                findings=stored(ruling.added),
-                notes=json.dumps([*ruling.notes, *(f"Waives `{w}`." for w in ruling.waivers)]),
-                waivers=json.dumps(ruling.waivers),
-            )
-            return self.find(str(proposal))
+    def edit(self, proposal: Proposal) -> Edit:
+        before, after = map(self._history.tree, (proposal.before, proposal.after))
+        return Edit(self.target(proposal), proposal.action, after, before=before)
 
-    def supersede(self, target: Target) -> None:
-        for proposal in self.waiting():
-            if proposal.target == target and proposal.action != "waive":
-                self._close(
-                    proposal, "UPDATE proposals SET superseded = 1, before = NULL, after = NULL"
-                )
-                old = proposal.id - _SUPERSEDED_KEPT
-                self._store.run("DELETE FROM proposals WHERE superseded AND id < ?", old)
+    def pending_create(self, name: str) -> Edit | None:
+        creates = (p for p in self.waiting() if p.action == "create")
+        return next((self.edit(p) for p in creates if self.target(p).path.name == name), None)
 
     def is_stale(self, proposal: Proposal) -> bool:
         """Whether its skill has changed since it was made."""
-        if proposal.action == "waive":
-            return False
-        return contents(proposal.target.read()) != contents(self._history.tree(proposal.before))
+        now, then = self.target(proposal).read(), self._history.tree(proposal.before)
+        return proposal.action != "waive" and contents(now) != contents(then)
 
-    def approve(self, proposal: Proposal) -> Change | None:
-        workspace, key = self._ledger.workspace, self._history.key(proposal.target)
-        with self._ledger.lock():
-            self.find(str(proposal.id))  # another process may have dealt with it
-            changes = [] if proposal.action == "waive" else self._apply(proposal)
-            with self._store.transaction():
-                approve_waivers(workspace, key, proposal.waivers)
-                self.reject(proposal)
-        if proposal.action == "create" and proposal.author.actor in ("review", "curator"):
-            workspace.update_usage({proposal.target.path: {"created_by": "agent"}})
-        return next(iter(changes), None)
+    def propose(self, decision: Decision, author: Author) -> list[int]:
+        """Queue each of its edits in place of any older one for the same skill."""
+        changed = [e for e in decision.edits if contents(e.tree) != contents(e.before)]
+        with self._transaction.lock(), self._workspace.store.transaction(durable=True):
+            return [self._add(edit, author, decision.doubts) for edit in changed]
 
-    def reject(self, proposal: Proposal) -> None:
-        self._close(proposal, "DELETE FROM proposals")
+    def supersede(self, target: Target) -> None:
+        for proposal in self.waiting():
+            if self.target(proposal) == target and proposal.action != "waive":
+                self._table.supersede(proposal.id)
+                self._history.versions.release([proposal.before, proposal.after])
 
-    def _apply(self, proposal: Proposal) -> list[Change]:
-        workspace, name = self._ledger.workspace, proposal.target.path.name
-        workspace.catalog.refresh()
-        taken = proposal.action == "create" and any(
-            entry.folder_name == name for entry in workspace.catalog.entries
-        )
-        if taken or self.is_stale(proposal):
-            raise SkillwardError(
-                f"'{excerpt(proposal.name)}' has changed since proposal {proposal.id} was made, "
-                f"so it was not applied. Discard it with `skillward reject {proposal.id}`."
-            )
-        tree: Tree | None = self._history.tree(proposal.after)
-        findings = [Finding(**finding, subject="") for finding in proposal.findings]
-        write = Edit(proposal.target, proposal.action, tree, findings, "approved by the user")
-        return self._ledger.apply([write], proposal.author)
-
-    def _close(self, proposal: Proposal, statement: str) -> None:
-        with self._store.transaction():
-            self._store.run(f"{statement} WHERE id = ?", proposal.id)
+    def remove(self, proposal: Proposal) -> None:
+        with self._workspace.store.transaction():
+            self._table.remove(proposal.id)
             self._history.versions.release([proposal.before, proposal.after])
 
-    def _proposal(self, row: sqlite3.Row) -> Proposal:
-        return Proposal(
-            row["id"],
-            row["at"],
-            Target("skill", self._ledger.workspace.profile.path(row["target"])),
-            row["name"],
-            row["action"],
-            row["before"],
-            row["after"],
-            Author.loads(row["author"]),
-            *(json.loads(row[column]) for column in ("findings", "notes", "waivers")),
+    def _add(self, edit: Edit, author: Author, notes: list[str]) -> int:
+        if edit.target.kind != "skill":
+            raise RefusedError(f"It needs approval, which {edit.target.path.name} cannot wait for.")
+        before = self._history.look(edit.target).version
+        self.supersede(edit.target)
+        if len(self.waiting()) >= (limit := self._workspace.settings.max_pending):
+            raise RefusedError(
+                f"It needs approval, and the queue is full ({limit}). Mend the findings, or "
+                "ask the user to review `skillward pending`."
+            )
+        skill = edit.skills[1] or edit.skills[0]
+        return self._table.add(
+            notes,
+            edit.waivers,
+            target=self._history.key(edit.target),
+            name=skill.name if skill else edit.target.path.name,
+            action=edit.action,
+            before=before,
+            after=self._history.save(edit.tree, like=before),
+            author=author.dumps(),
+            findings=stored(edit.findings),
         )

@@ -1,149 +1,150 @@
 """The calls of one model reply, seen as a transaction for what they destroy.
 
-A host runs them in order and does not stop at a failure. So each loss is tied to the writes that
-it rests on. If one of those has already failed, the loss is refused; if one fails later, or never
-comes, the loss is rolled back.
+A host runs them in order and does not stop at a failure. So each deletion is tied to the writes
+that it rests on. If one of those has already failed, it is refused; if one fails later, or never
+comes, it is rolled back.
 """
 
 from __future__ import annotations
 
-import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-from skillward.history import memory
 from skillward.history.change import Change
 from skillward.skills.files import SKILL_FILE
+from skillward.store.guard import FailedWrite
 from skillward.text.names import folded, normal
 from skillward.workspace import Workspace
-from skillward.writes.guard import Failure, scopes
-from skillward.writes.losses import share_kept
-from skillward.writes.step import Step
-
-_NAME = re.compile(r"\w+(?:[.-]\w+)*")
-
-
-@dataclass(frozen=True)
-class Loss:
-    """A step that destroys something, or an edit that counts on files still to come."""
-
-    step: Step
-    keys: frozenset[str]
-    text: str = ""
-    """What would be gone."""
-    awaited: Collection[str] = ()
-
-
-@dataclass(frozen=True)
-class Setback:
-    """A write that did not take effect, and that no later one has made good."""
-
-    step: Step
-    failure: Failure
-    batch: str | None
-    lifted: bool = False
-    """Its skill has been written to since, so it guards only the others that it was to take in."""
+from skillward.writes import guard
+from skillward.writes.guard import Deletion, scopes
+from skillward.writes.losses import share_kept, wording_of
+from skillward.writes.operation import Operation
 
 
 @dataclass
 class Batch:
+    """With no `id`, the host announces none, and the agent sees each result before its next call."""
+
     workspace: Workspace
     id: str | None = None
-    upcoming: list[Step] = field(default_factory=list)
+    upcoming: list[Operation] = field(default_factory=list)
     """Announced, and not yet begun."""
-    past: list[Step] = field(default_factory=list)
-    written: set[str] = field(default_factory=set)
+    held: list[tuple[Deletion, Change]] = field(default_factory=list)
+    _past: list[Operation] = field(default_factory=list)
+    _written: set[str] = field(default_factory=set)
     """The keys of the skills that it has written to."""
-    held: list[tuple[Loss, Change]] = field(default_factory=list)
+    _failed: list[tuple[Operation, FailedWrite]] = field(default_factory=list)
 
     @property
     def deletes(self) -> list[str]:
-        return [step.name for step in self.upcoming if step.action == "delete"]
+        return [operation.name for operation in self.upcoming if operation.action == "delete"]
 
-    def begin(self, steps: Sequence[Step]) -> None:
+    def begin(self, operations: Sequence[Operation]) -> None:
         # One at a time, since some providers give every call of a batch the same id.
-        for step in steps:
-            if announced := next((s for s in self.upcoming if s.call == step.call), None):
+        for operation in operations:
+            if announced := next((o for o in self.upcoming if o.call == operation.call), None):
                 self.upcoming.remove(announced)
-        self.past += steps
+        self._past += operations
 
-    def waits_for(self, loss: Loss) -> list[Step]:
-        return [s for s in self.upcoming if not s.destroys and self.rests_on(loss, s)]
+    def deletions(self, operations: Sequence[Operation]) -> list[Deletion]:
+        """Operations of one call fail together, so what the call makes good needs no guard."""
+        writes = [operation for operation in operations if not operation.destroys]
+        found = (guard.deletion_of(self.workspace, o) for o in operations if o.destroys)
+        return [one for one in found if not any(self.rests_on(one, write) for write in writes)]
 
-    def will_retry(self, step: Step) -> bool:
-        return any(self.repeats(later, step) for later in self.upcoming if not later.destroys)
+    def objection(self, deletion: Deletion) -> str | None:
+        """Why this must not be destroyed now."""
+        operation = deletion.operation
+        if operation.action == "delete" and (why := self._why_it_survives(operation)):
+            return f"{why}. A merge keeps its surviving skill."
+        here = (
+            failure
+            for write, failure in reversed(self._failed)
+            if not (failure.lifted and self._shares_target(operation, write))
+            if self.rests_on(deletion, write)
+        )
+        retried = bool(self.waits_for(deletion))
+        failure = guard.failure_before(self.workspace, deletion, retried=retried)
+        if not (failure := failure or next(here, None)):
+            return None
+        window = self.workspace.settings.delete_guard_seconds
+        return (
+            f"{failure}, so its content may exist nowhere else. "
+            "Nothing was removed. Mend that write first; a successful one lifts this. If you "
+            f"do mean to remove it, do so in a call of its own, {window:g} s after the failure."
+        )
 
-    def repeats(self, later: Step, step: Step) -> bool:
-        """Whether `later` writes what `step` was meant to."""
-        if not self.shares_target(later, step):
+    def succeeded(self, write: Operation) -> None:
+        self._written |= self._keys(write)
+        self._failed = [item for item in self._failed if not self._repeats(write, item[0])]
+        # Within one batch the agent has not seen the failure, so this write is no answer to it.
+        unanswered = None
+        for number, (other, failure) in enumerate(self._failed):
+            if write.kind == "skill" and self._shares_target(write, other):
+                self._failed[number], unanswered = (other, replace(failure, lifted=True)), self.id
+        guard.lift(self.workspace, write, unanswered)
+
+    def failed(self, write: Operation, failure: FailedWrite) -> list[tuple[Deletion, Change]]:
+        """Returns what was destroyed in the hope that it would succeed."""
+        self._failed += [(write, failure)] if self.id else []
+        if any(self._repeats(later, write) for later in self.upcoming if not later.destroys):
+            return []
+        return [item for item in self.held if self.rests_on(item[0], write)]
+
+    def waits_for(self, deletion: Deletion) -> list[Operation]:
+        return [o for o in self.upcoming if not o.destroys and self.rests_on(deletion, o)]
+
+    def files_to_come(self, operation: Operation) -> set[str]:
+        later = (o for o in self.upcoming if not o.destroys and self._shares_target(o, operation))
+        files = {o.file for o in later}
+        if operation.action == "remove_file" and SKILL_FILE in files:
+            files.add(operation.file)  # the mention of it goes later in this batch
+        return files
+
+    def rests_on(self, deletion: Deletion, write: Operation) -> bool:
+        """Whether `deletion` is only safe if `write` succeeds."""
+        action, into, keys = deletion.operation.action, deletion.operation.into, self._keys(write)
+        same = deletion.operation.kind == write.kind and not keys.isdisjoint(deletion.keys)
+        if deletion.awaited:
+            return same and write.file in deletion.awaited
+        if into:
+            return same or not keys.isdisjoint(scopes(self.workspace, into))
+        if action == "remove":
+            rewritten = bool(write.old) and folded(write.old) in folded(deletion.text)
+            same = same and (write.action == "add" or rewritten)
+        umbrella = action == "delete" and write.action == "create" and into is None
+        if same or umbrella:
+            return True
+        return guard.carries(self.workspace, write.name, wording_of(write.text), deletion)
+
+    def _repeats(self, later: Operation, write: Operation) -> bool:
+        """Whether `later` writes what `write` was meant to."""
+        if not self._shares_target(later, write):
             return False
-        if step.kind == "skill":  # two patches of one file usually bring different things
-            again = later.action != "patch" or share_kept(step.text, later.text) >= 0.9
-            return later.file == step.file and (again or step.text == later.text)
-        return share_kept(step.old or step.text, f"{later.old} {later.text}") >= 0.5
+        if write.kind == "skill":  # two patches of one file usually bring different things
+            again = later.action != "patch" or share_kept(write.text, later.text) >= 0.9
+            return later.file == write.file and (again or write.text == later.text)
+        return share_kept(write.old or write.text, f"{later.old} {later.text}") >= 0.5
 
-    def shares_target(self, one: Step, other: Step) -> bool:
-        return one.kind == other.kind and not self._keys(one).isdisjoint(self._keys(other))
-
-    def files_to_come(self, step: Step) -> set[str]:
-        return {s.file for s in self.upcoming if not s.destroys and self.shares_target(s, step)}
-
-    def why_it_survives(self, step: Step) -> str | None:
-        """Why the skill that `step` deletes is the one that a merge must keep."""
-        keys = self._keys(step)
-        if step.into and keys & scopes(self.workspace, step.into):
+    def _why_it_survives(self, delete: Operation) -> str | None:
+        """Why the skill that is to be deleted is the one that a merge must keep."""
+        keys, into = self._keys(delete), delete.into
+        if into and keys & scopes(self.workspace, into):
             return "it is the skill that `absorbed_into` names"
-        others = [s for s in (*self.past, *self.upcoming) if s.action == "delete" and s != step]
-        others = [s for s in others if keys.isdisjoint(self._keys(s))]
-        if any(s.action == "create" and normal(s.name) in keys for s in self.upcoming):
+        others = [o for o in (*self._past, *self.upcoming) if o.action == "delete"]
+        others = [o for o in others if keys.isdisjoint(self._keys(o))]
+        if any(o.action == "create" and normal(o.name) in keys for o in self.upcoming):
             return None  # it is deleted to be made anew, and comes back if that fails
-        if step.into and all(normal(s.name) != normal(step.into) for s in others):
+        if into and all(normal(o.name) != normal(into) for o in others):
             return None  # it moves on into a skill that stays
-        if any(s.into and normal(s.into) in keys for s in others):
+        if any(o.into and normal(o.into) in keys for o in others):
             return "this batch merges another skill into it"
-        if keys & self.written and any(s.into is None for s in others):
+        if keys & self._written and any(o.into is None for o in others):
             return "this batch wrote to it and deletes other skills, as a merge into it does"
         return None
 
-    def rests_on(self, loss: Loss, write: Step, *, same_batch: bool = True) -> bool:
-        """Whether `loss` is only safe if `write` succeeds."""
-        step, keys = loss.step, self._keys(write)
-        same = step.kind == write.kind and not keys.isdisjoint(loss.keys)
-        if loss.awaited:
-            return same and write.file in loss.awaited
-        if step.into:
-            return same or not keys.isdisjoint(scopes(self.workspace, step.into))
-        if not same_batch:  # the agent has seen the failure, and may be making room
-            return step.action == "delete" and not same and self._carries(write, loss)
-        if step.action == "remove":
-            rewritten = bool(write.old) and folded(write.old) in folded(loss.text)
-            return (same and (write.action == "add" or rewritten)) or self._carries(write, loss)
-        umbrella = step.action == "delete" and write.action == "create" and step.into is None
-        return same or umbrella or self._carries(write, loss)
+    def _shares_target(self, one: Operation, other: Operation) -> bool:
+        return one.kind == other.kind and not self._keys(one).isdisjoint(self._keys(other))
 
-    def _carries(self, write: Step, loss: Loss) -> bool:
-        """Whether `write` brings in the text or the name of what `loss` removes."""
-        had = self._present_text(write)
-        enough = 0.4 if loss.step.kind == "memory" else 0.7  # memory is merged by rewording it
-        if share_kept(loss.text, write.text, besides=had) >= enough:
-            return True
-        named = set(_NAME.findall(folded(write.text))) - set(_NAME.findall(folded(had)))
-        return loss.step.action == "delete" and not named.isdisjoint(loss.keys)
-
-    def _present_text(self, write: Step) -> str:
-        entry = self.workspace.catalog.find(write.name) if write.kind == "skill" else None
-        return entry.load().text if entry else ""
-
-    def _keys(self, step: Step) -> frozenset[str]:
-        return scopes(self.workspace, step.name)
-
-
-def loss_of(workspace: Workspace, step: Step) -> Loss:
-    """What a destructive step would take away."""
-    target, text = step.target, ""
-    if target and target.kind == "memory":
-        text = memory.entry_with(target.read(), step.old)
-    elif target and (skill := target.skill(target.read())):
-        whole = step.file == SKILL_FILE
-        text = skill.body if whole else dict(skill.bundled_texts()).get(step.file, "")
-    return Loss(step, scopes(workspace, step.name), text)
+    def _keys(self, operation: Operation) -> frozenset[str]:
+        return scopes(self.workspace, operation.name)

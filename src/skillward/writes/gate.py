@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 from skillward.conversations.messages import Conversation, read_messages
-from skillward.history.change import Author
+from skillward.history.change import Author, Edit
 from skillward.history.log import log_error
 from skillward.history.waiving import waiver_keys
 from skillward.routing.regression import RouteCheck
@@ -24,83 +24,86 @@ from skillward.verify.stages.writes import examine_further
 from skillward.verify.verdict import Examination, Verdict
 from skillward.verify.verifier import Verifier
 from skillward.workspace import Workspace
+from skillward.writes.decision import Decision, State
 from skillward.writes.losses import lossy_notes
-
-Decision = Literal["accept", "hold", "refuse"]
 
 
 @dataclass(frozen=True)
-class Draft:
-    """A skill as a write would leave it."""
-
-    before: Skill | None
-    after: Skill
+class Gate:
+    verifier: Verifier
     author: Author
-    to_come: Collection[str] | None = ()
-    """Files that it may name although they are missing. None, for a new skill, allows any."""
     transcript: Sequence[Mapping[str, Any]] = ()
     """The conversation that the write came from, as OpenAI-format messages."""
     leaving: Collection[str] = ()
     """The names of skills that go in the same transaction, whose prompts it may take."""
 
+    def judge(self, edit: Edit, to_come: Collection[str] | None, *, hold: bool = False) -> Decision:
+        """`to_come` are the files that it may name although they are missing; None allows any."""
+        verifier, workspace, (before, after) = self.verifier, self.verifier.workspace, edit.skills
+        assert after
+        environment = verifier.environment()
+        if before and before.text != after.text:  # it answers only for its new lines
+            new_lines = set(after.text.splitlines()).difference(before.text.splitlines())
+            environment.programs.waits_within = "\n".join(new_lines)
+        examination, inherited = self._examine(environment, before, after)
+        waivers = sorted(waiver_keys(after) - waiver_keys(before)) if self.author.is_agent else []
+        verdict = verifier.verdict(after, examination, doubted=waivers)
+        added = [finding for finding in verdict.findings if finding not in inherited]
+        if before and added:
+            earlier = verifier.recall(before, environment, {finding.rule for finding in added})
+            added = _added(added, before, verifier.verdict(before, earlier))
+        if before and before.body.strip() and not after.body.strip() and not verdict.issues:
+            added.append(_EMPTIED)
+        awaited = {f.subject for f in verdict.issues if _may_follow(f, to_come)}
+        added = [f for f in added if not (f.rule == "missing-file" and f.subject in awaited)]
 
-@dataclass(frozen=True)
-class Ruling:
-    decision: Decision
-    verdict: Verdict
-    """On the whole skill, as it would be."""
-    examination: Examination
-    added: Sequence[Finding]
-    """What this write answers for."""
-    awaited: Sequence[str]
-    """The files that it names and that must follow."""
-    waivers: Sequence[str]
-    """The keys of the waivers that it adds, which do not count yet."""
-    notes: Sequence[str]
-    """What it loses. Losing text can be meant, so this never refuses a write."""
-    remarks: Sequence[str]
-    """For the reply alone. They can quote past prompts, so they are never stored or logged."""
+        # These judge the change and not the skill, so they are no part of its verdict.
+        regression = Regression()
+        with _failing_open(workspace, "steals-routes"):
+            regression = workspace.part(RouteCheck).check(before, after, self.leaving)
+        key, fields = workspace.profile.key(after.folder), after.frontmatter.data
+        in_force = waivers_in_force(workspace, after.name, key, fields, waivers)
+        occasion = Occasion(before=before, shifts=regression.shifts)
+        of_change = environment.examine(after, rules_of("change"), occasion).findings
+        rerouted, _ = split_waived(of_change, in_force)
+        added += rerouted
+        losses = lossy_notes(before, after) if before else []
 
+        state = self._state(added, losses)
+        if state == "refused" and waivers:
+            left, _ = split_waived(added, waivers_in_force(workspace, after.name, key, fields, ()))
+            if self._state(left, ()) != "refused":
+                state = "held"  # all that stands in its way is a person's word on the waivers
+        notes = [*(regression.private if rerouted else ()), *_stage_notes(verdict, examination)]
+        unquoted = [replace(finding, evidence="") for finding in examination.findings]
+        return Decision(
+            "held" if hold and state == "accepted" else state,
+            edits=[edit.with_same_trees(findings=added, awaited=sorted(awaited), waivers=waivers)],
+            examined={edit.target: (verdict, replace(examination, findings=unquoted))},
+            losses=losses,
+            notes=notes,
+        )
 
-def judge(verifier: Verifier, draft: Draft) -> Ruling:
-    before, after, author, workspace = draft.before, draft.after, draft.author, verifier.workspace
-    environment = verifier.environment()
-    if before and before.text != after.text:  # it answers only for its new lines
-        new_lines = set(after.text.splitlines()).difference(before.text.splitlines())
-        environment.programs.waits_within = "\n".join(new_lines)
-    examination, inherited = _examine(verifier, environment, draft)
-    waivers = sorted(waiver_keys(after) - waiver_keys(before)) if author.is_agent else []
-    verdict = verifier.verdict(after, examination, doubted=waivers)
-    added = [finding for finding in verdict.findings if finding not in inherited]
-    if before and added:
-        earlier = verifier.recall(before, environment, {finding.rule for finding in added})
-        added = _added(added, before, verifier.verdict(before, earlier))
-    if before and before.body.strip() and not after.body.strip() and not verdict.issues:
-        added.append(_EMPTIED)
-    awaited = {f.subject for f in verdict.issues if _may_follow(f, draft)}
-    added = [f for f in added if not (f.rule == "missing-file" and f.subject in awaited)]
+    def _examine(
+        self, environment: Environment, before: Skill | None, after: Skill
+    ) -> tuple[Examination, Collection[Finding]]:
+        """Also gives the findings of the later stages that the skill had before this write."""
+        from_review = self.author.actor == "review" if before is None else None
+        conversation = None
+        with _failing_open(self.verifier.workspace, "retracted"):
+            conversation = Conversation(read_messages(self.transcript)) if self.transcript else None
+        occasion = Occasion(before=before, from_review=from_review, conversation=conversation)
+        rules = rules_of("skill", "conversation") if conversation else rules_of("skill")
+        found = environment.examine(after, rules, occasion)
+        if not self.author.is_agent:
+            return found, ()
+        return examine_further(environment, before, after, found, self.author.model)
 
-    # These judge the change and not the skill, so they are no part of its verdict.
-    regression = Regression()
-    with _failing_open(workspace, "steals-routes"):
-        regression = workspace.part(RouteCheck).check(before, after, draft.leaving)
-    key, fields = workspace.profile.key(after.folder), after.frontmatter.data
-    in_force = waivers_in_force(workspace, after.name, key, fields, waivers)
-    occasion = Occasion(before=before, shifts=regression.shifts)
-    of_change = environment.examine(after, rules_of("change"), occasion).findings
-    rerouted, _ = split_waived(of_change, in_force)
-    added += rerouted
-    notes = lossy_notes(before, after) if before else []
-
-    decision = _decision(added, notes, verifier, author)
-    if decision == "refuse" and waivers:
-        left, _ = split_waived(added, waivers_in_force(workspace, after.name, key, fields, ()))
-        if _decision(left, (), verifier, author) != "refuse":
-            decision = "hold"  # all that stands in its way is a person's word on the waivers
-    remarks = [*(regression.private if rerouted else ()), *_stage_remarks(verdict, examination)]
-    unquoted = [replace(finding, evidence="") for finding in examination.findings]
-    examination = replace(examination, findings=unquoted)
-    return Ruling(decision, verdict, examination, added, sorted(awaited), waivers, notes, remarks)
+    def _state(self, added: Sequence[Finding], losses: Sequence[str]) -> State:
+        mode = self.verifier.workspace.settings.gate_mode if self.author.is_agent else "warn"
+        if any(finding.blocking for finding in added) or (added and mode == "block"):
+            return "refused"
+        return "held" if mode == "approval" and (added or losses) else "accepted"
 
 
 def is_broken(skill: Skill, verdict: Verdict) -> bool:
@@ -108,26 +111,7 @@ def is_broken(skill: Skill, verdict: Verdict) -> bool:
     return not skill.body.strip() or any(f.rule == "frontmatter" for f in verdict.issues)
 
 
-def _examine(
-    verifier: Verifier, environment: Environment, draft: Draft
-) -> tuple[Examination, Collection[Finding]]:
-    """Also gives the findings of the later stages that the skill had before this write."""
-    before, after, author = draft.before, draft.after, draft.author
-    from_review = author.actor == "review" if before is None else None
-    conversation = None
-    with _failing_open(verifier.workspace, "retracted"):
-        conversation = Conversation(read_messages(draft.transcript)) if draft.transcript else None
-    occasion = Occasion(before=before, from_review=from_review, conversation=conversation)
-    rules = rules_of("skill", "conversation") if conversation else rules_of("skill")
-    found = environment.examine(after, rules, occasion)
-    return (
-        examine_further(environment, before, after, found, author.model)
-        if author.is_agent
-        else (found, ())
-    )
-
-
-def _stage_remarks(verdict: Verdict, examination: Examination) -> list[str]:
+def _stage_notes(verdict: Verdict, examination: Examination) -> list[str]:
     not_run = verdict.not_run if examination.asked else ()
     return [*(r.summary for r in verdict.results), *(f"Not run: {why}" for why in not_run)]
 
@@ -139,15 +123,6 @@ def _failing_open(workspace: Workspace, rule: str) -> Iterator[None]:
         yield
     except Exception as error:
         log_error(workspace.profile, rule, error)
-
-
-def _decision(
-    added: Sequence[Finding], notes: Sequence[str], verifier: Verifier, author: Author
-) -> Decision:
-    mode = verifier.workspace.settings.gate_mode if author.is_agent else "warn"
-    if any(finding.blocking for finding in added) or (added and mode == "block"):
-        return "refuse"
-    return "hold" if mode == "approval" and (added or notes) else "accept"
 
 
 def _added(findings: Iterable[Finding], before: Skill, earlier: Verdict) -> list[Finding]:
@@ -164,10 +139,10 @@ def _added(findings: Iterable[Finding], before: Skill, earlier: Verdict) -> list
     return added
 
 
-def _may_follow(finding: Finding, draft: Draft) -> bool:
+def _may_follow(finding: Finding, to_come: Collection[str] | None) -> bool:
     if finding.rule != "missing-file" or finding.subject.startswith("../"):
         return False
-    return draft.to_come is None or finding.subject in draft.to_come
+    return to_come is None or finding.subject in to_come
 
 
 _EMPTIED = Finding(

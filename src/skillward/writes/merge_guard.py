@@ -1,4 +1,4 @@
-"""Holds a merge that an agent makes, a delete with `absorbed_into`, to the proof of a merge."""
+"""What an unattended agent may remove: only an agent's skill, and by a merge that is proven."""
 
 from __future__ import annotations
 
@@ -14,23 +14,35 @@ from skillward.workspace import Workspace
 from skillward.writes.losses import share_kept
 from skillward.writes.merge_proof import Gap, dropped
 from skillward.writes.references import Move, followers
-from skillward.writes.step import Step
+from skillward.writes.operation import Operation
 
 _SHOWN = 15
 _ABSORBED = 0.7
 
 
-def unproven_merge(
-    workspace: Workspace, routes: RouteCheck, step: Step, upcoming: Sequence[Step], actor: Actor
+def unsafe_removal(
+    workspace: Workspace, delete: Operation, upcoming: Sequence[Operation], actor: Actor
 ) -> str | None:
-    """Why this delete must wait. In the chat a person is watching, and may mean to drop things.
+    """Why this delete must wait. In the chat a person is watching, and may mean to drop things."""
+    if not (delete.target and delete.action == "delete") or actor not in ("review", "curator"):
+        return None
+    entry = workspace.catalog.at(delete.target.path)
+    if entry and (why := workspace.origins().why_protected(entry)):
+        reason = "it is pinned" if why == "pinned" else "nothing proves that an agent made it"
+        return f"{reason}, so only the user may remove it. Leave it as it is."
+    return unproven_merge(workspace, delete, upcoming, actor) if delete.into else None
+
+
+def unproven_merge(
+    workspace: Workspace, delete: Operation, upcoming: Sequence[Operation], actor: Actor
+) -> str | None:
+    """What a delete with `absorbed_into` would drop.
 
     The review, which merges in passing, answers for the content. The curator answers for all but
     the cron jobs, which Hermes rewrites when its run ends.
     """
-    if not (step.into and step.target and step.action == "delete") or actor == "chat":
-        return None
-    source, into = step.target.skill(step.target.read()), workspace.catalog.find(step.into)
+    assert delete.target and delete.into
+    source, into = delete.target.skill(delete.target.read()), workspace.catalog.find(delete.into)
     if not source or not into:
         return None  # Hermes refuses it
     merged = into.load()
@@ -41,7 +53,7 @@ def unproven_merge(
     if actor == "curator":
         leaving = {source.folder, into.folder, *(move.source for move in moves)}
         staying = [entry for entry in workspace.catalog.entries if entry.folder not in leaving]
-        gaps += _misrouted(routes, source, merged, [move.name for move in moves], staying)
+        gaps += _misrouted(workspace.part(RouteCheck), source, merged, [m.name for m in moves], staying)
         gaps += [
             Gap("reference", source.name, f"skill '{excerpt(entry.name, 64)}' still points at it")
             for entry, _ in followers(staying, [move])
@@ -51,7 +63,7 @@ def unproven_merge(
     listed = [f"- {gap}" for gap in gaps[:_SHOWN]] + [f"- and {len(gaps) - _SHOWN} more"]
     return "\n".join(
         [
-            f"Skillward refused the {step}: the merge into '{excerpt(into.name)}' would drop:",
+            f"the merge into '{excerpt(into.name)}' would drop:",
             *listed[: len(gaps)],
             "Nothing was removed. First copy commands, code, links and files over word for word "
             "(a file under references/ will do), cover its prompts in the description, and update "

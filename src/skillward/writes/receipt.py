@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from skillward.history.change import Change
+from skillward.store.database import Store
+from skillward.store.guard import Receipts
 from skillward.text.display import counted, excerpt
 
 Heading = Literal[
@@ -41,15 +43,21 @@ class Receipt:
             heading = _OF_ACTION.get(
                 change.action, "removed" if change.removes or entry else "changed"
             )
-            if heading == "put back":
-                self._strike(change.name)
-            if heading != "changed" or ("created", change.name, False) not in self._items:
-                self._items.append(_Item(heading, change.name, entry))
+            self._items.append(_Item(heading, change.name, entry))
+
+    def save(self, store: Store, conversation: str | None) -> None:
+        """Leave it for the process that ends the turn."""
+        Receipts(store).add(conversation, self._items)
+        self._items = []
+
+    def load(self, store: Store, conversation: str | None) -> None:
+        saved = Receipts(store).take(conversation)
+        self._items[:0] = [_Item(cast("Heading", head), name, each) for head, name, each in saved]
 
     def take(self, subject: str = "Skillward") -> str:
         """One line, or nothing if nothing happened. What was taken is not told again."""
         groups: dict[Heading, list[str]] = {}
-        for heading, name, each_counts in self._items:
+        for heading, name, each_counts in _net(self._items):
             if each_counts or name not in groups.get(heading, ()):
                 groups.setdefault(heading, []).append(name)
         self._items = []
@@ -60,12 +68,17 @@ class Receipt:
             " See `skillward history`." if groups.keys() & _UNDOABLE else ""
         )
 
-    def _strike(self, name: str) -> None:
-        """A change that was rolled back did not happen."""
-        for number, item in reversed(list(enumerate(self._items))):
-            if item.name == name and item.heading in _UNDOABLE:
-                del self._items[number]
-                return
+
+def _net(items: Iterable[_Item]) -> list[_Item]:
+    """A change that was rolled back did not happen, and a new skill is not also changed."""
+    kept: list[_Item] = []
+    for item in items:
+        undone = [n for n, i in enumerate(kept) if i.name == item.name and i.heading in _UNDOABLE]
+        if item.heading == "put back" and undone:
+            del kept[undone[-1]]
+        if item.heading != "changed" or ("created", item.name, False) not in kept:
+            kept.append(item)
+    return kept
 
 
 def _part(heading: Heading, names: list[str]) -> str:

@@ -7,24 +7,24 @@ from collections.abc import Collection, Iterable
 
 from skillward.history.change import Edit
 from skillward.history.target import Target
-from skillward.history.transaction import Transaction
 from skillward.history.undo import by_user
 from skillward.rules.finding import Finding
 from skillward.skills.catalog import Entry
 from skillward.skills.skill import Skill
 from skillward.verify.verifier import Verifier
+from skillward.writes.turn import Turn
 
 _ROUNDS = 50  # mending the frontmatter can bring another finding to light
 
 
 def repair(verifier: Verifier, entries: Iterable[Entry], rules: Collection[str] = ()) -> int:
     """Returns how many findings were repaired. Each skill's repairs are one change."""
-    transaction, author, total = Transaction(verifier.workspace), by_user(), 0
+    turn, total = Turn(verifier.workspace, by_user()), 0
     for entry in entries:
         if not _repairable(verifier, entry.load(), rules):
             continue
         target = Target("skill", entry.folder)
-        with transaction.lock():
+        with turn.transaction.lock():
             skill, mended = Skill(entry.folder, target.read() or {}), []
             for _ in range(_ROUNDS):
                 attempts = ((f, _repaired(skill, f)) for f in _repairable(verifier, skill, rules))
@@ -34,7 +34,7 @@ def repair(verifier: Verifier, entries: Iterable[Entry], rules: Collection[str] 
                 skill = better
                 mended.append(finding)
             if mended:
-                transaction.apply([Edit(target, "fix", skill.files, mended)], author)
+                turn.submit([Edit(target, "fix", skill.files, mended)])
         total += len(mended)
     return total
 

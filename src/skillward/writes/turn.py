@@ -1,250 +1,239 @@
-"""One turn of one agent: its batches, what they may destroy, and the receipt for the user."""
+"""The one write path: a turn checks edits, and records those that are made.
+
+`check` decides and changes nothing. `recording` surrounds the writing, whoever does it: this
+process (`apply`), or a host's tool (`calls.py`), or a shell command that has run (`shell.py`).
+"""
 
 from __future__ import annotations
 
+import os
 import threading
-import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import reduce
 from typing import Any
 
 from skillward.errors import RefusedError, SkillwardError
-from skillward.history.change import Author, Change
-from skillward.history.log import log
+from skillward.history.change import Author, Change, Edit
+from skillward.history.reads import note_read
 from skillward.history.rollback import roll_back, set_aside
-from skillward.history.target import Target
-from skillward.routing.regression import RouteCheck
+from skillward.history.target import Target, contents
+from skillward.skills.files import tree_digest
 from skillward.store.database import StoreError
+from skillward.store.guard import Holds, Unfinished
 from skillward.store.notices import post
 from skillward.text.display import excerpt
 from skillward.verify.records import mirror
-from skillward.writes import guard, outcome
-from skillward.writes.batch import Batch, Loss, Setback, loss_of
-from skillward.writes.merge_guard import unproven_merge
-from skillward.writes.outcome import Outcome
-from skillward.writes.prediction import plan
+from skillward.verify.verifier import Verifier
+from skillward.workspace import Workspace
+from skillward.writes import guard
+from skillward.writes.batch import Batch
+from skillward.writes.decision import Decision, acceptance_notes, refusal, waiting
+from skillward.writes.gate import Gate
+from skillward.writes.guard import Deletion
+from skillward.writes.losses import dangling_note
+from skillward.writes.merge_guard import unsafe_removal
+from skillward.writes.operation import Operation
 from skillward.writes.receipt import Receipt
-from skillward.writes.step import Step
-from skillward.writes.writer import Perform, Request, Writer
+from skillward.writes.writer import Writer
 
-_SETBACKS_KEPT = 50
+# These bring back what was there, or mend it: a flaw that they uncover is no reason to refuse.
+_NEVER_JUDGED = ("undo", "restore", "rollback", "reapply", "import", "fix")
 
 
 class Turn:
-    def __init__(self, writer: Writer, author: Author) -> None:
-        self.writer, self.workspace = writer, writer.workspace
-        self.author = author
-        self.receipt = Receipt()
+    """One turn of one agent, or one command of a person's."""
+
+    def __init__(self, workspace: Workspace, author: Author, *, process: int | None = None) -> None:
+        """`process` is 0 where each hook is a process, so that the turn outlives this one."""
+        self.workspace, self.author = workspace, author
+        self.writer = workspace.part(Writer)
+        self.transaction = self.writer.transaction
+        self.process = os.getpid() if process is None else process
+        self.batch, self.receipt = Batch(workspace), Receipt()
         self.transcript: Sequence[Mapping[str, Any]] = ()
         """The conversation so far, in memory only. The host keeps it up to date."""
         self.touched: set[Target] = set()
-        self._batch = Batch(self.workspace)
-        self._setbacks: list[Setback] = []
-        self._losses: list[tuple[Loss, Change]] = []
-        self._creates: dict[Target, Step] = {}
-        self._lock = threading.RLock()
+        self.deleted: list[tuple[Deletion, Change]] = []
+        self.created: dict[Target, Operation] = {}
+        self.lock = threading.RLock()
 
-    def announce(self, batch: str, steps: Sequence[Step]) -> None:
-        """A new batch begins, and these are its steps."""
-        with self._lock:
+    def announce(self, batch: str, operations: Sequence[Operation]) -> None:
+        """A new batch of tool calls begins, and these are its operations."""
+        with self.lock:
             self._end_batch()
-            self._batch = Batch(self.workspace, batch, list(steps))
+            self.batch = Batch(self.workspace, batch, list(operations))
             if self.author.actor != "curator" or self.author.batch is None:  # a run is one batch
                 self.author = replace(self.author, batch=batch)
 
-    def write(self, steps: Sequence[Step], perform: Perform) -> Outcome:
-        """Take one tool call through the guards and the gate."""
-        with self._lock:
-            self._batch.begin(steps)
-            losses = self._losses_of(steps)
-            replaced = [loss_of(self.workspace, s).text for s in steps if s.action == "replace"]
-            if objection := next(filter(None, map(self.objection, losses)), None):
-                result = Outcome("refused", objection)
+    def check(self, edits: Sequence[Edit], *, hold: bool = False) -> Decision:
+        """Put these through the guards and the rules. With `hold`, what passes is held."""
+        edits = [replace(edit, before=edit.target.read()) for edit in edits]
+        gone = [edit for edit in edits if edit.skills[0] and not edit.skills[1]]
+        for edit in gone if self.author.is_agent else ():
+            delete = Operation("skill", "delete", edit.target.path.name, edit.target)
+            if objection := self.objection(guard.deletion_of(self.workspace, delete)):
+                return Decision("refused", objection)
+        return self.judge(edits, hold=hold)
+
+    def objection(self, deletion: Deletion) -> str | None:
+        """The guards: why this must not be destroyed now."""
+        operation = deletion.operation
+        why = self.batch.objection(deletion) or unsafe_removal(
+            self.workspace, operation, self.batch.upcoming, self.author.actor
+        )
+        return f"Skillward refused the {operation}: {why}" if why else None
+
+    def judge(
+        self, edits: Sequence[Edit], *, hold: bool = False, to_come: Collection[str] | None = None
+    ) -> Decision:
+        """The rules, for edits that say what they replace.
+
+        Only a tool call may leave files for later. It gives `to_come`: those that its batch will
+        write. A new skill may then wait for any file, and a live one for those.
+        """
+        in_chat = self.author.conversation is not None  # an agent does not wait for probes
+        verifier = self.writer.verifier if in_chat else self.workspace.part(Verifier)
+        gone = [e.skills[0].name for e in edits if e.skills[0] and not e.skills[1]]
+        gate = Gate(verifier, self.author, self.transcript, [*gone, *self.batch.deletes])
+        unfinished, parts = self.workspace.unfinished(), []
+        for edit in edits:
+            if contents(edit.tree) == contents(edit.before):
+                parts.append(Decision("accepted", edits=[edit]))
+            elif not edit.skills[1] or edit.action in _NEVER_JUDGED:
+                parts.append(Decision("held" if hold else "accepted", edits=[edit]))
             else:
-                result = self._submit(steps, losses, perform)
-            self.note(result.changes)
-            if result.state == "done":
-                self._succeeded(steps, losses, " ".join(replaced), result)
-                return result
-            return replace(result, notes=[*result.notes, *self._failed(steps, result)])
+                is_new = to_come is not None and not edit.skills[0]
+                any_file = is_new or str(edit.target.path) in unfinished
+                parts.append(gate.judge(edit, None if any_file else to_come or (), hold=hold))
+        states = {part.state for part in parts}
+        decision = Decision(
+            "refused" if "refused" in states else "held" if "held" in states else "accepted",
+            edits=[edit for part in parts for edit in part.edits],
+            examined={target: seen for part in parts for target, seen in part.examined.items()},
+            losses=[loss for part in parts for loss in part.losses],
+            notes=[note for part in parts for note in part.notes],
+        )
+        if decision.state == "refused":
+            decision.message = refusal(decision.findings)
+        return decision
+
+    @contextmanager
+    def recording(self, decision: Decision) -> Iterator[None]:
+        """Surrounds the writing, which puts its `changes` in the decision. Then keeps the books."""
+        with self.transaction.lock():
+            yield
+            if decision.state != "accepted":
+                return
+            decision.state = "done"
+            self.note(decision.changes)
+            decision.notes = [*decision.losses, *decision.notes]
+            try:
+                for edit in decision.edits:
+                    self._settle(edit, decision)
+            except StoreError as error:  # the write stands, and is in history
+                decision.notes.append(str(error))
+
+    def apply(self, decision: Decision) -> Decision:
+        """Make an accepted write, or queue a held one. Raises if its target has changed since."""
+        if decision.state not in ("accepted", "held"):
+            return decision
+        with self.recording(decision):
+            for edit in decision.edits:
+                if contents(edit.target.read()) != contents(edit.before):
+                    name = excerpt(edit.target.path.name)
+                    raise RefusedError(f"'{name}' changed while the change was being verified.")
+            if decision.state == "held":
+                self.queue(decision)
+            else:
+                decision.changes = self.transaction.apply(decision.edits, self.author)
+        return decision
+
+    def submit(self, edits: Sequence[Edit], *, hold: bool = False) -> Decision:
+        """Check and apply, with no other write in between."""
+        with self.transaction.lock():
+            return self.apply(self.check(edits, hold=hold))
+
+    def queue(self, decision: Decision) -> None:
+        decision.proposals = self.writer.approvals.propose(decision, self.author)
+        decision.message = waiting(decision)
 
     def note(self, changes: Sequence[Change]) -> None:
         self.receipt.add_changes(changes)
         self.touched |= {change.target for change in changes}
 
-    def objection(self, loss: Loss) -> str | None:
-        """Why this must not be destroyed now."""
-        step, batch = loss.step, self._batch
-        if step.action == "delete" and (why := batch.why_it_survives(step)):
-            return f"Skillward refused the {step}: {why}. A merge keeps its surviving skill."
-        window = self.workspace.settings.delete_guard_seconds
-        failures = (
-            setback.failure
-            for setback in reversed(self._setbacks)
-            if (now := setback.batch == batch.id is not None)
-            or time.time() - setback.failure.at < window
-            if not (setback.lifted and batch.shares_target(step, setback.step))
-            if batch.rests_on(loss, setback.step, same_batch=now)
-        )
-        recent = guard.failure_before(self.workspace, step, retried=bool(batch.waits_for(loss)))
-        if failure := recent or next(failures, None):
-            return (
-                f"Skillward refused the {step}: {failure}, so its content may exist nowhere else. "
-                "Nothing was removed. Mend that write first; a successful one lifts this. If you "
-                f"do mean to remove it, do so in a call of its own, {window:g} s after the failure."
-            )
-        routes = self.workspace.part(RouteCheck)
-        return unproven_merge(self.workspace, routes, step, batch.upcoming, self.author.actor)
+    def release(self) -> None:
+        """Let each deletion stand that no longer waits for a write."""
+        for item in [item for item in self.batch.held if not self.batch.waits_for(item[0])]:
+            self.batch.held.remove(item)
+            Holds(self.workspace.records).release(item[1].id)
 
-    def end(self) -> None:
-        """Settle all that is open. A skill that still lacks files is set aside."""
-        with self._lock:
-            self._end_batch()
-            unfinished = self.workspace.unfinished()
-            for target, create in self._creates.items():
-                if str(target.path) not in unfinished:
-                    continue
-                if change := set_aside(self.writer.transaction, target, self.author):
-                    self.note([change])
-                    merged = [i for i in self._losses if self._batch.rests_on(i[0], create)]
-                    self._tell(self._roll_back(merged, f"'{create.name}' was never finished"))
-            touched, self._creates, self.touched = self.touched, {}, set()
-            if touched:
-                self.workspace.catalog.refresh()
-                mirror(
-                    self.workspace,
-                    filter(None, (self.workspace.catalog.at(t.path) for t in touched)),
-                )
-
-    def _losses_of(self, steps: Sequence[Step]) -> list[Loss]:
-        """Steps of one call fail together, so what the call itself makes good needs no guard."""
-        writes = [step for step in steps if not step.destroys]
-        losses = (loss_of(self.workspace, step) for step in steps if step.destroys)
-        return [loss for loss in losses if not any(self._batch.rests_on(loss, w) for w in writes)]
-
-    def _submit(self, steps: Sequence[Step], losses: Sequence[Loss], perform: Perform) -> Outcome:
-        batch, tried = self._batch, []
-
-        def held(awaited: Sequence[str]) -> bool:
-            return any(map(batch.waits_for, [*losses, *self._promise(steps[0], awaited)]))
-
-        def once() -> str | None:
-            tried.append(True)
-            return perform()
-
-        to_come = batch.files_to_come(steps[0])
-        if steps[0].action == "remove_file" and "SKILL.md" in to_come:
-            to_come.add(steps[0].file)  # the mention of it goes later in this batch
-        request = Request(steps, self.author, once, to_come, held, self.transcript, batch.deletes)
-        try:
-            return self.writer.submit(request)
-        except RefusedError as error:
-            return Outcome("refused", f"Skillward refused the {steps[0]}: {error}")
-        except (OSError, SkillwardError) as error:
-            if tried or not all(step.only_adds for step in steps):
-                why = f"it could not keep a copy first. {str(error).rstrip('.')}"
-                return Outcome("refused", f"Skillward refused the {steps[0]}: {why}.")
-        # With no history to write to, what destroys nothing may still go ahead.
-        plans = plan(steps, self.author, None, self.writer.transaction.history)
-        rulings = self.writer.rule(plans, request).values()
-        if any(ruling.decision != "accept" for ruling in rulings):
-            return outcome.refusal(rulings)
-        failure = perform()
-        added = [finding for ruling in rulings for finding in ruling.added]
-        return Outcome("done", findings=added) if failure is None else Outcome("failed", failure)
-
-    def _promise(self, step: Step, awaited: Sequence[str]) -> list[Loss]:
-        if not awaited or step.action == "create" or step.destroys:
-            return []
-        return [Loss(step, guard.scopes(self.workspace, step.name), awaited=awaited)]
-
-    def _succeeded(
-        self, steps: Sequence[Step], losses: Sequence[Loss], replaced: str, result: Outcome
-    ) -> None:
-        batch = self._batch
-        for step in steps:
-            if not step.destroys:
-                guard.lift(self.workspace, step, replaced)
-                self._setbacks = [left for s in self._setbacks if (left := self._unmended(s, step))]
-                batch.written |= guard.scopes(self.workspace, step.name)
-        for change in result.changes:
-            if change.action == "create":
-                self._creates[change.target] = replace(steps[0], action="create")
-        made = [(loss, change) for loss in losses[:1] for change in result.changes]
-        self._losses += made
-        made += [(p, c) for p in self._promise(steps[0], result.awaited) for c in result.changes]
-        batch.held += made
-        self._release([item for item in batch.held if not batch.waits_for(item[0])])
-
-    def _unmended(self, setback: Setback, done: Step) -> Setback | None:
-        batch = self._batch
-        if batch.repeats(done, setback.step):
-            return None
-        if done.kind != "skill" or not batch.shares_target(done, setback.step):
-            return setback
-        # Within one batch the agent has not seen the failure, so this write is no answer to it.
-        return replace(setback, lifted=True) if setback.batch == batch.id else None
-
-    def _failed(self, steps: Sequence[Step], result: Outcome) -> list[str]:
-        """Note the failure, and roll back what this batch destroyed in the hope of success."""
-        batch, profile, notes = self._batch, self.workspace.profile, []
-        state = "held" if result.message == outcome.STAGED else result.state
-        self.receipt.add("failed" if state == "done" else state, steps[0].name)
-        for step in steps:
-            fields = {"name": step.name, "action": step.action, "actor": self.author.actor}
-            if step.destroys:
-                event = "refused-delete" if result.state == "refused" else "failed-delete"
-                log(profile, event, **fields, why=result.message)
-                continue
-            log(profile, "failed-write", **fields, state=result.state, why=_unquoted(result))
-            failure = guard.failure_of(step, _reason(result))
-            self._setbacks = [*self._setbacks[-_SETBACKS_KEPT:], Setback(step, failure, batch.id)]
-            if not batch.will_retry(step):
-                doomed = [item for item in batch.held if batch.rests_on(item[0], step)]
-                notes += self._roll_back(doomed, f"the {step} did not take effect")
-            with suppress(StoreError):  # the refusal must reach the host even on a full disk
-                guard.note_failure(self.workspace, step, failure)
-        return notes
-
-    def _end_batch(self) -> None:
-        self._tell(self._roll_back(self._batch.held, "a write that it counted on never came"))
-
-    def _roll_back(self, items: Sequence[tuple[Loss, Change]], why: str) -> list[str]:
+    def roll_back(self, items: Sequence[tuple[Deletion, Change]], why: str) -> list[str]:
+        """Returns what to tell the agent."""
         notes = []
         for item in reversed(list(items)):
-            loss, change = item
-            self._batch.held = [other for other in self._batch.held if other is not item]
+            operation, change = item[0].operation, item[1]
+            self.batch.held = [other for other in self.batch.held if other is not item]
             try:
-                if done := roll_back(self.writer.transaction, change, why):
+                if done := roll_back(self.transaction, change, why):
                     self.note([done])
-                    notes.append(f"Skillward rolled back the {loss.step}, because {why}.")
+                    notes.append(f"Skillward rolled back the {operation}, because {why}.")
             except (OSError, SkillwardError) as error:
                 notes.append(
-                    f"The {loss.step} should be rolled back, because {why}, but that failed: "
+                    f"The {operation} should be rolled back, because {why}, but that failed: "
                     f"{excerpt(str(error))}. `skillward undo {change.id}` tries again."
                 )
                 post(self.workspace.records, "owner", notes[-1])
         return notes
 
-    def _release(self, items: Sequence[tuple[Loss, Change]]) -> None:
-        for item in items:
-            self._batch.held.remove(item)
-            self.workspace.records.run("DELETE FROM holds WHERE change = ?", item[1].id)
+    def end(self) -> None:
+        """Settle all that is open. A skill that still lacks files is set aside."""
+        workspace = self.workspace
+        with self.lock:
+            self._end_batch()
+            targets = list(self.created)
+            if not self.process:  # earlier hooks made them
+                keys = Unfinished(workspace.records).of(self.author.conversation)
+                targets = [Target("skill", workspace.profile.path(key)) for key in keys]
+            for target in (t for t in targets if str(t.path) in workspace.unfinished()):
+                if change := set_aside(self.transaction, target, self.author):
+                    self.note([change])
+                if change and (create := self.created.get(target)):
+                    merged = [i for i in self.deleted if self.batch.rests_on(i[0], create)]
+                    self._tell(self.roll_back(merged, f"'{create.name}' was never finished"))
+            touched, self.created, self.touched = self.touched, {}, set()
+            if touched:
+                workspace.catalog.refresh()
+                mirror(workspace, filter(None, (workspace.catalog.at(t.path) for t in touched)))
+                guard.expire(workspace)
+
+    def _settle(self, edit: Edit, decision: Decision) -> None:
+        workspace, target, (before, after) = self.workspace, edit.target, edit.skills
+        with workspace.store.transaction():
+            for file in edit.seen:
+                if (content := edit.content(file)) is not None:
+                    note_read(workspace, self.author, target, file, content)
+            if after and target in decision.examined:
+                key, unfinished = self.transaction.history.key(target), Unfinished(workspace.store)
+                is_new = before is None or bool(unfinished.get(key)[0])
+                decision.notes += acceptance_notes(edit, is_new=is_new)
+                if is_new and edit.awaited:
+                    unfinished.put(key, edit.awaited, self.author.conversation, self.process)
+                elif is_new:
+                    unfinished.remove(key)
+                digest = tree_digest(after.files)
+                self.writer.verifier.record(*decision.examined[target], digest, self.author.model)
+                if edit.action in ("create", "edit") and self.author.is_agent:
+                    self.writer.approvals.supersede(target)
+        if (before and before.frontmatter.data) != (after and after.frontmatter.data):
+            workspace.catalog.glance(target.path)  # the next write meets this description
+        if before and (not after or after.name != before.name):
+            names = {before.name} if after else {before.name, target.path.name}
+            decision.notes += filter(None, [dangling_note(workspace, target.path, names)])
+
+    def _end_batch(self) -> None:
+        self._tell(self.roll_back(self.batch.held, "a write that it counted on never came"))
 
     def _tell(self, notes: Sequence[str]) -> None:
         for note in notes:
             post(self.workspace.records, "agent", note, self.author.conversation)
-
-
-def _unquoted(result: Outcome) -> str:
-    """Its message, without what the findings quote from the conversation."""
-    quotes = (finding.evidence for finding in result.findings if finding.evidence)
-    return reduce(lambda text, quote: text.replace(quote, ""), quotes, result.message)
-
-
-def _reason(result: Outcome) -> str:
-    if result.state == "held":
-        return "it only waits for approval"
-    return result.findings[0].message if result.findings else result.message
