@@ -55,7 +55,9 @@ def latency(home, skills):
     checks = []
     for _ in range(205):
         started = time.perf_counter()
-        Watch(agent.turn, "ls -la && make test").begin().conclude()
+        watch = Watch(agent.turn, "ls -la && make test")
+        watch.begin()
+        watch.conclude()
         checks.append(time.perf_counter() - started)
     print(f"check around a terminal call: {percentiles(checks[5:])}")
 

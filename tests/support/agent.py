@@ -5,10 +5,11 @@ import os
 from itertools import count
 
 from skillward.history.change import Author
-from skillward.hosts.hermes.writes import results, steps
+from skillward.hosts.hermes.writes import operations, results
 from skillward.library import Library
 from skillward.profile import Profile
 from skillward.skills.roots import hermes_roots
+from skillward.writes.calls import WriteCall
 from skillward.writes.turn import Turn
 from skillward.writes.writer import Writer
 
@@ -27,14 +28,14 @@ class Agent:
             (home / "config.yaml").write_text(json.dumps(config))
         profile = Profile.find(home)
         self.library = Library(profile, hermes_roots(profile))
-        self.writer = Writer(self.library)
-        self.turn = Turn(self.writer, Author("chat", "a-model", "a-conversation"))
+        self.writer = self.library.part(Writer)
+        self.turn = Turn(self.library, Author("chat", "a-model", "a-conversation"))
 
     def batch(self, *calls, run=None):
         """Announce these calls and make them, or only the first `run`. Returns their outcomes."""
         ids = [f"call-{next(_ids)}" for _ in calls]
         made = list(zip(calls, ids, strict=True))
-        plan = [s for c, i in made for s in steps.announced(self.library, c.tool, c.args, i, "")]
+        plan = [s for c, i in made for s in operations.announced(self.library, c.tool, c.args, i, "")]
         self.turn.announce(f"batch-{next(_ids)}", plan)
         return [self._make(*pair) for pair in made[:run]]
 
@@ -42,8 +43,8 @@ class Agent:
         return self.batch(made)[0]
 
     def _make(self, made, call_id):
-        located = steps.located(self.library, made.tool, made.args, call_id, "")
-        return self.turn.write(located, lambda: results.error_in(self.host(made)))
+        located = operations.located(self.library, made.tool, made.args, call_id, "")
+        return WriteCall(self.turn, located).run(lambda: results.error_in(self.host(made)))
 
     def host(self, made):
         from tools.memory_tool import MemoryStore, memory_tool

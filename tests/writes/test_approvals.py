@@ -1,6 +1,6 @@
 import pytest
 
-from skillward.writes.shell import personal_command
+from skillward.commands.personal import personal_command
 from tests.support.agent import Agent
 from tests.support.cli import skillward, skillward_json
 from tests.support.hermes import manage

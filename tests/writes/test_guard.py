@@ -45,7 +45,7 @@ def test_the_guard_holds_across_processes_but_not_profiles_or_time(agent, tmp_pa
 
 
 def test_failures_that_no_delete_follows_stay_bounded(agent, monkeypatch):
-    monkeypatch.setattr("skillward.writes.guard._KEPT", 5)
+    monkeypatch.setattr("skillward.store.guard._FAILURES_KEPT", 5)
     for number in range(60):
         agent.do(fail(f"skill-{number}"))
     assert agent.library.store.value("SELECT count(*) FROM failures") == 5

@@ -8,6 +8,12 @@ from tests.support.hermes import manage
 from tests.support.skills import skill_text, write_skill
 
 
+def begun(agent, command):
+    watch = Watch(agent.turn, command)
+    assert watch.begin() is None
+    return watch
+
+
 @pytest.fixture
 def folder(agent):
     folder = write_skill(agent.skills, "ops/demo")
@@ -18,7 +24,7 @@ def folder(agent):
 def test_an_agents_own_shell_edit_is_not_stale_to_it(agent, folder):
     edit = manage("edit", "demo", content=skill_text(body="By the tool."))
     agent.do(edit)
-    watch = Watch(agent.turn, f"sed -i s/tool/shell/ {folder}/SKILL.md").begin()
+    watch = begun(agent, f"sed -i s/tool/shell/ {folder}/SKILL.md")
     (folder / "SKILL.md").write_text(skill_text(body="By the shell."))
     watch.conclude()
     assert agent.do(edit).state == "done"
@@ -27,7 +33,7 @@ def test_an_agents_own_shell_edit_is_not_stale_to_it(agent, folder):
 
 
 def test_a_broken_skill_is_put_back_though_another_look_saw_it_first(agent, folder):
-    watch = Watch(agent.turn, f"echo plan > {folder}/SKILL.md; sleep 60").begin()
+    watch = begun(agent, f"echo plan > {folder}/SKILL.md; sleep 60")
     (folder / "SKILL.md").write_text("plan")
     skillward_json("sync")
     watch.conclude()
@@ -37,7 +43,7 @@ def test_a_broken_skill_is_put_back_though_another_look_saw_it_first(agent, fold
 
 def test_a_removed_category_comes_back_at_once_with_its_latest_edits(agent, folder):
     other = write_skill(agent.skills, "ops/other", "Saved a moment ago.")
-    watch = Watch(agent.turn, f"rm -r {folder.parent}").begin()
+    watch = begun(agent, f"rm -r {folder.parent}")
     shutil.rmtree(folder.parent)
     watch.conclude()
     skillward_json("undo", "--batch")
@@ -46,7 +52,7 @@ def test_a_removed_category_comes_back_at_once_with_its_latest_edits(agent, fold
 
 
 def test_a_skill_that_was_moved_is_not_said_to_be_gone(agent, folder):
-    watch = Watch(agent.turn, f"mv {folder} {agent.skills}").begin()
+    watch = begun(agent, f"mv {folder} {agent.skills}")
     folder.rename(agent.skills / "demo")
     (note,) = watch.conclude().notes
     assert "is gone" not in note

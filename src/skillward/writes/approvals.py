@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from typing import Any
+
 from skillward.errors import RefusedError, SkillwardError, UsageError
 from skillward.history.change import Author, Edit, stored
 from skillward.history.target import Target, contents
@@ -48,11 +51,16 @@ class Approvals:
         now, then = self.target(proposal).read(), self._history.tree(proposal.before)
         return proposal.action != "waive" and contents(now) != contents(then)
 
-    def propose(self, decision: Decision, author: Author) -> list[int]:
+    def queue(self, decision: Decision, author: Author) -> list[int]:
         """Queue each of its edits in place of any older one for the same skill."""
         changed = [e for e in decision.edits if contents(e.tree) != contents(e.before)]
         with self._transaction.lock(), self._workspace.store.transaction(durable=True):
             return [self._add(edit, author, decision.doubts) for edit in changed]
+
+    def propose(self, write: Edit, author: Author, ruling: Any) -> Proposal:
+        edit = replace(write, findings=ruling.added)
+        with self._transaction.lock():
+            return self.find(str(self._add(edit, author, [])))
 
     def supersede(self, target: Target) -> None:
         for proposal in self.waiting():

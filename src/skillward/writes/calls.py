@@ -118,7 +118,8 @@ class WriteCall:
 
     def _keep(self, decision: Decision) -> None:
         for edit in decision.edits:
-            self._history.look(edit.target)
+            files = [o.file for o in self._operations if o.target == edit.target]
+            self._turn.writer.keep(edit.target, files if edit.tree else None)
 
     def _supervise(self, decision: Decision, perform: Perform) -> None:
         turn = self._turn

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
+from skillward.errors import SkillwardError
 from skillward.history.change import Change, Edit
 from skillward.history.log import log
 from skillward.history.rollback import roll_back
 from skillward.history.target import Target, memory_targets
-from skillward.skills.files import SKILL_FILE, tree_digest
+from skillward.skills.files import SKILL_FILE
 from skillward.text.display import excerpt
-from skillward.writes.batch import Loss
-from skillward.writes.gate import Draft, is_broken, judge
-from skillward.writes.guard import scopes
+from skillward.writes.decision import Decision, listed
+from skillward.writes.destruction import destroyed_paths
+from skillward.writes.gate import is_broken
+from skillward.writes.guard import Deletion, deletion_of, scopes
 from skillward.writes.losses import dangling_note
-from skillward.writes.outcome import Outcome, listed
-from skillward.writes.step import Step
+from skillward.writes.operation import Operation, locate
 from skillward.writes.turn import Turn
 
 _TOLD = 10
@@ -26,43 +29,63 @@ _TOKEN = re.compile(r"[^\s/\\'\"`;|&<>(),=]+")
 _VERSION_CONTROL = re.compile(
     r"\bgit\b[^\n;&|]{0,300}\b(?:pull|merge|rebase|checkout|switch|restore|reset|stash|revert|cherry-pick)\b"
 )
-_PERSONAL = re.compile(
-    r"\bskillward['\"]?[\s,]+(?:['\"]?-\S+[\s,]+)*['\"]?(approve|adopt|forget|merge)\b"
-)
-# A commit message or a search may name such a command without giving it.
-_ONLY_QUOTES = re.compile(r"(?:^|(?<=[;&|\n]))[ \t]*(?:git|grep|rg) [^;&|\n`(]*")
-
-
-def personal_command(text: str) -> str | None:
-    """The Skillward command in `text` that only a person may give, if there is one."""
-    match = _PERSONAL.search(_ONLY_QUOTES.sub("", text))
-    return match[1] if match else None
 
 
 class Watch:
     """`begin` before the call, and `conclude` after it."""
 
-    def __init__(self, turn: Turn, text: str) -> None:
-        """`text` is all that the call says: its command or code, and its working folder."""
+    def __init__(self, turn: Turn, text: str | None) -> None:
+        """`text` is all that the call says: its command or code, and its working folder.
+
+        It is None for a write whose arguments cannot be read, which answers for every change.
+        """
         self._turn, self._writer, self._workspace = turn, turn.writer, turn.workspace
-        self._words = set(_TOKEN.findall(text))
-        self._text = text
-        self._imports_work = bool(_VERSION_CONTROL.search(text))
+        self._history = turn.transaction.history
+        self._unread, self._text = text is None, text or ""
+        self._words = set(_TOKEN.findall(self._text))
+        self._imports_work = bool(_VERSION_CONTROL.search(self._text))
         self._began_at: dict[Target, int | None] = {}
 
-    def begin(self) -> Watch:
-        """Keep what a person did before the call: it is not its doing, and may not outlast it."""
-        transaction = self._writer.transaction
-        if any(root.path.name in self._words for root in self._workspace.roots):
-            self._writer.sync.run()
-        if named := [target for target in self._candidates() if self._names(target)]:
-            with transaction.lock():
-                self._began_at = {
-                    target: transaction.history.look(target).version for target in named
-                }
-        return self
+    def begin(self, cwd: Path = Path()) -> str | None:
+        """Keep what a person did before the call. Returns why it must not run, if it must not."""
+        if objection := self.objection(cwd):
+            return objection
+        try:
+            if self._unread or any(r.path.name in self._words for r in self._workspace.roots):
+                self._writer.sync.run()
+            if named := [target for target in self._candidates() if self._names(target)]:
+                with self._turn.transaction.lock():
+                    self._began_at = {t: self._history.look(t).version for t in named}
+        except (OSError, SkillwardError) as error:
+            if self._unread:
+                return f"Skillward refused this write: it could not keep a copy first. {error}"
+            self._workspace.report(f"History is not being kept: {error}")
+        return None
 
-    def conclude(self) -> Outcome:
+    def objection(self, cwd: Path) -> str | None:
+        """Keep all that the call would destroy. If some of it cannot be kept, say so."""
+        turn, objection = self._turn, None
+        unattended = turn.author.actor != "chat"  # in the chat, a guarded skill is put back
+        for target, files in self._threatened(destroyed_paths(self._text, cwd, moved=unattended)):
+            delete = Operation(target.kind, "delete", target.path.name, target)
+            try:
+                if unattended and files is None and target.kind == "skill":
+                    objection = turn.objection(deletion_of(self._workspace, delete))
+                self._writer.keep(target, files)
+            except (OSError, SkillwardError) as error:
+                objection = (
+                    f"Skillward refused this command: it would destroy part of "
+                    f"'{excerpt(delete.name)}', and no copy could be kept first. "
+                    f"{str(error).rstrip('.')}. Ask the user."
+                )
+            if objection:
+                turn.receipt.add("refused", delete.name)
+                log(self._workspace.profile, "refused-delete", name=delete.name, why=objection)
+                return objection
+        return None
+
+    def conclude(self) -> Decision:
+        """Record what changed, judge it, and put back what must not stand."""
         author = self._turn.author
         stranger = replace(author, actor="unknown", model=None, batch=None)
         found = self._writer.sync.run(lambda target: author if self._names(target) else stranger)
@@ -75,23 +98,35 @@ class Watch:
                 moved = change.removes and any(c.after == change.before for c in changes)
                 notes += [] if moved else self._review(change)
         if len(notes) > 3 * _TOLD or len(changes) > _TOLD:
-            notes = [
-                *notes[: 3 * _TOLD],
-                f"{len(changes)} skills changed: see `skillward history`.",
-            ]
-        return Outcome("done", notes=notes, changes=changes)
+            many = f"{len(changes)} skills changed: see `skillward history`."
+            notes = [*notes[: 3 * _TOLD], many]
+        return Decision("done", notes=notes, changes=changes)
+
+    def _threatened(self, paths: Sequence[Path]) -> Iterator[tuple[Target, list[str] | None]]:
+        """The skills and memories that have something at these paths: those files, or None for all."""
+        if not paths:
+            return
+        catalog = self._workspace.catalog
+        catalog.glance()
+        real = {path.parent.resolve() / path.name for path in paths} | set(paths)
+        targets = [Target("skill", entry.folder) for entry in catalog.entries]
+        for target in (*targets, *memory_targets(self._workspace.profile)):
+            if not real.isdisjoint((target.path, *target.path.parents)) and target.path.exists():
+                yield target, None
+        for path in paths:
+            with suppress(OSError):
+                if not path.is_symlink() and (found := locate(catalog, path)):
+                    yield found[0], [found[1]]
 
     def _seen_by_others(self, found: Collection[Target]) -> Iterator[Change]:
         """What a long call did may have been recorded by another conversation's look."""
-        history, author = self._writer.transaction.history, self._turn.author
         for target, version in self._began_at.items():
-            last = None if target in found else history.latest([target])
+            last = None if target in found else self._history.latest([target])
             if last and last.before == version != last.after and last.author.actor == "unknown":
-                yield history.attribute(last, author)
+                yield self._history.attribute(last, self._turn.author)
 
     def _candidates(self) -> list[Target]:
-        entries = self._workspace.catalog.entries
-        skills = [e.folder for e in entries if e.path.rpartition("/")[2] in self._words]
+        skills = [e.folder for e in self._workspace.catalog.entries if e.folder_name in self._words]
         return [
             *(Target("skill", path) for path in skills),
             *memory_targets(self._workspace.profile),
@@ -101,60 +136,57 @@ class Watch:
         """Whether the call spells out this path, in whatever way it reaches the library."""
         name = target.path.name
         if name not in self._words or self._imports_work:
-            return False
+            return self._unread
         as_path = f"/{name}" in self._text or f"{name}/" in self._text
         return as_path or not self._words.isdisjoint({target.path.parent.name, SKILL_FILE})
 
     def _review(self, change: Change) -> Sequence[str]:
-        history, target, name = (
-            self._writer.transaction.history,
-            change.target,
-            excerpt(change.name),
-        )
+        target, name = change.target, excerpt(change.name)
         if target.kind == "memory":
             return [f"{name} changed on disk (change {change.id})."]
-        before, after = (target.skill(history.tree(v)) for v in (change.before, change.after))
+        trees = [self._history.tree(version) for version in (change.before, change.after)]
+        edit = Edit(target, change.action, trees[1], before=trees[0])
+        before, after = edit.skills
         if after is None:
             return self._removed(change, before.body if before else "")
-        verifier = self._writer.verifier
-        ruling = judge(verifier, Draft(before, after, change.author, (), self._turn.transcript))
-        history.attach(change, ruling.added)
+        turn = Turn(self._workspace, change.author, process=self._turn.process)
+        turn.transcript, verifier = self._turn.transcript, self._writer.verifier
+        decision, said = turn.judge([edit]), f"The skill '{name}' changed on disk"
+        if not (verdict := decision.verdict):
+            return [f"{said} (change {change.id})."]
+        self._history.attach(change, decision.findings)
         if (
             before
             and change.author.is_agent
-            and is_broken(after, ruling.verdict)
+            and is_broken(after, verdict)
             and not is_broken(before, verifier.verdict(before, verifier.examine(before)))
         ):
-            why = "the call left it structurally broken"
-            write = Edit(target, "rollback", before.files, note=f"undoes change {change.id}: {why}")
-            self._turn.note(self._writer.transaction.apply([write], change.author))
-            log(self._workspace.profile, "rollback", name=change.name, change=change.id, why=why)
+            self._put_back(change, "the call left it structurally broken")
             return [
                 f"This call left the skill '{name}' broken, so the good version was put back. "
-                f"What you wrote is in history as change {change.id}.\n{listed(ruling.added)}"
+                f"What you wrote is in history as change {change.id}.\n{listed(decision.findings)}"
             ]
-        digest = tree_digest(after.files)
-        verifier.record(ruling.verdict, ruling.examination, digest, change.author.model)
-        status = ruling.verdict.status
-        said = f"The skill '{name}' changed on disk (change {change.id}) and is {status}."
-        notes = [f"{said}\n{listed(ruling.added)}".rstrip(), *ruling.notes, *ruling.remarks]
-        if before and before.name != after.name:
-            notes += filter(None, [dangling_note(self._workspace, target.path, {before.name})])
-        return notes
+        decision.state = "accepted"  # it is made, whatever the rules say
+        with turn.recording(decision):
+            decision.changes = [change]
+        said = f"{said} (change {change.id}) and is {verdict.status}.\n{listed(decision.findings)}"
+        return [said.rstrip(), *decision.notes]
 
     def _removed(self, change: Change, text: str) -> Sequence[str]:
         name, folder = excerpt(change.name), change.target.path
         if change.author.is_agent and change.removes:
             keys = scopes(self._workspace, folder.name) | scopes(self._workspace, change.name)
-            loss = Loss(Step("", "skill", "delete", folder.name), keys, text)
-            objection = self._turn.objection(loss)
-            if objection and (
-                done := roll_back(self._writer.transaction, change, "it was guarded")
-            ):
-                self._turn.note([done])
+            deletion = Deletion(Operation("skill", "delete", folder.name), keys, text)
+            objection = self._turn.objection(deletion)
+            if objection and self._put_back(change, "it was guarded"):
                 return [f"The skill '{name}' was put back. {objection}"]
         dangling = dangling_note(self._workspace, folder, {change.name, folder.name})
         said = (
             f"The skill '{name}' is gone from {folder}. `skillward restore {name}` brings it back."
         )
         return [said, dangling] if dangling else [said]
+
+    def _put_back(self, change: Change, why: str) -> bool:
+        if done := roll_back(self._turn.transaction, change, why):
+            self._turn.note([done])
+        return bool(done)

@@ -155,7 +155,7 @@ class Turn:
             return self.apply(self.check(edits, hold=hold))
 
     def queue(self, decision: Decision) -> None:
-        decision.proposals = self.writer.approvals.propose(decision, self.author)
+        decision.proposals = self.writer.approvals.queue(decision, self.author)
         decision.message = waiting(decision)
 
     def note(self, changes: Sequence[Change]) -> None:

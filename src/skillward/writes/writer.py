@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from skillward.history.sync import Sync
+from skillward.history.target import Target
 from skillward.history.transaction import Transaction
 from skillward.verify.verifier import Verifier
 from skillward.workspace import Workspace
@@ -18,3 +21,10 @@ class Writer:
         self.verifier = Verifier(workspace, wait_for_probes=False)
         self.approvals = Approvals(self.transaction)
         self.sync = Sync(self.transaction)
+
+    def keep(self, target: Target, files: Sequence[str] | None) -> None:
+        """Store these files of a target, or all of it. Raises if something is left unkept."""
+        with self.transaction.lock():
+            self.transaction.history.look(target)
+            if files is None:
+                target.read(whole=True)

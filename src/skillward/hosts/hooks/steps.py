@@ -1,4 +1,4 @@
-"""Translates a call of Write, Edit or apply_patch into steps."""
+"""Translates a call of Write, Edit or apply_patch into operations."""
 
 from __future__ import annotations
 
@@ -13,53 +13,51 @@ from skillward.history.target import Target
 from skillward.hosts.hooks.patches import parse_patch
 from skillward.profile import section
 from skillward.skills.catalog import Catalog
-from skillward.skills.files import SKILL_FILE, is_tool_output
-from skillward.skills.locating import skill_holding
-from skillward.writes.step import Step
+from skillward.skills.files import SKILL_FILE
+from skillward.writes.operation import Operation, locate
 
-Wanted = tuple[Path, Step]
-"""A step on a file of which it is not known yet whether it is part of a skill."""
+Wanted = tuple[Path, Operation]
+"""An operation on a file of which it is not known yet whether it is part of a skill."""
 
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
-def file_steps(tool: str, args: Mapping[str, Any], cwd: Path) -> list[Wanted]:
+def file_operations(tool: str, args: Mapping[str, Any], cwd: Path) -> list[Wanted]:
     if tool == "apply_patch":
-        return list(_patch_steps(_text(args, "command"), cwd))
+        return list(_patch_operations(_text(args, "command"), cwd))
     path = cwd / _text(args, "file_path")
     if tool == "Write":
-        return [(path, _step("write_file", _text(args, "content")))]
+        return [(path, _operation("write_file", _text(args, "content")))]
     edits = args["edits"] if isinstance(args.get("edits"), list) else [args]
-    return [(path, _edit_step(section(edit))) for edit in edits]
+    return [(path, _edit_operation(section(edit))) for edit in edits]
 
 
-def located(catalog: Catalog, wanted: Sequence[Wanted]) -> list[Step]:
-    """Those that fall in a skill, which another step of the same call may be creating."""
-    held = [skill_holding(catalog, path) for path, _ in wanted]
-    folders = [found[0] for found in held if found]
-    steps = []
-    for (path, step), found in zip(wanted, held, strict=True):
-        if found := found or _inside(path, folders):
-            folder, file = found
-            action = "delete" if step.destroys and file == SKILL_FILE else step.action
-            target = Target("skill", folder)
-            steps.append(replace(step, action=action, name=folder.name, target=target, file=file))
-    return [step for step in steps if not is_tool_output(step.file)]
+def located(catalog: Catalog, wanted: Sequence[Wanted]) -> list[Operation]:
+    """Those that fall in a skill, which another operation of the same call may be creating."""
+    held = [locate(catalog, path) for path, _ in wanted]
+    targets = [found[0] for found in held if found]
+    operations = []
+    for (path, operation), found in zip(wanted, held, strict=True):
+        if found := found or _inside(path, targets):
+            target, file = found
+            action = "delete" if operation.destroys and file == SKILL_FILE else operation.action
+            name = target.path.name
+            operations.append(replace(operation, action=action, name=name, target=target, file=file))
+    return operations
 
 
-def _inside(path: Path, folders: Sequence[Path]) -> tuple[Path, str] | None:
+def _inside(path: Path, targets: Sequence[Target]) -> tuple[Target, str] | None:
     real = Path(os.path.realpath(path))
-    holders = (folder for folder in folders if real.is_relative_to(folder.resolve()))
-    folder = next(holders, None)
-    return (folder, real.relative_to(folder.resolve()).as_posix()) if folder else None
+    target = next((t for t in targets if real.is_relative_to(t.path.resolve())), None)
+    return (target, real.relative_to(target.path.resolve()).as_posix()) if target else None
 
 
-def _edit_step(args: Mapping[str, Any]) -> Step:
+def _edit_operation(args: Mapping[str, Any]) -> Operation:
     old, new = _text(args, "old_string"), _text(args, "new_string")
     if not old:  # this is how Edit makes a new file
-        return _step("write_file", new)
+        return _operation("write_file", new)
     edit = partial(_edited, old=old, new=new, everywhere=bool(args.get("replace_all")))
-    return replace(_step("patch", new), patcher=edit)
+    return replace(_operation("patch", new), patcher=edit)
 
 
 def _edited(text: str, old: str, new: str, everywhere: bool) -> str | None:
@@ -74,25 +72,25 @@ def _edited(text: str, old: str, new: str, everywhere: bool) -> str | None:
     return text.replace(old, new) if everywhere or text.count(old) == 1 else None
 
 
-def _patch_steps(patch: str, cwd: Path) -> Iterator[Wanted]:
+def _patch_operations(patch: str, cwd: Path) -> Iterator[Wanted]:
     for part in parse_patch(patch):
         path = cwd / part.path
         if part.verb == "Add":
-            yield path, _step("write_file", part.added())
+            yield path, _operation("write_file", part.added())
         elif part.verb == "Delete":
-            yield path, _step("remove_file")
+            yield path, _operation("remove_file")
         elif not part.moved_to:
-            yield path, replace(_step("patch"), patcher=part.applied)
+            yield path, replace(_operation("patch"), patcher=part.applied)
         else:
             # Once the move is made there is nothing to read, and only the paths are needed.
             text = part.applied(path.read_text("utf-8", "replace")) if path.is_file() else None
-            yield path, _step("remove_file")
-            moved = _step("patch") if text is None else _step("write_file", text)
+            yield path, _operation("remove_file")
+            moved = _operation("patch") if text is None else _operation("write_file", text)
             yield cwd / part.moved_to, moved
 
 
-def _step(action: str, text: str = "") -> Step:
-    return Step("", "skill", action, "", text=text)
+def _operation(action: str, text: str = "") -> Operation:
+    return Operation("skill", action, "", text=text)
 
 
 def _text(args: Mapping[str, Any], key: str) -> str:

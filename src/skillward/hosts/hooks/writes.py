@@ -2,55 +2,61 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 
+from skillward.errors import SkillwardError
 from skillward.history.change import Author
 from skillward.hosts.hooks.event import Answer, Event, to_user
 from skillward.hosts.hooks.folders import folders_around
 from skillward.hosts.hooks.quiet import Stillness
-from skillward.hosts.hooks.steps import file_steps, located
+from skillward.hosts.hooks.steps import file_operations, located
 from skillward.hosts.hooks.transcript import read_transcript
 from skillward.library import Library
-from skillward.writes.outcome import listed
-from skillward.writes.relay import Relay
-from skillward.writes.shell import Watch, personal_command
-from skillward.writes.step import Step
+from skillward.writes.calls import WriteCall
+from skillward.writes.decision import listed
+from skillward.writes.shell import Watch
 from skillward.writes.turn import Turn
-from skillward.writes.writer import Writer
 
 
 def before_write(event: Event) -> Answer:
-    turn, steps = _write(event)
-    if not steps:
+    turn, call = _write(event)
+    if not call or (decision := call.before(host_asks=event.can_ask)).accepted:
         return {}
-    turn.transcript = read_transcript(event.text("transcript_path"))
-    outcome = Relay(turn).before(steps, host_asks=event.can_ask)
-    if outcome.state == "done":
-        return {}
-    return event.stop(outcome.message, ask=outcome.state == "held")
+    _save_receipt(turn)
+    return event.stop(decision.message, ask=decision.state == "held")
 
 
 def after_write(event: Event) -> Answer:
-    turn, steps = _write(event)
-    if not steps:
+    turn, call = _write(event)
+    if not call:
         return {}
-    turn.transcript = read_transcript(event.text("transcript_path"))
-    outcome = Relay(turn).after(steps)
-    return _told(event, [listed(outcome.findings), *outcome.notes])
+    decision = call.after()
+    _save_receipt(turn)
+    return _told(event, [listed(decision.findings), *decision.notes])
 
 
 def failed_write(event: Event) -> Answer:
-    turn, steps = _write(event)
-    Relay(turn).failed(steps, event.text("error"))
+    turn, call = _write(event)
+    if call:
+        call.failed(event.text("error"))
+        _save_receipt(turn)
     return {}
 
 
 def before_command(event: Event) -> Answer:
-    if verb := personal_command(str(event.input.get("command"))):
-        return event.stop(f"`skillward {verb}` is for the user alone. Ask them to run it.")
-    stillness, library = Stillness(event.host, event.skills, event.cwd), event.guarded()
-    Writer(library).sync.run()
-    stillness.note(library)
+    command = str(event.input.get("command"))
+    if "skillward" in command:
+        from skillward.commands.personal import personal_command
+
+        if verb := personal_command(command):
+            return event.stop(f"`skillward {verb}` is for the user alone. Ask them to run it.")
+    stillness, turn = Stillness(event.host, event.skills, event.cwd), _turn(event, event.guarded())
+    if refusal := Watch(turn, command).objection(Path(event.cwd).absolute()):
+        _save_receipt(turn)
+        return event.stop(refusal)
+    turn.writer.sync.run()
+    stillness.note(turn.workspace)
     return {}
 
 
@@ -58,27 +64,38 @@ def after_command(event: Event) -> Answer:
     stillness = Stillness(event.host, event.skills, event.cwd)
     turn = _turn(event, event.guarded())
     turn.transcript = read_transcript(event.text("transcript_path"))
-    outcome = Watch(turn, f"{event.input.get('command')}\n{event.cwd}").conclude()
+    decision = Watch(turn, f"{event.input.get('command')}\n{event.cwd}").conclude()
     stillness.note(turn.workspace)
-    return _told(event, list(outcome.notes)) | to_user([turn.receipt.take()])
+    return _told(event, decision.notes) | to_user([turn.receipt.take()])
 
 
 def set_aside_unfinished(event: Event) -> str:
-    """Returns the receipt."""
+    """Ends the turn. Returns the receipt for all that its hooks have not told yet."""
     turn = _turn(event, event.guarded())
-    Relay(turn).end()
+    turn.end()
+    turn.receipt.load(turn.workspace.records, event.session)
     return turn.receipt.take()
 
 
-def _write(event: Event) -> tuple[Turn, list[Step]]:
-    wanted = file_steps(event.tool, event.input, Path(event.cwd).absolute())
+def _write(event: Event) -> tuple[Turn, WriteCall | None]:
+    wanted = file_operations(event.tool, event.input, Path(event.cwd).absolute())
     library = event.guarded(folder for path, _ in wanted for folder in folders_around(str(path)))
-    return _turn(event, library), located(library.catalog, wanted)
+    turn = _turn(event, library)
+    if not (operations := located(library.catalog, wanted)):
+        return turn, None
+    turn.transcript = read_transcript(event.text("transcript_path"))
+    return turn, WriteCall(turn, operations)
 
 
 def _turn(event: Event, library: Library) -> Turn:
     batch = event.text("prompt_id") or event.text("turn_id") or None
-    return Turn(Writer(library), Author("chat", event.text("model") or None, event.session, batch))
+    author = Author("chat", event.text("model") or None, event.session, batch)
+    return Turn(library, author, process=0)
+
+
+def _save_receipt(turn: Turn) -> None:
+    with suppress(SkillwardError):  # the answer must reach the host, whatever the store
+        turn.receipt.save(turn.workspace.records, turn.author.conversation)
 
 
 def _told(event: Event, lines: list[str]) -> Answer:

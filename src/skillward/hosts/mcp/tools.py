@@ -8,7 +8,7 @@ from typing import Any
 
 from skillward.errors import SkillwardError, UsageError
 from skillward.history.change import Author
-from skillward.history.reads import note_sighting
+from skillward.history.reads import note_read
 from skillward.history.target import Target
 from skillward.library import Library
 from skillward.profile import Profile
@@ -19,7 +19,8 @@ from skillward.store.uses import record_use
 from skillward.text.display import excerpt
 from skillward.text.names import is_writable_name
 from skillward.verify.records import mirror
-from skillward.writes.step import Step
+from skillward.writes.calls import WriteCall
+from skillward.writes.operation import Operation
 from skillward.writes.turn import Turn
 from skillward.writes.writer import Writer
 
@@ -29,9 +30,9 @@ _MAX_CHANGES = 200
 
 class Tools:
     def __init__(self, library: Library) -> None:
-        self._library, self._writer, self._router = library, Writer(library), library.router
+        self._library, self._writer, self._router = library, library.part(Writer), library.router
         self._author = Author("chat", conversation=f"mcp-{os.urandom(6).hex()}")
-        self._turn = Turn(self._writer, self._author)
+        self._turn = Turn(library, self._author)
 
     def catch_up(self) -> None:
         """Before each call: the server outlives edits to the skills and to the settings."""
@@ -77,7 +78,7 @@ class Tools:
         content = skill.content(file)
         if content is None or len(content) > MAX_BYTES or b"\0" in content:
             raise UsageError(f"'{excerpt(name)}' has no text file {excerpt(file)} of up to 1 MB.")
-        note_sighting(library, self._author, Target("skill", skill.folder), file, content)
+        note_read(library, self._author, Target("skill", skill.folder), file, content)
         if file == SKILL_FILE:
             key, conversation = library.profile.key(skill.folder), str(self._author.conversation)
             record_use(library.records, key, tree_digest(skill.files), conversation, [])
@@ -102,17 +103,17 @@ class Tools:
         for a new skill; for an existing one, write a file before SKILL.md mentions it. A write
         that adds a defect is refused, with the fix. The version that it replaces is kept.
         """
-        step = self._step(name, _inside(file), content)
-        self._turn.announce(os.urandom(6).hex(), [step])
-        outcome = self._turn.write([step], lambda: _write(step))
-        if outcome.state in ("refused", "failed"):
-            raise SkillwardError("\n".join([outcome.message, *outcome.notes]))
+        operation = self._operation(name, _inside(file), content)
+        self._turn.announce(os.urandom(6).hex(), [operation])
+        decision = WriteCall(self._turn, [operation]).run(lambda: _write(operation))
+        if decision.state in ("refused", "failed"):
+            raise SkillwardError("\n".join([decision.message, *decision.notes]))
         return {
-            "saved": outcome.state == "done",
-            "change": next((change.id for change in outcome.changes), None),
-            "status": outcome.status,
-            "warnings": [finding.to_json() for finding in outcome.findings],
-            "notes": [*filter(None, (outcome.message, *outcome.notes))],
+            "saved": decision.state == "done",
+            "change": next((change.id for change in decision.changes), None),
+            "status": decision.status,
+            "warnings": [finding.to_json() for finding in decision.findings],
+            "notes": [*filter(None, (decision.message, *decision.notes))],
         }
 
     def skill_history(self, name: str = "", limit: int = 20) -> dict[str, Any]:
@@ -128,18 +129,18 @@ class Tools:
         skills = [target for target in targets if target.kind == "skill"]
         return {"changes": [change.to_json() for change in history.of(skills, limit)]}
 
-    def _step(self, name: str, file: str, content: str) -> Step:
+    def _operation(self, name: str, file: str, content: str) -> Operation:
         catalog = self._library.catalog
-        step = Step(os.urandom(6).hex(), "skill", "write_file", name, file=file, text=content)
+        operation = Operation("skill", "write_file", name, file=file, text=content)
         if entry := catalog.find(name):
             if not (held := skill_holding(catalog, entry.folder / file)):
                 raise UsageError(f"{excerpt(file)} leads out of the skill, through a link.")
-            return replace(step, target=Target("skill", held[0]), file=held[1])
+            return replace(operation, target=Target("skill", held[0]), file=held[1])
         if file == SKILL_FILE:
-            return replace(step, action="create", target=Target("skill", self._new_folder(name)))
-        if not self._writer.approvals.unborn(name):
+            return replace(operation, action="create", target=Target("skill", self._new_folder(name)))
+        if not self._writer.approvals.pending_create(name):
             raise UsageError(f"No skill is called '{excerpt(name)}'. Write its SKILL.md first.")
-        return step
+        return operation
 
     def _new_folder(self, name: str) -> Path:
         if not is_writable_name(name):
@@ -165,14 +166,14 @@ def _inside(file: str) -> str:
     return path
 
 
-def _write(step: Step) -> str | None:
-    """The ledger has kept what is there, and puts it back if this fails."""
-    if not step.target:
-        return f"'{excerpt(step.name)}' is waiting for approval, and already has that content."
-    before = step.target.read()
-    content = {step.file: step.text.encode("utf-8", "surrogatepass")}
+def _write(operation: Operation) -> str | None:
+    """History has kept what is there, and puts it back if this fails."""
+    if not operation.target:
+        return f"'{excerpt(operation.name)}' is waiting for approval, and already has that content."
+    before = operation.target.read()
+    content = {operation.file: operation.text.encode("utf-8", "surrogatepass")}
     try:
-        step.target.write(before, Skill(step.target.path, before or {}).with_files(content).files)
+        operation.target.write(before, Skill(operation.target.path, before or {}).with_files(content).files)
     except (OSError, SkillwardError) as error:
         return str(error)
     return None

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from skillward.hosts.hermes.wiring import Wiring
 
 _VERIFY_SKILL = {
@@ -20,5 +22,10 @@ _VERIFY_SKILL = {
 
 def register(wiring: Wiring) -> None:
     wiring.hook("post_api_request", "writes.middleware:announce")
-    wiring.middleware("tool_execution", "writes.middleware:around_tool")
+    if os.environ.get("HERMES_PLUGIN_HOST_PROCESS") == "1":  # `plugins.isolation: host`
+        wiring.hook("pre_tool_call", "writes.middleware:before_tool")
+        wiring.hook("post_tool_call", "writes.middleware:after_tool")
+        wiring.hook("transform_tool_result", "writes.middleware:after_tool")
+    else:
+        wiring.middleware("tool_execution", "writes.middleware:around_tool")
     wiring.tool(_VERIFY_SKILL, "writes.reads:verify_skill")

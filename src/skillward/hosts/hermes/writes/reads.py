@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from skillward.errors import SkillwardError
-from skillward.history.reads import note_sighting
 from skillward.history.target import Target
 from skillward.hosts.hermes.runtime import Runtime
 from skillward.hosts.hermes.turns import Turns
 from skillward.hosts.hermes.writes import results
-from skillward.hosts.hermes.writes.steps import find_file
+from skillward.hosts.hermes.writes.operations import find_file
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.locating import skill_holding
 from skillward.skills.skill import MAX_BYTES
@@ -20,7 +19,6 @@ from skillward.verify.records import mirror, record_of
 from skillward.verify.stages import Stages
 from skillward.verify.tiers import tier_of
 from skillward.workspace import Workspace
-from skillward.writes.turn import Turn
 
 
 def verify_skill(runtime: Runtime, args: Mapping[str, Any], **ids: Any) -> str:
@@ -58,21 +56,16 @@ def with_statuses(library: Workspace, result: Any) -> Any:
     return results.extended(result, {"skills": skills, "count": len(skills)})
 
 
-def sighted(
-    turn: Turn, tool: str, args: Mapping[str, Any], task_id: str, run: Callable[[], Any]
-) -> Any:
-    """Run a reading tool, and remember which content the agent saw."""
-    found = _file_read(turn.workspace, tool, args, task_id)
-    if found is None:
-        return run()
+def about_to_read(
+    library: Workspace, tool: str, args: Mapping[str, Any], task_id: str
+) -> tuple[Target, str, bytes] | None:
+    """What a reading tool will show. If it changes first, the agent is asked to read it again."""
+    if not (found := _file_read(library, tool, args, task_id)):
+        return None
     target, file = found
     path = target.path if target.kind == "memory" else target.path / file
-    # Read first: if the file changes in between, the agent is asked to read it again.
-    content = path.read_bytes() if path.is_file() and path.stat().st_size <= MAX_BYTES else None
-    result = run()
-    if content is not None and results.error_in(result) is None:
-        note_sighting(turn.workspace, turn.author, target, file, content)
-    return result
+    is_text = path.is_file() and path.stat().st_size <= MAX_BYTES
+    return (target, file, path.read_bytes()) if is_text else None
 
 
 def _file_read(

@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from skillward.writes.outcome import STAGED, Outcome
+from skillward.writes.decision import STAGED, Decision
 
 _SHOWN = 20
 
@@ -46,16 +46,16 @@ def extended(result: Any, fields: Mapping[str, object]) -> Any:
     return json.dumps({**data, **fields}, ensure_ascii=False) + rest
 
 
-def with_outcome(result: Any, outcome: Outcome) -> Any:
+def with_decision(result: Any, decision: Decision) -> Any:
     """What the model is told: the tool's own result, where it ran and stands, with ours added."""
-    fields: dict[str, object] = {"skillward": list(outcome.notes)} if outcome.notes else {}
-    if outcome.state == "held":
+    fields: dict[str, object] = {"skillward": list(decision.notes)} if decision.notes else {}
+    if decision.state == "held":
         fields["pending_approval"] = True
-    if outcome.state in ("refused", "held"):
-        return refusal(outcome.message, **fields)
-    if outcome.status:
-        fields["verification_status"] = outcome.status
-    if outcome.findings:
-        fields["warnings"] = [finding.to_json() for finding in outcome.findings[:_SHOWN]]
-        fields["next"] = "Once they are mended, call verify_skill."
+    if decision.state in ("refused", "held"):
+        return refusal(decision.message, **fields)
+    if decision.status:
+        fields["verification_status"] = decision.status
+    if decision.findings:
+        fields["warnings"] = [finding.to_json() for finding in decision.findings[:_SHOWN]]
+        fields["next"] = "Once they are mended, call verify_skill (through tool_call, if it is not listed)."
     return extended(result, fields)
