@@ -35,7 +35,9 @@ class Agent:
         """Announce these calls and make them, or only the first `run`. Returns their outcomes."""
         ids = [f"call-{next(_ids)}" for _ in calls]
         made = list(zip(calls, ids, strict=True))
-        plan = [s for c, i in made for s in operations.announced(self.library, c.tool, c.args, i, "")]
+        plan = [
+            s for c, i in made for s in operations.announced(self.library, c.tool, c.args, i, "")
+        ]
         self.turn.announce(f"batch-{next(_ids)}", plan)
         return [self._make(*pair) for pair in made[:run]]
 

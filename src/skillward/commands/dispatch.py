@@ -43,7 +43,7 @@ def dispatch(argv: Sequence[str], surface: Surface, table: Table = GROUPS) -> Ou
     """Never prints and never exits: a slash command runs inside the host's process."""
     every = (verb for group in table.values() for verb in group)
     verbs = {verb.name: verb for verb in every if verb.in_chat or not surface.in_chat}
-    words = _verb_first(argv)
+    words = verb_first(argv)
     if words[:1] == ["help"] or words[:2] in (["--all", "--help"], ["--all", "-h"]):
         words = ["--help", "--all"] if "--all" in words else [*words[1:2], "--help"]
     if not words or (words[0].startswith("--") and words[0] not in ("--help", "--version")):
@@ -67,7 +67,7 @@ def dispatch(argv: Sequence[str], surface: Surface, table: Table = GROUPS) -> Ou
         return Output(stderr=as_text(lines), exit_code=code)
 
 
-def _verb_first(argv: Sequence[str]) -> list[str]:
+def verb_first(argv: Sequence[str]) -> list[str]:
     """The two options that every verb has may also come before it."""
     words, place = list(argv), 0
     while place < len(words) and words[place].partition("=")[0] in ("--json", "--skills"):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from skillward.commands.dispatch import _verb_first
+from skillward.commands.dispatch import verb_first
 
 PERSONAL = ("approve", "adopt", "forget", "merge", "waive", "import")
 
@@ -27,7 +27,7 @@ def personal_command(text: str) -> str | None:
     text = _ONLY_QUOTES.sub("", text)
     starts = [found.end() for found in _PROGRAM.finditer(text)]
     for start, end in pairwise([*starts, len(text)]):
-        words = _verb_first(list(_words(_REDIRECTION.sub("", text[start:end]))))
+        words = verb_first(list(_words(_REDIRECTION.sub("", text[start:end]))))
         if words and words[0] in PERSONAL:
             return words[0]
     return None

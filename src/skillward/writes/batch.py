@@ -23,7 +23,7 @@ from skillward.writes.operation import Operation
 
 @dataclass
 class Batch:
-    """With no `id`, the host announces none, and the agent sees each result before its next call."""
+    """Has no `id` where the host announces none."""
 
     workspace: Workspace
     id: str | None = None

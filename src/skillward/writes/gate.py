@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
 
-from skillward.conversations.messages import Conversation, read_messages
+from skillward.conversations.messages import Conversation
 from skillward.history.change import Author, Edit
 from skillward.history.log import log_error
 from skillward.history.target import Target
@@ -33,8 +32,8 @@ from skillward.writes.losses import lossy_notes
 class Gate:
     verifier: Verifier
     author: Author
-    transcript: Sequence[Mapping[str, Any]] = ()
-    """The conversation that the write came from, as OpenAI-format messages."""
+    conversation: Callable[[], Conversation | None] = lambda: None
+    """Reads the conversation that the write came from."""
     leaving: Collection[str] = ()
     """The names of skills that go in the same transaction, whose prompts it may take."""
 
@@ -92,9 +91,13 @@ class Gate:
         from_review = self.author.actor == "review" if before is None else None
         conversation = None
         with _failing_open(self.verifier.workspace, "retracted"):
-            conversation = Conversation(read_messages(self.transcript)) if self.transcript else None
+            conversation = self.conversation()
         occasion = Occasion(before=before, from_review=from_review, conversation=conversation)
-        rules = rules_of("skill", "conversation") if conversation else rules_of("skill")
+        rules = (
+            rules_of("skill", "conversation")
+            if conversation and conversation.messages
+            else rules_of("skill")
+        )
         found = environment.examine(after, rules, occasion)
         if not self.author.is_agent:
             return found, ()

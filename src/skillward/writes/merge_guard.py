@@ -13,8 +13,8 @@ from skillward.text.display import counted, excerpt
 from skillward.workspace import Workspace
 from skillward.writes.losses import share_kept
 from skillward.writes.merge_proof import Gap, dropped
-from skillward.writes.references import Move, followers
 from skillward.writes.operation import Operation
+from skillward.writes.references import Move, followers
 
 _SHOWN = 15
 _ABSORBED = 0.7
@@ -53,7 +53,9 @@ def unproven_merge(
     if actor == "curator":
         leaving = {source.folder, into.folder, *(move.source for move in moves)}
         staying = [entry for entry in workspace.catalog.entries if entry.folder not in leaving]
-        gaps += _misrouted(workspace.part(RouteCheck), source, merged, [m.name for m in moves], staying)
+        gaps += _misrouted(
+            workspace.part(RouteCheck), source, merged, [m.name for m in moves], staying
+        )
         gaps += [
             Gap("reference", source.name, f"skill '{excerpt(entry.name, 64)}' still points at it")
             for entry, _ in followers(staying, [move])

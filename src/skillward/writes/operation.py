@@ -1,4 +1,4 @@
-"""What an agent's tool call asks for, in terms that no host owns, and the edits that it comes to."""
+"""What an agent's tool call asks for, in terms that no host owns, and the edits that result."""
 
 from __future__ import annotations
 

@@ -94,7 +94,7 @@ def reject(workspace: Workspace, proposal: Proposal) -> str:
 
 
 def _apply(workspace: Workspace, proposal: Proposal) -> None:
-    """It is checked as the person's write, so errors still refuse it, and recorded as its author's."""
+    """It is checked as the person's write, which errors refuse, and recorded as its author's."""
     approvals, author = workspace.part(Writer).approvals, Author.loads(proposal.author)
     edit, name = approvals.edit(proposal), excerpt(proposal.name)
     discard = f"Discard it with `skillward reject {proposal.id}`."

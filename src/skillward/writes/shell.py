@@ -103,7 +103,7 @@ class Watch:
         return Decision("done", notes=notes, changes=changes)
 
     def _threatened(self, paths: Sequence[Path]) -> Iterator[tuple[Target, list[str] | None]]:
-        """The skills and memories that have something at these paths: those files, or None for all."""
+        """Each target that has something at these paths, with those files, or None for all."""
         if not paths:
             return
         catalog = self._workspace.catalog
@@ -150,7 +150,7 @@ class Watch:
         if after is None:
             return self._removed(change, before.body if before else "")
         turn = Turn(self._workspace, change.author, process=self._turn.process)
-        turn.transcript, verifier = self._turn.transcript, self._writer.verifier
+        turn.conversation, verifier = self._turn.conversation, self._writer.verifier
         decision, said = turn.judge([edit]), f"The skill '{name}' changed on disk"
         if not (verdict := decision.verdict):
             return [f"{said} (change {change.id})."]

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
 
+from skillward.conversations.messages import Conversation
 from skillward.errors import RefusedError, SkillwardError
 from skillward.history.change import Author, Change, Edit
 from skillward.history.reads import note_read
@@ -51,8 +51,8 @@ class Turn:
         self.transaction = self.writer.transaction
         self.process = os.getpid() if process is None else process
         self.batch, self.receipt = Batch(workspace), Receipt()
-        self.transcript: Sequence[Mapping[str, Any]] = ()
-        """The conversation so far, in memory only. The host keeps it up to date."""
+        self.conversation: Callable[[], Conversation | None] = lambda: None
+        """Reads the conversation so far, when a rule needs it. The host sets this."""
         self.touched: set[Target] = set()
         self.deleted: list[tuple[Deletion, Change]] = []
         self.created: dict[Target, Operation] = {}
@@ -95,7 +95,7 @@ class Turn:
         in_chat = self.author.conversation is not None  # an agent does not wait for probes
         verifier = self.writer.verifier if in_chat else self.workspace.part(Verifier)
         gone = [e.skills[0].name for e in edits if e.skills[0] and not e.skills[1]]
-        gate = Gate(verifier, self.author, self.transcript, [*gone, *self.batch.deletes])
+        gate = Gate(verifier, self.author, self.conversation, [*gone, *self.batch.deletes])
         unfinished, parts = self.workspace.unfinished(), []
         for edit in edits:
             if contents(edit.tree) == contents(edit.before):

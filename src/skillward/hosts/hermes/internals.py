@@ -111,6 +111,20 @@ def skill_folder(name: str) -> Path | None:
     return Path(found["path"]) if found else None
 
 
+def new_skill_folder(name: str, category: str) -> Path:
+    """Where `skill_manage` creates it: under `skills.create_dir`, in a Hermes that has one."""
+    from tools.skill_manager_tool import _resolve_skill_dir
+
+    return Path(_resolve_skill_dir(name, category or None))
+
+
+def needs_approval(group: str) -> bool:
+    """Whether `write_approval` is on for `skills` or `memory`."""
+    from tools.write_approval import write_approval_enabled
+
+    return bool(write_approval_enabled(group))
+
+
 def file_tool_path(path: str, task_id: str) -> Path:
     from tools.file_tools import _resolve_path_for_task
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from skillward.conversations.messages import ToolCall, command_in
+from skillward.conversations.messages import Conversation, ToolCall, command_in, read_messages
 from skillward.conversations.results import Outcome, judge_result
 from skillward.curation.evidence import LiveTurn
 from skillward.history.change import Author
@@ -66,7 +66,7 @@ class Turns:
         """Who speaks in each conversation, and where. The review is not told."""
 
     def begin(self, ids: Ids, author: Author) -> OpenTurn:
-        turn = self.open[ids.turn_id] = OpenTurn(ids, Turn(self.writer, author))
+        turn = self.open[ids.turn_id] = OpenTurn(ids, Turn(self.writer.workspace, author))
         for register in (self.open, self.people):
             for oldest in list(register)[:-_KEPT]:
                 register.pop(oldest, None)
@@ -145,7 +145,8 @@ def begin(
 
 def follow(runtime: Runtime, *, conversation_history: Any = (), **ids: Any) -> None:
     """Before each request to the model: the only place where a review's messages can be seen."""
-    runtime.part(Turns).of(**ids).transcript = conversation_history or ()
+    turn = runtime.part(Turns).of(**ids)
+    turn.conversation = lambda: Conversation(read_messages(conversation_history or ()))
 
 
 def before_tool(

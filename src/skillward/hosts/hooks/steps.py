@@ -42,7 +42,9 @@ def located(catalog: Catalog, wanted: Sequence[Wanted]) -> list[Operation]:
             target, file = found
             action = "delete" if operation.destroys and file == SKILL_FILE else operation.action
             name = target.path.name
-            operations.append(replace(operation, action=action, name=name, target=target, file=file))
+            operations.append(
+                replace(operation, action=action, name=name, target=target, file=file)
+            )
     return operations
 
 

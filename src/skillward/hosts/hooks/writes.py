@@ -5,13 +5,11 @@ from __future__ import annotations
 from contextlib import suppress
 from pathlib import Path
 
+from skillward.conversations.transcripts import recent_conversation
 from skillward.errors import SkillwardError
 from skillward.history.change import Author
 from skillward.hosts.hooks.event import Answer, Event, to_user
-from skillward.hosts.hooks.folders import folders_around
-from skillward.hosts.hooks.quiet import Stillness
 from skillward.hosts.hooks.steps import file_operations, located
-from skillward.hosts.hooks.transcript import read_transcript
 from skillward.library import Library
 from skillward.writes.calls import WriteCall
 from skillward.writes.decision import listed
@@ -51,21 +49,20 @@ def before_command(event: Event) -> Answer:
 
         if verb := personal_command(command):
             return event.stop(f"`skillward {verb}` is for the user alone. Ask them to run it.")
-    stillness, turn = Stillness(event.host, event.skills, event.cwd), _turn(event, event.guarded())
+    stamp, turn = event.stamp, _turn(event, event.guarded())
     if refusal := Watch(turn, command).objection(Path(event.cwd).absolute()):
         _save_receipt(turn)
         return event.stop(refusal)
     turn.writer.sync.run()
-    stillness.note(turn.workspace)
+    stamp.renew(turn.workspace)
     return {}
 
 
 def after_command(event: Event) -> Answer:
-    stillness = Stillness(event.host, event.skills, event.cwd)
+    stamp = event.stamp
     turn = _turn(event, event.guarded())
-    turn.transcript = read_transcript(event.text("transcript_path"))
     decision = Watch(turn, f"{event.input.get('command')}\n{event.cwd}").conclude()
-    stillness.note(turn.workspace)
+    stamp.renew(turn.workspace)
     return _told(event, decision.notes) | to_user([turn.receipt.take()])
 
 
@@ -79,18 +76,19 @@ def set_aside_unfinished(event: Event) -> str:
 
 def _write(event: Event) -> tuple[Turn, WriteCall | None]:
     wanted = file_operations(event.tool, event.input, Path(event.cwd).absolute())
-    library = event.guarded(folder for path, _ in wanted for folder in folders_around(str(path)))
+    library = event.guarded(str(path) for path, _ in wanted)
     turn = _turn(event, library)
     if not (operations := located(library.catalog, wanted)):
         return turn, None
-    turn.transcript = read_transcript(event.text("transcript_path"))
     return turn, WriteCall(turn, operations)
 
 
 def _turn(event: Event, library: Library) -> Turn:
     batch = event.text("prompt_id") or event.text("turn_id") or None
     author = Author("chat", event.text("model") or None, event.session, batch)
-    return Turn(library, author, process=0)
+    turn = Turn(library, author, process=0)
+    turn.conversation = lambda: recent_conversation(Path(event.text("transcript_path")))
+    return turn
 
 
 def _save_receipt(turn: Turn) -> None:

@@ -137,7 +137,9 @@ class Tools:
                 raise UsageError(f"{excerpt(file)} leads out of the skill, through a link.")
             return replace(operation, target=Target("skill", held[0]), file=held[1])
         if file == SKILL_FILE:
-            return replace(operation, action="create", target=Target("skill", self._new_folder(name)))
+            return replace(
+                operation, action="create", target=Target("skill", self._new_folder(name))
+            )
         if not self._writer.approvals.pending_create(name):
             raise UsageError(f"No skill is called '{excerpt(name)}'. Write its SKILL.md first.")
         return operation
@@ -173,7 +175,9 @@ def _write(operation: Operation) -> str | None:
     before = operation.target.read()
     content = {operation.file: operation.text.encode("utf-8", "surrogatepass")}
     try:
-        operation.target.write(before, Skill(operation.target.path, before or {}).with_files(content).files)
+        operation.target.write(
+            before, Skill(operation.target.path, before or {}).with_files(content).files
+        )
     except (OSError, SkillwardError) as error:
         return str(error)
     return None

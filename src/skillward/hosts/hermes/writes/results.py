@@ -9,6 +9,7 @@ from typing import Any
 from skillward.writes.decision import STAGED, Decision
 
 _SHOWN = 20
+_NEXT = "Once they are mended, call verify_skill (through tool_call, if it is not in your tools)."
 
 
 def parse(result: object) -> tuple[dict[str, Any] | None, str]:
@@ -57,5 +58,5 @@ def with_decision(result: Any, decision: Decision) -> Any:
         fields["verification_status"] = decision.status
     if decision.findings:
         fields["warnings"] = [finding.to_json() for finding in decision.findings[:_SHOWN]]
-        fields["next"] = "Once they are mended, call verify_skill (through tool_call, if it is not listed)."
+        fields["next"] = _NEXT
     return extended(result, fields)
