@@ -1,4 +1,4 @@
-"""Drives the real `claude` and `codex` programs against a scripted model on loopback.
+"""Drives the real `claude`, `codex` and `openclaw` programs against a scripted model on loopback.
 
 The model's server is also their proxy, and forwards nothing.
 """
@@ -13,10 +13,26 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.cli import skillward_json
 from tests.support.model import MODEL, ScriptedModel
+from tests.support.skills import skill_text
 
 PROGRAMS = os.environ.get("SKILLWARD_TEST_PROGRAMS")
 """A folder with `claude` and `codex` in it, such as `node_modules/.bin`."""
+OPENCLAW = os.environ.get("SKILLWARD_TEST_OPENCLAW")
+
+_QUIET = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+
+# The same prompt, broken write and create are played in every host.
+PDF = "Extract text and tables from PDF files. Use when asked to read or merge a PDF."
+PROMPT = "extract the tables from this PDF"
+BROKEN = skill_text("pdf", "1. See [it](references/it.md).", description=PDF)
+FAILING = "git status --no-such-flag"
+LESSON = skill_text("lesson", f"1. Look at the tree:\n\n```sh\n{FAILING}\n```")
+
+
+def actions(name):
+    return [(change["action"], change["actor"]) for change in skillward_json("history", name)]
 
 
 def needs(program):
@@ -41,7 +57,8 @@ class Run:
         (call_id,) = (call_id for call_id, issued in self.issued.items() if issued is made)
         for request in self.requests:
             items = [json.dumps(item) for item in request.get("messages") or request["input"]]
-            if places := [place for place, item in enumerate(items) if call_id in item]:
+            mark = call_id.removeprefix("call_")  # OpenClaw drops the underscore
+            if places := [place for place, item in enumerate(items) if mark in item]:
                 return "\n".join(items[places[0] + 1 :])
         raise AssertionError(f"{made} got no result.\n{self.stdout}")
 
@@ -51,7 +68,7 @@ def claude(prompt, script, *flags, cwd):
         return ["claude", "-p", prompt, *flags], {
             "ANTHROPIC_BASE_URL": origin,
             "ANTHROPIC_API_KEY": "unused",
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            **_QUIET,
         }
 
     return _run(command, script, cwd)
@@ -73,22 +90,49 @@ def codex(prompt, script, *flags, cwd):
     return _run(command, script, cwd)
 
 
-def _run(command, script, cwd):
+def openclaw(prompt, script, *, cwd):
+    def command(origin):
+        provider = {"baseUrl": f"{origin}/v1", "apiKey": "unused", "api": "openai-completions"}
+        models = [{"id": MODEL, "name": MODEL, "contextWindow": 200_000}]
+        file = Path.home() / ".openclaw/openclaw.json"
+        settings = json.loads(file.read_text()) | {
+            "models": {
+                "providers": {"scripted": provider | {"models": models}},
+                "catalogRefresh": {"enabled": False},
+            },
+            "agents": {"defaults": {"model": {"primary": f"scripted/{MODEL}"}}},
+            "update": {"checkOnStart": False},
+            "telemetry": {"enabled": False},
+            "discovery": {"mdns": {"mode": "off"}},
+        }
+        file.write_text(json.dumps(settings))
+        return [OPENCLAW, "agent", "--local", "--agent", "main", "--message", prompt], {}
+
+    return _run(command, script, cwd, seconds=900)
+
+
+def claude_plugin(*words):
+    """`claude plugin WORDS`, which asks no model."""
+    return _run(lambda _: (["claude", "plugin", *words], _QUIET), (), Path.home()).stdout
+
+
+def _run(command, script, cwd, seconds=200):
     with ScriptedModel(script) as model:
-        model.RequestHandlerClass = _Handler
         (program, *words), env = command(model.origin)
+        if program != OPENCLAW:
+            model.RequestHandlerClass, program = _Handler, Path(PROGRAMS, program)
         proxies = dict.fromkeys(("http_proxy", "https_proxy", "all_proxy"), model.origin)
         proxies["no_proxy"] = "127.0.0.1"
         env |= proxies | {name.upper(): value for name, value in proxies.items()}
         env |= {name: os.environ[name] for name in ("HOME", "PATH")}
         done = subprocess.run(
-            [Path(PROGRAMS, program), *words],
+            [program, *words],
             cwd=cwd,
             env=env,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
-            timeout=200,
+            timeout=seconds,
         )
     assert done.returncode == 0, done.stdout + done.stderr
     return Run(done.stdout + done.stderr, model.requests, model.issued)

@@ -1,4 +1,4 @@
-"""Reads a transcript file: Claude Code's, Codex's, or messages in OpenAI's format.
+"""Reads a transcript: Claude Code's, Codex's, OpenClaw's, or messages in OpenAI's format.
 
 The hosts' formats are not documented, so a line of theirs that is not understood is skipped.
 """
@@ -73,6 +73,16 @@ def read_session(lines: Iterable[str | bytes]) -> Conversation:
     return Conversation(tuple(parse_messages(entries)), **about)
 
 
+def read_openclaw(messages: Iterable[Any], session: str, cwd: str) -> Conversation:
+    """The messages that OpenClaw hands to a plugin."""
+    entries: list[_Entry] = []
+    for message in messages:
+        with suppress(*_MALFORMED):
+            if entry := _of_openclaw(message):
+                entries.append({**entry, "timestamp": message.get("timestamp", 0) / 1000})
+    return Conversation(tuple(parse_messages(entries)), session, "openclaw", cwd=cwd)
+
+
 def _parse(text: str) -> Conversation:
     if text.lstrip().startswith("{") and (session := read_session(text.split("\n"))).messages:
         return session
@@ -135,6 +145,23 @@ def _of_codex(record: _Entry, about: dict[str, str]) -> Iterator[_Entry]:
         yield _call(item["call_id"], item["name"], arguments)
     elif kind in ("function_call_output", "custom_tool_call_output"):
         yield {"role": "tool", "tool_call_id": item["call_id"], "content": _text(item["output"])}
+
+
+def _of_openclaw(message: _Entry) -> _Entry | None:
+    def lasting(call_id: str) -> str:
+        """When it replays a conversation, it drops an id's punctuation and may cut its end."""
+        return "".join(filter(str.isalnum, call_id))[:24]
+
+    role, content = message["role"], message["content"]
+    text = _text(content)
+    if role == "toolResult":
+        if message.get("isError") and "(Command exited with code" not in text:
+            text = json.dumps({"error": text or "failed"})
+        return {"role": "tool", "tool_call_id": lasting(message["toolCallId"]), "content": text}
+    blocks = [] if isinstance(content, str) else [b for b in content if b["type"] == "toolCall"]
+    calls = [{**block, "id": lasting(block["id"])} for block in blocks]
+    spoken = role in ("user", "assistant")
+    return {"role": role, "content": text, "tool_calls": calls} if spoken else None
 
 
 def _call(call_id: str, name: str, arguments: object) -> _Entry:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from skillward.cache import Cache, stamps
 from skillward.errors import SkillwardError
@@ -18,6 +18,9 @@ from skillward.profile import Profile, section
 from skillward.settings import Settings
 from skillward.skills.hosts import project_root_of
 from skillward.skills.roots import Root, hermes_roots, host_roots, installed_roots
+
+if TYPE_CHECKING:
+    from skillward.conversations.messages import Conversation
 
 Answer = dict[str, object]
 
@@ -79,6 +82,14 @@ class Event:
             log_error(self.profile, handler, error)
             said = f"Skillward met an internal error. See {self.profile.home / LOG_NAME}."
         return self.stop(said, ask=True) if name == "before_write" else to_user([said])
+
+    def conversation(self) -> Conversation:
+        """So far. OpenClaw's plugin sends it along, and the others name a file."""
+        from skillward.conversations.transcripts import read_openclaw, recent_conversation
+
+        if isinstance(messages := self.data.get("messages"), list):
+            return read_openclaw(messages, self.session, self.project)
+        return recent_conversation(self.text("transcript_path"))
 
     def offered(self) -> Library:
         """What prompts are routed among. Another agent's skills assume that agent's tools."""

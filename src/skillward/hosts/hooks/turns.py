@@ -9,6 +9,7 @@ from skillward.errors import SkillwardError
 from skillward.hosts.hooks.event import Answer, Event, to_user
 from skillward.library import Library
 from skillward.store import notices
+from skillward.store.uses import used_in
 from skillward.text.display import printable
 
 TYPE_CHECKING = False
@@ -41,6 +42,14 @@ def end(event: Event) -> Answer:
         from skillward.hosts.hooks.writes import set_aside_unfinished
 
         lines.append(set_aside_unfinished(event))
+    if (conversation := event.conversation()).messages:
+        from dataclasses import replace
+
+        from skillward.conversations.messages import Message
+
+        # The host may not have saved its last reply yet, which tells that the turn was not cut off.
+        messages = [*conversation.messages, Message(0, "assistant", "")]
+        event.offered().observe(replace(conversation, messages=messages))
     return to_user([*lines, *(f"Skillward: {text}" for text in notices.take(store, "owner"))])
 
 
@@ -68,8 +77,7 @@ def _route(event: Event, library: Library, prompt: str) -> Route:
 
     router = library.router
     router.index_in_background = True
-    used = library.records.rows("SELECT target FROM uses WHERE conversation = ?", event.session)
-    folders = {str(library.profile.path(target)) for (target,) in used}
+    folders = {str(library.profile.path(key)) for key in used_in(library.records, event.session)}
     entries = router.available().entries
     known = [name for name, entry in entries.items() if entry.path in folders] if folders else []
     _wait_for_index(router)
@@ -110,11 +118,7 @@ def _instructions(event: Event, library: Library, route: Route) -> list[str]:
 
 
 def _count_use(event: Event, library: Library, name: str) -> bool:
-    from skillward.skills.files import tree_digest
-    from skillward.store.uses import record_use
-
     entry = next((e for e in library.catalog.routable if name in (e.folder_name, e.name)), None)
     if entry:
-        digest = tree_digest(entry.load().files)
-        record_use(library.records, library.profile.key(entry.path), digest, event.session, [])
+        library.count_use(entry, event.session)
     return entry is not None

@@ -20,6 +20,7 @@ const TOOLS = {
   exec: (args) => ["Bash", { command: args.command ?? "" }],
   // What these change cannot be foreseen, so the disk is looked at before and after.
   process: () => ["Bash", { command: "" }],
+  tool_call: () => ["Bash", { command: "" }],
   skill_workshop: () => ["Bash", { command: "" }],
 };
 
@@ -98,7 +99,7 @@ export default {
       const made = { type: "toolCall", id: toolCallId, name: toolName, arguments: args };
       messages.push(
         { role: "assistant", content: [made] },
-        { role: "toolResult", toolCallId, toolName, isError, ...result },
+        { role: "toolResult", toolCallId, isError, content: result.content },
       );
       if (blocked.delete(toolCallId) || !Object.hasOwn(TOOLS, toolName)) return undefined;
       const failed = isError || result.details?.status === "error";
@@ -127,6 +128,7 @@ export default {
     }
 
     async function end(event, ctx) {
+      if (!event.success) return; // OpenClaw may try the turn again
       const session = sessionOf(ctx);
       session.ending = ask("Stop", ctx, { messages: event.messages.slice(-KEPT_MESSAGES) });
       session.messages = [];
@@ -178,7 +180,7 @@ function expanded(path) {
 function pathOf(args, cwd) {
   const given = String(args.path ?? args.file_path ?? "");
   const path = existsSync(resolve(cwd, given)) ? given : given.replace(/^@/, "");
-  return resolve(cwd, URL.parse(path)?.protocol === "file:" ? fileURLToPath(path) : expanded(path));
+  return resolve(cwd, path.startsWith("file://") ? fileURLToPath(path) : expanded(path));
 }
 
 // OpenClaw has repaired the arguments by now, so `edits` is a list.
