@@ -47,7 +47,8 @@ def _is_managed() -> bool:
 
 
 def _not_installed() -> str:
-    step = "hermes pm install" if _is_managed() else "hermes skillward install"
+    again = "hermes plugins disable skillward && hermes plugins enable skillward"
+    step = again if _is_managed() else "hermes skillward install"
     return f"Skillward lacks its dependencies, so nothing is guarded. Run: {step}"
 
 

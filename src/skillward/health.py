@@ -2,11 +2,13 @@
 
 from typing import Literal, NamedTuple
 
-Status = Literal["PASS", "SKIP", "WARN", "BLOCKED"]
+ON_WINDOWS = "Skillward is untested on Windows, and guards and routes nothing here. Use WSL."
+
+Severity = Literal["PASS", "SKIP", "WARN", "BLOCKED"]
 
 
 class Check(NamedTuple):
     name: str
-    status: Status
+    status: Severity
     detail: str
     """What was found and, if it is wrong, the remedy."""

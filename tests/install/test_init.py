@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from skillward.install import source
-from skillward.install.environment import Environment
+from skillward.install.environment import HermesPython
 from tests.hosts.environment import HermesElsewhere
 from tests.support.cli import skillward, skillward_json
 from tests.support.skills import write_skill
@@ -43,7 +43,7 @@ def hermes(tmp_path, monkeypatch):
 @pytest.fixture
 def hermes_here(monkeypatch):
     """The Hermes of the tests' own environment, which must never be installed into."""
-    monkeypatch.setattr(Environment, "install", lambda *_: pytest.fail("It has this copy."))
+    monkeypatch.setattr(HermesPython, "install", lambda *_: pytest.fail("It has this copy."))
 
 
 def write(path, text):

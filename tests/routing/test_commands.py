@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -104,6 +105,9 @@ def test_doctor_finds_errors_that_the_host_swallowed(home):
 def test_doctor_lists_eight_unready_skills(home):
     for number in range(10):
         home.add(f"unready-{number}", "setup_required: true")
+    assert findings("doctor", 0) == {}  # none has ever been used
+    used = {f"unready-{number}": {"use_count": 1} for number in range(10)}
+    (home.skills / ".usage.json").write_text(json.dumps(used))
     lines = skillward("doctor").stdout
     assert (lines.count("is setup_required"), "And 2 more" in lines) == (8, True)
 

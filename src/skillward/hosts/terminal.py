@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TextIO
 from skillward.commands.dispatch import Surface, dispatch
 from skillward.commands.interface import Table
 from skillward.commands.table import GROUPS
+from skillward.health import ON_WINDOWS
 
 if TYPE_CHECKING:
     from skillward.library import Library
@@ -23,6 +24,8 @@ def run(
     library: Library | None = None,
     table: Table = GROUPS,
 ) -> int:
+    if sys.platform == "win32":
+        print(ON_WINDOWS, file=sys.stderr)
     plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
     color = sys.stdout.isatty() and not plain
     try:
@@ -35,6 +38,8 @@ def run(
 
 
 def _write(stream: TextIO, text: str) -> None:
+    if not text:  # the MCP server has closed its output by now
+        return
     try:
         stream.write(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding))
         stream.flush()

@@ -6,7 +6,6 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -16,6 +15,7 @@ from pathlib import Path
 
 from skillward.errors import SkillwardError
 from skillward.install import source
+from skillward.services.process import run
 from skillward.text.display import excerpt
 
 _SECONDS = 900
@@ -23,7 +23,7 @@ _AGAIN_IN_UV = ("--reinstall-package", "skillward", "--compile-bytecode")
 _LOOK = """
 import json
 from importlib.util import find_spec
-found = {name: find_spec(name) for name in ("hermes_cli", "skillward", "pip")}
+found = {name: find_spec(name) for name in ("hermes_cli", "skillward", "pip", "pm")}
 print(json.dumps({name: spec and spec.origin for name, spec in found.items()}))
 """
 # Hermes hides a plugin that fails to load, and lists it as enabled all the same.
@@ -39,24 +39,26 @@ import skillward.hosts.hermes.writes.middleware
 
 
 @dataclass(frozen=True)
-class Environment:
+class HermesPython:
     python: Path
     package: Path | None
     """The folder of the Skillward that it has."""
     has_pip: bool
+    has_pm: bool
+    """Whether this Hermes has its package manager, which may replace the environment."""
 
     @classmethod
-    def at(cls, python: Path) -> Environment | None:
+    def at(cls, python: Path) -> HermesPython | None:
         """None if that is no Python, or one without Hermes."""
         with suppress(OSError, ValueError, IndexError, SkillwardError):
             found = json.loads(_run([python, "-I", "-c", _LOOK]).splitlines()[-1])
             package = Path(found["skillward"]).parent if found["skillward"] else None
             if found["hermes_cli"]:
-                return cls(python, package, bool(found["pip"]))
+                return cls(python, package, bool(found["pip"]), bool(found["pm"]))
         return None
 
     @classmethod
-    def find(cls, hermes_root: Path) -> Environment | None:
+    def find(cls, hermes_root: Path) -> HermesPython | None:
         return next(filter(None, map(cls.at, dict.fromkeys(_pythons(hermes_root)))), None)
 
     def install(self, hermes_root: Path, cache: Path) -> None:
@@ -97,6 +99,19 @@ class Environment:
         raise SkillwardError(f"{self.python} has no pip, and uv is not on PATH. Install either.")
 
 
+def is_managed(hermes_root: Path) -> bool:
+    """Whether Hermes builds its own environment, from its plugin folders. Pip's work is lost."""
+    return any(hermes_root.glob("installs/*/environments/*"))
+
+
+def run_hermes(home: Path, *words: str) -> str:
+    if not (program := shutil.which("hermes")):
+        raise SkillwardError("`hermes` is not on PATH.")
+    # Without it, a default home gives way to the profile that the user has made active.
+    profile = home.name if home.parent.name == "profiles" else "default"
+    return _run([program, "--profile", profile, *words], HERMES_HOME=str(home))
+
+
 def _pythons(hermes_root: Path) -> Iterator[Path]:
     """The likeliest first."""
     if "hermes_cli" in sys.modules:
@@ -116,19 +131,10 @@ def _pythons(hermes_root: Path) -> Iterator[Path]:
 
 
 def _run(command: Sequence[str | Path], **environment: str) -> str:
-    try:
-        done = subprocess.run(
-            command,
-            env=os.environ | environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        raise SkillwardError(f"{command[0]} took more than {_SECONDS // 60} minutes.") from None
-    if done.returncode:
-        last = "\n".join((done.stderr or done.stdout).strip().splitlines()[-4:])
+    done = run(command, _SECONDS, env=os.environ | environment, errors_apart=True)
+    if done.status is None:
+        raise SkillwardError(f"{command[0]} took more than {_SECONDS // 60} minutes.")
+    if done.status:
+        last = "\n".join((done.errors or done.output).strip().splitlines()[-4:])
         raise SkillwardError(f"{command[0]} failed: {excerpt(last, 600)}")
-    return done.stdout
+    return done.output

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import shlex
 import shutil
-import sys
-import sysconfig
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,10 +11,11 @@ from pathlib import Path
 from typing import ClassVar
 
 from skillward.errors import SkillwardError
+from skillward.health import Check
 from skillward.install.config_file import ConfigFile
 from skillward.install.jobs import Action, Job
 from skillward.profile import Profile
-from skillward.routing.diagnostics import Check
+from skillward.services import process
 from skillward.services.process import run
 from skillward.text.display import excerpt
 
@@ -60,7 +59,7 @@ class HookedHost(ABC):
             yield Check(self.name, "WARN", str(error))
             return
         if not self._is_wired(file):
-            yield Check(self.name, "WARN", f"Its skills are not guarded or routed. {remedy}")
+            yield Check(self.name, "SKIP", f"Its skills are not guarded or routed. {remedy}")
         elif faults := list(self._faults(file)):
             yield from (Check(self.name, "BLOCKED", f"{fault} {remedy}") for fault in faults)
         else:
@@ -85,9 +84,12 @@ class HookedHost(ABC):
 
 def own_command() -> list[str]:
     """By its full path, since a host that starts from the desktop has another PATH."""
-    script = Path(sysconfig.get_path("scripts"), "skillward")
-    # Without -P, a `json.py` in the user's project would be imported.
-    return [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "skillward"]
+    if not (command := process.own_command()):
+        raise SkillwardError(
+            "Only Hermes can start this copy. Install the `skillward` command, with "
+            "`uv tool install`, and run its `init`."
+        )
+    return command
 
 
 def start_faults(program: Sequence[str], host: str) -> Iterator[str]:

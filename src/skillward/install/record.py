@@ -19,7 +19,7 @@ _FILE_NAME = "installed.json"
 
 
 @dataclass
-class Entry:
+class FileRecord:
     """For one settings file."""
 
     reverses: list[Edit] = field(default_factory=list)
@@ -28,13 +28,13 @@ class Entry:
     """The environment that the package was installed into, where it was absent."""
 
 
-def recorded(profile: Profile, file: Path) -> Entry:
-    return _read(profile).get(profile.key(file), Entry())
+def recorded(profile: Profile, file: Path) -> FileRecord:
+    return _read(profile).get(profile.key(file), FileRecord())
 
 
 def note_package(profile: Profile, file: Path, python: Path, undo: ExitStack) -> None:
     earlier = recorded(profile, file)
-    _put(profile, file, Entry(earlier.reverses, earlier.created, str(python)), undo)
+    _put(profile, file, FileRecord(earlier.reverses, earlier.created, str(python)), undo)
 
 
 def saving(profile: Profile, file: ConfigFile, changes: Sequence[str]) -> list[Action]:
@@ -43,7 +43,7 @@ def saving(profile: Profile, file: ConfigFile, changes: Sequence[str]) -> list[A
     def perform(undo: ExitStack) -> None:
         earlier = recorded(profile, file.path)
         created = earlier.created or not file.existed
-        entry = Entry([*earlier.reverses, *file.reverses], created, earlier.python)
+        entry = FileRecord([*earlier.reverses, *file.reverses], created, earlier.python)
         _put(profile, file.path, entry, undo)
         file.save(undo)
 
@@ -62,28 +62,31 @@ def restoring(profile: Profile, file: ConfigFile, change: str) -> list[Action]:
     def perform(undo: ExitStack) -> None:
         if file.reverses:
             file.save(undo, remove_if_empty=recorded(profile, file.path).created)
-        _put(profile, file.path, Entry(), undo)
+        _put(profile, file.path, FileRecord(), undo)
 
     return [Action(f"Edit {file.path}: {change}", perform)] if file.reverses else []
 
 
-def _read(profile: Profile) -> dict[str, Entry]:
+def _read(profile: Profile) -> dict[str, FileRecord]:
     """Without a record, `uninstall` still takes out what it can recognise."""
     try:
-        return msgspec.json.decode((profile.home / _FILE_NAME).read_bytes(), type=dict[str, Entry])
+        found = msgspec.json.decode(
+            (profile.home / _FILE_NAME).read_bytes(), type=dict[str, FileRecord]
+        )
     except (OSError, msgspec.DecodeError):
         return {}
+    return {profile.key(profile.path(key)): entry for key, entry in found.items()}
 
 
-def _put(profile: Profile, file: Path, entry: Entry, undo: ExitStack) -> None:
+def _put(profile: Profile, file: Path, entry: FileRecord, undo: ExitStack) -> None:
     earlier = _read(profile)
     _write(profile, {**earlier, profile.key(file): entry})
     undo.callback(_write, profile, earlier)
 
 
-def _write(profile: Profile, entries: dict[str, Entry]) -> None:
+def _write(profile: Profile, entries: dict[str, FileRecord]) -> None:
     path = profile.home / _FILE_NAME
-    if not (entries := {key: entry for key, entry in entries.items() if entry != Entry()}):
+    if not (entries := {key: entry for key, entry in entries.items() if entry != FileRecord()}):
         path.unlink(missing_ok=True)
         return
     profile.home.mkdir(mode=0o700, parents=True, exist_ok=True)

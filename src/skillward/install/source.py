@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import base64
 import hashlib
-import json
+import tomllib
 import zipfile
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 import skillward
 from skillward.errors import SkillwardError
 
 _PACKAGE = Path(skillward.__file__).parent
 _METADATA = ("METADATA", "WHEEL", "entry_points.txt")
+_ROOT_FILES = ("__init__.py", "plugin.yaml", "pyproject.toml", "README.md", "LICENSE")
 
 
 def extras() -> str:
@@ -26,14 +25,33 @@ def extras() -> str:
 
 
 def is_this_copy(package: Path) -> bool:
-    return package == _PACKAGE or _files(package) == _files(_PACKAGE)
+    return package == _PACKAGE or files_in(package) == files_in(_PACKAGE)
 
 
 def checkout() -> Path | None:
-    """The folder of an editable install."""
-    origin = json.loads(_distribution().read_text("direct_url.json") or "{}")
-    editable = origin.get("dir_info", {}).get("editable")
-    return Path(url2pathname(urlsplit(origin["url"]).path)) if editable else None
+    """The repository or plugin folder that this copy runs from, if it is not an installed one."""
+    root = _PACKAGE.parents[1]
+    return root if _PACKAGE.parent.name == "src" and (root / "plugin.yaml").exists() else None
+
+
+def plugin_files() -> dict[str, bytes]:
+    """A folder like the one that `hermes plugins install` makes, less what Hermes never reads."""
+    files = _root_files()
+    if extras():  # Hermes installs no extra of a plugin
+        text = files["pyproject.toml"].decode()
+        wanted = tomllib.loads(text)["project"]["optional-dependencies"]["semantic"]
+        start = "\ndependencies = ["
+        listed = "".join(f'"{requirement}", ' for requirement in wanted)
+        files["pyproject.toml"] = text.replace(start, start + listed, 1).encode()
+    return files | {f"src/skillward/{path}": data for path, data in files_in(_PACKAGE).items()}
+
+
+def _root_files() -> dict[str, bytes]:
+    if root := checkout():
+        return {name: (root / name).read_bytes() for name in _ROOT_FILES}
+    installed = _distribution().files or ()
+    shared = (path for path in installed if path.parent.match("share/skillward"))
+    return {path.name: path.read_binary() for path in shared}
 
 
 def pack(folder: Path) -> Path:
@@ -43,7 +61,8 @@ def pack(folder: Path) -> Path:
     """
     distribution = _distribution()
     stem = f"skillward-{distribution.version}"
-    files = {f"skillward/{path}": content for path, content in _files(_PACKAGE).items()}
+    files = {f"skillward/{path}": content for path, content in files_in(_PACKAGE).items()}
+    files |= {f"{stem}.data/data/share/skillward/{n}": data for n, data in _root_files().items()}
     for path in distribution.files or ():
         if path.parts[0].endswith(".dist-info") and path.parts[1] in (*_METADATA, "licenses"):
             files[path.as_posix()] = path.read_binary()
@@ -64,7 +83,7 @@ def _distribution() -> metadata.Distribution:
         raise SkillwardError("This copy of Skillward is not installed, only imported.") from None
 
 
-def _files(package: Path) -> dict[str, bytes]:
+def files_in(package: Path) -> dict[str, bytes]:
     found = (
         path for path in sorted(package.rglob("*")) if path.is_file() and path.suffix != ".pyc"
     )

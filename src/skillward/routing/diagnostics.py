@@ -4,83 +4,27 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
 
 from skillward.errors import SkillwardError
-from skillward.profile import section, strings
-from skillward.routing import audit, host
+from skillward.health import Check
+from skillward.routing import audit
 from skillward.routing.policy import obstacle
 from skillward.routing.router import Router
-from skillward.text.display import counted, excerpt
+from skillward.text.display import counted
 
-Level = Literal["PASS", "SKIP", "WARN", "BLOCKED"]
-
-_MODES = ("routing_mode", "enforcement_mode", "learning_mode")
 _LISTED = 8
 _RECENT_TURNS = 20
 _PROBE = "Convert this spreadsheet to a report"
 
 
-class Check(NamedTuple):
-    name: str
-    status: Level
-    detail: str
-
-
-def diagnose(router: Router, unwired: Level = "WARN") -> list[Check]:
-    """`unwired` is how bad it is that Hermes would not call the router."""
+def routing_checks(router: Router) -> list[Check]:
     return [
-        *_settings(router),
-        _store(router),
-        *_wiring(router, unwired),
         _catalog(router),
         *_readiness(router),
         _mode(router),
         *_openviking(router),
         _recent_turns(router),
     ]
-
-
-def _settings(router: Router) -> Iterator[Check]:
-    profile = router.workspace.profile
-    for problem in profile.problems:
-        is_mode = any(problem.startswith(f"Setting '{key}'") for key in _MODES)
-        yield Check("settings", "BLOCKED" if is_mode else "WARN", problem)
-    if not profile.problems:
-        yield Check("settings", "PASS", "Every setting is known and valid.")
-
-
-def _store(router: Router) -> Check:
-    store = router.workspace.store
-    try:
-        with store.transaction():
-            damage = store.value("PRAGMA quick_check(1)")
-    except SkillwardError as error:
-        return Check("store", "BLOCKED", str(error))
-    if damage != "ok":
-        return Check("store", "BLOCKED", f"{store.path} is damaged: {excerpt(damage)}")
-    return Check("store", "PASS", f"{store.path} is sound and can be written.")
-
-
-def _wiring(router: Router, unwired: Level) -> Iterator[Check]:
-    profile = router.workspace.profile
-    if not profile.hermes_home:
-        yield Check("plugin", "SKIP", "There is no Hermes profile.")
-        return
-    plugins = section(profile.hermes_config, "plugins")
-    enabled = {*strings(plugins.get("enabled"))} - {*strings(plugins.get("disabled"))}
-    if "skillward" not in enabled:
-        yield Check("plugin", unwired, "Not enabled. Run `hermes plugins enable skillward`.")
-    elif "skill-router" in enabled:
-        yield Check("plugin", "WARN", "Two routers run. Run `hermes plugins disable skill-router`.")
-    else:
-        yield Check("plugin", "PASS", f"Enabled in {profile.hermes_home}.")
-    if not host.current:
-        yield Check("hooks", "SKIP", "Only `hermes skillward doctor` can see them.")
-    elif lacking := host.current.lacks():
-        yield Check("hooks", unwired, f"This Hermes lacks {', '.join(lacking)}.")
-    else:
-        yield Check("hooks", "PASS", "Hermes has every hook that routing uses.")
 
 
 def _catalog(router: Router) -> Check:
@@ -100,17 +44,24 @@ def _catalog(router: Router) -> Check:
 
 
 def _readiness(router: Router) -> Iterator[Check]:
-    available, unready = router.available(), []
+    """A skill that was never used may lack its key or program: nobody is missing it."""
+    available, origins, unready, idle = router.available(), router.workspace.origins(), [], 0
     for name, entry in sorted(available.entries.items()):
         readiness = available.readiness(entry)
-        if readiness.lacking or readiness.status == "broken":
+        used = readiness.lacking and origins.provenance(entry).usage(entry).get("use_count")
+        if used or readiness.status == "broken":
             unready.append(f"{name} is {readiness.status}. {readiness.reasons[0]}")
+        elif readiness.lacking:
+            idle += 1
         elif readiness.usable and (reason := obstacle(name, available, router.workspace.settings)):
             unready.append(f"{name} is never planned: {reason}")
     yield from (Check("readiness", "WARN", detail) for detail in unready[:_LISTED])
     if more := unready[_LISTED:]:
         yield Check("readiness", "WARN", f"And {len(more)} more. See `plan` and `inspect`.")
-    if available.entries and not unready:
+    if idle:
+        detail = f"{counted(idle, 'skill')} with no recorded use would need setting up. See `plan`."
+        yield Check("readiness", "SKIP", detail)
+    elif available.entries and not unready:
         yield Check("readiness", "PASS", "No skill is broken or lacks what it declares.")
 
 

@@ -80,6 +80,23 @@ def start_module(module: str, *words: str) -> subprocess.Popen[bytes]:
     )
 
 
+def own_command() -> list[str] | None:
+    """The words that run Skillward from a hook or a timer, which may have another PATH.
+
+    None if only the host can load it: a Hermes that manages its own environment puts the plugin
+    and its dependencies on the import path as it starts.
+    """
+    import shutil
+    import sysconfig
+
+    if (script := Path(sysconfig.get_path("scripts"), "skillward")).is_file():
+        return [str(script)]
+    # Without -P, a `json.py` in the user's project would be imported.
+    if run([sys.executable, "-E", "-P", "-c", "import skillward.library"], 60).status == 0:
+        return [sys.executable, "-P", "-m", "skillward"]
+    return [os.path.abspath(found)] if (found := shutil.which("skillward")) else None
+
+
 def _kill(process: subprocess.Popen[bytes]) -> None:
     if sys.platform == "win32":
         process.kill()

@@ -7,16 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import skillward
+from skillward.health import ON_WINDOWS
 from skillward.hosts.hermes import internals, writes
 from skillward.hosts.hermes.models import AuxiliaryChat
 from skillward.hosts.hermes.wiring import Wiring
 from skillward.routing import host
 from skillward.services.chat import lend
 
-_ON_WINDOWS = (
-    "Skillward is untested on Windows, so it is switched off: skills are not guarded or routed. "
-    "It works under WSL."
-)
 _HOOKS = {
     "on_session_start": "turns:start_session",
     "pre_llm_call": "turns:begin",
@@ -59,7 +56,7 @@ def register(ctx: Any) -> None:
     wiring = Wiring(ctx)
     wiring.command("skillward", "Verify, keep, route and curate skills", "skillward.commands.table")
     if sys.platform == "win32":
-        print(_ON_WINDOWS, file=sys.stderr)
+        print(ON_WINDOWS, file=sys.stderr)
         return
     for hook, target in _HOOKS.items():
         wiring.hook(hook, target)

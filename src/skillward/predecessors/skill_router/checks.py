@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
+from skillward.commands.doctor import checks_reply
 from skillward.commands.interface import Call, Reply
-from skillward.commands.route.showing import checks_reply
+from skillward.health import Check
+from skillward.install.doctor import diagnose
 from skillward.routing import bundled
-from skillward.routing.diagnostics import Check, diagnose
 from skillward.routing.enforcement import Guard
 from skillward.routing.plan import Route
 from skillward.routing.router import Mode, Router, Session
@@ -85,13 +86,12 @@ def _check(name: str, holds: bool, claim: str) -> Check:
 
 
 def canary(call: Call) -> Reply:
-    router = call.library.router
-    checks = [*diagnose(router), *_probe(router)]
+    checks = [*diagnose(call.library), *_probe(call.library.router)]
     return checks_reply(checks, "Overall", ("PASS", "WARN", "BLOCKED"))
 
 
 def rollout_check(call: Call) -> Reply:
-    checks = diagnose(call.library.router, unwired="BLOCKED")
+    checks = diagnose(call.library, unwired="BLOCKED")
     for key, cautious in _CAUTIOUS.items():
         if (value := getattr(call.library.settings, key)) in cautious:
             checks.append(Check(key, "PASS", str(value).lower()))

@@ -25,6 +25,16 @@ _SCRIPT = f'read -r _; cp -RP /source/. {_SKILL} && mkdir "$HOME" && {START}'
 # What programs need in order to start. The rest of /etc can hold keys and passwords.
 _ETC = ("alternatives", "ld.so.*", "localtime", "fonts", "java*", "perl", "python3*", "ssl/certs")
 _TABLES = ("os-release", "mime.types", "protocols", "services")
+_SETPRIV = shutil.which("setpriv", path=os.defpath) or "setpriv"
+_REMEDIES = {
+    "RTM_NEWADDR|setting up uid map": (
+        "AppArmor denies bwrap its namespaces, as on Ubuntu 24.04. As root, put `abi <abi/4.0>, "
+        "profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }` into "
+        "/etc/apparmor.d/bwrap, and run `apparmor_parser -r /etc/apparmor.d/bwrap`"
+    ),
+    "Unknown option": "This bubblewrap is too old, as Ubuntu 22.04's is. Install 0.8 or later",
+    "namespace": "This machine or container forbids new namespaces. Allow them",
+}
 _RESIDENT = re.compile(rb"^Rss(?:Anon|Shmem):\s*(\d+)", re.MULTILINE)
 
 
@@ -43,7 +53,10 @@ class Bubblewrap:
             words = [*self._mounts(scratch), *self._confinement(stranger)]
             words += ["sh", "-c", _SCRIPT, command.replace(SKILL_DIR, _SKILL)]
             process, first = self._start(words)
-            return watch(process, seconds, self._limits, memory=first.memory, kill=first.kill)
+            try:
+                return watch(process, seconds, self._limits, memory=first.memory, kill=first.kill)
+            except SandboxError as error:
+                raise _with_remedy(error) from None
 
     def _start(self, words: list[str]) -> tuple[subprocess.Popen[bytes], _FirstProcess]:
         reader, writer = os.pipe()
@@ -85,13 +98,12 @@ class Bubblewrap:
         limits = self._limits
         words = ["--unshare-net", "--unshare-pid", "--unshare-ipc", "--unshare-uts"]
         words += ["--unshare-cgroup-try", "--hostname", "localhost", "--die-with-parent"]
-        words += ["--new-session", "--cap-drop", "ALL"]
-        if stranger:
-            words += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID", "--", "setpriv"]
-            words += [f"--reuid={stranger}", f"--regid={stranger}", "--clear-groups"]
-            words += ["--inh-caps=-all"]
+        words += ["--new-session"]
+        if stranger:  # the first thing to run gives up root, and every capability for good
+            words += ["--", _SETPRIV, f"--reuid={stranger}", f"--regid={stranger}"]
+            words += ["--clear-groups", "--inh-caps=-all", "--bounding-set=-all"]
         else:
-            words += ["--unshare-user", "--disable-userns", "--"]
+            words += ["--cap-drop", "ALL", "--unshare-user", "--disable-userns", "--"]
         caps = {"nproc": limits.processes, "data": limits.memory, "fsize": limits.disk, "core": 0}
         return [*words, "prlimit", *(f"--{name}={cap}" for name, cap in caps.items())]
 
@@ -134,12 +146,17 @@ def _read_only(paths: Iterable[str]) -> list[str]:
     return [w for path in paths for w in ("--dir", os.path.dirname(path), "--ro-bind", path, path)]
 
 
+def _with_remedy(error: SandboxError) -> SandboxError:
+    for sign, remedy in _REMEDIES.items():
+        if re.search(sign, str(error)):
+            said = str(error).rstrip(".")
+            return SandboxError(f"{said}. {remedy}, or use `verification_mode: remote`")
+    return error
+
+
 def _is_root() -> bool:
-    """Root of a rootless container is an ordinary user to the kernel."""
-    if os.geteuid():
-        return False
-    mapping = Path("/proc/self/uid_map")
-    return not mapping.exists() or mapping.read_text().split()[:2] == ["0", "0"]
+    """Root of a rootless container is an ordinary user to the kernel, whose root owns /proc."""
+    return os.geteuid() == os.stat("/proc").st_uid == 0
 
 
 def _write_accounts(etc: Path, user: int) -> None:

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from skillward.errors import SkillwardError
+from skillward.services.process import run
 from skillward.text.display import excerpt
 
 PERIODS = ("hourly", "daily", "weekly")
 
 
 @dataclass(frozen=True)
-class Job:
+class TimedCommand:
     command: Sequence[str]
     environment: Mapping[str, str]
     every: str
@@ -26,7 +26,7 @@ class Timer(Protocol):
     def files(self) -> list[Path]:
         """It is installed if any of them exists."""
 
-    def write(self, job: Job) -> None: ...
+    def write(self, job: TimedCommand) -> None: ...
 
     def start(self) -> None:
         """Now, and at every login. Raises `SkillwardError`, as `stop` does."""
@@ -35,6 +35,9 @@ class Timer(Protocol):
         """Now, and for later logins. Its files stay."""
 
     def is_running(self) -> bool: ...
+
+    def obstacle(self) -> str | None:
+        """What keeps it idle on a machine without a desktop login, with the remedy."""
 
 
 def is_installed(timer: Timer) -> bool:
@@ -55,15 +58,17 @@ def remove(timer: Timer, *, stop: bool = True) -> list[Path]:
     return present
 
 
-def manage(*command: str) -> None:
+def manage(*command: str) -> str:
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        why = error.strerror if isinstance(error, OSError) else "it gave no answer"
-        raise SkillwardError(f"`{command[0]}` cannot be used: {why}.") from error
-    if done.returncode:
-        said = excerpt((done.stderr or done.stdout).decode("utf-8", "replace"), 200)
-        raise SkillwardError(f"`{' '.join(command)}` failed: {said or done.returncode}")
+        done = run(command, 30)
+    except OSError as error:
+        raise SkillwardError(f"`{command[0]}` cannot be used: {error.strerror}.") from error
+    if done.status is None:
+        raise SkillwardError(f"`{command[0]}` cannot be used: it gave no answer.")
+    if done.status:
+        said = excerpt(done.output, 200) or done.status
+        raise SkillwardError(f"`{' '.join(command)}` failed: {said}")
+    return done.output
 
 
 def succeeds(*command: str) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillward.atomic import replace_file
-from skillward.services.schedule.interface import Job, manage, succeeds
+from skillward.services.schedule.interface import TimedCommand, manage, succeeds
 
 # Unlike an interval, a calendar time that passed during sleep is made up for on waking.
 _TIMES = {
@@ -26,13 +26,16 @@ class LaunchAgent:
     def files(self) -> list[Path]:
         return [Path.home() / "Library/LaunchAgents" / f"{self.label}.plist"]
 
-    def write(self, job: Job) -> None:
+    def write(self, job: TimedCommand) -> None:
+        log = Path.home() / "Library/Logs" / f"{self.label}.log"
         agent = {
             "Label": self.label,
             "ProgramArguments": list(job.command),
             "EnvironmentVariables": dict(job.environment),
             "StartCalendarInterval": _TIMES[job.every],
             "ProcessType": "Background",
+            "StandardOutPath": str(log),
+            "StandardErrorPath": str(log),
         }
         self.files[0].parent.mkdir(parents=True, exist_ok=True)
         replace_file(self.files[0], plistlib.dumps(agent), 0o644)
@@ -51,6 +54,11 @@ class LaunchAgent:
 
     def is_running(self) -> bool:
         return succeeds("launchctl", "print", self._service)
+
+    def obstacle(self) -> str | None:
+        if succeeds("launchctl", "print", f"gui/{os.getuid()}"):
+            return None
+        return "launchd runs it only while you are logged in at the desktop. Use cron instead."
 
     @property
     def _service(self) -> str:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from skillward.atomic import replace_file
-from skillward.services.schedule.interface import Job, manage, succeeds
+from skillward.errors import SkillwardError
+from skillward.services.schedule.interface import TimedCommand, manage, succeeds
 
 _SERVICE = """\
 [Unit]
@@ -43,7 +45,7 @@ class SystemdTimer:
         folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd/user"
         return [folder / f"{self.name}.service", folder / f"{self.name}.timer"]
 
-    def write(self, job: Job) -> None:
+    def write(self, job: TimedCommand) -> None:
         service, timer = self.files
         service.parent.mkdir(parents=True, exist_ok=True)
         environment = " ".join(_quoted(f"{key}={value}") for key, value in job.environment.items())
@@ -62,6 +64,14 @@ class SystemdTimer:
 
     def is_running(self) -> bool:
         return succeeds("systemctl", "--user", "is-active", "--quiet", f"{self.name}.timer")
+
+    def obstacle(self) -> str | None:
+        if os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
+            return None  # it catches up at each login
+        with suppress(SkillwardError):
+            if "Linger=no" in manage("loginctl", "show-user", str(os.getuid()), "-p", "Linger"):
+                return "It stops whenever you log out. Run `loginctl enable-linger`."
+        return None
 
 
 def _quoted(word: str) -> str:

@@ -1,1 +1,0 @@
-"""Verbs that wire Skillward into its hosts."""
