@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import re
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -57,21 +57,16 @@ def hook_seconds() -> float:
     return 60 if is_before_0_20() else 20
 
 
-def sessions(home: Path | None, session_id: str) -> Iterator[dict[str, Any]]:
-    """Hermes's record of a conversation, then of those that it was compressed from."""
+def session_record(home: Path | None, session_id: str) -> dict[str, Any]:
+    """Hermes's record of a conversation, or an empty one. Its tables differ between versions."""
     import sqlite3
 
     from hermes_state import SessionDB
 
-    if not (home and (path := home / "state.db").exists()):
-        return
-    with suppress(sqlite3.Error), closing(SessionDB(path, read_only=True)) as state:
-        row, seen = state.get_session(session_id), set()
-        while row and row["id"] not in seen:
-            yield row
-            seen.add(row["id"])
-            row = state.get_session(row["parent_session_id"] or "")
-            row = row if row and row["end_reason"] == "compression" else None
+    if home and (path := home / "state.db").exists():
+        with suppress(sqlite3.Error), closing(SessionDB(path, read_only=True)) as state:
+            return dict(state.get_session(session_id) or {})
+    return {}
 
 
 def actor(platform: str) -> Actor:

@@ -23,6 +23,7 @@ from skillward.routing.router import Session
 from skillward.routing.turn import Ids, RoutedTurn
 from skillward.services.threads import Task
 from skillward.skills.visibility import Audience
+from skillward.store.hermes_state import HermesState
 from skillward.text.display import excerpt
 
 _INDEX_SECONDS = 3
@@ -44,17 +45,18 @@ class Routing:
         if not self._is_ready(platform):
             return None
         library, request, route = self._library, messages.request_in(message), None
-        records = list(internals.sessions(library.profile.hermes_home, ids.session_id))
-        audience = _audience(records, platform)
+        home = library.profile.hermes_home
+        audience = _audience(internals.session_record(home, ids.session_id), platform)
         if request and audience:
             if history[1:] and followup.is_followup(request):
-                followup.inherit(library, ids.session_id, [row["id"] for row in records[1:]])
+                earlier = HermesState(home).compressed_from(ids.session_id)
+                followup.inherit(library, ids.session_id, earlier)
             held = [*_preloaded(library.profile, platform), *messages.held_skills(history)]
             route = library.route(request, Session(ids.session_id, held, audience))
         if not library.router.ranker.behind:  # or it would index the library a second time
             library.part(RouteCheck).known.update_soon()
         turn = RoutedTurn(library, ids, request, route)
-        available = library.router.available(audience)
+        available = library.router.available(audience or Audience())
         for entry in filter(None, map(available.find, invoked_skills(message))):
             turn.saw_load(entry, worked=True)
         return turn
@@ -86,8 +88,8 @@ def find_skill(runtime: Runtime, args: Mapping[str, Any], session_id: str = "", 
     query, library = args.get("query"), runtime.library
     if not isinstance(query, str) or not query.strip():
         return json.dumps({"success": False, "error": "Give `query`: the task, in a few words."})
-    records = list(internals.sessions(library.profile.hermes_home, session_id))
-    audience = _audience(records, records[0]["source"] if records else "") or Audience()
+    record = internals.session_record(library.profile.hermes_home, session_id)
+    audience = _audience(record, record.get("source", "")) or Audience()
     enough = library.settings.deterministic_min_score
     skills = [
         {
@@ -101,13 +103,13 @@ def find_skill(runtime: Runtime, args: Mapping[str, Any], session_id: str = "", 
     return json.dumps({"success": True, "skills": skills, "hint": hint}, ensure_ascii=False)
 
 
-def _audience(records: Sequence[Mapping[str, Any]], platform: str) -> Audience | None:
+def _audience(record: Mapping[str, Any], platform: str) -> Audience | None:
     """None if the agent cannot load skills.
 
     Hermes does not tell a hook which tools the agent has, but the prompt that it has stored for
     the conversation shows which skills it offers to that agent.
     """
-    if not (prompt := records and records[0]["system_prompt"]):
+    if not (prompt := record.get("system_prompt")):
         return Audience(platform or None)
     listed = listed_names(prompt)
     if listed is None and "skill_manage" not in prompt:

@@ -42,7 +42,7 @@ def predecessors_timer() -> Timer:
 
 
 def job_for(profile: Profile, words: Sequence[str], every: str) -> TimedCommand:
-    """`skillward WORDS` for this profile. A timer gets none of the variables of the user's shell."""
+    """`skillward WORDS` for this profile. A timer gets none of the shell's variables."""
     environment = {"PATH": os.environ.get("PATH", os.defpath)}
     for name in _FOLDER_VARIABLES:
         if chosen := os.environ.get(name):
