@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from skillward.profile import Profile
 from skillward.settings import Settings
@@ -15,6 +15,9 @@ from skillward.skills.roots import Root, given_roots, hermes_roots, installed_ro
 from skillward.skills.visibility import Audience, hidden_skills
 from skillward.store.births import Births
 from skillward.store.database import Store, StoreError
+
+if TYPE_CHECKING:
+    from skillward.store.uses import Tally
 
 T = TypeVar("T")
 
@@ -143,6 +146,14 @@ class Origins:
         if entry.root.external:
             return "external"
         return None if (origin := self.of(entry)) == "agent" else origin
+
+    def with_host_uses(self, entry: Entry, own: Tally) -> Tally:
+        """Hermes counts the same loads as Skillward does, and began earlier."""
+        count, last = self.provenance(entry).uses(entry)
+        return own._replace(
+            execution_count=max(own.execution_count, count),
+            last_used_at=max(filter(None, (own.last_used_at, last)), default=None),
+        )
 
     def provenance(self, entry: Entry) -> Provenance:
         own = self._workspace.hermes_root

@@ -2,6 +2,8 @@
 
 This runs for the hosts that use the skill's folder. What all of them pass over is an error, and
 what only one does is a warning. `verify --host NAME` adds a host, and what is in the last column.
+It also makes warnings of three notes: a script that is run but is not executable, another host's
+variable for the skill's folder, and `$1` in a skill that declares no arguments.
 
 | Host | Passes over | Changes | With `--host` |
 |---|---|---|---|
@@ -22,6 +24,7 @@ Passes, in Claude Code:
 
 from __future__ import annotations
 
+import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
@@ -33,9 +36,10 @@ from skillward.profile import strings
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding, Level, Repair
 from skillward.rules.frontmatter import judges, level_of
+from skillward.skills.commands import commands_of
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.flaws import LARGE_BYTES, SIDECAR, flaws_of
-from skillward.skills.hosts import Host
+from skillward.skills.hosts import HOSTS, Host
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 from skillward.text.names import is_writable_name
@@ -66,6 +70,7 @@ _MISPLACED = {
     ),
 }
 
+_FROM_THE_FOLDER = re.compile(r"^(?:\.|\$\{?\w*SKILL_DIR\}?|\{baseDir\})/")
 _MOST_LINES = 20
 _ARGUMENT = re.compile(r"(?<!\\)\$(\d+)(?!\w)(?P<amount>[.,]\d)?")
 _RATE = re.compile(
@@ -80,6 +85,7 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
     hosts, asked = judges(context), context.occasion.host
     if known := [host for host in hosts if host.name]:
         yield from _passed_over(skill, context, known)
+        yield from _not_runnable(skill, known, "warning" if asked else "note")
     for host in known:
         if host.name != "hermes" or asked == "hermes":  # it cuts nearly every description
             yield from _described(skill, host)
@@ -109,6 +115,37 @@ def _passed_over(skill: Skill, context: Context, hosts: list[Host]) -> Iterator[
     if winner := context.shadowed_by():
         message = f"It is hidden by another skill of the same name: `{excerpt(winner, 200)}`."
         yield _cut(skill, "name", message, "Rename one of the two, and its folder.", "shadowed")
+
+
+def _not_runnable(skill: Skill, hosts: list[Host], level: Level) -> Iterator[Finding]:
+    """What makes a command fail, though an agent can often find its way around that."""
+    foreign = [h.folder_variable for h in HOSTS.values() if h.folder_variable]
+    foreign = [variable for variable in foreign if variable in skill.body]
+    for host in hosts if foreign else ():
+        if host.folder_variable not in foreign:
+            line = skill.text.count("\n", 0, skill.text.index(foreign[0])) + 1
+            message = f"{host.title} does not replace `{foreign[0]}` by the skill's folder."
+            own = f"`{host.folder_variable}`" if host.folder_variable else "a relative path"
+            yield _finding(
+                line, f"{foreign[0]} in {host.name}", message, f"Use {own}.", level=level
+            )
+    scripts = {
+        path
+        for path, file in skill.files.items()
+        if file.is_regular and not file.mode & 0o111 and path != SKILL_FILE and path in skill.body
+    }
+    for command in commands_of(skill) if scripts and os.name == "posix" else ():
+        path = _FROM_THE_FOLDER.sub("", command.program)
+        if (
+            path in scripts
+            and "/" in command.program
+            and command.block.is_shell
+            and "chmod" not in skill.body
+        ):
+            scripts.remove(path)
+            message = f"`{excerpt(path)}` is run as a program, but it is not executable."
+            fix = "Run `chmod +x` on it, or name its interpreter before it."
+            yield _finding(command.line, path, message, fix, level=level)
 
 
 def _described(skill: Skill, host: Host) -> Iterator[Finding]:

@@ -1,8 +1,10 @@
 """The skills under some roots, kept on disk so that a new process parses only what changed."""
 
+import gc
 import os
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -68,13 +70,12 @@ class Catalog:
         """Goes up each time that `refresh` finds a difference."""
         self._cache = Cache(cache, "catalog", _SAVED_CATALOGS) if cache else None
         self._key = [str(root.path) for root in roots if os.path.isdir(root.path)]
-        saved = self._cache.get(self._key, _FORMAT) if self._cache else None
-        self._scanner = Scanner({node[0][0]: Node._make(node) for node in saved or ()})
+        with _without_collection():
+            saved = self._cache.get(self._key, _FORMAT) if self._cache else None
+            self._scanner = Scanner({node[0][0]: Node._make(node) for node in saved or ()})
         self._entries: dict[str, Entry] = {}
-        self._nodes: dict[str, Node] = {}
-        """What each entry was made from."""
         self._lock = threading.RLock()
-        self._unsaved, self._worth_saving = 0, 1
+        self._saved_changes, self._worth_saving = 0, 1
 
     @property
     def entries(self) -> list[Entry]:
@@ -95,10 +96,11 @@ class Catalog:
         """Look at the disk, and say whether anything differs. Saving can wait for a later call."""
         with self._lock:
             changed = self._update(None)
-            if save and self._cache and self._unsaved >= self._worth_saving:
+            unsaved = self._scanner.changes - self._saved_changes
+            if save and self._cache and unsaved >= self._worth_saving:
                 nodes = self._scanner.nodes
                 self._cache.put(self._key, list(map(tuple, nodes.values())), _FORMAT)
-                self._unsaved = 0
+                self._saved_changes += unsaved
             if save:  # a long-lived process leaves a few changes for the next new one to read
                 self._worth_saving = 1 + len(self._entries) // 200
             return changed
@@ -109,17 +111,25 @@ class Catalog:
             return self._update(map(str, folders) if self.generation else None)
 
     def _update(self, only: Iterable[str] | None, *, anew: bool = False) -> bool:
-        anew = anew or not self.generation
-        if not ((stale := self._scanner.stale(only)) or anew):
-            return False
-        old, made_from, entries = self._entries, {} if anew else self._nodes, {}
-        for root, path, node in self._scanner.walk(self.roots, stale):
-            entries[path] = (made_from.get(path) is node and old.get(path)) or _entry(
-                root, path, node
-            )
-        self._entries, self._nodes = entries, self._scanner.nodes
-        self._unsaved += self._scanner.changes
-        changed = anew or bool(self._scanner.changes)
+        scanner, old, before = self._scanner, self._entries, self._scanner.changes
+        stale = scanner.stale(only)
+        must_walk = anew = anew or not self.generation
+        for path in stale & old.keys():
+            if scanner.reread(path, root := old[path].root):
+                old[path] = _entry(root, path, scanner.nodes[path])
+            else:
+                must_walk = True
+        if (unread := stale - old.keys()) or must_walk:
+            with _without_collection():
+                self._entries = {
+                    path: entry
+                    if (entry := old.get(path))
+                    and entry.root is root
+                    and entry.stamp == hash(node.stamps)
+                    else _entry(root, path, node)
+                    for root, path, node in scanner.walk(self.roots, unread)
+                }
+        changed = anew or scanner.changes != before
         self.generation += changed
         return changed
 
@@ -132,6 +142,14 @@ class Catalog:
         """While the status of each of these stays as it is, `refresh` finds nothing new."""
         nodes = self._scanner.nodes.values()
         return list(dict.fromkeys(path for node in nodes for path in node.watched))
+
+    def misnamed(self) -> Iterator[str]:
+        """The files such as `skill.md`, whose folders are no skills for want of the right name."""
+        for path, node in self._scanner.nodes.items():
+            with suppress(OSError):
+                for name in () if node.summary else os.listdir(path):
+                    if name.lower() in ("skill.md", "skill.md.txt"):
+                        yield os.path.join(path, name)
 
     def keep_parsed(self) -> None:
         """Let `load` reuse what `refresh` parsed, for a caller that will load all of it."""
@@ -173,3 +191,15 @@ def _entry(root: Root, path: str, node: Node) -> Entry:
     if lead and "claude-code" in root.hosts and not root.prefix:
         description = lead
     return Entry(root.prefix + name, description, fields, path, root, hash(node.stamps), flaws)
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Looking for cycles among thousands of new tuples takes longer than making them."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

@@ -44,11 +44,16 @@ class Host:
     """Whether `disable-model-invocation` keeps a skill from its model."""
     substitutes = False
     """Whether it replaces `$1` by an argument, and runs a command that follows a `!`."""
+    folder_variable = ""
+    """What it replaces by the skill's folder."""
 
     description_limit = 0
     """The characters of one description that its list shows."""
     list_limit = 0
-    """The characters of its whole list, at a context of 200,000 tokens where that matters."""
+    """The characters of its whole list."""
+    list_condition = ""
+    """When that limit holds."""
+    most_listed = 0
     list_overhead = 0
     """What a skill takes of that, besides its name and description."""
     list_setting = ""
@@ -80,6 +85,7 @@ class HermesHost(Host):
     project_folders = (".hermes",)
     skips = frozenset({"unreadable", "encoding"})
     rejects = Host.rejects | {"no-description"}
+    folder_variable = "${HERMES_SKILL_DIR}"
     description_limit = 60
     renamed_tools = (
         ("process", "process_manage"),
@@ -105,8 +111,10 @@ class ClaudeCodeHost(Host):
     )
     requotes = r"""([a-zA-Z_-]+:)[ \t]+(?!".*"$|'.*'$)(?=.*(?:[{}\[\]*&#!|>%@`]|: ))(\S.*)"""
     expands_tabs = named_by_folder = obeys_user_only = substitutes = True
+    folder_variable = "${CLAUDE_SKILL_DIR}"
     description_limit = 1536
     list_limit, list_overhead = 8000, 5
+    list_condition = " in a context of 200,000 tokens"
     list_setting = "`skillListingBudgetFraction` in settings.json"
 
     def home(self) -> str:
@@ -142,6 +150,7 @@ class CodexHost(Host):
     winner = "both"
     description_limit = 1024
     list_limit, list_overhead = 8000, 35
+    list_condition = " for a model whose context it does not know"
 
     def home(self) -> str:
         return _from_environment("CODEX_HOME", ".codex")
@@ -167,8 +176,10 @@ class OpenClawHost(Host):
     misreads = frozenset({"encoding", "name-type", "description-type"})
     requotes = r"(description:|(?:read_when|summary):(?=.*: ))[ \t]+(?![|>][-+\d]*$)(\S.*)"
     winner = "last"
+    folder_variable = "{baseDir}"
     obeys_user_only = True
     list_limit, list_overhead = 18_000, 150
+    most_listed = 150
     list_setting = "`skills.limits.maxSkillsPromptChars` in openclaw.json"
 
     def home(self) -> str:

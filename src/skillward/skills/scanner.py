@@ -55,7 +55,7 @@ class Scanner:
         self.fresh: dict[str, Skill] | None = None
         """Set to a dictionary to be handed the skills that a walk had to parse."""
         self.changes = 0
-        """How many nodes the last walk read or dropped."""
+        """How many nodes it has read or dropped so far."""
 
     def stale(self, only: Iterable[str] | None = None) -> set[str]:
         """The paths that may have changed. With `only`, other skills are taken to be the same."""
@@ -69,6 +69,12 @@ class Scanner:
         if not moved:
             return moved
         return {path for path, node in nodes.items() if not moved.isdisjoint(node.watched)}
+
+    def reread(self, path: str, root: Root) -> bool:
+        """Read one skill again. False if it is gone or leads elsewhere, which takes a walk."""
+        old, new = self.nodes[path], self._read(path, commands=root.kind == "commands")
+        self.nodes[path], self.changes = new, self.changes + 1
+        return bool(new.summary) and (new.identity, new.children) == (old.identity, old.children)
 
     def walk(self, roots: Sequence[Root], stale: set[str]) -> Iterator[tuple[Root, str, Node]]:
         """Each skill once, with its root. Links are followed, and loops end."""
@@ -89,7 +95,7 @@ class Scanner:
                     if node.summary:
                         yield root, path, node
         dropped = sum(bool(known[path].identity) for path in known.keys() - nodes.keys())
-        self.nodes, self.changes = nodes, read + dropped
+        self.nodes, self.changes = nodes, self.changes + read + dropped
 
     def _read(self, path: str, *, commands: bool) -> Node:
         began = time.time_ns()

@@ -5,6 +5,8 @@ import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from skillward.profile import Profile, section, strings
@@ -59,6 +61,8 @@ def hidden_skills(
     hidden: dict[str, Hidden] = {}
     for withheld in reversed(reasons):
         hidden |= withheld
+    if len(reasons) < 2 and not _has_namesakes(entries):
+        return hidden
     offered = set()
     for entry in entries:
         if (path := entry.path) in hidden:
@@ -75,10 +79,11 @@ def listings(
     entries: Iterable[Entry], profile: Profile, audience: Audience | None = None
 ) -> list["Listing"]:
     """One for each host that uses any of these skills."""
-    by_host = defaultdict(list)
-    for entry in entries:
-        for name in entry.root.hosts or ("",):
-            by_host[name].append(entry)
+    by_host: defaultdict[str, list[Entry]] = defaultdict(list)
+    for hosts, own in groupby(entries, attrgetter("root.hosts")):
+        alike = list(own)
+        for name in hosts or ("",):
+            by_host[name] += alike
     return [listing_of(name, own, profile, audience) for name, own in by_host.items()]
 
 
@@ -108,7 +113,7 @@ class Listing:
     def shadowed(self) -> dict[str, Entry]:
         """The skill that takes each one's name, by the path of the one that loses."""
         host, winners, losers = self.host, dict[str, Entry](), []
-        if host.winner == "both":
+        if host.winner == "both" or not (host.named_by_folder or _has_namesakes(self.entries)):
             return {}
         # Hermes passes over a skill that it withholds. The others settle names first.
         passed = ("unloadable", "misplaced") if host.obeys_user_only else None
@@ -158,6 +163,12 @@ class Listing:
         )
         limit = self._list_limit(self.settings(self.entries[0].root)) if needed else 0
         return (needed, limit) if 0 < limit < needed else None
+
+    def most_listed(self) -> int:
+        """How many skills its list takes. Zero is no limit."""
+        limits = section(self.settings(self.entries[0].root), "skills", "limits")
+        given = limits.get("maxSkillsInPrompt")
+        return given if isinstance(given, int) else self.host.most_listed
 
     def settings(self, root: Root) -> Mapping[str, Any]:
         if root.cwd not in self._settings:
@@ -318,6 +329,10 @@ _LISTINGS: dict[str, type[Listing]] = {
     CODEX.name: _CodexListing,
     OPENCLAW.name: _OpenClawListing,
 }
+
+
+def _has_namesakes(entries: Sequence[Entry]) -> bool:
+    return len({entry.name for entry in entries}) < len(entries)
 
 
 def _is_true(value: object) -> bool:
