@@ -48,11 +48,11 @@ def _passed_over(listing: Listing) -> Iterator[str]:
         if entry.root.read_only:
             continue
         winner, path = listing.shadowed.get(entry.path), _shown(entry.path)
+        is_lost = withheld.get(entry.path) in ("unloadable", "misplaced")
         if winner and _content(winner) != _content(entry):
             yield f"In {title}, {_shown(winner.path)} hides {path}. Rename or remove one."
-        elif withheld.get(entry.path) in ("unloadable", "misplaced"):
-            if listing.misplaced(entry.path, entry.root) != "nested":
-                yield f"{title} does not load {path}. `skillward verify` says why."
+        elif is_lost and listing.misplaced(entry.path, entry.root) != "nested":
+            yield f"{title} does not load {path}. `skillward verify` says why."
 
 
 def _misnamed(catalog: Catalog) -> Iterator[str]:
