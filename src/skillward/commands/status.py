@@ -105,13 +105,15 @@ def inspect(call: Call) -> Reply:
     name = call.args.skill
     entry = available.entries.get(name) or library.catalog.find(name) or available.find(name)
     entry = entry or library.catalog.get(name)
-    key, origin = library.profile.key(entry.path), library.origins().of(entry)
+    origins = library.origins()
+    key, origin = library.profile.key(entry.path), origins.of(entry)
     readiness, record, tier = (
         available.readiness(entry),
         record_of(library, entry),
         tier_of(library, entry),
     )
-    uses, stale = tally(library.records, key), stale_marks(library.records).get(key)
+    uses = origins.with_host_uses(entry, tally(library.records, key))
+    stale = stale_marks(library.records).get(key)
     weight = round(penalties(library).get(entry.name, 1.0), 3)
     alternatives = [other.name for other in available.alternatives(entry)]
     unplannable = readiness.usable and obstacle(entry.name, available, library.settings)

@@ -190,7 +190,7 @@ class Router:
         own = bundled.ranked(workspace)
         scope = "\0".join([*(str(root.path) for root in workspace.roots), *(e.path for e in own)])
         return Ranker(
-            lambda: [*workspace.catalog.entries, *own],
+            lambda: [*workspace.catalog.routable, *own],
             workspace.cache,
             workspace.settings,
             scope,
@@ -200,7 +200,7 @@ class Router:
         workspace, indexed = self.workspace, 0
         if rebuild or workspace.catalog.generation != self._generation:
             generation = workspace.catalog.generation
-            self._entries = [*workspace.catalog.entries, *bundled.ranked(workspace)]
+            self._entries = [*workspace.catalog.routable, *bundled.ranked(workspace)]
             self.ranker.index_in_background = self.index_in_background and bool(workspace.cache)
             indexed = self.ranker.refresh(rebuild=rebuild)
             self._generation = generation

@@ -63,7 +63,7 @@ def cards(survey: Survey) -> list[Card]:
             list(in_context(verdict.findings, entry.folder, around=2))[:_FINDINGS_SHOWN],
             origins.of(entry),
             hidden.get(entry.path),
-            used.get(library.profile.key(entry.path), Tally()),
+            origins.with_host_uses(entry, used.get(library.profile.key(entry.path), Tally())),
             0 if entry.path in hidden else _listed_bytes(entry) // _BYTES_A_TOKEN,
             _loaded_bytes(entry) // _BYTES_A_TOKEN,
         )
