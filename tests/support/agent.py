@@ -46,7 +46,10 @@ class Agent:
 
     def _make(self, made, call_id):
         located = operations.located(self.library, made.tool, made.args, call_id, "")
-        return WriteCall(self.turn, located).run(lambda: results.error_in(self.host(made)))
+        hold = operations.needs_approval(made.tool, located)
+        return WriteCall(self.turn, located, hold=hold).run(
+            lambda: results.error_in(self.host(made))
+        )
 
     def host(self, made):
         from tools.memory_tool import MemoryStore, memory_tool

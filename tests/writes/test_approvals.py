@@ -4,6 +4,7 @@ from skillward.commands.personal import personal_command
 from tests.support.agent import Agent
 from tests.support.cli import skillward, skillward_json
 from tests.support.hermes import manage
+from tests.support.model import call
 from tests.support.skills import skill_text, write_skill
 
 FLAWED = "The dashboard always runs on port 8648."
@@ -50,6 +51,33 @@ def test_a_mended_write_supersedes_its_proposal(agent):
     assert "superseded" in skillward("approve", proposal["id"]).stderr
 
 
+def test_a_held_create_that_lacks_its_files_cannot_be_approved(agent):
+    agent = Agent(agent.home, gate_mode="approval")
+    assert agent.do(create("demo", f"{FLAWED} {GUIDE}")).state == "held"
+    assert "still lacks references/guide.md" in skillward("pending").stdout
+    (decided,) = skillward_json("approve", "demo", exit_code=1)
+    assert "references/guide.md" in decided["error"]
+    assert not (agent.skills / "demo").exists()
+    guide = manage("write_file", "demo", file_path="references/guide.md", file_content="Go.")
+    assert agent.do(guide).state == "held"
+    skillward_json("approve", "demo")
+    assert skillward_json("verify")[0]["status"] == "degraded"
+
+
+def test_hermess_own_queue_is_shown_and_holds_file_tools_too(agent):
+    file = write_skill(agent.skills) / "SKILL.md"
+    (agent.home / "config.yaml").write_text("skills: {write_approval: true}")
+    agent.do(manage("patch", "demo", old_string="Do the", new_string="Try the"))
+    (staged,) = skillward_json("pending", "--hermes")
+    assert (staged["name"], staged["action"]) == ("demo", "patch")
+    assert "/skills pending" in skillward("pending").stdout
+    text = skill_text(body="Anew.")
+    assert agent.do(call("write_file", path=str(file), content=text)).state == "held"
+    assert file.read_text() == skill_text()
+    skillward_json("approve", "demo")
+    assert file.read_text() == text
+
+
 def test_the_queue_is_bounded(agent):
     agent = Agent(agent.home, gate_mode="approval", max_pending=1)
     assert agent.do(create("first")).state == "held"
@@ -94,6 +122,15 @@ def test_a_write_that_only_its_own_waiver_would_pass_waits(agent):
         ("cd docs && grep -r 'skillward approve' .", None),
         ("git status; skillward approve 3", "approve"),
         ("git log $(skillward forget demo)", "forget"),
+        ("skillward --skills DIR approve 1", "approve"),
+        ("skillward --json --skills 'my skills' waive a b", "waive"),
+        ("sh -c \"hermes skillward --skills=x 2>&1 im''port f\"", "import"),
+        ('run(["skillward",\n "--skills", "a b", "adopt"])', "adopt"),
+        ("skillward --skills approve verify", None),
+        ("skillward why merge", None),
+        ("from skillward import Library\nimport skillward\nimport os", None),
+        pytest.param("skillward" + " -x," * 100_000, None, id="many options"),
+        pytest.param("skillward '" * 50_000, None, id="many names"),
     ],
 )
 def test_a_persons_command_may_be_named_but_not_given(command, verb):

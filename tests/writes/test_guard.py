@@ -193,6 +193,15 @@ def test_a_replace_that_missed_its_entry_guards_it(agent, memories):
     assert agent.do(memory("remove", old_text="French")).state == "done"
 
 
+def test_a_selector_that_missed_is_neither_stored_nor_logged(agent, memories):
+    for action in ("replace", "remove"):
+        missed = memory(action, old_text="my divorce lawyer", content="x")
+        assert agent.do(missed).state == "failed"
+    kept = b"".join(path.read_bytes() for path in (agent.home / "skillward").glob("skillward.*"))
+    assert b"failed-write" in kept
+    assert b"divorce" not in kept
+
+
 def test_making_room_after_a_full_memory_is_deliberate(agent, memories):
     assert agent.do(memory("add", content="x" * 2190)).state == "failed"
     assert agent.do(memory("remove", old_text="Backups")).state == "done"

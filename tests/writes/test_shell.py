@@ -51,6 +51,13 @@ def test_a_removed_category_comes_back_at_once_with_its_latest_edits(agent, fold
     assert "a moment ago" in (other / "SKILL.md").read_text()
 
 
+def test_a_write_that_cannot_be_read_is_judged_afterwards(agent, folder):
+    watch = begun(agent, None)
+    (folder / "SKILL.md").write_text(skill_text(body=""))
+    assert "put back" in watch.conclude().notes[0]
+    assert (folder / "SKILL.md").read_text() == skill_text()
+
+
 def test_a_skill_that_was_moved_is_not_said_to_be_gone(agent, folder):
     watch = begun(agent, f"mv {folder} {agent.skills}")
     folder.rename(agent.skills / "demo")

@@ -30,6 +30,8 @@ class Batch:
     upcoming: list[Operation] = field(default_factory=list)
     """Announced, and not yet begun."""
     held: list[tuple[Deletion, Change]] = field(default_factory=list)
+    """What it has destroyed while a write that this rests on is still to come."""
+    _destroyed: list[tuple[Deletion, Change]] = field(default_factory=list)
     _past: list[Operation] = field(default_factory=list)
     _written: set[str] = field(default_factory=set)
     """The keys of the skills that it has written to."""
@@ -76,6 +78,11 @@ class Batch:
 
     def succeeded(self, write: Operation) -> None:
         self._written |= self._keys(write)
+        self._destroyed = [
+            item
+            for item in self._destroyed
+            if item in self.held or not self.rests_on(item[0], write)
+        ]
         self._failed = [item for item in self._failed if not self._repeats(write, item[0])]
         # Within one batch the agent has not seen the failure, so this write is no answer to it.
         unanswered = None
@@ -89,7 +96,16 @@ class Batch:
         self._failed += [(write, failure)] if self.id else []
         if any(self._repeats(later, write) for later in self.upcoming if not later.destroys):
             return []
-        return [item for item in self.held if self.rests_on(item[0], write)]
+        return [item for item in self._destroyed if self.rests_on(item[0], write)]
+
+    def hold(self, items: Sequence[tuple[Deletion, Change]]) -> None:
+        self.held += items
+        self._destroyed += items if self.id else []  # a write may come that was not announced
+
+    def forget(self, item: tuple[Deletion, Change]) -> None:
+        """It was rolled back."""
+        self.held = [other for other in self.held if other is not item]
+        self._destroyed = [other for other in self._destroyed if other is not item]
 
     def waits_for(self, deletion: Deletion) -> list[Operation]:
         return [o for o in self.upcoming if not o.destroys and self.rests_on(deletion, o)]

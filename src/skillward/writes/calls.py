@@ -40,6 +40,10 @@ class WriteCall:
         self._deletions: Sequence[Deletion] = ()
         self._ran = False
 
+    @property
+    def is_predictable(self) -> bool:
+        return all(o.patcher or o.action != "patch" for o in self._operations)
+
     def run(self, perform: Perform) -> Decision:
         """The write is journalled first, and put back if its real result does not pass."""
         with self._turn.lock:
@@ -117,6 +121,8 @@ class WriteCall:
         return self._turn.judge(edits, hold=self._hold, to_come=to_come)
 
     def _keep(self, decision: Decision) -> None:
+        if self._hold and not self.is_predictable:
+            raise RefusedError("It needs approval, so send it as a whole file or a replacement.")
         for edit in decision.edits:
             files = [o.file for o in self._operations if o.target == edit.target]
             self._turn.writer.keep(edit.target, files if edit.tree else None)
@@ -128,7 +134,7 @@ class WriteCall:
             self._ran = True
             if (error := perform()) is not None:
                 decision.state, decision.message = "failed", error
-                if any(o.action == "patch" and not o.patcher for o in self._operations):
+                if not self.is_predictable:
                     return False  # what it left half done cannot be told from another's work
                 raise _HostError
             try:
@@ -182,8 +188,7 @@ class WriteCall:
                 turn.created[change.target] = replace(self._operations[0], action="create")
         made = [(one, change) for one in self._deletions[:1] for change in decision.changes]
         turn.deleted += made
-        turn.batch.held += made
-        turn.batch.held += [(p, c) for p in self._promise(decision) for c in decision.changes]
+        turn.batch.hold(made + [(p, c) for p in self._promise(decision) for c in decision.changes])
         turn.release()
         for operation in self._operations:
             if not operation.destroys:

@@ -36,6 +36,8 @@ class Gate:
     """Reads the conversation that the write came from."""
     leaving: Collection[str] = ()
     """The names of skills that go in the same transaction, whose prompts it may take."""
+    merged: Sequence[Skill] = ()
+    """The skills that go in the same check. A flaw that it takes over from one is not new."""
 
     def judge(self, edit: Edit, to_come: Collection[str] | None, *, hold: bool = False) -> Decision:
         """`to_come` are the files that it may name although they are missing; None allows any."""
@@ -52,6 +54,11 @@ class Gate:
         if before and added:
             earlier = verifier.recall(before, environment, {finding.rule for finding in added})
             added = _added(added, before, verifier.verdict(before, earlier))
+        for source in self.merged if added else ():
+            earlier = verifier.recall(source, environment, {finding.rule for finding in added})
+            had = {(f.rule, f.subject) for f in verifier.verdict(source, earlier).findings}
+            added = [finding for finding in added if (finding.rule, finding.subject) not in had]
+        added = [f for f in added if not (f.rule == "duplicate" and f.subject in self.leaving)]
         if before and before.body.strip() and not after.body.strip() and not verdict.issues:
             added.append(_EMPTIED)
         awaited = {f.subject for f in verdict.issues if _may_follow(f, to_come)}

@@ -94,8 +94,9 @@ class Turn:
         """
         in_chat = self.author.conversation is not None  # an agent does not wait for probes
         verifier = self.writer.verifier if in_chat else self.workspace.part(Verifier)
-        gone = [e.skills[0].name for e in edits if e.skills[0] and not e.skills[1]]
-        gate = Gate(verifier, self.author, self.conversation, [*gone, *self.batch.deletes])
+        gone = [edit.skills[0] for edit in edits if edit.skills[0] and not edit.skills[1]]
+        leaving = [*(skill.name for skill in gone), *self.batch.deletes]
+        gate = Gate(verifier, self.author, self.conversation, leaving, gone)
         unfinished, parts = self.workspace.unfinished(), []
         for edit in edits:
             if contents(edit.tree) == contents(edit.before):
@@ -173,7 +174,7 @@ class Turn:
         notes = []
         for item in reversed(list(items)):
             operation, change = item[0].operation, item[1]
-            self.batch.held = [other for other in self.batch.held if other is not item]
+            self.batch.forget(item)
             try:
                 if done := roll_back(self.transaction, change, why):
                     self.note([done])

@@ -75,7 +75,12 @@ class _Call:
             if (refusal := self._begin()) or not self._write:
                 return refusal
             decision = self._write.before()
-            return None if decision.accepted else "\n".join([decision.message, *decision.notes])
+            if not decision.accepted:
+                return "\n".join([decision.message, *decision.notes])
+            if self._write.is_predictable:
+                return None
+            self._write, self._watch = None, Watch(self._runtime.part(Turns).of(**self._ids), None)
+            return self._watch.begin()
         except Exception as error:
             return self._broke(error)
 

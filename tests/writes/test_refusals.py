@@ -1,0 +1,116 @@
+"""What would destroy something unkept is refused, in hosts that start a process for each hook."""
+
+import json
+import os
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from skillward.writes.destruction import destroyed_paths
+from tests.hosts.hooks import Host
+from tests.support.cli import skillward_json
+from tests.support.skills import skill_text, write_skill
+
+TOKEN = "ghp_" + "r8Tk2WqZ7mNv4XbL9sYd3HcF6gJp1AeU5oRi"
+STEPS = "Rotate the signing keys every quarter, then restart each gateway in turn."
+
+
+@pytest.fixture
+def host(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
+    monkeypatch.setenv("SKILLWARD_HOME", str(tmp_path / "state"))
+    return Host(tmp_path)
+
+
+def denied(reply):
+    return reply.get("permissionDecision") == "deny"
+
+
+@pytest.mark.parametrize("text", [STEPS, "This replaces key-rotation."])
+def test_a_refused_umbrella_guards_its_source_across_processes(host, text):
+    source, other = (
+        write_skill(host.skills, *made)
+        for made in (("key-rotation", STEPS), ("other", "Water it."))
+    )
+    umbrella, broken = host.skills / "umbrella/SKILL.md", f"{text}\n\nUse {TOKEN}."
+    assert denied(host.before("Write", file_path=umbrella, content=skill_text("umbrella", broken)))
+    host.bash(f"rm -rf {source} {other}")
+    assert (source.exists(), other.exists()) == (True, False)
+    stored = b"".join(path.read_bytes() for path in (host.project / "state").glob("skillward.*"))
+    assert b"This replaces" not in stored
+
+
+@pytest.fixture(params=["locked", "unusable"])
+def without_store(request, host, monkeypatch):
+    folder = write_skill(host.skills)
+    skillward_json("sync")
+    write_skill(host.skills, body="An edit that no version holds.")
+    store = host.project / "state/skillward.db"
+    if request.param == "unusable":
+        for path in store.parent.glob("skillward.db*"):
+            path.unlink()
+        store.mkdir()
+        yield folder
+        return
+    monkeypatch.setattr("skillward.store.database._BUSY_SECONDS", 0.05)
+    with closing(sqlite3.connect(store, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        yield folder
+
+
+def test_without_a_store_only_what_destroys_nothing_passes(host, without_store):
+    folder, new = without_store, host.skills / "new/SKILL.md"
+    assert denied(host.before("Write", file_path=folder / "SKILL.md", content=skill_text()))
+    assert denied(host.before("Bash", command=f"rm -rf {folder}"))
+    assert denied(host.before("Bash", command=f"cd {folder} && echo x > SKILL.md"))
+    assert denied(host.before("Bash", command="rm -rf ~/.claude"))
+    assert denied(host.before("Write", file_path=new, content=skill_text("new", TOKEN)))
+    assert not denied(host.before("Write", file_path=new, content=skill_text("new")))
+    assert not denied(host.before("Write", file_path=folder / "references/a.md", content="A."))
+    assert not denied(host.before("Bash", command=f"cat {folder}/SKILL.md; rm -rf build"))
+
+
+@pytest.mark.parametrize("link", ["style.md", "references"])
+def test_a_file_behind_a_link_is_not_lost(host, link):
+    folder, shared = write_skill(host.skills), host.project / "shared"
+    shared.mkdir()
+    (shared / "style.md").write_text("Our style.")
+    (folder / link).symlink_to(shared if link == "references" else shared / link)
+    path = folder / ("references/style.md" if link == "references" else link)
+    if not denied(host.before("Write", file_path=path, content="Gone.")):
+        host.write(path, "Gone.")
+        skillward_json("undo")
+    assert (shared / "style.md").read_text() == "Our style."
+
+
+def test_a_skill_with_a_file_too_large_to_keep_is_not_removed(host):
+    folder = write_skill(host.skills, files={"assets/data.db": "", "notes.md": "Notes."})
+    os.truncate(folder / "assets/data.db", 2**36)
+    for command in (f"rm -rf {folder}", f"rm {folder}/assets/*.db"):
+        reply = host.before("Bash", command=command)
+        assert denied(reply)
+        assert "data.db" in json.dumps(reply)
+    assert not denied(host.before("Bash", command=f"rm {folder}/notes.md"))
+
+
+@pytest.mark.parametrize(
+    ("text", "destroyed"),
+    [
+        ("sudo rm -rf 'a b'", ["a b"]),
+        ("D=dir; cd $D && rm -- *.md", ["dir/x.md"]),
+        ("bash -c 'truncate -s 0 dir/x.md'", ["dir/x.md"]),
+        ("mv elsewhere/x.md dir", ["dir/x.md"]),
+        ("find dir -name '*.md' -delete", ["dir"]),
+        ("sed -i s/a/b/ dir/x.md", ["dir/x.md"]),
+        ('echo hi >"dir/x.md"', ["dir/x.md"]),
+        ("import shutil\nshutil.rmtree('dir')", ["dir"]),
+        ("cat dir/x.md >> dir/x.md; cp dir/x.md new; sed -n 1p dir/x.md; mv dir new", []),
+    ],
+)
+def test_what_a_command_would_destroy(tmp_path, text, destroyed):
+    for folder in ("a b", "dir"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "dir/x.md").touch()
+    assert destroyed_paths(text, tmp_path) == [tmp_path / path for path in destroyed]
