@@ -25,6 +25,6 @@ class Writer:
     def keep(self, target: Target, files: Sequence[str] | None) -> None:
         """Store these files of a target, or all of it. Raises if something is left unkept."""
         with self.transaction.lock():
-            self.transaction.history.look(target)
-            if files is None:
+            kept = self.transaction.history.look(target).tree or {}
+            if files is None or any(f not in kept and (target.path / f).exists() for f in files):
                 target.read(whole=True)
