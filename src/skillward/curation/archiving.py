@@ -6,13 +6,14 @@ import time
 from datetime import date
 from itertools import chain, takewhile
 
-from skillward.curation.teaching import known_fix
-from skillward.history.change import Author, Change, Edit
+from skillward.curation.lessons.revision import known_fix
+from skillward.errors import RefusedError
+from skillward.history.change import Change, Edit
 from skillward.history.cron import instructions
 from skillward.history.target import Target
-from skillward.history.transaction import Transaction
 from skillward.skills.catalog import Entry
 from skillward.skills.files import list_files, tree_digest
+from skillward.store.stale import Lifecycle
 from skillward.store.uses import uses_of
 from skillward.text.display import excerpt, timestamp
 from skillward.text.names import normal
@@ -20,11 +21,7 @@ from skillward.verify.runs import runs_of
 from skillward.workspace import Workspace
 from skillward.writes.losses import dependants
 from skillward.writes.references import Move, followers
-
-_LAST_ARRIVAL = """
-SELECT max(at) FROM changes WHERE target = ?1 AND before IS NULL AND action != 'baseline'
-  AND id > (SELECT min(id) FROM changes WHERE target = ?1 AND removes)
-"""
+from skillward.writes.turn import Turn
 
 
 def failed_runs(workspace: Workspace, entry: Entry) -> int:
@@ -38,7 +35,7 @@ def failed_runs(workspace: Workspace, entry: Entry) -> int:
         return 0
     store, key = workspace.store, workspace.profile.key(entry.path)
     worked = [use.at for use in uses_of(store, key) if use.went_well]
-    since = max([store.value(_LAST_ARRIVAL, key) or 0, *worked])
+    since = max([Lifecycle(store).brought_back_at(key), *worked])
     return len({(date.fromtimestamp(run.at), run.digest) for run in failed if run.at > since})
 
 
@@ -64,12 +61,14 @@ def _why_needed(workspace: Workspace, entry: Entry) -> str | None:
     return next((f"{excerpt(user)} needs it" for user in users), None)
 
 
-def archive(transaction: Transaction, entry: Entry, author: Author, why: str) -> Change:
+def archive(turn: Turn, entry: Entry, why: str) -> Change:
     """Hermes's own skills go where Hermes puts them, so that its `curator restore` works too."""
-    workspace, root = transaction.workspace, transaction.workspace.hermes_root
-    write = Edit(Target("skill", entry.folder), "archive", None, note=why)
+    workspace, root = turn.workspace, turn.workspace.hermes_root
+    decision = turn.check([Edit(Target("skill", entry.folder), "archive", None, note=why)])
+    if not decision.accepted:
+        raise RefusedError(turn.apply(decision).message)
     if not root or not entry.folder.is_relative_to(root) or entry.folder.is_symlink():
-        return transaction.apply([write], author)[0]
+        return turn.apply(decision).changes[0]
 
     def move() -> bool:
         place = root / ".archive" / entry.folder_name
@@ -79,7 +78,10 @@ def archive(transaction: Transaction, entry: Entry, author: Author, why: str) ->
         entry.folder.rename(place)
         return True
 
-    (change,) = transaction.supervise([write], author, move) or []
+    with turn.recording(decision):
+        (change,) = decision.changes = (
+            turn.transaction.supervise(decision.edits, turn.author, move) or []
+        )
     workspace.update_usage(
         {entry.folder: {"state": "archived", "archived_at": timestamp(change.at)}}
     )

@@ -9,18 +9,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from skillward.curation import drills
-from skillward.curation.applying import Applied, Guards, Rewrite, apply
+from skillward.curation.applying import Applied, Commands, Exporter, apply, faults
 from skillward.curation.lessons.lesson import MIN_CONVERSATIONS, Experience, Lesson, outline
+from skillward.curation.lessons.revision import ACTION, Revision, remember, revise
 from skillward.curation.lessons.variants import Summary
 from skillward.curation.policy import REASONS, Policy
-from skillward.curation.staging import faults
-from skillward.curation.teaching import ACTION, Revision, remember, revise
 from skillward.errors import RefusedError, SkillwardError
-from skillward.history.change import Author, Edit
+from skillward.history.change import Edit
 from skillward.history.diffs import diff_trees
-from skillward.history.target import Target
-from skillward.history.transaction import Transaction
+from skillward.history.target import Target, contents
 from skillward.routing.ranking.result import Mode
 from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE
@@ -28,9 +25,7 @@ from skillward.skills.managed import START
 from skillward.skills.skill import MAX_BYTES
 from skillward.store.evidence import Evidence, days_ago
 from skillward.text.secrets import redact
-from skillward.verify.verifier import Verifier
-from skillward.writes.approvals import Approvals
-from skillward.writes.gate import Draft, judge
+from skillward.writes.turn import Turn
 
 Status = Literal["planned", "applied", "skipped", "failed"]
 
@@ -43,8 +38,8 @@ class Options:
     min_evidence: int = MIN_CONVERSATIONS
     variants: int = 1
     policy: Policy = field(default_factory=Policy)
-    guards: Guards = field(default_factory=Guards)
-    require_drill: bool = False
+    commands: Commands = field(default_factory=Commands)
+    exporter: Exporter | None = None
     ranking: Mode | None = None
     """With one, the skills whose topic is nearest to the new lessons go first."""
 
@@ -70,16 +65,13 @@ class Candidate:
 
 
 class AutoRun:
-    def __init__(self, transaction: Transaction, author: Author, options: Options) -> None:
-        self._ledger, self._workspace = transaction, transaction.workspace
-        self._author, self._options = author, options
+    def __init__(self, turn: Turn, options: Options) -> None:
+        self._turn, self._workspace, self._options = turn, turn.workspace, options
         self._minimum = max(options.min_evidence, MIN_CONVERSATIONS)
-        self._verifier = Verifier(transaction.workspace)
 
     def candidates(self) -> Iterator[Candidate]:
         """A skill that cannot be dealt with does not stop the others."""
         workspace, options = self._workspace, self._options
-        options.guards.backup_root(workspace)
         workspace.catalog.refresh()
         origins, due = workspace.origins(), []
         for entry, experience in self._worth_a_look():
@@ -143,33 +135,29 @@ class AutoRun:
     def _handle(self, entry: Entry, revision: Revision, candidate: Candidate) -> Candidate:
         workspace, options, before = self._workspace, self._options, revision.block.skill
         after, variants = revision.laid_out(options.variants)
-        diff = redact(diff_trees(before.files, after.files))
+        diff = redact(diff_trees(revision.shown_before.files, after.files))
         candidate = replace(candidate, diff=diff, variants=variants, message=revision.note)
-        ruling = judge(self._verifier, Draft(before, after, self._author))
-        if ruling.decision == "hold" and options.write:
-            write = Edit(Target("skill", entry.folder), ACTION, after.files)
-            number = Approvals(self._ledger).propose(write, self._author, ruling).id
+        edit = Edit(Target("skill", entry.folder), ACTION, after.files, note=revision.note)
+        decision = self._turn.check([edit])
+        if contents(decision.edits[0].before) != contents(before.files):
+            raise RefusedError("It changed during this run.")
+        if decision.state == "held" and options.write:
+            (number,) = self._turn.apply(decision).proposals
             return candidate.skipped("awaiting-approval", f"It waits as proposal {number}.")
         # Nobody reviews these writes, so a warning that would pass in a chat stops one here.
-        if found := [*map(str, ruling.added)] or faults(after, ruling):
+        if found := [*map(str, decision.findings)] or faults(decision):
             return candidate.skipped("gate", " ".join(found))
         if not options.write:
             return candidate
-        if options.require_drill and (
-            why := drills.why_unproven(options.guards.state_file(workspace))
-        ):
+        if why := options.exporter and options.exporter.objection():
             return candidate.skipped(why, "The last change has not passed a `restore-drill`.")
-        edit = Rewrite(before, after, ruling, ACTION, revision.note)
-        try:
-            done = apply(
-                self._ledger,
-                edit,
-                self._author,
-                options.guards,
-                lambda: not options.policy.why_not(entry, workspace.origins()),
-            )
-        except OSError as error:
-            done = Applied(False, "backup-failed", f"No backup could be made: {error}")
+        done = apply(
+            self._turn,
+            decision,
+            options.commands,
+            options.exporter,
+            still_allowed=lambda: not options.policy.why_not(entry, workspace.origins()),
+        )
         if not done.applied:
             return replace(
                 candidate,
@@ -193,11 +181,7 @@ def _candidate(entry: Entry, revision: Revision | None = None) -> Candidate:
     bare = Candidate(entry.name, entry.folder / SKILL_FILE)
     if not revision:
         return bare
-    retired = [
-        replace(x, failed=redact(x.failed), error=redact(x.error), worked=redact(x.worked))
-        for x in revision.retired
-    ]
-    return replace(bare, added=revision.added, retired=retired)
+    return replace(bare, added=revision.added, retired=revision.retired)
 
 
 def _urgency(revision: Revision, nearness: dict[str, float]) -> tuple[object, ...]:

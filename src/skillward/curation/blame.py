@@ -7,9 +7,15 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
+from skillward.curation.decline import Decline, decline_of
+from skillward.errors import SkillwardError
 from skillward.history.change import Change
 from skillward.history.history import History
 from skillward.history.target import Target
+from skillward.history.transaction import Transaction
+from skillward.skills.catalog import Entry
+from skillward.text.display import excerpt
+from skillward.workspace import Workspace
 
 _BRINGING_BACK = ("undo", "restore", "rollback")
 
@@ -20,7 +26,22 @@ class Blamed(NamedTuple):
     """None for a line that is older than the history that is kept."""
 
 
-def blame(history: History, target: Target) -> Sequence[Blamed]:
+class Blame(NamedTuple):
+    entry: Entry
+    lines: Sequence[Blamed]
+    decline: Decline | None
+
+
+def blame(workspace: Workspace, entry: Entry) -> Blame:
+    if why := entry.load().unreadable:
+        raise SkillwardError(f"SKILL.md of '{excerpt(entry.name)}' {why}.")
+    transaction, target = workspace.part(Transaction), Target("skill", entry.folder)
+    with transaction.lock():
+        transaction.history.look(target)
+        return Blame(entry, _traced(transaction.history, target), decline_of(transaction, target))
+
+
+def _traced(history: History, target: Target) -> Sequence[Blamed]:
     """Of the last version on record. A line that is moved or brought back keeps its change."""
 
     def lines(version: int | None) -> list[str]:

@@ -12,11 +12,12 @@ from dataclasses import dataclass
 from itertools import takewhile
 from math import comb
 
-from skillward.curation.teaching import withdraw
+from skillward.curation.lessons.revision import withdraw
 from skillward.history.change import Author, Change
 from skillward.history.target import Target
 from skillward.history.transaction import Transaction
 from skillward.store.notices import post
+from skillward.store.stale import Lifecycle
 from skillward.store.uses import failed_since, uses_of
 from skillward.text.display import excerpt
 
@@ -89,8 +90,7 @@ def new_declines(transaction: Transaction, since: float = 0) -> Iterator[Decline
     """Those that nobody has been told of."""
     for decline in declines(transaction, since):
         key = transaction.history.key(decline.change.target)
-        told = transaction.store.value("SELECT change FROM declines WHERE target = ?", key)
-        if decline.change.id > (told or 0):
+        if decline.change.id > Lifecycle(transaction.store).last_decline(key):
             yield decline
 
 
@@ -103,9 +103,7 @@ def answer(transaction: Transaction, decline: Decline, author: Author) -> Change
     if withdrawal:
         text = f"A lesson was withdrawn from '{name}': {decline.figures}."
     with transaction.store.transaction():
-        transaction.store.insert(
-            "declines", target=transaction.history.key(change.target), change=change.id
-        )
+        Lifecycle(transaction.store).note_decline(transaction.history.key(change.target), change.id)
         post(transaction.store, "owner", text)
     return withdrawal
 

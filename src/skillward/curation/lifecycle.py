@@ -10,15 +10,14 @@ from typing import Literal
 from skillward.curation.archiving import archive, failed_runs, why_spared
 from skillward.curation.decline import answer, new_declines
 from skillward.errors import SkillwardError
-from skillward.history.change import Author
 from skillward.history.sync import Sync
-from skillward.history.transaction import Transaction
 from skillward.skills.catalog import Entry
-from skillward.store.stale import Mark, stale_marks
+from skillward.store.stale import Lifecycle, Mark, stale_marks
 from skillward.text.display import counted, excerpt
 from skillward.verify.records import mirror, record_of
 from skillward.verify.verifier import Verifier
 from skillward.workspace import Workspace
+from skillward.writes.turn import Turn
 
 _DAY = 86400
 Action = Literal["stale", "active", "archive", "spare", "decline", "withdraw"]
@@ -45,11 +44,10 @@ class _Doubt:
     failures: int = 0
 
 
-def tidy_up(
-    transaction: Transaction, author: Author, *, apply: bool, now: float | None = None
-) -> list[Transition]:
+def run_lifecycle(turn: Turn, *, apply: bool, now: float | None = None) -> list[Transition]:
     """One run of the lifecycle. Without `apply` it verifies, and only says what it would do."""
-    workspace, now = transaction.workspace, time.time() if now is None else now
+    workspace, transaction = turn.workspace, turn.transaction
+    now = time.time() if now is None else now
     Sync(transaction).run()
     passing = {str(v.folder): v.success for v in Verifier(workspace).verify(_managed(workspace))}
     with transaction.lock():
@@ -58,7 +56,7 @@ def tidy_up(
         found = (_doubt(workspace, entry, passing[entry.path], now) for entry in managed)
         doubts = {doubt.entry.path: doubt for doubt in (*_idle(workspace), *filter(None, found))}
         failing = [doubt for doubt in doubts.values() if doubt.kind == "failing"]
-        done = list(_archive(transaction, failing, author, apply=apply))
+        done = list(_archive(turn, failing, apply=apply))
         archived = {each.path for each in done if each.action == "archive"}
         staying = [doubt for path, doubt in doubts.items() if path not in archived]
         done += _mark(workspace, staying, archived, now, apply=apply)
@@ -67,7 +65,7 @@ def tidy_up(
             fell = Transition(
                 change.name, str(change.target.path), "decline", str(decline), change.id
             )
-            if apply and (withdrawal := answer(transaction, decline, author)):
+            if apply and (withdrawal := answer(transaction, decline, turn.author)):
                 fell = replace(
                     fell, action="withdraw", reason=withdrawal.note, change=withdrawal.id
                 )
@@ -90,10 +88,8 @@ def _doubt(workspace: Workspace, entry: Entry, passes: bool, now: float) -> _Dou
     score = record_of(workspace, entry).consistency_score
     if score is not None and score < settings.stale_consistency:
         return _Doubt(entry, "inconsistent", f"its consistency is {score:.2f}")
-    born = not passes and workspace.store.value(
-        "SELECT at FROM births WHERE target = ? AND actor != 'user'",
-        workspace.profile.key(entry.path),
-    )
+    key = workspace.profile.key(entry.path)
+    born = not passes and Lifecycle(workspace.store).created_by_agent_at(key)
     if born and (days := (now - born) / _DAY) >= settings.stale_unverified_days:
         reason = f"it does not pass verification after {counted(int(days), 'day')}"
         return _Doubt(entry, "unverified", reason)
@@ -108,20 +104,14 @@ def _idle(workspace: Workspace) -> Iterator[_Doubt]:
             yield _Doubt(entry, "idle", "Hermes's curator has marked it stale")
 
 
-def _archive(
-    transaction: Transaction, failing: Sequence[_Doubt], author: Author, *, apply: bool
-) -> Iterator[Transition]:
-    room = cap = transaction.workspace.settings.max_archived_per_run
+def _archive(turn: Turn, failing: Sequence[_Doubt], *, apply: bool) -> Iterator[Transition]:
+    room = cap = turn.workspace.settings.max_archived_per_run
     for doubt in sorted(failing, key=lambda doubt: -doubt.failures):
         entry, change = doubt.entry, None
         try:
-            spared = (
-                why_spared(transaction.workspace, entry)
-                if room
-                else f"a run archives at most {cap}"
-            )
+            spared = why_spared(turn.workspace, entry) if room else f"a run archives at most {cap}"
             if apply and not spared:
-                change = archive(transaction, entry, author, doubt.reason).id
+                change = archive(turn, entry, doubt.reason).id
         except (OSError, SkillwardError) as error:
             spared = excerpt(str(error), 300)
         if spared:
@@ -144,11 +134,11 @@ def _mark(
             if not old or old.reason != doubt.kind:
                 done.append(Transition(entry.name, entry.path, "stale", doubt.reason))
                 if apply:
-                    store.insert("stale", target=key, **Mark(entry.name, doubt.kind, now)._asdict())
+                    Lifecycle(store).mark(key, Mark(entry.name, doubt.kind, now))
         for key, mark in marks.items():
             listed = workspace.catalog.at(path := profile.path(key))
             if listed and str(path) not in archived:
                 done.append(Transition(mark.name, str(path), "active", f"no longer {mark.reason}"))
             if apply and (listed or not path.exists()):
-                store.run("DELETE FROM stale WHERE target = ?", key)
+                Lifecycle(store).unmark(key)
     return done

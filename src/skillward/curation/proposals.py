@@ -8,25 +8,22 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
+from skillward.curation.applying import Commands, Verification, verify_staged
 from skillward.curation.lessons.block import Block
-from skillward.curation.manifests import sha256
 from skillward.curation.policy import REASONS
 from skillward.curation.report import Report
-from skillward.curation.staging import Commands, Verification, verify_staged
 from skillward.errors import RefusedError
 from skillward.history.change import Author, Edit
 from skillward.history.diffs import diff_trees
 from skillward.history.target import Target
-from skillward.history.transaction import Transaction
 from skillward.history.undo import by_user
-from skillward.services.chat import Chat
+from skillward.services.chat import ChatError, second_model
 from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.skill import Skill
 from skillward.text.secrets import redact
-from skillward.verify.verifier import Verifier
-from skillward.writes.approvals import Approvals
-from skillward.writes.gate import Draft, judge
+from skillward.workspace import Workspace
+from skillward.writes.turn import Turn
 
 _INSTRUCTIONS = """\
 You maintain one skill: a page of instructions that an AI agent follows. You get JSON with the \
@@ -35,20 +32,6 @@ Correct the page only where the evidence shows that it is wrong or incomplete. C
 as you can, invent nothing, and leave alone the part between the curator-evolver markers.
 Answer with JSON only: {"edits": [{"old": "text that occurs exactly once in the page", \
 "new": "what replaces it"}]}. If nothing should change, give no edits."""
-_SCHEMA = {
-    "type": "object",
-    "required": ["edits"],
-    "properties": {
-        "edits": {
-            "type": "array",
-            "items": {
-                "type": "object",
-                "required": ["old", "new"],
-                "properties": {"old": {"type": "string"}, "new": {"type": "string"}},
-            },
-        }
-    },
-}
 
 
 @dataclass(frozen=True)
@@ -76,15 +59,16 @@ class ModelDraft:
 
 
 def draft(
-    transaction: Transaction,
+    workspace: Workspace,
     entry: Entry,
     evidence: Report,
-    chat: Chat,
     seconds: float,
     commands: Commands,
 ) -> ModelDraft:
     """Raises `SkillwardError` where no model was asked, or none answered."""
-    workspace, target = transaction.workspace, Target("skill", entry.folder)
+    target = Target("skill", entry.folder)
+    if not (chat := second_model(workspace.settings)):
+        raise ChatError("There is no model. Run this inside Hermes, or set `second_model_url`.")
     if why := workspace.origins().why_protected(entry):
         raise RefusedError(f"No draft is made of this skill. {REASONS[why]}")
     if not evidence.skill_evidence:
@@ -101,40 +85,30 @@ def draft(
         "fixes": msgspec.to_builtins(fixes),
     }
     asked = json.dumps(question, ensure_ascii=False)
-    answer = chat.ask(_INSTRUCTIONS, asked, seconds=seconds, max_tokens=4000, schema=_SCHEMA)
+    schema = msgspec.json.schema(_Answer)
+    answer = chat.ask(_INSTRUCTIONS, asked, seconds=seconds, max_tokens=4000, schema=schema)
     result = ModelDraft(True, answer.model)
     try:
-        after = _edited(block, answer.text)
+        after = _edited(block, answer.read(_Answer).edits)
+    except ChatError:
+        return replace(result, error="The model's answer is not a list of edits.")
     except RefusedError as error:
         return replace(result, error=str(error))
     if not (diff := redact(diff_trees(before.files, after.files))):
         return result
-    author = Author("curator", answer.model or None, batch=by_user().batch)
-    ruling = judge(Verifier(workspace), Draft(before, after, author))
-    variables = {
-        "HERMES_CURATOR_BACKUP_PATH": str(entry.folder / SKILL_FILE),
-        "HERMES_CURATOR_ORIGINAL_SHA256": sha256(before.content(SKILL_FILE)) or "",
-        "HERMES_CURATOR_NEW_SHA256": sha256(after.content(SKILL_FILE)) or "",
-    }
-    verify = verify_staged(after, ruling, commands, SKILL_FILE, variables)
+    turn = Turn(workspace, Author("curator", answer.model or None, batch=by_user().batch))
+    if target.read() != before.files:
+        return replace(result, error="The skill changed while the draft was being made.")
+    decision = turn.check([Edit(target, "edit", after.files)], hold=True)
+    verify = verify_staged(decision, commands)
     result = replace(result, text=diff, verify=verify)
     if not verify.passed:
         return replace(result, error=verify.complaint)
-    with transaction.lock():
-        if target.read() != before.files:
-            return replace(result, error="The skill changed while the draft was being made.")
-        waiting = Approvals(transaction).propose(Edit(target, "edit", after.files), author, ruling)
-    return replace(result, proposal=waiting.id)
+    return replace(result, proposal=turn.apply(decision).proposals[0])
 
 
-def _edited(block: Block, answer: str) -> Skill:
+def _edited(block: Block, edits: list[_Replacement]) -> Skill:
     """Edits, not a whole page, so that a model cannot lose what it did not mean to touch."""
-    try:
-        written = re.sub(r"(?s)<think>.*?</think>", "", answer).encode("utf-8", "replace")
-        body = written[written.find(b"{") : written.rfind(b"}") + 1]
-        edits = msgspec.json.decode(body, type=_Answer).edits
-    except (msgspec.DecodeError, RecursionError):
-        raise RefusedError("The model's answer is not a list of edits.") from None
     text = (block.skill.content(SKILL_FILE) or b"").decode()
     for number, edit in enumerate(edits, 1):
         old, new = (re.sub(r"\r?\n", block.newline, part) for part in (edit.old, edit.new))

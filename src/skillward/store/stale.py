@@ -1,8 +1,9 @@
-"""The skills that the lifecycle has marked stale."""
+"""What the lifecycle keeps: stale marks, reported declines, and the dates that it asks of history."""
 
 from typing import NamedTuple
 
 from skillward.store.database import Store
+from skillward.store.table import Table
 
 
 class Mark(NamedTuple):
@@ -15,3 +16,32 @@ def stale_marks(store: Store) -> dict[str, Mark]:
     """By target."""
     rows = store.rows("SELECT target, name, reason, since FROM stale")
     return {target: Mark(*mark) for target, *mark in rows}
+
+
+class Lifecycle(Table):
+    def mark(self, target: str, mark: Mark) -> None:
+        self.store.insert("stale", target=target, **mark._asdict())
+
+    def unmark(self, target: str) -> None:
+        self.store.run("DELETE FROM stale WHERE target = ?", target)
+
+    def created_by_agent_at(self, target: str) -> float:
+        """0 where no agent is known to have created it."""
+        sql = "SELECT at FROM births WHERE target = ? AND actor != 'user'"
+        return float(self.store.value(sql, target) or 0)
+
+    def brought_back_at(self, target: str) -> float:
+        """When it last came back after a removal, or 0."""
+        sql = (
+            "SELECT max(at) FROM changes WHERE target = ?1 AND before IS NULL "
+            "AND action != 'baseline' "
+            "AND id > (SELECT min(id) FROM changes WHERE target = ?1 AND removes)"
+        )
+        return float(self.store.value(sql, target) or 0)
+
+    def last_decline(self, target: str) -> int:
+        """The last change that a decline was reported for, or 0."""
+        return int(self.store.value("SELECT change FROM declines WHERE target = ?", target) or 0)
+
+    def note_decline(self, target: str, change: int) -> None:
+        self.store.insert("declines", target=target, change=change)

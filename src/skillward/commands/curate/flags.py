@@ -6,9 +6,9 @@ from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, N
 from collections.abc import Callable
 from pathlib import Path
 
-from skillward.commands.interface import Call
+from skillward.commands.interface import Call, Run, options
+from skillward.curation.applying import Commands
 from skillward.curation.policy import Policy
-from skillward.curation.staging import Commands
 from skillward.errors import UsageError
 
 
@@ -30,10 +30,14 @@ def add_days(parser: ArgumentParser, default: int, meaning: str = "how far back 
     parser.add_argument("--days", type=number(1, 3650), default=default, metavar="N", help=shown)
 
 
+def days(default: int) -> Callable[[Run], Run]:
+    return options(lambda parser: add_days(parser, default))
+
+
 def add_sessions(parser: ArgumentParser) -> None:
     add_days(parser, 30)
     parser.add_argument(
-        "--sessions-dir", type=path, metavar="DIR", help="where session_*.json files are"
+        "--sessions-dir", type=path, metavar="DIR", help="where Hermes's session_*.json files are"
     )
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from skillward.commands.curate import flags
 from skillward.commands.interface import Call, Line, Reply, Styled
 from skillward.curation.auto_run import Options
-from skillward.curation.curating import rehearse_next
+from skillward.curation.curator import HAS_REPORTED
 from skillward.errors import SkillwardError
 from skillward.services.schedule import job_for, timer_of
 from skillward.services.schedule.interface import PERIODS, is_installed, remove
@@ -51,7 +51,7 @@ def install(call: Call) -> Installed:
     args, timer = call.args, timer_of(call.profile)
     job = job_for(call.profile, _words(call), args.schedule)
     was_running = is_installed(timer) and timer.is_running()
-    rehearse_next(call.library.store)
+    call.library.store.put(HAS_REPORTED, 0)
     timer.write(job)
     error = None
     try:

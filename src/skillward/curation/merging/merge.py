@@ -12,22 +12,20 @@ from skillward.errors import SkillwardError, UsageError
 from skillward.history import cron
 from skillward.history.change import Change, Edit
 from skillward.history.target import Target
-from skillward.history.transaction import Transaction
 from skillward.history.undo import by_user
 from skillward.routing.regression import RouteCheck
-from skillward.rules.context import Occasion
 from skillward.rules.finding import Finding
 from skillward.skills.catalog import Entry
 from skillward.skills.files import is_tool_output, list_files
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 from skillward.text.names import is_writable_name, normal
-from skillward.verify.verifier import Verifier
 from skillward.workspace import Workspace
 from skillward.writes.losses import dependants
 from skillward.writes.merge_guard import prompt_gaps
 from skillward.writes.merge_proof import Gap, dropped, moved_files
 from skillward.writes.references import Move, followers, following
+from skillward.writes.turn import Turn
 from skillward.writes.untouchable import why_untouchable
 
 ACTION = "merge"
@@ -40,7 +38,7 @@ class Merge:
     merged: Skill
     moves: list[Move]
     """Of the sources that go."""
-    writes: list[Edit] = field(default_factory=list)
+    edits: list[Edit] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     """What it would drop."""
     findings: list[Finding] = field(default_factory=list)
@@ -49,9 +47,30 @@ class Merge:
     notes: list[str] = field(default_factory=list)
     usage: dict[str, str | None] = field(default_factory=dict)
     """For Hermes's record of it. A new skill is the agent's only if all of its sources were."""
+    passes: bool = False
+    changes: Sequence[Change] = ()
 
 
-def plan_merge(workspace: Workspace, names: Sequence[str], into: str) -> Merge:
+def merge_skills(
+    workspace: Workspace, names: Sequence[str], into: str, *, dry_run: bool, force: bool
+) -> Merge:
+    """`force` accepts what would be dropped, though not an error."""
+    turn = Turn(workspace, by_user())
+    with turn.transaction.lock():
+        merge = _plan(workspace, names, into)
+        decision = turn.check(merge.edits)
+        merge.findings, merge.passes = (
+            decision.findings,
+            decision.accepted and (force or not merge.gaps),
+        )
+        if merge.passes and not dry_run:
+            merge.changes = turn.apply(decision).changes
+            if merge.usage:
+                workspace.update_usage({merge.merged.folder: merge.usage})
+    return merge
+
+
+def _plan(workspace: Workspace, names: Sequence[str], into: str) -> Merge:
     """An existing skill that is not among the sources is taken as it is written."""
     workspace.catalog.refresh()
     target = workspace.catalog.find(into)
@@ -80,24 +99,16 @@ def plan_merge(workspace: Workspace, names: Sequence[str], into: str) -> Merge:
             for entry in entries
             if origins.why_protected(entry)
         ]
-    _prove(workspace, merge, sources, before)
+    _prove(workspace, merge, sources)
     note = f"{', '.join(source.name for source in sources)} into {merged.name}"
     # In this order, nothing ever points at a skill that is not there.
-    merge.writes = [
-        Edit(Target("skill", merged.folder), ACTION, merged.files, merge.findings, note),
+    merge.edits = [
+        Edit(Target("skill", merged.folder), ACTION, merged.files, note=note),
         *_skills_follow(workspace, merge, note),
         *_jobs_follow(workspace, merge, note),
         *(Edit(Target("skill", move.source), ACTION, None, note=note) for move in merge.moves),
     ]
     return merge
-
-
-def make_merge(transaction: Transaction, merge: Merge) -> list[Change]:
-    """The caller has held the lock since before it planned."""
-    changes = transaction.apply(merge.writes, by_user())
-    if merge.usage:
-        transaction.workspace.update_usage({merge.merged.folder: merge.usage})
-    return changes
 
 
 def _sources(workspace: Workspace, names: Sequence[str], target: Entry | None) -> list[Entry]:
@@ -134,25 +145,14 @@ def _read(entry: Entry) -> Skill:
     return skill
 
 
-def _prove(
-    workspace: Workspace, merge: Merge, sources: Sequence[Skill], before: Skill | None
-) -> None:
-    merged, routes, verifier = merge.merged, workspace.part(RouteCheck), Verifier(workspace)
+def _prove(workspace: Workspace, merge: Merge, sources: Sequence[Skill]) -> None:
+    merged, routes = merge.merged, workspace.part(RouteCheck)
     leaving = [move.name for move in merge.moves]
     for source in sources:
         merge.gaps += dropped(source, merged, merge.moves)
         merge.gaps += _left_behind(source, merged)
         merge.notes += lost_fields(source, merged, merge.moves)
         merge.gaps += prompt_gaps(source.name, routes.not_following(source, merged, leaving))
-
-    def findings(skill: Skill) -> Sequence[Finding]:
-        return verifier.verdict(skill, verifier.examine(skill)).findings
-
-    old = {(f.rule, f.subject) for skill in (*sources, before) if skill for f in findings(skill)}
-    old |= {("duplicate", source.name) for source in sources}
-    merge.findings += [f for f in findings(merged) if (f.rule, f.subject) not in old]
-    occasion = Occasion(shifts=routes.check(before, merged, leaving).shifts)
-    merge.findings += verifier.environment().examine(merged, ["steals-routes"], occasion).findings
 
 
 def _left_behind(source: Skill, merged: Skill) -> list[Gap]:

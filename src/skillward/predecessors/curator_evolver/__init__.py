@@ -2,34 +2,79 @@
 
 from skillward.commands.interface import Verb
 
-
-def _verb(name: str, summary: str, *, in_chat: bool = False, default: bool = False) -> Verb:
-    return Verb(name, summary, f"{__name__}.{name.replace('-', '_')}:run", in_chat, default=default)
-
+_REPORTS, _CHANGES, _SCHEDULES = (f"{__name__}.{m}" for m in ("reports", "changes", "schedules"))
 
 GROUPS = {
     "Evidence": (
-        _verb("status", "Show where evidence is kept, and how the last run ended", in_chat=True),
-        _verb("report", "Sum up recent evidence", in_chat=True, default=True),
-        _verb("analyze", "Sum up the evidence about one skill", in_chat=True),
-        _verb("backfill-sessions", "Take evidence from past conversations"),
+        Verb(
+            "status",
+            "Show where evidence is kept, and how the last run ended",
+            f"{_REPORTS}:status",
+        ),
+        Verb("report", "Sum up recent evidence", f"{_REPORTS}:report", default=True),
+        Verb("analyze", "Sum up the evidence about one skill", f"{_REPORTS}:analyze"),
+        Verb(
+            "backfill-sessions",
+            "Take evidence from past conversations",
+            f"{_REPORTS}:backfill_sessions",
+            in_chat=False,
+        ),
     ),
     "Review": (
-        _verb("propose", "Propose changes to a skill"),
-        _verb("verify", "Check a proposal against the evidence"),
-        _verb("candidates", "Rank skills for a query"),
-        _verb("candidates-mine", "Sort records into a review queue"),
-        _verb("candidates-list", "List a review queue"),
+        Verb("propose", "Propose changes to a skill", f"{_REPORTS}:propose", in_chat=False),
+        Verb(
+            "verify", "Check a proposal against the evidence", f"{_REPORTS}:verify", in_chat=False
+        ),
+        Verb("candidates", "Rank skills for a query", f"{_REPORTS}:candidates", in_chat=False),
+        Verb(
+            "candidates-mine",
+            "Take evidence from a transcript",
+            f"{_REPORTS}:candidates_mine",
+            in_chat=False,
+        ),
+        Verb(
+            "candidates-list",
+            "List the lessons that the evidence supports",
+            f"{_REPORTS}:candidates_list",
+            in_chat=False,
+        ),
     ),
     "Change": (
-        _verb("auto-run", "Write lessons into skills; a dry run by default"),
-        _verb("apply", "Replace a file of a skill with content that you reviewed"),
-        _verb("rollback", "Take back the change that a manifest records"),
-        _verb("restore-drill", "Rehearse a rollback in a fresh folder"),
+        Verb(
+            "auto-run",
+            "Write lessons into skills; a dry run by default",
+            f"{_CHANGES}:evolver_auto_run",
+            in_chat=False,
+        ),
+        Verb(
+            "apply",
+            "Replace a file of a skill with content that you reviewed",
+            f"{_CHANGES}:apply",
+            in_chat=False,
+        ),
+        Verb(
+            "rollback",
+            "Take back the change that a manifest records",
+            f"{_CHANGES}:evolver_rollback",
+            in_chat=False,
+        ),
+        Verb(
+            "restore-drill",
+            "Rehearse a rollback in a fresh folder",
+            f"{_CHANGES}:restore_drill",
+            in_chat=False,
+        ),
     ),
     "Schedule": (
-        _verb("bootstrap", "Backfill, take over, and schedule the curator"),
-        _verb("install-auto", "Write the schedule"),
-        _verb("uninstall-auto", "Remove the schedule"),
+        Verb(
+            "bootstrap",
+            "Backfill, take over, and schedule the curator",
+            f"{_SCHEDULES}:evolver_bootstrap",
+            in_chat=False,
+        ),
+        Verb("install-auto", "Write the schedule", f"{_SCHEDULES}:install_auto", in_chat=False),
+        Verb(
+            "uninstall-auto", "Remove the schedule", f"{_SCHEDULES}:uninstall_auto", in_chat=False
+        ),
     ),
 }

@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from skillward.curation.lessons.block import Block
+from skillward.curation.lessons.block import Block, sentences
 from skillward.curation.lessons.lesson import Experience, Lesson
 from skillward.curation.lessons.variants import HARD_CAP, Summary, best_layout
 from skillward.errors import RefusedError
 from skillward.history.change import Author, Change, Edit
 from skillward.history.transaction import Transaction
-from skillward.skills.files import SKILL_FILE
 from skillward.skills.managed import own_words
 from skillward.skills.skill import Skill
 from skillward.store.evidence import Evidence, Taught
 from skillward.text.display import counted
 from skillward.text.secrets import find_secrets, redact
-from skillward.verify.verifier import Verifier
 from skillward.workspace import Workspace
-from skillward.writes.gate import Draft, judge
+from skillward.writes.turn import Turn
 
 ACTION = "lesson"
 MAX_LESSONS = 40
+_MASKED = "- (a lesson with values that may be secret)"
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,22 @@ class Revision:
         )
         return ", ".join(part for part in parts if isinstance(part, str)) or "lessons seen again"
 
+    @property
+    def shown_before(self) -> Skill:
+        """The skill for a diff, without the lessons that hold values which are not to be shown."""
+        words = own_words(self.block.skill)
+        unsafe = [old for old in self.block.lessons if old != old.reduced(words)]
+        lines = [*sentences(unsafe, "failure-first"), *sentences(unsafe, "fix-first")]
+
+        def masked(text: str) -> str:
+            return re.sub(r"(?m)^- [^\r\n]*", lambda m: _MASKED if m[0] in lines else m[0], text)
+
+        return self.block.rewritten(masked)
+
     def laid_out(self, variants: int = 1) -> tuple[Skill, list[Summary]]:
         """Raises `RefusedError` where the block cannot be written safely."""
         if not self.lessons and not self.retired:  # curator-evolver's, with nothing to replace it
-            texts = {path: redact(text) for path, text in self.block.texts.items()}
-            texts[SKILL_FILE] = self.block.around(texts[SKILL_FILE])
-            return self.block.skill.with_files({p: t.encode() for p, t in texts.items()}), []
+            return self.block.rewritten(redact), []
         after, summaries = best_layout(self.block, self.lessons, variants)
         if summaries[0].characters > HARD_CAP:
             raise RefusedError(f"It would be over the limit of {HARD_CAP:,} characters.")
@@ -106,7 +116,8 @@ def remember(
 def withdraw(transaction: Transaction, change: Change, author: Author, why: str) -> Change | None:
     """Take out the lessons that `change` put in. They return only on newer evidence.
 
-    None if it put in none that is still there, or if the skill may no longer be changed.
+    None if it put in none that is still there, if the skill may no longer be changed, or if
+    the withdrawal waits for approval.
     """
     workspace, target = transaction.workspace, change.target
     with transaction.lock():
@@ -124,11 +135,8 @@ def withdraw(transaction: Transaction, change: Change, author: Author, why: str)
             after, _ = Revision(block, rest, retired=out).laid_out()
         except RefusedError:
             return None
-        ruling = judge(Verifier(workspace), Draft(skill, after, author))
-        if ruling.decision == "refuse":
-            return None
-        note = f"withdraws change {change.id}: {why}"
-        write = Edit(target, "withdraw", after.files, ruling.added, note)
-        (done,) = transaction.apply([write], author)
-        remember(workspace, skill, out, None)
+        edit = Edit(target, "withdraw", after.files, note=f"withdraws change {change.id}: {why}")
+        done = next(iter(Turn(workspace, author).submit([edit]).changes), None)
+        if done:
+            remember(workspace, skill, out, None)
         return done

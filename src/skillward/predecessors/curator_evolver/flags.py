@@ -5,29 +5,20 @@ from __future__ import annotations
 from argparse import Action, ArgumentParser, Namespace
 from typing import Any
 
+from skillward.commands.interface import option, options
+
 
 class _Format(Action):
     def __call__(self, _: ArgumentParser, args: Namespace, value: Any, flag: Any = None) -> None:
         args.json = value == "json"
 
 
-def add_format(parser: ArgumentParser) -> None:
-    parser.add_argument("--format", action=_Format, choices=("json", "markdown", "text"))
-
-
-def add_skills_dir(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--skills-dir",
-        dest="skills",
-        action="append",
-        default=[],
-        metavar="DIR",
-        help="as --skills",
-    )
-
-
-def add_staged(parser: ArgumentParser) -> None:
-    parser.add_argument("--staged-verify", action="store_true", help="always on")
+output_format = option("--format", action=_Format, choices=("json", "markdown", "text"))
+always_json = options(lambda parser: parser.set_defaults(json=True))
+skills_dir = option(
+    "--skills-dir", dest="skills", action="append", default=[], metavar="DIR", help="as --skills"
+)
+staged = option("--staged-verify", action="store_true", help="always on")
 
 
 def add_ordering(parser: ArgumentParser, *both: str) -> None:

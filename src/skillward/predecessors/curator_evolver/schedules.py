@@ -1,15 +1,19 @@
-"""`skillward bootstrap`"""
+"""The commands that schedule the curator. `bootstrap` also takes over from curator-evolver."""
 
 from __future__ import annotations
 
 from argparse import ArgumentParser, BooleanOptionalAction
 from collections.abc import Iterator
 
-from skillward.commands.curate import backfill as backfill_verb
-from skillward.commands.curate import flags, scheduling
-from skillward.commands.interface import Call, Line, Reply, Styled, options
-from skillward.curation.evidence import backfill
-from skillward.curation.takeover import Takeover, take_over
+from skillward.commands.curate import flags, scheduling, verbs
+from skillward.commands.interface import Call, Line, Reply, Styled, option, options
+from skillward.predecessors.curator_evolver.flags import (
+    add_ordering,
+    always_json,
+    output_format,
+    skills_dir,
+)
+from skillward.predecessors.curator_evolver.takeover import Takeover, take_over
 from skillward.services.schedule import predecessors_timer
 from skillward.services.schedule.interface import is_installed
 from skillward.text.display import counted
@@ -24,7 +28,7 @@ _TIMER = {
 }
 
 
-def arguments(parser: ArgumentParser) -> None:
+def _add_bootstrap(parser: ArgumentParser) -> None:
     flags.add_sessions(parser)
     scheduling.add_flags(parser)
     parser.add_argument(
@@ -39,17 +43,17 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--remove", action="store_true", help="only take the schedule away")
 
 
-@options(arguments)
-def run(call: Call) -> Reply:
+@options(_add_bootstrap)
+def bootstrap(call: Call) -> Reply:
     args, library = call.args, call.library
     if args.remove:
         return scheduling.uninstall(call)
-    read = backfill(library, args.days, args.sessions_dir, progress=call.progress)
+    read = library.backfill(args.days, args.sessions_dir, progress=call.progress)
     taken, timer = take_over(library), _predecessor(stop=args.stop_predecessor)
     installed = scheduling.install(call)
 
     def lines() -> Iterator[Line]:
-        yield from backfill_verb.lines(read)
+        yield from verbs.backfill_lines(read)
         yield from _takeover(taken)
         yield from [_TIMER[timer]] if timer else ()
         yield from installed.lines()
@@ -61,6 +65,31 @@ def run(call: Call) -> Reply:
         "auto_timer": installed,
     }
     return Reply(data, lines, exit_code=int(bool(installed.error)))
+
+
+@options(_add_bootstrap)
+@options(lambda parser: add_ordering(parser, "--semantic"))
+@skills_dir
+@output_format
+def evolver_bootstrap(call: Call) -> Reply:
+    return bootstrap(call)
+
+
+@options(scheduling.add_flags)
+@option("--enable", action="store_true", help="also start it")
+@option("--no-verify-skills", action="store_true", help="no effect: the built-in stage always runs")
+@options(add_ordering)
+@skills_dir
+@always_json
+def install_auto(call: Call) -> Reply:
+    installed = scheduling.install(call)
+    return Reply(installed, installed.lines, exit_code=int(bool(installed.error)))
+
+
+@option("--keep-enabled", action="store_true", help="only remove its files")
+@always_json
+def uninstall_auto(call: Call) -> Reply:
+    return scheduling.uninstall(call, stop=not call.args.keep_enabled)
 
 
 def _predecessor(*, stop: bool) -> str | None:

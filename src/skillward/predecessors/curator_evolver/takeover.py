@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from skillward.conversations.messages import Conversation, Message, ToolCall, seconds
-from skillward.curation import manifests
 from skillward.curation.auto_run import has_block
 from skillward.curation.evidence import Observer
 from skillward.curation.lessons.block import Block
 from skillward.errors import SkillwardError
+from skillward.predecessors.curator_evolver import manifests
 from skillward.profile import section
 from skillward.skills.managed import START
 from skillward.store import foreign
@@ -80,7 +80,8 @@ def leaks(workspace: Workspace) -> list[Leak]:
 
 
 def _import_backup(workspace: Workspace, manifest: Path) -> bool:
-    copy = manifests.imported_root(workspace) / manifest.parent.name
+    """History has no copy of what these hold, so they are never trimmed."""
+    copy = manifests.default_root(workspace) / "curator-evolver" / manifest.parent.name
     target = Path(manifests.read(manifest).target_path).resolve()
     if copy.exists() or not any(target.is_relative_to(r.path.resolve()) for r in workspace.roots):
         return False

@@ -1,0 +1,162 @@
+"""The verbs that keep a library small and accountable: duplicates, merge, lifecycle and blame."""
+
+from __future__ import annotations
+
+import shlex
+import time
+from collections.abc import Iterator, Sequence
+
+from skillward.commands.interface import Call, Line, Reply, Style, Styled, option
+from skillward.commands.keep.showing import change_lines
+from skillward.commands.render import columns
+from skillward.curation.merging.clusters import Cluster
+from skillward.curation.merging.merge import Merge
+from skillward.errors import UsageError
+from skillward.history.change import Change
+from skillward.text.display import excerpt
+
+_STYLES: dict[str, Style] = {"active": "green", "archive": "red"}
+_FIELDS = ("at", "action", "actor", "model", "conversation")
+
+
+@option(
+    "--threshold",
+    type=float,
+    metavar="X",
+    help="how alike descriptions must be, up to 1 (default: duplicate_threshold)",
+)
+def duplicates(call: Call) -> Reply:
+    threshold = call.args.threshold
+    if threshold is not None and not 0 < threshold <= 1:
+        raise UsageError("--threshold must be over 0, and at most 1.")
+    found = call.library.duplicates(threshold)
+    data = [
+        {
+            "skills": [entry.name for entry in cluster.members],
+            "paths": [entry.path for entry in cluster.members],
+            "similarity": cluster.similarity,
+        }
+        for cluster in found
+    ]
+    return Reply(data, lambda: _cluster_lines(found) if found else ["No skills are duplicates."])
+
+
+def _cluster_lines(found: Sequence[Cluster]) -> Iterator[Line]:
+    for cluster in found:
+        members = cluster.members
+        yield Styled(f"{len(members)} skills, similarity {cluster.similarity:.2f}", "bold")
+        yield from columns([("", excerpt(e.name, 64), excerpt(e.description, 70)) for e in members])
+        names = [entry.name for entry in members]
+        if len(set(names)) < len(names):
+            names = [entry.path for entry in members]
+        command = shlex.join(["skillward", "merge", *names, "--into", names[0], "--dry-run"])
+        yield Styled(f"  {command}", "dim")
+
+
+@option("names", nargs="+", metavar="SKILL", help="two or more skills")
+@option(
+    "--into",
+    required=True,
+    metavar="NAME",
+    help="a new name or one of them, to be composed; or another skill, to be taken as it is",
+)
+@option("--dry-run", action="store_true", help="prove it, and write nothing")
+@option("--force", action="store_true", help="accept what would be dropped")
+def merge(call: Call) -> Reply:
+    args = call.args
+    done = call.library.merge(args.names, args.into, dry_run=args.dry_run, force=args.force)
+    data = {
+        "into": done.merged.name,
+        "path": done.merged.folder,
+        "removes": [move.name for move in done.moves],
+        "success": done.passes,
+        "applied": bool(done.changes),
+        "dropped": done.gaps,
+        "findings": [finding.to_json() for finding in done.findings],
+        "followers": done.followers,
+        "notes": done.notes,
+        "changes": [change.to_json() for change in done.changes],
+    }
+    return Reply(data, lambda: _merge_lines(done), exit_code=int(not done.passes))
+
+
+def _merge_lines(done: Merge) -> Iterator[Line]:
+    name, changes = done.merged.name, done.changes
+    if not done.gaps:
+        yield Styled(
+            f"Every command, code block, link, file and prompt is kept by '{name}'.", "green"
+        )
+    yield from (Styled(f"Dropped: {gap}", "red") for gap in done.gaps)
+    yield from (Styled(str(f), "red" if f.blocking else "yellow") for f in done.findings)
+    yield from (f"The {follower} follows." for follower in done.followers)
+    yield from done.notes
+    if changes:
+        yield from change_lines(changes)
+        yield Styled(f"`skillward undo {changes[0].id}` puts all of it back.", "dim")
+    elif done.passes:
+        yield Styled("This was a dry run.", "dim")
+    elif any(finding.blocking for finding in done.findings):
+        yield f"Nothing was changed: '{name}' would have an error that no source has."
+    else:
+        yield "Nothing was changed. Mend these, or accept the loss with `--force`."
+
+
+@option("--apply", action="store_true", help="do it (default: a dry run)")
+def lifecycle(call: Call) -> Reply:
+    done = call.library.lifecycle(apply=(apply := call.args.apply))
+
+    def lines() -> Iterator[Line]:
+        yield from columns(
+            [
+                (Styled(t.action, _STYLES.get(t.action, "yellow")), excerpt(t.name, 64), t.reason)
+                for t in done
+            ]
+        )
+        if not done:
+            yield "There is nothing to do."
+        elif not apply:
+            yield Styled("This was a dry run. `--apply` does it.", "dim")
+        elif any(each.action == "archive" for each in done):
+            yield Styled("`skillward restore NAME` brings an archived skill back.", "dim")
+
+    return Reply({"applied": apply, "transitions": done}, lines)
+
+
+@option("name", metavar="SKILL", help="a skill's name")
+def blame(call: Call) -> Reply:
+    entry, blamed, decline = call.library.blame(call.args.name)
+    numbered = list(enumerate(blamed, 1))
+
+    def lines() -> Iterator[Line]:
+        yield from columns(
+            [(*_cells(line.change), Styled(str(n), "dim"), line.text) for n, line in numbered]
+        )
+        if decline:
+            yield Styled(f"This skill got worse: {decline}", "yellow")
+
+    data = {
+        "skill": entry.name,
+        "path": entry.path,
+        "lines": [
+            {"line": n, "text": line.text, **_change_fields(line.change)} for n, line in numbered
+        ],
+        "decline": decline and {"change": decline.change.id, "message": str(decline)},
+    }
+    return Reply(data, lines)
+
+
+def _change_fields(change: Change | None) -> dict[str, object]:
+    known = change.to_json() if change else {}
+    return {"change": known.get("id"), **{key: known.get(key) for key in _FIELDS}}
+
+
+def _cells(change: Change | None) -> tuple[str | Styled, ...]:
+    if not change:
+        return "", "", "earlier"
+    author = change.author
+    who = "baseline" if change.action == "baseline" else author.actor
+    return (
+        Styled(str(change.id), "cyan"),
+        Styled(time.strftime("%Y-%m-%d", time.localtime(change.at)), "dim"),
+        excerpt(" ".join(filter(None, (who, author.model, author.conversation))), 80),
+    )

@@ -1,1 +1,0 @@
-"""Verbs that keep a library small and accountable."""
