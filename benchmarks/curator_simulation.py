@@ -18,16 +18,13 @@ from unittest import mock
 from benchmarks import routing_data
 from skillward.conversations.messages import ToolCall
 from skillward.curation.auto_run import Options
-from skillward.curation.curating import curate
 from skillward.curation.evidence import LiveTurn
 from skillward.curation.lessons.block import Block
-from skillward.history.transaction import Transaction
 from skillward.library import Library
 from skillward.profile import Profile
 from skillward.routing.router import Router
 from skillward.skills.files import list_files, tree_digest
 from skillward.skills.skill import Skill
-from skillward.store.uses import record_use
 from skillward.verify.runs import note_runs
 from skillward.verify.verifier import Verifier
 from tests.support.skills import write_skill
@@ -164,8 +161,6 @@ class World:
                 if attempt(fix := job.forms[job.era(day)]):
                     job.met[first, fix].add((day, number))
         turn.keep(self.library)
-        target, digest = self.library.profile.key(self.folder(job)), self.digest(job)
-        record_use(self.library.store, target, digest, turn.session, worked)
 
     def advice(self, job):
         """The newest form that the skill says has worked."""
@@ -231,7 +226,7 @@ def simulate(root, seed, *, curated=True, tested=False):
             if tested and day % 7 == 6:
                 world.test_all(day)
             if curated:
-                done = curate(Transaction(world.library), Options(write=True), scheduled=True)
+                done = world.library.curate(Options(write=True), scheduled=True)
                 for applied in (c for c in done.candidates if c.status == "applied"):
                     world.written[applied.skill_name] |= {lesson.key for lesson in applied.added}
         world.routed = world.routed_right()

@@ -7,7 +7,7 @@ import pytest
 
 from skillward.atomic import locked
 from skillward.curation.lessons.block import SPILL_FILE
-from skillward.curation.teaching import withdraw
+from skillward.curation.lessons.revision import withdraw
 from skillward.history.change import Author
 from skillward.history.transaction import Transaction
 from skillward.library import Library
@@ -101,7 +101,7 @@ def test_a_lesson_that_was_taken_out_returns_only_on_newer_evidence(world, how):
     if how == "undo":
         skillward_json("undo")
     else:
-        transaction = Transaction(Library.open())
+        transaction = Library.open().part(Transaction)
         assert withdraw(
             transaction, transaction.history.get(change), Author("curator"), "it did harm"
         )
@@ -277,16 +277,29 @@ def test_there_is_no_write_without_a_backup(world, tmp_path):
     assert world.files() == before
 
 
-def test_a_damaged_backup_is_not_restored(world):
+def test_a_rollback_rests_on_history_and_else_on_a_copy_that_is_whole(world):
     page = world.skill()
     world.talk(*FIX, times=2)
-    manifest = manifest_of(world.write())
+    before, manifest = page.read_bytes(), manifest_of(world.write())
+    written = manifest.read_text()
     (manifest.parent / "SKILL.md").write_text("cut")
-    assert (
-        skillward_json("rollback", "--manifest", manifest, exit_code=1)["reason"]
-        == "backup-damaged"
-    )
-    assert LESSON in page.read_text()
+    manifest.write_text(json.dumps({**json.loads(written), "change": None}))
+    refused = skillward_json("rollback", "--manifest", manifest, exit_code=1)
+    assert (refused["reason"], LESSON in page.read_text()) == ("backup-damaged", True)
+    manifest.write_text(written)
+    skillward_json("rollback", "--manifest", manifest)
+    assert page.read_bytes() == before
+
+
+def test_a_withdrawal_that_needs_approval_waits_for_it(world):
+    page = world.skill()
+    many_fixes(world, 5)
+    change = world.write()["candidates"][0]["apply_result"]["change"]
+    (world.home / "skillward/config.yaml").write_text("gate_mode: approval\n")
+    written, transaction = page.read_bytes(), Library.open().part(Transaction)
+    assert not withdraw(transaction, transaction.history.get(change), Author("curator"), "harm")
+    assert page.read_bytes() == written
+    assert [proposal["action"] for proposal in skillward_json("pending")] == ["withdraw"]
 
 
 def test_runs_never_overlap(world):

@@ -3,11 +3,12 @@ import time
 
 import pytest
 
-from skillward.curation.lifecycle import tidy_up
+from skillward.curation.lifecycle import run_lifecycle
 from skillward.history.change import Author
 from skillward.routing.penalties import penalties
 from skillward.skills.files import list_files, tree_digest
 from skillward.store.uses import record_use
+from skillward.writes.turn import Turn
 from tests.curation.library import owned_by_agent
 from tests.curation.world import FIX, NEW, World
 from tests.support.agent import Agent
@@ -31,8 +32,8 @@ def ran(agent, name, *days_ago, outcome="failed", digest=None):
 
 
 def run(agent, days_on=0):
-    done = tidy_up(
-        agent.writer.transaction, Author("curator"), apply=True, now=time.time() + days_on * DAY
+    done = run_lifecycle(
+        Turn(agent.library, Author("curator")), apply=True, now=time.time() + days_on * DAY
     )
     return {transition.name: transition.action for transition in done}
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from skillward.curation.manifests import sha256
+from skillward.curation.applying import sha256
 from skillward.library import Library
 from skillward.services.schedule import job_for, timer_of
 from skillward.skills.managed import END, START

@@ -6,8 +6,6 @@ import stat
 
 import pytest
 
-from skillward.curation import drills, manifests
-from skillward.skills.skill import Skill
 from skillward.store import notices
 from tests.support.agent import Agent, on_disk
 from tests.support.cli import skillward, skillward_json
@@ -153,10 +151,11 @@ def test_forget_reaches_what_quotes_the_skill(agent):
     waiver = f"metadata: {{skillward: {{waive: [{{rule: secret, match: {secret}, reason: ok}}]}}}}"
     text = skill_text(body=secret).replace("\n---", f"\n{waiver}\n---", 1)
     agent.do(manage("create", "demo", content=text))
-    leaky = Skill.load(agent.skills / "demo")
-    root = manifests.default_root(agent.library)
-    backup, drill = manifests.back_up(root, leaky, leaky, "SKILL.md"), root / drills.STATE_FILE
-    drills.note_apply(drill, backup, manifests.read(backup), "demo")
+    backup = agent.library.profile.home / "backups/20260101T000000Z"
+    backup.mkdir(parents=True)
+    (backup / "SKILL.md").write_text(text)
+    (backup / "manifest.json").write_text(f'{{"target_path": "{agent.skills}/demo/SKILL.md"}}')
+    (drill := backup.with_name("restore-drill-state.json")).write_text(f'["{backup}"]')
     agent.do(manage("patch", "Demo", old_string="x", new_string=secret))
     notices.post(store, "owner", f"'demo' failed at `login {secret}`.")
     store.insert("curator_runs", at=0, batch="b", receipt=f"Changed demo ({secret}).")
@@ -165,7 +164,7 @@ def test_forget_reaches_what_quotes_the_skill(agent):
     skillward_json("forget", "demo")
     files = (path for path in agent.home.rglob("*") if path.is_file())
     assert [path for path in files if secret.encode() in path.read_bytes()] == []
-    assert drills.why_unproven(drill) is None
+    assert not drill.exists()
     assert [change["action"] for change in skillward_json("sync")] == ["baseline"]
 
 

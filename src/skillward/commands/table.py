@@ -6,6 +6,9 @@ from skillward.commands.interface import Table, Verb
 
 _ROUTER = "skillward.predecessors.skill_router"
 
+# The verbs that write or read its manifests, or take over from it, get that part from here.
+_EVOLVER = "skillward.predecessors.curator_evolver"
+
 GROUPS: Table = {
     "Look": (
         Verb("summary", "How the library is, and the next step", "view.summary:run", default=True),
@@ -47,7 +50,7 @@ GROUPS: Table = {
         Verb("pending", "Show the writes that wait for approval", "approvals:pending", common=True),
         Verb("approve", "Apply writes that wait for approval", "approvals:approve"),
         Verb("reject", "Discard writes that wait for approval", "approvals:reject"),
-        Verb("blame", "Show which change added each line of a skill", "tidy.blame:run"),
+        Verb("blame", "Show which change added each line of a skill", "lifecycle:blame"),
         Verb("sync", "Record what changed on disk since the last look", "keep.sync:run"),
         Verb("adopt", "Hand one of your skills over to automation", "keep.adopt:run"),
         Verb("forget", "Erase a skill's history for good", "keep.forget:run", in_chat=False),
@@ -76,21 +79,34 @@ GROUPS: Table = {
         Verb("events", "List recent changes to the catalog", f"{_ROUTER}.log:events"),
     ),
     "Curate": (
-        Verb("duplicates", "Find groups of skills that do one job", "tidy.duplicates:run"),
-        Verb("merge", "Merge skills, with a proof that nothing is lost", "tidy.merge:run"),
-        Verb("lifecycle", "Mark skills stale, and archive failing ones", "tidy.lifecycle:run"),
-        Verb("lessons", "Show what failed in use, and the fixes that recur", "curate.lessons:run"),
-        Verb("auto-run", "Write lessons into skills; a dry run by default", "curate.auto_run:run"),
-        Verb("propose", "Propose changes to a skill, for your approval", "curate.propose:run"),
-        Verb("backfill", "Take evidence from past conversations", "curate.backfill:run"),
+        Verb("duplicates", "Find groups of skills that do one job", "lifecycle:duplicates"),
+        Verb("merge", "Merge skills, with a proof that nothing is lost", "lifecycle:merge"),
+        Verb("lifecycle", "Mark skills stale, and archive failing ones", "lifecycle:lifecycle"),
         Verb(
-            "bootstrap", "Backfill, and schedule the curator", "curate.bootstrap:run", in_chat=False
+            "lessons", "Show what failed in use, and the fixes that recur", "curate.verbs:lessons"
         ),
-        Verb("rollback", "Take back the change that a manifest records", "curate.rollback:run"),
+        Verb(
+            "auto-run",
+            "Write lessons into skills; a dry run by default",
+            f"{_EVOLVER}.changes:auto_run",
+        ),
+        Verb("propose", "Propose changes to a skill, for your approval", "curate.verbs:propose"),
+        Verb("backfill", "Take evidence from past conversations", "curate.verbs:backfill"),
+        Verb(
+            "bootstrap",
+            "Backfill, and schedule the curator",
+            f"{_EVOLVER}.schedules:bootstrap",
+            in_chat=False,
+        ),
+        Verb(
+            "rollback",
+            "Take back the change that a manifest records",
+            f"{_EVOLVER}.changes:rollback",
+        ),
         Verb(
             "evolver",
             "The commands of the curator-evolver plugin",
-            table="skillward.predecessors.curator_evolver",
+            table=_EVOLVER,
         ),
     ),
     "Set up": (

@@ -120,7 +120,8 @@ class Attribution:
             self.credits.append(Credit(message.at, self._turn, skill, call, result, True))
         if not asked:
             use = self._served(call.command)
-            self.credits.append(Credit(message.at, self._turn, use and use.skill, call, result))
+            served = use.skill if use else None
+            self.credits.append(Credit(message.at, self._turn, served, call, result))
             counts = result.outcome is not Outcome.TRANSIENT
             if (
                 use

@@ -70,7 +70,7 @@ def past_prompts(profile: Profile, hosts: Collection[str] = HOSTS) -> list[tuple
     """
     files = sorted(_in_files(_session_files(hosts), _read_file), key=lambda each: each.at)
     pairs = [p for f in files[-_RECENT_FILES:] for p in _prompts_in(f.name, stamp(f.name))]
-    sessions = defaultdict(list)
+    sessions: defaultdict[str, list[Message]] = defaultdict(list)
     state = HermesState(profile.hermes_home if "hermes" in hosts else None)
     for entry in state.prompts_and_loads(_RECENT_MESSAGES):
         with suppress(UsageError):  # a model wrote the calls

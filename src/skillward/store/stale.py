@@ -1,4 +1,4 @@
-"""What the lifecycle keeps: stale marks, reported declines, and the dates that it asks of history."""
+"""What the lifecycle keeps: stale marks and reported declines; and its dates from history."""
 
 from typing import NamedTuple
 

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from skillward.commands.interface import Call, Reply, option
-from skillward.curation import drills, manifests
-from skillward.errors import UsageError
 from skillward.history.target import Target, contents
 from skillward.history.transaction import Transaction
 from skillward.library import Library
+from skillward.skills.provenance import read_record
 from skillward.text.display import counted
 from skillward.text.secrets import find_secrets
 from skillward.verify.records import mirror
@@ -40,15 +38,17 @@ def run(call: Call) -> Reply:
 
 
 def _erase_backups(library: Library, targets: Sequence[Target]) -> None:
-    root = manifests.default_root(library)
-    for path in list(root.rglob(manifests.FILE_NAME)):
-        with suppress(UsageError):  # a skill's own file of that name
-            changed = Path(manifests.read(path).target_path).resolve()
-            if any(changed.is_relative_to(target.path.resolve()) for target in targets):
-                shutil.rmtree(path.parent)
-                state = root / drills.STATE_FILE  # else runs would wait for a drill of that backup
-                if state.exists() and path.parent.name in state.read_text("utf-8", "replace"):
-                    state.unlink()
+    """The curator's manifests each have a copy of the file that was changed."""
+    root = library.profile.home / "backups"
+    state = root / "restore-drill-state.json"
+    for path in list(root.rglob("manifest.json")):
+        changed = (read_record(path) or {}).get("target_path")
+        if changed and any(
+            Path(changed).resolve().is_relative_to(t.path.resolve()) for t in targets
+        ):
+            shutil.rmtree(path.parent)
+            if state.exists() and path.parent.name in state.read_text("utf-8", "replace"):
+                state.unlink()  # else runs would wait for a drill of that manifest
 
 
 def _archived(library: Library, targets: Sequence[Target]) -> list[Target]:

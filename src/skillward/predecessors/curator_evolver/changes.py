@@ -1,4 +1,4 @@
-"""The commands that write or read a manifest. Skillward's `auto-run` and `rollback` are here too."""
+"""The commands that write or read a manifest, among them our own `auto-run` and `rollback`."""
 
 from __future__ import annotations
 
