@@ -13,6 +13,8 @@ from pathlib import Path
 
 import pytest
 
+from skillward.library import Library
+from skillward.store.uses import uses_of
 from tests.support.cli import skillward_json
 from tests.support.model import MODEL, ScriptedModel
 from tests.support.skills import skill_text
@@ -33,6 +35,11 @@ LESSON = skill_text("lesson", f"1. Look at the tree:\n\n```sh\n{FAILING}\n```")
 
 def actions(name):
     return [(change["action"], change["actor"]) for change in skillward_json("history", name)]
+
+
+def uses(folder):
+    library = Library.open()
+    return uses_of(library.store, library.profile.key(folder))
 
 
 def needs(program):

@@ -37,20 +37,34 @@ def loaded(event: Event) -> Answer:
 
 def end(event: Event) -> Answer:
     """Most turns leave nothing to settle, and do not load the write path."""
-    store, lines = Library(event.profile, []).records, []
-    if store.row("SELECT 1 FROM unfinished WHERE conversation = ?", event.session):
-        from skillward.hosts.hooks.writes import set_aside_unfinished
+    from skillward.store.guard import Receipts, Unfinished
 
-        lines.append(set_aside_unfinished(event))
+    library, receipt = event.offered(), ""
+    store = library.records
+    if Receipts(store).any(event.session) or Unfinished(store).of(event.session):
+        from skillward.hosts.hooks.writes import end_turn
+
+        receipt = end_turn(event)
+    try:
+        _credit(event, library)
+    except (OSError, SkillwardError) as error:  # the receipt must still be shown
+        return to_user([receipt, f"Skillward: {error}"])
+    return to_user([receipt, *_news(library)])
+
+
+def _credit(event: Event, library: Library) -> None:
+    from dataclasses import replace
+
+    from skillward.conversations.messages import Message
+
     if (conversation := event.conversation()).messages:
-        from dataclasses import replace
-
-        from skillward.conversations.messages import Message
-
-        # The host may not have saved its last reply yet, which tells that the turn was not cut off.
+        # The host may not have saved its last reply yet, which shows that the turn was not cut off.
         messages = [*conversation.messages, Message(0, "assistant", "")]
-        event.offered().observe(replace(conversation, messages=messages))
-    return to_user([*lines, *(f"Skillward: {text}" for text in notices.take(store, "owner"))])
+        library.observe(replace(conversation, messages=messages))
+
+
+def _news(library: Library) -> list[str]:
+    return [f"Skillward: {text}" for text in notices.take(library.records, "owner")]
 
 
 def _look(event: Event) -> list[str]:
@@ -69,7 +83,7 @@ def _look(event: Event) -> list[str]:
     except (OSError, SkillwardError) as error:
         return [f"Skillward keeps no history now: {error}"]
     event.stamp.renew(library)
-    return [f"Skillward: {text}" for text in notices.take(library.records, "owner")]
+    return _news(library)
 
 
 def _route(event: Event, library: Library, prompt: str) -> Route:

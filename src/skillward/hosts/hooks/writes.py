@@ -5,11 +5,10 @@ from __future__ import annotations
 from contextlib import suppress
 from pathlib import Path
 
-from skillward.conversations.transcripts import recent_conversation
 from skillward.errors import SkillwardError
 from skillward.history.change import Author
 from skillward.hosts.hooks.event import Answer, Event, to_user
-from skillward.hosts.hooks.steps import file_operations, located
+from skillward.hosts.hooks.file_tools import file_operations, located
 from skillward.library import Library
 from skillward.writes.calls import WriteCall
 from skillward.writes.decision import listed
@@ -49,25 +48,24 @@ def before_command(event: Event) -> Answer:
 
         if verb := personal_command(command):
             return event.stop(f"`skillward {verb}` is for the user alone. Ask them to run it.")
-    stamp, turn = event.stamp, _turn(event, event.guarded())
+    turn = _turn(event, event.guarded())
     if refusal := Watch(turn, command).objection(Path(event.cwd).absolute()):
         _save_receipt(turn)
         return event.stop(refusal)
     turn.writer.sync.run()
-    stamp.renew(turn.workspace)
+    event.stamp.renew(turn.workspace)
     return {}
 
 
 def after_command(event: Event) -> Answer:
-    stamp = event.stamp
     turn = _turn(event, event.guarded())
     decision = Watch(turn, f"{event.input.get('command')}\n{event.cwd}").conclude()
-    stamp.renew(turn.workspace)
+    event.stamp.renew(turn.workspace)
     return _told(event, decision.notes) | to_user([turn.receipt.take()])
 
 
-def set_aside_unfinished(event: Event) -> str:
-    """Ends the turn. Returns the receipt for all that its hooks have not told yet."""
+def end_turn(event: Event) -> str:
+    """Sets aside what is unfinished. Returns the receipt for what has not been told yet."""
     turn = _turn(event, event.guarded())
     turn.end()
     turn.receipt.load(turn.workspace.records, event.session)
@@ -76,7 +74,7 @@ def set_aside_unfinished(event: Event) -> str:
 
 def _write(event: Event) -> tuple[Turn, WriteCall | None]:
     wanted = file_operations(event.tool, event.input, Path(event.cwd).absolute())
-    library = event.guarded(str(path) for path, _ in wanted)
+    library = event.guarded(path for path, _ in wanted)
     turn = _turn(event, library)
     if not (operations := located(library.catalog, wanted)):
         return turn, None
@@ -87,7 +85,7 @@ def _turn(event: Event, library: Library) -> Turn:
     batch = event.text("prompt_id") or event.text("turn_id") or None
     author = Author("chat", event.text("model") or None, event.session, batch)
     turn = Turn(library, author, process=0)
-    turn.conversation = lambda: recent_conversation(Path(event.text("transcript_path")))
+    turn.conversation = event.conversation
     return turn
 
 

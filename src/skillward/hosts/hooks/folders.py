@@ -1,5 +1,0 @@
-"""Until its last caller has moved."""
-
-
-def folders_around(path: str) -> list[str]:
-    return [path]
