@@ -89,6 +89,21 @@ def test_another_agents_skills_are_guarded_but_routed_only_on_request(host, monk
     assert str(file) in host.prompt("extract the tables from this PDF")
 
 
+def test_a_shared_skill_is_routed_in_the_other_host_and_has_one_history(host):
+    folder = write_skill(Path.home() / ".hermes/skills", "office/pdf", description=PDF)
+    write_skill(folder.parent, "taken")
+    (host.skills / "taken").write_text("Mine.")
+    shared = skillward_json("share", "pdf", "office/taken", "--host", "claude-code", exit_code=1)
+    assert [one["status"] for one in shared] == ["linked", "refused"]
+    told = host.prompt("extract the tables from this PDF")
+    assert "PRIMARY: pdf" in told and "Skill tool" in told
+    host.write(host.skills / "pdf/notes.md", "Notes.")
+    assert history("pdf") == [("write_file", "chat"), ("baseline", "unknown")]
+    skillward_json("share", "pdf", "office/taken", "--host", "claude-code", "--remove")
+    assert host.prompt("extract the tables from this PDF") == ""
+    assert (folder / "notes.md").exists() and (host.skills / "taken").read_text() == "Mine."
+
+
 def test_a_prompt_follows_the_settings_of_the_moment(host):
     write_skill(host.skills, "pdf", description=PDF)
     configure(host, "routing_mode: deterministic")

@@ -114,7 +114,7 @@ def test_the_plugin_after_init_stands_back():
 def test_openclaw_is_wired_and_unwired_and_keeps_its_comments(content):
     if content:
         save(OPENCLAW, content)
-        assert health(OPENCLAW)[0].startswith("WARN")
+        assert health(OPENCLAW)[0].startswith("SKIP")
     assert run("init", OPENCLAW)["status"] == "done"
     plugins = json5.loads(OPENCLAW.file.read_text())["plugins"]
     assert plugins["entries"]["skillward"]["config"]["command"] == [PROGRAM, "hook", "openclaw"]

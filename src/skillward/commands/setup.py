@@ -70,12 +70,33 @@ def init(call: Call) -> Reply:
             jobs.append(host.init(profile))
     if not jobs:
         raise SkillwardError(
-            "None of Hermes, Claude Code and Codex was found. Name one with --host, or connect "
-            "another agent to `skillward mcp`."
+            "None of Hermes, Claude Code, Codex and OpenClaw was found. Name one with --host, or "
+            "connect another agent to `skillward mcp`."
         )
     if any(job.status == "planned" for job in jobs):
         jobs.append(_baseline(call, profile))
-    return _carry_out(call, jobs, ["`skillward` shows how your skills are doing."])
+    hints = ["`skillward` shows how your skills are doing."]
+    if sum(host.is_installed for host in (hermes, *HOOKED_HOSTS)) > 1:
+        hints.append("Each agent is offered its own skills. `skillward share NAME` lends one.")
+    return _carry_out(call, jobs, hints)
+
+
+@option("names", nargs="+", metavar="NAME")
+@option(
+    "--host",
+    action="append",
+    choices=[host.name for host in HOOKED_HOSTS],
+    help="only with this agent (repeatable)",
+)
+@option("--remove", action="store_true", help="take the links away again")
+def share(call: Call) -> Reply:
+    hosts = call.args.host or [host.name for host in HOOKED_HOSTS if host.is_installed]
+    if not hosts:
+        raise UsageError("None of Claude Code, Codex and OpenClaw was found. Name one with --host.")
+    done = call.library.share(call.args.names, hosts, remove=call.args.remove)
+    rows = [[one.name, one.host, one.status, one.reason or str(one.link)] for one in done]
+    refused = any(one.status == "refused" for one in done)
+    return Reply([one._asdict() for one in done], lambda: columns(rows), int(refused))
 
 
 def _baseline(call: Call, profile: Profile) -> Job:

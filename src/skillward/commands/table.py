@@ -130,6 +130,7 @@ GROUPS: Table = {
             "setup:profiles",
             in_chat=False,
         ),
+        Verb("share", "Let your other agents use a skill", "setup:share", in_chat=False),
         Verb("setup", "Wire up Hermes's profiles, all or some", "setup:setup", in_chat=False),
         Verb("completion", "Print shell completion", "view.completion:run", in_chat=False),
     ),

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from skillward.routing.explanation import Explanation
     from skillward.routing.plan import Route, Suggestion
     from skillward.routing.router import Mode, Refreshed, Router, Session
+    from skillward.skills.sharing import Shared
     from skillward.skills.visibility import Audience
 
 
@@ -76,3 +77,13 @@ class RoutingOperations(Workspace):
         from skillward.routing.cards import export_cards
 
         return export_cards(self, only)
+
+    def share(
+        self, names: Sequence[str], hosts: Sequence[str], *, remove: bool = False
+    ) -> list[Shared]:
+        """Link these skills into these hosts' own folders, or remove those links."""
+        from skillward.skills.hosts import HOSTS
+        from skillward.skills.sharing import share
+
+        entries = [self.catalog.get(name) for name in names]
+        return [share(entry, HOSTS[host], remove=remove) for entry in entries for host in hosts]
