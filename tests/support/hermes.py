@@ -220,7 +220,7 @@ class CurrentHermes(Hermes):
         with ScriptedModel(script) as model:
             command = [self.bin / "hermes", "chat", "--cli", "--yolo", *words]
             env = self.environment(model.origin) | {"TERM": "xterm"}
-            with closing(_Terminal(command, self.home / "workspace", env)) as terminal:
+            with closing(Terminal(command, self.home / "workspace", env)) as terminal:
                 terminal.until(lambda: "❯" in terminal.screen)
                 for prompt in prompts:
                     ended.unlink(missing_ok=True)
@@ -232,7 +232,7 @@ class CurrentHermes(Hermes):
         return Run(terminal.process.returncode, terminal.screen, "", *seen)
 
 
-class _Terminal:
+class Terminal:
     def __init__(self, command, cwd, env):
         self._end, theirs = os.openpty()
         termios.tcsetwinsize(theirs, (50, 200))

@@ -12,6 +12,8 @@ import subprocess
 from importlib import metadata
 from pathlib import Path
 
+import yaml
+
 from tests.support.hermes import CURRENT, PROJECT, CurrentHermes
 
 _EXTRAS = ("voice", "mcp", "trace-upload")  # those that pin what Skillward's extras use
@@ -51,17 +53,17 @@ class ManagedHermes(CurrentHermes):
 
     def configure(self, config=None):
         """Hermes and `init` edit the file too."""
-        if config or not (self.home / "config.yaml").exists():
-            import yaml
+        if config:
+            self.config = yaml.safe_load((self.home / "config.yaml").read_text())
+        super().configure(config)
 
-            if config:
-                self.config = yaml.safe_load((self.home / "config.yaml").read_text())
-            super().configure(config)
+    def online_environment(self):
+        path = f"{self.bin}{os.pathsep}{os.environ['PATH']}"
+        return {**os.environ, "PATH": path, "HERMES_HOME": str(self.home), "COLUMNS": "200"}
 
     def online(self, *command):
         """Run a command that may reach the package index, and give what it printed."""
-        variables = {**os.environ, "HERMES_HOME": str(self.home), "COLUMNS": "200"}
-        variables["PATH"] = f"{self.bin}{os.pathsep}{variables['PATH']}"
+        variables = self.online_environment()
         done = subprocess.run(
             command, env=variables, stdin=subprocess.DEVNULL, capture_output=True, text=True
         )

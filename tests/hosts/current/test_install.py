@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -9,7 +10,7 @@ import pytest
 
 from benchmarks.corpus import records, unpack
 from tests.hosts.current.managed import ManagedHermes, repository
-from tests.support.hermes import BIN, CURRENT, needs_current_hermes
+from tests.support.hermes import BIN, CURRENT, Terminal, needs_current_hermes
 from tests.support.model import call
 from tests.support.skills import SHARED, needs_shared, skill_text, write_skill
 
@@ -20,8 +21,12 @@ import json, pathlib, sys
 from tools.plugin_guard import scan_plugin
 result = scan_plugin(pathlib.Path(sys.argv[1]))
 grave = [f for f in result.findings if f.severity in ("high", "critical")]
-print(json.dumps([result.verdict, [f"{f.file}:{f.line} {f.pattern_id}" for f in grave]]))
+print(json.dumps([result.verdict, [f"{f.file}:{f.line} {f.pattern_id} {f.severity}" for f in grave]]))
 """
+NAMES_COMMANDS = (
+    *(f"src/skillward/{package}/" for package in ("rules", "text", "skills")),
+    *("docs/rules.md", "tests/", "benchmarks/"),
+)
 DECISION = "We are adopting Typesense. Write the architecture decision record, with consequences."
 
 
@@ -33,7 +38,13 @@ def origin(tmp_path_factory):
 @pytest.fixture(scope="module")
 def hermes(tmp_path_factory, origin):
     hermes = ManagedHermes(tmp_path_factory.mktemp("hermes"))
-    hermes.online("hermes", "plugins", "install", origin.as_uri(), "--enable", "--yes-deps")
+    command = [hermes.bin / "hermes", "plugins", "install", origin.as_uri(), "--enable"]
+    with closing(Terminal(command, hermes.home, hermes.online_environment())) as terminal:
+        for question in ("Install anyway?", "through PM now?"):
+            terminal.until(lambda question=question: question in terminal.screen)
+            terminal.enter("y")
+        terminal.until(lambda: terminal.process.poll() is not None)
+    assert terminal.process.returncode == 0, terminal.screen[-3000:]
     return hermes
 
 
@@ -42,9 +53,13 @@ def checks(hermes, *words):
     return {check["name"]: check["status"] for check in found}
 
 
-def test_the_install_scan_finds_nothing_to_ask_about(origin):
+def test_the_install_scan_objects_only_to_the_words_that_rules_look_for(origin):
+    """A critical finding refuses the install, and a high one has Hermes ask the user."""
     printed = subprocess.check_output([Path(CURRENT, "bin/python"), "-c", SCAN, origin])
-    assert json.loads(printed) == ["safe", []]
+    verdict, grave = json.loads(printed)
+    assert [finding for finding in grave if finding.endswith("critical")] == []
+    assert [finding for finding in grave if not finding.startswith(NAMES_COMMANDS)] == []
+    assert verdict != "dangerous"
 
 
 def manage(**operation):

@@ -101,7 +101,9 @@ def test_looking_for_a_tool_is_not_work_that_enforcement_holds(turn):
 def test_a_skill_that_hermes_withholds_or_has_preloaded_is_not_named(turn):
     added = [prompt.partition("\n")[2] for prompt in turn.prompts[1:]]
     names = ("kube", "release-notes", "db-migrate")
-    assert [f"PRIMARY: {name}" in text for name, text in zip(names, added, strict=True)] == [False] * 3
+    assert [f"PRIMARY: {name}" in text for name, text in zip(names, added, strict=True)] == [
+        False
+    ] * 3
 
 
 def test_the_plugins_own_skills_are_listed_with_descriptions(turn):
