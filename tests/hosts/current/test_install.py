@@ -21,7 +21,8 @@ import json, pathlib, sys
 from tools.plugin_guard import scan_plugin
 result = scan_plugin(pathlib.Path(sys.argv[1]))
 grave = [f for f in result.findings if f.severity in ("high", "critical")]
-print(json.dumps([result.verdict, [f"{f.file}:{f.line} {f.pattern_id} {f.severity}" for f in grave]]))
+named = [f"{f.file}:{f.line} {f.pattern_id} {f.severity}" for f in grave]
+print(json.dumps([result.verdict, named]))
 """
 NAMES_COMMANDS = (
     *(f"src/skillward/{package}/" for package in ("rules", "text", "skills")),

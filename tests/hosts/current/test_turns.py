@@ -12,7 +12,7 @@ from tests.support.skills import skill_text, write_skill
 
 pytestmark = needs_current_hermes
 
-# Conversations of several people in one process, as in the gateway, through Hermes's own dispatcher.
+# Conversations of several people in one process, through Hermes's own dispatcher.
 INTERLEAVED = """
 import json, sys
 from hermes_cli.middleware import run_tool_execution_middleware
@@ -33,8 +33,9 @@ def create(name, skill):
                                   **ids(name), tool_call_id=skill)
 
 def end(name, reply=True):
-    told = reply and invoke_hook("transform_llm_output", **ids(name), response_text="", platform="telegram")
-    invoke_hook("on_session_end", **ids(name), platform="telegram")
+    known = dict(ids(name), platform="telegram")
+    told = reply and invoke_hook("transform_llm_output", **known, response_text="")
+    invoke_hook("on_session_end", **known)
     return "".join(told or ())
 
 discover_plugins()
