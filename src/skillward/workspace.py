@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from skillward.profile import Profile
 from skillward.settings import Settings
 from skillward.skills.catalog import Catalog, Entry
-from skillward.skills.provenance import Origin, Provenance
+from skillward.skills.provenance import Origin, Provenance, update_usage
 from skillward.skills.roots import Root, given_roots, hermes_roots, installed_roots, is_within
 from skillward.skills.visibility import Audience, hidden_skills
 from skillward.store.births import Births
@@ -116,8 +116,6 @@ class Workspace:
         root, tops = self.hermes_root, self.hermes_own
         own = {f.name: new for f, new in updates.items() if any(is_within(f, t) for t in tops)}
         if root and own:
-            from skillward.skills.usage import update_usage
-
             update_usage(root, own)
 
     @cached_property

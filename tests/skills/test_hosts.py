@@ -77,7 +77,7 @@ def test_a_verdict_follows_the_hosts_that_are_installed(home):
     [
         ("Run `awk '{print $2}' f`.", "$2"),
         ("It costs $5 a month.", "$5"),
-        ("The fee is $25.", "$25"),
+        ("The fee is $15.", "$15"),
         ("```sql\nSELECT 1 WHERE id = $1\n```", "$1"),
         ('```sh\ngreet() {\n  echo "$1"\n}\n```', "$1"),
         ("End with `a !` and then `b`.", " and then "),
@@ -94,11 +94,11 @@ def test_what_claude_code_would_substitute(body, found):
 
 
 def test_an_argument_is_escaped_by_fix(home):
-    body = "Run `awk '{print $2}' f` on $ARGUMENTS."
+    body = "Run `awk '{print $2, $3}' f` on $ARGUMENTS."
     file = write_skill(home / ".claude/skills", body=body) / "SKILL.md"
     assert status() == "warning"
     skillward("verify", "--fix")
-    assert "'{print \\$2}'" in file.read_text()
+    assert "'{print \\$2, \\$3}'" in file.read_text()
 
 
 def test_what_a_host_could_not_run(home):

@@ -84,15 +84,21 @@ def test_claude_code(project, tmp_path):
     write(project / ".claude/commands/group", described("About it."), "inner.md")
     write(home, '{"skillOverrides": {"switched-off": "off"}}', "settings.json")
     market = write_plugin(tmp_path / "market", ".claude-plugin", ".claude-plugin", "./kit")
+    for name in ("taken", "left"):
+        write(market / "skills" / name)
+    catalog = json.loads((listing := market / ".claude-plugin/marketplace.json").read_text())
+    shared = {"name": "lot", "source": "./", "strict": False, "skills": ["./skills/taken"]}
+    listing.write_text(json.dumps(catalog | {"plugins": [*catalog["plugins"], shared]}))
     quiet = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
     run(f"{PROGRAMS}/claude", "plugin", "marketplace", "add", market, **quiet)
-    run(f"{PROGRAMS}/claude", "plugin", "install", "kit@mk", **quiet)
+    for plugin in ("kit@mk", "lot@mk"):
+        run(f"{PROGRAMS}/claude", "plugin", "install", plugin, **quiet)
 
     load = call("Skill", skill="arguments", args="x y")
     result = claude("hi", [[load]], "--allowedTools", "Skill", cwd=project)
     (text,) = (text for text in texts(json.loads(result.opening)) if "\n- plain: " in text)
     rows = re.findall(r"(?m)^- (.+?)(?: \(\S+\))?: (.*)", text[text.index("\n- .dotted") :])
-    last = max(number for number, (name, _) in enumerate(rows) if name.startswith("kit:"))
+    last = max(number for number, (name, _) in enumerate(rows) if name[:4] in ("kit:", "lot:"))
     listed = dict(rows[: last + 1])  # its own skills follow
     del listed["wide"]  # UTF-16, which it lists and loads as gibberish
 

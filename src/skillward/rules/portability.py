@@ -29,10 +29,10 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
 
 import yaml
 
-from skillward.profile import strings
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding, Level, Repair
 from skillward.rules.frontmatter import judges, level_of
@@ -71,8 +71,10 @@ _MISPLACED = {
 }
 
 _FROM_THE_FOLDER = re.compile(r"^(?:\.|\$\{?\w*SKILL_DIR\}?|\{baseDir\})/")
-_MOST_LINES = 20
-_ARGUMENT = re.compile(r"(?<!\\)\$(\d+)(?!\w)(?P<amount>[.,]\d)?")
+_MOST_LINES = 10
+_LONGEST_LINE = 2000
+_TAKES_A_PROGRAM = re.compile(r"\b(?:[gm]?awk|perl|sed|(?:ba|z)?sh -c)\b")
+_ARGUMENT = re.compile(r"(?<!\\)\$(\d{1,9})(?!\w)([.,]\d)?")
 _RATE = re.compile(
     r"[-–]\$|(?: an?| per|/) ?(?:mo|month|yr|year|week|day|hr|hour|user|M|GB)\b| each\b"
 )
@@ -90,7 +92,8 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
         if host.name != "hermes" or asked == "hermes":  # it cuts nearly every description
             yield from _described(skill, host)
         if host.substitutes:
-            yield from _substituted(skill, host, asked=asked == host.name, alone=len(known) == 1)
+            found = _substituted(skill, host, asked=asked == host.name, alone=len(known) == 1)
+            yield from islice(found, _MOST_LINES)
     # A skill whose frontmatter cannot be read has a finding of that rule already.
     if asked in _WHEN_ASKED and not skill.frontmatter.problem:
         yield from _WHEN_ASKED[asked](skill)
@@ -163,32 +166,32 @@ def _substituted(skill: Skill, host: Host, *, asked: bool, alone: bool) -> Itera
     """Text that the host takes for an argument or a command, and that was not meant as one."""
     if "$" not in skill.body and "!`" not in skill.body:
         return
-    data, found = skill.frontmatter.data, 0
-    takes = bool(strings(data.get("argument-hint")) or data.get("arguments"))
-    level: Level = "warning" if asked or takes or "$ARGUMENTS" in skill.body else "note"
+    data = skill.frontmatter.data
+    takes = data.get("argument-hint") or data.get("arguments") or "$ARGUMENTS" in skill.body
+    level: Level = "warning" if asked or takes else "note"
     programs = {
-        block.line_at(offset.start())
+        block.line + number
         for block in skill.document.blocks
         if block.kind == "code"
         and (not (block.is_shell or block.language in _PLAIN) or _SCRIPT.search(block.text))
-        for offset in _ARGUMENT.finditer(block.text)
+        for number in range(block.text.count("\n") + 1)
     }
-    for number, line in enumerate(skill.body.split("\n"), skill.frontmatter.lines + 1):
-        if found >= _MOST_LINES:
-            return
-        for match in _ARGUMENT.finditer(line[:2000]):
-            # Only some versions take the first digits of `$0.85` for an argument.
-            if asked if match["amount"] else number in programs or _is_literal(match):
-                found, text = found + 1, f"${match[1]}"
-                message = f"Given arguments, {host.title} may put one in the place of `{text}`."
-                finding = _finding(number, text, message, f"Write `\\{text}`.", level=level)
-                lead = line[: match.start()]
-                repair = Repair(lead + text, f"{lead}\\{text}")
-                yield replace(finding, repair=repair if alone and not match["amount"] else None)
-                break
-        for match in _COMMAND.finditer(line[:2000]):
+    for number, whole in enumerate(skill.body.split("\n"), skill.frontmatter.lines + 1):
+        line = whole[:_LONGEST_LINE]
+        # Only some versions take the `$0` of `$0.85`, and hardly any call has twenty arguments.
+        found = [m for m in _ARGUMENT.finditer(line) if asked or not (m[2] or int(m[1]) >= 20)]
+        if found := [match for match in found if number in programs or _is_literal(match)]:
+            text = f"${found[0][1]}"
+            message = f"Given arguments, {host.title} may put one in the place of `{text}`."
+            finding = _finding(number, text, message, f"Write `\\{text}`.", level=level)
+            certain = alone and all(_is_literal(match) and not match[2] for match in found)
+            old = line[found[0].start() : found[-1].end()]
+            certain = certain and line.index(old) == found[0].start()
+            repair = Repair(old, _ARGUMENT.sub(r"\\\g<0>", old))
+            yield replace(finding, repair=repair if certain and len(old) < 20 else None)
+        for match in _COMMAND.finditer(line):
             if line.count("`", 0, match.start()) % 2:
-                found, text = found + 1, excerpt(match[0][2:-1], 60)
+                text = excerpt(match[0][2:-1], 60)
                 message = f"{host.title} runs `{text}` as a command, since it follows a `!`."
                 fix = "Do not end code with a space and `!`."
                 yield _finding(number, text, message, fix, level="warning")
@@ -197,10 +200,10 @@ def _substituted(skill: Skill, host: Host, *, asked: bool, alone: bool) -> Itera
 def _is_literal(argument: re.Match[str]) -> bool:
     """Whether `$2` is a price, or belongs to a program in quotes, as awk's does."""
     line, start = argument.string, argument.start()
-    quoted = re.search(r"\b(?:[gm]?awk|perl|sed|(?:ba|z)?sh -c)\b", line[:start])
+    quoted = _TAKES_A_PROGRAM.search(line, 0, start)
     if quoted and line.count("'", quoted.end(), start) % 2:
         return True
-    return len(argument[1]) > 1 or bool(_RATE.match(line, argument.end()))
+    return bool(len(argument[1]) > 1 or argument[2] or _RATE.match(line, argument.end()))
 
 
 def _hermes(skill: Skill) -> Iterator[Finding]:

@@ -34,8 +34,11 @@ def plugin_folders(host: Host, cwd: str) -> Iterator[tuple[str, str, Path]]:
         manifest = _read(folder / ".codex-plugin/plugin.json") if host is CODEX else {}
         manifest = manifest or _read(folder / ".claude-plugin/plugin.json")
         name = str(manifest.get("name") or plugin.partition("@")[0])
+        # Plugins that share a repository have no manifests: the marketplace says what each takes.
+        listed = {} if manifest else _in_marketplace(plugin, folder)
         for kind in ("skills", "commands") if host is CLAUDE_CODE else ("skills",):
-            for path in dict.fromkeys(folder / p for p in (kind, *strings(manifest.get(kind)))):
+            paths = strings(listed.get(kind)) or [kind, *strings(manifest.get(kind))]
+            for path in dict.fromkeys(folder / p for p in paths):
                 if os.path.isdir(path):
                     yield name, kind, path
 
@@ -66,6 +69,11 @@ def codex_switches(settings: Data) -> dict[str, bool]:
         key = os.path.realpath(os.path.expanduser(str(path))) if path else str(table.get("name"))
         switches[key] = table.get("enabled") is not False
     return switches
+
+
+def _in_marketplace(plugin: str, folder: Path) -> Data:
+    listed = _tables(_read(folder / ".claude-plugin/marketplace.json").get("plugins"))
+    return next((one for one in listed if one.get("name") == plugin.partition("@")[0]), {})
 
 
 def _claude_plugins() -> Path:

@@ -1,4 +1,4 @@
-"""Where a skill came from, as far as the records in its root prove it."""
+"""Hermes's records of its skills: where each came from, and how it is pinned and used."""
 
 from __future__ import annotations
 
@@ -92,3 +92,33 @@ def read_record(path: Path) -> dict[str, Any] | None:
     except (OSError, ValueError, RecursionError):
         return None
     return record if isinstance(record, dict) else None
+
+
+def update_usage(root: Path, updates: Mapping[str, Mapping[str, Any]]) -> bool:
+    """Merge fields into `.usage.json`, under Hermes's own lock. False if it was not done."""
+    from datetime import UTC, datetime
+
+    from skillward.atomic import locked, replace_file
+
+    path = root / ".usage.json"
+    try:
+        with locked(root / ".usage.json.lock", timeout=2):
+            usage = read_record(path)
+            if usage is None:  # rewriting a damaged file would lose every pin in it
+                return False
+            for name, fields in updates.items():
+                if not isinstance(usage.get(name), dict):
+                    usage[name] = {"created_at": datetime.now(UTC).isoformat()}
+                usage[name].update(fields)
+            replace_file(path, _formatted(usage))
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def _formatted(usage: Mapping[str, Any]) -> bytes:
+    """As Hermes lays it out. The standard library indents in Python, ten times slower."""
+    import msgspec
+
+    compact = json.dumps(usage, sort_keys=True, ensure_ascii=False)
+    return msgspec.json.format(compact.encode(), indent=2)

@@ -107,7 +107,8 @@ class Listing:
 
     def withheld(self) -> dict[str, Hidden]:
         """Why each skill that it does not offer is not, by its path."""
-        return dict.fromkeys(self.shadowed, "shadowed") | self._reasons
+        shadowed: dict[str, Hidden] = dict.fromkeys(self.shadowed, "shadowed")
+        return shadowed | self._reasons
 
     @cached_property
     def shadowed(self) -> dict[str, Entry]:
