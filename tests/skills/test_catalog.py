@@ -119,6 +119,24 @@ def test_two_writes_in_one_tick_are_both_seen(home):
         assert catalog.get("demo").description == f"Take {number}."
 
 
+def test_an_edit_takes_no_walk_and_a_new_name_is_found(home, monkeypatch):
+    folder = write_skill(home / "skills", "ops/demo")
+    time.sleep(0.03)
+    catalog = Library.open().catalog
+    assert catalog.named("other") == []
+    write_skill(home / "skills", "ops/demo", description="Another.")
+    with monkeypatch.context() as patch:
+        patch.setattr(scanner.Scanner, "walk", None)
+        assert catalog.refresh()
+    assert catalog.get("demo").description == "Another."
+    (folder / "SKILL.md").write_text(skill_text("other"))
+    catalog.refresh()
+    assert catalog.named("other") == catalog.named("demo") == [catalog.at(folder)]
+    (folder / "SKILL.md").unlink()
+    catalog.refresh()
+    assert catalog.named("other") == catalog.entries == []
+
+
 def test_a_damaged_cache_is_ignored(home):
     write_skill(home / "skills")
     listed("name")

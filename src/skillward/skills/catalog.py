@@ -74,6 +74,7 @@ class Catalog:
             saved = self._cache.get(self._key, _FORMAT) if self._cache else None
             self._scanner = Scanner({node[0][0]: Node._make(node) for node in saved or ()})
         self._entries: dict[str, Entry] = {}
+        self._paths_by_name: dict[str, list[str]] | None = None
         self._lock = threading.RLock()
         self._saved_changes, self._worth_saving = 0, 1
 
@@ -115,11 +116,12 @@ class Catalog:
         stale = scanner.stale(only)
         must_walk = anew = anew or not self.generation
         for path in stale & old.keys():
-            if scanner.reread(path, root := old[path].root):
+            name, root = old[path].name, old[path].root
+            if is_alike := scanner.reread(path, root):
                 old[path] = _entry(root, path, scanner.nodes[path])
-            else:
-                must_walk = True
+            must_walk |= not is_alike or old[path].name != name
         if (unread := stale - old.keys()) or must_walk:
+            self._paths_by_name = None
             with _without_collection():
                 self._entries = {
                     path: entry
@@ -161,11 +163,25 @@ class Catalog:
     def at(self, folder: Path | str) -> Entry | None:
         return self._entries.get(str(folder))
 
+    def named(self, name: str) -> list[Entry]:
+        """The entries that have exactly this name, or a folder of this name."""
+        with self._lock:
+            if self._paths_by_name is None:
+                index: dict[str, list[str]] = {}
+                for entry in self.entries:
+                    index.setdefault(entry.name, []).append(entry.path)
+                    if not entry.path.endswith(os.sep + entry.name):
+                        index.setdefault(entry.folder_name, []).append(entry.path)
+                self._paths_by_name = index
+            return [self._entries[path] for path in self._paths_by_name.get(name, ())]
+
     def find(self, name: str) -> Entry | None:
         """By its name, its folder's name or its category and name; exact spellings first."""
+        if found := self.named(name):
+            return found[0]
         entries, ending = self.entries, os.sep + name.replace("/", os.sep)
         for entry in entries:
-            if name in (entry.name, entry.path) or entry.path.endswith(ending):
+            if name == entry.path or entry.path.endswith(ending):
                 return entry
         key = normal(name)
         return next((e for e in entries if key in (normal(e.name), normal(e.folder_name))), None)

@@ -1,8 +1,6 @@
 """Which hosts use a skill's folder, and whether they find the skill there."""
 
 import os
-from collections import defaultdict
-from functools import cached_property
 
 from skillward.profile import Profile
 from skillward.skills.catalog import Catalog, Entry
@@ -32,7 +30,8 @@ class Hosting:
 
     def shadowed_by(self, folder: str, name: str, description: str) -> str:
         """The folder of a skill for another job that a host loads under this one's name."""
-        found = (*self._named.get(name, ()), *self._named.get(os.path.basename(folder), ()))
+        names = dict.fromkeys((name, os.path.basename(folder)))
+        found = [entry for one in names for entry in self._catalog.named(one) if entry.root.hosts]
         if all(entry.path == folder for entry in found):
             return ""
         rivals = {entry.path: entry for entry in found}
@@ -48,13 +47,3 @@ class Hosting:
         if folder not in self._roots:
             self._roots[folder] = root_of(folder, self._catalog.roots)
         return self._roots[folder]
-
-    @cached_property
-    def _named(self) -> dict[str, list[Entry]]:
-        named = defaultdict(list)
-        for entry in self._catalog.entries:
-            if entry.root.hosts:
-                named[entry.name].append(entry)
-                if not entry.path.endswith(os.sep + entry.name):
-                    named[entry.folder_name].append(entry)
-        return named
