@@ -37,7 +37,7 @@ class Hosting:
         rivals = {entry.path: entry for entry in found}
         rivals.setdefault(folder, Entry(name, description, {}, folder, self._root(folder), 0))
         order = {root.path: number for number, root in enumerate(self._catalog.roots)}
-        ranked = sorted(rivals.values(), key=lambda entry: order.get(entry.root.path, len(order)))
+        ranked = sorted(rivals.values(), key=lambda entry: order.get(entry.root.top, len(order)))
         winners = (listing.shadowed.get(folder) for listing in listings(ranked, self._profile))
         return next((w.path for w in winners if w and w.description != description), "")
 

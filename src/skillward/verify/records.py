@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 
 from skillward.skills.catalog import Entry
 from skillward.skills.files import list_files, tree_digest
+from skillward.skills.roots import is_within
 from skillward.store.verdicts import Status, Verdicts
 from skillward.text.display import timestamp
 from skillward.workspace import Workspace
@@ -61,6 +62,6 @@ def record_of(workspace: Workspace, entry: Entry) -> Record:
 
 def mirror(workspace: Workspace, entries: Iterable[Entry]) -> None:
     """Copy the records of Hermes's own skills to where Hermes keeps its records. Best effort."""
-    if root := workspace.hermes_root:
-        own = (entry for entry in entries if entry.path.startswith(f"{root}/"))
+    if tops := workspace.hermes_own:
+        own = (entry for entry in entries if any(is_within(entry.path, top) for top in tops))
         workspace.update_usage({entry.folder: asdict(record_of(workspace, entry)) for entry in own})

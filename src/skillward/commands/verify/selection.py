@@ -32,13 +32,12 @@ def select(call: Call, words: Sequence[str]) -> Selection:
     paths = [w for w in words if os.path.lexists(os.path.expanduser(w)) or w.startswith(("/", "."))]
     names = [word for word in words if word not in paths] if len(paths) < len(words) else []
     given = paths or call.args.skills
-    relative = bool(given) and not any(path.startswith(("/", "~")) for path in given)
+    relative = bool(given) and not any(os.path.isabs(path) or path[:1] == "~" for path in given)
     if paths:
         chosen = given_roots(paths, call.profile)
         around = call.library.roots if call.args.skills or names else []
-        own = hermes_roots(call.profile)
-        if own and any(root.path.is_relative_to(own[0].path) for root in chosen):
-            around = [*around, *own]
+        if any("hermes" in root.hosts and not root.external for root in chosen):
+            around = [*around, *hermes_roots(call.profile)]
         call.library = Library(call.profile, [*chosen, *around])
     catalog = call.library.catalog
     catalog.keep_parsed()

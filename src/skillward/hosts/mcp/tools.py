@@ -14,6 +14,7 @@ from skillward.library import Library
 from skillward.profile import Profile
 from skillward.skills.files import SKILL_FILE, is_tool_output, tree_digest
 from skillward.skills.locating import skill_holding
+from skillward.skills.roots import is_within
 from skillward.skills.skill import MAX_BYTES, Skill
 from skillward.store.uses import record_use
 from skillward.text.display import excerpt
@@ -151,9 +152,10 @@ class Tools:
             raise SkillwardError(
                 "There is no folder of skills. Start the server with --skills DIR."
             )
-        folder = self._library.roots[0].path / name
+        own = [] if self._library.scoped else self._library.hermes_own
+        folder = (own[-1] if own else self._library.roots[0].path) / name
         if folder.is_dir() and any(
-            e.path.startswith(f"{folder}/") for e in self._library.catalog.entries
+            is_within(e.folder.parent, folder) for e in self._library.catalog.entries
         ):
             raise UsageError(f"'{name}' is a category of skills. Choose another name.")
         return folder
