@@ -56,3 +56,32 @@ def test_a_rewording_is_a_duplicate_unless_it_is_one_of_a_family(tmp_path):
 def test_a_copy_in_a_family_is_a_duplicate(tmp_path):
     same = JOB.format("File")
     assert duplicates(tmp_path, a_b_file=same, a_b_file_2=same, a_b_count="Count unread letters.")
+
+
+STEPS = """1. Open the booking list and note every guest who arrives tomorrow.
+2. Check each room against the cleaning sheet before assigning it.
+3. Send the welcome message with the door instructions and the parking map.
+4. Record late arrivals in the night log so that the porter knows."""
+REWORDED = """Tomorrow's guests are on the booking list. Assign a room by the cleaning sheet.
+Late arrivals go in the porter's night log. The welcome message gives the door and parking."""
+
+
+def test_the_same_lines_under_another_description(tmp_path):
+    write_skill(tmp_path, "arrivals", STEPS, description="Prepare the house for arrivals.")
+    copy = write_skill(
+        tmp_path, "checkin", f"{STEPS}\n5. Smile.", description="Front desk routine."
+    )
+    found = [[f["rule"] for f in v["warnings"]] for v in skillward_json("verify", tmp_path)]
+    assert found == [["duplicate"], ["duplicate"]]
+    assert len(skillward_json("duplicates", "--skills", tmp_path)) == 1
+    write_skill(tmp_path, copy.name, "Answer the phone.", description="Desk routine.")
+    assert [v["status"] for v in skillward_json("verify", tmp_path)] == ["verified"] * 2
+
+
+def test_one_job_in_other_words_is_a_family(tmp_path):
+    write_skill(tmp_path, "arrivals", STEPS, description="Prepare rooms for arriving guests.")
+    write_skill(tmp_path, "checkin", REWORDED, description="Front desk routine for guests' rooms.")
+    write_skill(tmp_path, "invoices", "Add up the bill.", description="Bill guests for rooms.")
+    (family,) = skillward_json("duplicates", "--skills", tmp_path)
+    assert family["skills"] == ["arrivals", "checkin"]
+    assert skillward_json("duplicates", "--threshold", 0.75, "--skills", tmp_path) == []

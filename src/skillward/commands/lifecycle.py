@@ -23,7 +23,7 @@ _FIELDS = ("at", "action", "actor", "model", "conversation")
     "--threshold",
     type=float,
     metavar="X",
-    help="how alike descriptions must be, up to 1 (default: duplicate_threshold)",
+    help="compare only descriptions, which must be this alike, up to 1",
 )
 def duplicates(call: Call) -> Reply:
     threshold = call.args.threshold

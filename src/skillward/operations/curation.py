@@ -94,7 +94,7 @@ class CurationOperations(Workspace):
         from skillward.curation.merging.clusters import clusters
 
         self.catalog.refresh()
-        return clusters(self, threshold or self.settings.duplicate_threshold)
+        return clusters(self, threshold)
 
     def merge(
         self, names: Sequence[str], into: str, *, dry_run: bool = False, force: bool = False

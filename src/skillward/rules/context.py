@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Duplicate:
-    """Another skill with nearly the same description."""
+    """Another skill with nearly the same description, or the same lines."""
 
     name: str
     similarity: float
@@ -81,6 +81,9 @@ class Context(Protocol):
 
     def duplicate(self) -> Duplicate | None:
         """The most similar other skill, if it is over the `duplicate_threshold`."""
+
+    def copy_of(self, sketch: str) -> Duplicate | None:
+        """Another skill with most of the lines whose `line_sketch` has these numbers."""
 
     def has_skill(self, name: str) -> bool:
         """Whether the library has a skill of this name, or in a folder of this name."""

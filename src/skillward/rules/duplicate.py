@@ -1,4 +1,4 @@
-"""Another skill already has nearly the same description.
+"""Another skill already has nearly the same description, or most of the same lines.
 
 Two skills for one job split what the agent learns, and the router has to guess between them.
 Descriptions are compared by TF-IDF cosine, in any language, and are duplicates from the
@@ -6,6 +6,7 @@ Descriptions are compared by TF-IDF cosine, in any language, and are duplicates 
 the members of a family are not duplicates. Nor are siblings such as `reply` and `reply-all`, whose
 descriptions differ just as their names do. Nor is a skill that sends its reader to the other one by
 name, unless the descriptions are all but the same. Archived skills are compared too.
+`skillward duplicates` looks further, for skills that do one job in other words.
 
 Add what is new to the skill that exists. If the two really do different jobs, say in each
 description what sets it apart.
@@ -31,17 +32,33 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from skillward.rules.context import Context
+from skillward.rules.context import Context, Duplicate
 from skillward.rules.finding import Finding
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
+from skillward.text.similarity import line_sketch
 
+FEWEST_LINES = 3
 _SAME = 0.95
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
-    if not skill.description or not (duplicate := context.duplicate()):
-        return
+    if skill.description and (duplicate := context.duplicate()):
+        yield from _same_description(skill, duplicate)
+    elif len(lines := line_sketch(skill.body)) >= FEWEST_LINES and (
+        copy := context.copy_of(" ".join(map(str, lines)))
+    ):
+        name = excerpt(copy.name)
+        yield Finding(
+            rule="duplicate",
+            line=skill.frontmatter.lines + 1,
+            message=f"Most of its lines are also in `{name}`.",
+            fix=f"Patch `{name}` with what is new, or merge the two, so that one fix serves both.",
+            subject=copy.name,
+        )
+
+
+def _same_description(skill: Skill, duplicate: Duplicate) -> Iterator[Finding]:
     if (
         duplicate.similarity < _SAME
         and duplicate.name != skill.name

@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
+import zlib
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
@@ -18,6 +19,8 @@ from operator import add
 # what twins have in common would count for least.
 _UNSEEN_SKILLS = 10
 _RAREST = 2
+_LONG_LINE = 25
+_SKETCH = 12
 _ROUNDING = 1e-9
 
 _UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+)")  # Thai, kana and Han
@@ -40,13 +43,16 @@ _CHINESE_FILLER = re.compile(
 class Descriptions:
     """An inverted index. Weights are worked out when asked for, so a change costs one member."""
 
-    def __init__(self, descriptions: Mapping[str, str]) -> None:
+    def __init__(
+        self, descriptions: Mapping[str, str], known: Mapping[str, frozenset[str]] = {}
+    ) -> None:
         self._texts: dict[str, str] = {}
         self._terms: dict[str, frozenset[str]] = {}
         self._holders: defaultdict[str, set[str]] = defaultdict(set)
         self._weights = _Weights(self._holders, 0)
         self._lengths: dict[str, float] = {}
-        self._known: dict[str, frozenset[str]] = {}
+        self.known = dict(known)
+        """The terms of each text. A later index can be given them, and so is quicker to make."""
         for key, text in descriptions.items():
             self.update(key, text)
 
@@ -54,14 +60,14 @@ class Descriptions:
         """Add or change one member, or remove it if `text` is None."""
         if text == self._texts.get(key):
             return
-        self._known.pop(self._texts.pop(key, ""), None)
+        self.known.pop(self._texts.pop(key, ""), None)
         for term in self._terms.pop(key, ()):
             self._holders[term].remove(key)
             if not self._holders[term]:
                 del self._holders[term]
         if text is not None:
             self._texts[key] = text
-            self._terms[key] = self._known[text] = self._known.get(text) or _terms_of(text)
+            self._terms[key] = self.known[text] = self.known.get(text) or _terms_of(text)
             for term in self._terms[key]:
                 self._holders[term].add(key)
         self._weights, self._lengths = _Weights(self._holders, len(self._terms)), {}
@@ -71,7 +77,7 @@ class Descriptions:
 
         A member whose own text is asked about is among them.
         """
-        terms = self._known.get(text) or _terms_of(text)
+        terms = self.known.get(text) or _terms_of(text)
         weight = self._weights.__getitem__
         total = sum(map(weight, terms))
         least = total * (threshold**2 - _ROUNDING)  # the shared weight that the threshold takes
@@ -87,6 +93,14 @@ class Descriptions:
             if cosine >= threshold:
                 found.append((key, cosine))
         return sorted(found, key=lambda pair: (-pair[1], pair[0]))
+
+    def cosine(self, one: str, other: str) -> float:
+        """Of two members, by their keys. 0 if either is none."""
+        mine, theirs = (self._terms.get(key, frozenset()) for key in (one, other))
+        shared, *lengths = (
+            sum(map(self._weights.__getitem__, t)) for t in (mine & theirs, mine, theirs)
+        )
+        return shared and shared / math.sqrt(math.prod(lengths))
 
     def _candidates(self, terms: frozenset[str], may_lack: float) -> set[str]:
         """Prefix filtering: a member that lacks more weight than this cannot reach the threshold.
@@ -119,6 +133,13 @@ class _Weights(dict[str, float]):
         if term in self._holders:
             self[term] = weight
         return weight
+
+
+def line_sketch(text: str) -> tuple[int, ...]:
+    """A MinHash of the longer lines: texts share about as much of it as they do of those lines."""
+    lines = {line.strip(" \t#*->.0123456789") for line in text.lower().split("\n")}
+    data = (line.encode(errors="replace") for line in lines)
+    return tuple(sorted(zlib.crc32(line) for line in data if len(line) >= _LONG_LINE)[:_SKETCH])
 
 
 def _terms_of(text: str) -> frozenset[str]:

@@ -185,6 +185,12 @@ class RecordingContext:
             "duplicate", (), self._environment.duplicates.of(me.path, me.name, me.description)
         )
 
+    def copy_of(self, sketch: str) -> Duplicate | None:
+        me, lines = self._subject, [*map(int, sketch.split())]
+        return self._noted(
+            "copy_of", (sketch,), self._environment.duplicates.copy_of(me.path, me.name, lines)
+        )
+
     def has_skill(self, name: str) -> bool:
         return self._noted("has_skill", (name,), name in self._environment.skill_names)
 

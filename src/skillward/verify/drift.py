@@ -154,7 +154,7 @@ def _described(fact: Fact) -> str:
             return f"{subject} {'is gone' if gone else 'now exists'}"
         case "has_skill":
             return f"the skill {subject} {'is gone' if gone else 'now exists'}"
-        case "duplicate":
+        case "duplicate" | "copy_of":
             return "a similar skill came, went or changed"
         case "attempts":
             return "its commands were tried again"

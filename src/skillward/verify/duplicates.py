@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
-import re
 import threading
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
 
+from skillward import __version__
+from skillward.cache import Cache
 from skillward.rules.context import Duplicate
+from skillward.rules.duplicate import FEWEST_LINES
 from skillward.skills.catalog import Catalog, Entry
 from skillward.skills.roots import Root
 from skillward.store.verdicts import Verdicts
-from skillward.text.similarity import Descriptions
+from skillward.text.similarity import Descriptions, line_sketch
+from skillward.text.words import words
 from skillward.workspace import Workspace
 
+_TEMPLATE = 3  # a line that so many other skills have is part of a template
+_MOST = 0.66
 _CONTRASTS = [
     set(words.split("/"))
     for words in """all import/export upload/download encode/decode encrypt/decrypt start/stop
@@ -33,6 +42,8 @@ class Duplicates:
         self._live: dict[str, Entry] = {}
         self._gone: dict[str, str] = {}
         """The description of each archived skill, by a colon and its name."""
+        self._known_sketches: dict[str, tuple[int, tuple[int, ...]]] = {}
+        self._key = [str(root.path) for root in workspace.roots]
         self._generation = -1
         self._lock = threading.Lock()
 
@@ -52,6 +63,49 @@ class Duplicates:
                 if not (other and self._is_sibling(name, description, other)):
                     return duplicate
         return None
+
+    def copy_of(self, path: str, name: str, sketch: Sequence[int]) -> Duplicate | None:
+        """The skill that has most of the lines with this sketch, a template's lines aside."""
+        with self._lock:
+            self._follow()
+            holders = self._sketches
+        shared = Counter(
+            other
+            for line in sketch
+            if len(others := [held for held in holders.get(line, ()) if held != path]) < _TEMPLATE
+            for other in others
+        )
+        for key, count in shared.most_common():
+            if count >= max(FEWEST_LINES, _MOST * len(sketch)) and self._live[key].name != name:
+                return Duplicate(self._live[key].name, round(count / len(sketch), 2), False)
+        return None
+
+    @cached_property
+    def _sketches(self) -> dict[int, list[str]]:
+        """The paths of the skills whose sketch has each line. Only changed skills are read."""
+        known = self._known_sketches or self._recall("sketches")
+        now = {
+            path: kept
+            if (kept := known.get(path)) and kept[0] == entry.stamp
+            else (entry.stamp, _sketch(entry))
+            for path, entry in self._live.items()
+        }
+        if not self._known_sketches and now != known:
+            self._remember("sketches", now)
+        self._known_sketches, holders = now, defaultdict(list)
+        for path, (_, sketch) in now.items():
+            for line in sketch:
+                holders[line].append(path)
+        return holders
+
+    def _recall(self, kind: str) -> dict[str, Any]:
+        """What an earlier process worked out. A hook is a new process for each write."""
+        folder = self._workspace.cache
+        return dict((folder and Cache(folder, kind, 16).get(self._key, __version__)) or {})
+
+    def _remember(self, kind: str, value: Mapping[str, object]) -> None:
+        if folder := self._workspace.cache:
+            Cache(folder, kind, 16).put(self._key, value, __version__)
 
     def _is_sibling(self, name: str, description: str, other: Entry) -> bool:
         """`mail-reply` and `mail-reply-all`: what sets the names apart sets the jobs apart.
@@ -81,6 +135,8 @@ class Duplicates:
         if self._generation == catalog.generation:
             return
         live = {entry.path: entry for entry in catalog.entries}
+        if is_first := self._generation < 0:
+            self._descriptions = Descriptions({}, known := self._recall("terms"))
         self._generation = catalog.generation
         gone = self.archived()
         if gone:
@@ -94,6 +150,10 @@ class Duplicates:
         for key, text in gone.items():
             self._descriptions.update(key, text)
         self._live, self._gone = live, gone
+        texts = {*gone.values(), *(entry.description for entry in live.values())}
+        if is_first and not texts <= known.keys():
+            self._remember("terms", {text: self._descriptions.known[text] for text in texts})
+        vars(self).pop("_sketches", None)
 
     def archived(self) -> dict[str, str]:
         """The description, by name, of what is in a host's archive, or archived in history."""
@@ -103,4 +163,9 @@ class Duplicates:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.casefold())
+    return words(text.casefold())
+
+
+def _sketch(entry: Entry) -> tuple[int, ...]:
+    """Without parsing its frontmatter, which would cost ten times as much."""
+    return line_sketch(entry.load().text.partition("\n---")[2])

@@ -64,7 +64,7 @@ class Survey:
 
     @cached_property
     def clusters(self) -> list[list[Entry]]:
-        found = clusters(self.library, self.library.settings.duplicate_threshold)
+        found = clusters(self.library)
         return [cluster.members for cluster in found]
 
     @cached_property
