@@ -19,8 +19,7 @@ from skillward.install.hooks import HOOKED_HOSTS
 from skillward.install.jobs import Action, Job, Status
 from skillward.library import Library
 from skillward.profile import Profile
-from skillward.services.schedule import timer_of
-from skillward.services.schedule.interface import Timer, is_installed, remove
+from skillward.services.schedule import Timer, is_installed, remove, timer_of
 from skillward.skills.catalog import Catalog
 from skillward.skills.roots import hermes_roots
 
@@ -76,7 +75,7 @@ def init(call: Call) -> Reply:
     if any(job.status == "planned" for job in jobs):
         jobs.append(_baseline(call, profile))
     hints = ["`skillward` shows how your skills are doing."]
-    if sum(host.is_installed for host in (hermes, *HOOKED_HOSTS)) > 1:
+    if hermes.is_installed + sum(host.is_installed for host in HOOKED_HOSTS) > 1:
         hints.append("Each agent is offered its own skills. `skillward share NAME` lends one.")
     return _carry_out(call, jobs, hints)
 

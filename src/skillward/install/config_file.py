@@ -12,7 +12,7 @@ import yaml
 
 from skillward.atomic import replace_file
 from skillward.errors import SkillwardError
-from skillward.install.edits import Data, Edit
+from skillward.install.edits import Data, SettingEdit
 from skillward.install.splice import Splicer
 from skillward.text.display import excerpt
 
@@ -20,7 +20,7 @@ from skillward.text.display import excerpt
 class ConfigFile:
     def __init__(self, path: Path, *, is_json5: bool = False) -> None:
         self.path, self._is_json5 = path, is_json5
-        self.reverses: list[Edit] = []
+        self.reverses: list[SettingEdit] = []
         """Of the edits so far, oldest first."""
         self._saved = self._read()
         try:
@@ -36,7 +36,7 @@ class ConfigFile:
     def existed(self) -> bool:
         return self._saved is not None
 
-    def apply(self, edit: Edit) -> bool:
+    def apply(self, edit: SettingEdit) -> bool:
         """In memory. Says whether that changed anything."""
         data = dict(self.data)
         try:
@@ -57,7 +57,7 @@ class ConfigFile:
         self._write(None if remove_if_empty and text.strip() in ("", "{}") else mark + content)
         undo.callback(self._write, self._saved)
 
-    def _spliced(self, edit: Edit, data: Data) -> str:
+    def _spliced(self, edit: SettingEdit, data: Data) -> str:
         """Read back with the host's own parser, so that a slip never reaches the file."""
         lacking = "\n" if self._text and not self._text.endswith("\n") else ""
         splicer = Splicer(self._text + lacking, is_json=self._is_json)

@@ -18,8 +18,7 @@ from skillward.install.host_checks import host_checks
 from skillward.library import Library
 from skillward.routing.diagnostics import routing_checks
 from skillward.services.sandbox import local_sandbox
-from skillward.services.schedule import timer_of
-from skillward.services.schedule.interface import is_installed
+from skillward.services.schedule import is_installed, timer_of
 from skillward.text.display import excerpt, timestamp
 
 _MODES = ("routing_mode", "enforcement_mode", "learning_mode")
@@ -42,9 +41,8 @@ def diagnose(library: Library, unwired: Severity = "WARN") -> list[Check]:
     ]
 
 
-def _system(library: Library) -> Iterator[Check]:
-    if sys.platform == "win32":
-        yield Check("system", "BLOCKED", ON_WINDOWS)
+def _system(library: Library) -> list[Check]:
+    return [Check("system", "BLOCKED", ON_WINDOWS)] if sys.platform == "win32" else []
 
 
 def _settings(library: Library) -> Iterator[Check]:

@@ -13,7 +13,7 @@ Data = MutableMapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Edit:
+class SettingEdit:
     verb: Literal["add", "remove", "set"]
     """The first two are of an item in a list. Setting None removes the key."""
     keys: Sequence[str]
@@ -23,7 +23,7 @@ class Edit:
     keep: int = 0
     """How many of the keys stay, even if this leaves them empty."""
 
-    def apply(self, data: Data) -> Edit | None:
+    def apply(self, data: Data) -> SettingEdit | None:
         """Returns the reverse, or None if there was nothing to do."""
         chain = self._chain(data)
         depth = len(chain) - 1
@@ -36,7 +36,7 @@ class Edit:
                 self._prune(chain[:-1])
             else:
                 self._put(chain[: len(self.keys)], self.value)
-            return Edit("set", self.keys, current, self.value, depth)
+            return SettingEdit("set", self.keys, current, self.value, depth)
         if not isinstance(current, list | None):
             raise SkillwardError(f"`{'.'.join(self.keys)}` must be a list")
         if (self.value in (current or ())) == (self.verb == "add"):
@@ -48,7 +48,9 @@ class Edit:
         else:
             del current[current.index(self.value)]
             self._prune(chain)
-        return Edit("remove" if self.verb == "add" else "add", self.keys, self.value, keep=depth)
+        return SettingEdit(
+            "remove" if self.verb == "add" else "add", self.keys, self.value, keep=depth
+        )
 
     def _chain(self, data: Data) -> list[Any]:
         """`data`, and the value at each of the keys for as far as they exist."""

@@ -11,7 +11,7 @@ import msgspec
 
 from skillward.atomic import replace_file
 from skillward.install.config_file import ConfigFile
-from skillward.install.edits import Edit
+from skillward.install.edits import SettingEdit
 from skillward.install.jobs import Action
 from skillward.profile import Profile
 
@@ -22,7 +22,7 @@ _FILE_NAME = "installed.json"
 class FileRecord:
     """For one settings file."""
 
-    reverses: list[Edit] = field(default_factory=list)
+    reverses: list[SettingEdit] = field(default_factory=list)
     created: bool = False
     python: str | None = None
     """The environment that the package was installed into, where it was absent."""

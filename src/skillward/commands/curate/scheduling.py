@@ -13,8 +13,7 @@ from skillward.commands.interface import Call, Line, Reply, Styled
 from skillward.curation.auto_run import Options
 from skillward.curation.curator import HAS_REPORTED
 from skillward.errors import SkillwardError
-from skillward.services.schedule import job_for, timer_of
-from skillward.services.schedule.interface import PERIODS, is_installed, remove
+from skillward.services.schedule import PERIODS, is_installed, job_for, remove, timer_of
 
 
 @dataclass(frozen=True)

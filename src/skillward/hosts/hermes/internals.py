@@ -136,5 +136,5 @@ def forget_skill_index() -> None:
 def print_after_stream(ctx: Any, text: str) -> None:
     """Before 0.20, the terminal does not show what a hook adds to a reply that it has streamed."""
     terminal = getattr(getattr(ctx, "_manager", None), "_cli_ref", None)
-    if is_before_0_20() and getattr(terminal, "_stream_box_opened", False):
+    if is_before_0_20() and terminal and getattr(terminal, "_stream_box_opened", False):
         terminal._stream_delta(f"\n\n{text}\n")

@@ -17,8 +17,7 @@ from skillward.predecessors.curator_evolver.manifests import read_json
 from skillward.profile import section
 from skillward.routing.ranking.result import Mode
 from skillward.routing.router import Router
-from skillward.services.schedule import timer_of
-from skillward.services.schedule.interface import is_installed
+from skillward.services.schedule import is_installed, timer_of
 from skillward.store.evidence import CuratorRuns, Taught
 from skillward.text.display import counted, timestamp
 

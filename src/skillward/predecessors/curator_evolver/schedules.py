@@ -14,8 +14,7 @@ from skillward.predecessors.curator_evolver.flags import (
     skills_dir,
 )
 from skillward.predecessors.curator_evolver.takeover import Takeover, take_over
-from skillward.services.schedule import predecessors_timer
-from skillward.services.schedule.interface import is_installed
+from skillward.services.schedule import is_installed, predecessors_timer
 from skillward.text.display import counted
 
 _TIMER = {

@@ -3,15 +3,47 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Literal, Protocol
 
-from skillward.services.sandbox.interface import Execution, Limits, Sandbox, SandboxError
+from skillward.errors import SkillwardError
+from skillward.profile import Profile
+from skillward.skills.files import Tree
 
-if TYPE_CHECKING:
-    from skillward.profile import Profile
+MAX_SECONDS = 300
+SKILL_DIR = "${SKILL_DIR}"
+"""In a command, this is replaced by the path of the copy, even between single quotes."""
 
-__all__ = ["Execution", "Limits", "Sandbox", "SandboxError", "local_sandbox"]
+Cap = Literal["time", "memory", "output"]
+
+
+class SandboxError(SkillwardError):
+    """The command did not run, so it neither passed nor failed."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    memory: int
+    processes: int = 256
+    """Threads count too."""
+    output: int = 1024 * 1024
+    disk: int = 256 * 1024 * 1024
+    skill: int = 50 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Execution:
+    status: int
+    output: str
+    """Standard output and standard error, as they came."""
+    stopped: Cap | None = None
+    """The cap at which it was killed."""
+
+
+class Sandbox(Protocol):
+    def run(self, files: Tree, command: str, seconds: float) -> Execution:
+        """Run `command` in a folder that holds `files`, or raise `SandboxError`."""
 
 
 def local_sandbox(profile: Profile) -> Sandbox:

@@ -7,9 +7,8 @@ import signal
 import subprocess
 from contextlib import suppress
 
-from skillward.services.sandbox.interface import SKILL_DIR, Execution, Limits, SandboxError
-from skillward.services.sandbox.scratch import scratch_copy
-from skillward.services.sandbox.view import View
+from skillward.services.sandbox import SKILL_DIR, Execution, Limits, SandboxError
+from skillward.services.sandbox.view import View, scratch_copy
 from skillward.services.sandbox.watch import START, watch
 from skillward.skills.files import Tree
 

@@ -8,7 +8,7 @@ import subprocess
 import time
 from collections.abc import Callable
 
-from skillward.services.sandbox.interface import Cap, Execution, Limits, SandboxError
+from skillward.services.sandbox import Cap, Execution, Limits, SandboxError
 from skillward.text.display import excerpt
 
 _READY = b"skillward-ready\n"

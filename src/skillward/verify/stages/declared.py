@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import yaml
 
-from skillward.services.sandbox.interface import MAX_SECONDS
+from skillward.services.sandbox import MAX_SECONDS
 from skillward.skills.frontmatter import parse_frontmatter
 from skillward.skills.skill import Skill
 from skillward.text.display import did_you_mean, excerpt

@@ -6,7 +6,7 @@ import posixpath
 import re
 from pathlib import Path
 
-from skillward.services.sandbox.interface import SKILL_DIR
+from skillward.services.sandbox import SKILL_DIR
 from skillward.skills.shell import SimpleCommand
 
 _VARIABLE = re.compile(r"^\$\{?(?:HERMES_|CLAUDE_)?SKILL_DIR\}?/")
