@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -140,10 +141,11 @@ class Catalog:
             self.roots = list(roots)
             self._update(None, anew=True)
 
-    def watched_paths(self) -> list[str]:
-        """While the status of each of these stays as it is, `refresh` finds nothing new."""
+    def watched(self) -> dict[str, int]:
+        """Paths with their stamps. While those stay as they are, `refresh` finds nothing new."""
         nodes = self._scanner.nodes.values()
-        return list(dict.fromkeys(path for node in nodes for path in node.watched))
+        paths = chain.from_iterable([node.watched for node in nodes])
+        return dict(zip(paths, chain.from_iterable([node.stamps for node in nodes]), strict=True))
 
     def misnamed(self) -> Iterator[str]:
         """The files such as `skill.md`, whose folders are no skills for want of the right name."""

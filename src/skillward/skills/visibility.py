@@ -48,6 +48,7 @@ class Audience(NamedTuple):
 
 
 _ANYONE = Audience()
+_USER_ONLY = "disable-model-invocation"
 
 
 def hidden_skills(
@@ -130,8 +131,9 @@ class Listing:
 
     def name_of(self, entry: Entry) -> str:
         """What the host calls it."""
-        if self.host.named_by_folder and not entry.root.read_only:
-            return (self._way_in(entry.path, entry.root) or [entry.folder_name])[-1]
+        if self.host.named_by_folder and entry.root.kind == "skills":
+            name = self._in_plain_sight.get(entry.path)
+            return name or (self._way_in(entry.path, entry.root) or [entry.folder_name])[-1]
         return entry.name
 
     def misplaced(self, folder: str, root: Root) -> Misplaced:
@@ -179,16 +181,27 @@ class Listing:
         return self._settings[root.cwd]
 
     @cached_property
+    def _in_plain_sight(self) -> dict[str, str]:
+        """The folder's name of each skill that lies directly in its root, as nearly all do."""
+        found: dict[str, str] = {}
+        for root, own in groupby(self.entries, attrgetter("root")):
+            start = len(str(root.top)) + 1
+            names = ((entry.path, entry.path[start:]) for entry in own)
+            found |= {path: name for path, name in names if name[:1] != "." and os.sep not in name}
+        return found
+
+    @cached_property
     def _reasons(self) -> dict[str, Hidden]:
         host, reasons = self.host, dict[str, Hidden]()
+        found = self._in_plain_sight if host.depth and host.reads_hard_links else {}
         for entry in self.entries:
             if entry.flaws and not entry.flaws.isdisjoint(host.skips):
                 reasons[entry.path] = "unloadable"
-            elif host.depth and self.misplaced(entry.path, entry.root):
+            elif host.depth and entry.path not in found and self.misplaced(entry.path, entry.root):
                 reasons[entry.path] = "misplaced"
             elif reason := self._reason(entry):
                 reasons[entry.path] = reason
-            elif host.obeys_user_only and _is_true(entry.fields.get("disable-model-invocation")):
+            elif (flag := entry.fields.get(_USER_ONLY)) and host.obeys_user_only and _is_true(flag):
                 reasons[entry.path] = "user-only"
         return reasons
 
@@ -251,7 +264,9 @@ class _ClaudeCodeListing(Listing):
             return "unloadable"
         if self._override(entry) in ("off", "user-invocable-only"):
             return "disabled"
-        paths = {glob.strip() for g in strings(entry.fields.get("paths")) for glob in g.split(",")}
+        if "paths" not in entry.fields:
+            return None
+        paths = {glob.strip() for g in strings(entry.fields["paths"]) for glob in g.split(",")}
         return "paths" if paths - {"**"} else None
 
     def _described(self, entry: Entry) -> str:
@@ -265,8 +280,8 @@ class _ClaudeCodeListing(Listing):
         return round(self.host.list_limit * (share * 100 if isinstance(share, float) else 1))
 
     def _override(self, entry: Entry) -> object:
-        overrides = section(self.settings(entry.root), "skillOverrides")
-        return overrides and overrides.get(self.name_of(entry))
+        overrides = self.settings(entry.root).get("skillOverrides")
+        return overrides and section(overrides).get(self.name_of(entry))
 
 
 class _CodexListing(Listing):

@@ -10,12 +10,12 @@ import os
 import time
 
 from skillward import __version__
-from skillward.cache import Cache, machine_folder, stamps
+from skillward.cache import Cache, machine_folder, stamp, stamps
 from skillward.skills.hosts import HOSTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
 
     from skillward.workspace import Workspace
 
@@ -31,24 +31,27 @@ class ChangeStamp:
         self._key = [host, folders, *map(os.environ.get, _VARIABLES)]
         self._cache = Cache(machine_folder(), "changes", _KEPT)
 
-    def holds(self) -> bool:
+    def holds(self, known: Mapping[str, int] | None = None) -> bool:
+        """`known` has stamps that were taken a moment ago, and need not be taken again."""
         if not (saved := self._cache.get(self._key, __version__)):
             return False
-        digest, store, paths = saved
-        return bool(digest == _digest(store, stamps(paths.split(b"\0"))))
+        digest, store, listed = saved
+        paths = listed.split("\0")
+        found = [known.get(path) or stamp(path) for path in paths] if known else stamps(paths)
+        return bool(digest == _digest(store, found))
 
     def renew(self, workspace: Workspace) -> None:
         """History has been brought up to date since this object was made."""
         if not workspace.cache:
             return
-        watched = [*dict.fromkeys(map(os.fsencode, self._watched(workspace)))]
+        watched = [*dict.fromkeys(map(os.fspath, self._watched(workspace)))]
         # `forget` empties the profile's cache, and history then needs a new look.
         (mark := workspace.cache / "looked").open("a").close()
-        paths, store = [*watched, os.fsencode(mark)], str(workspace.store.path)
+        paths, store = [*watched, str(mark)], str(workspace.store.path)
         digest = _digest(store, stamps(paths))
         # The look may have missed a change that was made while it ran.
         if max(map(_changed_at, watched), default=0) < self._began - _TICK_NS:
-            self._cache.put(self._key, (digest, store, b"\0".join(paths)), __version__)
+            self._cache.put(self._key, (digest, store, "\0".join(paths)), __version__)
 
     def _watched(self, workspace: Workspace) -> list[str | os.PathLike[str]]:
         from skillward.history.target import memory_targets
@@ -59,13 +62,13 @@ class ChangeStamp:
             *(folder for host in HOSTS.values() for folder in host.folders(self._project)),
             *HOSTS["openclaw"].settings_files(self._project),
             *workspace.profile.config_files,
-            *workspace.catalog.watched_paths(),
+            *workspace.catalog.watched(),
             *memories,
             *(path.parent for path in memories),
         ]
 
 
-def _changed_at(path: bytes) -> int:
+def _changed_at(path: str) -> int:
     try:
         return os.stat(path).st_ctime_ns
     except OSError:

@@ -23,11 +23,12 @@ _LOOK_SECONDS = 10
 
 
 def begin(event: Event) -> Answer:
-    library, prompt, told = event.offered(), event.text("prompt"), _look(event)
+    library, prompt = event.offered(), event.text("prompt")
     lines = [f"[Skillward] {t}" for t in notices.take(library.records, "agent", event.session)]
     if not (prompt.startswith("/") and _count_use(event, library, prompt.split()[0][1:])):
         lines += _instructions(event, library, _route(event, library, prompt))
-    return event.context(lines) | to_user(told)
+    unchanged = event.stamp.holds(library.catalog.watched())
+    return event.context(lines) | to_user([] if unchanged else _look(event))
 
 
 def loaded(event: Event) -> Answer:
@@ -69,8 +70,6 @@ def _news(library: Library) -> list[str]:
 
 def _look(event: Event) -> list[str]:
     """Keeps what has changed on disk. Returns what the user must know of that."""
-    if event.stamp.holds():
-        return []
     from skillward.history.sync import Sync
     from skillward.history.transaction import Transaction
     from skillward.services.threads import within
