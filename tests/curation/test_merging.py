@@ -6,12 +6,14 @@ import pytest
 from skillward.curation.lessons.block import Block
 from skillward.curation.lessons.lesson import Lesson
 from skillward.history import target
+from skillward.history.change import Author
 from skillward.skills.skill import Skill
 from skillward.writes.merge_proof import dropped
 from skillward.writes.references import Move
 from tests.curation.library import BACKUP, RECOVER, owned_by_agent, stock
 from tests.support.agent import on_disk
 from tests.support.cli import skillward, skillward_json
+from tests.support.hermes import manage
 from tests.support.skills import skill_text, write_skill
 
 MERGE = ("merge", "pg-backup", "pg-recover", "--into", "postgres")
@@ -103,6 +105,64 @@ def test_a_written_target_is_held_to_the_proof(agent):
     }
     assert (skills_on_disk(agent), jobs(agent)) == (original, JOBS)
     assert skillward_json(*MERGE, "--force")["applied"]
+
+
+def written_target(agent, prose):
+    """Two sources with prose, and a target that has all their code and this prose."""
+    steps = "Check the free disk space first. NEVER run the restore on a Friday."
+    write_skill(agent.skills, "one", steps, description="Restore the billing archive.")
+    write_skill(agent.skills, "two", "Done.", description="Restore the billing archive again.")
+    write_skill(agent.skills, "both", prose, description="Restore the billing archive again.")
+
+
+@pytest.mark.parametrize(
+    ("prose", "dropped_kinds", "listed"),
+    [
+        ("Done. First check the disk for free space. Do not run a restore on Fridays.", [], False),
+        ("Done. Do not run a restore on Fridays.", [], True),
+        ("Done. Check the free disk space first.", ["safeguard"], False),
+        (
+            "Done. Check the free disk space first. Run the restore on a Friday.",
+            ["safeguard"],
+            False,
+        ),
+    ],
+)
+def test_a_merge_keeps_or_lists_prose(agent, prose, dropped_kinds, listed):
+    written_target(agent, prose)
+    done = skillward_json("merge", "one", "two", "--into", "both", exit_code=len(dropped_kinds))
+    assert [gap["kind"] for gap in done["dropped"]] == dropped_kinds
+    assert any("free disk space" in note for note in done["notes"]) == listed
+
+
+def test_an_agents_merge_keeps_safeguards_and_is_told_of_other_prose(agent):
+    written_target(agent, "Done.")
+    owned_by_agent(agent.skills, "one", "both")
+    agent.turn.author = Author("review", None, "a-conversation")
+    delete = manage("delete", "one", absorbed_into="both")
+    assert "NEVER run the restore on a Friday" in agent.do(delete).message
+    written_target(agent, "Never run the restore on a Friday.")
+    assert "Check the free disk space first." in " ".join(agent.do(delete).notes)
+
+
+@pytest.mark.parametrize("way", ["script", "workdir", "link", "relative", "called"])
+def test_a_cron_jobs_script_or_folder_stops_any_merge(agent, way):
+    source, scripts = agent.skills / "db/pg-backup", agent.home / "scripts"
+    scripts.mkdir()
+    (scripts / "link.sh").symlink_to(source / "scripts/run.sh")
+    (scripts / "call.sh").write_text(f"cd {source} && sh scripts/run.sh")
+    job = {
+        "script": {"script": f"{source}/scripts/run.sh"},
+        "workdir": {"workdir": str(source)},
+        "link": {"script": "link.sh"},
+        "relative": {"script": "../skills/db/pg-backup/scripts/run.sh"},
+        "called": {"script": "call.sh"},
+    }[way]
+    (agent.home / "cron/jobs.json").write_text(json.dumps({"jobs": [{"id": "dusk", **job}]}))
+    (gap,) = skillward_json(*MERGE, exit_code=1)["dropped"]
+    assert gap["text"] == "cron job 'dusk' points at it"
+    refused = agent.do(manage("delete", "pg-backup", absorbed_into="pg-recover"))
+    assert "cron job 'dusk'" in refused.message and source.exists()
 
 
 def test_prompts_must_route_to_the_merged_skill(agent):

@@ -61,9 +61,9 @@ def test_the_installed_command_reports_first_and_writes_next(world, programs):
     command = shlex.split(unit["ExecStart"])
     subprocess.run(command, env={**variables, "HOME": str(Path.home())}, check=True, timeout=120)
     assert LESSON not in page.read_text()
-    skillward_json(*command[4:])
+    skillward_json(*command[command.index("auto-run") :])
     assert LESSON in page.read_text()
-    skillward_json(*command[4:])
+    skillward_json(*command[command.index("auto-run") :])
     first, second = take(Library.open().store, "user")
     assert "first run only reports" in first
     assert "Would change: deploy" in first

@@ -84,7 +84,8 @@ def _merge_lines(done: Merge) -> Iterator[Line]:
     name, changes = done.merged.name, done.changes
     if not done.gaps:
         yield Styled(
-            f"Every command, code block, link, file and prompt is kept by '{name}'.", "green"
+            f"Every command, code block, link, file, safeguard and prompt is kept by '{name}'.",
+            "green",
         )
     yield from (Styled(f"Dropped: {gap}", "red") for gap in done.gaps)
     yield from (Styled(str(f), "red" if f.blocking else "yellow") for f in done.findings)

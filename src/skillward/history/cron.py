@@ -7,7 +7,8 @@ of jobs.json holds prompts and changes at every tick, so history neither keeps n
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from skillward.skills.provenance import read_record
 
 _FILE = "skills"
 _LOCK_SECONDS = 30
+_SPELLINGS: tuple[Callable[[Path], str], ...] = (os.path.abspath, os.path.realpath)
 _READ_BYTES = 1024 * 1024
 
 
@@ -53,6 +55,18 @@ def instructions(hermes_home: Path | None) -> Iterator[tuple[str, str]]:
         yield f"cron job '{job.get('name') or path.name}'", "\n".join([*words, *scripts])
     for bundle in sorted(hermes_home.glob("skill-bundles/*.y*ml")):
         yield f"bundle '{bundle.stem}'", _text(bundle.parent, bundle.name)
+
+
+def running_from(hermes_home: Path | None, folder: Path) -> Iterator[str]:
+    """The jobs whose script or working folder is in `folder`, by any spelling or link."""
+    if not hermes_home:
+        return
+    for path, job in jobs_in(hermes_home).items():
+        named = [name for key in ("script", "workdir") for name in strings(job.get(key))]
+        places = [hermes_home / "scripts" / os.path.expanduser(n) for n in named if "\0" not in n]
+        spelt = ((how(place), how(folder)) for place in places for how in _SPELLINGS)
+        if any(Path(place).is_relative_to(holder) for place, holder in spelt):
+            yield f"cron job '{job.get('name') or path.name}'"
 
 
 def job_tree(skills: Sequence[str]) -> dict[str, File]:

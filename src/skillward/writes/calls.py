@@ -15,6 +15,7 @@ from skillward.store.database import StoreError
 from skillward.writes import guard
 from skillward.writes.decision import STAGED, Decision, refusal
 from skillward.writes.guard import Deletion
+from skillward.writes.merge_guard import lost_prose
 from skillward.writes.operation import Operation, predict
 from skillward.writes.turn import Turn
 
@@ -186,6 +187,8 @@ class WriteCall:
         for change in decision.changes:
             if change.action == "create":
                 turn.created[change.target] = replace(self._operations[0], action="create")
+        for edit in decision.edits if self._operations[0].into else ():
+            decision.notes += lost_prose(self._workspace, self._operations[0], edit.skills[0])
         made = [(one, change) for one in self._deletions[:1] for change in decision.changes]
         turn.deleted += made
         turn.batch.hold(made + [(p, c) for p in self._promise(decision) for c in decision.changes])

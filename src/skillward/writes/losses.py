@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from skillward.errors import SkillwardError
-from skillward.history.cron import jobs_in, skills_of
+from skillward.history.cron import jobs_in, running_from, skills_of
 from skillward.profile import section, strings
 from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE
@@ -100,6 +100,7 @@ def dependants(workspace: Workspace, folder: Path, names: Collection[str]) -> It
         for job in jobs_in(workspace.profile.hermes_home).values():
             if any(normal(name) in names for name in skills_of(job)):
                 yield f"cron job '{job.get('name') or job.get('id')}'"
+        yield from running_from(workspace.profile.hermes_home, folder)
     name = "|".join(map(re.escape, names))
     mention = re.compile(
         rf"""`/?(?:{name})`|\.\./(?:{name})/|\[\[(?:{name})]]|skill_view\W+(?:name\W+)?(?:{name})(?![\w-])

@@ -12,21 +12,22 @@ from skillward.skills.skill import Skill
 from skillward.text.display import counted, excerpt
 from skillward.workspace import Workspace
 from skillward.writes.losses import share_kept
-from skillward.writes.merge_proof import Gap, dropped
+from skillward.writes.merge_proof import Gap, cron_gaps, dropped
 from skillward.writes.operation import Operation
 from skillward.writes.references import Move, followers
 
 _SHOWN = 15
 _ABSORBED = 0.7
+_UNATTENDED = ("review", "curator")
 
 
 def unsafe_removal(
     workspace: Workspace, delete: Operation, upcoming: Sequence[Operation], actor: Actor
 ) -> str | None:
     """Why this delete must wait. In the chat a person is watching, and may mean to drop things."""
-    if not (delete.target and delete.action == "delete") or actor not in ("review", "curator"):
+    if not (delete.target and delete.action == "delete"):
         return None
-    entry = workspace.catalog.at(delete.target.path)
+    entry = workspace.catalog.at(delete.target.path) if actor in _UNATTENDED else None
     if entry and (why := workspace.origins().why_protected(entry)):
         reason = "it is pinned" if why == "pinned" else "nothing proves that an agent made it"
         return f"{reason}, so only the user may remove it. Leave it as it is."
@@ -38,18 +39,21 @@ def unproven_merge(
 ) -> str | None:
     """What a delete with `absorbed_into` would drop.
 
-    The review, which merges in passing, answers for the content. The curator answers for all but
-    the cron jobs, which Hermes rewrites when its run ends.
+    Nobody may leave a cron job without its script or folder. The review, which merges in passing,
+    also answers for the content. The curator answers for all but the jobs' lists of skills, which
+    Hermes rewrites when its run ends.
     """
     assert delete.target and delete.into
     source, into = delete.target.skill(delete.target.read()), workspace.catalog.find(delete.into)
     if not source or not into:
         return None  # Hermes refuses it
-    merged = into.load()
+    merged, home = into.load(), workspace.profile.hermes_home
     going = [workspace.catalog.find(s.name) for s in upcoming if s.action == "delete"]
     move = Move(source.name, source.folder, into.name, into.folder)
     moves = [Move(e.name, e.folder, into.name, into.folder) for e in going if e]
-    gaps = list(dropped(source, merged, moves))
+    gaps = list(cron_gaps(home, move))
+    if actor in _UNATTENDED:
+        gaps += [gap for gap in dropped(source, merged, moves) if gap.stops]
     if actor == "curator":
         leaving = {source.folder, into.folder, *(move.source for move in moves)}
         staying = [entry for entry in workspace.catalog.entries if entry.folder not in leaving]
@@ -67,11 +71,26 @@ def unproven_merge(
         [
             f"the merge into '{excerpt(into.name)}' would drop:",
             *listed[: len(gaps)],
-            "Nothing was removed. First copy commands, code, links and files over word for word "
-            "(a file under references/ will do), cover its prompts in the description, and update "
-            "the skills that point at it. Then delete it.",
+            "Nothing was removed. First copy commands, code, links, files and rules over "
+            "word for word (a file under references/ will do), cover prompts in the description, "
+            "and update the skills and cron jobs that point at it. Then delete it.",
         ]
     )
+
+
+def lost_prose(workspace: Workspace, delete: Operation, source: Skill | None) -> list[str]:
+    """A note on the sentences that a merge, now made, has not carried over."""
+    into = workspace.catalog.find(delete.into) if delete.into else None
+    if not source or not into:
+        return []
+    lost = [
+        gap.text for gap in dropped(source, into.load(), ()) if gap.kind in ("prose", "safeguard")
+    ]
+    shown = " ".join(f'"{text}"' for text in lost[:_SHOWN])
+    said = (
+        f"'{excerpt(into.name)}' lacks {counted(len(lost), 'sentence')} of '{excerpt(source.name)}'"
+    )
+    return [f"{said}. Add those that still hold: {shown}"] if lost else []
 
 
 def prompt_gaps(source: str, strayed: Sequence[tuple[Prompt, str | None]]) -> Iterator[Gap]:

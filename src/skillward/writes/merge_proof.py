@@ -5,19 +5,26 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
+from skillward.history import cron
 from skillward.history.target import contents
 from skillward.skills.files import LINKED_TEXT, SKILL_FILE
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
+from skillward.text.lexicon import lexicon
 from skillward.text.secrets import redact
+from skillward.text.sentences import sentences
+from skillward.text.words import stems
 from skillward.writes.references import Move
 
-Kind = Literal["command", "code block", "link", "file", "prompt", "reference"]
+Kind = Literal["command", "code block", "link", "file", "safeguard", "prose", "prompt", "reference"]
 
 _URL = re.compile(r"https?://[^\s<>`\"')\]|]*[^\s<>`\"')\]|.,;:!?*]")
 _COMMAND = re.compile(r"\$? ?[\w.~/$][^\s(]* +\S|[\w.~/-]*/[\w-]+\.(?:sh|py|js)$")
+_REWORDED = 0.6
+_SENTENCE = 1000
 _PROSE_FILES = (".md", ".txt", ".rst")
 
 
@@ -29,18 +36,24 @@ class Gap:
     skill: str
     text: str
 
+    @property
+    def stops(self) -> bool:
+        """Plain prose is only listed: it may have been said in other words."""
+        return self.kind != "prose"
+
     def __str__(self) -> str:
         return f"{self.kind} of '{excerpt(self.skill, 64)}': {self.text}"
 
 
 def dropped(source: Skill, merged: Skill, moves: Sequence[Move]) -> Iterator[Gap]:
-    """Each command, code block, link and file of `source` that is nowhere in `merged`.
+    """Each command, code block, link, file and sentence of `source` that is nowhere in `merged`.
 
-    Prose may be reworded. The rest may move, also into a bundled file, and may be indented anew.
+    A sentence may be reworded. All may move, also into a bundled file, and may be indented anew.
     """
     own = Move(source.name, source.folder, merged.name, merged.folder, moved_files(source, merged))
     moves = [own, *(move for move in moves if move.source != source.folder)]
-    kept = _spaced("\n".join([merged.text, *(text for _, text in merged.bundled_texts())]))
+    whole = "\n\n".join([merged.text, *(text for _, text in merged.bundled_texts())])
+    kept = _spaced(whole)
 
     def survives(text: str) -> bool:
         moved = text
@@ -53,6 +66,8 @@ def dropped(source: Skill, merged: Skill, moves: Sequence[Move]) -> Iterator[Gap
         return Gap(kind, source.name, excerpt(redact(text[:2000]), 160))
 
     yield from dict.fromkeys(gap(*part) for part in _parts(source) if not survives(part[1]))
+    changed = [sentence for sentence in _sentences(source) if not survives(sentence)]
+    yield from dict.fromkeys(gap(*part) for part in _not_reworded(changed, whole))
     texts, theirs = dict(source.bundled_texts()), contents(merged.files)
     for path, content in _bundled(source).items():
         text = texts.get(path)
@@ -61,6 +76,20 @@ def dropped(source: Skill, merged: Skill, moves: Sequence[Move]) -> Iterator[Gap
         same = theirs.get(own.files.get(path, path)) == content
         if content and not same and not (text and is_placed and survives(text)):
             yield gap("file", path)
+
+
+def cron_gaps(hermes_home: Path | None, move: Move) -> Iterator[Gap]:
+    """The jobs and bundles that cannot follow a merge: only a job's list of skills is rewritten."""
+    users = list(cron.running_from(hermes_home, move.source))
+    users += [
+        user
+        for user, text in cron.instructions(hermes_home)
+        if move.followed(text, move.source) != text
+        or _holds(text, str(move.source))
+        or f"{move.source}/" in text
+    ]
+    for user in dict.fromkeys(users):
+        yield Gap("reference", move.name, f"{excerpt(user)} points at it")
 
 
 def other_path(path: str, source: Skill) -> str:
@@ -93,6 +122,25 @@ def _parts(skill: Skill) -> Iterator[tuple[Kind, str]]:
         yield from (("command", span.text) for span in block.spans if _COMMAND.match(span.text))
         links = [link.text for link in block.links if not link.text.startswith("#")]
         yield from (("link", link) for link in links or _URL.findall(block.text))
+
+
+def _sentences(skill: Skill) -> Iterator[str]:
+    blocks = (b for b in skill.document.blocks if b.is_prose and b.kind != "heading")
+    return (sentence for block in blocks for sentence in sentences(block.text))
+
+
+def _not_reworded(changed: Sequence[str], merged: str) -> Iterator[tuple[Kind, str]]:
+    """Those of which no sentence in `merged` has most of the words. A ban must stay a ban."""
+    blocks = re.split(r"\n(?=\s*(?:[-*#|\n]|\d+[.)]))", merged) if changed else ()
+    theirs = [(sentence, set(stems(sentence))) for block in blocks for sentence in sentences(block)]
+    find = lexicon("safeguards").cues
+    for sentence in changed:
+        words, cues = set(stems(sentence)), find(sentence[:_SENTENCE])
+        alike = [text for text, other in theirs if len(words & other) >= _REWORDED * len(words)]
+        if cues.has("ban"):
+            alike = [text for text in alike if find(text[:_SENTENCE]).has("ban", "negation")]
+        if words and not alike:
+            yield "safeguard" if cues.has("ban", "duty") else "prose", sentence
 
 
 def _spaced(text: str) -> str:

@@ -23,7 +23,7 @@ from skillward.text.names import is_writable_name, normal
 from skillward.workspace import Workspace
 from skillward.writes.losses import dependants
 from skillward.writes.merge_guard import prompt_gaps
-from skillward.writes.merge_proof import Gap, dropped, moved_files
+from skillward.writes.merge_proof import Gap, cron_gaps, dropped, moved_files
 from skillward.writes.references import Move, followers, following
 from skillward.writes.turn import Turn
 from skillward.writes.untouchable import why_untouchable
@@ -149,7 +149,9 @@ def _prove(workspace: Workspace, merge: Merge, sources: Sequence[Skill]) -> None
     merged, routes = merge.merged, workspace.part(RouteCheck)
     leaving = [move.name for move in merge.moves]
     for source in sources:
-        merge.gaps += dropped(source, merged, merge.moves)
+        lost = list(dropped(source, merged, merge.moves))
+        merge.gaps += [gap for gap in lost if gap.stops]
+        merge.notes += [f"Not kept, unless in other words: {gap}" for gap in lost if not gap.stops]
         merge.gaps += _left_behind(source, merged)
         merge.notes += lost_fields(source, merged, merge.moves)
         merge.gaps += prompt_gaps(source.name, routes.not_following(source, merged, leaving))
@@ -200,9 +202,10 @@ def _jobs_follow(workspace: Workspace, merge: Merge, note: str) -> Iterator[Edit
             wanted = (merge.merged.name if normal(name) in gone else name for name in skills)
             tree = cron.job_tree(list(dict.fromkeys(wanted)))
             yield Edit(Target("cron", path), ACTION, tree, note=note)
-    for user, text in cron.instructions(workspace.profile.hermes_home):
-        for move in merge.moves:
-            if move.followed(text, move.source) != text:
-                merge.gaps.append(Gap("reference", move.name, f"{excerpt(user)} points at it"))
-            elif move.is_named_in(text):
-                merge.notes.append(_MAY_MEAN.format(user, move.name))
+    for move in merge.moves:
+        merge.gaps += (stopping := list(cron_gaps(workspace.profile.hermes_home, move)))
+        merge.notes += [
+            _MAY_MEAN.format(user, move.name)
+            for user, text in cron.instructions(workspace.profile.hermes_home)
+            if move.is_named_in(text) and not stopping
+        ]
