@@ -71,7 +71,9 @@ def safe_command(command: str, skill: str, mask: Callable[[str], str] = lambda v
                 kept = word if word.count("/") < 2 else _path(word, skill, mask, program)
             elif program in words("printers"):
                 kept = word if _PLAIN.fullmatch(word) or word in ("-n", "-e") else mask(word)
-            elif not ((place == 1 or previous == "-m") and _is_subcommand(word, program)):
+            elif word.startswith("-") or (previous.startswith("-") and previous != "-m"):
+                kept = safe_word(word, skill, mask)  # a flag or its value: a subcommand may follow
+            elif place != 1 or previous in words("asking") or not _is_subcommand(word, program):
                 kept, place = safe_word(word, skill, mask), 2
             previous = word
         parts.append(kept)
