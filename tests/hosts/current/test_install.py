@@ -100,7 +100,8 @@ def test_real_skills_are_guarded_and_routed(hermes):
 
 
 def test_init_wires_a_second_profile_and_both_survive_an_update(hermes):
-    work = ManagedHermes(hermes.home / "profiles/work", root=hermes)
+    curating = {"curator": {"enabled": True}}
+    work = ManagedHermes(hermes.home / "profiles/work", root=hermes, config=curating)
     write_skill(work.skills)
     assert "after 30 idle days" in work.online(BIN / "skillward", "init", "--host=hermes", "--yes")
     assert "nothing to change" in work.online(BIN / "skillward", "init", "--host=hermes", "--yes")
