@@ -17,7 +17,7 @@ HERE = Path(__file__).parent
 
 
 def register(ctx: Any) -> None:
-    if _has_dependencies():
+    if _has_dependencies() and sys.argv[-2:] != ["skillward", "install"]:
         if str(HERE / "src") not in sys.path:
             sys.path.append(str(HERE / "src"))
         from skillward.hosts import hermes
@@ -53,10 +53,11 @@ def _not_installed() -> str:
 
 
 def _install(args: Any) -> None:
-    if args.words != ["install"] or _is_managed():
+    if args.words != ["install"] or (_is_managed() and not _has_dependencies()):
         sys.exit(_not_installed())
     # Editable, so that `hermes plugins update` takes effect.
-    code = subprocess.call([*_installer(), "--quiet", "--editable", str(HERE)])
+    words = ["--quiet", "--editable", str(HERE)]
+    code = 0 if _is_managed() else subprocess.call([*_installer(), *words])
     if code == 0:
         print("Installed. Check it with: hermes skillward doctor")
     sys.exit(code)

@@ -4,11 +4,13 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 import yaml
 
+from skillward import __version__
 from skillward.install import source
 from skillward.install.environment import HermesPython
 from tests.hosts.environment import HermesElsewhere
@@ -54,6 +56,14 @@ def write(path, text):
 
 def statuses(*words, exit_code=0):
     return {job["name"]: job["status"] for job in skillward_json(*words, exit_code=exit_code)}
+
+
+def test_the_project_is_one_that_hermes_can_lock_in_several_profiles():
+    project = tomllib.loads((PROJECT / "pyproject.toml").read_text())
+    assert "build-system" not in project and "dependency-groups" not in project
+    assert project["project"]["version"] == __version__
+    extras = json.dumps(project["project"]["optional-dependencies"])
+    assert "skillward" not in extras and "hermes" not in extras
 
 
 def test_with_no_agent_it_says_so():
@@ -183,6 +193,8 @@ def test_a_clone_by_hermes_names_the_missing_step_which_works(home, hermes, tmp_
     author = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
     for words in (["init"], ["add", "."], [*author, "commit", "-m", "All"]):
         subprocess.run(["git", *words], cwd=origin, check=True, capture_output=True)
+    for dependency in tmp_path.glob("borrowed/shtab*"):
+        dependency.unlink()
 
     cloned = hermes.run("plugins", "install", origin.as_uri(), "--enable")
     assert "hermes skillward install" in cloned.stdout
