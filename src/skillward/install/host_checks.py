@@ -66,7 +66,7 @@ def _overrun(listing: Listing) -> Iterator[str]:
     if sizes := listing.overrun():
         yield (
             f"{host.title}'s list needs about {sizes[0]:,} characters, over its budget of "
-            f"{sizes[1]:,}{host.list_condition}, so it cuts descriptions. {remedy}"
+            f"{sizes[1]:,}{host.list_condition}, so descriptions are left out. {remedy}"
             + (f", or raise {host.list_setting}." if host.list_setting else ".")
         )
     if 0 < (most := listing.most_listed()) < offered:

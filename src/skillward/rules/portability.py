@@ -9,7 +9,7 @@ variable for the skill's folder, and `$1` in a skill that declares no arguments.
 |---|---|---|---|
 | `hermes` | a second skill of one name | | its limits on writes: a folder name of `a-z0-9._-`, 1,024 characters of description, 100,000 of SKILL.md, 1 MiB a file; the 57 characters that it lists |
 | `claude-code` | a skill two folders deep; a project's skill named as a personal one | `$1` in a price or a script, to an argument; code that ends in `!`, to a command; the description, past 1,536 characters | a `name` that is not the folder's |
-| `codex` | a byte order mark; a SKILL.md that is a link; a name over 64 characters; a repeated field; dot folders; more than six folders | the description, past 1,024 characters | `disable-model-invocation` without `agents/openai.yaml` |
+| `codex` | a byte order mark; a SKILL.md that is a link; a name over 64 characters; a repeated field; dot folders; more than six folders | | a description over 1,024 characters; `disable-model-invocation` without `agents/openai.yaml` |
 | `openclaw` | a link that leads out, or a hard one; over 256,000 bytes; a repeated key; dot folders; more than six folders; a skill in a skill; a second of one name | | |
 | `agentskills` | | | what the Agent Skills specification or its validator, `skills-ref`, rejects |
 
@@ -89,7 +89,8 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
         yield from _passed_over(skill, context, known)
         yield from _not_runnable(skill, known, "warning" if asked else "note")
     for host in known:
-        if host.name != "hermes" or asked == "hermes":  # it cuts nearly every description
+        # Hermes cuts nearly every description, and Codex may list none at all.
+        if host.name in ("claude-code", asked):
             yield from _described(skill, host)
         if host.substitutes:
             found = _substituted(skill, host, asked=asked == host.name, alone=len(known) == 1)
