@@ -23,6 +23,8 @@ from tests.support.cli import skillward_json
 from tests.support.model import call
 from tests.support.skills import skill_text, write_skill
 
+CONFLICTED = "<<<<<<< ours\n1. Feed them.\n=======\n1. Let them out.\n>>>>>>> theirs"
+
 # Registers the plugin, and then calls one of its handlers for each line of input.
 HOST = """
 import { createInterface } from "node:readline";
@@ -32,7 +34,12 @@ const handlers = {};
   config: {},
   pluginConfig: { command: JSON.parse(command) },
   logger: { warn() {} },
-  runtime: { agent: { resolveAgentWorkspaceDir: () => workspace } },
+  runtime: {
+    agent: {
+      resolveAgentWorkspaceDir: () => workspace,
+      resolveAgentDir: () => `${workspace}/../agents/main/agent`,
+    },
+  },
   on: (name, handler) => (handlers[name] = handler),
   registerAgentToolResultMiddleware: (handler) => (handlers.result = handler),
 });
@@ -105,6 +112,15 @@ def test_a_turn_is_routed_gated_and_recorded_and_its_receipt_is_sent_once(plugin
     assert reply(fire) == "Done."
 
 
+def test_a_workshop_proposal_is_judged_when_it_is_applied(plugin, workspace):
+    (workspace.parent / "agents/main").mkdir(parents=True)
+    fire = plugin()
+    for body, decision in (("1. Feed them.", "pass"), (CONFLICTED, "block")):
+        file = {"content": skill_text("hens", body), "encoding": "utf8"}
+        proposal = {"skill": {"skillKey": "hens"}, "candidate": {"skillMd": file, "files": []}}
+        assert fire("skill_proposal_evaluate", reason="apply", **proposal)["decision"] == decision
+
+
 def test_without_the_program_only_writes_to_skills_are_stopped(plugin):
     fire = plugin(["/gone/skillward", "hook", "openclaw"])
     assert fire("before_prompt_build", prompt=PROMPT, messages=[]) == {}
@@ -122,7 +138,7 @@ def test_real_openclaw_is_routed_gated_and_recorded(workspace):
     tries = [[call("exec", command=f"git init -q; {c}")] for c in (FAILING, "git status")]
     lesson = call("write", path="skills/lesson/SKILL.md", content=LESSON)
     removal = call("exec", command="mv skills/old moved")
-    proposals = {"sound": "1. Feed the hens.", "unsound": "1. Run:\n\n```python\nif (\n```"}
+    proposals = {"sound": "1. Feed the hens.", "unsound": CONFLICTED}
     steps = [[call("read", path=str(file))], [broken], [edit], *tries, [lesson], [removal]]
     for name, body in proposals.items():
         draft = {"description": "Use when the hens need feeding.", "proposal_content": body}

@@ -65,7 +65,8 @@ def host_roots(name: str, cwd: str, profile: Profile) -> list[Root]:
     blank = Root(Path(), external=True, hosts=(name,), cwd=cwd)
     folders = host.folders(cwd)
     if host is OPENCLAW:
-        folders += map(str, Path(host.home()).glob("agents/*/agent/workshop-skills"))
+        agents = Path(host.home()).glob("agents/*")
+        folders += (str(agent / "agent/workshop-skills") for agent in agents)
         extra = section(settings_of(host, cwd), "skills", "load").get("extraDirs")
         folders += map(os.path.expanduser, strings(extra))
     roots = [blank._replace(path=Path(os.path.realpath(folder))) for folder in folders]

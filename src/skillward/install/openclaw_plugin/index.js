@@ -82,6 +82,7 @@ export default {
     }
 
     async function gate(event, ctx) {
+      sessionOf(ctx).inWorkshop = event.toolName === "skill_workshop";
       const call = callOf(event.toolName, event.params, ctx);
       const answer = await ask("PreToolUse", ctx, call);
       const file = call.tool_input.file_path;
@@ -95,7 +96,7 @@ export default {
 
     // Unlike `after_tool_call`, this is awaited, and can add to what the model reads.
     async function record({ toolName, toolCallId, args, isError, result }, ctx) {
-      const { messages, blocked } = sessionOf(ctx);
+      const { messages, blocked } = Object.assign(sessionOf(ctx), { inWorkshop: false });
       const made = { type: "toolCall", id: toolCallId, name: toolName, arguments: args };
       messages.push(
         { role: "assistant", content: [made] },
@@ -122,7 +123,9 @@ export default {
         ]);
       const command = ["*** Begin Patch", ...lines, "*** End Patch"].join("\n");
       const call = { tool_name: "apply_patch", tool_input: { command } };
-      const answer = await ask("PreToolUse", ctx, call);
+      // The event names no session, so it is the one that has just called the tool, if any.
+      const sessionKey = [...sessions.keys()].findLast((key) => sessions.get(key).inWorkshop);
+      const answer = await ask("PreToolUse", { ...ctx, sessionKey }, call);
       const decisionReason = answer.permissionDecisionReason ?? answer.failure;
       return decisionReason ? { decision: "block", decisionReason } : { decision: "pass" };
     }
