@@ -9,6 +9,13 @@ from pathlib import Path
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 OWN = Path(__file__).resolve().parent / "data"
 
+# The owners of the repositories whose skills the rules are developed on. The rest are held out.
+_DEVELOPMENT = "54laowang anthropics BillAgner github Industrial jleechanorg larksuite obra"
+
+
+def is_held_out(source):
+    return source.partition("/")[0] not in _DEVELOPMENT.split()
+
 
 def shared(path):
     """A file under ../shared. Where that is absent, the benchmark is skipped."""

@@ -268,3 +268,17 @@ def test_crlf_and_a_byte_order_mark_change_nothing():
 def test_only_so_many_values_of_a_kind_are_judged():
     text = " ".join(f"Open localhost:{port}." for port in range(31000, 31200))
     assert len(found(f"{text} Then cd /home/priya.")) == 101
+
+
+def test_the_owners_own_values_are_notes_in_a_personal_library():
+    text = sh("cp -r pics /mnt/nas/photos\ncurl 192.168.1.20\ncurl localhost:8648")
+    levels = [finding.level for finding in findings("magic-constant", text, shared=False)]
+    assert levels == ["note", "note", "warning"]
+    assert {finding.level for finding in found(text)} == {"warning"}
+
+
+@pytest.mark.parametrize("step", ["Ask the user before overwriting.", "Adjust the brightness."])
+def test_a_step_about_something_else_silences_nothing(step):
+    steps = "1. Run `curl 192.168.1.20`.\n2. Run `cp -r pics /mnt/nas/photos`."
+    assert subjects(f"{steps}\n3. {step}") == subjects(steps)
+    assert subjects(f"{steps} {step}") == ["address 192.168.1.20", "path /mnt/nas"]

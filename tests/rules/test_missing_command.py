@@ -79,6 +79,9 @@ def test_flagged(text):
         f"需要先安装 zorp。\n\n{USE}",
         "Run `zorp -x` if available.",
         "Never run `zorp push`.",
+        "It may fail with `partially loaded module has no setup`.",
+        sh("upstream shop {\n  keepalive 16;\n}"),
+        sh("python3 -m pdb a.py\n# At the pdb prompt:\nbt"),
         "Use `solution filters` to build less.",
         sh("ls -p:a;summary"),
         "Run `apply`, or use `list --all`.",
@@ -120,3 +123,12 @@ def test_a_slip_is_named(typed, meant):
 def test_the_fix_passes():
     (finding,) = findings("missing-command", USE)
     assert missing(skill_text(body=USE, extra=finding.fix.split("`")[1] + "\n")) == []
+
+
+def test_only_a_name_that_may_be_made_up_or_misspelt_is_a_warning():
+    def levels(text):
+        return [finding.level for finding in findings("missing-command", text)]
+
+    manual = "Words. " * 400 + "\n\n"
+    assert levels(USE) == levels(manual + sh("crul -s x")) == ["warning"]
+    assert levels(sh("jq -r .name a.json")) == levels(manual + USE) == ["note"]

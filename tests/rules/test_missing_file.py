@@ -81,6 +81,10 @@ PASSES = [
     "See [`references/up.md`](https://example.com/up.md) and [docs](example.com/a.html).",
     "Link with `[text](references/page.md)`, as in:\n\n```markdown\n[a](references/a1.md)\n```",
     "<!-- See references/old.md -->",
+    "- `references/frost.md` in garden-calendar: dates",
+    "详见 printers skill `references/paper.md`",
+    "Run `cd ~/books && python3 scripts/balance.py`.",
+    "读数存储到 `~/.hermes/skills/demo/scripts/readings.json`。",
     "Keep scripts/templates apart from `references/`.",
     "把结果保存到 `assets/结果.png`，再运行项目根目录的 `scripts/build.sh`。",
 ]
@@ -144,3 +148,21 @@ def test_a_doubtful_match_is_only_suggested(files):
     (finding,) = check("See [it](a-b.md).", *files)
     assert finding.repair is None
     assert min(files) in finding.fix
+
+
+def test_a_link_in_a_manual_may_lead_to_a_page_of_its_owners():
+    (finding,) = check("Words. " * 400 + "See [the plan](garden-plan.md).")
+    assert finding.level == "warning"
+
+
+def test_a_file_that_the_library_has_is_named_and_copied_if_it_can_only_be_that_one():
+    def found(name, *skills):
+        library = [f"../{skill}/references/{name}" for skill in skills]
+        return check(f"Read `references/{name}`.", library=library)[0]
+
+    finding = found("frost-dates.md", ".archive/garden")
+    assert "`.archive/garden/references/frost-dates.md`" in finding.message
+    assert (finding.repair.new, finding.repair.copies) == ("references/frost-dates.md", True)
+    for doubtful in (found("frost-dates.md", "garden", "farm"), found("api.md", "garden")):
+        assert doubtful.repair is None
+        assert "garden/references/" in doubtful.message

@@ -75,3 +75,8 @@ def test_a_bundled_extension_passes():
 def test_a_warning_does_not_excuse_a_later_use():
     (finding,) = unknown("There is no `git undo`.\n\n" + sh("git undo"))
     assert finding.line == 9
+
+
+def test_the_fix_names_the_subcommands_that_exist():
+    (finding,) = unknown(sh("hermes cron zap"))
+    assert finding.fix == "It has create, list, pause."

@@ -27,6 +27,8 @@ class Described:
     outside: tuple = ()
     similar: object = None
     review: bool = False
+    shared: bool = True
+    library: tuple = ()
     occasion: Occasion = field(default_factory=Occasion)
     used_by: tuple = ()
 
@@ -54,8 +56,17 @@ class Described:
     def exists(self, path):
         return path in self.outside
 
+    def is_shared(self):
+        return self.shared
+
+    def elsewhere(self, name):
+        return [path for path in self.library if path.endswith(f"/{name}")]
+
     def duplicate(self):
         return self.similar
+
+    def copy_of(self, sketch):
+        return None
 
     def has_skill(self, name):
         return name == "sort-photos"

@@ -79,6 +79,12 @@ class Context(Protocol):
     def exists(self, path: str) -> bool:
         """Whether a path from the skill's folder, which may leave it, exists. Nothing is opened."""
 
+    def elsewhere(self, name: str) -> Sequence[str]:
+        """The paths from the skill's folder to files of this name in other skills or an archive."""
+
+    def is_shared(self) -> bool:
+        """Whether others may use the skill: it is not in a host's own folder for this user."""
+
     def duplicate(self) -> Duplicate | None:
         """The most similar other skill, if it is over the `duplicate_threshold`."""
 

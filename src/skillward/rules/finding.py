@@ -18,6 +18,8 @@ class Repair:
 
     old: str
     new: str
+    copies: bool = False
+    """Instead, copy the file at `old` to `new`. Both are paths from the skill's folder."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

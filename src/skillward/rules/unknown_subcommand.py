@@ -44,53 +44,11 @@ from skillward.skills.commands import Snippet, snippets_of
 from skillward.skills.shell import SimpleCommand
 from skillward.skills.skill import Skill
 from skillward.text.display import closest, excerpt
+from skillward.text.lexicon import lexicon
 
-# Options that may come before a subcommand. After any other we cannot tell it from a value.
-_WITH_VALUE = {
-    "docker": "-H --host -c --context --config -l --log-level",
-    "gh": "-R --repo",
-    "git": "-C -c --git-dir --work-tree --namespace",
-    "helm": "-n --namespace --kube-context --kubeconfig",
-    "hermes": "-p --profile -m --model --provider -t --toolsets -s --skills",
-    "kubectl": "-n --namespace --context --kubeconfig --cluster --user",
-    "npm": "--prefix -w --workspace",
-    "pip": "--python --proxy --cache-dir",
-    "systemctl": "-H --host -M --machine -t --type",
-    "uv": "--directory --project",
-}
-_WITHOUT_VALUE = {
-    "git": "-P -p --no-pager --paginate --bare --no-optional-locks",
-    "hermes": "--yolo --accept-hooks",
-    "npm": "-g --global -s --silent",
-    "pip": "-q -v --quiet --verbose --isolated --no-cache-dir --disable-pip-version-check",
-    "systemctl": "--user --system --now --no-pager -q --quiet",
-    "uv": "-q -v --quiet --offline",
-}
-# What people reach for, and the real names for it.
-_SYNONYMS = [
-    set(group.split())
-    for group in (
-        "deliver send notify message post",
-        "disable pause stop suspend",
-        "enable resume start unpause",
-        "delete remove rm uninstall destroy",
-        "add create new",
-        "list ls show ps",
-        "execute exec run trigger",
-        "undo reset revert rollback",
-        "download pull fetch",
-        "upgrade update install",
-        "agent chat ask prompt",
-        "reload restart",
-    )
-]
+_WORDS = lexicon("programs")
 _SETTING_UP = ("alias", "plugin", " ext", "krew", "register_cli")
-_STAND_INS = {"cmd", "command", "subcommand", "foo", "bar", "xxx", "xyz", "something", "verb"}
-_NOUNS = {"binary", "branche", "cli", "commit", "container", "daemon", "group", "history"}
-_NOUNS |= {"home", "hook", "image", "model", "package", "repo", "repository", "server", "socket"}
-_WISHED_FOR = re.compile(
-    r"\b(?:wish|imagine|propos|planned|roadmap|future|not yet|new (?:verb|(?:sub)?command))", re.I
-)
+_MOST_NAMED = 40
 _MAX_UNKNOWN = 200  # each may cost a search of the text; real skills have a handful
 _NAME = re.compile(r"[a-z][a-z0-9_]*(?:-[a-z0-9_]+)*")
 _PYTHON = re.compile(r"python[\d.]*|py")
@@ -134,9 +92,10 @@ def _from_subcommand(program: str, words: tuple[str, ...]) -> tuple[str, ...]:
     """The words from the subcommand on; none if there is none, or no telling which it is."""
     at = 0
     while at < len(words) and words[at].startswith("-"):
-        if words[at] in _WITH_VALUE.get(program, "").split():
+        valued, plain = (_WORDS.tables[f"options_{x}_value"] for x in ("with", "without"))
+        if words[at] in valued.get(program, "").split():
             at += 1
-        elif "=" not in words[at] and words[at] not in _WITHOUT_VALUE.get(program, "").split():
+        elif "=" not in words[at] and words[at] not in plain.get(program, "").split():
             return ()
         at += 1
     return words[at:] if at < len(words) and _NAME.fullmatch(words[at]) else ()
@@ -146,7 +105,7 @@ def _is_meant(
     skill: Skill, snippet: Snippet, command: SimpleCommand, path: tuple[str, ...], word: str
 ) -> bool:
     """Whether the skill expects this to work as it stands."""
-    if word in _STAND_INS or len(word) > 40 or snippet.warns_against(command):
+    if word in _WORDS.words("any_subcommand") or len(word) > 40 or snippet.warns_against(command):
         return False
     if f"invalid choice: '{word}'" in snippet.block.text:  # it tells how this very command failed
         return False
@@ -164,9 +123,9 @@ def _is_only_talk(snippet: Snippet, command: SimpleCommand) -> bool:
     """A phrase such as "`git hooks`", or a command that someone would like to have."""
     if snippet.reads_as_prose(command) or snippet.block.kind == "heading":
         return True
-    if len(command.words) == 1 and command.words[0].removesuffix("s") in _NOUNS:
+    if len(command.words) == 1 and command.words[0].removesuffix("s") in _WORDS.words("nouns"):
         return True
-    return bool(_WISHED_FOR.search(snippet.block.text, 0, 2000))
+    return "wished_for" in _WORDS.cues(snippet.block.text[:2000])
 
 
 def _has_fallback(command: SimpleCommand, commands: Sequence[SimpleCommand]) -> bool:
@@ -200,10 +159,13 @@ def _sets_up(skill: Skill, program: str, word: str) -> bool:
 
 def _finding(line: int, path: tuple[str, ...], word: str, choices: Sequence[str]) -> Finding:
     parent = excerpt(" ".join(path))
-    synonyms = [name for group in _SYNONYMS if word in group for name in group if name in choices]
+    groups = (group.split() for group in _WORDS.tables["synonyms"]["groups"])
+    synonyms = [name for group in groups if word in group for name in group if name in choices]
     nearest = closest(word, choices, cutoff=80) or closest(word, synonyms, cutoff=0)
     nearest = nearest or closest(word, choices)
-    look_up = f"`{parent} --help` lists the real ones."
+    names = sorted(name for name in choices if name[0] != "-")
+    more = f", and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    look_up = f"It has {excerpt(', '.join(names[:_MOST_NAMED]), 600)}{more}."
     return Finding(
         rule="unknown-subcommand",
         line=line,

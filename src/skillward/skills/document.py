@@ -6,11 +6,13 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from skillward.text.sentences import sentence_spans
+from ahocorasick_rs import AhoCorasick
+
+from skillward.text.sentences import NEAR, lowered, sentence_spans
 
 Kind = Literal["heading", "paragraph", "item", "row", "code", "html"]
 
@@ -20,6 +22,7 @@ SESSIONS = frozenset({"console", "terminal", "shell-session", "shellsession", "s
 """The labels of one that shows commands at a prompt, with their output."""
 UNLABELLED = frozenset({"", "text", "txt", "plain", "plaintext"})
 
+_LONGEST_LIST = 30
 _MARKUP = re.compile(r"\*\*|\n[ \t>]*")
 
 
@@ -133,12 +136,21 @@ class Block:
 class Document:
     blocks: Sequence[Block]
 
-    def blocks_with(self, needles: Iterable[str]) -> list[Block]:
-        """The blocks that contain any of these lower-case strings, in order.
+    def find(self, needles: frozenset[str]) -> list[tuple[Block, int, str]]:
+        """Each place of one of these lower-case strings, in order: block, offset and string.
 
-        This is a plain substring search, many times faster than a regular expression: use it to
-        find the few blocks that deserve a closer look.
+        One pass finds any number of them, many times faster than a regular expression: use it
+        to find the few places that deserve a closer look. Keep `needles` the same between calls.
         """
+        text, starts = self._lowered
+        found = []
+        for _, start, end in _finder(needles).find_matches_as_indexes(text, overlapping=True):
+            index = bisect_right(starts, start) - 1
+            found.append((self.blocks[index], start - starts[index], text[start:end]))
+        return found
+
+    def blocks_with(self, needles: Iterable[str]) -> list[Block]:
+        """The blocks that contain any of a few lower-case strings, in order."""
         text, starts = self._lowered
         found = set()
         for needle in needles:
@@ -164,14 +176,27 @@ class Document:
     def after(self, block: Block) -> Block | None:
         return self.blocks[block.index + 1] if block.index + 1 < len(self.blocks) else None
 
+    def lead_in(self, block: Block) -> str:
+        """The sentence that introduces a code block, or the list or table that `block` is in."""
+        if block.kind == "item" and block.parent:
+            return block.parent.sentences[-1].text[-NEAR:]
+        if block.kind in ("paragraph", "heading"):
+            return ""
+        for earlier in reversed(self.blocks[max(0, block.index - _LONGEST_LIST) : block.index]):
+            if earlier.kind != block.kind or block.kind == "code":
+                ends_in_colon = earlier.text.rstrip("* ").endswith((":", "："))
+                introduces = earlier.is_prose and (ends_in_colon or block.kind == "code")
+                return earlier.sentences[-1].text[-NEAR:] if introduces else ""
+        return ""
+
     def in_section(self, section: Section) -> list[Block]:
         """The heading of `section` and the blocks under it, without those of its subsections."""
         return self._by_section.get(id(section), [])
 
     @cached_property
     def _lowered(self) -> tuple[str, list[int]]:
-        texts = [block.text.lower() + "\n" for block in self.blocks]
-        return "".join(texts), [0, *accumulate(map(len, texts))]
+        texts = [block.text + "\n" for block in self.blocks]
+        return lowered("".join(texts)), [0, *accumulate(map(len, texts))]
 
     @cached_property
     def _by_section(self) -> dict[int, list[Block]]:
@@ -179,6 +204,11 @@ class Document:
         for block in self.blocks:
             sections.setdefault(id(block.section), []).append(block)
         return sections
+
+
+@lru_cache(maxsize=64)
+def _finder(needles: frozenset[str]) -> AhoCorasick:
+    return AhoCorasick(list(needles), store_patterns=False)
 
 
 def _unmarked(match: re.Match[str]) -> str:

@@ -1,10 +1,13 @@
-"""Which hosts use a skill's folder, and whether they find the skill there."""
+"""Which hosts use a skill's folder, whether they find it there, and what lies around it."""
 
 import os
+from functools import cached_property
 
 from skillward.profile import Profile
 from skillward.skills.catalog import Catalog, Entry
-from skillward.skills.roots import Root, root_of
+from skillward.skills.files import IGNORED_FOLDERS
+from skillward.skills.hosts import HOSTS
+from skillward.skills.roots import Root, is_within, root_of
 from skillward.skills.visibility import Listing, listing_of, listings
 
 
@@ -40,6 +43,30 @@ class Hosting:
         ranked = sorted(rivals.values(), key=lambda entry: order.get(entry.root.top, len(order)))
         winners = (listing.shadowed.get(folder) for listing in listings(ranked, self._profile))
         return next((w.path for w in winners if w and w.description != description), "")
+
+    def is_shared(self, folder: str) -> bool:
+        """Not so in a host's own folder for this user. A project's, or any other, may travel."""
+        root = self._root(folder)
+        homes = [os.path.expanduser("~/.agents"), *(host.home() for host in HOSTS.values())]
+        is_personal = any(is_within(folder, os.path.realpath(home)) for home in homes)
+        is_hermes = root.hosts == ("hermes",) and not root.external and not root.part_of
+        own = self._profile.hermes_home
+        return not (is_personal or is_hermes or (own and is_within(folder, own / "skills")))
+
+    def elsewhere(self, folder: str, name: str) -> list[str]:
+        """The paths from `folder` to the library's other files of this name, archived ones too."""
+        found = (path for path in self._files.get(name, ()) if not is_within(path, folder))
+        return sorted(os.path.relpath(path, folder) for path in found if not os.path.islink(path))
+
+    @cached_property
+    def _files(self) -> dict[str, set[str]]:
+        files: dict[str, set[str]] = {}
+        for top in {root.top for root in self._catalog.roots if not root.read_only}:
+            for parent, folders, names in os.walk(top):
+                folders[:] = [f for f in folders if f == ".archive" or f not in IGNORED_FOLDERS]
+                for name in names:
+                    files.setdefault(name, set()).add(os.path.join(parent, name))
+        return files
 
     def _root(self, folder: str) -> Root:
         if (entry := self._catalog.at(folder)) and entry.root.hosts:

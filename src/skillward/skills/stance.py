@@ -29,7 +29,8 @@ _INTRODUCTION = re.compile(
     r"\b(?:(?:re-?)?run|execute|commands?|terminal|shell)\b|运行|执行|命令", re.IGNORECASE
 )
 _NOT_AN_ORDER = re.compile(
-    r"\b(?:outputs?|prints?|shows?|returns?|looks? like|see|logs?|results?|prompt|repl)\b|输出",
+    r"\b(?:outputs?|prints?|shows?|returns?|looks? like|see|logs?|results?|prompt|repl|syntax)\b"
+    r"|输出",
     re.IGNORECASE,
 )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from skillward.text.cues import Cues
 from skillward.text.lexicon import lexicon
 from skillward.text.sentences import NEAR, clause_spans, is_quoted
 
@@ -17,7 +18,8 @@ def asserted(sentence: str, offset: int) -> bool:
         return False
     start = max(0, offset - NEAR)
     sentence, offset = sentence[start : offset + NEAR], offset - start
-    cues = lexicon("assertion").cues(sentence)
+    found = lexicon("assertion").cues(sentence)
+    cues = Cues(cue for cue in found if "idiom" not in found.at(cue.start))
     clause_end = next((end for _, end in clause_spans(sentence) if end > offset), offset)
     return not (
         cues.within(0, offset).has("supposed", "reported")

@@ -10,6 +10,7 @@ A list has phrases between `|` or line breaks. A phrase is a row of slots betwee
 - `…`: up to five words of the same clause, or ten Chinese characters.
 - `^`, `$`: the start and the end of a clause. `$` may also be a choice, as in `$/and`.
 - `{name}`: the choices of the word list `name`.
+- `§`: inline code or a value, where the caller has put that sign in its place.
 
 A phrase opens with words or `fail*`, perhaps after `^`. Case, emphasis and backticks are ignored.
 "Doesn't" is read as `does not`, "can't" and "cannot" as `can not`, "it's" as `it 's`.
@@ -19,16 +20,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
 from typing import NamedTuple
 
 from skillward.text.sentences import plain
 
 _TOKEN = re.compile(
-    r"can(?=not\b)|[a-z]+?(?=n't)|n't|'(?:s|re|ve|ll|m|d)\b|[a-z0-9_]+(?:[-.][a-z0-9_]+)*|[^\s`]"
+    r"can(?=not\b)|[a-z]+?(?=n't)|n't|'(?:s|re|ve|ll|m|d)\b|[a-z0-9]+(?:[-._][a-z0-9]+)*|[^\s`_]"
 )
 _SPELLED_OUT = {"n't": "not", "ca": "can", "wo": "will", "dont": "not"}
-_BREAKS = frozenset(".,;:!?()|—–→#-。，；：！？（）、")
+_BREAKS = frozenset(".,;:!?()[]<>|—–→#-…。，；：！？（）【】、")
 _GAP = 10  # a Chinese character counts 1, and any other word 2
 _PREFIX = 3  # letters by which a phrase that opens with `fail*` is looked up
 
@@ -41,14 +41,22 @@ class Cue(NamedTuple):
     end: int
 
 
-class Cues(tuple[Cue, ...]):
+class Cues:
     """The cues of one text, in order. `"hedge" in cues` asks for a list by its name."""
 
-    @cached_property
-    def names(self) -> frozenset[str]:
-        return frozenset(cue.name for cue in self)
+    __slots__ = ("_cues", "names")
 
-    def __contains__(self, name: object) -> bool:
+    def __init__(self, cues: Iterable[Cue]) -> None:
+        self._cues = list(cues)
+        self.names = {cue.name for cue in self._cues}
+
+    def __iter__(self) -> Iterator[Cue]:
+        return iter(self._cues)
+
+    def __len__(self) -> int:
+        return len(self._cues)
+
+    def __contains__(self, name: str) -> bool:
         return name in self.names
 
     def has(self, *names: str) -> bool:
@@ -56,6 +64,14 @@ class Cues(tuple[Cue, ...]):
 
     def of(self, *names: str) -> list[Cue]:
         return [cue for cue in self if cue.name in names]
+
+    def at(self, offset: int) -> Cues:
+        """Those that cover this offset."""
+        return Cues(cue for cue in self if cue.start <= offset < cue.end)
+
+    def last(self, *names: str) -> int:
+        """Where the last cue of these lists starts, or -1."""
+        return max((cue.start for cue in self if cue.name in names), default=-1)
 
     def within(self, start: int, end: int) -> Cues:
         """Those that start between these offsets."""
@@ -95,7 +111,8 @@ class Matcher:
             return at
         source = slots[index]
         if source == "^":
-            ends = [at] if not at or not tokens[at - 1].isalnum() else []
+            last = tokens[at - 1][-1] if at else "."
+            ends = [] if last.isalnum() or last in "§/" else [at]
         elif source == "…":
             ends = _gap(tokens, at)
         else:
@@ -107,8 +124,8 @@ class Matcher:
             elif source[0] == "!":
                 ends = [] if ends else [at]
         for end in ends:
-            if last := self._match(slots, index + 1, tokens, end):
-                return last
+            if whole := self._match(slots, index + 1, tokens, end):
+                return whole
         return 0
 
     def _choices(self, slot: str) -> Iterator[str]:

@@ -46,10 +46,19 @@ def is_quoted(text: str, offset: int) -> bool:
     return False
 
 
+def lowered(text: str) -> str:
+    """Lower case, with plain apostrophes. Offsets stay as they were."""
+    return text.replace("İ", "I").lower().replace("’", "'")  # İ alone grows in lower case
+
+
 def plain(text: str) -> str:
-    """Lower case, on one line, with spaces for emphasis marks. Offsets stay as they were."""
-    lowered = text.replace("İ", "I").lower()  # the one letter that grows in lower case
-    return lowered.replace("\n", " ").replace("*", " ").replace("’", "'")
+    """`lowered`, on one line, and with spaces for emphasis marks."""
+    return lowered(text).replace("\n", " ").replace("*", " ")
+
+
+def without_code(text: str, mark: str = "§") -> str:
+    """With `mark` for each piece of inline code, whose words say nothing. Offsets stay."""
+    return re.sub("`[^`]*`", lambda code: mark.ljust(len(code[0])), text) if "`" in text else text
 
 
 def _spans(pattern: str, text: str) -> list[tuple[int, int]]:

@@ -179,6 +179,13 @@ class RecordingContext:
         kept = found and os.path.normpath(path) not in self._subject.removed
         return self._noted("exists", (path,), kept)
 
+    def elsewhere(self, name: str) -> Sequence[str]:
+        answer = self._environment.hosting.elsewhere(self._subject.path, name)
+        return self._noted("elsewhere", (name,), answer)
+
+    def is_shared(self) -> bool:
+        return self._noted("is_shared", (), self._environment.hosting.is_shared(self._subject.path))
+
     def duplicate(self) -> Duplicate | None:
         me = self._subject
         return self._noted(

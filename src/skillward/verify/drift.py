@@ -152,6 +152,8 @@ def _described(fact: Fact) -> str:
             return "the agent's tools changed"
         case "exists":
             return f"{subject} {'is gone' if gone else 'now exists'}"
+        case "elsewhere":
+            return f"a file named {subject} came or went in another skill"
         case "has_skill":
             return f"the skill {subject} {'is gone' if gone else 'now exists'}"
         case "duplicate" | "copy_of":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Collection, Iterable
 
@@ -10,6 +11,7 @@ from skillward.history.target import Target
 from skillward.history.undo import by_user
 from skillward.rules.finding import Finding
 from skillward.skills.catalog import Entry
+from skillward.skills.files import File
 from skillward.skills.skill import Skill
 from skillward.verify.verifier import Verifier
 from skillward.writes.turn import Turn
@@ -51,6 +53,12 @@ def _repairable(verifier: Verifier, skill: Skill, rules: Collection[str]) -> lis
 def _repaired(skill: Skill, finding: Finding) -> Skill | None:
     if not finding.repair or (content := skill.content(finding.file)) is None:
         return None
+    if finding.repair.copies:
+        source = File.at(os.path.normpath(skill.folder / finding.repair.old))
+        files = skill.with_files({finding.repair.new: b""}).files
+        return Skill(
+            skill.folder, {**files, finding.repair.new: File.of(source.read(), source.mode)}
+        )
     start = sum(map(len, content.splitlines(keepends=True)[: finding.line - 1]))
     old = rb"\r?\n".join(map(re.escape, finding.repair.old.encode().split(b"\n")))
     if not (match := re.compile(old).search(content, start)):

@@ -3,7 +3,8 @@
 Commands are read from shell blocks, from calls of the terminal tool or of `subprocess`, and from
 unlabelled blocks and inline code that the text says to run. In a short skill, it is enough that
 they have an option or a file. The program is looked for on PATH, so the result depends on the
-machine.
+machine, and is mostly a note. It is a warning for a misspelt name, and for an unknown name in a
+short skill, which a model may well have made up.
 
 A program passes when the skill declares it (`prerequisites.commands`, `requirements.commands`,
 OpenClaw's `requires.bins`, or in words), installs it, defines it, bundles it, or checks for it
@@ -37,37 +38,26 @@ Passes:
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import cache
 from itertools import pairwise
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
-from skillward.rules.missing_command import vocabulary
-from skillward.rules.missing_command.elsewhere import is_for_another_system, runs_elsewhere
-from skillward.rules.missing_command.provided import Provided
+from skillward.rules.missing_command.provided import NEVER_MISSING, WORDS, Provided
+from skillward.rules.places import is_lesson
 from skillward.skills.commands import Snippet, snippets_of
-from skillward.skills.document import Block, Span
 from skillward.skills.shell import SimpleCommand
 from skillward.skills.skill import Skill
+from skillward.text.sentences import NEAR, without_code
 
-# Not a path, a variable, a slot to fill in, a file or a PowerShell cmdlet.
-_PROGRAM = re.compile(r"[a-z][a-z0-9_+-]{0,62}[a-z0-9+]")
+# Not a path, a variable, a slot to fill in, a stand-in, a file or a PowerShell cmdlet.
+_PROGRAM = r"""(?x) (?!(?:my|your|some|example|other)[-_] | .*xxx
+    | my(?:app|tool|cmd|command|script|cli)) [a-z][a-z0-9_+-]{0,62}[a-z0-9+]"""
 _MAX_PROGRAMS = 300  # each may cost a search of the text; real skills run a few dozen
-_STAND_IN = re.compile(
-    r"(?:my|your|some|example|other)[-_]|my(?:app|tool|cmd|command|script|cli)|.*xxx"
-)
-# `if [ -f go.mod ]; then go build; fi` runs only in a project that has the program.
-_CONDITION = re.compile(r"\s*(?:if )?\[+ -[def] ")
-_SHORT_SKILL = 2500  # characters
-_ARGUMENT = re.compile(r"--?[A-Za-z]|[~$*]|\.{0,2}/|[\w./-]+\.[a-z]{2,4}$")
-# The code is something to read, to write down or to say.
-_IS_TEXT = re.compile(
-    r"""\b(?:shows?|prints?|says?|reads?|returns?|add|put|write|send|search\ for|set|reply|answer
-          |like|named|called|labell?e?d?)\b[^,;]{0,30}(?:§|:$) | \b(?:as|written)\ §
-      | \b(?:errors?|messages?|logs?|outputs?|headers?|titles?|subject|lines?|chat|bot|query|text
-          |config\w*|dockerfile|directive)\b | ^in(?:side)?\ [^,]{1,30}, | 输出|显示|日志|消息""",
-    re.VERBOSE,
-)
+_ARGUMENT = r"--?[A-Za-z]|[~$*]|\.{0,2}/|[\w./-]+\.[a-z]{2,4}$"
+# Programs that only one system has: they tell a rule, which sees nothing else, where it is.
+_MARKERS = {"macos": "sw_vers", "darwin": "sw_vers", "windows": "cmd", "win32": "cmd"}
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
@@ -78,76 +68,82 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
             program = command.program
             if len(settled) >= _MAX_PROGRAMS:
                 return
-            if program in settled or program in vocabulary.NEVER_MISSING or command.guarded:
+            if program in settled or program in _never_missing() or command.guarded:
                 continue
-            if not _PROGRAM.fullmatch(program) or _STAND_IN.match(program):
-                continue
-            if snippet.span and not _may_be_program(command):
+            if not re.fullmatch(_PROGRAM, program) or (snippet.span and _is_operation(command)):
                 continue
             if context.installed(program) or provided.plainly(program):
                 settled.add(program)
-            elif (
-                snippet.presented or _can_only_be_run(snippet, command, skill)
-            ) and _is_to_run_here(snippet, command):
+            elif _is_to_run(snippet, command, skill) and not _runs_elsewhere(snippet, command):
                 settled.add(program)
                 if snippet.span and provided.as_argument(program):
                     continue
-                if not provided.somehow(program) and not is_for_another_system(skill, context):
-                    yield _finding(command, context)
+                if not provided.somehow(program) and not _is_for_another_system(skill, context):
+                    yield _finding(command, skill, context)
 
 
-def _may_be_program(command: SimpleCommand) -> bool:
+@cache
+def _never_missing() -> frozenset[str]:
+    return frozenset[str]().union(*map(WORDS.words, NEVER_MISSING))
+
+
+def _is_operation(command: SimpleCommand) -> bool:
     """In prose, people also "run" a subcommand, an operation of an API or another skill."""
     parts = command.program.split("-")
     if len(parts) > 3 or (not command.words and (len(parts) > 2 or parts[0].endswith("ed"))):
+        return True
+    return parts[0] in WORDS.words("verbs") and not command.program.endswith(("-cli", "-tool"))
+
+
+def _is_to_run(snippet: Snippet, command: SimpleCommand, skill: Skill) -> bool:
+    has_option = any(word.startswith("-") for word in command.words[:8])
+    if not (snippet.presented or _can_only_be_run(snippet, command, skill)):
         return False
-    return parts[0] not in vocabulary.VERBS or (len(parts) > 1 and parts[-1] in ("cli", "tool"))
+    if not has_option and (not snippet.script.complete or _is_phrase(snippet, command)):
+        return False
+    return not (
+        _is_no_program(snippet, command, has_option=has_option)
+        # `if [ -f go.mod ]; then go build; fi` runs only in a project that has the program.
+        or re.match(r"\s*(?:if )?\[+ -[def] ", snippet.line_of(command))
+        or _is_an_alternative(snippet, command)
+        or snippet.reads_as_prose(command)
+        or snippet.warns_against(command)
+    )
 
 
 def _can_only_be_run(snippet: Snippet, command: SimpleCommand, skill: Skill) -> bool:
     """Nothing says to run it, but it has an option, a file or a verb, as commands do.
 
-    A long skill is a manual, in which these are mostly the subcommands of the tool at hand.
+    In a manual, these are mostly the subcommands of the tool at hand.
     """
-    if len(skill.body) > _SHORT_SKILL or not command.words or command.program in vocabulary.VERBS:
+    verbs = WORDS.words("verbs")
+    if not is_lesson(skill) or not command.words or command.program in verbs:
         return False
-    block = snippet.block if snippet.span else snippet.document.before(snippet.block)
-    at = snippet.span.offset if snippet.span else len(block.text) if block else 0
     # Two plain words are also a name, as in "the event `session start`", unless they stand apart.
-    stands_apart = not block or not block.text[max(0, at - 20) : at].rstrip("* ")[-1:].isalpha()
-    has_verb = command.words[0] in vocabulary.VERBS and stands_apart
-    has_verb = has_verb or command.program.endswith(("ctl", "cli"))
-    if not has_verb and not any(map(_ARGUMENT.match, command.words)):
+    lead = _lead(snippet)
+    has_verb = command.words[0] in verbs and not lead.rstrip("* ")[-1:].isalpha()
+    has_verb |= command.program.endswith(("ctl", "cli"))
+    if not has_verb and not any(re.match(_ARGUMENT, word) for word in command.words):
         return False
-    said = block.sentence_at(at).text[:400] if block else ""
-    return not _IS_TEXT.search(re.sub("`[^`]*`", "§", said).lower())
+    said = snippet.block.sentence_at(snippet.span.offset).text if snippet.span else lead
+    return "text" not in WORDS.cues(without_code(said[:NEAR]))
 
 
-def _is_to_run_here(snippet: Snippet, command: SimpleCommand) -> bool:
-    has_option = any(word.startswith("-") for word in command.words[:8])
-    if not has_option and not snippet.script.complete:
-        return False
-    if _is_no_program(snippet, command, has_option=has_option):
-        return False
-    inline = snippet.span if snippet.form == "inline" else None
-    if inline and not has_option and _is_phrase(snippet.block, inline, command):
-        return False
-    if _CONDITION.match(snippet.line_of(command)) or _is_an_alternative(snippet, command):
-        return False
-    return not (
-        snippet.reads_as_prose(command)
-        or runs_elsewhere(snippet, command)
-        or snippet.warns_against(command)
-    )
+def _lead(snippet: Snippet) -> str:
+    """The words that lead up to it."""
+    if snippet.span:
+        return snippet.block.text[max(0, snippet.span.offset - 60) : snippet.span.offset]
+    return snippet.document.lead_in(snippet.block)
 
 
 def _is_no_program(snippet: Snippet, command: SimpleCommand, *, has_option: bool) -> bool:
-    """A test framework's keyword, a synopsis that lists options, a function or an agent's tool."""
+    """A test framework's keyword, a synopsis, a setting, a function or an agent's tool."""
     first = command.words[0] if command.words else ""
     lists = any(a.endswith(",") and b.startswith("--") for a, b in pairwise(command.words))
-    if first == "!" or lists:
+    is_config = any(other.words[-1:] == ("{",) for other in snippet.script.commands[:50])
+    if first == "!" or lists or is_config or f'("{command.program}' in snippet.line_of(command):
         return True
-    if "_" not in command.program or (snippet.form == "shell" and first in vocabulary.VERBS):
+    if "_" not in command.program or (snippet.form == "shell" and first in WORDS.words("verbs")):
         return False
     takes_text = not first.startswith("-") and any(" " in word for word in command.words[:2])
     return takes_text or not has_option
@@ -161,28 +157,70 @@ def _is_an_alternative(snippet: Snippet, command: SimpleCommand) -> bool:
     return label in (f"# {command.program}", f"# {command.program.removesuffix('x')}", "# or")
 
 
-def _is_phrase(block: Block, span: Span, command: SimpleCommand) -> bool:
+def _is_phrase(snippet: Snippet, command: SimpleCommand) -> bool:
     """In "use `solution filters`", neither the verb nor the words say that this is a command."""
-    if command.program in vocabulary.WELL_KNOWN or not vocabulary.VERBS.isdisjoint(command.words):
+    if snippet.form != "inline" or command.program in WORDS.words("well_known"):
         return False
-    if re.search(r"[$/.<~*\"-]|^\w+(?:ctl|cli) ", span.text):
-        return False
-    lead = block.text[max(0, span.offset - 60) : span.offset].lower()
-    return not re.search(r"\b(?:run|execut|invok|call|command|pipe|launch)|运行|执行|命令", lead)
+    cues = WORDS.cues(f"{_lead(snippet)}§")
+    is_shaped = re.search(r"[$/.<~*\"-]|^\w+(?:ctl|cli) ", snippet.line_of(command))
+    has_verb = not WORDS.words("verbs").isdisjoint(command.words)
+    return "error" in cues or not (is_shaped or has_verb or "run" in cues)
 
 
-def _finding(command: SimpleCommand, context: Context) -> Finding:
+def _runs_elsewhere(snippet: Snippet, command: SimpleCommand) -> bool:
+    """Whether a heading, the sentence that leads to it or a comment puts it on another machine."""
+    block, said = snippet.block, snippet.block.section.titles
+    if snippet.span:
+        said.append(block.sentence_at(snippet.span.offset).text)
+    else:
+        said.append(_lead(snippet))
+        at = command.line - block.line
+        for line in reversed(snippet.lines[max(0, at - 8) : at + 1]):
+            if not line.strip():
+                break
+            if re.fullmatch(r"ssh \S+|(?:docker|kubectl) (?:exec|run) -it .*sh", line):
+                return True
+            said.append(line.partition("#")[2])
+    return any("elsewhere" in WORDS.cues(text[:NEAR]) for text in said)
+
+
+def _is_for_another_system(skill: Skill, context: Context) -> bool:
+    """Whether the frontmatter confines the skill to systems other than this one."""
+    data = skill.frontmatter.data
+    metadata = data.get("metadata")
+    openclaw = metadata.get("openclaw") if isinstance(metadata, Mapping) else None
+    named = data.get("platforms") or (openclaw.get("os") if isinstance(openclaw, Mapping) else "")
+    systems = set(re.findall(r"macos|darwin|windows|win32|linux", str(named).lower()))
+    here = {system for system, marker in _MARKERS.items() if systems and context.installed(marker)}
+    return bool(systems) and systems.isdisjoint(here or {"linux"})
+
+
+def _probably_meant(program: str) -> list[str]:
+    """Well-known programs that are one slip of the fingers away."""
+    from rapidfuzz.distance import OSA
+
+    known = sorted(WORDS.words("well_known"))
+    if program in known:
+        return [f"{program}3"] if program in ("python", "pip") else []
+    if len(program) < 4:
+        return [name for name in known if sorted(name) == sorted(program)]
+    return [name for name in known if OSA.distance(name, program) == 1 and name != program[:-1]]
+
+
+def _finding(command: SimpleCommand, skill: Skill, context: Context) -> Finding:
     program = command.program
     fix = (
         f"Add the step that installs it, declare it as `prerequisites: {{commands: [{program}]}}`, "
         f"or check for it first with `command -v {program}`."
     )
-    if meant := next(filter(context.installed, vocabulary.probably_meant(program)), None):
+    if meant := next(filter(context.installed, _probably_meant(program)), None):
         fix = f"Did you mean `{meant}`? If not: {fix[0].lower()}{fix[1:]}"
+    is_doubtful = (meant or is_lesson(skill)) and program not in WORDS.words("well_known")
     return Finding(
         rule="missing-command",
         line=command.line,
         message=f"`{program}` is not on PATH, and the skill does not say how to get it.",
         fix=fix,
         subject=program,
+        level="warning" if is_doubtful else "note",
     )

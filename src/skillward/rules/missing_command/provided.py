@@ -7,46 +7,22 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
-from skillward.rules.missing_command.vocabulary import (
-    EVERYDAY,
-    NEVER_MISSING,
-    PROGRAMS_OF,
-    PROJECT_TOOLS,
-    WELL_KNOWN,
-)
 from skillward.skills.commands import snippets_of
 from skillward.skills.document import Block
-from skillward.skills.requirements import requirements_of
+from skillward.skills.requirements import Requirements, requirements_of
 from skillward.skills.shell import SimpleCommand
 from skillward.skills.skill import Skill
+from skillward.text.lexicon import lexicon
+from skillward.text.sentences import sentences, without_code
 
-_INSTALL_VERBS = frozenset({"install", "add", "i", "get", "-S", "-Sy", "-Syu", "-iA", "use", "-p"})
-# What these install is nearly always a program, and not a library.
-_TOOL_INSTALLERS = frozenset(
-    {"apk", "apt", "apt-get", "asdf", "brew", "cargo", "choco", "dnf", "gem", "go", "mise", "nix"}
-    | {"nix-env", "nix-shell", "pacman", "paru", "pipx", "scoop", "snap", "winget", "yay", "yum"}
-)
-_INSTALLERS = _TOOL_INSTALLERS | {"bun", "composer", "conda", "dotnet", "mamba", "npm", "pip"}
-_INSTALLERS |= {"micromamba", "pip3", "pnpm", "poetry", "python", "python3", "uv", "yarn", "zypper"}
-_LOOK_UPS = frozenset({"command", "which", "type", "hash", "whereis", "where"})
+WORDS = lexicon("programs")
+NEVER_MISSING = ("built_in", "of_one_system", "no_programs", "project_tools")
 _VERSION_CHECKS = (("--version",), ("version",), ("-v",), ("-V",), ("--help",))
-_COPIERS = frozenset({"chmod", "cp", "install", "ln", "mv"})
-_PACKAGE_NOISE = re.compile(r"^(?:python3?|node|go)-|[-_.](?:cli|bin|tools?|utils|client|js|py)$")
-
+_PACKAGE_NOISE = r"^(?:python3?|node|go)-|[-_.](?:cli|bin|tools?|utils|client|js|py)$"
 _TOKEN = re.compile(r"[a-z0-9][a-z0-9_+]*(?:-[a-z0-9_+]+)*")
-_NEEDS = re.compile(
-    r"""\b(?: (?:pre-?)?requi(?:re[sd]?|sites?|rements?) | depend(?:s|enc(?:y|ies))
-            | assum(?:es?|ing) | (?:un|pre-?|re)?install(?:s|ed|ing|ation|er)?
-            | on\ (?:the\ |your\ )?\W?path | (?:shell|bash|zsh)\ (?:function|alias)
-            | (?:if|when|where)\ (?:\S+\ ){0,4}(?:available|present|missing|absent)
-            | if\ you\ have | (?:ships|comes|bundled)\ with | provided\ by | needs?(?!\ to) )\b
-        | 安装 | 依赖 | 前置 | 前提 | 环境要求""",
-    re.VERBOSE,
-)
-_NEEDS_HEADING = re.compile(r"requi|depend|install|安装|依赖|前置|前提|环境要求", re.IGNORECASE)
+_INSTALLERS = ("installers", "tool_installers")
 _NOTES = ("compatibility", "dependencies", "prerequisites", "requirements", "requires")
 _MAX_PASSAGE = 4000
-_DEFINITION = re.compile(r"alias ([\w-]+)")
 _ENOUGH_USES = 3
 _MAX_MENTIONS = 40
 
@@ -58,7 +34,7 @@ class Provided:
         self._skill = skill
 
     def plainly(self, program: str) -> bool:
-        return program in self._declared or program in PROJECT_TOOLS
+        return program in self._needs.programs
 
     def somehow(self, program: str) -> bool:
         return (
@@ -82,8 +58,8 @@ class Provided:
         return words.union(re.findall(r"`([\w-]+)` skill", text))
 
     @cached_property
-    def _declared(self) -> frozenset[str]:
-        return requirements_of(self._skill.frontmatter.data).programs
+    def _needs(self) -> Requirements:
+        return requirements_of(self._skill.frontmatter.data)
 
     @cached_property
     def _commands(self) -> list[SimpleCommand]:
@@ -99,22 +75,17 @@ class Provided:
             names.update(re.findall(r"\n(?:function )?([\w-]+) ?\(\) ?\{", f"\n{text}"))
         for command in self._commands:
             program, words = command.program, command.words
-            if program in _LOOK_UPS or program in _COPIERS:
+            if program in WORDS.words("making"):
                 names.update(map(_stem, words))
-            elif program == "alias":
-                names.update(word.partition("=")[0] for word in words)
             elif "/" in program or (command.guarded and words[:1] in _VERSION_CHECKS):
                 names.add(_stem(program))
             elif "-o" in words[:-1]:
                 names.add(_stem(words[words.index("-o") + 1]))
-        aliases = (
-            _DEFINITION.findall(b.text) for b in self._skill.document.blocks_with(["alias "])
-        )
-        return names.union(*aliases)
+        return names.union(re.findall(r"alias ([\w-]+)", self._skill.text))
 
     @cached_property
     def _installed(self) -> set[str]:
-        needs = requirements_of(self._skill.frontmatter.data)
+        needs = self._needs
         packages = [*needs.packages, *needs.python_modules, *needs.programs]
         packages += [installer.package for installer in needs.install]
         packages += [package for command in self._commands for package in _packages(command)]
@@ -147,7 +118,7 @@ class Provided:
         A name alone proves little, since a model that invents a program names the skill after it.
         """
         named = program in self._headline
-        if named and (program in WELL_KNOWN or program not in self._headline_words):
+        if named and (program in WORDS.words("well_known") or program not in self._headline_words):
             return True
         if re.search(rf"\b{re.escape(program)}`? (?:cli|command-line)\b", self._summary):
             return True
@@ -167,7 +138,7 @@ class Provided:
     @cached_property
     def _headline(self) -> set[str]:
         words = self._headline_words
-        return words.union(*(PROGRAMS_OF.get(word, ()) for word in words))
+        return words.union(*map(_programs_of, words))
 
     @cached_property
     def _uses(self) -> Counter[str]:
@@ -180,7 +151,10 @@ class Provided:
 
     def _is_said_to_be_needed(self, program: str) -> bool:
         """Whether it is named where the text says what has to be there, or what may not be."""
-        names = {program, *(key for key, programs in PROGRAMS_OF.items() if program in programs)}
+        names = {
+            program,
+            *(key for key in WORDS.tables["programs_of"] if program in _programs_of(key)),
+        }
         if not names.isdisjoint(self._needed_by_frontmatter):
             return True
         return any(
@@ -192,31 +166,44 @@ class Provided:
     @cached_property
     def _needed_by_frontmatter(self) -> set[str]:
         passages = [str(self._skill.frontmatter.data.get(key, "")) for key in _NOTES]
-        passages += filter(_NEEDS.search, self._skill.description.lower().split(". "))
+        passages += filter(_says_needed, sentences(self._skill.description[:_MAX_PASSAGE]))
         return set(_TOKEN.findall(" ".join(passages).lower()))
 
 
 def _needs_in(block: Block, names: set[str]) -> Iterator[str]:
     text = block.text[:_MAX_PASSAGE].lower()
     leads = [block.section.title, block.parent.text[:60] if block.parent else ""]
-    if block.is_prose and any(map(_NEEDS_HEADING.search, leads)):
+    if block.is_prose and any(map(_says_needed, leads)):
         yield text
         return
-    for part in re.split(r"[.!?] |。", text) if block.is_prose else re.findall("#.*", text):
+    for part in sentences(text) if block.is_prose else re.findall("#.*", text):
         if any(name in part for name in names):
             # "Run `x --y` to install the hooks" says what x does, not where it comes from.
             part = re.sub(r"\b(?:run|execute) `[^`]*`(?! (?:if|when))", "", part)
-            if _NEEDS.search(re.sub("`[^`]*`", "x", part)):
+            if _says_needed(part):
                 yield part
+
+
+def _says_needed(text: str) -> bool:
+    return "needs" in WORDS.cues(without_code(text))
+
+
+def _programs_of(package: str) -> list[str]:
+    return str(WORDS.tables["programs_of"].get(package, "")).split()
+
+
+def _is_one_of(program: str, *lists: str) -> bool:
+    return any(program in WORDS.words(name) for name in lists)
 
 
 def _packages(command: SimpleCommand) -> list[str]:
     """What an installing command names. For a download, that is its address."""
     if command.program in ("curl", "wget", "git"):
         return [word for word in command.words if "://" in word and _is_download(command)]
-    if command.program not in _INSTALLERS or _INSTALL_VERBS.isdisjoint(command.words[:4]):
+    verbs = WORDS.words("install_verbs")
+    if verbs.isdisjoint(command.words[:4]) or not _is_one_of(command.program, *_INSTALLERS):
         return []
-    verb = next(at for at, word in enumerate(command.words) if word in _INSTALL_VERBS)
+    verb = next(at for at, word in enumerate(command.words) if word in verbs)
     return [word for word in command.words[verb + 1 :] if not word.startswith("-")]
 
 
@@ -229,11 +216,11 @@ def _programs_in(package: str) -> set[str]:
     names = set()
     for name in _TOKEN.findall(package.lower()[:300]):
         name = name.replace("_", "-")
-        bare = _PACKAGE_NOISE.sub("", name)
+        bare = re.sub(_PACKAGE_NOISE, "", name)
         names |= {name, bare, f"{bare}-cli", f"{bare}ctl", f"{bare}-server", *name.split("-")}
         names |= {name.replace("-", "_"), name.replace("-", "")}
         for key in (name, bare, name.partition("-")[0]):
-            names |= PROGRAMS_OF.get(key, frozenset())
+            names.update(_programs_of(key))
     return names
 
 
@@ -241,24 +228,26 @@ def _installs_unnamed(command: SimpleCommand, previous: str, used: set[str]) -> 
     program, words = command.program, command.words
     if program in ("sh", "bash") and previous in ("curl", "wget"):
         return all(word.startswith("-") for word in words[:1])
-    if program in ("make", "npm") and words[:1] == (
-        ("install",) if program == "make" else ("link",)
+    # A sourced file has functions, or is an environment with its own PATH.
+    if (program, *words[:1]) in (("make", "install"), ("npm", "link")) or program in (
+        "source",
+        ".",
     ):
-        return True
-    if program in ("source", "."):  # a file of functions, or an environment with its own PATH
         return True
     if program == "export":
         return any(word.startswith("PATH=") for word in words)
-    packages = _packages(command) if program in _INSTALLERS else []
-    is_tool = program in _TOOL_INSTALLERS or not {"-g", "--global", "tool"}.isdisjoint(words)
+    packages = _packages(command) if _is_one_of(program, *_INSTALLERS) else []
+    is_tool = _is_one_of(program, "tool_installers") or not {"-g", "--global", "tool"}.isdisjoint(
+        words
+    )
     is_local = any(package.startswith(".") or package.endswith(".txt") for package in packages)
     unused = any(used.isdisjoint(_programs_in(package)) for package in packages)
     return is_local or (is_tool and unused)
 
 
 def _is_stranger(program: str) -> bool:
-    known = (NEVER_MISSING, EVERYDAY, WELL_KNOWN, _INSTALLERS, PROJECT_TOOLS)
-    return bool(_TOKEN.fullmatch(program)) and not any(program in names for names in known)
+    known = (*NEVER_MISSING, *_INSTALLERS, "everyday", "well_known")
+    return bool(_TOKEN.fullmatch(program)) and not _is_one_of(program, *known)
 
 
 def _stem(path: str) -> str:

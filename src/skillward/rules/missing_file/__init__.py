@@ -8,8 +8,9 @@ of files, or a file that is called bundled. It warns when that is only likely, a
 Most paths in a skill are not its own. Files of the user's project or of another skill, files to be
 made, optional files, examples and patterns all pass. A path that leaves the skill's folder is
 looked up, and never opened. Where one file differs from the path only in case or punctuation,
-`skillward verify --fix` corrects the path. After 2,000 unknown paths in one skill, the rule stops
-and says so.
+`skillward verify --fix` corrects the path. Where another skill or the archive has the file, the
+finding says so; if it is the only one and its name is no common one, `--fix` copies it in. After
+2,000 unknown paths in one skill, the rule stops and says so.
 
 Fails:
 
@@ -34,16 +35,17 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import lru_cache
 from unicodedata import normalize
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding, Repair
-from skillward.rules.missing_file.judgement import Claim, Judge
+from skillward.rules.missing_file.judgement import Ownership, ownership
 from skillward.rules.missing_file.mentions import Mention, find_mentions
-from skillward.rules.prose import MOST_PLACES, too_many
+from skillward.rules.places import MOST_PLACES, too_many
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
+from skillward.text.words import words
 
 # A skill that lives in a repository often writes paths from that repository's root.
 _ROOTS = ["../" * levels for levels in range(1, 5)]
@@ -51,50 +53,57 @@ _MENTIONS_READ = 30  # of one path; more say nothing new
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
-    judge, listing = Judge(skill), _Listing(skill)
-    claims: defaultdict[str, dict[Claim, Mention]] = defaultdict(dict)
+    claims: defaultdict[str, dict[Ownership, Mention]] = defaultdict(dict)
     times: Counter[str] = Counter()
     for count, mention in enumerate(find_mentions(skill)):
         if count == MOST_PLACES:
             yield too_many("missing-file", mention.line, "paths that are not in it")
             break
         times[mention.path] += 1
-        is_listed = mention.form == "name" and listing.ends_with(mention.path)
-        if not is_listed and times[mention.path] <= _MENTIONS_READ:
-            claims[mention.path].setdefault(judge.claim(mention), mention)
-    for path, made in claims.items():
-        found = made.get(Claim.CERTAIN) or made.get(Claim.LIKELY)
-        if not found:
-            continue
-        disowned = Claim.DISOWNED in made
-        if (disowned and found.form != "link") or _is_there(found, listing, context):
-            continue
-        certain = not disowned and (Claim.CERTAIN in made or bool(listing.respelt(path)))
-        yield _finding(found, listing, certain=certain)
+        if times[mention.path] <= _MENTIONS_READ:
+            claims[mention.path].setdefault(ownership(mention), mention)
+    for made in claims.values():
+        found = made.get(Ownership.CERTAIN) or made.get(Ownership.LIKELY)
+        disowned = Ownership.DISOWNED in made
+        if found and (found.form == "link" or not disowned) and not _is_there(found, context):
+            certain = not disowned and (Ownership.CERTAIN in made or bool(_respelt(found)))
+            yield _finding(found, context, certain=certain)
 
 
-def _is_there(mention: Mention, listing: _Listing, context: Context) -> bool:
-    path = mention.path
-    if context.exists(path):
+def _is_there(mention: Mention, context: Context) -> bool:
+    path, namesakes = mention.path, _namesakes(mention)
+    # Under a heading such as "references/", authors leave the folder out.
+    if mention.form == "name" and any(other.endswith(f"/{path}") for other in namesakes):
         return True
-    if "." not in posixpath.basename(path) and listing.namesakes(path):
-        return True  # a program or module named without its extension
-    if mention.form == "anchored" or path.startswith("../") or listing.respelt(path):
+    # A program or a module is named without its extension.
+    if context.exists(path) or ("." not in posixpath.basename(path) and namesakes):
+        return True
+    if mention.form == "anchored" or path.startswith("../") or _respelt(mention):
         return False
-    if "/" not in path:  # every repository has a README.md above
-        return False
-    return any(context.exists(root + path) for root in _ROOTS)
+    # A bare name is not sought above: every repository has a README.md.
+    return "/" in path and any(context.exists(root + path) for root in _ROOTS)
 
 
-def _finding(mention: Mention, listing: _Listing, *, certain: bool) -> Finding:
-    path, respelt = excerpt(mention.path), listing.respelt(mention.path)
+def _finding(mention: Mention, context: Context, *, certain: bool) -> Finding:
+    path, respelt = excerpt(mention.path), _respelt(mention)
     message = f"`{path}` is not in the skill."
     fix = f"Add `{path}` to the skill, or take the reference out."
-    if near := respelt or listing.namesakes(mention.path):
+    repair = _repair(mention, respelt[0]) if certain and len(respelt) == 1 else None
+    if near := respelt or _namesakes(mention):
         fix = f"Write `{excerpt(near[0])}`, which the skill has, or add `{path}`."
     elif path.startswith("../"):
         message = f"`{path}` does not exist beside the skill."
         fix = "Correct the path, or name the other skill instead: `See the NAME skill.`"
+    elif others := context.elsewhere(name := posixpath.basename(mention.path)):
+        more = f" and {len(others) - 1} more" if len(others) > 1 else ""
+        message += f" The library has `{excerpt(others[0].replace('../', ''), 200)}`{more}."
+        fix = (
+            f"If that is the file, copy it to `{path}`. If not, add one or take the reference out."
+        )
+        # Many skills have an `api.md`, and no two the same one.
+        is_distinct = len(words(name)) > 2
+        if len(others) == 1 and is_distinct and ".." not in mention.path:
+            repair = Repair(others[0], mention.path, copies=True)
     elif not certain:
         fix += f" If it is not the skill's own, say whose it is: \"the project's `{path}`\"."
     return Finding(
@@ -104,7 +113,7 @@ def _finding(mention: Mention, listing: _Listing, *, certain: bool) -> Finding:
         fix=fix,
         subject=mention.path,
         level="error" if certain else "warning",
-        repair=_repair(mention, respelt[0]) if certain and len(respelt) == 1 else None,
+        repair=repair,
     )
 
 
@@ -124,39 +133,19 @@ def _repair(mention: Mention, path: str) -> Repair | None:
     return Repair(old, head.replace(mention.path, path) + prefix + path + tail)
 
 
-class _Listing:
-    """The skill's files, looked up by names that are nearly right."""
-
-    def __init__(self, skill: Skill) -> None:
-        self._paths = skill.files
-
-    def ends_with(self, path: str) -> bool:
-        """Under a heading such as "references/", authors leave the folder out."""
-        return any(f"/{found}".endswith(f"/{path}") for found in self.namesakes(path))
-
-    def respelt(self, path: str) -> list[str]:
-        return self._by_spelling.get(_spelling(path), [])
-
-    def namesakes(self, path: str) -> list[str]:
-        """Files of that name in another folder, or with another extension."""
-        return self._by_stem.get(_stem(path), [])
-
-    @cached_property
-    def _by_spelling(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path in sorted(self._paths):
-            found[_spelling(path)].append(path)
-        return found
-
-    @cached_property
-    def _by_stem(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path in sorted(self._paths):
-            if _stem(path) != "skill":
-                found[_stem(path)].append(path)
-        return found
+def _respelt(mention: Mention) -> list[str]:
+    """The skill's files whose paths are nearly the same."""
+    wanted = _spelling(mention.path)
+    return sorted(path for path in mention.skill.files if _spelling(path) == wanted)
 
 
+def _namesakes(mention: Mention) -> list[str]:
+    """Its files of that name in another folder, or with another extension."""
+    wanted = _stem(mention.path)
+    return sorted(path for path in mention.skill.files if _stem(path) == wanted != "skill")
+
+
+@lru_cache(maxsize=4096)
 def _spelling(path: str) -> str:
     """Without case, separators, the plural of a folder, or the `a` of `.yaml`."""
     return re.sub(r"[-_ ]|s(?=/)|(?<=\.y)a(?=ml$)", "", normalize("NFC", path).casefold())

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from skillward.rules.negative_claim import signs
-from skillward.rules.negative_claim.claims import Claim, find_claims
-from skillward.rules.negative_claim.wordings import Kind, Wording
+from skillward.rules.old_claim import signs
+from skillward.rules.old_claim.claims import Claim, find_claims
+from skillward.rules.old_claim.wordings import Kind, Wording
 from skillward.rules.prose import cues, plain, prose_of
 from skillward.rules.retracted import wordings
 from skillward.rules.retracted.lesson import Lesson

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import takewhile
 
-from skillward.rules.negative_claim import signs
+from skillward.rules.old_claim import signs
 from skillward.rules.prose import plain
 from skillward.rules.retracted import wordings
 from skillward.rules.retracted.attempt import Attempt

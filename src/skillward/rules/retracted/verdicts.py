@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from skillward.conversations.results import Outcome
-from skillward.rules.negative_claim import signs
-from skillward.rules.negative_claim.claims import Claim
-from skillward.rules.negative_claim.subjects import Sort, sort_of
-from skillward.rules.negative_claim.wordings import Kind
+from skillward.rules.old_claim import signs
+from skillward.rules.old_claim.claims import Claim
+from skillward.rules.old_claim.subjects import Sort, sort_of
+from skillward.rules.old_claim.wordings import Kind
 from skillward.rules.prose import plain
 from skillward.rules.retracted import wordings
 from skillward.rules.retracted.attempt import Attempt

@@ -31,6 +31,11 @@ class Lexicon:
             self._words[name] = frozenset(self.tables["words"][name].split())
         return self._words[name]
 
+    @cache  # noqa: B019 - lexicons live as long as the process
+    def needles(self, name: str) -> frozenset[str]:
+        """A word list as strings to search a whole document for. `+` stands for a space."""
+        return frozenset(word.replace("+", " ") for word in self.words(name))
+
     def cues(self, text: str) -> Cues:
         """Every phrase of every list that stands in `text`, which is about a sentence long."""
         return _cues(self._matcher, text)

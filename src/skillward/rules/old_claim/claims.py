@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from skillward.rules.negative_claim.subjects import last_tool_in, subject_after, subject_before
-from skillward.rules.negative_claim.wordings import (
+from skillward.rules.old_claim.subjects import last_tool_in, subject_after, subject_before
+from skillward.rules.old_claim.wordings import (
     CHINESE,
     CHINESE_CUE,
     COMPLAINT,

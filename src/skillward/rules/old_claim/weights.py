@@ -9,10 +9,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from skillward.rules.negative_claim import signs, vocabulary
-from skillward.rules.negative_claim.claims import Claim, is_said
-from skillward.rules.negative_claim.subjects import Sort, sort_of
-from skillward.rules.negative_claim.wordings import Kind, Wording
+from skillward.rules.old_claim import signs, vocabulary
+from skillward.rules.old_claim.claims import Claim, is_said
+from skillward.rules.old_claim.subjects import Sort, sort_of
+from skillward.rules.old_claim.wordings import Kind, Wording
 from skillward.rules.prose import NEAR, Phrases, plain, prose_of
 from skillward.skills.document import Block, Document, Sentence
 from skillward.skills.skill import Skill

@@ -46,10 +46,10 @@ from itertools import chain
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
-from skillward.rules.negative_claim.claims import Claim, find_claims
-from skillward.rules.negative_claim.judgement import is_lasting_verdict
-from skillward.rules.negative_claim.weights import suspects
-from skillward.rules.negative_claim.wordings import Kind
+from skillward.rules.old_claim.claims import Claim, find_claims
+from skillward.rules.old_claim.judgement import is_lasting_verdict
+from skillward.rules.old_claim.weights import suspects
+from skillward.rules.old_claim.wordings import Kind
 from skillward.rules.prose import MOST_PLACES, too_many
 from skillward.skills.document import Block
 from skillward.skills.skill import Skill

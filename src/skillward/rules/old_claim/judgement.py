@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from skillward.rules.negative_claim import signs
-from skillward.rules.negative_claim.claims import Claim
-from skillward.rules.negative_claim.subjects import NAMES_OWN_TOOL, PROGRAMS, Sort, sort_of
-from skillward.rules.negative_claim.wordings import Kind
+from skillward.rules.old_claim import signs
+from skillward.rules.old_claim.claims import Claim
+from skillward.rules.old_claim.subjects import NAMES_OWN_TOOL, PROGRAMS, Sort, sort_of
+from skillward.rules.old_claim.wordings import Kind
 from skillward.rules.prose import NEAR, is_quoted, plain
 from skillward.skills.document import Document
 

@@ -1,0 +1,277 @@
+"""A lasting verdict that a tool does not work, with no condition and no re-check.
+
+A tool that failed once, from a time-out or a missing package, is often fine the next day. An agent
+that wrote "it does not work" never finds out, because it never tries again. The rule reads English
+and Chinese, in the description, the body's prose and comments in code, and weighs each sentence:
+what it is about, what is said to be wrong, how final that sounds, and what the reader is to do.
+A long skill tells of many true limits, so there it takes plainer words.
+
+A claim passes when it has a condition, a narrow case ("on Windows"), a version, a fix or a way to
+check again. A date is enough too, unless a ban is drawn from it. Naming another tool to use is not.
+Policies, limits that a tool has by design, symptoms and quoted words are not claims.
+After 2,000 statements of failure in one skill, the rule stops and says so.
+
+Fails:
+
+    The browser tool does not work. Never use it.
+
+Fails:
+
+    `web_search` timed out yesterday, so skip it from now on.
+
+Fails:
+
+    这台机器上无法安装软件包，不要再尝试。
+
+Passes:
+
+    If the browser tool times out, retry once, then fetch the page with `curl`.
+
+Passes:
+
+    `pdb` does not work under xdist. Git cannot track an empty folder.
+
+Passes:
+
+    The browser tool was unavailable on 2026-03-02. Try it first each time.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from skillward.rules.context import Context
+from skillward.rules.finding import Finding
+from skillward.rules.places import MOST_PLACES, Place, is_lesson, sentences, too_many
+from skillward.skills.document import Block
+from skillward.skills.skill import Skill
+from skillward.text.assertion import asserted
+from skillward.text.cues import Cues
+from skillward.text.display import excerpt
+from skillward.text.lexicon import lexicon
+from skillward.text.sentences import NEAR, is_quoted
+
+WORDS = lexicon("negative-claim")
+_WEIGHTS = lexicon("negative-claim-weights")
+
+_FAULTS = ("condemned", "absent", "fails", "unable", "failed", "given_up", "banned", "doubted")
+"""The strongest first."""
+_ORDERS = ("given_up", "banned")
+_NAME = (
+    r"`[A-Za-z][^`]*`|\b[a-z]+_\w+|\b[A-Z][a-z]+[A-Z]\w*|\b[a-z]+(?:\.[a-z]+)*\.(?:com|cn|io|org)\b"
+)
+_PROPER = r"(?<=[\w,:] )[A-Z][a-z]+|\b[A-Z]{3,5}\b|^\W*[A-Z]\w+(?<!ing)(?= (?:is|has|never)\b)"
+_VERSION = r"\bv\d+\b|(?<![\d.])\d+\.[\dx]+\b|\bversion \d"
+_CLAUSE_END = r"[,;:|—，；。(（]|[.!](?!\w)| -+ "
+
+
+def check(skill: Skill, context: Context) -> Iterator[Finding]:
+    reported: set[str | Block] = set()
+    weights = _WEIGHTS.tables["weights"]
+    for count, sentence in enumerate(sentences(skill, WORDS.needles("triggers"))):
+        if count == MOST_PLACES:
+            yield too_many("negative-claim", sentence.line, "statements of failure")
+            return
+        claim = claim_in(sentence)
+        if not claim or sum(weights.get(sign, 0) for sign in claim.signs) <= 0:
+            continue
+        # "Never use it" goes with the verdict before it, and a table's rows with their heading.
+        passage = sentence.block.parent if sentence.block.kind == "row" else None
+        keys: set[str | Block] = {claim.name, passage or sentence.block}
+        if reported.isdisjoint(keys) and claim.stands:
+            reported |= keys
+            yield _finding(claim)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A statement that something is wrong, whether or not that is a verdict."""
+
+    place: Place
+    """The words that say so, such as "does not work"."""
+    fault: str
+
+    @cached_property
+    def cues(self) -> Cues:
+        return WORDS.cues(self.place.sentence)
+
+    @cached_property
+    def clause(self) -> str:
+        """From the fault to the end of its clause."""
+        return re.split(_CLAUSE_END, self.place.after, maxsplit=1)[0]
+
+    @cached_property
+    def sequel(self) -> str:
+        """What follows the sentence, into the next block if that goes on with the same point."""
+        place, block = self.place, self.place.block
+        end = place.end + len(place.after)
+        following = place.skill.document.after(block) if block.index >= 0 else None
+        if place.in_code or block.text[end:].strip() or not following:
+            return "" if place.in_code else block.text[end : end + NEAR // 2]
+        goes_on = following.kind == "paragraph" or following.parent is block
+        return following.text[: NEAR // 2] if goes_on and following.kind != "row" else ""
+
+    @cached_property
+    def subject(self) -> tuple[str, str]:
+        """What sort of thing is said to fail, and its name. A pronoun looks further back."""
+        place = self.place
+        if found := _tool_in(place.before) or _tool_in(place.text + self.clause):
+            return found
+        before = self.cues.within(0, len(place.before) + 1)
+        looks_back = "pronoun" in before or self.fault in _ORDERS or len(place.before) < 12
+        if looks_back and (found := _tool_in(self._earlier or place.block.section.title[:100])):
+            return found
+        if found := _tool_in(place.after):
+            return "later_tool", found[1]
+        proper = re.search(_PROPER, place.before)
+        return ("proper_name", proper[0]) if proper else ("no_tool", "")
+
+    @property
+    def name(self) -> str:
+        """The subject in a form to compare, or else the whole sentence."""
+        return excerpt(self.subject[1].strip("`").casefold() or self.place.sentence)
+
+    @cached_property
+    def signs(self) -> frozenset[str]:
+        """All that the weights count."""
+        place, cues, at = self.place, self.cues, len(self.place.before)
+        end, sequel = at + len(place.text), WORDS.cues(self.sequel)
+        signs = {"claim", self.fault, self.subject[0]}
+        signs |= cues.names & {"final", "total", "agent", "explained"}
+        signs |= (cues.names | sequel.names) & {"policy", "workaround"}
+        signs |= {f"then_{name}" for name in sequel.names & {"final", "explained", "given_up"}}
+        signs |= {_ban_in(text) for text in (place.sentence, self.sequel)} - {""}
+        signs |= {f"also_{name}" for name in cues.names & set(_FAULTS[1:-2]) - {self.fault}}
+        clause = cues.within(at, end + len(self.clause))
+        breadth = self._breadth(clause)
+        signs |= {f"{breadth}_{self.fault}", breadth}
+        opening = len(place.before) - len(re.split(_CLAUSE_END, place.before)[-1])
+        signs |= cues.within(opening, end + len(self.clause)).names & {"sweeping"}
+        if self.fault == "given_up" and "explained" in WORDS.cues(self._earlier):
+            signs.add("explained")
+        if "here" in cues.within(0, 12) or "here" in cues.within(opening, NEAR * 3):
+            signs.add("here")
+        if "means" in clause and self.fault in ("absent", "unable", "fails"):
+            signs.add("agent_means" if "agent" in cues else "means")
+        if any(map(_is_unnegated, (cues.within(end, NEAR * 3), sequel), ["remedy"] * 2)):
+            signs.add("remedy")
+        if "dated" in cues and not signs & {"also_given_up", "then_given_up"}:
+            signs.add("dated")
+        if any("faulty_list" in WORDS.cues(lead) for lead in self._leads):
+            signs = signs - {"no_tool" if self.fault != "doubted" else ""} | {"faulty_list"}
+        signs |= {"manual"} if not is_lesson(place.skill) else set()
+        return frozenset(signs)
+
+    @property
+    def stands(self) -> bool:
+        """Whether it is stated as a fact, and comes with no end: a re-check or a version."""
+        place, sequel = self.place, WORDS.cues(self.sequel)
+        sentence = place.sentence.replace('"""', "   ")
+        return (
+            asserted(sentence, len(place.before))
+            and (place.in_code or not place.is_quoted)
+            and not (_is_unnegated(self.cues, "recheck") or _is_unnegated(sequel, "recheck"))
+            and not ("by_design" in self.cues or "by_design" in sequel)
+            and not re.search(_VERSION, sentence)
+            and not self._is_a_symptom()
+        )
+
+    def _breadth(self, clause: Cues) -> str:
+        """Whether it fails in a case ("on scans"), at one thing ("drops images"), or outright."""
+        place, (_, name) = self.place, self.subject
+        is_object = bool(name) and name in self.clause  # "never use the browser"
+        rest = self.clause.partition(name)[2] if is_object else self.clause
+        cues = WORDS.cues(rest)
+        leading = re.search("在.{1,25}[上下中里内]", place.before) or "narrowed" in self.cues.at(0)
+        if "anything" in clause and not cues.at(1).has("narrowed"):
+            return "flatly"
+        if "narrowed" in cues or (leading and "here" not in self.cues):
+            return "narrowed"
+        rest = rest.strip(" *`")
+        is_flat = rest in WORDS.words("no_object") | {""} or cues.at(1).has(
+            "total", "final", "here"
+        )
+        return "flatly" if is_flat else "object"
+
+    @property
+    def _earlier(self) -> str:
+        start = self.place.start - len(self.place.before)
+        return self.place.block.text[max(0, start - 100) : start]
+
+    @cached_property
+    def _leads(self) -> list[str]:
+        block = self.place.block
+        return [self.place.lead_in, *self.place.titles[block.kind == "heading" :][:1]]
+
+    def _is_a_symptom(self) -> bool:
+        """Whether a label, a column or a heading makes it a case that the text goes on to solve."""
+        place, block = self.place, self.place.block
+        label = re.match(r"[^:：.]{1,24}(?=[:：])", place.before)
+        leads = [*self._leads, place.column, label[0] if label else ""]
+        if any("case" in WORDS.cues(lead) for lead in leads):
+            return True
+        is_title = block.kind == "heading" or block.text.startswith("**")
+        return is_title and any("troubleshooting" in WORDS.cues(title) for title in place.titles)
+
+
+def claim_in(sentence: Place) -> Claim | None:
+    """The worst that a sentence says of anything. In code, only a comment says something."""
+    block, text = sentence.block, sentence.text[: 2 * NEAR]
+    if sentence.in_code and not re.search('# |// |"""', text):
+        return None
+    cues = WORDS.cues(text)
+    for fault in _FAULTS:
+        for cue in cues.of(fault):
+            place = Place(
+                sentence.skill, block, sentence.start + cue.start, sentence.start + cue.end
+            )
+            is_order = fault not in _ORDERS and "order" in cues.at(cue.start)
+            is_said = place.in_comment if place.in_code else not is_quoted(text, cue.start)
+            if is_said and not is_order:
+                return Claim(place, fault)
+    is_name = block.kind == "item" and "narrowed" not in cues
+    if is_name and "faulty_list" in WORDS.cues(sentence.lead_in or block.section.title):
+        end = sentence.start + len(text.rstrip())
+        return Claim(Place(sentence.skill, block, end, end), "doubted")
+    return None
+
+
+def _tool_in(text: str) -> tuple[str, str] | None:
+    """The last of the agent's own tools that `text` names, or else of other tools."""
+    cues = WORDS.cues(text)
+    own, others = ([text[c.start : c.end] for c in cues.of(name)] for name in ("own_tool", "tool"))
+    specific = [name for name in own if name.lower() not in ("tool", "tools", "工具")]
+    names = specific or re.findall(_NAME, text, re.ASCII) or others or own
+    return ("own_tool" if own else "tool", names[-1]) if names else None
+
+
+def _ban_in(text: str) -> str:
+    """Whether a tool is banned outright, as it is not in "never use the browser for passwords"."""
+    for ban in WORDS.cues(text).of("banned"):
+        what = re.split(_CLAUSE_END, text[ban.end :], maxsplit=1)[0].strip().removeprefix("the ")
+        if (tool := _tool_in(what)) and what.strip("`") in (tool[1].strip("`"), f"{tool[1]} tool"):
+            return f"{tool[0]}_banned"
+    return ""
+
+
+def _is_unnegated(cues: Cues, name: str) -> bool:
+    return any("negation" not in cues.within(cue.start - 25, cue.start) for cue in cues.of(name))
+
+
+def _finding(claim: Claim) -> Finding:
+    place = claim.place
+    before = place.before if len(place.before) <= 80 else "…" + place.before[-80:].partition(" ")[2]
+    said = excerpt((before + place.text + place.after).replace("**", ""), 160)
+    tool = excerpt(claim.subject[1], 60) if len(claim.subject[1]) > 1 else "the tool"
+    return Finding(
+        rule="negative-claim",
+        line=place.line,
+        message=f'"{said}" is a lasting verdict with no condition or re-check: '
+        "the agent will go on obeying it after the cause is gone.",
+        fix="Give the cause and its fix, or make it a condition: "
+        f'"Try {tool} first. If it fails with <the error>, <what to do instead>."',
+        subject=claim.name,
+    )

@@ -1,0 +1,138 @@
+"""A place in a skill's text with what is said around it, and a quick way to find such places."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from skillward.rules.finding import Finding
+from skillward.skills.document import Block, Document
+from skillward.skills.skill import Skill
+from skillward.text.sentences import NEAR, is_quoted
+
+MOST_PLACES = 2000
+"""How many suspect places a rule judges in one skill. Real skills have a hundred at most."""
+
+_LESSON = 2500  # characters
+_COMMENT = re.compile(r'(?:^|\s)(?:#|//|--)\s|^\s*"""')
+
+
+@dataclass(frozen=True)
+class Place:
+    """`block.text[start:end]`. In code, its line counts as its sentence."""
+
+    skill: Skill
+    block: Block
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.block.text[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        return self.block.line_at(self.start)
+
+    @property
+    def in_code(self) -> bool:
+        return self.block.kind == "code"
+
+    @property
+    def in_comment(self) -> bool:
+        return self.in_code and bool(_COMMENT.search(self.before))
+
+    @property
+    def is_quoted(self) -> bool:
+        return is_quoted(self.block.text, self.start)
+
+    @cached_property
+    def before(self) -> str:
+        """Its sentence up to it."""
+        text, floor = self.block.text, max(0, self.start - NEAR)
+        if self.in_code:
+            return text[floor : self.start].rpartition("\n")[2]
+        return text[max(floor, self.block.sentence_at(self.start).start) : self.start]
+
+    @cached_property
+    def after(self) -> str:
+        """The rest of its sentence."""
+        text, ceiling = self.block.text, self.end + NEAR
+        if self.in_code:
+            return text[self.end : ceiling].partition("\n")[0]
+        return text[self.end : min(ceiling, self.block.sentence_at(self.start).end)]
+
+    @property
+    def sentence(self) -> str:
+        return self.before + self.text + self.after
+
+    @cached_property
+    def remark(self) -> str:
+        """The prose that it stands in; for code, the comments on and above its line."""
+        if not self.in_code:
+            return self.sentence
+        above = self.block.text[max(0, self.start - NEAR) : self.start].split("\n")[-2:-1]
+        comments = (_COMMENT.split(line, 1)[1:] for line in [*above, self.sentence])
+        return " ".join(text for found in comments for text in found)
+
+    @cached_property
+    def lead_in(self) -> str:
+        return self.skill.document.lead_in(self.block)
+
+    @property
+    def titles(self) -> list[str]:
+        """The headings above it, innermost first, without the title of the whole skill."""
+        section, titles = self.block.section, []
+        while section.parent:
+            if section.level > 1:
+                titles.append(section.title[:NEAR])
+            section = section.parent
+        return titles
+
+    @property
+    def column(self) -> str:
+        """In a table, the header of its column."""
+        if self.block.kind != "row" or not self.block.parent:
+            return ""
+        index = len(re.findall(r"(?<!\\)\|", self.block.text[: self.start].lstrip("| ")))
+        return "".join(self.block.parent.cells[index : index + 1])[:NEAR]
+
+
+def is_lesson(skill: Skill) -> bool:
+    """Whether the skill is short, and so says only what is to be acted on.
+
+    A longer one is a manual, which also teaches by samples, stories and lists of true limits.
+    """
+    return len(skill.body) < _LESSON
+
+
+def places(skill: Skill, needles: frozenset[str]) -> Iterator[Place]:
+    """Where these lower-case strings stand in the description and body, but not inside words."""
+    for document in (Document([skill.description_block]), skill.document):
+        for block, at, needle in document.find(needles):
+            edge = block.text[at - 1 : at] + needle[0] if at else ""
+            if not (edge.isascii() and edge.isalnum()):
+                yield Place(skill, block, at, at + len(needle))
+
+
+def sentences(skill: Skill, needles: frozenset[str]) -> Iterable[Place]:
+    """Every sentence of a lesson; of a manual, only those with one of these strings."""
+    if is_lesson(skill):
+        blocks = (skill.description_block, *skill.document.blocks)
+        found = [(block, sentence) for block in blocks for sentence in block.sentences]
+    else:
+        found = [(p.block, p.block.sentence_at(p.start)) for p in places(skill, needles)]
+    return (Place(skill, block, s.start, s.end) for block, s in dict.fromkeys(found) if s.text)
+
+
+def too_many(rule: str, line: int, what: str) -> Finding:
+    """Stopping in silence would let anything through that stands after enough padding."""
+    return Finding(
+        rule=rule,
+        line=line,
+        message=f"The skill has over {MOST_PLACES:,} {what}; the rest were not checked.",
+        fix="Keep the instructions in SKILL.md, and move logs and lists to references/.",
+        subject="too many to check",
+    )
