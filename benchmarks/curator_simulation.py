@@ -13,6 +13,7 @@ import subprocess
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from unittest import mock
 
 from benchmarks import routing_data
@@ -25,7 +26,7 @@ from skillward.profile import Profile
 from skillward.routing.router import Router
 from skillward.skills.files import list_files, tree_digest
 from skillward.skills.skill import Skill
-from skillward.verify.runs import note_runs
+from skillward.store.verdicts import Verdicts
 from skillward.verify.verifier import Verifier
 from tests.support.skills import write_skill
 
@@ -177,9 +178,11 @@ class World:
         chance = random.Random(f"{self.seed} {day}")
         for job in (job for job in self.jobs if self.folder(job).exists()):
             failed = self.run(job, day, self.advice(job).format("f0"), chance)["exit_code"]
-            note_runs(
-                self.library, self.folder(job), self.digest(job), ["failed" if failed else "passed"]
+            target, outcome = (
+                self.library.profile.key(self.folder(job)),
+                "failed" if failed else "passed",
             )
+            Verdicts(self.library.store).add_test_runs(target, self.digest(job), [outcome])
 
     def routed_right(self):
         """For each prompt that asks for one of the skills, whether it goes there."""
@@ -216,6 +219,11 @@ def says(template, form):
     )
 
 
+def stands_for(template, form):
+    """A lesson must give the fix in full. Of the failing command, it may leave values open."""
+    return fnmatchcase(form, template.replace("…", "*"))
+
+
 def simulate(root, seed, *, curated=True, tested=False):
     world, start = World(root, seed), (now := time.time())
     with mock.patch("time.time", lambda: now):
@@ -238,7 +246,7 @@ def compare(title, plain, world):
     jobs, written = world.jobs, world.written
     recurring = [(job, fix) for job in jobs for fix, met in job.met.items() if len(met) >= 2]
     learnt = sum(
-        any(says(x, old) and says(y, new) for x, y in written[job.skill])
+        any(stands_for(x, old) and says(y, new) for x, y in written[job.skill])
         for job, (old, new) in recurring
     )
     false = sum(len(written[job.skill]) for job in jobs if job.kind in ("flaky", "sound", "dies"))
