@@ -14,7 +14,7 @@ from skillward.history.reads import is_stale
 from skillward.history.target import Kind, Target
 from skillward.skills.catalog import Catalog
 from skillward.skills.files import SKILL_FILE, File, Tree
-from skillward.skills.locating import skill_holding
+from skillward.skills.locating import link_out, skill_holding
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 from skillward.workspace import Workspace
@@ -78,14 +78,8 @@ def locate(catalog: Catalog, path: Path) -> tuple[Target, str] | None:
 
     A path that leaves the library through a link belongs to the skill that has the link.
     """
-    if held := skill_holding(catalog, path):
-        return Target("skill", held[0]), held[1]
-    spelt = Path(os.path.abspath(path))
-    for link in filter(os.path.islink, (spelt, *spelt.parents)):
-        if held := skill_holding(catalog, link.parent / "_"):
-            file = Path(held[1]).parent / spelt.relative_to(link.parent)
-            return Target("skill", held[0]), file.as_posix()
-    return None
+    held = skill_holding(catalog, path) or link_out(catalog, path)
+    return (Target("skill", held[0]), held[1]) if held else None
 
 
 def predict(
@@ -124,7 +118,8 @@ def _action(operation: Operation, tree: Tree | None) -> str:
 
 def _nested(workspace: Workspace, target: Target) -> list[Edit]:
     """Deleting a folder also deletes the skills inside it."""
-    inside = (e for e in workspace.catalog.entries if target.path in e.folder.parents)
+    prefix = os.path.join(target.path, "")
+    inside = (e for e in workspace.catalog.entries if e.path.startswith(prefix))
     targets = [Target("skill", entry.folder) for entry in inside]
     return [Edit(nested, "delete", None, before=nested.read()) for nested in targets]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -64,25 +65,30 @@ class Watch:
 
     def objection(self, cwd: Path) -> str | None:
         """Keep all that the call would destroy. If some of it cannot be kept, say so."""
-        turn, objection = self._turn, None
+        turn = self._turn
         unattended = turn.author.actor != "chat"  # in the chat, a guarded skill is put back
-        for target, files in self._threatened(destroyed_paths(self._text, cwd, moved=unattended)):
-            delete = Operation(target.kind, "delete", target.path.name, target)
-            try:
-                if unattended and files is None and target.kind == "skill":
-                    objection = turn.objection(deletion_of(self._workspace, delete))
-                self._writer.keep(target, files)
-            except (OSError, SkillwardError) as error:
-                objection = (
-                    f"Skillward refused this command: it would destroy part of "
-                    f"'{excerpt(delete.name)}', and no copy could be kept first. "
-                    f"{str(error).rstrip('.')}. Ask the user."
-                )
-            if objection:
-                turn.receipt.add("refused", delete.name)
-                log(self._workspace.profile, "refused-delete", name=delete.name, why=objection)
-                return objection
-        return None
+        threatened = list(self._threatened(destroyed_paths(self._text, cwd, moved=unattended)))
+        if not threatened:
+            return None
+        name, objection = threatened[0][0].path.name, None
+        try:
+            with turn.transaction.lock():
+                for target, files in threatened:
+                    name = target.path.name
+                    self._writer.keep(target, files)
+                    if unattended and files is None and target.kind == "skill":
+                        delete = Operation("skill", "delete", name, target)
+                        if objection := turn.objection(deletion_of(self._workspace, delete)):
+                            break
+        except (OSError, SkillwardError) as error:
+            objection = (
+                f"Skillward refused this command: it would destroy part of '{excerpt(name)}', and "
+                f"no copy could be kept first. {str(error).rstrip('.')}. Ask the user."
+            )
+        if objection:
+            turn.receipt.add("refused", name)
+            log(self._workspace.profile, "refused-delete", name=name, why=objection)
+        return objection
 
     def conclude(self) -> Decision:
         """Record what changed, judge it, and put back what must not stand."""
@@ -126,7 +132,8 @@ class Watch:
                 yield self._history.attribute(last, self._turn.author)
 
     def _candidates(self) -> list[Target]:
-        skills = [e.folder for e in self._workspace.catalog.entries if e.folder_name in self._words]
+        entries = self._workspace.catalog.entries
+        skills = [e.folder for e in entries if e.path.rpartition(os.sep)[2] in self._words]
         return [
             *(Target("skill", path) for path in skills),
             *memory_targets(self._workspace.profile),
