@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import Any
-
 from skillward.errors import RefusedError, SkillwardError, UsageError
 from skillward.history.change import Author, Edit, stored
 from skillward.history.target import Target, contents
@@ -56,11 +53,6 @@ class Approvals:
         changed = [e for e in decision.edits if contents(e.tree) != contents(e.before)]
         with self._transaction.lock(), self._workspace.store.transaction(durable=True):
             return [self._add(edit, author, decision.doubts) for edit in changed]
-
-    def propose(self, write: Edit, author: Author, ruling: Any) -> Proposal:
-        edit = replace(write, findings=ruling.added)
-        with self._transaction.lock():
-            return self.find(str(self._add(edit, author, [])))
 
     def supersede(self, target: Target) -> None:
         for proposal in self.waiting():

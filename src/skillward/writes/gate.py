@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from skillward.conversations.messages import Conversation
 from skillward.history.change import Author, Edit
 from skillward.history.log import log_error
-from skillward.history.target import Target
 from skillward.history.waiving import waiver_keys
 from skillward.routing.regression import RouteCheck
 from skillward.routing.regression.check import Regression
@@ -164,26 +163,3 @@ _EMPTIED = Finding(
     subject="emptied",
     level="error",
 )
-
-
-@dataclass(frozen=True)
-class Draft:
-    before: Skill
-    after: Skill
-    author: Author
-
-
-@dataclass(frozen=True)
-class Ruling:
-    decision: str
-    verdict: Verdict
-    examination: Examination
-    added: Sequence[Finding]
-
-
-def judge(verifier: Verifier, draft: Draft) -> Ruling:
-    target = Target("skill", draft.after.folder)
-    edit = Edit(target, "edit", draft.after.files, before=draft.before.files)
-    made = Gate(verifier, draft.author).judge(edit, ())
-    state = {"accepted": "accept", "held": "hold", "refused": "refuse"}[made.state]
-    return Ruling(state, *made.examined[target], made.findings)

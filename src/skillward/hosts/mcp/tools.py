@@ -12,11 +12,10 @@ from skillward.history.reads import note_read
 from skillward.history.target import Target
 from skillward.library import Library
 from skillward.profile import Profile
-from skillward.skills.files import SKILL_FILE, is_tool_output, tree_digest
+from skillward.skills.files import SKILL_FILE, is_tool_output
 from skillward.skills.locating import skill_holding
 from skillward.skills.roots import is_within
 from skillward.skills.skill import MAX_BYTES, Skill
-from skillward.store.uses import record_use
 from skillward.text.display import excerpt
 from skillward.text.names import is_writable_name
 from skillward.verify.records import mirror
@@ -75,14 +74,14 @@ class Tools:
         """Read a skill's instructions, or another of its `files`."""
         library, file = self._library, _inside(file)
         entry = library.catalog.find(name) or self._router.available().find(name)
-        skill = (entry or library.catalog.get(name)).load()
+        entry = entry or library.catalog.get(name)
+        skill = entry.load()
         content = skill.content(file)
         if content is None or len(content) > MAX_BYTES or b"\0" in content:
             raise UsageError(f"'{excerpt(name)}' has no text file {excerpt(file)} of up to 1 MB.")
         note_read(library, self._author, Target("skill", skill.folder), file, content)
         if file == SKILL_FILE:
-            key, conversation = library.profile.key(skill.folder), str(self._author.conversation)
-            record_use(library.records, key, tree_digest(skill.files), conversation, [])
+            library.count_use(entry, str(self._author.conversation))
         return {
             "name": skill.name,
             "path": str(skill.folder),
