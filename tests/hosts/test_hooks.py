@@ -366,11 +366,22 @@ def test_a_call_that_touches_no_skill_imports_none_of_the_library(host):
     write_skill(host.skills)
     time.sleep(0.05)
     host.bash("true")
-    for tool, args in (("Write", {"file_path": "notes.md"}), ("Bash", {"command": "ls"})):
+    shell = [("Bash", {"command": command}) for command in ("ls", "rm -r build/* && make")]
+    for tool, args in (("Write", {"file_path": "notes.md"}), *shell):
         event = json.dumps(host.event("PreToolUse", tool_name=tool, tool_input=args))
         done = process(event.encode(), "claude-code", python=["-X", "importtime"])
         assert (done.returncode, done.stdout) == (0, b"")
         assert b"skillward.hosts.hooks" in done.stderr and b"skillward.workspace" not in done.stderr
+
+
+@pytest.mark.parametrize("command", ["rm -rf ~/.claude", "cd ~; rm -r .cl*", "(rm -r '{home}')"])
+def test_a_removal_from_above_is_read_though_nothing_has_changed(host, command):
+    with (write_skill(host.skills) / "data.db").open("wb") as file:
+        file.truncate(60 << 20)
+    time.sleep(0.05)
+    host.prompt("hello")
+    reply = host.before("Bash", command=command.format(home=Path.home()))
+    assert "no copy could be kept" in reply["permissionDecisionReason"]
 
 
 def test_a_skill_whose_history_was_erased_is_kept_again_before_a_command(host):

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
+    from skillward.hosts.hooks.stamp import ChangeStamp
+
 HOSTS = ("claude-code", "codex", "openclaw")
 
 
@@ -71,11 +73,23 @@ def _matters(host: str, skills: Sequence[str], event: dict[str, Any]) -> bool:
     if tool == "Bash":
         from skillward.hosts.hooks.stamp import ChangeStamp
 
-        may_destroy = "skill" in (command + cwd).lower() or "rm" in command.split()
-        if may_destroy and event.get("hook_event_name") == "PreToolUse":
-            return True
-        return not ChangeStamp(host, skills, project_of(event)).holds()
+        stamp = ChangeStamp(host, skills, project_of(event))
+        is_before = event.get("hook_event_name") == "PreToolUse"
+        return (is_before and _may_destroy(command, cwd, stamp)) or not stamp.holds()
     return tool == "Skill"
+
+
+def _may_destroy(command: str, cwd: str, stamp: ChangeStamp) -> bool:
+    """Whether a command must be parsed, since it may remove what an ordinary look does not keep."""
+    if "skill" in command.lower() or "skills" in cwd.split(os.sep) or _may_be_kept(f"{cwd}/x"):
+        return True
+    words = [word for part in command.split() if (word := part.strip("'\";&|()"))]
+    if "rm" not in words:
+        return False
+    if {"cd", "pushd"} & {*words} or {*"$`?[{\\\0"} & {*command}:
+        return True
+    paths = (os.path.join(cwd, os.path.expanduser(word.partition("*")[0])) for word in words)
+    return any(stamp.reaches(path) or _may_be_kept(path) for path in paths)
 
 
 def _may_be_kept(path: str) -> bool:

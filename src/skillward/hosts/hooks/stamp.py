@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import os
 import time
+from functools import cached_property
+from os.path import abspath, realpath
 
 from skillward import __version__
 from skillward.cache import Cache, machine_folder, stamp, stamps
@@ -27,18 +29,20 @@ _KEPT = 32
 class ChangeStamp:
     def __init__(self, host: str, skills: Sequence[str], project: str) -> None:
         self._began, self._project = time.time_ns(), project
-        folders = [*map(os.path.abspath, skills)] or HOSTS[host].folders(project)
+        folders = [*map(abspath, skills)] or HOSTS[host].folders(project)
         self._key = [host, folders, *map(os.environ.get, _VARIABLES)]
         self._cache = Cache(machine_folder(), "changes", _KEPT)
 
     def holds(self, known: Mapping[str, int] | None = None) -> bool:
         """`known` has stamps that were taken a moment ago, and need not be taken again."""
-        if not (saved := self._cache.get(self._key, __version__)):
-            return False
-        digest, store, listed = saved
+        digest, store, listed = self._saved
         paths = listed.split("\0")
         found = [known.get(path) or stamp(path) for path in paths] if known else stamps(paths)
-        return bool(digest == _digest(store, found))
+        return digest == _digest(store, found)
+
+    def reaches(self, start: str) -> bool:
+        """Whether a watched path begins like this, with or without its links resolved."""
+        return any(f"\0{spell(start)}" in f"\0{self._saved[2]}" for spell in (abspath, realpath))
 
     def renew(self, workspace: Workspace) -> None:
         """History has been brought up to date since this object was made."""
@@ -52,6 +56,11 @@ class ChangeStamp:
         # The look may have missed a change that was made while it ran.
         if max(map(_changed_at, watched), default=0) < self._began - _TICK_NS:
             self._cache.put(self._key, (digest, store, "\0".join(paths)), __version__)
+
+    @cached_property
+    def _saved(self) -> tuple[int | None, str, str]:
+        """The digest, the store's path, and the watched paths as one text."""
+        return self._cache.get(self._key, __version__) or (None, "", "")
 
     def _watched(self, workspace: Workspace) -> list[str | os.PathLike[str]]:
         from skillward.history.target import memory_targets
