@@ -17,7 +17,9 @@ from skillward.conversations.past import past_sessions
 from skillward.errors import UsageError
 from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE, list_files, tree_digest
+from skillward.skills.hosts import HOSTS
 from skillward.skills.managed import own_words
+from skillward.skills.roots import host_roots
 from skillward.store.evidence import LOAD, Event, Evidence, days_ago, key_of
 from skillward.store.hermes_state import HermesState
 from skillward.store.uses import Use, record_uses, tally
@@ -30,7 +32,6 @@ Progress = Callable[[Sequence[Any], str], Iterable[Any]]
 
 MAX_COMMAND = 240
 _BATCH = 2000  # events in one transaction
-_HOST_FOLDERS = {"claude-code": (".claude",), "codex": (".agents", ".codex")}
 # Agents add these or not as the mood takes them, and they change nothing that the command does.
 _TRIMMING = re.compile(r"(?: 2>&1)?(?: *\| *(?:head|tail)(?: -(?:n ?)?\d+)?)?$")
 
@@ -44,6 +45,7 @@ class Observer:
         """By the skill's folder."""
         self._workspace = workspace
         self._entry = lru_cache(4096)(self._find)
+        self._version = lru_cache(4096)(_version)
         self._loaded = lru_cache(256)(self._load)
 
     def read(self, conversation: Conversation) -> None:
@@ -57,9 +59,9 @@ class Observer:
         for use in found.uses:
             if path := use.skill.path:
                 calls, key = (len(use.calls), use.calls.count(False)), key_of(origin, use.id)
-                judged = Use(
-                    use.at, use.outcome, _digest(path, use.at), conversation.id, *calls, key
-                )
+                since, digest = self._version(path)
+                digest = digest if since <= use.at else ""  # it was another version, now unknown
+                judged = Use(use.at, use.outcome, digest, conversation.id, *calls, key)
                 self.uses.setdefault(path, []).append(judged)
 
     def save(self, *, evidence: bool = True) -> int:
@@ -79,11 +81,14 @@ class Observer:
         by_path = name.startswith(("/", "~", "."))
         folder = os.path.realpath(os.path.join(cwd, os.path.expanduser(name))) if by_path else ""
         first = catalog.find(folder or name) or catalog.find(name.rpartition("/")[2])
-        if not first or first.path == folder or host not in _HOST_FOLDERS:
+        if not first or first.path == folder or not (cwd and host in HOSTS):
             return first
-        namesakes = [e for e in catalog.entries if e.name == first.name and _is_seen_from(e, cwd)]
-        own = (e for e in namesakes if e.root.path.parent.name in _HOST_FOLDERS[host])
-        return next(own, next(iter(namesakes), None))
+        own = [root.path for root in host_roots(host, cwd, self._workspace.profile)]
+        # Another host's copy may have been lent to it. Another project's it has never seen.
+        seen = [
+            e for e in catalog.named(first.name) if e.root.path in own or host not in e.root.hosts
+        ]
+        return min(seen, key=lambda e: [*own, e.root.path].index(e.root.path), default=None)
 
     def _load(self, name: str, path: str) -> Loaded:
         entry = self._workspace.catalog.at(path)
@@ -177,22 +182,12 @@ def backfill(
     return done
 
 
-def _is_seen_from(entry: Entry, cwd: str) -> bool:
-    """A project's skills are loaded only in that project."""
-    holder = entry.root.path.parent
-    in_project = any(holder.name in names for names in _HOST_FOLDERS.values())
-    if not cwd or not in_project or holder.parent == Path.home().resolve():
-        return True
-    return Path(cwd).resolve().is_relative_to(holder.parent)
-
-
-def _digest(folder: str, at: float) -> str:
-    """Of the version that was loaded at this time; empty if it has been replaced since."""
+def _version(folder: str) -> tuple[float, str]:
+    """Since when a skill has been as it is now, and its digest."""
     try:
-        is_current = os.path.getmtime(f"{folder}/{SKILL_FILE}") <= at
+        return os.path.getmtime(f"{folder}/{SKILL_FILE}"), tree_digest(list_files(folder))
     except OSError:
-        return ""
-    return tree_digest(list_files(folder)) if is_current else ""
+        return 0, ""
 
 
 def _one_line(call: ToolCall) -> str:
