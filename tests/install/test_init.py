@@ -1,14 +1,19 @@
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tomllib
+from importlib import metadata
+from itertools import chain
 from pathlib import Path
 
 import pytest
 import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from skillward import __version__
 from skillward.install import source
@@ -64,6 +69,22 @@ def test_the_project_is_one_that_hermes_can_lock_in_several_profiles():
     assert project["project"]["version"] == __version__
     extras = json.dumps(project["project"]["optional-dependencies"])
     assert "skillward" not in extras and "hermes" not in extras
+
+
+def test_every_package_that_is_imported_is_declared():
+    """Hermes's environment holds nothing else, though the tests' own does."""
+    project = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]
+    lines = chain(project["dependencies"], *project["optional-dependencies"].values())
+    declared = {canonicalize_name(Requirement(line).name) for line in lines}
+    sources = "\n".join(path.read_text() for path in PROJECT.glob("src/**/*.py"))
+    imported = set(re.findall(r"(?m)^ *(?:import|from(?= [\w.]+ import)) (\w+)", sources))
+    providers = metadata.packages_distributions()
+    known = {*declared, "skillward", "hermes-agent"}
+    needed = {name: providers[name] for name in imported if name in providers}
+    assert "json5" in needed
+    assert [
+        n for n, found in needed.items() if known.isdisjoint(map(canonicalize_name, found))
+    ] == []
 
 
 def test_with_no_agent_it_says_so():

@@ -90,7 +90,9 @@ def test_the_review_is_neither_routed_nor_counted(default):
     assert len(prompts) == 2
     assert "[Skill Router" not in prompts[-1]
     assert len(report(default.hermes, "audit")["turns"]) == 1
-    assert report(default.hermes, "inspect", "db-migrate")["execution_count"] == 0
+    usage = json.loads((default.hermes.skills / ".usage.json").read_text())
+    assert usage["db-migrate"]["view_count"] == 1
+    assert not usage["db-migrate"].get("execution_count")
 
 
 def test_warn_records_and_blocks_nothing(default):
@@ -101,7 +103,8 @@ def test_warn_records_and_blocks_nothing(default):
 
 def test_the_use_is_mirrored_beside_hermes_own_counts(default):
     record = json.loads((default.hermes.skills / ".usage.json").read_text())["pdf-forms"]
-    assert (record["execution_count"], record["success_rate"], record["use_count"]) == (1, 1.0, 1)
+    # Nobody has said that the work was right, so there is no rate yet.
+    assert (record["execution_count"], record["success_rate"], record["use_count"]) == (1, None, 1)
 
 
 def test_the_state_folder_holds_no_text_of_the_prompt(default):
@@ -145,7 +148,8 @@ def test_a_conversation_is_told_of_each_skill_once_and_again_after_compression(t
     assert "the work failed" in run.stdout
     assert "Overall: PASS" in run.stdout
     used = [report(hermes, "inspect", name) for name in ("pdf-forms", "db-migrate")]
-    assert [(u["execution_count"], u["success_rate"]) for u in used] == [(1, 0.0), (1, None)]
+    # The failed read came in a later turn, and ran none of the skill's programs.
+    assert [(u["execution_count"], u["success_rate"]) for u in used] == [(1, None), (1, None)]
 
 
 @pytest.fixture(scope="module")
