@@ -3,26 +3,32 @@
 from __future__ import annotations
 
 import os
-from contextlib import AbstractContextManager
+import sys
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 TEMPORARY_PREFIX = ".skillward-tmp-"
+
+Content = bytes | Iterable[bytes]
 
 
 def temporary_beside(path: Path) -> Path:
     return path.with_name(TEMPORARY_PREFIX + os.urandom(6).hex())
 
 
-def write_new(path: Path, content: bytes, mode: int, *, durable: bool = True) -> None:
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as stream:
-        stream.write(content)
-        stream.flush()
-        if durable:
-            os.fsync(stream.fileno())
+def write_new(path: Path, content: Content, mode: int, *, durable: bool = True) -> None:
+    _write(path, os.O_CREAT | os.O_EXCL, content, durable=durable)
     path.chmod(mode & 0o7777)
 
 
-def replace_file(path: Path, content: bytes, mode: int = 0o600, *, durable: bool = True) -> None:
+def write_in_place(path: Path, content: Content, mode: int) -> None:
+    """Not atomic, but the file's other hard links see the new content."""
+    _write(path, os.O_TRUNC, content, durable=True)
+    path.chmod(mode & 0o7777)
+
+
+def replace_file(path: Path, content: Content, mode: int = 0o600, *, durable: bool = True) -> None:
     temporary = temporary_beside(path)
     try:
         write_new(temporary, content, mode, durable=durable)
@@ -31,8 +37,44 @@ def replace_file(path: Path, content: bytes, mode: int = 0o600, *, durable: bool
         temporary.unlink(missing_ok=True)
 
 
+def flush(descriptor: int) -> None:
+    """Wait until a file or a folder is on the disk. On macOS, `fsync` stops at the disk's cache."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError):  # network volumes do not have it
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def flush_folder(folder: Path) -> None:
+    """Make the renames in a folder outlast a power cut, where the system can."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            flush(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def make_private_folder(folder: Path) -> None:
+    """Make a folder that only its owner can read, and that git passes over."""
+    if not (ignore := folder / ".gitignore").exists():
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        replace_file(ignore, b"*\n!/config.yaml\n", durable=False)
+
+
 def locked(path: Path, timeout: float) -> AbstractContextManager[object]:
     """Hold the `flock` on `path`, which dies with its process. Raises `TimeoutError`."""
     from filelock import FileLock
 
     return FileLock(path, timeout=timeout).acquire(poll_interval=0.005)
+
+
+def _write(path: Path, flags: int, content: Content, *, durable: bool) -> None:
+    with open(os.open(path, os.O_WRONLY | flags, 0o600), "wb") as stream:
+        stream.writelines([content] if isinstance(content, bytes) else content)
+        stream.flush()
+        if durable:
+            flush(stream.fileno())

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from skillward.atomic import make_private_folder
 from skillward.settings import Settings
 from skillward.settings.reading import merged, read_settings
 from skillward.text.display import excerpt
+
+STORE_NAME = "skillward.db"
+_MAX_DEPTH = 100
 
 
 class Profile:
@@ -24,28 +29,48 @@ class Profile:
 
     @classmethod
     def find(cls, hermes_home: Path | None = None) -> Profile:
-        """The profile of `hermes_home`, or else the one that the environment points at."""
+        """The profile of `hermes_home`, or else the one that the environment points at.
+
+        Hermes's default profile shares its folder with the other agents, so installing or
+        removing Hermes moves nothing. Any other Hermes home has a folder of its own.
+        """
         hermes_home = hermes_home.resolve() if hermes_home else _installed_hermes_home()
         if chosen := os.environ.get("SKILLWARD_HOME"):
             home = Path(chosen).expanduser().absolute()
             if hermes_home and hermes_home.parent.name == "profiles":
                 home = home / "profiles" / hermes_home.name
-        elif hermes_home:
+        elif hermes_home and hermes_home != _usual_hermes_home():
             home = hermes_home / "skillward"
         else:
-            home = _data_folder() / "skillward"
+            home = _usual_hermes_home() / "skillward"  # where the first release put it
+            if not os.path.exists(home / STORE_NAME):
+                home = _data_folder() / "skillward"
         return cls(home, hermes_home)
+
+    def siblings(self) -> list[Path]:
+        """The folders of this user's other stores, one for each of Hermes's other profiles."""
+        if chosen := os.environ.get("SKILLWARD_HOME"):
+            base = Path(chosen).expanduser().absolute()
+            homes = [base, *base.glob("profiles/*")]
+        else:
+            hermes = _usual_hermes_home()
+            homes = [_data_folder(), hermes, *hermes.glob("profiles/*")]
+            homes = [home / "skillward" for home in homes]
+        others = (home for home in homes if home.resolve() != self.home.resolve())
+        return [home for home in others if os.path.exists(home / STORE_NAME)]
 
     @property
     def cache(self) -> Path:
         """A folder of this profile's caches, which may be deleted at any time."""
-        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private_folder(self.home)
         (self.home / "cache").mkdir(mode=0o700, exist_ok=True)
         return self.home / "cache"
 
     @property
     def config_files(self) -> list[Path]:
-        return [home / "config.yaml" for home in (self.hermes_home, self.home) if home]
+        """Hermes's, then Skillward's own."""
+        hermes = [self.hermes_home] if self.hermes_home else []
+        return [home / "config.yaml" for home in (*hermes, *self._own_folders)]
 
     @property
     def hermes_config(self) -> Mapping[str, Any]:
@@ -61,7 +86,7 @@ class Profile:
         entries = section(self.hermes_config, "plugins", "entries")
         return merged(
             section(entries, "skill-router", "settings"),
-            self._configs[0].get(self.home, {}),
+            *(self._configs[0].get(folder, {}) for folder in self._own_folders),
             section(entries, "skillward", "settings"),
         )
 
@@ -71,23 +96,39 @@ class Profile:
         return [*self._configs[1], *self._settings[1]]
 
     def key(self, path: Path | str) -> str:
-        """How the store names a path: from the Hermes home, so that a profile can be moved."""
+        """How the store names a path: from the Hermes home or from `~`, so that both can move."""
         text = str(path).encode("utf-8", "backslashreplace").decode()
-        return text.removeprefix(f"{self.hermes_home}{os.sep}") if self.hermes_home else text
+        for prefix, short in self._prefixes:
+            if text.startswith(prefix):
+                return short + text[len(prefix) :]
+        return text
 
     def path(self, key: str) -> Path:
-        return (self.hermes_home or self.home) / key
+        if "\\udc" in key:  # a byte of a name that is not UTF-8
+            key = re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda found: chr(int(found[1], 16)), key)
+        (hermes, _), (user, short) = self._prefixes
+        return Path(user, key[len(short) :]) if key.startswith(short) else Path(hermes, key)
+
+    @cached_property
+    def _prefixes(self) -> list[tuple[str, str]]:
+        hermes = self.hermes_home or _usual_hermes_home()
+        return [(os.path.join(hermes, ""), ""), (user_prefix(), f"~{os.sep}")]
+
+    @property
+    def _own_folders(self) -> list[Path]:
+        """Settings count in the Hermes home too, wherever the store is."""
+        if not self.hermes_home or os.environ.get("SKILLWARD_HOME"):
+            return [self.home]
+        return list(dict.fromkeys([self.home, self.hermes_home / "skillward"]))
 
     @cached_property
     def _configs(self) -> tuple[dict[Path | None, Mapping[str, Any]], list[str]]:
         configs: dict[Path | None, Mapping[str, Any]] = {}
         problems = []
         for path in filter(os.path.isfile, self.config_files):
-            import yaml
-
             try:
-                configs[path.parent] = section(yaml.load(path.read_bytes(), yaml.CSafeLoader))
-            except (OSError, ValueError, yaml.YAMLError) as error:
+                configs[path.parent] = _read_config(path)
+            except (OSError, ValueError) as error:
                 problems.append(f"{path} is ignored: {excerpt(str(error), 200)}")
         return configs, problems
 
@@ -107,6 +148,33 @@ def strings(value: object) -> list[str]:
     """A list that a person wrote, who may have given its only item bare."""
     items = value if isinstance(value, list | tuple) else [value]
     return [text for item in items if isinstance(item, str | int) and (text := str(item).strip())]
+
+
+def user_prefix() -> str:
+    """What the path of everything in the user's home folder starts with."""
+    return os.path.join(os.path.realpath(Path.home()), "")
+
+
+def _read_config(path: Path) -> Mapping[str, Any]:
+    import yaml
+
+    content, depth = path.read_bytes(), 0
+    try:
+        for event in yaml.parse(content, yaml.CSafeLoader):  # the loader recurses in C, unchecked
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > _MAX_DEPTH:
+                raise ValueError(f"it is nested more than {_MAX_DEPTH} deep")
+        data = yaml.load(content, yaml.CSafeLoader)
+    except yaml.YAMLError as error:
+        raise ValueError(error) from error
+    if data is not None and not isinstance(data, Mapping):
+        raise ValueError("write each setting as `key: value`, with a space after the colon")
+    return data or {}
+
+
+def _usual_hermes_home() -> Path:
+    return (Path.home() / ".hermes").resolve()
 
 
 def _data_folder() -> Path:

@@ -14,8 +14,8 @@ from skillward.errors import SkillwardError
 from skillward.history.cron import read_job, write_job
 from skillward.history.disk import make_folder_match
 from skillward.profile import Profile
+from skillward.skills.files import MAX_DIGESTED_BYTES as MAX_KEPT_BYTES
 from skillward.skills.files import (
-    MAX_KEPT_BYTES,
     SKILL_FILE,
     File,
     Tree,

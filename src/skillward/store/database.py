@@ -1,42 +1,54 @@
-"""Opens the store: private to its owner, migrated forwards, and set aside when damaged."""
+"""Opens the store: private to its owner, migrated forwards, and salvaged when damaged."""
 
 from __future__ import annotations
 
 import os
 import sqlite3
+import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from skillward.atomic import locked
+from skillward.atomic import flush, flush_folder, locked, make_private_folder, write_new
 from skillward.errors import SkillwardError
+from skillward.profile import STORE_NAME, user_prefix
 
-FILE_NAME = "skillward.db"
 SCHEMA_VERSION = 2
 """`schema/N/` holds the statements that take a store from version N - 1 to N."""
 
-_BUSY_SECONDS = 30
+BUSY_SECONDS = 3.0
+"""How long a statement waits for another process. A host's hook has to answer within seconds."""
+_IMPATIENT_SECONDS = 30
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+# Where memory that several processes map is known to be coherent, as a write-ahead log needs.
+_LOCAL_SYSTEMS = {"ext3", "ext4", "xfs", "btrfs", "f2fs", "tmpfs", "overlay"}
 
 
 class StoreError(SkillwardError):
     """The store cannot be used."""
 
 
-class Store(threading.local):
-    """Each thread has a connection of its own, so that no reader waits for a writer.
+class SalvagedError(StoreError):
+    """A transaction met damage, and was lost. The store has been rebuilt, and works again."""
 
-    Every failure of SQLite becomes a `StoreError`.
+
+class Store(threading.local):
+    """Each thread has a connection of its own. Every failure of SQLite becomes a `StoreError`.
+
+    After one wait in vain, statements fail at once for a while, so waits do not add up.
     """
 
     def __init__(self, home: Path | None) -> None:
         """With no `home` the store is in memory. The file is opened on first use."""
-        self.path = home / FILE_NAME if home else None
+        self.path = home / STORE_NAME if home else None
+        self.patience = BUSY_SECONDS
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
+        self._waits = 0.0
+        self._gave_up = -float("inf")
 
     @property
     def identity(self) -> int:
@@ -46,13 +58,17 @@ class Store(threading.local):
         except OSError:
             return -1
 
+    @property
+    def journal_mode(self) -> str:
+        """`wal`, or `delete` for the rollback journal."""
+        return str(self.value("PRAGMA journal_mode"))
+
     def open(self) -> None:
         if not self._connection:
             self._current()
 
     def rows(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
-        with self._connected() as connection:
-            return connection.execute(sql, _storable(parameters)).fetchall()
+        return self._execute(sql, parameters)[0]
 
     def row(self, sql: str, *parameters: object) -> sqlite3.Row | None:
         return next(iter(self.rows(sql, *parameters)), None)
@@ -64,8 +80,7 @@ class Store(threading.local):
 
     def run(self, sql: str, *parameters: object) -> int:
         """Execute a statement, and return the id of the row that it inserted."""
-        with self._connected() as connection:
-            return connection.execute(sql, _storable(parameters)).lastrowid or 0
+        return self._execute(sql, parameters)[1]
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         with self.transaction(), self._connected() as connection:
@@ -94,14 +109,24 @@ class Store(threading.local):
             if connection.in_transaction:
                 yield
                 return
-            connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            connection.execute(f"PRAGMA synchronous = {'EXTRA' if durable else 'NORMAL'}")
             try:
                 connection.execute("BEGIN IMMEDIATE")
+                self._gave_up = -float("inf")
                 with connection:
                     yield
             finally:
-                with suppress(sqlite3.Error):  # a damaged store's connection is gone by now
+                with suppress(sqlite3.Error):  # a damaged store's connection is closed by now
                     connection.execute("PRAGMA synchronous = NORMAL")
+
+    def tables_by_target(self) -> list[str]:
+        """Every table that files rows under the path of a skill."""
+        return [name for (name,) in self.rows(_TABLES_BY_TARGET)]
+
+    def check(self) -> None:
+        """Read every page, and salvage the store if one is damaged."""
+        if self.value("PRAGMA integrity_check(1)") != "ok":
+            self._salvage()
 
     def scrub(self) -> None:
         """Leave no trace of deleted rows, in the file or in its write-ahead log."""
@@ -114,43 +139,60 @@ class Store(threading.local):
             self._connection.close()
         self._connection = None
 
+    def _execute(self, sql: str, parameters: Sequence[object]) -> tuple[list[sqlite3.Row], int]:
+        def attempt() -> tuple[list[sqlite3.Row], int]:
+            with self._connected() as connection:
+                cursor = connection.execute(sql, _storable(parameters))
+                return cursor.fetchall(), cursor.lastrowid or 0
+
+        alone = not (self._connection and self._connection.in_transaction)
+        try:
+            return attempt()
+        except SalvagedError:
+            if not alone:
+                raise
+        return attempt()
+
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
         connection = self._current()
         try:
+            if (waits := self._wait_seconds()) != self._waits:
+                self._waits = waits
+                connection.execute(f"PRAGMA busy_timeout = {waits * 1000:.0f}")
             yield connection
         except sqlite3.Error as error:
-            if self._set_aside_if_damaged(error):
-                raise StoreError(self._report_damage()) from error
-            raise StoreError(f"The store {self.path} cannot be used: {error}.") from error
+            if connection is self._connection and not self._is_damage(error):
+                raise self._failure(error) from error
+            if connection is self._connection:
+                self._salvage()
+            raise SalvagedError("The store was damaged, and was rebuilt. Try again.") from error
 
     def _current(self) -> sqlite3.Connection:
-        """Reopens when the file was replaced: another process may have set it aside."""
+        """Reopens when the file was replaced: another process may have salvaged it."""
         connection = self._connection
         if connection and (connection.in_transaction or self._inode == self.identity):
             return connection
-        self.close()
-        try:
-            return self._open()
-        except (OSError, sqlite3.Error) as error:
-            if not self._set_aside_if_damaged(error):
+        for may_salvage in (True, False):
+            try:
+                return self._open()
+            except (OSError, sqlite3.Error) as error:
                 self.close()
-                raise StoreError(f"The store {self.path} cannot be opened: {error}.") from error
-        self._report_damage()
-        return self._current()
+                if not (may_salvage and self._is_damage(error)):
+                    failure = self._failure(error)
+                    break
+            self._salvage()
+        raise failure
 
     def _open(self) -> sqlite3.Connection:
+        self.close()
         if self.path and not self.path.exists():
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.path.touch(mode=0o600)  # SQLite gives its other files the same mode
-        self._inode = self.identity
-        connection = self._connection = sqlite3.connect(
-            self.path or ":memory:",
-            timeout=_BUSY_SECONDS,
-            isolation_level=None,
-            check_same_thread=False,
-        )
-        connection.row_factory = sqlite3.Row
+            make_private_folder(self.path.parent)
+            with self._alone():
+                if not self.path.exists():
+                    _create(self.path)
+        self._inode, self._waits = self.identity, self._wait_seconds()
+        connection = self._connection = _connect(self.path, self._waits)
         version = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > SCHEMA_VERSION:
             self.close()
@@ -158,53 +200,130 @@ class Store(threading.local):
                 f"The store {self.path} was written by a newer Skillward (format {version}; this "
                 f"one reads up to {SCHEMA_VERSION}). It was not touched. Upgrade Skillward."
             )
-        connection.execute("PRAGMA secure_delete = ON")
-        connection.execute("PRAGMA synchronous = NORMAL")
-        if version < SCHEMA_VERSION:
+        if not self.path:
+            _migrate(connection)
+        elif not version:  # a store gets its name only once it is complete
+            raise _EmptiedError
+        elif version < SCHEMA_VERSION:
             with self._alone():
                 _migrate(connection)
+        is_wal = connection.execute("PRAGMA journal_mode").fetchone()[0] == "wal"
+        if self.path and is_wal and not wal_is_safe(self.path.parent):
+            with suppress(sqlite3.OperationalError):  # in use: the next process tries again
+                connection.execute("PRAGMA journal_mode = DELETE")
         connection.execute("SELECT count(*) FROM meta")
         return connection
 
-    @contextmanager
-    def _alone(self) -> Iterator[None]:
-        if self.path is None:
-            yield
-        else:
-            with locked(self.path.with_suffix(".lock"), _BUSY_SECONDS):
-                yield
+    def _alone(self) -> AbstractContextManager[object]:
+        return locked(Path(str(self.path)).with_suffix(".lock"), self._wait_seconds())
 
-    def _set_aside_if_damaged(self, error: Exception) -> bool:
-        if not self.path or getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGE:
-            return False
+    def _wait_seconds(self) -> float:
+        return self.patience if time.monotonic() - self._gave_up > _IMPATIENT_SECONDS else 0.05
+
+    def _is_damage(self, error: Exception) -> bool:
+        damaged = isinstance(error, _EmptiedError) or _code(error) in _DAMAGE
+        return bool(self.path) and damaged
+
+    def _failure(self, error: Exception) -> StoreError:
+        is_busy = isinstance(error, TimeoutError) or _code(error) == sqlite3.SQLITE_BUSY
+        if is_busy and self._wait_seconds() == self.patience:
+            self._gave_up = time.monotonic()
+        why = "another process has locked it" if is_busy else error
+        return StoreError(f"The store {self.path} cannot be used: {why}.")
+
+    def _salvage(self) -> None:
+        self.close()
         try:
             with self._alone():
-                if self._inode == self.identity:  # else another process was first
-                    aside = f"{self.path}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{self._inode}"
-                    for suffix in ("-wal", "-shm", ""):
-                        with suppress(FileNotFoundError):
-                            os.rename(f"{self.path}{suffix}", aside + suffix)
-        except OSError:
-            return False
-        self._connection = None
-        return True
-
-    def _report_damage(self) -> str:
-        text = (
-            f"The store was damaged, and was set aside as {self.path}.damaged-*. "
-            "Your skills are untouched, and history starts again from them."
-        )
-        self.insert("notices", at=time.time(), audience="owner", text=text)
-        return text
+                if self.path and self._inode == self.identity:  # else another process was first
+                    stamp = time.strftime("%Y%m%d-%H%M%S")
+                    _create(self.path, Path(f"{self.path}.damaged-{stamp}-{self._inode}"))
+        except (OSError, sqlite3.Error) as error:
+            raise self._failure(error) from error
 
 
-def _migrate(connection: sqlite3.Connection) -> None:
-    connection.execute("PRAGMA journal_mode = WAL")
+class _EmptiedError(sqlite3.DatabaseError):
+    """The file has been cut to nothing."""
+
+
+def wal_is_safe(folder: Path, version: tuple[int, ...] = sqlite3.sqlite_version_info) -> bool:
+    """Whether a write-ahead log can be trusted here. Else the rollback journal is used.
+
+    Older SQLite can corrupt one that several processes write (sqlite.org/wal.html#walresetbug),
+    and network mounts and virtual machines' shared folders break it.
+    """
+    if version < {(3, 44): (3, 44, 6), (3, 50): (3, 50, 7)}.get(version[:2], (3, 51, 3)):
+        return False
+    with suppress(OSError):
+        if sys.platform == "darwin":
+            return folder.stat().st_dev == os.stat("/Users").st_dev
+        real = folder.resolve()
+        mounts = [line.split() for line in os.fsdecode(_MOUNTS.read_bytes()).splitlines()]
+        kinds = {Path(point.replace(r"\040", " ")): kind for _, point, kind, *_ in mounts}
+        return next((kinds[p] for p in (real, *real.parents) if p in kinds), "") in _LOCAL_SYSTEMS
+    return False
+
+
+def _connect(path: Path | None, seconds: float) -> sqlite3.Connection:
+    connection = sqlite3.connect(
+        path or ":memory:", timeout=seconds, isolation_level=None, check_same_thread=False
+    )
+    connection.row_factory = sqlite3.Row
+    connection.text_factory = lambda data: data.decode(errors="replace")  # after a flipped bit
+    try:
+        for pragma in ("secure_delete = ON", "fullfsync = ON", "synchronous = NORMAL"):
+            connection.execute(f"PRAGMA {pragma}")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
+
+
+def _create(path: Path, aside: Path | None = None) -> None:
+    """Put a complete store at `path`. With `aside`, the damaged one there is salvaged into it."""
+    new = Path(f"{path}.new")
+    new.unlink(missing_ok=True)
+    write_new(new, b"", 0o600, durable=False)  # SQLite gives its other files the same mode
+    try:
+        with closing(_connect(new, 0)) as connection:
+            connection.executescript("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;")
+            if aside:
+                from skillward.store.salvage import salvage
+
+                salvage(path, aside, connection, _migrate)
+            _migrate(connection)
+            if wal_is_safe(path.parent):
+                connection.execute("PRAGMA journal_mode = WAL")
+        with new.open("rb+") as file:
+            flush(file.fileno())
+        for suffix in ("-wal", "-shm", "-journal"):
+            with suppress(FileNotFoundError):
+                beside = Path(f"{path}{suffix}")
+                beside.rename(f"{aside}{suffix}") if aside else beside.unlink()
+        if aside:
+            path.rename(aside)
+        new.replace(path)
+    finally:
+        new.unlink(missing_ok=True)
+    flush_folder(path.parent)
+
+
+def _migrate(connection: sqlite3.Connection, until: int = SCHEMA_VERSION) -> None:
     current = connection.execute("PRAGMA user_version").fetchone()[0]
-    for version in range(current + 1, SCHEMA_VERSION + 1):
+    for version in range(current + 1, until + 1):
         files = sorted((Path(__file__).parent / "schema" / str(version)).glob("*.sql"))
         script = "".join(file.read_text("utf-8") for file in files)
-        connection.executescript(f"BEGIN; {script} PRAGMA user_version = {version}; COMMIT;")
+        with connection:
+            connection.executescript(f"BEGIN IMMEDIATE; {script} PRAGMA user_version = {version};")
+            if version == 2:  # format 1 spelt out the user's home folder
+                for (table,) in connection.execute(_TABLES_BY_TARGET).fetchall():
+                    connection.execute(MOVE_TARGETS.format(table), (user_prefix(), f"~{os.sep}"))
+    if 0 < current < until:  # what a migration erases must leave the file
+        connection.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
+
+
+def _code(error: Exception) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
 def _storable(parameters: Sequence[object]) -> list[object]:
@@ -215,3 +334,15 @@ def _storable(parameters: Sequence[object]) -> list[object]:
         else value
         for value in parameters
     ]
+
+
+_MOUNTS = Path("/proc/self/mounts")
+_TABLES_BY_TARGET = """
+SELECT tables.name FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS columns
+WHERE tables.type = 'table' AND columns.name = 'target'
+"""
+MOVE_TARGETS = """
+UPDATE OR IGNORE {} SET target = ?2 || substr(target, length(?1) + 1)
+WHERE substr(target || '/', 1, length(?1)) = ?1
+"""
+"""In one table, gives the paths that start with one prefix another in its place."""
