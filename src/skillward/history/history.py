@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 import os
 import time
-from collections.abc import Sequence
-from dataclasses import asdict, astuple, dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +15,39 @@ from skillward.history import cron
 from skillward.history.change import UNKNOWN, Author, Change, Edit, stored
 from skillward.history.reads import carry_sightings
 from skillward.history.target import Target
+from skillward.history.trees import (
+    LINKED_FOLDER,
+    generated_root,
+    is_extra,
+    is_unknown,
+    link_above,
+    loaded,
+    own_files,
+    tracked,
+    unkept,
+)
 from skillward.history.waiving import track_waivers
 from skillward.rules.finding import Finding
-from skillward.skills.files import Tree
+from skillward.skills.files import (
+    LINKED_TEXT,
+    MAX_DIGESTED_BYTES,
+    SKILL_FILE,
+    Tree,
+    is_tool_output,
+    tree_digest,
+)
+from skillward.skills.skill import Skill
+from skillward.store.guard import Unfinished
+from skillward.store.history import Births, Changes, Head, Heads, Journal, Roots
+from skillward.store.notices import post
 from skillward.store.versions import Versions
 from skillward.text.display import did_you_mean, excerpt
 from skillward.text.names import normal
 from skillward.workspace import Workspace
 
-BASELINED = "baselined"
-"""The store's key for the roots of which a baseline was taken, as JSON."""
+_CHURN_BYTES = 1024**3
+"""The old versions of a large file that is rewritten again and again may take this much."""
+_MOVE_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -42,187 +65,337 @@ class History:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.store = workspace, workspace.store
-        self.versions = Versions(workspace.store)
-
-    def tree(self, version: int | None) -> Tree | None:
-        return None if version is None else self.versions.load(version)
-
-    def save(self, tree: Tree | None, like: int | None = None) -> int | None:
-        return None if tree is None else self.versions.save(tree, like=like)
-
-    def look(self, target: Target, author: Author = UNKNOWN, stamp: int = 0) -> Snapshot:
-        """Read a target, and record it if someone changed it since the last look."""
-        key, tree = self.key(target), target.read()
-        with self.store.transaction(durable=True):
-            head = self.store.row("SELECT version, live FROM heads WHERE target = ?", key)
-            known = head["version"] if head else None
-            version, change = self.save(tree, like=known), None
-            if version != known:
-                was_live = bool(head and head["live"])
-                action = self._observed(target, tree, seen=bool(head), was_live=was_live)
-                if was_live and known is None:  # its history was erased
-                    action = "baseline"
-                by = replace(author, actor="curator") if action == "archive" else author
-                write = Edit(target, action, tree)
-                change = self.record(write, known, UNKNOWN if action == "baseline" else by)
-            if stamp:
-                self.store.run("UPDATE heads SET stamp = ? WHERE target = ?", stamp, key)
-        return Snapshot(tree, version, change)
-
-    def record(
-        self, write: Edit, before: int | None, author: Author, usage: object = None
-    ) -> Change:
-        """Note that `write.target` now holds `write.tree`."""
-        store, target, key = self.store, write.target, self.key(write.target)
-        skill, live = target.skill(write.tree), target.is_live(write.tree)
-        with store.transaction():
-            head = store.row("SELECT name, description, live FROM heads WHERE target = ?", key)
-            name = skill.name if skill else head["name"] if head else target.path.name
-            name = cron.name_of(target.path) if target.kind == "cron" else name
-            after = self.save(write.tree, like=before)
-            change = store.insert(
-                "changes",
-                at=time.time(),
-                kind=target.kind,
-                target=key,
-                name=name,
-                action=write.action,
-                before=before,
-                after=after,
-                findings=stored(write.findings),
-                note=write.note,
-                removes=bool(head and head["live"] and not live),
-                usage=json.dumps(usage) if usage else None,
-                **asdict(author),
-            )
-            store.insert(
-                "heads",
-                target=key,
-                kind=target.kind,
-                name=name,
-                description=skill.description if skill else head["description"] if head else "",
-                version=after,
-                live=live,
-                stamp=0,
-                archived=not live and write.action == "archive",
-                model=author.model,
-            )
-            if write.held:
-                store.insert("holds", change=change, process=os.getpid(), at=time.time())
-            if skill and write.action == "create":
-                born = {"at": time.time(), "actor": author.actor, "model": author.model}
-                store.insert("births", target=key, **born)
-            if not live:
-                store.run("DELETE FROM unfinished WHERE target = ?", key)
-            if skill and author.conversation is not None:
-                track_waivers(
-                    self.workspace, skill, lambda: target.skill(self.tree(before)), author
-                )
-            if write.tree and author.is_agent and author.conversation is not None:
-                carry_sightings(
-                    self.workspace, author, target, lambda: self.tree(before), write.tree
-                )
-            if live:
-                self._trim(key)
-            return self.get(change)
-
-    def attach(self, change: Change, findings: Sequence[Finding]) -> None:
-        """Add the findings on a change that could only be judged after it was made."""
-        self.store.run("UPDATE changes SET findings = ? WHERE id = ?", stored(findings), change.id)
-
-    def attribute(self, change: Change, author: Author) -> Change:
-        """Name the author of a change that was recorded as nobody's."""
-        sql = "UPDATE changes SET actor = ?, model = ?, conversation = ?, batch = ? WHERE id = ?"
-        self.store.run(sql, *astuple(author), change.id)
-        return self.get(change.id)
-
-    def get(self, change: int) -> Change:
-        if found := self.where("id = ?", min(change, 2**63 - 1)):
-            return found[0]
-        raise UsageError(f"There is no change {change}. `skillward history` lists them.")
-
-    def where(self, condition: str, *parameters: Any, limit: int = -1) -> list[Change]:
-        """Newest first."""
-        sql = f"SELECT * FROM changes WHERE {condition} ORDER BY id DESC LIMIT {limit:d}"
-        return [
-            Change.from_row(r, self.workspace.profile) for r in self.store.rows(sql, *parameters)
-        ]
-
-    def of(self, targets: Sequence[Target], limit: int = -1) -> list[Change]:
-        keys = json.dumps([self.key(target) for target in targets])
-        return self.where(_AMONG, keys, limit=limit)
-
-    def latest(self, targets: Sequence[Target]) -> Change | None:
-        """The newest change to any of these that is not a baseline."""
-        keys = json.dumps([self.key(target) for target in targets])
-        return next(iter(self.where(f"{_AMONG} AND action != 'baseline'", keys, limit=1)), None)
-
-    def targets(self) -> list[tuple[Target, str]]:
-        """What is on record within this library's roots, under each name that it has had."""
-        profile = self.workspace.profile
-        proposed = "SELECT 'skill', target, name FROM proposals"
-        rows = self.store.rows(f"SELECT kind, target, name FROM changes UNION {proposed}")
-        known = [(Target(kind, profile.path(key)), name) for kind, key, name in rows]
-        return [(target, name) for target, name in known if self.covers(target)]
-
-    def covers(self, target: Target) -> bool:
-        if target.kind != "skill":
-            return any(root.path == self.workspace.hermes_root for root in self.workspace.roots)
-        return any(target.path.is_relative_to(root.path) for root in self.workspace.roots)
-
-    def named(self, name: str) -> list[Target]:
-        """What is or was called `name`. A path, or a category before the name, narrows it."""
-        known = self.targets()
-        wanted = {normal(name), normal(name) + ".md"}
-        exact = [t for t, _ in known if "/" in name and _has_path(t, name)]
-        loose = [
-            t for t, called in known if not wanted.isdisjoint(map(normal, (called, t.path.name)))
-        ]
-        if found := list(dict.fromkeys(exact or ([] if ".." in name.split("/") else loose))):
-            return found
-        if entry := self.workspace.catalog.find(name) if ".." not in name.split("/") else None:
-            return [Target("skill", entry.folder)]
-        hint = did_you_mean(name, (called for _, called in known))
-        raise UsageError(f"Nothing called '{excerpt(name)}' is on record.{hint}")
+        self.versions, self.heads = Versions(self.store), Heads(self.store)
+        self.changes = Changes(self.store)
 
     def key(self, target: Target) -> str:
         return self.workspace.profile.key(target.path)
 
-    def _observed(self, target: Target, tree: Tree | None, *, seen: bool, was_live: bool) -> str:
-        if not seen:
-            roots = map(self.workspace.profile.path, json.loads(self.store.get(BASELINED) or "[]"))
-            return "create" if any(map(target.path.is_relative_to, roots)) else "baseline"
+    def target(self, head: Head) -> Target:
+        return Target(head.kind, self.workspace.profile.path(head.target))  # type: ignore[arg-type]
+
+    def tree(self, version: int | None) -> Tree | None:
+        """A small file whose copy is damaged is marked as not kept. A large one raises when read."""
+        return None if version is None else loaded(self.versions.listing(version))
+
+    def completed(self, version: int | None, like: Tree | None) -> Tree | None:
+        """The version, with those paths of `like` that it was too old a format to list."""
+        tree = self.tree(version)
+        if not (tree and like and self.versions.is_of_format_1(version)):
+            return tree
+        return {p: f for p, f in like.items() if _unseen_in_format_1(p, like)} | dict(tree)
+
+    def save(self, tree: Tree | None, like: int | None = None) -> int | None:
+        if tree is None:
+            return None
+        tree = loaded(tree)
+        return self.versions.save(tree, like=like, digest=tree_digest(own_files(tree)))
+
+    def snapshot(
+        self,
+        target: Target,
+        author: Author = UNKNOWN,
+        stamp: int = 0,
+        *,
+        also: Iterable[str] = (),
+        action: str | None = None,
+    ) -> Snapshot:
+        """Read a target, and record it if someone changed it since the last snapshot.
+
+        `also` names files in generated folders or behind links, which are kept from now on.
+        """
+        key, change = self.key(target), None
+        head = self.heads.get(key)
+        version = head.version if head else None
+        last = None if version is None else self.versions.listing(version)
+        tree = target.read(also=[*also, *tracked(last)])
+        if tree != last:
+            with self.store.transaction(durable=True):
+                if tree and last and not action and self._only_sees_more(version, last, tree):
+                    earlier, version = version, self.save(tree, like=version)
+                    self.heads.update(key, version=version)
+                    self._tell_unkept(target, last, tree)
+                    self.versions.release([earlier])
+                else:
+                    action = self._observed(target, head, tree, action)
+                    by = replace(author, actor="curator") if action == "archive" else author
+                    by = UNKNOWN if action == "baseline" else by
+                    change = self.record(Edit(target, action, tree), version, by, observed=True)
+                    version = change.after
+        if stamp:
+            self.heads.update(key, stamp=stamp)
+        return Snapshot(tree, version, change)
+
+    look = snapshot
+
+    def keep(self, target: Target, paths: Iterable[str] | None = None) -> dict[str, str]:
+        """Before someone else overwrites these files, or anything in the target: make sure of a copy.
+
+        Returns why there is none, for each path that has none. Raises if the store takes no write.
+        """
+        named = None if paths is None else set(paths)
+        with self.store.transaction(durable=True):
+            now = self.snapshot(target, also=named or ())
+            tree = now.tree or {}
+            if named is None and tree and LINKED_FOLDER not in tree:
+                tree = self.keep_whole(target, now).tree or {}
+
+            def concerns(path: str) -> bool:
+                if named is None:
+                    return not is_extra(path, tree) or not link_above(path, tree)
+                holds_one = any(p.startswith(f"{path}/") and p not in tree for p in named)
+                is_unread = holds_one and not generated_root(path, tree)
+                return is_unread or not named.isdisjoint({path, link_above(path, tree)})
+
+            self.versions.mend(file for path, file in tree.items() if concerns(path))
+            self.heads.update(self.key(target), stamp=-time.time_ns())  # fails on a full disk
+        return unkept(tree, concerns)
+
+    def keep_whole(self, target: Target, now: Snapshot) -> Snapshot:
+        """Store the generated folders too. If they are removed next, they can be restored."""
+        tree = target.read(whole=True, also=tracked(now.tree))
+        if tree == now.tree:
+            return now
+        head, version = self.heads.get(self.key(target)), self.save(tree, like=now.version)
+        self.heads.update(self.key(target), whole=version)
+        self.versions.release([head.whole if head else None])
+        return Snapshot(tree, version)
+
+    def record(
+        self,
+        edit: Edit,
+        before: int | None,
+        author: Author,
+        usage: object = None,
+        *,
+        observed: bool = False,
+    ) -> Change:
+        """Note that `edit.target` now holds `edit.tree`. An `observed` edit was found on disk."""
+        target, key, new = edit.target, self.key(edit.target), edit.tree or {}
+        skill, live = target.skill(edit.tree), target.is_live(edit.tree)
+        with self.store.transaction():
+            head = self.heads.get(key) or Head(key, target.kind, target.path.name, "")
+            old = {} if before is None else self.versions.listing(before)
+            if head.whole and any(not f.is_kept and p not in new for p, f in old.items()):
+                before = head.whole
+            identity, moved = head.identity, None
+            if live and not head.live:
+                identity, moved = self._identify(head, skill, author)
+            name = skill.name if skill else head.name
+            name = cron.name_of(target.path) if target.kind == "cron" else name
+            after, (touches, size) = self.save(edit.tree, like=before), _touches(old, new)
+            is_move = moved and moved.author.batch == author.batch and edit.action != "baseline"
+            change = self.changes.add(
+                at=time.time(),
+                kind=target.kind,
+                target=key,
+                name=name,
+                action=edit.action,
+                before=before,
+                after=after,
+                findings=stored(edit.findings),
+                note=edit.note or (f"moved from {self.key(moved.target)}" if moved else ""),
+                removes=head.live and not live,
+                usage=json.dumps(usage) if usage else None,
+                identity=(identity := identity or new_identity()),
+                touches=touches,
+                follows=moved.id if moved and is_move else None,
+                source=None if observed and skill else "",
+                **asdict(author),
+            )
+            description = skill.description if skill else head.description
+            archived = not live and edit.action == "archive"
+            state = (description, after, live, 0, archived, author.model, None, head.installed)
+            self.heads.put(Head(key, target.kind, name, identity, *state))
+            if moved:
+                Births(self.store).carry(self.key(moved.target), key)
+            elif skill and edit.action == "create":
+                Births(self.store).add(key, author.actor, author.model)
+            self._note_for_turn(edit, before, author, change)
+            self._tell_unkept(target, old, new)
+            dropped = [head.whole]
+            if live and (limit := self.workspace.settings.history_limit):
+                limit = min(limit, max(3, _CHURN_BYTES // (size or 1)))
+                dropped += self.changes.prune(identity, touches, limit)
+            self.versions.release(dropped)
+            return self.get(change)
+
+    def attach(self, change: Change, findings: Sequence[Finding]) -> None:
+        """Add the findings on a change that could only be judged after it was made."""
+        self.changes.update(change.id, findings=stored(findings))
+
+    def attribute(self, change: Change, author: Author) -> Change:
+        """Name the author of a change that was recorded as nobody's."""
+        self.changes.update(change.id, **asdict(author))
+        return self.get(change.id)
+
+    def get(self, change: int) -> Change:
+        if found := self.find(id=min(change, 2**63 - 1)):
+            return found[0]
+        raise UsageError(f"There is no change {change}. `skillward history` lists them.")
+
+    def find(self, targets: Iterable[Target] | None = None, **filters: Any) -> list[Change]:
+        """Newest first. The filters are those of `Changes.find`."""
+        keys = None if targets is None else [self.key(target) for target in targets]
+        rows = self.changes.find(targets=keys, **filters)
+        return [Change.from_row(row, self.workspace.profile) for row in rows]
+
+    def where(self, condition: str, *parameters: Any, limit: int = -1) -> list[Change]:
+        sql = f"SELECT * FROM changes WHERE {condition} ORDER BY id DESC LIMIT {limit:d}"
+        rows = self.store.rows(sql, *parameters)
+        return [Change.from_row(row, self.workspace.profile) for row in rows]
+
+    def of(self, targets: Sequence[Target], limit: int = -1) -> list[Change]:
+        return self.find(targets, limit=limit)
+
+    def latest(self, targets: Sequence[Target] | None) -> Change | None:
+        """The newest change to any of these that is not a baseline."""
+        return next(iter(self.find(targets, baselines=False, limit=1)), None)
+
+    def targets(self) -> list[tuple[Target, str]]:
+        """What is on record in this library, under each name that it has had."""
+        return list(dict.fromkeys((target, name) for target, name, _ in self._known()))
+
+    def scope(self, name: str | None = None) -> list[Target] | None:
+        """What a command is about: what has this name, or is in the given folders. None is all."""
+        if name is not None:
+            return self.named(name)
+        return [target for target, _ in self.targets()] if self.workspace.scoped else None
+
+    def is_in_roots(self, target: Target) -> bool:
+        if target.kind != "skill":
+            return not self.workspace.scoped or any(
+                root.path == self.workspace.hermes_root for root in self.workspace.roots
+            )
+        return any(target.path.is_relative_to(root.path) for root in self.workspace.roots)
+
+    def named(self, name: str) -> list[Target]:
+        """What is or was called `name`, in each place where it has been."""
+        return list(dict.fromkeys(t for places in self.identities(name).values() for t in places))
+
+    def identities(self, name: str) -> dict[str, list[Target]]:
+        """A path, or a category before the name, narrows it. Those in the roots come before others."""
+        known, wanted = self._known(), {normal(name), normal(name) + ".md"}
+        climbs = ".." in name.split("/")
+        found = [item for item in known if "/" in name and _has_path(item[0], name)] or [
+            (target, called, identity)
+            for target, called, identity in known
+            if not (climbs or wanted.isdisjoint(map(normal, (called, target.path.name))))
+        ]
+        if found := [item for item in found if self.is_in_roots(item[0])] or found:
+            return {
+                identity: [*map(self.target, self.heads.of(identity))] or [target]
+                for target, _, identity in found
+            }
+        if entry := None if climbs or not name else self.workspace.catalog.find(name):
+            return {entry.path: [Target("skill", entry.folder)]}
+        hint = did_you_mean(name, (called for _, called, _ in known))
+        raise UsageError(f"Nothing called '{excerpt(name)}' is on record.{hint}")
+
+    def archived_copies(self, name: str) -> list[Target]:
+        """Hermes moves a folder to `.archive` under its name, with a time added if that is taken."""
+        root = self.workspace.hermes_root
+        copies = sorted(root.glob(".archive/*"), reverse=True) if root else []
+        suffixes = ((copy, copy.name[len(name) :]) for copy in copies if copy.name.startswith(name))
+        return [Target("skill", c) for c, suffix in suffixes if not suffix.strip("-_T0123456789")]
+
+    def _known(self) -> list[tuple[Target, str, str]]:
+        path = self.workspace.profile.path
+        known = [(Target(kind, path(key)), *rest) for kind, key, *rest in self.changes.names()]
+        return [item for item in known if not self.workspace.scoped or self.is_in_roots(item[0])]
+
+    def _only_sees_more(self, version: int | None, last: Tree, tree: Tree) -> bool:
+        """Whether `tree` differs only by paths of which the last version knew nothing."""
+        is_old = self.versions.is_of_format_1(version)
+        return all(tree.get(path) == file for path, file in last.items()) and all(
+            is_unknown(path, last) or (is_old and _unseen_in_format_1(path, tree))
+            for path in tree.keys() - last.keys()
+        )
+
+    def _observed(self, target: Target, head: Head | None, tree: Tree | None, said: str | None) -> str:
+        if head is None:
+            roots = map(self.workspace.profile.path, Roots(self.store).all())
+            return "create" if said or any(map(target.path.is_relative_to, roots)) else "baseline"
+        if head.live and head.version is None:  # its history was erased, or came from elsewhere
+            return "baseline"
         if target.is_live(tree):
-            return "edit" if was_live else "create"
-        return "archive" if was_live and self._is_in_archive(target) else "delete"
+            return (said or "edit") if head.live else "create"
+        copies = self.archived_copies(target.path.name) if head.live else []
+        was_archived = any(copy.read() == self.tree(head.version) for copy in copies)
+        return "archive" if was_archived else "delete"
 
-    def _is_in_archive(self, target: Target) -> bool:
-        """Hermes moves a folder there under its name, with a time added if that is taken."""
-        if not (root := self.workspace.hermes_root) or not (root / ".archive").is_dir():
-            return False
-        known = self.store.value("SELECT version FROM heads WHERE target = ?", self.key(target))
-        copies = (p for p in (root / ".archive").iterdir() if p.name.startswith(target.path.name))
-        return any(Target("skill", copy).read() == self.tree(known) for copy in copies)
+    def _identify(self, head: Head, skill: Skill | None, author: Author) -> tuple[str, Change | None]:
+        """The identity of what has just appeared and, if it was moved here, its removal."""
+        for other in self.heads.like(skill.name, skill.description, author.batch) if skill else ():
+            place = self.target(other)
+            if other.target == head.target or os.path.lexists(place.path / SKILL_FILE):
+                continue
+            removal = next(iter(self.find(target=other.target, removes=True, limit=1)), None)
+            if not other.live and (not removal or self._is_live(other.identity)):
+                continue
+            was = place.skill(self.tree(other.version if other.live or not removal else removal.before))
+            if not (was and skill):
+                continue
+            if other.live and _resembles(was, skill):
+                return other.identity, self.snapshot(place, author).change
+            if removal and not other.live:
+                together = author.batch and removal.author.batch == author.batch
+                lately = time.time() - removal.at < _MOVE_SECONDS
+                if _resembles(was, skill) if together else lately and was.text == skill.text:
+                    return other.identity, removal
+        return "" if self._is_live(head.identity) else head.identity, None
 
-    def _trim(self, key: str) -> None:
-        dropped = self.store.rows(_PAST_THE_LIMIT, key, self.workspace.settings.history_limit, key)
-        if dropped:
-            self.store.run_many("DELETE FROM changes WHERE id = ?", ([row[0]] for row in dropped))
-            self.versions.release(version for row in dropped for version in row[1:])
+    def _is_live(self, identity: str) -> bool:
+        return any(head.live for head in self.heads.of(identity))
+
+    def _note_for_turn(self, edit: Edit, before: int | None, author: Author, change: int) -> None:
+        target, skill = edit.target, edit.target.skill(edit.tree)
+        if edit.held:
+            Journal(self.store).hold(change, os.getpid())
+        if not target.is_live(edit.tree):
+            Unfinished(self.store).remove(self.key(target))
+        if skill and author.conversation is not None:
+            track_waivers(self.workspace, skill, lambda: target.skill(self.tree(before)), author)
+        if edit.tree and author.is_agent and author.conversation is not None:
+            carry_sightings(self.workspace, author, target, lambda: self.tree(before), edit.tree)
+
+    def _tell_unkept(self, target: Target, old: Tree, new: Tree) -> None:
+        def is_news(path: str) -> bool:
+            return not generated_root(path, new) and (path not in old or old[path].is_kept)
+
+        for path, why in list(unkept(new, is_news).items())[:5]:
+            where = target.path / path if target.kind == "skill" else target.path
+            post(self.store, "owner", f"No copy of {excerpt(str(where), 300)} is kept: {why}.")
+
+
+def new_identity() -> str:
+    return os.urandom(8).hex()
+
+
+def _touches(old: Tree, new: Tree) -> tuple[str, int]:
+    """What a change counts against in retention, and the size of the files that it replaces."""
+    if any(old.get(path) != new.get(path) for path in (SKILL_FILE, LINKED_TEXT)):
+        return SKILL_FILE, 0
+    replaced = {path: file for path, file in sorted(old.items()) if file != new.get(path)}
+    return "\n".join(replaced)[:1000], sum(file.size for file in replaced.values() if file.is_kept)
+
+
+def _unseen_in_format_1(path: str, tree: Tree) -> bool:
+    file = tree[path]
+    is_left_out = is_tool_output(path) or file.size > MAX_DIGESTED_BYTES or not file.is_kept
+    return is_left_out or (is_extra(path, tree) and path != LINKED_TEXT)
+
+
+def _resembles(old: Skill, new: Skill) -> bool:
+    """Whether a skill that came as another went is that one, moved and perhaps edited."""
+    one, other = ({*filter(None, map(str.strip, s.body.split("\n")))} for s in (old, new))
+    shared, fewest = len(one & other), min(len(one), len(other))
+    if old.name == new.name or old.description == new.description:
+        return shared >= fewest / 2
+    return shared >= max(5, 0.8 * fewest)
 
 
 def _has_path(target: Target, given: str) -> bool:
-    return target.path == Path(given).absolute() or str(target.path).endswith(
-        f"/{given.strip('/')}"
-    )
-
-
-_AMONG = "target IN (SELECT value FROM json_each(?))"
-
-# The latest removal always stays, since it holds the last version of what was removed.
-_PAST_THE_LIMIT = """
-SELECT * FROM (
-    SELECT id, before, after FROM changes WHERE target = ? ORDER BY id DESC LIMIT -1 OFFSET ?
-) WHERE id IS NOT (SELECT max(id) FROM changes WHERE target = ? AND removes)
-  AND id NOT IN (SELECT change FROM holds)
-"""
+    ending = Path(given.strip("/")).parts
+    is_it = target.path == Path(os.path.abspath(os.path.expanduser(given)))
+    return is_it or (bool(ending) and target.path.parts[-len(ending) :] == ending)

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
+from skillward.cache import stamp
 from skillward.errors import SkillwardError
 from skillward.history.change import UNKNOWN, Author, Change
-from skillward.history.history import BASELINED
 from skillward.history.log import log
-from skillward.history.target import Target, memory_targets
+from skillward.history.target import Target, claude_memories, claude_projects, memory_targets
 from skillward.history.transaction import Transaction
-from skillward.store.database import StoreError
+from skillward.history.trees import generated_root
+from skillward.store.database import SalvagedError, StoreError
+from skillward.store.history import Roots
 from skillward.store.notices import post
 from skillward.text.display import counted, excerpt
 
@@ -25,10 +27,11 @@ _PER_TRANSACTION = 50
 
 class Sync:
     def __init__(self, transaction: Transaction) -> None:
-        self._ledger, self._workspace = transaction, transaction.workspace
+        self._transaction, self._workspace = transaction, transaction.workspace
+        self._history = transaction.history
         self._last: object = None
         self.unkept: list[Target] = []
-        """What the last run could not keep a copy of."""
+        """What the last run could not keep a whole copy of."""
 
     def run(
         self,
@@ -36,69 +39,112 @@ class Sync:
         progress: Callable[[Sequence[Stamped]], Iterable[Stamped]] = iter,
     ) -> list[Change]:
         """Record every difference, oldest first. The first run takes the baseline."""
-        workspace, history = self._workspace, self._ledger.history
+        workspace = self._workspace
         workspace.catalog.refresh(save=self._last is None)
-        memories = [(t, _stamp(t)) for t in memory_targets(workspace.profile) if history.covers(t)]
+        folders, memories = self._watched()
         state = (workspace.catalog.generation, memories, workspace.store.identity)
         if state == self._last:
             return []
-        changes, batch = [], os.urandom(6).hex()
+        changes: list[Change] = []
+        batch = os.urandom(6).hex()
 
         def author(target: Target) -> Author:
             """What one look finds can be undone together, such as a whole category removed."""
             found_by = author_of(target)
             return replace(found_by, batch=found_by.batch or batch)
 
-        with self._ledger.lock():
-            due, self.unkept = iter(progress(self._due(memories))), []
+        def record() -> None:
+            new_roots = self._follow_moved_roots(folders)
+            due, self.unkept = iter(progress(self._due(folders, memories))), []
             while group := list(islice(due, _PER_TRANSACTION)):
                 with workspace.store.transaction(durable=True):
-                    changes += [self._look(*item, author) for item in group]
-            self._note_baseline()
-            found = [change for change in changes if change]
-            self._report(found)
-        self._last = (*state[:2], workspace.store.identity)
-        return found
+                    found = [self._snapshot(*item, author) for item in group]
+                changes.extend(filter(None, found))
+            for root in new_roots.items():
+                Roots(workspace.store).put(*root)
 
-    def _due(self, memories: Sequence[Stamped]) -> list[Stamped]:
+        with self._transaction.lock():
+            try:
+                record()
+            except SalvagedError:
+                record()
+            self._report(changes)
+            if self._history.changes.find(source=None, limit=1):
+                from skillward.history.updates import examine
+
+                examined = examine(self._history)
+                changes = [examined.get(change.id, change) for change in changes]
+        self._last = (*state[:2], workspace.store.identity)
+        return changes
+
+    def _watched(self) -> tuple[list[Path], list[Stamped]]:
+        """The folders that this run answers for, and the memory files with their stamps."""
+        workspace = self._workspace
+        roots = [root for root in workspace.roots if not root.read_only]
+        folders, memories = [root.path for root in roots], []
+        if workspace.hermes_root in folders:
+            memories += memory_targets(workspace.profile)
+            folders += [target.path for target in memories]
+        if not workspace.scoped and any("claude-code" in root.hosts for root in roots):
+            memories += claude_memories()
+            folders.append(claude_projects())
+        return folders, [(target, stamp(target.path)) for target in memories]
+
+    def _follow_moved_roots(self, folders: Sequence[Path]) -> dict[str, str | None]:
+        """A renamed project keeps its history. Returns the roots that have to be noted."""
+        profile, table = self._workspace.profile, Roots(self._workspace.store)
+        known = table.all()
+        now = {profile.key(folder): _inodes(folder) for folder in folders}
+        new = {key: at for key, at in now.items() if key not in known or at not in (None, known[key])}
+        for key, inodes in new.items():
+            for old in (old for old, was in known.items() if inodes and was == inodes):
+                if key not in known and not profile.path(old).exists():
+                    with self._workspace.store.transaction():
+                        table.move(old, key)
+                        table.put(key, inodes)
+        return new
+
+    def _due(self, folders: Sequence[Path], memories: Sequence[Stamped]) -> list[Stamped]:
         """What may differ from the record: removals first, so that a move reads in order."""
         workspace, key = self._workspace, self._workspace.profile.key
-        heads = workspace.store.rows(
-            "SELECT target, stamp FROM heads WHERE live AND kind != 'cron'"
-        )
-        stamps = dict(map(tuple, heads))
-        due = [(t, stamp) for t, stamp in memories if stamps.pop(key(t.path), -1) != stamp]
+        heads = self._history.heads.stamps()
+        due = [(t, now) for t, now in memories if heads.pop(key(t.path), ("", 0))[1] != now]
         due += [
             (Target("skill", entry.folder), entry.stamp)
             for entry in workspace.catalog.entries
-            if stamps.pop(key(entry.path), None) != entry.stamp
+            if heads.pop(key(entry.path), ("", None))[1] != entry.stamp
         ]
-        missing = (Target("skill", workspace.profile.path(target)) for target in stamps)
-        due = [(target, 0) for target in missing if self._ledger.history.covers(target)] + due
-        unsettled = {row["target"] for row in workspace.store.rows("SELECT target FROM journal")}
+        if heads:
+            inside = tuple(os.path.join(key(f), "") for f in (*folders, *self._removed_roots()))
+            missing = (self._history.heads.get(k) for k in heads if f"{k}{os.sep}".startswith(inside))
+            due = [(self._history.target(head), 0) for head in missing if head] + due
+        unsettled = {row["target"] for row in self._transaction.journal.all()}
         return [item for item in due if key(item[0].path) not in unsettled]
 
-    def _look(
+    def _removed_roots(self) -> list[Path]:
+        """The hosts' folders of this project and of this user that are gone, as with `rm -rf`."""
+        if self._workspace.scoped:
+            return []
+        here = {Path.home().resolve(), Path.cwd(), *Path.cwd().parents}
+        known = map(self._workspace.profile.path, Roots(self._workspace.store).all())
+        hosts = (root for root in known if root.parent.name.startswith("."))
+        return [root for root in hosts if root.parent.parent in here and not root.exists()]
+
+    def _snapshot(
         self, target: Target, stamp: int, author_of: Callable[[Target], Author]
     ) -> Change | None:
         try:
-            return self._ledger.history.look(target, author_of(target), stamp).change
+            now = self._history.snapshot(target, author_of(target), stamp)
         except StoreError:
             raise
         except (OSError, SkillwardError) as error:
             self._workspace.report(f"No copy of {target.path} could be kept: {error}")
             self.unkept.append(target)
             return None
-
-    def _note_baseline(self) -> None:
-        workspace = self._workspace
-        known = set(json.loads(workspace.store.get(BASELINED) or "[]"))
-        folders = [root.path for root in workspace.roots]
-        folders += [
-            t.path for t in memory_targets(workspace.profile) if self._ledger.history.covers(t)
-        ]
-        if not known.issuperset(roots := set(map(workspace.profile.key, folders))):
-            workspace.store.put(BASELINED, json.dumps(sorted(known | roots)))
+        tree = now.tree or {}
+        if now.change and any(not (f.is_kept or generated_root(p, tree)) for p, f in tree.items()):
+            self.unkept.append(target)
+        return now.change
 
     def _report(self, changes: Sequence[Change]) -> None:
         for change in changes:
@@ -113,9 +159,10 @@ class Sync:
             post(self._workspace.store, "owner", text)
 
 
-def _stamp(target: Target) -> int:
-    """-1 for a memory file that does not exist."""
+def _inodes(folder: Path) -> str | None:
+    """What stays the same when the project around a folder of skills is renamed."""
     with suppress(OSError):
-        status = os.stat(target.path)
-        return hash((status.st_ctime_ns, status.st_size, status.st_ino))
-    return -1
+        if folder.is_dir():
+            inodes = [path.stat().st_ino for path in (folder, folder.parent, folder.parent.parent)]
+            return f"{folder.parent.name}/{folder.name} {inodes}"
+    return None

@@ -3,31 +3,24 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from skillward.atomic import locked, replace_file
-from skillward.errors import SkillwardError
+from skillward.atomic import locked
 from skillward.history.cron import read_job, write_job
 from skillward.history.disk import make_folder_match
+from skillward.history.trees import loaded, own_files, read_folder
 from skillward.profile import Profile
-from skillward.skills.files import MAX_DIGESTED_BYTES as MAX_KEPT_BYTES
-from skillward.skills.files import (
-    SKILL_FILE,
-    File,
-    Tree,
-    is_tool_output,
-    list_files,
-)
+from skillward.skills.files import CHUNK_BYTES, SKILL_FILE, File, Tree
 from skillward.skills.skill import Skill
 
 Kind = Literal["skill", "memory", "cron"]
 
 MEMORY_FILES = ("MEMORY.md", "USER.md")
-_MAX_FOLDER_BYTES = 10 * MAX_KEPT_BYTES
+_HOST_LOCK_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -35,24 +28,15 @@ class Target:
     kind: Kind
     path: Path
 
-    def read(self, *, whole: bool = False) -> Tree | None:
-        """Its content, in memory; None if there is none.
-
-        `whole` is for what is about to be destroyed: it leaves nothing out, or raises.
-        """
+    def read(self, *, whole: bool = False, also: Iterable[str] = ()) -> Tree | None:
+        """What it holds, as `history.trees` describes; None if there is nothing."""
         if self.kind == "cron":
             return read_job(self.path) or None
-        files = list_files(self.path, whole=whole) if self.kind == "skill" else self._memory()
-        if self.kind == "skill" and "." in files and not os.access(self.path, os.R_OK | os.X_OK):
-            raise SkillwardError(f"{self.path} cannot be read.")
-        kept = {path: file for path, file in files.items() if file.size <= MAX_KEPT_BYTES}
-        if whole and (large := files.keys() - kept.keys()):
-            raise SkillwardError(f"{self.path / min(large)} is over the limit of 50 MB a file.")
-        if sum(file.size for file in kept.values()) > _MAX_FOLDER_BYTES:
-            raise SkillwardError(f"{self.path} is over the limit of 500 MB a skill.")
-        if kept.keys() <= {"."}:
-            return None
-        return {path: File.of(file.read(), file.mode) for path, file in kept.items()}
+        if self.kind == "memory":
+            exists = self.path.is_file()
+            return loaded({self.path.name: File.at(self.path.resolve())}) if exists else None
+        tree = read_folder(self.path, whole=whole, also=also)
+        return None if tree.keys() <= {"."} else tree
 
     def write(self, current: Tree | None, wanted: Tree | None) -> None:
         """Go from `current`, which is what `read` gave, to `wanted`."""
@@ -60,18 +44,16 @@ class Target:
             make_folder_match(self.path, current or {}, wanted or {})
         elif self.kind == "cron":
             write_job(self.path, wanted)
-        elif wanted is None:
-            self.path.resolve().unlink(missing_ok=True)
         else:
-            (file,) = wanted.values()
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            replace_file(self.path.resolve(), file.read(), file.mode)
+            real = self.path.resolve()
+            old, new = ({real.name: f for f in (t or {}).values()} for t in (current, wanted))
+            make_folder_match(real.parent, old, new)
 
     @contextmanager
     def kept_from_host(self) -> Iterator[None]:
         """Keep Hermes's memory tool out, in processes that run without this plugin too."""
-        if self.kind == "memory" and self.path.parent.is_dir():
-            with locked(self.path.with_name(f"{self.path.name}.lock"), timeout=10):
+        if self.kind == "memory" and self.path.parent.name == "memories" and self.path.parent.is_dir():
+            with locked(self.path.with_name(f"{self.path.name}.lock"), _HOST_LOCK_SECONDS):
                 yield
         else:
             yield
@@ -81,21 +63,40 @@ class Target:
 
     def skill(self, tree: Tree | None) -> Skill | None:
         live = self.kind == "skill" and self.is_live(tree)
-        return Skill(self.path, tree) if live and tree else None
-
-    def _memory(self) -> dict[str, File]:
-        return {self.path.name: File.at(self.path.resolve())} if self.path.is_file() else {}
+        return Skill(self.path, own_files(tree)) if live and tree else None
 
 
 def memory_targets(profile: Profile) -> list[Target]:
+    """Hermes's memory files, whether they exist or not."""
     home = profile.hermes_home
     return [Target("memory", home / "memories" / name) for name in MEMORY_FILES] if home else []
 
 
+def claude_projects() -> Path:
+    """Claude Code keeps a project's memory here, as `PROJECT/memory/*.md`."""
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").resolve() / "projects"
+
+
+def claude_memories() -> list[Target]:
+    return [Target("memory", path) for path in sorted(claude_projects().glob("*/memory/*.md"))]
+
+
+def memory_target(path: Path) -> Target | None:
+    """The memory file of Claude Code's that is, or would be, at `path`."""
+    real = path.parent.resolve() / path.name
+    is_memory = real.match("memory/*.md") and real.parent.parent.parent == claude_projects()
+    return Target("memory", real) if is_memory else None
+
+
 def contents(tree: Tree | None) -> dict[str, bytes]:
-    """What two trees are compared by where modes do not matter: a host sets its own."""
+    """What two trees are compared by where modes do not matter: a host sets its own.
+
+    A file that is large, or not kept, is represented by its size and hash.
+    """
     return {
         path: file.read()
-        for path, file in (tree or {}).items()
-        if not file.is_folder and not is_tool_output(path)
+        if file.is_kept and file.size <= CHUNK_BYTES
+        else b"\0%d %s" % (file.size, file.sha256)
+        for path, file in own_files(tree or {}).items()
+        if not file.is_folder
     }

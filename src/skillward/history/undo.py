@@ -1,17 +1,86 @@
-"""Takes changes back at a person's request. Each of these is itself a change."""
+"""Takes changes back, and brings versions back. Each of these is itself a change."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from skillward.errors import SkillwardError, UsageError
 from skillward.history.change import Author, Change, Edit
+from skillward.history.disk import refuse_loss
+from skillward.history.history import History
+from skillward.history.merging import ConflictError, merge, merge_entries
 from skillward.history.target import Target, contents
 from skillward.history.transaction import Transaction
-from skillward.skills.files import Tree
+from skillward.history.trees import (
+    LINKED_FOLDER,
+    fitted,
+    generated_root,
+    link_above,
+    tracked,
+    unkept,
+)
+from skillward.history.updates import replaced_by
+from skillward.skills.files import SKILL_FILE, File, Tree
+from skillward.store.history import Roots
+from skillward.store.versions import DamagedContentError
 from skillward.text.display import excerpt
+from skillward.workspace import Workspace
+
+_TURN_SECONDS = 3600
+_MOST_NAMED = 10
+
+
+@dataclass
+class Reversal:
+    """Edits that take something back, and once they are made, their changes."""
+
+    edits: list[Edit] = field(default_factory=list)
+    """Each has its `before`."""
+    undone: list[Change] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    """What cannot be brought back, a sentence each. If there is any, the result is not whole."""
+    remarks: list[str] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+
+    def add(self, target: Target, action: str, now: Tree | None, tree: Tree | None, note: str) -> None:
+        """Plan to go from `now` to as much of `tree` as is kept, if that is anything new."""
+        current = now or {}
+        tree = tree and {p: f if f == current.get(p) else _checked(f) for p, f in tree.items()}
+
+        def is_lost(path: str) -> bool:
+            was, there = (tree or {})[path], current.get(path)
+            return not there or path == "." or not (was == there or was.is_folder)
+
+        for path, why in list(unkept(tree, is_lost).items())[:_MOST_NAMED]:
+            why = "the list of its files is damaged" if path == "." else f"no copy was kept, as {why}"
+            where = target.path / excerpt(path, 300) if target.kind == "skill" else target.path
+            self.missing.append(f"{where} was not brought back: {why}.")
+        if tree and not (target.is_live(tree) and all(tree[p].is_kept for p in _main(target, tree))):
+            if target.is_live(tree) and not target.is_live(now):
+                return
+        wanted = tree and fitted(target.path, tree, current, reverting=True)
+        if tree and target.kind == "skill":
+            refuse_loss(target.path, current, wanted or {})
+        if (wanted or None) != now:
+            self.edits.append(Edit(target, action, tree, note=note, before=now))
+
+    def apply(self, transaction: Transaction, author: Author) -> None:
+        self.changes = transaction.apply(self.edits, author) if self.edits else []
+        by = {change.identity: change.id for change in self.changes}
+        for change in self.undone:
+            transaction.history.changes.mark_undone([change.id], by.get(change.identity, 0))
+        for edit in self.edits:
+            wanted, found = edit.tree or {}, edit.target.read(also=tracked(edit.tree)) or {}
+            is_link = LINKED_FOLDER in found and not edit.before
+            self.remarks += [
+                f"{edit.target.path / excerpt(path.removesuffix('/target'), 300)} is behind a link, "
+                "and has changed since. It was left as it is."
+                for path, file in wanted.items()
+                if (is_link or link_above(path, found)) and found.get(path, file) != file
+            ]
 
 
 def by_user() -> Author:
@@ -19,75 +88,220 @@ def by_user() -> Author:
     return Author("user", batch=os.urandom(6).hex())
 
 
-def undo(
-    transaction: Transaction, changes: Sequence[Change], *, force: bool = False
-) -> list[Change]:
-    """Revert all of these, or none. Later work is overwritten only by `force`."""
-    if baseline := next((change for change in changes if change.action == "baseline"), None):
+def undoing(history: History, changes: Iterable[Change], *, force: bool = False) -> Reversal:
+    """Take all of these out, and keep later work. With `force`, later work is overwritten."""
+    ordered = _with_both_halves_of_moves(history, changes)
+    if baseline := next((change for change in ordered if change.action == "baseline"), None):
         raise UsageError(f"Change {baseline.id} is a baseline: nothing is known from before it.")
-    ordered = sorted(changes, key=lambda change: (change.target.path, -change.id))
-    with transaction.lock():
-        writes = []
-        for target, group in groupby(ordered, lambda change: change.target):
-            newest_first = list(group)
-            tree = now = transaction.history.look(target).tree
-            for change in newest_first:
-                tree = _without(transaction, change, tree, force=force)
-            if tree != now:
-                note = "undoes change " + ", ".join(str(change.id) for change in newest_first)
-                writes.append(Edit(target, "undo", tree, note=note))
-        return transaction.apply(writes, by_user())
+    removals = {change.id: change for change in ordered if change.removes}
+    moves = {change.id: removals[change.follows] for change in ordered if change.follows in removals}
+    found: dict[Target, Tree | None] = {}
+    state: dict[Target, Tree | None] = {}
+    numbers: dict[Target, list[int]] = {}
+
+    def tree_at(place: Target, change: Change) -> Tree | None:
+        if place not in state:
+            state[place] = found[place] = history.snapshot(place).tree
+        numbers.setdefault(place, []).append(change.id)
+        return state[place]
+
+    for change in (change for change in ordered if change not in moves.values()):
+        place = _place_of(history, change, state)
+        now, start = tree_at(place, change), moves.get(change.id, change)
+        tree = history.completed(start.before, now)
+        if not force:
+            tree = _without(history, change, tree, now)
+        if start is not change:  # it moves back, with its generated folders
+            if start.target.is_live(tree_at(start.target, start)):
+                raise SkillwardError(f"{start.target.path} is taken, so nothing was moved back.")
+            whole = place.read(whole=True) or {}
+            own = {p: f for p, f in (tree or {}).items() if not generated_root(p, tree or {})}
+            tree = own | {p: f for p, f in whole.items() if generated_root(p, whole)}
+            state[place], place = None, start.target
+        state[place] = tree
+    reversal = Reversal(undone=ordered)
+    for place, tree in sorted(state.items(), key=lambda item: item[0].path):
+        listed = ", ".join(map(str, numbers[place][:_MOST_NAMED]))
+        more = f" and {len(numbers[place]) - _MOST_NAMED} more" * (len(numbers[place]) > _MOST_NAMED)
+        reversal.add(place, "undo", found[place], tree, f"undoes change {listed}{more}")
+    return reversal
 
 
-def restore(
-    transaction: Transaction, name: str, at: int | None = None, *, force: bool = False
-) -> Change:
-    """Bring back the last version of a removed skill, or the version that change `at` left."""
-    history = transaction.history
-    with transaction.lock():
+def restoring(
+    history: History, name: str, at: int | float | None = None, *, force: bool = False
+) -> Reversal:
+    """The last version of a removed skill, or that which a change (an id) or a moment left."""
+    reversal = Reversal()
+    try:
         targets = history.named(name)
-        for target in targets:
-            history.look(target)
-        change = (
-            history.get(at) if at is not None else _last_removal(transaction, name, targets, force)
-        )
-        if change.target not in targets:
+    except UsageError:
+        if at is not None or "/" in name or not (name and (copies := history.archived_copies(name))):
+            raise
+        target = Target("skill", copies[0].path.parent.parent / name)
+        tree = copies[0].read(whole=True)
+        reversal.add(target, "restore", history.snapshot(target).tree, tree, "from Hermes's archive")
+        return reversal
+    live = [target for target in targets if target.is_live(history.snapshot(target).tree)]
+    changes = history.find(targets)
+    if at is None:
+        change = _last_of_removed(history, name, changes, [] if force else live)
+    elif isinstance(at, int):
+        if (change := history.get(at)).id not in {change.id for change in changes}:
             raise UsageError(f"Change {change.id} is about '{excerpt(change.name)}'.")
-        tree = history.tree(change.before if change.removes else change.after)
-        if not change.target.is_live(tree):
-            raise UsageError(f"Change {change.id} left no version to restore.")
-        write = Edit(change.target, "restore", tree, note=f"from change {change.id}")
-        if done := transaction.apply([write], by_user()):
-            return done[0]
-    raise SkillwardError(f"'{excerpt(name)}' already is that version.")
+    else:
+        change = _as_of(name, changes, at)
+    place = change.target if at is None else _place_of(history, change, {}, anywhere=True)
+    place = relocated(history.workspace, place)
+    now = history.snapshot(place).tree
+    tree = history.completed(change.before if change.removes else change.after, now)
+    if not tree or not (place.is_live(tree) or unkept(tree)):
+        raise UsageError(f"Change {change.id} left no version to restore.")
+    if at is None:
+        tree = _with_files_moved_out(history, change, tree, reversal)
+    reversal.add(place, "restore", now, tree, f"from change {change.id}")
+    if not reversal.edits:
+        raise SkillwardError(" ".join(reversal.missing) or f"'{excerpt(name)}' already is that version.")
+    return reversal
 
 
-def _last_removal(
-    transaction: Transaction, name: str, targets: Sequence[Target], force: bool
+def reapplying(history: History, name: str) -> Reversal:
+    """Merge the local edits that the last update replaced onto what is there now."""
+    changes = [c for c in history.find(history.named(name), baselines=False) if c.after]
+    update = next((c for c in changes if c.source), None)
+    update = update or next((c for c in changes if c.author.actor == "unknown"), None)
+    versions = replaced_by(history, update) if update else None
+    if not update or not versions or contents(versions.base) == contents(versions.local):
+        raise SkillwardError(f"No update has replaced edits of '{excerpt(name)}'.")
+    place, reversal = _place_of(history, update, {}, anywhere=True), Reversal()
+    now = history.snapshot(place).tree
+    try:
+        tree = merge(versions.base, now, versions.local, ("the update", "your edits"))
+    except ConflictError as error:
+        raise ConflictError(
+            f"Your edits of '{excerpt(name)}' conflict with change {update.id}, so nothing was "
+            f"changed. `skillward diff {update.id}` shows all that it replaced.\n{error}"
+        ) from None
+    reversal.add(place, "reapply", now, tree, f"the edits that change {update.id} replaced")
+    if reversal.edits and not update.source:
+        history.changes.update(update.id, source="an update")
+    return reversal
+
+
+def relocated(workspace: Workspace, target: Target) -> Target:
+    """Where a skill belongs now, if the project or the home folder that held it is gone."""
+    known = map(workspace.profile.path, Roots(workspace.store).all())
+    old = max((root for root in known if target.path.is_relative_to(root)), default=None)
+    if target.kind != "skill" or not old or old.parent.parent.exists():
+        return target
+    alike = [root.path for root in workspace.roots if root.path.parts[-2:] == old.parts[-2:]]
+    here = [root for root in alike if Path.cwd().is_relative_to(root.parent.parent)]
+    new = max(here, key=lambda root: len(root.parts), default=next(iter(alike), old))
+    return replace(target, path=new / target.path.relative_to(old))
+
+
+def _main(target: Target, tree: Tree) -> Iterable[str]:
+    return [SKILL_FILE] if target.kind == "skill" else tree
+
+
+def _checked(file: File) -> File:
+    """A large file is read only now, and its copy may be damaged."""
+    try:
+        for _ in file.chunks() if callable(file.source) else ():
+            pass
+    except DamagedContentError:
+        return file.unkept()
+    return file
+
+
+def _with_both_halves_of_moves(history: History, changes: Iterable[Change]) -> list[Change]:
+    """Newest first."""
+    every = {change.id: change for change in changes}
+    for change in list(every.values()):
+        halves = history.find(id=change.follows) if change.follows else []
+        halves += history.find(identity=change.identity, follows=change.id) if change.removes else []
+        every |= {half.id: half for half in halves}
+    return sorted(every.values(), key=lambda change: (-change.position, -change.id))
+
+
+def _place_of(
+    history: History, change: Change, planned: dict[Target, Tree | None], *, anywhere: bool = False
+) -> Target:
+    """Where the skill of a change is now. A removal stays where it was, unless `anywhere`."""
+    if change.target.is_live(planned.get(change.target)) or (change.removes and not anywhere):
+        return change.target
+    places = (history.target(head) for head in history.heads.of(change.identity) if head.live)
+    return next((place for place in places if planned.get(place, True)), change.target)
+
+
+def _without(history: History, change: Change, before: Tree | None, now: Tree | None) -> Tree | None:
+    """`now` with `change` taken out of it."""
+    after = history.completed(change.after, now)
+    try:
+        return merge(after, now, before, ("now", f"before change {change.id}"))
+    except ConflictError as error:
+        is_hermes_memory = change.target.kind == "memory" and change.target.path.parent.name == "memories"
+        if is_hermes_memory and now and (tree := merge_entries(after, now, before)):
+            return tree
+        later = history.find(identity=change.identity, limit=1)[0]
+        raise ConflictError(
+            f"'{excerpt(change.name)}' has changed since change {change.id}: see change {later.id} "
+            f"({later.action} by {later.author.actor}). Nothing was undone. Undo the later work "
+            f"first, or pass `--force` to overwrite it; it stays in history.\n{error}"
+        ) from None
+
+
+def _last_of_removed(
+    history: History, name: str, changes: Sequence[Change], live: Sequence[Target]
 ) -> Change:
-    live = [target for target in targets if target.is_live(target.read())]
-    removal = next((change for change in transaction.history.of(targets) if change.removes), None)
-    if removal and (force or not live):
-        return removal
-    replace = " `--force` brings the removed one back all the same." if removal else ""
+    """The change that holds the last version of a skill that is gone."""
+    gone = (c for c in changes if c.removes or (c.imported and not c.target.path.exists()))
+    last = next(gone, None)
+    live = [t for t in live if not last or t.kind == "skill" or t == last.target]
+    if last and not live:
+        return last
+    replace = " `--force` brings the removed one back all the same." if last else ""
     raise SkillwardError(
         f"'{excerpt(name)}' exists, at {live[0].path}. For an earlier version, find its change "
-        f"with `skillward history {excerpt(name)}` and pass `--at ID`.{replace}"
+        f"with `skillward history {excerpt(name)}` and pass `--at ID`, or `--at DATE`.{replace}"
         if live
         else f"No version of '{excerpt(name)}' is on record."
     )
 
 
-def _without(
-    transaction: Transaction, change: Change, now: Tree | None, *, force: bool
-) -> Tree | None:
-    """`now` with `change` taken out of it."""
-    before, after = transaction.history.tree(change.before), transaction.history.tree(change.after)
-    if force or contents(now) == contents(after):
-        return before
-    later = transaction.history.of([change.target], limit=1)[0]
-    raise SkillwardError(
-        f"'{excerpt(change.name)}' has changed since change {change.id}: see change {later.id} "
-        f"({later.action} by {later.author.actor}). Undo that first, or pass `--force` to "
-        "overwrite it; it stays in history."
-    )
+def _as_of(name: str, changes: Sequence[Change], moment: float) -> Change:
+    """The change that left the version of that moment."""
+    last: dict[str, Change] = {}
+    for change in changes:
+        if change.at <= moment:
+            last.setdefault(change.identity, change)
+    found = [change for change in last.values() if change.after is not None and not change.removes]
+    if len(found) > 1:
+        paths = ", ".join(str(change.target.path) for change in found)
+        raise UsageError(f"Several were called '{excerpt(name)}' then. Give one of: {paths}.")
+    if not found:
+        raise SkillwardError(f"No version of '{excerpt(name)}' from that time is on record.")
+    return found[0]
+
+
+def _with_files_moved_out(history: History, removal: Change, tree: Tree, reversal: Reversal) -> Tree:
+    """An agent that merges skills first moves their files away. Those come back too."""
+    for change in _run_before(history, removal):
+        before, after = history.tree(change.before) or {}, history.tree(change.after) or {}
+        if gone := {p: f for p, f in before.items() if p not in after and p not in tree}:
+            tree = {**gone, **tree}
+            files = ", ".join(path for path, file in gone.items() if not file.is_folder)
+            reversal.remarks.append(
+                f"{excerpt(files, 300)} came back too: change {change.id} of the same "
+                "conversation took that out, just before the rest."
+            )
+    return tree
+
+
+def _run_before(history: History, removal: Change) -> Iterator[Change]:
+    """The changes with which one conversation led up to a removal, newest first."""
+    conversation = removal.author.conversation
+    for change in history.find(identity=removal.identity, since=removal.at - _TURN_SECONDS):
+        if change.id < removal.id:
+            if not conversation or change.author.conversation != conversation or change.removes:
+                return
+            yield change

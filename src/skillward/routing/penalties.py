@@ -1,7 +1,5 @@
 """How much a skill's record counts against it: enough to lose a near tie, and no more."""
 
-import os
-
 from skillward.skills.catalog import Entry
 from skillward.skills.files import list_files, tree_digest
 from skillward.store.stale import stale_marks
@@ -16,11 +14,11 @@ _FLAGGED = "SELECT target, status, stamp, digest FROM verdicts WHERE status IN (
 
 def penalties(workspace: Workspace) -> dict[str, float]:
     """What to multiply scores by, by name. Verdicts and failures lapse when a skill changes."""
-    store, home = workspace.records, str(workspace.profile.path(""))
+    store = workspace.records
     found: dict[str, float] = {}
 
     def at(target: str) -> Entry | None:
-        return workspace.catalog.at(os.path.join(home, target))
+        return workspace.catalog.at(workspace.profile.path(target))
 
     def lower(entry: Entry, factor: float) -> None:
         found[entry.name] = found.get(entry.name, 1.0) * factor

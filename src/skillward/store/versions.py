@@ -1,92 +1,208 @@
-"""Content-addressed versions of whole folders."""
+"""Content-addressed versions of whole folders. A damaged blob costs one file, not a version."""
 
 from __future__ import annotations
 
 import hashlib
 import os
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 
-from skillward.skills.files import File, Tree, tree_digest
-from skillward.store.database import Store, StoreError
+from skillward.errors import SkillwardError
+from skillward.skills.files import CHUNK_BYTES, File, Tree, tree_digest
+from skillward.store.table import Table
 
 _WINDOW = 32 * 1024  # how far back zlib can refer
 _PIECE = 16 * 1024
+_NOT_KEPT = 0
 
 
-class Versions:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+class DamagedContentError(SkillwardError):
+    """The stored copy of one file cannot be read."""
 
-    def save(self, tree: Tree, *, like: int | None = None) -> int:
-        """Keep a tree whose files are in memory. Files are stored as edits of those in `like`."""
-        store, digest = self._store, tree_digest(tree)
+
+class Versions(Table):
+    def save(self, tree: Tree, *, like: int | None = None, digest: str | None = None) -> int:
+        """Keep a tree. Its files are stored as edits of those in `like`."""
+        store = self.store
         with store.transaction():
-            if known := store.value("SELECT id FROM versions WHERE digest = ?", digest):
-                return int(known)
-            version = store.insert("versions", digest=digest)
+            earlier = {row["path"]: row for row in store.rows(_FILES, like)}
+            rows, kept = [], {}
             for path, file in tree.items():
-                name = os.fsencode(path)
-                blob = self._save_blob(file.read(), like, name)
-                store.insert("files", version=version, path=name, mode=file.mode, blob=blob)
-        return version
+                was = earlier.get(name := os.fsencode(path))
+                if not file.is_kept:
+                    blob = _NOT_KEPT
+                elif was and was["sha256"] == file.sha256:
+                    blob = was["blob"]
+                else:
+                    blob, file = self._keep(file, was and (was["base"] or was["blob"]))
+                kept[path] = file
+                rows.append((name, file.mode, file.size, blob))
+            checksum = _checksum(kept)
+            version = store.value("SELECT id FROM versions WHERE checksum = ?", checksum)
+            if not version:
+                new = {"digest": digest or tree_digest(tree), "checksum": checksum}
+                version = store.insert("versions", **new)
+            store.run("DELETE FROM files WHERE version = ?", version)  # they may be damaged
+            store.run_many(_ADD_FILE, ((version, *row) for row in rows))
+        return int(version)
 
-    def load(self, version: int) -> dict[str, File]:
-        rows = self._store.rows("SELECT path, mode, blob FROM files WHERE version = ?", version)
-        tree = {os.fsdecode(path): File.of(self._content(blob), mode) for path, mode, blob in rows}
-        if tree_digest(tree) != self.digest(version):
-            raise StoreError(f"Version {version} in the store is damaged, and was not used.")
+    def mend(self, files: Iterable[File]) -> None:
+        """Read the stored copies of these files, and replace those that are damaged."""
+        with self.store.transaction():
+            for file in files:
+                if file.is_kept:
+                    self._keep(file, None)
+
+    def listing(self, version: int) -> dict[str, File]:
+        """Content is read, and checked, when it is asked for.
+
+        If the list itself is damaged, its root `.` is marked as not kept.
+        """
+        tree, lacks_blobs = {}, False
+        for row in self.store.rows(_FILES, version):
+            file = File(row["mode"], row["size"] or 0, None)
+            if row["sha256"]:
+                file = File(file.mode, file.size, partial(self._chunks, row["blob"]), row["sha256"])
+                if row["size"] is None:
+                    try:
+                        file.size = sum(map(len, file.chunks()))
+                    except DamagedContentError:
+                        file = file.unkept()
+            lacks_blobs |= row["blob"] != _NOT_KEPT and not file.is_kept
+            tree[os.fsdecode(row["path"])] = file
+        known = self.store.row("SELECT digest, checksum FROM versions WHERE id = ?", version)
+        if not tree or (known and not lacks_blobs and not _is_as_saved(tree, *known)):
+            tree["."] = File(0o040755, 0, None)
         return tree
 
     def digest(self, version: int | None) -> str | None:
-        digest: str | None = self._store.value("SELECT digest FROM versions WHERE id = ?", version)
+        digest: str | None = self.store.value("SELECT digest FROM versions WHERE id = ?", version)
         return digest
+
+    def is_of_format_1(self, version: int | None) -> bool:
+        return bool(self.store.value("SELECT checksum ISNULL FROM versions WHERE id = ?", version))
+
+    def damaged(self) -> list[tuple[str, str]]:
+        """Read everything. Returns the name of the skill and the path of each unreadable file."""
+        found = set()
+        for (blob,) in self.store.rows("SELECT DISTINCT blob FROM files WHERE blob"):
+            if not self._is_sound(blob):
+                found |= {(name, os.fsdecode(path)) for name, path in self.store.rows(_USERS, blob)}
+        return sorted(found)
 
     def release(self, versions: Iterable[int | None]) -> None:
         """Drop those of these versions that nothing refers to, and the blobs that only they held.
 
         A blob that serves as the base of others stays.
         """
-        store = self._store
+        store = self.store
+        unused = [v for v in set(versions) if v is not None and not store.row(_IN_USE, v)]
+        if not unused:
+            return
         with store.transaction():
             blobs = set()
-            for version in set(versions):
-                if version is not None and not store.row(_IN_USE, version):
-                    blobs |= {blob for row in store.rows(_BLOBS_OF, version) for blob in row}
-                    store.run("DELETE FROM files WHERE version = ?", version)
-                    store.run("DELETE FROM versions WHERE id = ?", version)
-            for blob in sorted(filter(None, blobs), reverse=True):  # edits before their bases
-                store.run(_DROP_IF_UNUSED, blob)
+            for version in unused:
+                blobs |= {blob for row in store.rows(_BLOBS_OF, version) for blob in row}
+                store.run("DELETE FROM files WHERE version = ?", version)
+                store.run("DELETE FROM versions WHERE id = ?", version)
+            for blob in sorted(filter(None, blobs), reverse=True):  # wholes before their parts
+                if store.row(_IS_UNUSED, blob):
+                    store.run("DELETE FROM blobs WHERE id = ?", blob)
+                    store.run("DELETE FROM chunks WHERE blob = ?", blob)
 
     def sweep(self) -> None:
         """Drop all content that nothing refers to, even where it is the base of other content."""
-        store = self._store
+        store = self.store
         with store.transaction():
             self.release(version for (version,) in store.rows("SELECT id FROM versions"))
-            for (blob,) in store.rows(f"SELECT id FROM blobs WHERE base NOT IN {_IN_FILES}"):
-                data = zlib.compress(self._content(blob))
-                store.run("UPDATE blobs SET base = NULL, data = ? WHERE id = ?", data, blob)
-            store.run(f"DELETE FROM blobs WHERE id NOT IN {_IN_FILES}")
+            store.run("DELETE FROM files WHERE version NOT IN (SELECT id FROM versions)")
+            store.run("DELETE FROM chunks WHERE blob NOT IN (SELECT blob FROM files)")
+            for (blob,) in store.rows(f"SELECT id FROM blobs WHERE base NOT IN {_HELD}"):
+                with suppress(DamagedContentError):
+                    data = zlib.compress(self._content(blob))
+                    store.run("UPDATE blobs SET base = NULL, data = ? WHERE id = ?", data, blob)
+            store.run(f"DELETE FROM blobs WHERE id NOT IN {_HELD}")
 
-    def _save_blob(self, content: bytes, like: int | None, path: bytes) -> int:
-        sha256 = hashlib.sha256(content).digest()
-        if known := self._store.value("SELECT id FROM blobs WHERE sha256 = ?", sha256):
-            return int(known)
-        data, base = zlib.compress(content), self._store.value(_BASE_FOR, like, path)
-        if base and len(edit := _compress_against(content, self._content(base))) < len(data) // 2:
-            return self._store.insert("blobs", sha256=sha256, base=base, data=edit)
-        return self._store.insert("blobs", sha256=sha256, data=data)
+    def _keep(self, file: File, base: int | None) -> tuple[int, File]:
+        """A sound blob, with the file as it was stored: one on disk may have changed meanwhile."""
+        known = self._blob_with(file.sha256)
+        if known and self._is_sound(known):
+            return known, file
+        if file.size <= CHUNK_BYTES:
+            file = File.of(file.read(), file.mode)
+            return self._put(file.sha256, *self._packed(file.read(), None if known else base)), file
+        digest, size, pieces = hashlib.sha256(), 0, []
+        for chunk in file.chunks():
+            digest.update(chunk)
+            size += len(chunk)
+            piece = self._blob_with(sha256 := hashlib.sha256(chunk).digest())
+            if not (piece and self._is_sound(piece)):
+                shrinks = len(zlib.compress(chunk[:_WINDOW], 1)) < 0.9 * _WINDOW
+                piece = self._put(sha256, None, zlib.compress(chunk, int(shrinks)))
+            pieces.append(piece)
+        file = File(file.mode, size, file.source, digest.digest())
+        if len(pieces) == 1:  # it has shrunk, and its one piece is all of it
+            return pieces[0], file
+        blob = self._put(file.sha256, None, b"")
+        self.store.run("DELETE FROM chunks WHERE blob = ?", blob)
+        for number, piece in enumerate(pieces):
+            self.store.insert("chunks", blob=blob, number=number, chunk=piece)
+        return blob, file
 
-    def _content(self, blob: int) -> bytes:
-        row = self._store.row("SELECT base, data FROM blobs WHERE id = ?", blob)
-        if row is None:
-            raise StoreError(f"Blob {blob} is missing from the store.")
+    def _packed(self, content: bytes, base: int | None) -> tuple[int | None, bytes]:
+        data = zlib.compress(content)
+        with suppress(DamagedContentError):
+            if base and content:
+                edit = _compress_against(content, self._content(base, is_base=True))
+                return (base, edit) if len(edit) < len(data) // 2 else (None, data)
+        return None, data
+
+    def _put(self, sha256: bytes, base: int | None, data: bytes) -> int:
+        blob = self._blob_with(sha256) or self.store.value(_NEXT_BLOB)
+        return self.store.insert("blobs", id=blob, sha256=sha256, base=base, data=data)
+
+    def _blob_with(self, sha256: bytes) -> int | None:
+        blob: int | None = self.store.value("SELECT id FROM blobs WHERE sha256 = ?", sha256)
+        return blob
+
+    def _is_sound(self, blob: int) -> bool:
         try:
-            if row["base"] is None:
+            for _ in self._chunks(blob):
+                pass
+        except DamagedContentError:
+            return False
+        return True
+
+    def _chunks(self, blob: int) -> Iterator[bytes]:
+        pieces = self.store.rows("SELECT chunk FROM chunks WHERE blob = ? ORDER BY number", blob)
+        digest = hashlib.sha256()
+        for (piece,) in pieces or [(blob,)]:
+            digest.update(content := self._content(piece))
+            yield from File.of(content).chunks()
+        if digest.digest() != self.store.value("SELECT sha256 FROM blobs WHERE id = ?", blob):
+            raise DamagedContentError(f"Blob {blob} in the store is damaged.")
+
+    def _content(self, blob: int, *, is_base: bool = False) -> bytes:
+        row = self.store.row("SELECT base, data FROM blobs WHERE id = ?", blob)
+        with suppress(zlib.error, TypeError):
+            if row and row["base"] is None:
                 return zlib.decompress(row["data"])
-            return _decompress_against(row["data"], self._content(row["base"]))
-        except zlib.error as error:
-            raise StoreError(f"Blob {blob} in the store is damaged: {error}.") from error
+            if row and not is_base:  # a base is never an edit itself
+                return _decompress_against(row["data"], self._content(row["base"], is_base=True))
+        raise DamagedContentError(f"Blob {blob} in the store is damaged.")
+
+
+def _checksum(tree: Tree) -> bytes:
+    digest = hashlib.sha256()
+    for path, file in sorted(tree.items()):
+        digest.update(b"%s\0%o\0%d\0%s\0" % (os.fsencode(path), file.mode, file.size, file.sha256))
+    return digest.digest()
+
+
+def _is_as_saved(tree: Tree, digest: str, checksum: bytes | None) -> bool:
+    return _checksum(tree) == checksum if checksum else tree_digest(tree) == digest
 
 
 def _dictionary(base: bytes, offset: int) -> bytes:
@@ -112,19 +228,38 @@ def _decompress_against(data: bytes, base: bytes) -> bytes:
     return b"".join(pieces)
 
 
-_BASE_FOR = """
-SELECT coalesce(base, id) FROM files JOIN blobs ON blob = id WHERE version = ? AND path = ?
+_FILES = """
+SELECT CAST(path AS BLOB) AS path, CAST(mode AS INTEGER) AS mode, CAST(size AS INTEGER) AS size,
+       blob, base, CAST(sha256 AS BLOB) AS sha256
+FROM files LEFT JOIN blobs ON blob = id WHERE version = ?
 """
-_BLOBS_OF = "SELECT id, base FROM files JOIN blobs ON blob = id WHERE version = ?"
-_IN_FILES = "(SELECT blob FROM files)"
-_DROP_IF_UNUSED = """
-DELETE FROM blobs WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM files WHERE blob = ?1)
+_ADD_FILE = "INSERT INTO files (version, path, mode, size, blob) VALUES (?, ?, ?, ?, ?)"
+_HELD = "(SELECT blob FROM files UNION SELECT chunk FROM chunks)"
+_BLOBS_OF = """
+SELECT id, base, chunk FROM files JOIN blobs ON files.blob = id LEFT JOIN chunks ON chunks.blob = id
+WHERE version = ?
+"""
+_IS_UNUSED = """
+SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM files WHERE blob = ?1)
     AND NOT EXISTS (SELECT 1 FROM blobs WHERE base = ?1)
+    AND NOT EXISTS (SELECT 1 FROM chunks WHERE chunk = ?1)
+"""
+# Never the id of a blob that was lost to damage, which a file may still name.
+_NEXT_BLOB = """
+SELECT 1 + max(
+    (SELECT ifnull(max(id), 0) FROM blobs), (SELECT ifnull(max(blob), 0) FROM files),
+    (SELECT ifnull(max(chunk), 0) FROM chunks)
+)
 """
 _IN_USE = """
 SELECT 1 FROM (SELECT ? AS v) WHERE EXISTS (SELECT 1 FROM changes WHERE before = v)
     OR EXISTS (SELECT 1 FROM changes WHERE after = v)
     OR EXISTS (SELECT 1 FROM heads WHERE version = v)
+    OR EXISTS (SELECT 1 FROM heads WHERE whole = v)
     OR EXISTS (SELECT 1 FROM journal WHERE v IN (before, after))
     OR EXISTS (SELECT 1 FROM proposals WHERE v IN (before, after))
+"""
+_USERS = """
+SELECT name, CAST(path AS BLOB) FROM files JOIN changes ON after = version WHERE blob = ?1
+UNION SELECT name, CAST(path AS BLOB) FROM files JOIN changes ON before = version WHERE blob = ?1
 """

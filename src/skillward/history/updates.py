@@ -1,0 +1,178 @@
+"""Changes that came from upstream, by git or an installer, and the local edits that they replace."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from skillward.cache import stamp
+from skillward.history.change import Change
+from skillward.history.history import History
+from skillward.history.target import Target, contents
+from skillward.profile import section
+from skillward.skills.files import Tree
+from skillward.skills.provenance import read_record
+from skillward.store.notices import post
+from skillward.text.display import excerpt
+
+_GIT_SECONDS = 5
+"""For all the changes of one look together."""
+_UNNAMED = "an update"
+
+
+class Replaced(NamedTuple):
+    """The versions around an update."""
+
+    base: Tree | None
+    """What the last update before it, or the first install, left."""
+    local: Tree | None
+    new: Tree | None
+
+
+def examine(history: History) -> dict[int, Change]:
+    """Name the source of each change that was found on disk. Returns those that have one."""
+    deadline, found, examined = time.monotonic() + _GIT_SECONDS, [], {}
+    for change in reversed(history.find(source=None)):
+        head = history.heads.get(history.key(change.target))
+        installer, installed = _installed(change.target, change.name)
+        source = note = ""
+        if change.action != "baseline" and head and head.version == change.after:
+            source, note = _commit(change.target.path, deadline)
+            if installer and not source and head.installed not in (installed, None):
+                source, note = installer, f"by {installer}"
+        edited = change.action != "baseline" and (source or change.author.actor == "unknown")
+        dropped = edited and _drops_local_edits(replaced_by(history, change), is_known=bool(source))
+        source = source or (_UNNAMED if dropped and not note else "")
+        found.append((change, source, note, installed, dropped and source))
+    with history.store.transaction():
+        for change, source, note, installed, dropped in found:
+            note = "; ".join(filter(None, (change.note, note)))
+            history.changes.update(change.id, source=source, note=note)
+            history.heads.update(history.key(change.target), installed=installed)
+            if source or note != change.note:
+                examined[change.id] = history.get(change.id)
+            if dropped:
+                name = excerpt(change.name)
+                text = (
+                    f"'{name}' was edited here, and {source} replaced it (change {change.id}). "
+                    f"`skillward reapply {name}` merges your edits onto the new version."
+                )
+                post(history.store, "owner", text)
+    return examined
+
+
+def replaced_by(history: History, update: Change) -> Replaced:
+    changes = history.find(identity=update.identity)
+    earlier = changes[[change.id for change in changes].index(update.id) + 1 :]
+    local = next((v for c in (update, *earlier) if (v := c.before) is not None), None)
+    arrivals = (c for c in earlier if c.source or (c.before is None and not c.follows))
+    oldest = earlier[-1].before if earlier else local
+    base = next((c.after for c in arrivals if c.action not in ("undo", "restore")), oldest)
+    new = history.tree(update.after)
+    return Replaced(history.completed(base, new), history.completed(local, new), new)
+
+
+def _drops_local_edits(versions: Replaced, *, is_known: bool) -> bool:
+    """Where nothing names an update, it is one if it drops every edit and changes other lines."""
+    base, local, new = map(_lines, versions)
+    added, removed = local - base, base - local
+    lost = (added - new) | (removed & new)
+    if not lost or is_known:
+        return bool(lost)
+    if lost != added | removed or new == base or len(base & new) < len(base) / 2:
+        return False
+    from skillward.history.merging import ConflictError, merge
+
+    with suppress(ConflictError):
+        return bool(merge(versions.base, versions.new, versions.local, ("new", "local")))
+    return False
+
+
+def _lines(tree: Tree | None) -> set[tuple[str, bytes]]:
+    files = contents(tree).items()
+    return {(path, line) for path, content in files for line in content.splitlines() if line.strip()}
+
+
+def work_tree(folder: Path) -> Path | None:
+    """The top of the git work tree that holds a folder."""
+    real = folder.resolve()
+    return next((top for top in (real, *real.parents) if os.path.exists(top / ".git")), None)
+
+
+def git(folder: Path, *words: str, seconds: float = _GIT_SECONDS) -> str | None:
+    """What git prints; None if it fails. It changes nothing, and starts no monitor."""
+    from skillward.services.process import run
+
+    with suppress(OSError):
+        command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *words]
+        done = run(command, seconds, cwd=folder, errors_apart=True)
+        return done.output.strip() if done.status == 0 else None
+    return None
+
+
+def _commit(folder: Path, deadline: float) -> tuple[str, str]:
+    """`git` unless the commit was made here, and the commit that the folder now is, in words."""
+    if time.monotonic() > deadline or not work_tree(folder):
+        return "", ""
+    if git(folder, "status", "--porcelain", "--untracked-files=no", "--", ".") != "":
+        return "", ""
+    last = git(folder, "log", "-1", "--no-show-signature", "--format=%H %h by %an: %s", "--", ".")
+    if not last or git(folder, "ls-files", "--others", "--exclude-standard", ":!*.pyc"):
+        return "", ""
+    from skillward.text.secrets import redact
+
+    commit, _, words = last.partition(" ")
+    made_here = f"{commit} commit" in (git(folder, "reflog", "-200", "--format=%H %gs") or "")
+    return "" if made_here else "git", f"git commit {excerpt(redact(words), 100)}"
+
+
+def _installed(target: Target, name: str) -> tuple[str, str]:
+    """The installer that lists this skill, and a hash of what it says."""
+    entries = [
+        (installer, entry)
+        for installer, listed in _lock_files(target.path.parent)
+        if (entry := listed.get(target.path.name) or listed.get(name))
+    ]
+    if not entries:
+        return "", ""
+    return entries[0][0], hashlib.sha256(json.dumps(entries, sort_keys=True).encode()).hexdigest()
+
+
+def _lock_files(parent: Path) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    """Each installer that may have put a skill in this folder, with its entries by name."""
+    state = os.environ.get("XDG_STATE_HOME")
+    files = [
+        (installer, f"{folder}/{name}", key)
+        for folder in (parent, *parent.parents[:2])
+        for installer, name, key in _LOCK_FILES
+    ]
+    files.append(("`skills` or `gh skill`", os.path.expanduser("~/.agents/.skill-lock.json"), "skills"))
+    files += [("`skills`", f"{state}/skills/.skill-lock.json", "skills")] if state else []
+    for installer, file, key in files:
+        if now := stamp(file):
+            yield installer, _entries(file, key, now)
+
+
+@lru_cache(maxsize=32)
+def _entries(file: str, key: str, stamp: int) -> Mapping[str, Any]:
+    if key:
+        return section(read_record(Path(file)), key)
+    with suppress(OSError):
+        lines = Path(file).read_text("utf-8-sig", "replace").splitlines()
+        return dict(line.strip().partition(":")[::2] for line in lines)
+    return {}
+
+
+_LOCK_FILES = (
+    ("`skills`", "skills-lock.json", "skills"),
+    ("Hermes's hub", ".hub/lock.json", "installed"),
+    ("Hermes", ".bundled_manifest", ""),
+    ("skillshare", ".metadata.json", "entries"),
+)
