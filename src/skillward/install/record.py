@@ -70,13 +70,9 @@ def restoring(profile: Profile, file: ConfigFile, change: str) -> list[Action]:
 def _read(profile: Profile) -> dict[str, FileRecord]:
     """Without a record, `uninstall` still takes out what it can recognise."""
     try:
-<<<<<<< HEAD
         found = msgspec.json.decode(
             (profile.home / _FILE_NAME).read_bytes(), type=dict[str, FileRecord]
         )
-=======
-        found = msgspec.json.decode((profile.home / _FILE_NAME).read_bytes(), type=dict[str, Entry])
->>>>>>> 6047bd1 (Read stored paths through the profile)
     except (OSError, msgspec.DecodeError):
         return {}
     return {profile.key(profile.path(key)): entry for key, entry in found.items()}
