@@ -11,7 +11,7 @@ from rapidfuzz.distance import LCSseq
 
 from skillward.history.trees import LINKED_FOLDER, generated_root, link_above
 from skillward.skills.files import SKILL_FILE, File, Tree
-from skillward.store.versions import DamagedContentError
+from skillward.skills.files import DamagedContentError
 from skillward.text.display import counted, excerpt
 from skillward.text.secrets import redact
 

@@ -30,6 +30,8 @@ class Sync:
         self._transaction, self._workspace = transaction, transaction.workspace
         self._history = transaction.history
         self._last: object = None
+        self.changes: list[Change] = []
+        """What the last run that found anything recorded."""
         self.unkept: list[Target] = []
         """What the last run could not keep a whole copy of."""
 
@@ -74,7 +76,7 @@ class Sync:
 
                 examined = examine(self._history)
                 changes = [examined.get(change.id, change) for change in changes]
-        self._last = (*state[:2], workspace.store.identity)
+        self._last, self.changes = (*state[:2], workspace.store.identity), changes
         return changes
 
     def _watched(self) -> tuple[list[Path], list[Stamped]]:

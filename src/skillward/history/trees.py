@@ -32,7 +32,7 @@ from skillward.skills.files import (
     is_tool_output,
     list_files,
 )
-from skillward.store.versions import DamagedContentError
+from skillward.skills.files import DamagedContentError
 
 LINKED_FOLDER = "./link"
 """Where a tree holds the skill's folder itself, if that is a link."""

@@ -6,14 +6,16 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from skillward.errors import SkillwardError, UsageError
+from skillward.history import review
+from skillward.history.diffs import diff_trees
 from skillward.history.change import Author, Change, Edit
 from skillward.history.disk import refuse_loss
 from skillward.history.history import History
 from skillward.history.merging import ConflictError, merge, merge_entries
 from skillward.history.target import Target, contents
-from skillward.history.transaction import Transaction
 from skillward.history.trees import (
     LINKED_FOLDER,
     fitted,
@@ -25,7 +27,6 @@ from skillward.history.trees import (
 from skillward.history.updates import replaced_by
 from skillward.skills.files import SKILL_FILE, File, Tree
 from skillward.store.history import Roots
-from skillward.store.versions import DamagedContentError
 from skillward.text.display import excerpt
 from skillward.workspace import Workspace
 
@@ -48,7 +49,7 @@ class Reversal:
     def add(self, target: Target, action: str, now: Tree | None, tree: Tree | None, note: str) -> None:
         """Plan to go from `now` to as much of `tree` as is kept, if that is anything new."""
         current = now or {}
-        tree = tree and {p: f if f == current.get(p) else _checked(f) for p, f in tree.items()}
+        tree = tree and {p: f if f == current.get(p) else f.checked() for p, f in tree.items()}
 
         def is_lost(path: str) -> bool:
             was, there = (tree or {})[path], current.get(path)
@@ -58,20 +59,26 @@ class Reversal:
             why = "the list of its files is damaged" if path == "." else f"no copy was kept, as {why}"
             where = target.path / excerpt(path, 300) if target.kind == "skill" else target.path
             self.missing.append(f"{where} was not brought back: {why}.")
-        if tree and not (target.is_live(tree) and all(tree[p].is_kept for p in _main(target, tree))):
-            if target.is_live(tree) and not target.is_live(now):
-                return
         wanted = tree and fitted(target.path, tree, current, reverting=True)
         if tree and target.kind == "skill":
             refuse_loss(target.path, current, wanted or {})
         if (wanted or None) != now:
             self.edits.append(Edit(target, action, tree, note=note, before=now))
 
-    def apply(self, transaction: Transaction, author: Author) -> None:
-        self.changes = transaction.apply(self.edits, author) if self.edits else []
-        by = {change.identity: change.id for change in self.changes}
-        for change in self.undone:
-            transaction.history.changes.mark_undone([change.id], by.get(change.identity, 0))
+    def preview(self) -> list[dict[str, Any]]:
+        def shown(edit: Edit) -> dict[str, Any]:
+            path, before, tree = edit.target.path, edit.before or {}, edit.tree
+            diff = diff_trees(before, tree and fitted(path, tree, before, reverting=True))
+            about = {"kind": edit.target.kind, "name": path.name, "path": str(path)}
+            return about | {"action": edit.action, "note": edit.note, "diff": diff}
+
+        return [*map(shown, self.edits)]
+
+    def note_made(self, history: History, changes: Sequence[Change]) -> None:
+        self.changes, by = list(changes), {change.identity: change.id for change in changes}
+        with history.store.transaction():
+            for change in self.undone if changes else ():
+                history.changes.mark_undone(change.id, by.get(change.identity, changes[0].id))
         for edit in self.edits:
             wanted, found = edit.tree or {}, edit.target.read(also=tracked(edit.tree)) or {}
             is_link = LINKED_FOLDER in found and not edit.before
@@ -125,6 +132,28 @@ def undoing(history: History, changes: Iterable[Change], *, force: bool = False)
         more = f" and {len(numbers[place]) - _MOST_NAMED} more" * (len(numbers[place]) > _MOST_NAMED)
         reversal.add(place, "undo", found[place], tree, f"undoes change {listed}{more}")
     return reversal
+
+
+def undoing_own(history: History, author: Author, word: str | None, since: str) -> Reversal:
+    """What an agent may take back when it is asked to: an agent's changes, and no one else's."""
+    if author.actor != "chat":
+        raise SkillwardError("Changes are undone only in a chat, when the user asks for it.")
+
+    def is_own(change: Change) -> bool:
+        return change.author.is_agent and change.action not in ("rollback", "set-aside", "interrupted")
+
+    if change := review.by_id(history, word):
+        if not is_own(change):
+            raise SkillwardError(
+                f"Change {change.id} is not an agent's. The user can run `skillward undo {change.id}`."
+            )
+        return undoing(history, [change])
+    start = review.moment(since) if since else 0
+    own = [c for c in review.in_force(history, word) if is_own(c) and c.at >= start]
+    here = [change for change in own if change.author.conversation == author.conversation]
+    if not own:
+        raise SkillwardError("No change of an agent's is left to undo.")
+    return undoing(history, own if since else (here or own)[:1])
 
 
 def restoring(
@@ -197,20 +226,6 @@ def relocated(workspace: Workspace, target: Target) -> Target:
     here = [root for root in alike if Path.cwd().is_relative_to(root.parent.parent)]
     new = max(here, key=lambda root: len(root.parts), default=next(iter(alike), old))
     return replace(target, path=new / target.path.relative_to(old))
-
-
-def _main(target: Target, tree: Tree) -> Iterable[str]:
-    return [SKILL_FILE] if target.kind == "skill" else tree
-
-
-def _checked(file: File) -> File:
-    """A large file is read only now, and its copy may be damaged."""
-    try:
-        for _ in file.chunks() if callable(file.source) else ():
-            pass
-    except DamagedContentError:
-        return file.unkept()
-    return file
 
 
 def _with_both_halves_of_moves(history: History, changes: Iterable[Change]) -> list[Change]:

@@ -1,9 +1,249 @@
-"""The operations of history, undo and restore."""
+"""The operations of history, undo and restore. Each looks at the disk first."""
 
 from __future__ import annotations
 
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from skillward.errors import SkillwardError, UsageError
 from skillward.workspace import Workspace
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator, Sequence
+    from pathlib import Path
+
+    from skillward.history.change import Author, Change
+    from skillward.history.history import History
+    from skillward.history.review import Span
+    from skillward.history.sync import Stamped, Sync
+    from skillward.history.transaction import Transaction
+    from skillward.history.undo import Reversal
+    from skillward.skills.catalog import Entry
+
+    Progress = Callable[[Sequence[Stamped]], Iterable[Stamped]]
+
+_PERSONS_PATIENCE = 30.0
+_SHOWN_TO_AN_AGENT = 20_000
 
 
 class HistoryOperations(Workspace):
     """Part of `Library`."""
+
+    @property
+    def transaction(self) -> Transaction:
+        from skillward.history.transaction import Transaction
+
+        return self.part(Transaction)
+
+    def sync(self, progress: Progress = iter) -> Sync:
+        """Record what changed on disk. The result has the `changes`, and what is `unkept`."""
+        from skillward.history.sync import Sync
+
+        if self.profile.siblings():
+            from skillward.history.transfer import gather
+
+            with self.transaction.lock():
+                gather(self.transaction.history)
+        sync = Sync(self.transaction)
+        sync.run(progress=progress)
+        return sync
+
+    def current_history(self, progress: Progress = iter) -> History:
+        """For reading: brought up to date, or as it is where the store takes no write."""
+        try:
+            self.sync(progress)
+        except (OSError, SkillwardError) as error:
+            self.store.open()
+            self.report(f"What changed on disk since the last look is not shown. {error}")
+        return self.transaction.history
+
+    def history(
+        self, name: str | None = None, *, since: str | None = None, limit: int = -1
+    ) -> list[Change]:
+        """Newest first."""
+        from skillward.history.review import moment
+
+        start = None if since is None else moment(since)
+        history = self.current_history()
+        return history.find(history.scope(name), since=start, limit=limit)
+
+    def span(self, change: Change) -> Span:
+        """What one change did."""
+        from skillward.history.review import Span
+
+        return Span.of(self.transaction.history, [change])
+
+    def diff(self, word: str | None = None, *, since: str | None = None) -> list[Span]:
+        """A change by its id or name; or the net change since then, of one name or of each."""
+        from skillward.history import review
+
+        history = self.current_history()
+        if since is None:
+            return [self.span(review.chosen(history, word))]
+        return list(review.spans(history, review.since(history, word, since)))
+
+    def undo(
+        self,
+        word: str | None = None,
+        *,
+        since: str | None = None,
+        batch: bool = False,
+        force: bool = False,
+        dry_run: bool = False,
+    ) -> Reversal:
+        """Take back a change or a batch by its id, or else the latest in force, or all since then."""
+        from skillward.history import review
+        from skillward.history.undo import Reversal, undoing
+
+        with self._writing() as history:
+
+            def plan(change: Change) -> Reversal:
+                together = (batch or change.action == "merge") and change.author.batch
+                changes = history.find(batch=together) if together else [change]
+                return undoing(history, changes, force=force)
+
+            is_batch = word and not (word.isdigit() and len(word) < 12)
+            if since is not None:
+                reversal = undoing(history, review.since(history, word, since), force=True)
+            elif is_batch and (changes := history.find(batch=word)):
+                reversal = undoing(history, changes, force=force)
+            elif change := review.by_id(history, word):
+                reversal = plan(change)
+            elif changes := review.in_force(history, word):
+                reversal = next((r for r in map(plan, changes) if r.edits or r.missing), Reversal())
+            else:
+                raise SkillwardError("No change is left to undo.")
+            return self._carry_out(reversal, dry_run)
+
+    def restore(
+        self, name: str, at: str | None = None, *, force: bool = False, dry_run: bool = False
+    ) -> Reversal:
+        """Bring back a removed skill, or the version that a change (an id) or a date left."""
+        from skillward.history.review import moment
+        from skillward.history.undo import restoring
+
+        when: int | float | None = None
+        if at is not None:
+            is_id = at.isascii() and at.isdigit() and len(at) < 20
+            when = int(at) if is_id else moment(at, end_of_day=True)
+        with self._writing() as history:
+            return self._carry_out(restoring(history, name, when, force=force), dry_run)
+
+    def reapply(self, name: str, *, dry_run: bool = False) -> Reversal:
+        """Merge the local edits that an update replaced onto the new version."""
+        from skillward.history.undo import reapplying
+
+        with self._writing() as history:
+            return self._carry_out(reapplying(history, name), dry_run)
+
+    def export_history(self, file: Path) -> int:
+        from skillward.history.transfer import export
+
+        with self._writing() as history:
+            return export(history, file)
+
+    def import_history(self, file: Path) -> int:
+        from skillward.history.transfer import import_file
+
+        with self._writing() as history:
+            return import_file(history, file)
+
+    def adopt(self, names: Sequence[str]) -> list[Entry]:
+        """Let automation change these skills."""
+        from skillward.store.history import Births
+        from skillward.text.display import excerpt
+        from skillward.writes.untouchable import why_untouchable
+
+        self.catalog.refresh()
+        entries, origins = [self.catalog.get(name) for name in names], self.origins()
+        for entry in entries:
+            if why := why_untouchable(origins, entry):
+                name = excerpt(entry.name)
+                raise SkillwardError(f"'{name}' {why}, so automation may not change it.")
+        Births(self.store).adopt(self.profile.key(entry.path) for entry in entries)
+        # Hermes's own review and curator go by this field.
+        self.update_usage({entry.folder: {"created_by": "agent"} for entry in entries})
+        return entries
+
+    def forget(self, name: str) -> tuple[int, list[str]]:
+        """Erase one skill's history. Returns how many changes, and what may still hold a secret."""
+        from skillward.history.forget import forget
+        from skillward.verify.records import mirror
+
+        with self._writing() as history:
+            targets, erased, remaining = forget(history, name)
+        folders = {target.path for target in targets}
+        mirror(self, (e for e in self.catalog.entries if e.folder in folders), erasing=True)
+        return erased, remaining
+
+    def check_store(self) -> list[str]:
+        """Read every page and every copy, and mend what the disk still has. Returns what is wrong."""
+        from skillward.store import notices
+        from skillward.text.display import counted, excerpt
+
+        with self.transaction.lock():
+            history = self.transaction.history
+            self.store.check()
+            self.store.put("checked", 1)
+            if damaged := history.versions.damaged():
+                for target, name in history.targets():
+                    if any(name == skill for skill, _ in damaged):
+                        history.keep(target, target.read() or ())
+                damaged = history.versions.damaged()
+        files = excerpt(", ".join(f"{name}: {path}" for name, path in damaged), 300)
+        lost = (
+            f"Earlier versions of {counted(len(damaged), 'file')} are damaged ({files}). All else "
+            "can be restored, and `skillward import` of an earlier export mends them."
+        )
+        return [*notices.take_about(self.store, "The store was damaged"), *[lost] * bool(damaged)]
+
+    def history_for_agent(
+        self, author: Author, action: str, name: str = "", change: int = 0, since: str = ""
+    ) -> dict[str, Any]:
+        """The agent's tool: `list` changes, show a `diff`, or `undo` what an agent did."""
+        word = str(change) if change else name or None
+        if action == "list":
+            changes = self.history(name or None, since=since or None, limit=30)
+            return {"changes": [c.to_json() | {"summary": self.span(c).summary} for c in changes]}
+        if action == "diff":
+            spans = self.diff(name or None if since else word, since=since or None)
+            text = "".join(f"# {span.changes[0].name}\n{span.diff}" for span in spans)
+            return {"diff": text[:_SHOWN_TO_AN_AGENT], "cut": len(text) > _SHOWN_TO_AN_AGENT}
+        if action != "undo":
+            raise UsageError("`action` is list, diff or undo.")
+        from skillward.history.undo import undoing_own
+        from skillward.writes.turn import Turn
+
+        with self.transaction.lock():
+            history = self.current_history()
+            reversal = undoing_own(history, author, word, since)
+            decision = Turn(self, author).submit(reversal.edits)
+            if not decision.changes:
+                raise SkillwardError(decision.message or "It already is as it was before.")
+            reversal.note_made(history, decision.changes)
+        return {"changes": [c.to_json() for c in reversal.changes], "missing": reversal.missing}
+
+    @contextmanager
+    def _writing(self) -> Iterator[History]:
+        """Under the lock, with history up to date. A person waits longer for it than a hook."""
+        usual, self.store.patience = self.store.patience, _PERSONS_PATIENCE
+        try:
+            with self.transaction.lock():
+                self.sync()
+                yield self.transaction.history
+        finally:
+            self.store.patience = usual
+
+    def _carry_out(self, reversal: Reversal, dry_run: bool) -> Reversal:
+        from skillward.history.undo import by_user
+
+        if not dry_run:
+            try:
+                changes = self.transaction.apply(reversal.edits, by_user())
+            except OSError as error:
+                where = f" {error.filename}" if error.filename else ""
+                raise SkillwardError(
+                    f"Could not write{where}: {error.strerror or error}. Nothing was changed."
+                ) from error
+            reversal.note_made(self.transaction.history, changes)
+        return reversal

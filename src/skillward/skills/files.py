@@ -6,6 +6,8 @@ import stat
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
+from skillward.errors import SkillwardError
+
 SKILL_FILE = "SKILL.md"
 LINKED_TEXT = "SKILL.md/target"
 """Where a tree holds the text of a SKILL.md that is a link. No real file can have this path."""
@@ -27,6 +29,10 @@ GENERATED_FOLDERS = CACHE_FOLDERS | {".git", "node_modules", "site-packages", ".
 ENVIRONMENT_FOLDERS = frozenset({"venv", ".venv"})
 """These are generated only if they hold `ENVIRONMENT_FILE`."""
 ENVIRONMENT_FILE = "pyvenv.cfg"
+
+
+class DamagedContentError(SkillwardError):
+    """The stored copy of one file cannot be read."""
 
 
 class File:
@@ -90,6 +96,15 @@ class File:
 
     def unkept(self) -> "File":
         return File(self.mode, self.size, None)
+
+    def checked(self) -> "File":
+        """Not kept, if its copy in the store is damaged."""
+        try:
+            for _ in self.chunks() if callable(self.source) else ():
+                pass
+        except DamagedContentError:
+            return self.unkept()
+        return self
 
     def with_mode(self, mode: int) -> "File":
         return File(mode, self.size, self.source, self._sha256)
@@ -187,7 +202,7 @@ def tree_digest(tree: Tree) -> str:
             digest.update(head + b"%d\0" % listed.size)
             for chunk in listed.chunks():
                 digest.update(chunk)
-        except OSError:
+        except (OSError, DamagedContentError):
             digest = start
             digest.update(head + b"10\0unreadable")
     return digest.hexdigest()

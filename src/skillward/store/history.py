@@ -125,12 +125,11 @@ class Changes(Table):
         """In the order in which they were added."""
         return self.store.rows("SELECT * FROM changes WHERE id > ? ORDER BY id", change)
 
-    def mark_undone(self, changes: Iterable[int], by: int) -> None:
-        """What these changes had themselves undone is in force again."""
-        with self.store.transaction():
-            for change in changes:
-                self.store.run("UPDATE changes SET undone_by = NULL WHERE undone_by = ?", change)
-                self.update(change, undone_by=by)
+    def mark_undone(self, change: int, by: int) -> None:
+        """What that change had itself undone is in force again."""
+        sql = "UPDATE changes SET undone_by = NULL WHERE undone_by = ?1 AND identity = (%s)"
+        self.store.run(sql % "SELECT identity FROM changes WHERE id = ?1", change)
+        self.update(change, undone_by=by)
 
     def prune(self, identity: str, touches: str, limit: int) -> list[int | None]:
         """Drop all but the latest changes of this kind. Returns the versions that they named."""

@@ -9,17 +9,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
-from skillward.errors import SkillwardError
-from skillward.skills.files import CHUNK_BYTES, File, Tree, tree_digest
+from skillward.skills.files import CHUNK_BYTES, DamagedContentError, File, Tree, tree_digest
 from skillward.store.table import Table
 
 _WINDOW = 32 * 1024  # how far back zlib can refer
 _PIECE = 16 * 1024
 _NOT_KEPT = 0
-
-
-class DamagedContentError(SkillwardError):
-    """The stored copy of one file cannot be read."""
 
 
 class Versions(Table):
@@ -48,11 +43,11 @@ class Versions(Table):
             store.run_many(_ADD_FILE, ((version, *row) for row in rows))
         return int(version)
 
-    def mend(self, files: Iterable[File]) -> None:
+    def mend(self, files: Iterable[File], *, only_known: bool = False) -> None:
         """Read the stored copies of these files, and replace those that are damaged."""
         with self.store.transaction():
             for file in files:
-                if file.is_kept:
+                if file.is_kept and (not only_known or self._blob_with(file.sha256)):
                     self._keep(file, None)
 
     def listing(self, version: int) -> dict[str, File]:

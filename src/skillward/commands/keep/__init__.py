@@ -1,1 +1,0 @@
-"""Verbs of history and approvals."""

@@ -1,0 +1,255 @@
+"""Carries history between stores: through an exported file, or from this user's other stores.
+
+The file is a zip of `history.json` and of `blobs/SHA256`, the content of each file once.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+import stat
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from skillward.atomic import flush, temporary_beside, write_new
+from skillward.errors import SkillwardError, UsageError
+from skillward.history.change import Actor
+from skillward.history.disk import is_inside
+from skillward.history.history import History, new_identity
+from skillward.history.trees import MAX_KEPT_BYTES
+from skillward.skills.files import CHUNK_BYTES, File, Tree
+from skillward.store.database import Store, StoreError
+from skillward.store.history import Changes, Forgotten, Head, Roots
+from skillward.store.versions import Versions
+from skillward.text.display import excerpt
+
+_INDEX = "history.json"
+_MAX_INDEX_BYTES = 256 * 1024 * 1024
+_FILE_TYPES = (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)
+_HOSTS_ROOT = re.compile(r"skills|~/\.[\w-]+/skills")
+_MEMORY = re.compile(r"(?:memories|~/\.claude/projects/[^/]+/memory)/[^/]+\.md")
+
+Count = Annotated[int, msgspec.Meta(ge=0, lt=2**62)]
+Moment = Annotated[float, msgspec.Meta(ge=0, lt=2**35)]
+
+
+class Exported(msgspec.Struct):
+    """A row of `changes`. In a file, `target` starts at `root`."""
+
+    id: Count
+    at: Moment
+    position: Moment
+    kind: Literal["skill", "memory", "cron"]
+    target: str
+    name: str
+    action: str
+    before: Count | None
+    after: Count | None
+    actor: Actor
+    model: str | None
+    conversation: str | None
+    batch: str | None
+    findings: str
+    note: str
+    removes: bool
+    identity: str
+    touches: str | None
+    source: str | None
+    imported: bool
+    follows: Count | None
+    undone_by: Count | None
+    root: str = ""
+
+
+class Index(msgspec.Struct):
+    skillward_history: Literal[1]
+    changes: list[Exported]
+    versions: dict[str, list[tuple[str, Count, Count, str]]]
+    """The path, mode, size and hash of each file. The hash is empty where it was not kept."""
+
+
+def export(history: History, file: Path) -> int:
+    """Write all of the library's history to a new file. Returns the number of changes."""
+    if file.exists() and not _is_export(file):
+        raise UsageError(f"{file} exists, and is not an export. Choose another name.")
+    profile, scope = history.workspace.profile, history.scope()
+    roots = [profile.path(key) for key in Roots(history.store).all()]
+    rows = history.changes.find(targets=scope and [history.key(target) for target in scope])
+    changes = [change for change in map(_exported, reversed(rows)) if change.kind != "cron"]
+    for change in (change for change in changes if change.kind == "skill"):
+        path = profile.path(change.target)
+        root = min((root for root in roots if root in path.parents), default=path.parent)
+        change.root, change.target = profile.key(root), path.relative_to(root).as_posix()
+    temporary = temporary_beside(file)
+    try:
+        write_new(temporary, b"", 0o600, durable=False)  # it holds whatever the skills held
+        with temporary.open("wb") as stream:
+            with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+                numbers = {v for c in changes for v in (c.before, c.after) if v is not None}
+                versions = {str(v): _pack(history, v, archive) for v in sorted(numbers)}
+                archive.writestr(_INDEX, json.dumps(msgspec.to_builtins(Index(1, changes, versions))))
+            stream.flush()
+            flush(stream.fileno())
+        temporary.replace(file)
+    finally:
+        temporary.unlink(missing_ok=True)
+    return len(changes)
+
+
+def import_file(history: History, file: Path) -> int:
+    """Add the changes that are not on record yet: all of them, or none. No skill is touched."""
+    if not file.is_file():
+        raise UsageError(f"{file} is not a file.")
+    try:
+        with zipfile.ZipFile(file) as archive:
+            if archive.getinfo(_INDEX).file_size > _MAX_INDEX_BYTES:
+                raise ValueError("its list of changes is over the limit of 256 MB")
+            index = msgspec.convert(json.loads(archive.read(_INDEX)), Index)
+            trees = {int(v): _unpack(files, archive) for v, files in index.versions.items()}
+            blobs = {blob.sha256: blob for tree in trees.values() for blob in tree.values()}
+            for blob in blobs.values():
+                for _ in blob.chunks() if blob.is_kept else ():
+                    pass
+            for change in index.changes:
+                msgspec.json.decode(change.findings, type=list[dict[str, Any]])
+                change.target, change.imported = _place(history, change), True
+            with history.store.transaction(durable=True):
+                history.versions.mend(blobs.values(), only_known=True)
+                return _absorb(history, index.changes, trees.__getitem__)
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, OSError, msgspec.MsgspecError) as error:
+        why = excerpt(str(error), 200)
+        raise SkillwardError(f"{file} is damaged, or no export: {why}. Nothing was imported.") from None
+
+
+def gather(history: History) -> None:
+    """Take in what this user's other stores know of skills that are no Hermes profile's own."""
+    for home in history.workspace.profile.siblings():
+        other, mark = Store(home), f"gathered {history.workspace.profile.key(home)}"
+        try:
+            seen = history.store.get(mark) or 0
+            if rows := Changes(other).newer_than(seen):
+                shared = (r for r in rows if r["target"][:1] == "~" or os.path.isabs(r["target"]))
+                with history.store.transaction(durable=True):
+                    _absorb(history, [*map(_exported, shared)], Versions(other).listing)
+                    history.store.put(mark, rows[-1]["id"])
+        except (StoreError, msgspec.ValidationError) as error:
+            history.workspace.report(f"The history in {home} could not be read: {error}")
+        finally:
+            other.close()
+
+
+def _absorb(history: History, changes: Sequence[Exported], tree_of: Callable[[int], Tree]) -> int:
+    profile, forgotten = history.workspace.profile, Forgotten(history.store)
+    ids: dict[int | None, int] = {}
+    versions: dict[int | None, int | None] = {None: None}
+    for change in changes:
+        change.target = profile.key(profile.path(change.target))
+    # A skill that is known on both sides is one skill.
+    heads = ((change.identity, history.heads.get(change.target)) for change in changes)
+    identities = {theirs: head.identity for theirs, head in heads if head}
+    with history.store.transaction(durable=True):
+        for change in changes:
+            identity = identities.setdefault(change.identity, new_identity())
+            is_known = history.changes.find(identity=identity, at=change.at, action=change.action)
+            if is_known or change.at <= (forgotten.until(change.name) or 0):
+                continue
+            for version in (change.before, change.after):
+                if version is not None and version not in versions:
+                    tree = {path: file.checked() for path, file in tree_of(version).items()}
+                    versions[version] = history.save(tree, like=versions.get(change.before))
+            columns = msgspec.structs.asdict(change)
+            del columns["id"], columns["root"]
+            columns |= {"before": versions[change.before], "after": versions[change.after]}
+            columns |= {"follows": ids.get(change.follows), "source": change.source or ""}
+            ids[change.id] = history.changes.add(**columns | {"identity": identity})
+            _move_head(history, change, identity, ids[change.id], versions[change.after])
+    return len(ids)
+
+
+def _move_head(
+    history: History, change: Exported, identity: str, number: int, version: int | None
+) -> None:
+    """What happened elsewhere says nothing of what is on this disk."""
+    head = Head(change.target, change.kind, change.name, identity)
+    if not change.imported and history.changes.find(target=head.target, limit=1)[0]["id"] == number:
+        history.heads.put(head._replace(version=version, live=bool(version) and not change.removes))
+    elif not history.heads.get(head.target):
+        history.heads.put(head._replace(live=history.target(head).path.exists()))
+
+
+def _exported(row: Mapping[str, Any] | Any) -> Exported:
+    return msgspec.convert(dict(row), Exported, strict=False)
+
+
+def _is_export(file: Path) -> bool:
+    if not zipfile.is_zipfile(file):
+        return file.is_file() and not file.stat().st_size
+    with zipfile.ZipFile(file) as archive:
+        return _INDEX in archive.namelist()
+
+
+def _pack(history: History, version: int, archive: zipfile.ZipFile) -> list[tuple[str, int, int, str]]:
+    files = []
+    for path, listed in history.versions.listing(version).items():
+        file, name = listed, f"blobs/{listed.sha256.hex()}"
+        if listed.is_kept and name not in archive.NameToInfo and (file := listed.checked()).is_kept:
+            with archive.open(name, "w", force_zip64=True) as stream:
+                stream.writelines(file.chunks())
+        if listed.is_kept and not file.is_kept:
+            history.workspace.report(f"A damaged copy of {excerpt(path)} was left out.")
+        files.append((path, file.mode, file.size, file.sha256.hex()))
+    return files
+
+
+def _unpack(files: Sequence[tuple[str, int, int, str]], archive: zipfile.ZipFile) -> Tree:
+    def chunks(sha256: str, size: int) -> Iterator[bytes]:
+        digest, name = hashlib.sha256(), f"blobs/{sha256}"
+        if archive.getinfo(name).file_size != size or size > MAX_KEPT_BYTES:
+            raise ValueError(f"{name} has the wrong size")
+        with archive.open(name) as stream:
+            while chunk := stream.read(CHUNK_BYTES):
+                digest.update(chunk)
+                yield chunk
+        if digest.hexdigest() != sha256:
+            raise ValueError(f"{name} does not have its hash")
+
+    tree = {}
+    for path, mode, size, sha256 in files:
+        if not is_inside(path):
+            raise ValueError(f"the path {path!r} leaves the library")
+        if mode > 0o177777 or stat.S_IFMT(mode) not in _FILE_TYPES:
+            raise ValueError(f"{path!r} is no file, folder or link")
+        source = partial(chunks, sha256, size) if sha256 else None
+        tree[path] = File(mode & ~(stat.S_ISUID | stat.S_ISGID) if stat.S_ISREG(mode) else mode, size, source, bytes.fromhex(sha256))
+    return tree
+
+
+def _place(history: History, change: Exported) -> str:
+    """The key of the place in this library that answers to an exported one."""
+    workspace, profile = history.workspace, history.workspace.profile
+    if change.kind == "memory" and change.target.startswith("/"):  # under another config folder
+        change.target = "/".join(("~/.claude/projects", *PurePosixPath(change.target).parts[-3:]))
+    is_known = _MEMORY.fullmatch(change.target) if change.kind == "memory" else change.kind == "skill"
+    if not (is_known and is_inside(change.target) and PurePosixPath(change.target).name):
+        raise ValueError(f"the path {change.target!r} leaves the library")
+    if ".." in change.root.split("/"):
+        raise ValueError(f"the path {change.root!r} leaves the library")
+    if change.kind == "memory":
+        return change.target
+    same, roots = profile.path(change.root), [r.path for r in workspace.roots if not r.read_only]
+    is_a_hosts = not workspace.scoped and _HOSTS_ROOT.fullmatch(change.root)
+    is_on_record = not workspace.scoped and change.root in Roots(history.store).all()
+    if same in roots or is_on_record or (is_a_hosts and (same.parent.exists() or not roots)):
+        return profile.key(same / change.target)
+    if not roots:
+        raise UsageError("There is no folder of skills to import into. Name one with --skills DIR.")
+    root = next((root for root in roots if root.parts[-2:] == same.parts[-2:]), roots[0])
+    return profile.key(root / change.target)
