@@ -67,12 +67,11 @@ def diff(call: Call) -> Reply:
 
 @option("word", nargs="?", metavar="ID", help="a change, or a skill (default: the latest change)")
 def show(call: Call) -> Reply:
-    from skillward.commands.dispatch import Surface, reply_to
+    from skillward.commands.status import inspect
 
     word = call.args.word
-    is_skill = word and call.library.catalog.find(word)
-    words = ["inspect" if is_skill else "diff", *(["--", word] if word else [])]
-    return reply_to(words, call)
+    vars(call.args).update(name=word, change=word, since=None)
+    return inspect(call) if word and call.library.catalog.find(word) else diff(call)
 
 
 @option(

@@ -17,7 +17,7 @@ from skillward.skills.files import Tree
 from skillward.skills.provenance import read_record
 from skillward.store.database import Store
 from skillward.store.history import Forgotten, Head, Heads
-from skillward.store.routing import Audit
+from skillward.store.routing import AuditLog
 from skillward.store.versions import Versions
 from skillward.text.display import excerpt
 from skillward.text.secrets import find_secrets
@@ -62,7 +62,7 @@ def _erase(store: Store, keys: Sequence[str], names: Collection[str]) -> int:
     identities = {head.identity for head in map(heads.get, keys) if head} or {""}
     erased = sum(table.erase(identity, keys) for identity in identities)
     table.erase_mentions(names, _mention(names).search)
-    Audit(store).forget(names)
+    AuditLog(store).forget(names)
     Versions(store).sweep()
     return erased
 

@@ -127,32 +127,44 @@ class History:
         return Snapshot(tree, version, change)
 
     look = snapshot
+    covers = lambda self, target: self.is_in_roots(target)  # noqa: E731
 
     def keep(self, target: Target, paths: Iterable[str] | None = None) -> dict[str, str]:
         """Before someone else overwrites these files, or anything in the target: make sure of a copy.
 
         Returns why there is none, for each path that has none. Raises if the store takes no write.
         """
-        named = None if paths is None else set(paths)
+        named = {"."} if paths is None else set(paths)
         with self.store.transaction(durable=True):
-            now = self.snapshot(target, also=named or ())
+            now = self.snapshot(target, also=named - {"."})
             tree = now.tree or {}
-            if named is None and tree and LINKED_FOLDER not in tree:
-                tree = self.keep_whole(target, now).tree or {}
 
             def concerns(path: str) -> bool:
-                if named is None:
-                    return not is_extra(path, tree) or not link_above(path, tree)
+                if paths is None:  # removing a link destroys nothing behind it
+                    return LINKED_FOLDER not in tree and not link_above(path, tree)
                 holds_one = any(p.startswith(f"{path}/") and p not in tree for p in named)
-                is_unread = holds_one and not generated_root(path, tree)
-                return is_unread or not named.isdisjoint({path, link_above(path, tree)})
+                is_named = any(f"{path}/".startswith(f"{p}/") for p in named)
+                return is_named or (holds_one and not generated_root(path, tree))
 
+            if paths is None or any(generated_root(p, tree) == p for p in unkept(tree, concerns)):
+                tree = self.keep_whole(target, now).tree or {}
             self.versions.mend(file for path, file in tree.items() if concerns(path))
             self.heads.update(self.key(target), stamp=-time.time_ns())  # fails on a full disk
         return unkept(tree, concerns)
 
+    def unrecorded(
+        self, target: Target, also: Iterable[str] = ()
+    ) -> tuple[int | None, Tree | None, Tree | None]:
+        """The last version, its tree, and what the target holds now. Nothing is recorded."""
+        head = self.heads.get(self.key(target))
+        version = head.version if head else None
+        last = self.tree(version)
+        return version, last, target.read(also=[*also, *tracked(last)])
+
     def keep_whole(self, target: Target, now: Snapshot) -> Snapshot:
         """Store the generated folders too. If they are removed next, they can be restored."""
+        if LINKED_FOLDER in (now.tree or {}):
+            return now
         tree = target.read(whole=True, also=tracked(now.tree))
         if tree == now.tree:
             return now

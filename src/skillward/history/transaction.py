@@ -156,7 +156,7 @@ class Transaction:
         now, usage = history.snapshot(target, also=also), None
         if not wanted and target.kind == "skill":
             usage = self._usage(target)
-            now = now if LINKED_FOLDER in (now.tree or {}) else history.keep_whole(target, now)
+            now = history.keep_whole(target, now)
         current = now.tree or {}
         if not reverting:
             for path, why in unkept(wanted, lambda path: path not in current).items():

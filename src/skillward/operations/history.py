@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -178,24 +179,28 @@ class HistoryOperations(Workspace):
 
     def check_store(self) -> list[str]:
         """Read every page and every copy, and mend what the disk still has. Returns what is wrong."""
-        from skillward.store import notices
         from skillward.text.display import counted, excerpt
 
         with self.transaction.lock():
             history = self.transaction.history
             self.store.check()
-            self.store.put("checked", 1)
+            self.store.put("checked", time.time())  # it can be written
             if damaged := history.versions.damaged():
                 for target, name in history.targets():
                     if any(name == skill for skill, _ in damaged):
-                        history.keep(target, target.read() or ())
+                        history.versions.mend((target.read() or {}).values(), only_known=True)
                 damaged = history.versions.damaged()
         files = excerpt(", ".join(f"{name}: {path}" for name, path in damaged), 300)
         lost = (
             f"Earlier versions of {counted(len(damaged), 'file')} are damaged ({files}). All else "
             "can be restored, and `skillward import` of an earlier export mends them."
         )
-        return [*notices.take_about(self.store, "The store was damaged"), *[lost] * bool(damaged)]
+        salvaged = [
+            f"The store was damaged, and all that could be read was kept. Delete {path} when you "
+            "no longer want the damaged file."
+            for path in self.profile.home.glob("*.damaged-*[0-9]")
+        ]
+        return [*salvaged, *[lost] * bool(damaged)]
 
     def history_for_agent(
         self, author: Author, action: str, name: str = "", change: int = 0, since: str = ""

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import time
+from contextlib import suppress
 from typing import Literal
 
-from skillward.store.database import Store
+from skillward.store.database import Store, StoreError
 
 Audience = Literal["agent", "user", "owner"]
 
@@ -22,10 +23,12 @@ def post(store: Store, audience: Audience, text: str, conversation: str | None =
 
 
 def take(store: Store, audience: Audience, conversation: str | None = None) -> list[str]:
+    """While the store cannot be written, they go on waiting."""
     waiting = "FROM notices WHERE audience = ? AND (conversation IS NULL OR conversation = ?)"
-    if not store.row(f"SELECT 1 {waiting}", audience, conversation):
-        return []  # the usual case, which must not wait for a writer
-    with store.transaction():
-        rows = store.rows(f"SELECT text {waiting} ORDER BY id", audience, conversation)
-        store.run(f"DELETE {waiting}", audience, conversation)
-    return [row["text"] for row in rows]
+    with suppress(StoreError):
+        if store.row(f"SELECT 1 {waiting}", audience, conversation):  # seldom, so look first
+            with store.transaction():
+                rows = store.rows(f"SELECT text {waiting} ORDER BY id", audience, conversation)
+                store.run(f"DELETE {waiting}", audience, conversation)
+            return [row["text"] for row in rows]
+    return []
