@@ -106,7 +106,7 @@ config_schema:
   history_limit:
     type: int
     default: 1000
-    description: Changes kept for each skill or memory file.
+    description: Changes kept for each file of a skill or memory. 0 keeps all.
   max_pending:
     type: int
     default: 50

@@ -15,7 +15,6 @@ from pathlib import Path
 
 from benchmarks.corpus import records, shared
 from skillward.history.target import Target
-from skillward.history.undo import restore
 from skillward.writes.shell import Watch
 from tests.support.agent import Agent, on_disk
 from tests.support.hermes import manage
@@ -70,7 +69,7 @@ def size(home, skills):
         lines[generator.randrange(40, len(lines))] += f" ({number})"
         write_skill(agent.skills, text="\n".join(lines))
         with agent.writer.transaction.lock():
-            agent.writer.transaction.history.look(Target("skill", agent.skills / "demo"))
+            agent.writer.transaction.history.snapshot(Target("skill", agent.skills / "demo"))
     agent.library.store.close()
     total = sum(path.stat().st_size for path in (home / "skillward").glob("skillward.db*"))
     print(f"1,000 small edits of a 20 KB skill: {total / 1e6:.1f} MB")
@@ -108,22 +107,21 @@ def churn(home, go):
     while True:
         agent.do(manage("edit", "demo", content=skill_text(body="Edited.")))
         agent.do(manage("delete", "demo"))
-        restore(agent.writer.transaction, "demo")
+        agent.library.restore("demo")
         agent.batch(manage("delete", "demo"), manage("create", "demo", content="broken"))
-        restore(agent.writer.transaction, "demo", at=1)
+        agent.library.restore("demo", at="1")
 
 
 def is_whole(agent, folder, original, files):
     """The skill is in one of its complete states, and its first version can be restored."""
-    transaction = agent.writer.transaction
     agent.writer.sync.run()
     if not folder.exists():
-        restore(transaction, "demo")
+        agent.library.restore("demo")
     found = {path: content for path, (_, content) in on_disk(folder).items() if content}
     texts = [skill_text(), skill_text(body="Edited.")]
     whole = [{p: c.encode() for p, c in {**files, "SKILL.md": text}.items()} for text in texts]
     if on_disk(folder) != original:
-        restore(transaction, "demo", at=1)
+        agent.library.restore("demo", at="1")
     return found in whole and on_disk(folder) == original
 
 

@@ -15,7 +15,6 @@ from pathlib import Path
 import pytest
 
 from skillward.history import disk
-from skillward.history.undo import restore
 from tests.support.agent import Agent, on_disk
 from tests.support.cli import skillward, skillward_json
 from tests.support.crash import killed_at
@@ -66,7 +65,7 @@ def test_a_kill_at_every_point_of_a_restore(agent):
         whole = on_disk(folder)
         skillward_json("sync")
         shutil.rmtree(folder)
-        killed = killed_at(step, lambda: restore(Agent(agent.home).writer.transaction, "demo"))
+        killed = killed_at(step, lambda: Agent(agent.home).library.restore("demo"))
         skillward_json("sync")
         if on_disk(folder) is None:
             skillward_json("restore", "demo")

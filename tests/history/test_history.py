@@ -81,9 +81,9 @@ def test_undo_overwrites_later_work_only_when_forced(agent):
     refused = skillward("undo", change.id)
     assert (refused.exit_code, "--force" in refused.stderr) == (1, True)
     assert "By hand." in text(agent)
-    skillward_json("undo", change.id, "--force")
+    (forced,) = skillward_json("undo", change.id, "--force")
     assert text(agent) == skill_text()
-    skillward_json("undo")
+    skillward_json("undo", forced["id"])
     assert "By hand." in text(agent)
 
 
@@ -140,7 +140,7 @@ def test_forget_leaves_no_trace_and_harms_no_other_skill(agent):
     assert stored()
     assert skillward_json("forget", "demo")["erased"] == 2
     assert not stored()
-    assert skillward_json("history", "demo") == []
+    assert [change["action"] for change in skillward_json("history", "demo")] == ["baseline"]
     shutil.rmtree(other)
     skillward_json("restore", "other")
     assert on_disk(other) == whole
@@ -196,8 +196,8 @@ def test_history_moves_with_its_profile(agent, tmp_path, monkeypatch):
 
 def test_a_file_too_large_to_keep_stops_a_delete(agent):
     folder = write_skill(agent.skills, files={"assets/model.bin": ""})
-    os.truncate(folder / "assets/model.bin", 51 * 1024 * 1024)
-    assert "over the limit of 50 MB" in agent.do(manage("delete", "demo")).message
+    os.truncate(folder / "assets/model.bin", 501 * 1024 * 1024)
+    assert "over the limit of 500 MB" in agent.do(manage("delete", "demo")).message
     edit(agent, "An edit still works.")
     skillward_json("undo")
     assert (folder / "assets/model.bin").exists()

@@ -11,7 +11,6 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from skillward.errors import SkillwardError
 from skillward.history.target import Target
 from skillward.history.transaction import Transaction
-from skillward.history.undo import restore, undo
 from tests.support.agent import Agent, on_disk
 from tests.support.crash import killed_at
 from tests.support.hermes import manage
@@ -90,11 +89,11 @@ class Machine(RuleBasedStateMachine):
 
     @rule(back=st.integers(0, 5), force=st.booleans(), step=st.none() | st.integers(1, 30))
     def an_undo(self, back, force, step):
-        changes = self.transaction.history.where("action != 'baseline'", limit=back + 1)
+        changes = self.transaction.history.find(baselines=False, limit=back + 1)
 
         def work():
             try:
-                undo(self.transaction, changes[-1:], force=force)
+                self.agent.library.undo(str(changes[-1].id), force=force)
             except SkillwardError:
                 assert not force
 
@@ -127,7 +126,7 @@ class Machine(RuleBasedStateMachine):
         yield on_disk(folder)
         for change in transaction.history.of([Target("skill", folder)]):
             try:
-                restore(transaction, name, at=change.id)
+                self.agent.library.restore(name, str(change.id))
             except SkillwardError:
                 continue
             yield on_disk(folder)

@@ -54,7 +54,7 @@ def without_store(request, host, monkeypatch):
         store.mkdir()
         yield folder
         return
-    monkeypatch.setattr("skillward.store.database._BUSY_SECONDS", 0.05)
+    monkeypatch.setattr("skillward.store.database.BUSY_SECONDS", 0.05)
     with closing(sqlite3.connect(store, isolation_level=None)) as other:
         other.execute("BEGIN IMMEDIATE")
         yield folder

@@ -6,8 +6,8 @@ from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from skillward.commands.history import diff_lines
 from skillward.commands.interface import Call, Line, Reply, Styled, option, options
-from skillward.commands.keep.showing import diff_lines
 from skillward.errors import UsageError
 
 

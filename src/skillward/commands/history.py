@@ -25,7 +25,9 @@ _dry_run = option("--dry-run", action="store_true", help="show the diff, and cha
 
 @option("name", nargs="?", metavar="NAME", help=_NAME)
 @option("--since", metavar="WHEN", help=f"all since then: {_WHEN}")
-@option("--limit", type=int, metavar="N", help=f"at most N (default: {_ON_SCREEN}; all with --json)")
+@option(
+    "--limit", type=int, metavar="N", help=f"at most N (default: {_ON_SCREEN}; all with --json)"
+)
 def history(call: Call) -> Reply:
     args, library = call.args, call.library
     if args.limit is not None and not 0 < args.limit < 2**63:
@@ -70,7 +72,7 @@ def show(call: Call) -> Reply:
     from skillward.commands.status import inspect
 
     word = call.args.word
-    vars(call.args).update(name=word, change=word, since=None)
+    vars(call.args).update(skill=word, change=word, since=None)
     return inspect(call) if word and call.library.catalog.find(word) else diff(call)
 
 
@@ -92,7 +94,9 @@ def undo(call: Call) -> Reply:
 
 
 @option("name", metavar="NAME", help=_NAME)
-@option("--at", metavar="ID|WHEN", help="the version that this change left, or of this date or time")
+@option(
+    "--at", metavar="ID|WHEN", help="the version that this change left, or of this date or time"
+)
 @option("--force", action="store_true", help="replace a live skill of that name")
 @_dry_run
 def restore(call: Call) -> Reply:

@@ -6,8 +6,8 @@ import shlex
 import time
 from collections.abc import Iterator, Sequence
 
+from skillward.commands.history import change_lines
 from skillward.commands.interface import Call, Line, Reply, Style, Styled, option
-from skillward.commands.keep.showing import change_lines
 from skillward.commands.render import columns
 from skillward.curation.merging.clusters import Cluster
 from skillward.curation.merging.merge import Merge

@@ -37,7 +37,7 @@ def blame(workspace: Workspace, entry: Entry) -> Blame:
         raise SkillwardError(f"SKILL.md of '{excerpt(entry.name)}' {why}.")
     transaction, target = workspace.part(Transaction), Target("skill", entry.folder)
     with transaction.lock():
-        transaction.history.look(target)
+        transaction.history.snapshot(target)
         return Blame(entry, _traced(transaction.history, target), decline_of(transaction, target))
 
 

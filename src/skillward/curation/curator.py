@@ -98,7 +98,7 @@ def _running(workspace: Workspace, *, unattended: bool) -> Iterator[_Run]:
 def _close(workspace: Workspace, run: _Run) -> None:
     """What the receipt says was changed is read back from history, not from what was meant."""
     store, batch = workspace.store, run.batch
-    changes = workspace.part(Transaction).settled_history().where("batch = ?", batch)[::-1]
+    changes = workspace.part(Transaction).settled_history().find(batch=batch)[::-1]
     said = "Nothing was changed."
     if changes:
         each = (f"{excerpt(c.name, 64)} ({excerpt(c.note or c.action, 80)})" for c in changes)

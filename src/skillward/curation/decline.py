@@ -82,7 +82,7 @@ def decline_of(transaction: Transaction, target: Target) -> Decline | None:
 def declines(transaction: Transaction, since: float = 0) -> list[Decline]:
     """Those that stand now, among the skills with a failed use `since`. Nothing is written."""
     paths = map(transaction.workspace.profile.path, failed_since(transaction.store, since))
-    targets = filter(transaction.history.covers, (Target("skill", path) for path in paths))
+    targets = filter(transaction.history.is_in_roots, (Target("skill", path) for path in paths))
     return [decline for target in targets if (decline := decline_of(transaction, target))]
 
 

@@ -97,6 +97,14 @@ class Change:
     findings: Sequence[Mapping[str, Any]]
     note: str
     removes: bool
+    identity: str
+    """The same for all changes of one skill, through renames and moves."""
+    position: float
+    follows: int | None
+    """In a move: the change that removed it from its old place."""
+    source: str | None
+    """What brought it, if it is an update: git or an installer."""
+    imported: bool
 
     @classmethod
     def from_row(cls, row: sqlite3.Row, profile: Profile) -> Change:
@@ -112,6 +120,11 @@ class Change:
             json.loads(row["findings"]),
             row["note"],
             bool(row["removes"]),
+            row["identity"],
+            row["position"],
+            row["follows"],
+            row["source"],
+            bool(row["imported"]),
         )
 
     def to_json(self) -> dict[str, object]:

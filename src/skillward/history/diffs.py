@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import difflib
-import os
 import stat
 from collections.abc import Iterator, Sequence
 
-from rapidfuzz.distance import LCSseq
+from rapidfuzz.distance import LCSseq, Prefix
 
 from skillward.history.trees import LINKED_FOLDER, generated_root, link_above
-from skillward.skills.files import SKILL_FILE, File, Tree
-from skillward.skills.files import DamagedContentError
+from skillward.skills.files import SKILL_FILE, DamagedContentError, File, Tree
 from skillward.text.display import counted, excerpt
 from skillward.text.secrets import redact
 
@@ -60,7 +58,9 @@ def _pairs(one: list[int], other: list[int]) -> Iterator[tuple[int, int]]:
         is_last = max(len(one) - i, len(other) - j) <= _WINDOW
         found = LCSseq.editops(one[i : i + _WINDOW], other[j : j + _WINDOW]).as_matching_blocks()
         pairs = [(i + m.a + n, j + m.b + n) for m in found for n in range(m.size)]
-        pairs = pairs if is_last else pairs[: (len(pairs) + 1) // 2]  # the end may pair better later
+        pairs = (
+            pairs if is_last else pairs[: (len(pairs) + 1) // 2]
+        )  # the end may pair better later
         yield from pairs
         if is_last:
             return
@@ -110,7 +110,7 @@ def _summary(path: str, old: File | None, new: File | None, *, quote: bool) -> s
     removed = [line for _, i, end, _, _ in edits for line in one[i:end]]
     added = [line for _, _, _, j, end in edits for line in other[j:end]]
     line = next((text for text in (*added, *removed) if any(map(str.isalnum, text))), "")
-    if line in added and removed and (same := len(os.path.commonprefix([line, removed[0]]))) > 40:
+    if line in added and removed and (same := Prefix.similarity(line, removed[0])) > 40:
         line = "…" + line[same - 20 :]
     shown = f": {excerpt(line, 70)}" if quote and line else ""
     return f"{name} +{len(added)} -{len(removed)}{shown}"

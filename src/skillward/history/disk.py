@@ -79,7 +79,9 @@ def refuse_loss(folder: Path, current: Tree, wanted: Tree) -> None:
 
 
 def is_inside(path: str) -> bool:
-    return bool(path) and not path.startswith("/") and ".." not in path.split("/") and "\0" not in path
+    return (
+        bool(path) and not path.startswith("/") and ".." not in path.split("/") and "\0" not in path
+    )
 
 
 def rolled_back(found: Tree, before: Tree, wanted: Tree, *, wholly: bool = False) -> Tree | None:

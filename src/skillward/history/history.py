@@ -75,7 +75,7 @@ class History:
         return Target(head.kind, self.workspace.profile.path(head.target))  # type: ignore[arg-type]
 
     def tree(self, version: int | None) -> Tree | None:
-        """A small file whose copy is damaged is marked as not kept. A large one raises when read."""
+        """A small file whose copy is damaged is marked as not kept. A large one raises later."""
         return None if version is None else loaded(self.versions.listing(version))
 
     def completed(self, version: int | None, like: Tree | None) -> Tree | None:
@@ -127,10 +127,9 @@ class History:
         return Snapshot(tree, version, change)
 
     look = snapshot
-    covers = lambda self, target: self.is_in_roots(target)  # noqa: E731
 
     def keep(self, target: Target, paths: Iterable[str] | None = None) -> dict[str, str]:
-        """Before someone else overwrites these files, or anything in the target: make sure of a copy.
+        """Make sure of a copy, before someone else overwrites these paths or the whole target.
 
         Returns why there is none, for each path that has none. Raises if the store takes no write.
         """
@@ -152,14 +151,15 @@ class History:
             self.heads.update(self.key(target), stamp=-time.time_ns())  # fails on a full disk
         return unkept(tree, concerns)
 
-    def unrecorded(
-        self, target: Target, also: Iterable[str] = ()
-    ) -> tuple[int | None, Tree | None, Tree | None]:
-        """The last version, its tree, and what the target holds now. Nothing is recorded."""
+    def head_version(self, target: Target) -> int | None:
         head = self.heads.get(self.key(target))
-        version = head.version if head else None
-        last = self.tree(version)
-        return version, last, target.read(also=[*also, *tracked(last)])
+        return head.version if head else None
+
+    def unrecorded(self, target: Target, also: Iterable[str]) -> tuple[Tree | None, Tree | None]:
+        """The last version, and what the target holds now. Nothing is recorded."""
+        version = self.head_version(target)
+        now = target.read(also=[*also, *tracked(self.tree(version))])
+        return self.completed(version, now), now
 
     def keep_whole(self, target: Target, now: Snapshot) -> Snapshot:
         """Store the generated folders too. If they are removed next, they can be restored."""
@@ -252,11 +252,6 @@ class History:
         rows = self.changes.find(targets=keys, **filters)
         return [Change.from_row(row, self.workspace.profile) for row in rows]
 
-    def where(self, condition: str, *parameters: Any, limit: int = -1) -> list[Change]:
-        sql = f"SELECT * FROM changes WHERE {condition} ORDER BY id DESC LIMIT {limit:d}"
-        rows = self.store.rows(sql, *parameters)
-        return [Change.from_row(row, self.workspace.profile) for row in rows]
-
     def of(self, targets: Sequence[Target], limit: int = -1) -> list[Change]:
         return self.find(targets, limit=limit)
 
@@ -286,7 +281,10 @@ class History:
         return list(dict.fromkeys(t for places in self.identities(name).values() for t in places))
 
     def identities(self, name: str) -> dict[str, list[Target]]:
-        """A path, or a category before the name, narrows it. Those in the roots come before others."""
+        """The places of each skill of that name, or with that path or category and name.
+
+        Those outside the roots count only if none is inside.
+        """
         known, wanted = self._known(), {normal(name), normal(name) + ".md"}
         climbs = ".." in name.split("/")
         found = [item for item in known if "/" in name and _has_path(item[0], name)] or [
@@ -305,7 +303,7 @@ class History:
         raise UsageError(f"Nothing called '{excerpt(name)}' is on record.{hint}")
 
     def archived_copies(self, name: str) -> list[Target]:
-        """Hermes moves a folder to `.archive` under its name, with a time added if that is taken."""
+        """Hermes moves a folder to `.archive`, and adds a time to a name that is taken."""
         root = self.workspace.hermes_root
         copies = sorted(root.glob(".archive/*"), reverse=True) if root else []
         suffixes = ((copy, copy.name[len(name) :]) for copy in copies if copy.name.startswith(name))
@@ -324,7 +322,9 @@ class History:
             for path in tree.keys() - last.keys()
         )
 
-    def _observed(self, target: Target, head: Head | None, tree: Tree | None, said: str | None) -> str:
+    def _observed(
+        self, target: Target, head: Head | None, tree: Tree | None, said: str | None
+    ) -> str:
         if head is None:
             roots = map(self.workspace.profile.path, Roots(self.store).all())
             return "create" if said or any(map(target.path.is_relative_to, roots)) else "baseline"
@@ -336,7 +336,9 @@ class History:
         was_archived = any(copy.read() == self.tree(head.version) for copy in copies)
         return "archive" if was_archived else "delete"
 
-    def _identify(self, head: Head, skill: Skill | None, author: Author) -> tuple[str, Change | None]:
+    def _identify(
+        self, head: Head, skill: Skill | None, author: Author
+    ) -> tuple[str, Change | None]:
         """The identity of what has just appeared and, if it was moved here, its removal."""
         for other in self.heads.like(skill.name, skill.description, author.batch) if skill else ():
             place = self.target(other)
@@ -345,7 +347,9 @@ class History:
             removal = next(iter(self.find(target=other.target, removes=True, limit=1)), None)
             if not other.live and (not removal or self._is_live(other.identity)):
                 continue
-            was = place.skill(self.tree(other.version if other.live or not removal else removal.before))
+            was = place.skill(
+                self.tree(other.version if other.live or not removal else removal.before)
+            )
             if not (was and skill):
                 continue
             if other.live and _resembles(was, skill):

@@ -25,7 +25,9 @@ class ConflictError(SkillwardError):
     """Both sides changed the same thing. The message shows where."""
 
 
-def merge(base: Tree | None, ours: Tree | None, theirs: Tree | None, labels: Sequence[str]) -> Tree | None:
+def merge(
+    base: Tree | None, ours: Tree | None, theirs: Tree | None, labels: Sequence[str]
+) -> Tree | None:
     """`ours` with what `theirs` changed since `base`. `labels` name the two sides."""
     old, now, new = base or {}, ours or {}, theirs or {}
     result, conflicts = {}, []
@@ -85,7 +87,9 @@ def _merge_file(
     if ours.has_content_of(base):
         return theirs.with_mode(mode)
     files = (ours, base, theirs)
-    is_text = all(file.is_regular and file.is_kept and file.size <= MAX_TEXT_BYTES for file in files)
+    is_text = all(
+        file.is_regular and file.is_kept and file.size <= MAX_TEXT_BYTES for file in files
+    )
     if not is_text or any(b"\0" in file.read() for file in files):
         raise ConflictError("both sides changed it, and it is not text of up to 4 MB.")
     merged, is_clean = _merge_text([file.read() for file in files], labels)
@@ -103,7 +107,9 @@ def _merge_text(texts: Sequence[bytes], labels: Sequence[str]) -> tuple[bytes, b
             path.write_bytes(text)
         named = ["-L", labels[0], "-L", "base", "-L", labels[1]]
         try:
-            done = run(["git", "merge-file", "--marker-size=11", *named, *paths], _SECONDS, cwd=folder)
+            done = run(
+                ["git", "merge-file", "--marker-size=11", *named, *paths], _SECONDS, cwd=folder
+            )
         except FileNotFoundError:
             raise ConflictError("both sides changed it, and merging them needs git.") from None
         if done.status is None or not 0 <= done.status <= 127:

@@ -52,7 +52,9 @@ def moment(text: str, *, end_of_day: bool = False) -> float:
         return time.time() - float(ago[1]) * _SECONDS[ago[2]]
     try:
         if end_of_day and len(text.strip()) <= len("2000-01-01"):
-            return datetime.combine(date.fromisoformat(text.strip()), datetime.max.time()).timestamp()
+            return datetime.combine(
+                date.fromisoformat(text.strip()), datetime.max.time()
+            ).timestamp()
         given = datetime.fromisoformat(text.strip())
         # History shows whole seconds, and a time copied from it means that change.
         return given.timestamp() + 0.999999 * (end_of_day and not given.microsecond)

@@ -21,7 +21,7 @@ def roll_back(transaction: Transaction, change: Change, why: str) -> Change | No
     """Put back what `change` took away, and leave everything that happened since."""
     history, target = transaction.history, change.target
     with transaction.lock():
-        now = history.look(target).tree
+        now = history.snapshot(target).tree
         before, after = history.tree(change.before), history.tree(change.after)
         if now == after:
             wanted = before

@@ -97,7 +97,9 @@ class Sync:
         profile, table = self._workspace.profile, Roots(self._workspace.store)
         known = table.all()
         now = {profile.key(folder): _inodes(folder) for folder in folders}
-        new = {key: at for key, at in now.items() if key not in known or at not in (None, known[key])}
+        new = {
+            key: at for key, at in now.items() if key not in known or at not in (None, known[key])
+        }
         for key, inodes in new.items():
             for old in (old for old, was in known.items() if inodes and was == inodes):
                 if key not in known and not profile.path(old).exists():
@@ -118,7 +120,9 @@ class Sync:
         ]
         if heads:
             inside = tuple(os.path.join(key(f), "") for f in (*folders, *self._removed_roots()))
-            missing = (self._history.heads.get(k) for k in heads if f"{k}{os.sep}".startswith(inside))
+            missing = (
+                self._history.heads.get(k) for k in heads if f"{k}{os.sep}".startswith(inside)
+            )
             due = [(self._history.target(head), 0) for head in missing if head] + due
         unsettled = {row["target"] for row in self._transaction.journal.all()}
         return [item for item in due if key(item[0].path) not in unsettled]

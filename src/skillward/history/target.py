@@ -46,13 +46,17 @@ class Target:
             write_job(self.path, wanted)
         else:
             real = self.path.resolve()
-            old, new = ({real.name: f for f in (t or {}).values()} for t in (current, wanted))
+            old, new = ({real.name: [*t.values()][-1]} if t else {} for t in (current, wanted))
             make_folder_match(real.parent, old, new)
 
     @contextmanager
     def kept_from_host(self) -> Iterator[None]:
         """Keep Hermes's memory tool out, in processes that run without this plugin too."""
-        if self.kind == "memory" and self.path.parent.name == "memories" and self.path.parent.is_dir():
+        if (
+            self.kind == "memory"
+            and self.path.parent.name == "memories"
+            and self.path.parent.is_dir()
+        ):
             with locked(self.path.with_name(f"{self.path.name}.lock"), _HOST_LOCK_SECONDS):
                 yield
         else:
@@ -74,7 +78,9 @@ def memory_targets(profile: Profile) -> list[Target]:
 
 def claude_projects() -> Path:
     """Claude Code keeps a project's memory here, as `PROJECT/memory/*.md`."""
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").resolve() / "projects"
+    return (
+        Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").resolve() / "projects"
+    )
 
 
 def claude_memories() -> list[Target]:

@@ -10,10 +10,11 @@ from __future__ import annotations
 import json
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from skillward.atomic import locked
+from skillward.cache import stamp
 from skillward.errors import RefusedError, SkillwardError
 from skillward.history.change import Author, Change, Edit
 from skillward.history.disk import refuse_loss, rolled_back
@@ -21,7 +22,6 @@ from skillward.history.history import History
 from skillward.history.log import log
 from skillward.history.target import Target
 from skillward.history.trees import (
-    LINKED_FOLDER,
     fitted,
     generated_root,
     is_extra,
@@ -38,6 +38,7 @@ from skillward.workspace import Workspace
 REVERTING = ("undo", "restore", "rollback")
 """The actions that write a tree out of history."""
 _LONGER_THAN_THE_STORE = 2
+_MOST_WAITS = 4
 
 
 @dataclass(frozen=True)
@@ -65,18 +66,13 @@ class Transaction:
         """The profile's write lock. Whoever takes it first settles what a dead process left."""
         from skillward.history.recovery import recover
 
-        seconds = self.store.patience + _LONGER_THAN_THE_STORE
-        busy = SkillwardError("Another process is writing skills. Try again.")
         with ExitStack() as stack:
-            if not self._threads.acquire(timeout=seconds):
-                raise busy
+            self._wait(lambda seconds: self._threads.acquire(timeout=seconds))
             stack.callback(self._threads.release)
             if not self._held:
                 self.store.open()
-                try:
-                    stack.enter_context(locked(self.workspace.profile.home / "write.lock", seconds))
-                except TimeoutError:
-                    raise busy from None
+                file = self.workspace.profile.home / "write.lock"
+                self._wait(lambda seconds: stack.enter_context(locked(file, seconds)))
                 self._held = True
                 stack.callback(setattr, self, "_held", False)
                 recover(self)
@@ -128,6 +124,18 @@ class Transaction:
             record = {**json.loads(kept or "{}"), "state": "active", "archived_at": None}
             self.workspace.update_usage({target.path: record})
 
+    def _wait(self, acquire: Callable[[float], object]) -> None:
+        """Give up soon on a holder that is stuck, and later on a queue that moves."""
+        files = [f"{self.store.path}{suffix}" for suffix in ("", "-wal")]
+        for _ in range(_MOST_WAITS):
+            before = [*map(stamp, files)]
+            with suppress(TimeoutError):
+                if acquire(self.store.patience + _LONGER_THAN_THE_STORE):
+                    return
+            if [*map(stamp, files)] == before:
+                break
+        raise SkillwardError("Another process is writing skills. Try again.")
+
     def _begin(self, edits: Sequence[Edit], author: Author) -> list[_Intent]:
         unsettled = {row["target"] for row in self.journal.all()}
         with self.store.transaction(durable=True):  # from here on, recovery can do the rest
@@ -135,7 +143,9 @@ class Transaction:
             for intent in intents:
                 edit, key = intent.edit, self.history.key(intent.edit.target)
                 if key in unsettled:
-                    raise SkillwardError(f"An interrupted write to {edit.target.path} is unsettled.")
+                    raise SkillwardError(
+                        f"An interrupted write to {edit.target.path} is unsettled."
+                    )
                 self.journal.add(
                     target=key,
                     kind=edit.target.kind,
@@ -190,7 +200,9 @@ class Transaction:
                 target = intent.edit.target
                 done = replace(intent.edit, tree=target.read(also=intent.also))
                 if done.tree != intent.tree:
-                    changes[target] = self.history.record(done, intent.version, author, intent.usage)
+                    changes[target] = self.history.record(
+                        done, intent.version, author, intent.usage
+                    )
                     if is_whole(intent.edit.tree) and done.action in REVERTING:
                         self.history.heads.update(self.history.key(target), whole=intent.expected)
             self._close(intents)

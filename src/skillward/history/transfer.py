@@ -95,7 +95,9 @@ def export(history: History, file: Path) -> int:
             with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
                 numbers = {v for c in changes for v in (c.before, c.after) if v is not None}
                 versions = {str(v): _pack(history, v, archive) for v in sorted(numbers)}
-                archive.writestr(_INDEX, json.dumps(msgspec.to_builtins(Index(1, changes, versions))))
+                archive.writestr(
+                    _INDEX, json.dumps(msgspec.to_builtins(Index(1, changes, versions)))
+                )
             stream.flush()
             flush(stream.fileno())
         temporary.replace(file)
@@ -124,9 +126,20 @@ def import_file(history: History, file: Path) -> int:
             with history.store.transaction(durable=True):
                 history.versions.mend(blobs.values(), only_known=True)
                 return _absorb(history, index.changes, trees.__getitem__)
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, OSError, msgspec.MsgspecError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        KeyError,
+        ValueError,
+        RuntimeError,
+        OSError,
+        msgspec.MsgspecError,
+    ) as error:
         why = excerpt(str(error), 200)
-        raise SkillwardError(f"{file} is damaged, or no export: {why}. Nothing was imported.") from None
+        raise SkillwardError(
+            f"{file} is damaged, or no export: {why}. Nothing was imported."
+        ) from None
 
 
 def gather(history: History) -> None:
@@ -196,7 +209,9 @@ def _is_export(file: Path) -> bool:
         return _INDEX in archive.namelist()
 
 
-def _pack(history: History, version: int, archive: zipfile.ZipFile) -> list[tuple[str, int, int, str]]:
+def _pack(
+    history: History, version: int, archive: zipfile.ZipFile
+) -> list[tuple[str, int, int, str]]:
     files = []
     for path, listed in history.versions.listing(version).items():
         file, name = listed, f"blobs/{listed.sha256.hex()}"
@@ -228,7 +243,12 @@ def _unpack(files: Sequence[tuple[str, int, int, str]], archive: zipfile.ZipFile
         if mode > 0o177777 or stat.S_IFMT(mode) not in _FILE_TYPES:
             raise ValueError(f"{path!r} is no file, folder or link")
         source = partial(chunks, sha256, size) if sha256 else None
-        tree[path] = File(mode & ~(stat.S_ISUID | stat.S_ISGID) if stat.S_ISREG(mode) else mode, size, source, bytes.fromhex(sha256))
+        tree[path] = File(
+            mode & ~(stat.S_ISUID | stat.S_ISGID) if stat.S_ISREG(mode) else mode,
+            size,
+            source,
+            bytes.fromhex(sha256),
+        )
     return tree
 
 
@@ -237,7 +257,9 @@ def _place(history: History, change: Exported) -> str:
     workspace, profile = history.workspace, history.workspace.profile
     if change.kind == "memory" and change.target.startswith("/"):  # under another config folder
         change.target = "/".join(("~/.claude/projects", *PurePosixPath(change.target).parts[-3:]))
-    is_known = _MEMORY.fullmatch(change.target) if change.kind == "memory" else change.kind == "skill"
+    is_known = (
+        _MEMORY.fullmatch(change.target) if change.kind == "memory" else change.kind == "skill"
+    )
     if not (is_known and is_inside(change.target) and PurePosixPath(change.target).name):
         raise ValueError(f"the path {change.target!r} leaves the library")
     if ".." in change.root.split("/"):

@@ -27,12 +27,12 @@ from skillward.skills.files import (
     GENERATED_FOLDERS,
     LINKED_TEXT,
     SUPPORT_FOLDERS,
+    DamagedContentError,
     File,
     Tree,
     is_tool_output,
     list_files,
 )
-from skillward.skills.files import DamagedContentError
 
 LINKED_FOLDER = "./link"
 """Where a tree holds the skill's folder itself, if that is a link."""
@@ -122,7 +122,9 @@ def is_whole(tree: Tree | None) -> bool:
 def tracked(tree: Tree | None) -> list[str]:
     """The files that the next snapshot has to be told of, to list them again."""
     files = tree or {}
-    return [p for p, f in files.items() if f.is_regular and is_extra(p, files) and is_unknown(p, files)]
+    return [
+        p for p, f in files.items() if f.is_regular and is_extra(p, files) and is_unknown(p, files)
+    ]
 
 
 def link_above(path: str, tree: Tree) -> str | None:

@@ -10,8 +10,8 @@ from typing import Any
 
 from skillward.errors import SkillwardError, UsageError
 from skillward.history import review
-from skillward.history.diffs import diff_trees
 from skillward.history.change import Author, Change, Edit
+from skillward.history.diffs import diff_trees
 from skillward.history.disk import refuse_loss
 from skillward.history.history import History
 from skillward.history.merging import ConflictError, merge, merge_entries
@@ -25,7 +25,7 @@ from skillward.history.trees import (
     unkept,
 )
 from skillward.history.updates import replaced_by
-from skillward.skills.files import SKILL_FILE, File, Tree
+from skillward.skills.files import Tree
 from skillward.store.history import Roots
 from skillward.text.display import excerpt
 from skillward.workspace import Workspace
@@ -46,7 +46,9 @@ class Reversal:
     remarks: list[str] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
 
-    def add(self, target: Target, action: str, now: Tree | None, tree: Tree | None, note: str) -> None:
+    def add(
+        self, target: Target, action: str, now: Tree | None, tree: Tree | None, note: str
+    ) -> None:
         """Plan to go from `now` to as much of `tree` as is kept, if that is anything new."""
         current = now or {}
         tree = tree and {p: f if f == current.get(p) else f.checked() for p, f in tree.items()}
@@ -56,7 +58,9 @@ class Reversal:
             return not there or path == "." or not (was == there or was.is_folder)
 
         for path, why in list(unkept(tree, is_lost).items())[:_MOST_NAMED]:
-            why = "the list of its files is damaged" if path == "." else f"no copy was kept, as {why}"
+            why = (
+                "the list of its files is damaged" if path == "." else f"no copy was kept, as {why}"
+            )
             where = target.path / excerpt(path, 300) if target.kind == "skill" else target.path
             self.missing.append(f"{where} was not brought back: {why}.")
         wanted = tree and fitted(target.path, tree, current, reverting=True)
@@ -83,8 +87,8 @@ class Reversal:
             wanted, found = edit.tree or {}, edit.target.read(also=tracked(edit.tree)) or {}
             is_link = LINKED_FOLDER in found and not edit.before
             self.remarks += [
-                f"{edit.target.path / excerpt(path.removesuffix('/target'), 300)} is behind a link, "
-                "and has changed since. It was left as it is."
+                f"{edit.target.path / excerpt(path.removesuffix('/target'), 300)} is behind a "
+                "link, and has changed since. It was left as it is."
                 for path, file in wanted.items()
                 if (is_link or link_above(path, found)) and found.get(path, file) != file
             ]
@@ -101,7 +105,9 @@ def undoing(history: History, changes: Iterable[Change], *, force: bool = False)
     if baseline := next((change for change in ordered if change.action == "baseline"), None):
         raise UsageError(f"Change {baseline.id} is a baseline: nothing is known from before it.")
     removals = {change.id: change for change in ordered if change.removes}
-    moves = {change.id: removals[change.follows] for change in ordered if change.follows in removals}
+    moves = {
+        change.id: removals[change.follows] for change in ordered if change.follows in removals
+    }
     found: dict[Target, Tree | None] = {}
     state: dict[Target, Tree | None] = {}
     numbers: dict[Target, list[int]] = {}
@@ -126,10 +132,17 @@ def undoing(history: History, changes: Iterable[Change], *, force: bool = False)
             tree = own | {p: f for p, f in whole.items() if generated_root(p, whole)}
             state[place], place = None, start.target
         state[place] = tree
-    reversal = Reversal(undone=ordered)
+    reversal = Reversal(undone=[*ordered])
+    oldest = {change.identity: change for change in ordered} if force else {}
+    for change in oldest.values():  # what is overwritten is undone too
+        later = history.find(identity=change.identity, undone_by=None, imported=False)
+        reversal.undone += [c for c in later if c.id > change.id and c not in ordered]
+    reversal.undone.sort(key=lambda change: -change.id)
     for place, tree in sorted(state.items(), key=lambda item: item[0].path):
         listed = ", ".join(map(str, numbers[place][:_MOST_NAMED]))
-        more = f" and {len(numbers[place]) - _MOST_NAMED} more" * (len(numbers[place]) > _MOST_NAMED)
+        more = f" and {len(numbers[place]) - _MOST_NAMED} more" * (
+            len(numbers[place]) > _MOST_NAMED
+        )
         reversal.add(place, "undo", found[place], tree, f"undoes change {listed}{more}")
     return reversal
 
@@ -140,12 +153,17 @@ def undoing_own(history: History, author: Author, word: str | None, since: str) 
         raise SkillwardError("Changes are undone only in a chat, when the user asks for it.")
 
     def is_own(change: Change) -> bool:
-        return change.author.is_agent and change.action not in ("rollback", "set-aside", "interrupted")
+        return change.author.is_agent and change.action not in (
+            "rollback",
+            "set-aside",
+            "interrupted",
+        )
 
     if change := review.by_id(history, word):
         if not is_own(change):
             raise SkillwardError(
-                f"Change {change.id} is not an agent's. The user can run `skillward undo {change.id}`."
+                f"Change {change.id} is not an agent's. "
+                f"The user can run `skillward undo {change.id}`."
             )
         return undoing(history, [change])
     start = review.moment(since) if since else 0
@@ -164,11 +182,17 @@ def restoring(
     try:
         targets = history.named(name)
     except UsageError:
-        if at is not None or "/" in name or not (name and (copies := history.archived_copies(name))):
+        if (
+            at is not None
+            or "/" in name
+            or not (name and (copies := history.archived_copies(name)))
+        ):
             raise
         target = Target("skill", copies[0].path.parent.parent / name)
         tree = copies[0].read(whole=True)
-        reversal.add(target, "restore", history.snapshot(target).tree, tree, "from Hermes's archive")
+        reversal.add(
+            target, "restore", history.snapshot(target).tree, tree, "from Hermes's archive"
+        )
         return reversal
     live = [target for target in targets if target.is_live(history.snapshot(target).tree)]
     changes = history.find(targets)
@@ -189,7 +213,9 @@ def restoring(
         tree = _with_files_moved_out(history, change, tree, reversal)
     reversal.add(place, "restore", now, tree, f"from change {change.id}")
     if not reversal.edits:
-        raise SkillwardError(" ".join(reversal.missing) or f"'{excerpt(name)}' already is that version.")
+        raise SkillwardError(
+            " ".join(reversal.missing) or f"'{excerpt(name)}' already is that version."
+        )
     return reversal
 
 
@@ -233,7 +259,9 @@ def _with_both_halves_of_moves(history: History, changes: Iterable[Change]) -> l
     every = {change.id: change for change in changes}
     for change in list(every.values()):
         halves = history.find(id=change.follows) if change.follows else []
-        halves += history.find(identity=change.identity, follows=change.id) if change.removes else []
+        halves += (
+            history.find(identity=change.identity, follows=change.id) if change.removes else []
+        )
         every |= {half.id: half for half in halves}
     return sorted(every.values(), key=lambda change: (-change.position, -change.id))
 
@@ -248,13 +276,17 @@ def _place_of(
     return next((place for place in places if planned.get(place, True)), change.target)
 
 
-def _without(history: History, change: Change, before: Tree | None, now: Tree | None) -> Tree | None:
+def _without(
+    history: History, change: Change, before: Tree | None, now: Tree | None
+) -> Tree | None:
     """`now` with `change` taken out of it."""
     after = history.completed(change.after, now)
     try:
         return merge(after, now, before, ("now", f"before change {change.id}"))
     except ConflictError as error:
-        is_hermes_memory = change.target.kind == "memory" and change.target.path.parent.name == "memories"
+        is_hermes_memory = (
+            change.target.kind == "memory" and change.target.path.parent.name == "memories"
+        )
         if is_hermes_memory and now and (tree := merge_entries(after, now, before)):
             return tree
         later = history.find(identity=change.identity, limit=1)[0]
@@ -298,7 +330,9 @@ def _as_of(name: str, changes: Sequence[Change], moment: float) -> Change:
     return found[0]
 
 
-def _with_files_moved_out(history: History, removal: Change, tree: Tree, reversal: Reversal) -> Tree:
+def _with_files_moved_out(
+    history: History, removal: Change, tree: Tree, reversal: Reversal
+) -> Tree:
     """An agent that merges skills first moves their files away. Those come back too."""
     for change in _run_before(history, removal):
         before, after = history.tree(change.before) or {}, history.tree(change.after) or {}

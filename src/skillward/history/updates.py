@@ -1,4 +1,4 @@
-"""Changes that came from upstream, by git or an installer, and the local edits that they replace."""
+"""Changes that came by git or from an installer, and the local edits that they replace."""
 
 from __future__ import annotations
 
@@ -17,10 +17,12 @@ from skillward.history.change import Change
 from skillward.history.history import History
 from skillward.history.target import Target, contents
 from skillward.profile import section
+from skillward.services.git import git, work_tree
 from skillward.skills.files import Tree
 from skillward.skills.provenance import read_record
 from skillward.store.notices import post
 from skillward.text.display import excerpt
+from skillward.text.secrets import redact
 
 _GIT_SECONDS = 5
 """For all the changes of one look together."""
@@ -97,24 +99,9 @@ def _drops_local_edits(versions: Replaced, *, is_known: bool) -> bool:
 
 def _lines(tree: Tree | None) -> set[tuple[str, bytes]]:
     files = contents(tree).items()
-    return {(path, line) for path, content in files for line in content.splitlines() if line.strip()}
-
-
-def work_tree(folder: Path) -> Path | None:
-    """The top of the git work tree that holds a folder."""
-    real = folder.resolve()
-    return next((top for top in (real, *real.parents) if os.path.exists(top / ".git")), None)
-
-
-def git(folder: Path, *words: str, seconds: float = _GIT_SECONDS) -> str | None:
-    """What git prints; None if it fails. It changes nothing, and starts no monitor."""
-    from skillward.services.process import run
-
-    with suppress(OSError):
-        command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *words]
-        done = run(command, seconds, cwd=folder, errors_apart=True)
-        return done.output.strip() if done.status == 0 else None
-    return None
+    return {
+        (path, line) for path, content in files for line in content.splitlines() if line.strip()
+    }
 
 
 def _commit(folder: Path, deadline: float) -> tuple[str, str]:
@@ -126,8 +113,6 @@ def _commit(folder: Path, deadline: float) -> tuple[str, str]:
     last = git(folder, "log", "-1", "--no-show-signature", "--format=%H %h by %an: %s", "--", ".")
     if not last or git(folder, "ls-files", "--others", "--exclude-standard", ":!*.pyc"):
         return "", ""
-    from skillward.text.secrets import redact
-
     commit, _, words = last.partition(" ")
     made_here = f"{commit} commit" in (git(folder, "reflog", "-200", "--format=%H %gs") or "")
     return "" if made_here else "git", f"git commit {excerpt(redact(words), 100)}"
@@ -153,7 +138,9 @@ def _lock_files(parent: Path) -> Iterator[tuple[str, Mapping[str, Any]]]:
         for folder in (parent, *parent.parents[:2])
         for installer, name, key in _LOCK_FILES
     ]
-    files.append(("`skills` or `gh skill`", os.path.expanduser("~/.agents/.skill-lock.json"), "skills"))
+    files.append(
+        ("`skills` or `gh skill`", os.path.expanduser("~/.agents/.skill-lock.json"), "skills")
+    )
     files += [("`skills`", f"{state}/skills/.skill-lock.json", "skills")] if state else []
     for installer, file, key in files:
         if now := stamp(file):

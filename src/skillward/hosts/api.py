@@ -11,9 +11,6 @@ from typing import Literal, TypeVar
 import msgspec
 
 from skillward.errors import SkillwardError
-from skillward.history.sync import Sync
-from skillward.history.transaction import Transaction
-from skillward.history.undo import undo
 from skillward.library import Library
 
 __all__ = ["Change", "Finding", "Route", "Skills", "SkillwardError", "Verdict"]
@@ -91,21 +88,19 @@ class Skills:
 
     def sync(self) -> list[Change]:
         """Record what changed on disk since the last look. Newest first."""
-        changes = Sync(self._library.part(Transaction)).run()
+        changes = self._library.sync().changes
         return [_copy(change.to_json(), Change) for change in reversed(changes)]
 
     def history(self, name: str | None = None) -> list[Change]:
         """Newest first."""
-        history = self._library.part(Transaction).settled_history()
-        targets = history.named(name) if name else [target for target, _ in history.targets()]
-        return [_copy(change.to_json(), Change) for change in history.of(targets)]
+        return [_copy(change.to_json(), Change) for change in self._library.history(name)]
 
     def undo(self, change: int, *, force: bool = False) -> list[Change]:
-        """Revert the change with this id. It refuses to overwrite later work unless forced."""
-        transaction = self._library.part(Transaction)
-        with transaction.lock():
-            done = undo(transaction, [transaction.history.get(change)], force=force)
-        return [_copy(made.to_json(), Change) for made in done]
+        """Revert the change with this id, and keep later work. `force` overwrites that instead."""
+        done = self._library.undo(str(self._library.change(change).id), force=force)
+        if done.missing:
+            raise SkillwardError(" ".join(["It was undone in part.", *done.missing]))
+        return [_copy(made.to_json(), Change) for made in done.changes]
 
 
 def _copy(data: object, kind: type[T]) -> T:

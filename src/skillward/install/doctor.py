@@ -19,7 +19,7 @@ from skillward.library import Library
 from skillward.routing.diagnostics import routing_checks
 from skillward.services.sandbox import local_sandbox
 from skillward.services.schedule import is_installed, timer_of
-from skillward.text.display import excerpt, timestamp
+from skillward.text.display import timestamp
 
 _MODES = ("routing_mode", "enforcement_mode", "learning_mode")
 _WIRING = ("plugin", "hooks")
@@ -54,13 +54,11 @@ def _settings(library: Library) -> Iterator[Check]:
 
 
 def _store(library: Library) -> Iterator[Check]:
-    store = library.store
-    with store.transaction():
-        damage = store.value("PRAGMA quick_check(1)")
-    if damage != "ok":
-        yield Check("store", "BLOCKED", f"{store.path} is damaged: {excerpt(damage)}")
-    else:
-        yield Check("store", "PASS", f"{store.path} is sound and can be written.")
+    store, problems = library.store, library.check_store()
+    yield from (Check("store", "WARN", problem) for problem in problems)
+    if not problems:
+        journal = "a write-ahead log" if store.journal_mode == "wal" else "the rollback journal"
+        yield Check("store", "PASS", f"{store.path} is sound and can be written, with {journal}.")
 
 
 def _sandbox(library: Library) -> Iterator[Check]:

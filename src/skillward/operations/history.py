@@ -68,6 +68,9 @@ class HistoryOperations(Workspace):
         history = self.current_history()
         return history.find(history.scope(name), since=start, limit=limit)
 
+    def change(self, number: int) -> Change:
+        return self.transaction.history.get(number)
+
     def span(self, change: Change) -> Span:
         """What one change did."""
         from skillward.history.review import Span
@@ -92,7 +95,7 @@ class HistoryOperations(Workspace):
         force: bool = False,
         dry_run: bool = False,
     ) -> Reversal:
-        """Take back a change or a batch by its id, or else the latest in force, or all since then."""
+        """Take back a change or a batch by its id, the latest in force, or all since a time."""
         from skillward.history import review
         from skillward.history.undo import Reversal, undoing
 
@@ -178,7 +181,7 @@ class HistoryOperations(Workspace):
         return erased, remaining
 
     def check_store(self) -> list[str]:
-        """Read every page and every copy, and mend what the disk still has. Returns what is wrong."""
+        """Read every page and copy, and mend what the disk still has. Returns what is wrong."""
         from skillward.text.display import counted, excerpt
 
         with self.transaction.lock():

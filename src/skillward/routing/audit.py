@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Literal, TypeVar
 
 from skillward.routing.enforcement import Status
 from skillward.routing.plan import Confidence, Policy, Replacement, Role, Timings
-from skillward.store.database import Store
 from skillward.store.routing import AuditLog
 from skillward.store.uses import Outcome
 from skillward.workspace import Workspace
@@ -111,10 +109,6 @@ def record(workspace: Workspace, turn: Audited, timings: Timings) -> None:
         json.dumps(timings),
         settings.performance_history_limit,
     )
-
-
-def forget(store: Store, names: Collection[str]) -> None:
-    AuditLog(store).forget(names)
 
 
 def turns(workspace: Workspace, count: int = 1000, *, to_learn_from: bool = False) -> list[Audited]:

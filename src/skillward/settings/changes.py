@@ -15,6 +15,6 @@ class ChangeSettings(Group):
         30.0, "How long after a failed write a delete of its target is refused.", within=(0, 86400)
     )
     history_limit: int = setting(
-        1000, "Changes kept for each skill or memory file.", within=(1, 1_000_000)
+        1000, "Changes kept for each file of a skill or memory. 0 keeps all.", within=(0, 1_000_000)
     )
     max_pending: int = setting(50, "Writes that may wait for approval.", within=(1, 10_000))

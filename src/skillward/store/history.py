@@ -52,7 +52,9 @@ class Heads(Table):
 
     def stamps(self) -> dict[str, tuple[str, int]]:
         """The kind and stamp of each live skill and memory file."""
-        rows = self.store.rows("SELECT target, kind, stamp FROM heads WHERE live AND kind != 'cron'")
+        rows = self.store.rows(
+            "SELECT target, kind, stamp FROM heads WHERE live AND kind != 'cron'"
+        )
         return {target: (kind, stamp) for target, kind, stamp in rows}
 
     def removed(self) -> list[Head]:
@@ -63,7 +65,9 @@ class Heads(Table):
 
     def like(self, name: str, description: str, batch: str | None) -> list[Head]:
         """The skills that one with this name and description may have been before a move."""
-        in_batch = "SELECT target FROM changes WHERE batch = ? AND removes ORDER BY id DESC LIMIT 20"
+        in_batch = (
+            "SELECT target FROM changes WHERE batch = ? AND removes ORDER BY id DESC LIMIT 20"
+        )
         found = [
             *self._where("name = ?", name),
             *self._where("NOT live AND description = ? LIMIT 20", description),
@@ -195,7 +199,9 @@ class Births(Table):
         """A moved skill takes along its birth, verdicts, waivers, uses and evidence."""
         for table in self.store.tables_by_target():
             if table not in _OWN_TABLES:
-                self.store.run(f"UPDATE OR REPLACE {table} SET target = ? WHERE target = ?", new, old)
+                self.store.run(
+                    f"UPDATE OR REPLACE {table} SET target = ? WHERE target = ?", new, old
+                )
 
 
 class Forgotten(Table):

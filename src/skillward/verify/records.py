@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 
+from skillward.services.git import is_watched
 from skillward.skills.catalog import Entry
 from skillward.skills.files import list_files, tree_digest
 from skillward.skills.roots import is_within
@@ -60,8 +61,12 @@ def record_of(workspace: Workspace, entry: Entry) -> Record:
     )
 
 
-def mirror(workspace: Workspace, entries: Iterable[Entry]) -> None:
-    """Copy the records of Hermes's own skills to where Hermes keeps its records. Best effort."""
-    if tops := workspace.hermes_own:
+def mirror(workspace: Workspace, entries: Iterable[Entry], *, erasing: bool = False) -> None:
+    """Copy the records of Hermes's own skills to where Hermes keeps its records. Best effort.
+
+    Where git would see that file change, it is left alone, unless what it quotes must go.
+    """
+    root = workspace.hermes_root
+    if root and (tops := workspace.hermes_own) and (erasing or not is_watched(root, ".usage.json")):
         own = (entry for entry in entries if any(is_within(entry.path, top) for top in tops))
         workspace.update_usage({entry.folder: asdict(record_of(workspace, entry)) for entry in own})

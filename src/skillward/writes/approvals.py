@@ -68,7 +68,7 @@ class Approvals:
     def _add(self, edit: Edit, author: Author, notes: list[str]) -> int:
         if edit.target.kind != "skill":
             raise RefusedError(f"It needs approval, which {edit.target.path.name} cannot wait for.")
-        before = self._history.look(edit.target).version
+        before = self._history.snapshot(edit.target).version
         self.supersede(edit.target)
         if len(self.waiting()) >= (limit := self._workspace.settings.max_pending):
             raise RefusedError(

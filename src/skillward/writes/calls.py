@@ -74,7 +74,7 @@ class WriteCall:
             decision.state, decision.message = "accepted", ""  # it is made, and was let through
             with turn.recording(decision):
                 decision.changes = [
-                    history.record(edit, self._head(edit.target), turn.author)
+                    history.record(edit, history.head_version(edit.target), turn.author)
                     for edit in decision.edits
                 ]
             return self._conclude(decision)
@@ -159,15 +159,11 @@ class WriteCall:
             decision.edits = [old if real.tree == old.tree else real for real, old in pairs]
 
     def _found(self, target: Target, action: str) -> Edit | None:
-        before, after = self._history.tree(self._head(target)), target.read()
+        files = [operation.file for operation in self._operations if operation.target == target]
+        before, after = self._history.unrecorded(target, files)
         if target.is_live(before) != target.is_live(after):
             action = "create" if target.is_live(after) else "delete"
         return Edit(target, action, after, before=before) if before != after else None
-
-    def _head(self, target: Target) -> int | None:
-        sql = "SELECT version FROM heads WHERE target = ?"
-        version: int | None = self._workspace.store.value(sql, self._history.key(target))
-        return version
 
     def _promise(self, decision: Decision) -> list[Deletion]:
         """An edit of a live skill that names files still to come."""

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from skillward.errors import RefusedError
 from skillward.history.sync import Sync
 from skillward.history.target import Target
 from skillward.history.transaction import Transaction
+from skillward.text.display import excerpt
 from skillward.verify.verifier import Verifier
 from skillward.workspace import Workspace
 from skillward.writes.approvals import Approvals
@@ -25,6 +27,5 @@ class Writer:
     def keep(self, target: Target, files: Sequence[str] | None) -> None:
         """Store these files of a target, or all of it. Raises if something is left unkept."""
         with self.transaction.lock():
-            kept = self.transaction.history.look(target).tree or {}
-            if files is None or any(f not in kept and (target.path / f).exists() for f in files):
-                target.read(whole=True)
+            for path, why in self.transaction.history.keep(target, files).items():
+                raise RefusedError(f"No version holds {target.path / excerpt(path, 300)}: {why}.")

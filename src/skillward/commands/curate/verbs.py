@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from skillward.commands.curate import flags
+from skillward.commands.history import diff_lines
 from skillward.commands.interface import Call, Line, Reply, Style, Styled, option, options
-from skillward.commands.keep.showing import diff_lines
 from skillward.curation.applying import Exporter
 from skillward.curation.auto_run import Candidate, Options
 from skillward.curation.curator import Curated

@@ -14,8 +14,6 @@ from skillward.curation.decline import declines
 from skillward.curation.merging.clusters import clusters
 from skillward.errors import SkillwardError
 from skillward.history.change import Change
-from skillward.history.sync import Sync
-from skillward.history.transaction import Transaction
 from skillward.skills.catalog import Entry
 from skillward.text.display import counted, excerpt
 from skillward.verify.verdict import Verdict
@@ -49,15 +47,14 @@ class Survey:
             progress=lambda due: call.progress(due, "Verifying"),
             may_fork=call.host_library is None,
         )
-        self.transaction = Transaction(self.library)
+        self.transaction = self.library.transaction
         self.changes: list[Change] = []
         """The latest, newest first, without the baseline."""
         self._waiting: Sequence[str] = ()
         try:
-            Sync(self.transaction).run(progress=lambda due: call.progress(due, "Recording"))
+            self.library.sync(lambda due: call.progress(due, "Recording"))
             history = self.transaction.history
-            changes = history.where("action != 'baseline'", limit=_CHANGES)
-            self.changes = [change for change in changes if history.covers(change.target)]
+            self.changes = history.find(history.scope(), baselines=False, limit=_CHANGES)
             self._waiting = [proposal.name for proposal in Approvals(self.transaction).waiting()]
         except (OSError, SkillwardError) as error:  # the skills can still be shown
             self.library.report(str(error))

@@ -70,13 +70,11 @@ def _news(library: Library) -> list[str]:
 
 def _look(event: Event) -> list[str]:
     """Keeps what has changed on disk. Returns what the user must know of that."""
-    from skillward.history.sync import Sync
-    from skillward.history.transaction import Transaction
     from skillward.services.threads import within
 
     library = event.guarded()
     try:
-        within(_LOOK_SECONDS, Sync(Transaction(library)).run)
+        within(_LOOK_SECONDS, library.sync)
     except TimeoutError:
         return ["Skillward has not kept a copy of every skill yet. `skillward sync` finishes that."]
     except (OSError, SkillwardError) as error:

@@ -123,11 +123,8 @@ class Tools:
         """
         if not 0 < limit <= _MAX_CHANGES:
             raise UsageError(f"`limit` takes a number from 1 to {_MAX_CHANGES}.")
-        self._writer.sync.run()
-        history = self._writer.transaction.history
-        targets = history.named(name) if name else [target for target, _ in history.targets()]
-        skills = [target for target in targets if target.kind == "skill"]
-        return {"changes": [change.to_json() for change in history.of(skills, limit)]}
+        changes = [c for c in self._library.history(name or None) if c.target.kind == "skill"]
+        return {"changes": [change.to_json() for change in changes[:limit]]}
 
     def _operation(self, name: str, file: str, content: str) -> Operation:
         catalog = self._library.catalog

@@ -7,11 +7,9 @@ from collections.abc import Callable, Iterator
 from math import ceil
 from statistics import fmean
 
+from skillward.commands.history import changes_reply
 from skillward.commands.interface import Call, Line, Reply, Run, Styled, option
-from skillward.commands.keep.showing import changes_reply
 from skillward.commands.render import columns, facts, in_words, tallied
-from skillward.history.sync import Sync
-from skillward.history.transaction import Transaction
 from skillward.predecessors.skill_router.quality import assess
 from skillward.routing import audit as log
 from skillward.routing.audit import Audited
@@ -220,7 +218,6 @@ def performance(call: Call) -> Reply:
 
 @_count(50)
 def events(call: Call) -> Reply:
-    transaction = Transaction(call.library)
-    Sync(transaction).run(progress=lambda due: call.progress(due, "Recording"))
-    changes = transaction.history.where("kind = 'skill'", limit=call.args.count)
+    history = call.library.current_history(lambda due: call.progress(due, "Recording"))
+    changes = history.find(kind="skill", limit=call.args.count)
     return changes_reply(changes, "There are no skills, and there have been none.")
