@@ -1,5 +1,7 @@
 """How much a skill's record counts against it: enough to lose a near tie, and no more."""
 
+import os
+
 from skillward.skills.catalog import Entry
 from skillward.skills.files import list_files, tree_digest
 from skillward.store.stale import stale_marks
@@ -14,11 +16,11 @@ _FLAGGED = "SELECT target, status, stamp, digest FROM verdicts WHERE status IN (
 
 def penalties(workspace: Workspace) -> dict[str, float]:
     """What to multiply scores by, by name. Verdicts and failures lapse when a skill changes."""
-    store = workspace.records
+    store, home = workspace.records, str(workspace.profile.path(""))
     found: dict[str, float] = {}
 
     def at(target: str) -> Entry | None:
-        return workspace.catalog.at(workspace.profile.path(target))
+        return workspace.catalog.at(os.path.join(home, target))
 
     def lower(entry: Entry, factor: float) -> None:
         found[entry.name] = found.get(entry.name, 1.0) * factor
