@@ -10,6 +10,8 @@ import os
 from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
+from skillward.cache import Cache, machine_folder, stamp
+
 if TYPE_CHECKING:
     from skillward.text.cues import Cues, Matcher
 
@@ -21,10 +23,15 @@ class Lexicon:
 
     @cached_property
     def tables(self) -> dict[str, Any]:
-        import tomllib
+        """Kept in the cache, since each hook is a new process and TOML is slow to parse."""
+        saved, version = Cache(machine_folder(), "lexicon", 64), stamp(self._path)
+        tables: dict[str, Any] | None = saved.get(self._path, version)
+        if tables is None:
+            import tomllib
 
-        with open(self._path, "rb") as file:
-            return tomllib.load(file)
+            with open(self._path, "rb") as file:
+                saved.put(self._path, tables := tomllib.load(file), version)
+        return tables
 
     def words(self, name: str) -> frozenset[str]:
         if name not in self._words:
