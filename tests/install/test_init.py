@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import tomllib
-from importlib import metadata
 from itertools import chain
 from pathlib import Path
 
@@ -77,14 +76,14 @@ def test_every_package_that_is_imported_is_declared():
     lines = chain(project["dependencies"], *project["optional-dependencies"].values())
     declared = {canonicalize_name(Requirement(line).name) for line in lines}
     sources = "\n".join(path.read_text() for path in PROJECT.glob("src/**/*.py"))
-    imported = set(re.findall(r"(?m)^ *(?:import|from(?= [\w.]+ import)) (\w+)", sources))
-    providers = metadata.packages_distributions()
-    known = {*declared, "skillward", "hermes-agent"}
-    needed = {name: providers[name] for name in imported if name in providers}
-    assert "json5" in needed
-    assert [
-        n for n, found in needed.items() if known.isdisjoint(map(canonicalize_name, found))
-    ] == []
+    statement = r"(?m)^ *(?:import(?= \S+(?: as \w+)?(?:  #.*)?$)|from(?= \S+ import)) (\w+)"
+    imported = set(re.findall(statement, sources))
+    contracts = tomllib.loads((PROJECT / "pyproject.toml").read_text())["tool"]["importlinter"]
+    hermes = (name for each in contracts["contracts"] for name in each.get("protected_modules", ()))
+    outside = imported - {*sys.stdlib_module_names, *hermes, "skillward", "_typeshed"}
+    packages = {"yaml": "pyyaml", "Stemmer": "pystemmer", "ruamel": "ruamel-yaml"}
+    assert "json5" in outside
+    assert {canonicalize_name(packages.get(name, name)) for name in outside} <= declared
 
 
 def test_with_no_agent_it_says_so():

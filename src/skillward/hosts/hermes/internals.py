@@ -59,13 +59,12 @@ def hook_seconds() -> float:
 
 def session_record(home: Path | None, session_id: str) -> dict[str, Any]:
     """Hermes's record of a conversation, or an empty one. Its tables differ between versions."""
-    import sqlite3
-
-    from hermes_state import SessionDB
-
     if home and (path := home / "state.db").exists():
-        with suppress(sqlite3.Error), closing(SessionDB(path, read_only=True)) as state:
-            return dict(state.get_session(session_id) or {})
+        with suppress(Exception):  # a busy file, or a later Hermes, must not cost the route
+            from hermes_state import SessionDB
+
+            with closing(SessionDB(path, read_only=True)) as state:
+                return dict(state.get_session(session_id) or {})
     return {}
 
 
