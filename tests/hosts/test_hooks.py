@@ -1,8 +1,10 @@
 import json
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
+from contextlib import closing
 from pathlib import Path
 
 import platformdirs
@@ -135,6 +137,53 @@ def test_each_prompt_keeps_what_was_edited_by_hand(host):
     skillward_json("sync")
     skillward_json("undo")
     assert "By hand" in file.read_text()
+
+
+def test_a_prompt_is_routed_though_the_store_is_locked(host, monkeypatch):
+    write_skill(host.skills, "pdf", description=PDF)
+    host.prompt("hello")
+    monkeypatch.setattr("skillward.store.database.BUSY_SECONDS", 0.05)
+    with closing(sqlite3.connect(Library.open().store.path)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        reply = host.send("UserPromptSubmit", prompt="extract the tables from this PDF")
+    assert "PRIMARY: pdf" in reply["additionalContext"] and "locked" in reply["systemMessage"]
+
+
+def test_what_history_cannot_keep_is_told_to_the_user_once(host):
+    with (write_skill(host.skills) / "data.db").open("wb") as file:
+        file.truncate(2**36)
+    assert "data.db" in host.send("UserPromptSubmit", prompt="hello")["systemMessage"]
+    assert host.send("Stop") == host.send("UserPromptSubmit", prompt="hello") == {}
+
+
+def test_memory_files_are_kept_however_they_are_written(host):
+    (project := Path.home() / ".claude/projects/-farm").mkdir(parents=True)
+    file = project / "memory/MEMORY.md"
+    time.sleep(0.05)
+    host.prompt("remember this")
+    assert host.write(file, "- TODO: eggs\n") == {}
+    assert host.before("Edit", file_path=file, old_string="eggs", new_string="hens") == {}
+    file.write_text("- TODO: hens\n")
+    assert host.after("Edit", file_path=file, old_string="eggs", new_string="hens") == {}
+    assert "MEMORY.md" in host.send("Stop")["systemMessage"]
+    time.sleep(0.05)
+    host.prompt("hello")
+    file.with_name("vet.md").write_text("In March.")
+    host.bash(f"rm -r {file.parent}")
+    skillward_json("restore", "vet.md")
+    skillward_json("restore", "MEMORY.md")
+    assert (file.read_text(), file.with_name("vet.md").read_text()) == (
+        "- TODO: hens\n",
+        "In March.",
+    )
+    assert [actor for _, actor in history("MEMORY.md")][-2:] == ["chat", "chat"]
+
+
+def test_a_projects_whole_folder_is_restored_as_the_hook_advises(host):
+    folder = write_skill(host.project / ".claude/skills")
+    assert "skillward restore demo" in host.bash("rm -rf .claude")["additionalContext"]
+    skillward_json("restore", "demo")
+    assert (folder / "SKILL.md").read_text() == skill_text()
 
 
 def test_text_for_the_model_is_cut_by_bytes_and_between_characters(codex):
@@ -377,7 +426,7 @@ def test_a_call_that_touches_no_skill_imports_none_of_the_library(host):
 @pytest.mark.parametrize("command", ["rm -rf ~/.claude", "cd ~; rm -r .cl*", "(rm -r '{home}')"])
 def test_a_removal_from_above_is_read_though_nothing_has_changed(host, command):
     with (write_skill(host.skills) / "data.db").open("wb") as file:
-        file.truncate(60 << 20)
+        file.truncate(2**36)
     time.sleep(0.05)
     host.prompt("hello")
     reply = host.before("Bash", command=command.format(home=Path.home()))

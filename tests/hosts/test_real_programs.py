@@ -1,6 +1,7 @@
 """The real Claude Code and Codex, wired up by `skillward init`."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -62,7 +63,9 @@ def test_claude_code_is_routed_gated_and_recorded(project):
     removal = call("Bash", command=f"rm -r {gone}")
     tries = [[call("Bash", command=command)] for command in (FAILING, "git status")]
     reading = [[call("Skill", skill="pdf")], [call("Read", file_path=str(file))]]
-    script = [*reading, [broken], [edit], *tries, [lesson], [removal]]
+    memory = skills.with_name("projects") / re.sub(r"[^A-Za-z0-9]", "-", str(project)) / "memory"
+    note = call("Write", file_path=str(memory / "MEMORY.md"), content="- Tables first.")
+    script = [*reading, [broken], [edit], *tries, [lesson], [removal], [note]]
     run = claude(PROMPT, script, *EVENTS, cwd=project)
 
     assert "PRIMARY: pdf" in run.opening
@@ -71,8 +74,9 @@ def test_claude_code_is_routed_gated_and_recorded(project):
     assert actions("pdf") == [("patch", "chat"), ("baseline", "unknown")]
     assert "retracted" in run.after(lesson) and actions("lesson")[-1] == ("create", "chat")
     assert "skillward restore old" in run.after(removal)
-    assert "1 write refused (pdf); 1 changed (pdf); 1 created (lesson)" in run.stdout
-    assert [(use.calls, use.failures) for use in uses(file.parent)] == [(6, 1)]
+    assert "1 write refused (pdf); 1 changed (pdf); 2 created (lesson, " in run.stdout
+    assert actions("MEMORY.md") == [("create", "chat")]
+    assert [(use.calls, use.failures) for use in uses(file.parent)] == [(7, 1)]
     skillward_json("restore", "old")
     assert (gone / "SKILL.md").read_text() == skill_text("old")
 

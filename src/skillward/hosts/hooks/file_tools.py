@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from skillward.history.target import Target
+from skillward.history.target import Target, memory_target
 from skillward.hosts.hooks.patches import parse_patch
 from skillward.profile import section
 from skillward.skills.catalog import Catalog
@@ -33,12 +33,17 @@ def file_operations(tool: str, args: Mapping[str, Any], cwd: Path) -> list[Wante
 
 
 def located(catalog: Catalog, wanted: Sequence[Wanted]) -> list[Operation]:
-    """Those that fall in a skill, which another operation of the same call may be creating."""
+    """Those on a memory file, or in a skill, which the same call may be creating."""
     held = [locate(catalog, path) for path, _ in wanted]
     targets = [found[0] for found in held if found]
     operations = []
     for (path, operation), found in zip(wanted, held, strict=True):
-        if found := found or _inside(path, targets):
+        if memory := memory_target(path):
+            name = memory.path.name
+            operations.append(
+                replace(operation, kind="memory", name=name, target=memory, file=name)
+            )
+        elif found := found or _inside(path, targets):
             target, file = found
             action = "delete" if operation.destroys and file == SKILL_FILE else operation.action
             name = target.path.name

@@ -63,17 +63,18 @@ class ChangeStamp:
         return self._cache.get(self._key, __version__) or (None, "", "")
 
     def _watched(self, workspace: Workspace) -> list[str | os.PathLike[str]]:
-        from skillward.history.target import memory_targets
+        from skillward.history.target import claude_memories, claude_projects, memory_targets
 
-        memories = [target.path for target in memory_targets(workspace.profile)]
+        memories = [*memory_targets(workspace.profile), *claude_memories()]
         return [
             *(root.path for root in workspace.roots),
             *(folder for host in HOSTS.values() for folder in host.folders(self._project)),
             *HOSTS["openclaw"].settings_files(self._project),
             *workspace.profile.config_files,
             *workspace.catalog.watched(),
-            *memories,
-            *(path.parent for path in memories),
+            *(target.path for target in memories),
+            claude_projects(),
+            *(project / "memory" for project in claude_projects().glob("*")),
         ]
 
 

@@ -16,6 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from skillward.routing.plan import Route
     from skillward.routing.router import Router
+    from skillward.skills.catalog import Entry
 
 # Together well under the 30 s that a host gives a prompt's hook.
 _INDEX_SECONDS = 3
@@ -23,16 +24,29 @@ _LOOK_SECONDS = 10
 
 
 def begin(event: Event) -> Answer:
+    """A store that takes no write costs the prompt nothing but its bookkeeping."""
     library, prompt = event.offered(), event.text("prompt")
-    lines = [f"[Skillward] {t}" for t in notices.take(library.records, "agent", event.session)]
-    if not (prompt.startswith("/") and _count_use(event, library, prompt.split()[0][1:])):
-        lines += _instructions(event, library, _route(event, library, prompt))
-    unchanged = event.stamp.holds(library.catalog.watched())
-    return event.context(lines) | to_user([] if unchanged else _look(event))
+    lines, told = list[str](), list[str]()
+    typed = _named(library, prompt.split()[0][1:]) if prompt.startswith("/") else None
+    route = None if typed else _route(event, library, prompt)
+    try:
+        lines += [f"[Skillward] {t}" for t in notices.take(library.records, "agent", event.session)]
+        if typed:
+            library.count_use(typed, event.session)
+        if route:
+            library.router.remember(event.session, route)
+        if not event.stamp.holds(library.catalog.watched()):
+            told += _look(event)
+    except (OSError, SkillwardError) as error:
+        told.append(f"Skillward keeps no history now. {error}")
+    lines += _instructions(event, library, route) if route else []
+    return event.context(lines) | to_user(told)
 
 
 def loaded(event: Event) -> Answer:
-    _count_use(event, event.offered(), str(event.input.get("skill")))
+    library = event.offered()
+    if entry := _named(library, str(event.input.get("skill"))):
+        library.count_use(entry, event.session)
     return {}
 
 
@@ -77,8 +91,6 @@ def _look(event: Event) -> list[str]:
         within(_LOOK_SECONDS, library.sync)
     except TimeoutError:
         return ["Skillward has not kept a copy of every skill yet. `skillward sync` finishes that."]
-    except (OSError, SkillwardError) as error:
-        return [f"Skillward keeps no history now: {error}"]
     event.stamp.renew(library)
     return _news(library)
 
@@ -92,9 +104,7 @@ def _route(event: Event, library: Library, prompt: str) -> Route:
     entries = router.available().entries
     known = [name for name, entry in entries.items() if entry.path in folders] if folders else []
     _wait_for_index(router)
-    route = library.route(prompt, Session(event.session, known))
-    router.remember(event.session, route)
-    return route
+    return library.route(prompt, Session(event.session, known))
 
 
 def _wait_for_index(router: Router) -> None:
@@ -128,8 +138,5 @@ def _instructions(event: Event, library: Library, route: Route) -> list[str]:
     return [route.text("a tool that reads files"), *files]
 
 
-def _count_use(event: Event, library: Library, name: str) -> bool:
-    entry = next((e for e in library.catalog.routable if name in (e.folder_name, e.name)), None)
-    if entry:
-        library.count_use(entry, event.session)
-    return entry is not None
+def _named(library: Library, name: str) -> Entry | None:
+    return next((e for e in library.catalog.routable if name in (e.folder_name, e.name)), None)
