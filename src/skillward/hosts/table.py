@@ -6,7 +6,7 @@ from skillward.commands.interface import Table, Verb
 GROUPS: Table = {
     **table.GROUPS,
     "Serve": (
-        Verb("hook", "Answer a hook of Claude Code or Codex", f"{__package__}.hooks.verb:run"),
+        Verb("hook", "Answer one event of an agent's hooks", f"{__package__}.hooks.verb:run"),
         Verb(
             "mcp", "Serve the library to an MCP client, over stdio", f"{__package__}.mcp.verb:run"
         ),
