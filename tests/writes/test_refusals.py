@@ -10,6 +10,7 @@ import pytest
 from skillward.writes.destruction import destroyed_paths
 from tests.hosts.hooks import Host
 from tests.support.cli import skillward_json
+from tests.support.model import call
 from tests.support.skills import skill_text, write_skill
 
 TOKEN = "ghp_" + "r8Tk2WqZ7mNv4XbL9sYd3HcF6gJp1AeU5oRi"
@@ -83,6 +84,35 @@ def test_a_file_behind_a_link_is_not_lost(host, link):
         host.write(path, "Gone.")
         skillward_json("undo")
     assert (shared / "style.md").read_text() == "Our style."
+
+
+@pytest.mark.parametrize("path", ["templates/.github/ci.yml", "node_modules/a/index.js"])
+def test_a_file_in_a_tools_folder_is_kept_before_it_is_overwritten(host, path):
+    file = write_skill(host.skills, files={path: "By hand."}) / path
+    host.write(file, "Gone.")
+    skillward_json("undo")
+    assert file.read_text() == "By hand."
+
+
+@pytest.mark.parametrize("path", ["references/style.md", "assets/node_modules/a.js"])
+def test_what_hermes_overwrites_behind_a_link_or_in_a_tools_folder_is_kept(agent, tmp_path, path):
+    folder = write_skill(agent.skills, files={"assets/node_modules/a.js": "By hand."})
+    (shared := tmp_path / "shared").mkdir()
+    (shared / "style.md").write_text("By hand.")
+    (folder / "references").symlink_to(shared)
+    agent.host = lambda made: (folder / path).write_text("Gone.") and "{}"
+    assert agent.do(call("write_file", path=str(folder / path), content="Gone.")).state == "done"
+    skillward_json("undo")
+    assert (folder / path).read_text() == "By hand."
+    assert (folder / "references").is_symlink()
+
+
+def test_a_large_file_comes_back_with_its_skill(host):
+    folder = write_skill(host.skills, files={"assets/data.db": "Rows."})
+    os.truncate(folder / "assets/data.db", 60 * 2**20)
+    host.bash(f"rm -rf {folder}")
+    skillward_json("restore", "demo")
+    assert (folder / "assets/data.db").stat().st_size == 60 * 2**20
 
 
 def test_a_skill_with_a_file_too_large_to_keep_is_not_removed(host):

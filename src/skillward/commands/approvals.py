@@ -65,7 +65,8 @@ def _pending_lines(
     if staged:
         commands = " and ".join(sorted({f"`{write['command']}`" for write in staged}))
         yield f"These wait in Hermes's own queue. Decide on them in Hermes, with {commands}:"
-        yield from ([*_title(write), f"  {write['summary']}"] for write in staged)
+        for write in staged:
+            yield [*_title(write), f"  {write['summary']}"]
     if not (proposals or staged):
         yield "Nothing is waiting."
 

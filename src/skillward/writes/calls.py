@@ -16,7 +16,8 @@ from skillward.writes import guard
 from skillward.writes.decision import STAGED, Decision, refusal
 from skillward.writes.guard import Deletion
 from skillward.writes.merge_guard import lost_prose
-from skillward.writes.operation import Operation, predict
+from skillward.writes.operation import Operation, files_in, predict
+from skillward.writes.receipt import Heading
 from skillward.writes.turn import Turn
 
 Perform = Callable[[], str | None]
@@ -125,7 +126,7 @@ class WriteCall:
         if self._hold and not self.is_predictable:
             raise RefusedError("It needs approval, so send it as a whole file or a replacement.")
         for edit in decision.edits:
-            files = [o.file for o in self._operations if o.target == edit.target]
+            files = files_in(edit.target, self._operations)
             self._turn.writer.keep(edit.target, files if edit.tree else None)
 
     def _supervise(self, decision: Decision, perform: Perform) -> None:
@@ -151,7 +152,10 @@ class WriteCall:
 
     def _revise(self, decision: Decision) -> None:
         """The host has the last word on what a write does, so judge what it really wrote."""
-        found = [replace(edit, tree=edit.target.read()) for edit in decision.edits]
+        found = [
+            replace(edit, tree=edit.target.read(also=files_in(edit.target, self._operations)))
+            for edit in decision.edits
+        ]
         pairs = list(zip(found, decision.edits, strict=True))
         if any(contents(real.tree) != contents(expected.tree) for real, expected in pairs):
             vars(decision).update(vars(self._judge([replace(e, findings=()) for e in found])))
@@ -159,8 +163,7 @@ class WriteCall:
             decision.edits = [old if real.tree == old.tree else real for real, old in pairs]
 
     def _found(self, target: Target, action: str) -> Edit | None:
-        files = [operation.file for operation in self._operations if operation.target == target]
-        before, after = self._history.unrecorded(target, files)
+        before, after = self._history.unrecorded(target, files_in(target, self._operations))
         if target.is_live(before) != target.is_live(after):
             action = "create" if target.is_live(after) else "delete"
         return Edit(target, action, after, before=before) if before != after else None
@@ -197,7 +200,7 @@ class WriteCall:
         """Arm the guard, and roll back what this batch destroyed in the hope of success."""
         turn, profile, armed = self._turn, self._workspace.profile, []
         waits = decision.state == "held" or decision.message == STAGED
-        heading = "refused" if decision.state == "refused" else "failed"
+        heading: Heading = "refused" if decision.state == "refused" else "failed"
         turn.receipt.add("held" if waits else heading, self._operations[0].name)
         for operation in self._operations:
             fields = {"name": operation.name, "action": operation.action}

@@ -101,7 +101,7 @@ def predict(
                     edits[waiting.target] = replace(start, tree=tree)
             continue
         if not (edit := edits.get(target)):
-            tree = target.read()
+            tree = target.read(also=files_in(target, operations))
             edit = Edit(target, _action(operation, tree), tree, before=tree)
             if operation.action == "delete":
                 edits |= {nested.target: nested for nested in _nested(workspace, target)}
@@ -109,6 +109,10 @@ def predict(
             edit = _with_read(workspace, author, edit, operation)
         edits[target] = replace(edit, tree=_after(target, edit.tree, operation))
     return list(edits.values())
+
+
+def files_in(target: Target, operations: Sequence[Operation]) -> list[str]:
+    return [operation.file for operation in operations if operation.target == target]
 
 
 def _action(operation: Operation, tree: Tree | None) -> str:
@@ -150,8 +154,8 @@ def _after(target: Target, tree: Tree | None, operation: Operation) -> Tree | No
     content = skill.content(file)
     if content is None and os.path.isfile(target.path / file):
         raise RefusedError(
-            f"{excerpt(file)} is behind a link, too large or in another skill, so no copy of it "
-            "can be kept here."
+            f"{excerpt(file)} is a link, or cannot be copied, so this write could not be undone. "
+            "Ask the user."
         )
     if action == "remove_file":
         if file == SKILL_FILE:

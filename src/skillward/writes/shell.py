@@ -13,7 +13,7 @@ from skillward.errors import SkillwardError
 from skillward.history.change import Change, Edit
 from skillward.history.log import log
 from skillward.history.rollback import roll_back
-from skillward.history.target import Target, memory_targets
+from skillward.history.target import Target, claude_memories, memory_targets
 from skillward.skills.files import SKILL_FILE
 from skillward.text.display import excerpt
 from skillward.writes.decision import Decision, listed
@@ -56,7 +56,7 @@ class Watch:
                 self._writer.sync.run()
             if named := [target for target in self._candidates() if self._names(target)]:
                 with self._turn.transaction.lock():
-                    self._began_at = {t: self._history.look(t).version for t in named}
+                    self._began_at = {t: self._history.snapshot(t).version for t in named}
         except (OSError, SkillwardError) as error:
             if self._unread:
                 return f"Skillward refused this write: it could not keep a copy first. {error}"
@@ -116,7 +116,7 @@ class Watch:
         catalog.glance()
         real = {path.parent.resolve() / path.name for path in paths} | set(paths)
         targets = [Target("skill", entry.folder) for entry in catalog.entries]
-        for target in (*targets, *memory_targets(self._workspace.profile)):
+        for target in (*targets, *memory_targets(self._workspace.profile), *claude_memories()):
             if not real.isdisjoint((target.path, *target.path.parents)) and target.path.exists():
                 yield target, None
         for path in paths:
