@@ -29,6 +29,10 @@ class Answer:
     """The model that really answered, which may not be the one asked for. Empty if unknown."""
     from_main_model: bool = False
     """Whether the host fell back to the model that the agent itself runs on."""
+    tokens: int = 0
+    """Of the request and the answer together; 0 where the server does not say."""
+    is_cut: bool = False
+    """Whether it ended at `max_tokens`."""
 
     def read(self, kind: type[T]) -> T:
         """The JSON object in the text. Models think aloud before it, and put it in a code fence."""

@@ -19,11 +19,18 @@ class _Message(msgspec.Struct):
 
 class _Choice(msgspec.Struct):
     message: _Message
+    finish_reason: str | None = None
+
+
+class _Usage(msgspec.Struct):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
 
 
 class _Completion(msgspec.Struct):
     choices: Annotated[list[_Choice], msgspec.Meta(min_length=1)]
     model: str | None = None
+    usage: _Usage | None = None
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,8 @@ class CompatibleChat:
     url: str
     model: str
     key: str = field(default="", repr=False)
+    samples: bool = False
+    """Whether to leave the temperature to the server, as an agent does. Otherwise it is 0."""
 
     def ask(
         self,
@@ -44,7 +53,9 @@ class CompatibleChat:
         started = time.monotonic()
         url = f"{self.url.rstrip('/').removesuffix('/chat/completions')}/chat/completions"
         request = {"model": self.model, "messages": messages_for(instructions, text)}
-        options: dict[str, object] = {"temperature": 0, "max_tokens": max_tokens}
+        options: dict[str, object] = {"max_tokens": max_tokens}
+        if not self.samples:
+            options["temperature"] = 0
         if schema:
             described = {"name": "answer", "schema": schema}
             options["response_format"] = {"type": "json_schema", "json_schema": described}
@@ -59,4 +70,10 @@ class CompatibleChat:
                 reply = post(url, request, _Completion, token=self.key, seconds=left)
         except ServerError as error:
             raise ChatError(f"The model's server {error}.") from None
-        return Answer(reply.choices[0].message.content or "", reply.model or "")
+        choice, usage = reply.choices[0], reply.usage or _Usage()
+        return Answer(
+            choice.message.content or "",
+            reply.model or "",
+            tokens=(usage.prompt_tokens or 0) + (usage.completion_tokens or 0),
+            is_cut=choice.finish_reason == "length",
+        )
