@@ -104,9 +104,13 @@ def test_bad_input_gets_a_message(world):
     assert "state.db cannot be read" in skillward("backfill").stderr
 
 
-def test_forget_erases_the_evidence_about_a_skill(world):
+def test_forget_erases_the_evidence_about_a_skill_for_good(world):
     world.skill()
     world.talk(*FIX, times=2)
     world.write()
     assert skillward("forget", "deploy").exit_code == 0
+    assert skillward_json("backfill")["new_events"] == 0
     assert skillward_json("lessons")["summary"]["tool_events"] == 0
+    assert skillward_json("inspect", "deploy")["execution_count"] == 0
+    world.talk(*FIX)
+    assert skillward_json("lessons")["summary"]["tool_events"] == 3

@@ -86,8 +86,8 @@ def test_a_merge_keeps_everything_and_undo_puts_everything_back(agent):
     skillward_json("undo")
     assert skills_on_disk(agent) == original
     assert jobs(agent) == [{**job, "last_run_at": "now"} for job in JOBS]
-    versions = agent.writer.transaction.history.versions
-    kept = (versions.load(row[0]) for row in agent.library.store.rows("SELECT id FROM versions"))
+    history = agent.writer.transaction.history
+    kept = (history.tree(row[0]) for row in agent.library.store.rows("SELECT id FROM versions"))
     assert not any(b"quokka" in file.read() for tree in kept for file in tree.values())
 
 
@@ -163,6 +163,17 @@ def test_a_cron_jobs_script_or_folder_stops_any_merge(agent, way):
     assert gap["text"] == "cron job 'dusk' points at it"
     refused = agent.do(manage("delete", "pg-backup", absorbed_into="pg-recover"))
     assert "cron job 'dusk'" in refused.message and source.exists()
+
+
+def test_a_large_file_survives_a_merge_with_a_small_namesake(agent):
+    large = agent.skills / "db/pg-backup/assets/data.db"
+    large.parent.mkdir()
+    with large.open("wb") as file:
+        file.truncate(60 << 20)
+    (agent.skills / "db/pg-recover/assets/data.db").write_bytes(b"small")
+    skillward_json("merge", "pg-backup", "pg-recover", "--into", "pg-backup")
+    assert large.stat().st_size == 60 << 20
+    assert large.with_name("pg-recover-data.db").read_bytes() == b"small"
 
 
 def test_prompts_must_route_to_the_merged_skill(agent):

@@ -1,6 +1,10 @@
 """No value of a command line, and no word of the user's, is kept anywhere."""
 
 import json
+import sqlite3
+import time
+from contextlib import closing
+from importlib.resources import files
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -57,13 +61,13 @@ PASSWORDS = ["hunter2x", "marzipan", "Tr0ub4dor", "correct-horse-staple", "48291
 
 def everything_kept(world, tmp_path, *outputs):
     assert skillward("report", "--output", tmp_path / "report.html").exit_code == 0
-    files = [
+    paths = [
         *(world.home / "skillward").rglob("*"),
         *world.skills.rglob("*"),
         tmp_path / "report.html",
     ]
     shown = json.dumps([*outputs, skillward_json("lessons")]).encode()
-    return shown + b"".join(file.read_bytes() for file in files if file.is_file())
+    return shown + b"".join(file.read_bytes() for file in paths if file.is_file())
 
 
 def test_of_forty_ways_to_pass_a_password_none_is_kept(world, tmp_path):
@@ -103,6 +107,35 @@ def test_a_value_is_taken_out_of_a_lesson_that_was_written_with_it(world):
     assert "marzipan" not in json.dumps(world.write())
     assert lesson.format("…") in page.read_text() and "marzipan" not in page.read_text()
     assert world.write()["candidates"] == []
+
+
+def test_a_store_of_format_1_is_reduced_when_it_is_opened_and_keeps_no_trace(world):
+    world.skill()
+    (home := world.home / "skillward").mkdir()
+    rows = [
+        (talk, "deploy", "skills/deploy", "terminal", *attempt)
+        for talk in "ab"
+        for attempt in (
+            ("failed", "redis-cli -a marzipan --db prod", "unknown option --db 'marzipan'"),
+            ("worked", "redis-cli -a marzipan -n prod", ""),
+        )
+    ]
+    rows.append(("a", "my divorce", None, "skill_view", "failed", "", ""))
+    with closing(sqlite3.connect(home / "skillward.db")) as store, store:
+        store.execute("PRAGMA journal_mode = WAL")
+        for file in sorted(files("skillward.store").joinpath("schema/1").iterdir()):
+            store.executescript(file.read_text())
+        store.execute("PRAGMA user_version = 1")
+        store.executemany(
+            "INSERT INTO evidence VALUES (NULL, ?, ?, ?, 1, ?, ?, ?, ?, ?, ?, 0)",
+            [(key, time.time(), *row) for key, row in enumerate(rows)],
+        )
+        store.execute(
+            "INSERT INTO taught VALUES ('skills/deploy', ?, ?, 0, 1)", [r[5] for r in rows[:2]]
+        )
+    assert world.lessons() == [("redis-cli -a … --db prod", "redis-cli -a … -n prod", 2)]
+    kept = b"".join(file.read_bytes() for file in home.glob("skillward.*"))
+    assert b"marzipan" not in kept and b"divorce" not in kept
 
 
 def test_the_users_words_are_not_kept_where_a_call_repeats_them(world, tmp_path):

@@ -24,7 +24,6 @@ from skillward.skills.files import SKILL_FILE
 from skillward.skills.managed import START
 from skillward.skills.skill import MAX_BYTES
 from skillward.store.evidence import Evidence, days_ago
-from skillward.text.secrets import redact
 from skillward.writes.turn import Turn
 
 Status = Literal["planned", "applied", "skipped", "failed"]
@@ -135,7 +134,7 @@ class AutoRun:
     def _handle(self, entry: Entry, revision: Revision, candidate: Candidate) -> Candidate:
         workspace, options, before = self._workspace, self._options, revision.block.skill
         after, variants = revision.laid_out(options.variants)
-        diff = redact(diff_trees(revision.shown_before.files, after.files))
+        diff = diff_trees(revision.shown_before.files, after.files)
         candidate = replace(candidate, diff=diff, variants=variants, message=revision.note)
         edit = Edit(Target("skill", entry.folder), ACTION, after.files, note=revision.note)
         decision = self._turn.check([edit])

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
-
 from skillward.curation.decline import Decline, decline_of
 from skillward.errors import SkillwardError
 from skillward.history.change import Change
+from skillward.history.diffs import matcher
 from skillward.history.history import History
 from skillward.history.target import Target
 from skillward.history.transaction import Transaction
@@ -62,10 +61,10 @@ def _traced(history: History, target: Target) -> Sequence[Blamed]:
 def _carried(old: list[Blamed], new: list[str], change: Change) -> list[Blamed]:
     kept: dict[int, Blamed] = {}
     gone: dict[str, Blamed] = {}
-    for step in Indel.opcodes([line.text for line in old], new):
-        lines = old[step.src_start : step.src_end]
-        if step.tag == "equal":
-            kept.update(enumerate(lines, step.dest_start))
+    for tag, start, end, at, _ in matcher([line.text for line in old], new).get_opcodes():
+        lines = old[start:end]
+        if tag == "equal":
+            kept.update(enumerate(lines, at))
         else:
             gone.update((line.text, line) for line in lines if any(map(str.isalnum, line.text)))
     return [kept.get(at) or gone.pop(text, Blamed(text, change)) for at, text in enumerate(new)]

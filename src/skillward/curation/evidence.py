@@ -22,6 +22,7 @@ from skillward.skills.managed import own_words
 from skillward.skills.roots import host_roots
 from skillward.store.evidence import LOAD, Event, Evidence, days_ago, key_of
 from skillward.store.hermes_state import HermesState
+from skillward.store.history import Forgotten
 from skillward.store.uses import Use, record_uses, tally
 from skillward.text.diagnosis import diagnosis
 from skillward.text.display import excerpt
@@ -45,6 +46,7 @@ class Observer:
         """By the skill's folder."""
         self._workspace = workspace
         self._entry = lru_cache(4096)(self._find)
+        self._forgotten = lru_cache(4096)(Forgotten(workspace.store).until)
         self._version = lru_cache(4096)(_version)
         self._loaded = lru_cache(256)(self._load)
 
@@ -55,8 +57,9 @@ class Observer:
 
         found, origin = Attribution(conversation.messages, find), conversation.origin
         origin, blanks = origin or conversation.id, Blanks()
-        self.events += [self._event(credit, origin, blanks) for credit in found.credits]
-        for use in found.uses:
+        credited = (c for c in found.credits if not self._is_forgotten(c.skill, c.at))
+        self.events += [self._event(credit, origin, blanks) for credit in credited]
+        for use in (use for use in found.uses if not self._is_forgotten(use.skill, use.at)):
             if path := use.skill.path:
                 calls, key = (len(use.calls), use.calls.count(False)), key_of(origin, use.id)
                 since, digest = self._version(path)
@@ -74,6 +77,9 @@ class Observer:
             added = Evidence(store).record(self.events, oldest) if evidence else 0
         self.events, self.uses = [], {}
         return added
+
+    def _is_forgotten(self, skill: Loaded | None, at: float) -> bool:
+        return bool(skill and 0 < at <= (self._forgotten(skill.name) or 0))
 
     def _find(self, name: str, host: str, cwd: str) -> Entry | None:
         """Of several skills of one name, the one that this host would load in this folder."""

@@ -94,7 +94,7 @@ def draft(
         return replace(result, error="The model's answer is not a list of edits.")
     except RefusedError as error:
         return replace(result, error=str(error))
-    if not (diff := redact(diff_trees(before.files, after.files))):
+    if not (diff := diff_trees(before.files, after.files)):
         return result
     turn = Turn(workspace, Author("curator", answer.model or None, batch=by_user().batch))
     if target.read() != before.files:

@@ -309,6 +309,9 @@ def _create(path: Path, aside: Path | None = None) -> None:
 
 
 def _migrate(connection: sqlite3.Connection, until: int = SCHEMA_VERSION) -> None:
+    from skillward.store.reduction import add_functions
+
+    add_functions(connection)
     current = connection.execute("PRAGMA user_version").fetchone()[0]
     for version in range(current + 1, until + 1):
         files = sorted((Path(__file__).parent / "schema" / str(version)).glob("*.sql"))

@@ -8,10 +8,11 @@ from functools import lru_cache
 from pathlib import Path
 
 
-def add_functions(connection: sqlite3.Connection, home: Path | None) -> None:
-    """`home` is the store's folder. A skill that cannot be found from it has no words to keep."""
+def add_functions(connection: sqlite3.Connection) -> None:
+    """A skill that cannot be found from the store's folder has no words to keep."""
     from skillward.text.safe_commands import Blanks, safe_command
 
+    file = connection.execute("PRAGMA database_list").fetchone()[2]
     blanks: defaultdict[str, Blanks] = defaultdict(Blanks)
 
     @lru_cache(256)
@@ -19,7 +20,7 @@ def add_functions(connection: sqlite3.Connection, home: Path | None) -> None:
         from skillward.skills.managed import own_words
         from skillward.skills.skill import Skill
 
-        folder = home.parent / target if home and target else None
+        folder = Path(file).parents[1] / target if file and target else None
         return own_words(Skill.load(folder)) if folder and folder.is_dir() else ""
 
     def command(text: str, target: str | None) -> str:

@@ -47,7 +47,10 @@ def story(tmp_path_factory):
     (hermes.skills / ".usage.json").write_text(json.dumps({"order": {"created_by": "agent"}}))
     s = SimpleNamespace(hermes=hermes, page=page, original=page.read_bytes())
     hermes.ask("Order my zebra list", stumble())
-    hermes.ask("Order the other one", stumble())
+    second = hermes.ask("Order the other one", stumble())
+    s.unjudged = skillward(hermes, "inspect", "order")
+    hermes.ask("No, that is wrong. You sorted nothing", resume=second.session_id)
+    s.corrected = skillward(hermes, "inspect", "order")
     s.live, s.backfill = skillward(hermes, "lessons"), skillward(hermes, "backfill")
     s.run = hermes.run("curator-evolver", "auto-run", *WRITE, "--format", "json")
     s.view, s.guide = (
@@ -76,6 +79,11 @@ def test_undo_restores_the_original_bytes(story):
 def test_the_hooks_and_the_backfill_see_the_same_events(story):
     assert story.live["summary"]["tool_events"] == 6
     assert (story.backfill["sessions"], story.backfill["new_events"]) == (2, 0)
+
+
+def test_a_use_is_unknown_until_the_user_corrects_it(story):
+    usage = [(s["execution_count"], s["success_rate"]) for s in (story.unjudged, story.corrected)]
+    assert usage == [(2, None), (2, 0.0)]
 
 
 def test_the_agent_has_the_report_and_the_guide(story):
