@@ -99,7 +99,7 @@ def test_the_skills_own_words_are_kept_but_not_its_secrets(world):
     assert failure["command"] == "tool --zone eu-west --token=… --to …"
 
 
-def test_a_value_is_taken_out_of_a_lesson_that_was_written_with_it(world):
+def test_a_value_is_taken_out_of_a_lesson_that_was_written_with_it(world, tmp_path):
     lesson = "- `redis-cli -a {0} --db 2` failed with an error; `redis-cli -a {0} -n 2` worked"
     page = world.skill(
         body=f"Steps.\n\n{START}\n{lesson.format('marzipan')} (2 conversations).\n{END}"
@@ -107,6 +107,9 @@ def test_a_value_is_taken_out_of_a_lesson_that_was_written_with_it(world):
     assert "marzipan" not in json.dumps(world.write())
     assert lesson.format("…") in page.read_text() and "marzipan" not in page.read_text()
     assert world.write()["candidates"] == []
+    assert skillward("report", "--output", tmp_path / "report.html").exit_code == 0
+    shown = [skillward(*words).stdout for words in (("diff", "deploy"), ("history",))]
+    assert "marzipan" not in "".join([*shown, (tmp_path / "report.html").read_text()])
 
 
 def test_a_store_of_format_1_is_reduced_when_it_is_opened_and_keeps_no_trace(world):

@@ -134,8 +134,10 @@ class AutoRun:
     def _handle(self, entry: Entry, revision: Revision, candidate: Candidate) -> Candidate:
         workspace, options, before = self._workspace, self._options, revision.block.skill
         after, variants = revision.laid_out(options.variants)
-        diff = diff_trees(revision.shown_before.files, after.files)
-        candidate = replace(candidate, diff=diff, variants=variants, message=revision.note)
+        diff = diff_trees(before.files, after.files)
+        advice = f"\nEarlier versions hold them until `skillward forget {entry.name}`."
+        message = revision.note + advice * revision.has_secret
+        candidate = replace(candidate, diff=diff, variants=variants, message=message)
         edit = Edit(Target("skill", entry.folder), ACTION, after.files, note=revision.note)
         decision = self._turn.check([edit])
         if contents(decision.edits[0].before) != contents(before.files):

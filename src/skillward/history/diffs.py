@@ -10,6 +10,7 @@ from rapidfuzz.distance import LCSseq, Prefix
 
 from skillward.history.trees import LINKED_FOLDER, generated_root, link_above
 from skillward.skills.files import SKILL_FILE, DamagedContentError, File, Tree
+from skillward.skills.managed import with_safe_lessons
 from skillward.text.display import counted, excerpt
 from skillward.text.secrets import redact
 
@@ -93,7 +94,7 @@ def _lines(file: File | None) -> list[str] | None:
         return None
     if b"\0" in content:
         return None
-    *whole, rest = redact(content.decode("utf-8", "replace")).split("\n")
+    *whole, rest = with_safe_lessons(redact(content.decode("utf-8", "replace"))).split("\n")
     return [f"{line}\n" for line in whole] + [rest] * bool(rest)
 
 

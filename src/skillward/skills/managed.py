@@ -13,6 +13,7 @@ START = "<!-- curator-evolver:auto:start -->"
 END = "<!-- curator-evolver:auto:end -->"
 
 _FENCE = re.compile(r" *(`{3,}(?=[^`]*$)|~{3,})")
+_LESSON = r"(?m)^- `(?=.{0,400}` failed with ).{0,800} \(\d[\d,]* conversations?\)\."
 _LINE = re.compile(r"[^\r\n]+")
 
 
@@ -48,6 +49,27 @@ def own_words(skill: Skill) -> str:
 
     head, _, rest = skill.text.partition(START)
     return "\n".join([redact(head + rest.rpartition(END)[2] * (END in rest)), *skill.files])
+
+
+def with_safe_lessons(text: str) -> str:
+    """For showing any version of a file. An older curator wrote whole commands into lessons."""
+    if "` worked" not in text:
+        return text
+    from skillward.text.diagnosis import diagnosis
+    from skillward.text.safe_commands import safe_command
+
+    words = re.sub(_LESSON, "", text)
+
+    def reduced(lesson: re.Match[str]) -> str:
+        parts = lesson[0].split("`")
+        for at in range(1, len(parts), 2):
+            if parts[at - 1].endswith("failed with "):
+                parts[at] = diagnosis(parts[at], parts[at - 2], words)
+            else:
+                parts[at] = safe_command(parts[at], words)
+        return "`".join(parts)
+
+    return re.sub(_LESSON, reduced, text)
 
 
 def _span(text: str) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -94,14 +94,6 @@ class Block:
             files[SPILL_FILE] = self.newline.join(page).encode()
         text = self.around(self.newline.join(["", *lines, ""]))
         return self.skill.with_files({**files, SKILL_FILE: text.encode()})
-
-    def rewritten(self, change: Callable[[str], str]) -> Skill:
-        """The skill with `change` applied to each text that the curator wrote."""
-        if self.inside is None:
-            return self.skill
-        texts = {path: change(text) for path, text in self.texts.items()}
-        texts[SKILL_FILE] = self.around(texts[SKILL_FILE])
-        return self.skill.with_files({path: text.encode() for path, text in texts.items()})
 
     def around(self, inside: str) -> str:
         if self.inside is not None:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from skillward.curation.lessons.block import Block, sentences
+from skillward.curation.lessons.block import Block
 from skillward.curation.lessons.lesson import Experience, Lesson
 from skillward.curation.lessons.variants import HARD_CAP, Summary, best_layout
 from skillward.errors import RefusedError
 from skillward.history.change import Author, Change, Edit
 from skillward.history.transaction import Transaction
+from skillward.skills.files import SKILL_FILE
 from skillward.skills.managed import own_words
 from skillward.skills.skill import Skill
 from skillward.store.evidence import Evidence, Taught
@@ -22,7 +22,6 @@ from skillward.writes.turn import Turn
 
 ACTION = "lesson"
 MAX_LESSONS = 40
-_MASKED = "- (a lesson with values that may be secret)"
 
 
 @dataclass(frozen=True)
@@ -49,22 +48,12 @@ class Revision:
         )
         return ", ".join(part for part in parts if isinstance(part, str)) or "lessons seen again"
 
-    @property
-    def shown_before(self) -> Skill:
-        """The skill for a diff, without the lessons that hold values which are not to be shown."""
-        words = own_words(self.block.skill)
-        unsafe = [old for old in self.block.lessons if old != old.reduced(words)]
-        lines = [*sentences(unsafe, "failure-first"), *sentences(unsafe, "fix-first")]
-
-        def masked(text: str) -> str:
-            return re.sub(r"(?m)^- [^\r\n]*", lambda m: _MASKED if m[0] in lines else m[0], text)
-
-        return self.block.rewritten(masked)
-
     def laid_out(self, variants: int = 1) -> tuple[Skill, list[Summary]]:
         """Raises `RefusedError` where the block cannot be written safely."""
         if not self.lessons and not self.retired:  # curator-evolver's, with nothing to replace it
-            return self.block.rewritten(redact), []
+            texts = {path: redact(text) for path, text in self.block.texts.items()}
+            texts[SKILL_FILE] = self.block.around(texts[SKILL_FILE])
+            return self.block.skill.with_files({p: t.encode() for p, t in texts.items()}), []
         after, summaries = best_layout(self.block, self.lessons, variants)
         if summaries[0].characters > HARD_CAP:
             raise RefusedError(f"It would be over the limit of {HARD_CAP:,} characters.")
