@@ -143,3 +143,31 @@ def test_the_quoted_line_holds_no_secret():
     (finding,) = check("a.py", 'password = "v8KqN0tR3a1zW" oops')
     assert "oops" in finding.message
     assert "N0tR3a1" not in finding.message
+
+
+def fenced(code, language="bash"):
+    return [(f.line, f.subject) for f in findings("syntax", f"```{language}\n{code}\n```")]
+
+
+def test_code_in_a_fenced_block_that_cannot_do_its_job():
+    assert fenced('export VIRTUAL_ENV=~/a\n"$VENV/bin/python" -V; ls "$VENV"') == [(8, "VENV")]
+    assert fenced('#!/bin/sh\nout=a.tgz\ntar cf "$out" "$folder"') == [(9, "folder")]
+    assert fenced('FILE=~/.nvm/*/lib/a.js\ncp "$FILE" a.bak') == [(8, "FILE")]
+    assert fenced("grep -ci 'warn|error' a.log") == [(7, "warn|error")]
+    assert fenced("grep -E 'warn\\|error' a.log") == [(7, "warn\\|error")]
+    assert fenced('open("$HOME/a.txt")', "python") == [(7, "$HOME")]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'URL=$(upload "$FILE")',
+        '#!/bin/sh\nout=a\ncurl -H "$API_TOKEN" "${mode:-fast}" \'$literal\' -o "$out"',
+        '#!/bin/sh\nn=1\nfor name in a b; do echo "$name$n"; done',
+        "FILE=~/.nvm/*/lib/a.js\ncp $FILE a.bak",
+        "grep -E 'warn|error' a.log; grep 'warn\\|error' a.log; grep -F 'a|b' a.log",
+        "# Wrong:\ngrep 'warn|error' a.log",
+    ],
+)
+def test_sound_code_in_a_fenced_block(code):
+    assert fenced(code) == []
