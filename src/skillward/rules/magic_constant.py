@@ -35,14 +35,15 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cache
 from itertools import islice
+from typing import NamedTuple
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
 from skillward.rules.places import Place, is_lesson, places
+from skillward.skills.document import Block
 from skillward.skills.skill import Skill
 from skillward.text.cues import Cues
 from skillward.text.display import excerpt
@@ -66,8 +67,7 @@ _CHINESE_SCOPE = r"""(?:适用于|仅限于?|[仅只专]用于|只?针对)\s?[�
     (?!所有|任何|任意|各|每|本|当前|这|该|一) [^\x00-\x7f，。；]{2,10}$"""
 
 
-@dataclass(frozen=True, eq=False)
-class Kind:
+class Kind(NamedTuple):
     """A row of the table in text/lexicon/magic-constant.toml. Its patterns are searched for."""
 
     noun: str
@@ -75,9 +75,8 @@ class Kind:
     """Why such a value will not hold, as the end of a sentence."""
     lookup: str
     """An instruction to look the value up, which the fix offers."""
-    finders: Sequence[str]
-    """Parts of the commands that find it."""
-    shapes: Sequence[Mapping[str, str]]
+    finders: str
+    """Parts of the commands that find it, between bars."""
     own: bool = False
     """Whether it lasts on its owner's machine."""
     scopable: bool = True
@@ -119,7 +118,7 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
             judged.add(place.text)
             repeats = list(_repeats(place))
             is_made = any(_has(kind.made_by, other.before[-90:]) for other in repeats)
-            told = (other for other in repeats if other == place or not other.in_code)
+            told = (other for other in repeats if other is place or not other.in_code)
             if not is_made and not any(_accounts_for(other, kind) for other in told):
                 found.setdefault(_subject(place.text, kind), (place, kind))
     findings = [_finding(key, *pair, context) for key, pair in found.items() if _is_loose(*pair)]
@@ -129,7 +128,7 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
 def _values(skill: Skill, is_short: bool) -> dict[Kind, list[Place]]:
     """The particular values of each kind, in order."""
     needles, shapes = _clues(is_short)
-    found: dict[Kind, dict[Place, None]] = defaultdict(dict)
+    found: dict[Kind, dict[tuple[Block, int], Place]] = defaultdict(dict)
     tried: dict[tuple[int, str], int] = {}
     for clue in places(skill, needles):
         block, text = clue.block, clue.block.text
@@ -142,27 +141,23 @@ def _values(skill: Skill, is_short: bool) -> dict[Kind, list[Place]]:
             for match in _compiled(pattern).finditer(line):
                 at, end = match.span(match.lastindex or 0)
                 if _is_particular(line[at:end], kind):
-                    found[kind][Place(skill, block, start + at, start + end)] = None
-    return {kind: list(values) for kind, values in found.items()}
+                    found[kind][block, start + at] = Place(skill, block, start + at, start + end)
+    return {kind: list(values.values()) for kind, values in found.items()}
 
 
 @cache
 def _clues(is_short: bool) -> tuple[frozenset[str], dict[str, list[tuple[Kind, str]]]]:
     """All clues, and the shapes that each calls for."""
     own: dict[str, list[tuple[Kind, str]]] = defaultdict(list)
-    for kind in _kinds():
-        for shape in kind.shapes:
+    for row in _WORDS.tables["kinds"]:
+        kind = Kind(**{key: value for key, value in row.items() if key != "shapes"})
+        for shape in row["shapes"]:
             clues = f"{shape.get('clues', '')} {shape.get('lesson_clues', '') * is_short}"
             for clue in (clue.replace("+", " ") for clue in clues.split()):
                 ends = "0123456789" if clue[-1] == "0" else clue[-1]
                 for end in ends:
                     own[clue[:-1] + end].append((kind, shape["pattern"]))
     return frozenset(own), own
-
-
-@cache
-def _kinds() -> list[Kind]:
-    return [Kind(**row) for row in _WORDS.tables["kinds"]]
 
 
 @cache
@@ -283,7 +278,7 @@ def _repeats(place: Place) -> Iterator[Place]:
     skill, value = place.skill, re.compile(rf"(?<![^\W_]){re.escape(place.text)}(?![^\W_])", re.A)
     blocks = (skill.description_block, *skill.document.blocks_with([place.text.lower()]))
     found = (Place(skill, b, *match.span()) for b in blocks for match in value.finditer(b.text))
-    yield from (other for other in islice(found, _REPEATS_READ) if other != place)
+    yield from islice(found, _REPEATS_READ)
 
 
 def _accounts_for(place: Place, kind: Kind) -> bool:
@@ -303,7 +298,7 @@ def _accounts_for(place: Place, kind: Kind) -> bool:
             cues = _cues(clause)
             if place.text not in clause or "hedge" in cues:
                 is_named = kind.noun.replace(" ", "_") in cues and cues.has("look", "look_it_up")
-                if is_named or any(finder in clause.lower() for finder in kind.finders):
+                if is_named or any(finder in clause.lower() for finder in kind.finders.split("|")):
                     return True
     return kind.scopable and _is_scoped(place)
 

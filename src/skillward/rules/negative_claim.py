@@ -40,7 +40,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 from skillward.rules.context import Context
@@ -70,13 +69,12 @@ _CLAUSE_END = r"[,;:|—，；。(（]|[.!](?!\w)| -+ "
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
     reported: set[str | Block] = set()
-    weights = _WEIGHTS.tables["weights"]
     for count, sentence in enumerate(sentences(skill, WORDS.needles("triggers"))):
         if count == MOST_PLACES:
             yield too_many("negative-claim", sentence.line, "statements of failure")
             return
         claim = claim_in(sentence)
-        if not claim or sum(weights.get(sign, 0) for sign in claim.signs) <= 0:
+        if not claim or _score(claim) <= 0:
             continue
         # "Never use it" goes with the verdict before it, and a table's rows with their heading.
         passage = sentence.block.parent if sentence.block.kind == "row" else None
@@ -86,13 +84,12 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
             yield _finding(claim)
 
 
-@dataclass(frozen=True)
 class Claim:
     """A statement that something is wrong, whether or not that is a verdict."""
 
-    place: Place
-    """The words that say so, such as "does not work"."""
-    fault: str
+    def __init__(self, place: Place, fault: str) -> None:
+        """`place` has the words that say so, such as "does not work"."""
+        self.place, self.fault = place, fault
 
     @cached_property
     def cues(self) -> Cues:
@@ -217,13 +214,17 @@ class Claim:
         return is_title and any("troubleshooting" in WORDS.cues(title) for title in place.titles)
 
 
+def _score(claim: Claim) -> float:
+    return float(sum(_WEIGHTS.tables["weights"].get(sign, 0) for sign in claim.signs))
+
+
 def claim_in(sentence: Place) -> Claim | None:
     """The worst that a sentence says of anything. In code, only a comment says something."""
     block, text = sentence.block, sentence.text[: 2 * NEAR]
     if sentence.in_code and not re.search('# |// |"""', text):
         return None
     cues = WORDS.cues(text)
-    for fault in _FAULTS:
+    for fault in filter(cues.names.__contains__, _FAULTS):
         for cue in cues.of(fault):
             place = Place(
                 sentence.skill, block, sentence.start + cue.start, sentence.start + cue.end

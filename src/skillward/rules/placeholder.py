@@ -133,7 +133,8 @@ def _phrases(skill: Skill) -> Iterator[_Mark]:
     """An author's notes about the writing itself, and filler."""
     for sentence in sentences(skill, _WORDS.needles("triggers")):
         block, text = sentence.block, sentence.text[:NEAR]
-        cues = _WORDS.cues(text)
+        if not (cues := _WORDS.cues(text)).has("note", "put_off", "aside", "filler"):
+            continue
         found = [(cue.start, "note") for cue in cues.of("note")]
         for clause in re.finditer(_CLAUSE, text) if cues.has("put_off", "aside") else ():
             own = cues.within(*clause.span())
@@ -154,8 +155,10 @@ def _gaps(skill: Skill) -> Iterator[_Mark]:
     document, is_short = skill.document, is_lesson(skill)
     for block in document.blocks:
         text, sort = block.text, ""
+        if len(text) > NEAR:
+            continue
         if block.kind == "code":
-            sort = _code_gap(block, skill) if len(text) < NEAR else ""
+            sort = _code_gap(block, skill)
         elif text in ("...", "…", "……"):  # at the end of a list they mean "and so on"
             before, after = document.before(block), document.after(block)
             is_step = block.kind == "item" and after and after.kind == "item"

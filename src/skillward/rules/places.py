@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from skillward.rules.finding import Finding
 from skillward.skills.document import Block, Document
@@ -16,17 +15,14 @@ MOST_PLACES = 2000
 """How many suspect places a rule judges in one skill. Real skills have a hundred at most."""
 
 _LESSON = 2500  # characters
-_COMMENT = re.compile(r'(?:^|\s)(?:#|//|--)\s|^\s*"""')
+_COMMENT = r'(?:^|\s)(?:#|//|--)\s|^\s*"""'
 
 
-@dataclass(frozen=True)
 class Place:
     """`block.text[start:end]`. In code, its line counts as its sentence."""
 
-    skill: Skill
-    block: Block
-    start: int
-    end: int
+    def __init__(self, skill: Skill, block: Block, start: int, end: int) -> None:
+        self.skill, self.block, self.start, self.end = skill, block, start, end
 
     @property
     def text(self) -> str:
@@ -42,7 +38,7 @@ class Place:
 
     @property
     def in_comment(self) -> bool:
-        return self.in_code and bool(_COMMENT.search(self.before))
+        return self.in_code and bool(re.search(_COMMENT, self.before))
 
     @property
     def is_quoted(self) -> bool:
@@ -74,7 +70,7 @@ class Place:
         if not self.in_code:
             return self.sentence
         above = self.block.text[max(0, self.start - NEAR) : self.start].split("\n")[-2:-1]
-        comments = (_COMMENT.split(line, 1)[1:] for line in [*above, self.sentence])
+        comments = (re.split(_COMMENT, line, maxsplit=1)[1:] for line in [*above, self.sentence])
         return " ".join(text for found in comments for text in found)
 
     @cached_property
@@ -110,18 +106,23 @@ def is_lesson(skill: Skill) -> bool:
 
 def places(skill: Skill, needles: frozenset[str]) -> Iterator[Place]:
     """Where these lower-case strings stand in the description and body, but not inside words."""
-    for document in (Document([skill.description_block]), skill.document):
-        for block, at, needle in document.find(needles):
-            edge = block.text[at - 1 : at] + needle[0] if at else ""
-            if not (edge.isascii() and edge.isalnum()):
-                yield Place(skill, block, at, at + len(needle))
+    for block, at, needle in _description(skill).find(needles) + skill.document.find(needles):
+        edge = block.text[at - 1] + needle[0] if at else ""
+        if not (edge.isalnum() and edge.isascii()):
+            yield Place(skill, block, at, at + len(needle))
+
+
+@lru_cache(maxsize=1)  # the rules run one after another on each skill
+def _description(skill: Skill) -> Document:
+    return Document([skill.description_block])
 
 
 def sentences(skill: Skill, needles: frozenset[str]) -> Iterable[Place]:
-    """Every sentence of a lesson; of a manual, only those with one of these strings."""
+    """Every sentence of a lesson, and its code with comments; of a manual, those with a needle."""
     if is_lesson(skill):
         blocks = (skill.description_block, *skill.document.blocks)
-        found = [(block, sentence) for block in blocks for sentence in block.sentences]
+        said = (b for b in blocks if b.kind != "code" or re.search('#|//|"""', b.text))
+        found = [(block, sentence) for block in said for sentence in block.sentences]
     else:
         found = [(p.block, p.block.sentence_at(p.start)) for p in places(skill, needles)]
     return (Place(skill, block, s.start, s.end) for block, s in dict.fromkeys(found) if s.text)

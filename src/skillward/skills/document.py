@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from ahocorasick_rs import AhoCorasick
+from ahocorasick_rs import AhoCorasick, Implementation
 
 from skillward.text.sentences import NEAR, lowered, sentence_spans
 
@@ -150,9 +150,11 @@ class Document:
         return found
 
     def blocks_with(self, needles: Iterable[str]) -> list[Block]:
-        """The blocks that contain any of a few lower-case strings, in order."""
+        """The blocks that contain any of these lower-case strings, in order."""
         text, starts = self._lowered
-        found = set()
+        if len(needles := frozenset(needles)) > 2:
+            return list(dict.fromkeys(block for block, _, _ in self.find(needles)))
+        found = set()  # so few are sought faster than a finder is built
         for needle in needles:
             at = text.find(needle)
             while at >= 0:
@@ -206,9 +208,9 @@ class Document:
         return sections
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=128)
 def _finder(needles: frozenset[str]) -> AhoCorasick:
-    return AhoCorasick(list(needles), store_patterns=False)
+    return AhoCorasick(list(needles), store_patterns=False, implementation=Implementation.DFA)
 
 
 def _unmarked(match: re.Match[str]) -> str:

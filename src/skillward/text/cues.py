@@ -20,12 +20,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from skillward.text.sentences import plain
 
 _TOKEN = re.compile(
-    r"can(?=not\b)|[a-z]+?(?=n't)|n't|'(?:s|re|ve|ll|m|d)\b|[a-z0-9]+(?:[-._][a-z0-9]+)*|[^\s`_]"
+    r"((?!cannot)[a-z0-9]++(?!'t)(?:[-._][a-z0-9]+)*|n't|can(?=not)|[a-z]+?(?=n't)"
+    r"|'(?:s|re|ve|ll|m|d)\b|[^\s`_])"
 )
 _SPELLED_OUT = {"n't": "not", "ca": "can", "wo": "will", "dont": "not"}
 _BREAKS = frozenset(".,;:!?()[]<>|—–→#-…。，；：！？（）【】、")
@@ -63,7 +66,7 @@ class Cues:
         return not self.names.isdisjoint(names)
 
     def of(self, *names: str) -> list[Cue]:
-        return [cue for cue in self if cue.name in names]
+        return [cue for cue in self._cues if cue.name in names]
 
     def at(self, offset: int) -> Cues:
         """Those that cover this offset."""
@@ -79,64 +82,65 @@ class Cues:
 
 
 class Matcher:
-    """Named lists of phrases, all of which are found in one pass over a text's words."""
+    """Named lists of phrases, all of which are found in one pass over a text's words.
+
+    A phrase is only filed under its opening words at first, and read when one of them turns up.
+    """
 
     def __init__(self, lists: Mapping[str, str], words: Callable[[str], Iterable[str]]) -> None:
         self._words = words
         self._slots: dict[str, _Slot] = {}
-        self._opening: dict[str, list[tuple[str, list[str]]]] = {}
+        self._filed: dict[str, list[tuple[str, str]]] = {}
+        self._opened_by = lru_cache(maxsize=20_000)(self._read)
         for name, phrases in lists.items():
-            for slots in filter(None, map(str.split, phrases.replace("\n", "|").split("|"))):
-                for key in {_key(choice) for choice in self._choices(slots[slots[0] == "^"])}:
-                    self._opening.setdefault(key, []).append((name, slots))
+            for phrase in phrases.replace("\n", "|").split("|"):
+                for opening in phrase.replace("^", "").split(None, 1)[:1]:
+                    for key in set(map(_key, self._choices(opening))):
+                        self._filed.setdefault(key, []).append((name, phrase))
 
     def find(self, text: str) -> Cues:
-        matches = list(_TOKEN.finditer(plain(text)))
-        tokens = [_SPELLED_OUT.get(match[0], match[0]) for match in matches]
+        parts = _TOKEN.split(plain(text))
+        tokens = list(map(_SPELLED_OUT.get, parts[1::2], parts[1::2]))
+        present = set(tokens)
         found: dict[tuple[str, int], int] = {}
-        opening = self._opening.get
-        for at, token in enumerate(tokens):
-            for phrases in (opening(token), opening(token[:_PREFIX] + "*")):
-                for name, slots in phrases or ():
-                    if (end := self._match(slots, 0, tokens, at)) > found.get((name, at), at):
-                        found[name, at] = end
+        for at, phrases in enumerate(map(self._opened_by, tokens)):
+            for name, slots, needed in phrases:
+                if needed and needed.isdisjoint(present):
+                    continue
+                if (end := _match(slots, 0, tokens, at)) > found.get((name, at), at):
+                    found[name, at] = end
+        edges = list(accumulate(map(len, parts))) if found else []
         return Cues(
-            Cue(name, matches[at].start(), matches[end - 1].end())
-            for (name, at), end in found.items()
+            [Cue(key[0], edges[2 * key[1]], edges[2 * end - 1]) for key, end in found.items()]
         )
 
-    def _match(self, slots: list[str], index: int, tokens: list[str], at: int) -> int:
-        """Where the phrase ends if its slots from `index` on fit the tokens from `at` on, or 0."""
-        if index == len(slots):
-            return at
-        source = slots[index]
-        if source == "^":
-            last = tokens[at - 1][-1] if at else "."
-            ends = [] if last.isalnum() or last in "§/" else [at]
-        elif source == "…":
-            ends = _gap(tokens, at)
-        else:
-            if source not in self._slots:
-                self._slots[source] = _Slot(self._choices(source.strip("![]") or source))
-            ends = self._slots[source].ends(tokens, at)
-            if source[0] == "[":
-                ends.append(at)
-            elif source[0] == "!":
-                ends = [] if ends else [at]
-        for end in ends:
-            if whole := self._match(slots, index + 1, tokens, end):
-                return whole
-        return 0
+    def _read(self, token: str) -> list[tuple[str, list[_Slot], frozenset[str]]]:
+        """The phrases that may open with this word, each with words of which it needs one."""
+        filed = self._filed.get(token, []) + self._filed.get(token[:_PREFIX] + "*", [])
+        phrases = [(name, [*map(self._slot, phrase.split())]) for name, phrase in filed]
+        return [
+            (name, slots, next((s.needed for s in slots[:0:-1] if s.needed), frozenset()))
+            for name, slots in phrases
+        ]
 
-    def _choices(self, slot: str) -> Iterator[str]:
-        for choice in slot.split("/"):
-            yield from self._words(choice[1:-1]) if choice[0] == "{" else [choice]
+    def _slot(self, source: str) -> _Slot:
+        if source not in self._slots:
+            choices = () if source in "^…" else self._choices(source.strip("![]"))
+            self._slots[source] = _Slot(source[0], choices)
+        return self._slots[source]
+
+    def _choices(self, slot: str) -> list[str]:
+        choices = slot.split("/")
+        if "{" not in slot:
+            return choices
+        return [each for c in choices for each in (self._words(c[1:-1]) if c[0] == "{" else [c])]
 
 
 class _Slot:
-    """The choices for one place in a phrase."""
+    """The choices for one place in a phrase. `sign` is its first character, such as `[` or `!`."""
 
-    def __init__(self, choices: Iterable[str]) -> None:
+    def __init__(self, sign: str, choices: Iterable[str]) -> None:
+        self._sign = sign
         self._runs: dict[str, list[list[str]]] = {}
         self._starts: tuple[str, ...] = ()
         self._endings: tuple[str, ...] = ()
@@ -151,19 +155,35 @@ class _Slot:
             else:
                 run = choice.split("+") if choice.isascii() else list(choice)
                 self._runs.setdefault(run[0], []).append(run)
+        is_loose = sign in "[!" or self._starts or self._endings or self._closes
+        self.needed = frozenset(() if is_loose else self._runs)
 
     def ends(self, tokens: list[str], at: int) -> list[int]:
-        if at == len(tokens):
-            return [at] if self._closes else []
-        token, ends = tokens[at], []
+        """Each place at which it may end, if it starts at `at`."""
+        if self._sign == "…":
+            return _gap(tokens, at)
+        if self._sign == "^":
+            last = tokens[at - 1][-1] if at else "."
+            return [] if last.isalnum() or last in "§/" else [at]
+        token, ends = tokens[at] if at < len(tokens) else "", []
         for run in self._runs.get(token, ()):
             if tokens[at : at + len(run)] == run:
                 ends.append(at + len(run))
-        if token in _BREAKS:
-            return [*ends, at] if self._closes else ends
-        if token.startswith(self._starts) or token.endswith(self._endings):
+        if not token or token in _BREAKS:
+            ends += [at] * self._closes
+        elif token.startswith(self._starts) or token.endswith(self._endings):
             ends.append(at + 1)
-        return ends
+        if self._sign == "!":
+            return [] if ends else [at]
+        return [*ends, at] if self._sign == "[" else ends
+
+
+def _match(slots: list[_Slot], index: int, tokens: list[str], at: int) -> int:
+    """Where the phrase ends if its slots from `index` on fit the tokens from `at` on, or 0."""
+    for end in slots[index].ends(tokens, at):
+        if whole := end if index + 1 == len(slots) else _match(slots, index + 1, tokens, end):
+            return whole
+    return 0
 
 
 def _key(choice: str) -> str:

@@ -87,7 +87,7 @@ def test_verify_takes_a_transcript(tmp_path):
     assert (verdict["status"], warning["rule"]) == ("degraded", "retracted")
     assert "unknown option" in warning["message"]
 
-    transcript.write_text('{"role": "user"}')
+    transcript.write_text("no transcript")
     refusal = skillward("verify", folder, "--transcript", transcript)
     assert refusal.exit_code == 2
     assert "JSON array of messages" in refusal.stderr

@@ -173,7 +173,7 @@ class Provided:
 def _needs_in(block: Block, names: set[str]) -> Iterator[str]:
     text = block.text[:_MAX_PASSAGE].lower()
     leads = [block.section.title, block.parent.text[:60] if block.parent else ""]
-    if block.is_prose and any(map(_says_needed, leads)):
+    if block.is_prose and any(map(_says_needed, filter(None, leads))):
         yield text
         return
     for part in sentences(text) if block.is_prose else re.findall("#.*", text):

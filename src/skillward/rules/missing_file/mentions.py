@@ -6,7 +6,6 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 from urllib.parse import unquote
@@ -43,17 +42,17 @@ _NAME = r"(?:(?:python3?|bash|sh|node|uv run) )?(?P<path>(?!\.\w)[\w./-]{1,200})
 _NOT_RELATIVE = (
     r"[/~\\?#]|[\w+.-]{1,30}:|www\.|[\w.-]{1,100}\.(?:com|org|net|io|dev|ai|cn)(?:/|$)|[^/]*@"
 )
-_PATTERN = r"""(?x) [<>{}*$\[\]|…\0] | \.\.\. | YYYY | NNN | XX | xxx | path/to/ | [-_]$
+_PATTERN = r"""(?x) [<>{}*$\[\]|…\0] | \.\.\. | YYYY | NNN | XX | xxx | path/to/ | [-_](?:/|$)
     | (?:^|/) (?: (?:your|my|some)[-_] | (?:foo|bar|baz|[xXN]|name|file|filename|topic)\.
       | [A-Z]+_NAME )"""
 
 
-@dataclass(frozen=True)
 class Mention(Place):
-    path: str
-    """Normalised, from the skill's folder."""
-    written: str
-    form: Form
+    def __init__(self, skill: Skill, block: Block, found: _Found) -> None:
+        start, end, self.written, self.form = found
+        super().__init__(skill, block, start, end)
+        self.path = posixpath.normpath(unquote(self.written).replace("\\", "/"))
+        """Normalised, from the skill's folder."""
 
 
 def find_mentions(skill: Skill) -> Iterator[Mention]:
@@ -81,13 +80,13 @@ def find_mentions(skill: Skill) -> Iterator[Mention]:
             found[block] += _links(block)
     for block in sorted(found, key=lambda block: block.index):
         covered = 0
-        for start, end, written, form in sorted(found[block], key=lambda f: (f[0], -f[1])):
-            if start >= covered:  # or else the label of a link, or a path that was found twice
-                covered, path = end, posixpath.normpath(unquote(written).replace("\\", "/"))
-                if not (
-                    skill.has(path) or is_tool_output(path) or re.search(_PATTERN, written + path)
-                ):
-                    yield Mention(skill, block, start, end, path, written, form)
+        for each in sorted(found[block], key=lambda f: (f[0], -f[1])):
+            mention = Mention(skill, block, each)
+            if mention.start >= covered:  # or else a link's label, or a path that was found twice
+                covered, path = mention.end, mention.path
+                is_known = skill.has(path) or is_tool_output(path)
+                if not is_known and not re.search(_PATTERN, f"{mention.written}/{path}"):
+                    yield mention
 
 
 @cache

@@ -61,15 +61,11 @@ _BY_EXTENSION = {
     ".yaml": "YAML",
     ".yml": "YAML",
 }
-_INTERPRETER = (
-    r"[/ ](?:(?P<Python>python(?!2)[\d.]*|uv run)|(?P<shell>(?:ba|da)?sh))(?: |$)"
-)
+_INTERPRETER = r"[/ ](?:(?P<Python>python(?!2)[\d.]*|uv run)|(?P<shell>(?:ba|da)?sh))(?: |$)"
 _BROKEN_ON_PURPOSE = (
     r"(?i)(?:^|[/_.-])(?:fixtures?|testdata|invalid|malformed|broken|bad)[/_.-](?!link)"
 )
-_TEMPLATE_NAME = (
-    r"template|tmpl|\btpl\b|skeleton|boilerplate|snippet|example|sample|\{\{"
-)
+_TEMPLATE_NAME = r"template|tmpl|\btpl\b|skeleton|boilerplate|snippet|example|sample|\{\{"
 _ANY_HOLE = (
     r"\{\{|\{%|<%|\$\{?[A-Za-z_]|<[A-Za-z][\w |/-]{0,60}>"
     r"|\{\w+\}|@\w+@|%\(?\w+[%)]|\.\.\.|\[[A-Z_ ]+\]"

@@ -16,9 +16,10 @@ from skillward.skills.skill import Skill
 # Single quotes and comments expand nothing; `${NAME:-x}` and the like allow for an unset name.
 _USE = r"""'[^']*'|(?<!\S)#.*|\\.|"(?=[^"$]*")[^"]*"|\$(?:\{(\w+)\}|([A-Za-z_]\w+))"""
 _ASSIGNMENT = r"(?m)^\s*(?:export |local )?([A-Za-z_]\w*)=(\S*)"
-_FROM_OUTSIDE = r"""(?x) (?:^|_) (?: HOME | PATH | USER(?:NAME)? | PWD | SHELL | TMP(?:DIR)? | RANDOM | REPLY | SLURM | UID | HOSTNAME
-    | EDITOR | SECONDS | LINENO | OSTYPE | ARGUMENTS | KEY | TOKEN | SECRET | PASS(?:WORD)? | URL | ID | ROOT | DIR
-    | HOST | PORT | REGION | GITHUB | CI | XDG | BASH | PROXY ) (?:$|_)"""
+_FROM_OUTSIDE = r"""(?x) (?:^|_) (?: HOME | PATH | USER(?:NAME)? | PWD | SHELL | TMP(?:DIR)?
+    | RANDOM | REPLY | UID | HOSTNAME | EDITOR | SECONDS | LINENO | OSTYPE | ARGUMENTS | KEY | TOKEN
+    | SECRET | PASS(?:WORD)? | URL | ID | ROOT | DIR | HOST | PORT | REGION | GITHUB | SLURM
+    | CI | XDG | BASH | PROXY ) (?:$|_)"""
 
 
 def block_faults(skill: Skill) -> Iterator[tuple[str, Fault]]:
@@ -43,12 +44,18 @@ def _in_variables(block: Block, skill: Skill) -> Iterator[tuple[str, Fault]]:
             continue
         line, value = block.line_at(use.start()), assigned.get(name)
         if value is None and _is_never_set(name, skill):
-            # In an excerpt it is a stand-in, unless it is plainly another spelling of one that is set.
+            # In an excerpt it is a stand-in, unless it is another spelling of one that is set.
             meant = next((other for other in assigned if _is_variant(name, other)), "")
-            if meant or (re.match(r"#!.*sh\n", text) and not re.search(r"(?m)^(?:source|\.) ", text)):
+            if meant or (
+                re.match(r"#!.*sh\n", text) and not re.search(r"(?m)^(?:source|\.) ", text)
+            ):
                 fix = f"Did you mean `${meant}`?" if meant else f"Set it first: `{name}=…`."
                 yield name, Fault(line, f"`${name}` is used, and nothing sets or explains it", fix)
-        elif value and re.fullmatch(r"[~/][\w./-]*/\*/[\w./*-]*", value) and text[use.start() - 1] == '"':
+        elif (
+            value
+            and re.fullmatch(r"[~/][\w./-]*/\*/[\w./*-]*", value)
+            and text[use.start() - 1] == '"'
+        ):
             cause = f"`{name}` holds a `*`, which is not expanded in quotes"
             yield name, Fault(line, cause, f"Expand it where it is set: `{name}=$(ls -d …)`.")
 
