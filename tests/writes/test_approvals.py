@@ -70,6 +70,7 @@ def test_hermess_own_queue_is_shown_and_holds_file_tools_too(agent):
     agent.do(manage("patch", "demo", old_string="Do the", new_string="Try the"))
     (staged,) = skillward_json("pending", "--hermes")
     assert (staged["name"], staged["action"]) == ("demo", "patch")
+    assert "1 write awaiting" in skillward().stdout
     assert "/skills pending" in skillward("pending").stdout
     text = skill_text(body="Anew.")
     assert agent.do(call("write_file", path=str(file), content=text)).state == "held"

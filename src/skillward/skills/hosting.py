@@ -1,7 +1,7 @@
 """Which hosts use a skill's folder, whether they find it there, and what lies around it."""
 
 import os
-from functools import cached_property
+from functools import lru_cache
 
 from skillward.profile import Profile
 from skillward.skills.catalog import Catalog, Entry
@@ -55,18 +55,9 @@ class Hosting:
 
     def elsewhere(self, folder: str, name: str) -> list[str]:
         """The paths from `folder` to the library's other files of this name, archived ones too."""
-        found = (path for path in self._files.get(name, ()) if not is_within(path, folder))
+        files = _files_by_name(self._catalog, self._catalog.generation)
+        found = (path for path in files.get(name, ()) if not is_within(path, folder))
         return sorted(os.path.relpath(path, folder) for path in found if not os.path.islink(path))
-
-    @cached_property
-    def _files(self) -> dict[str, set[str]]:
-        files: dict[str, set[str]] = {}
-        for top in {root.top for root in self._catalog.roots if not root.read_only}:
-            for parent, folders, names in os.walk(top):
-                folders[:] = [f for f in folders if f == ".archive" or f not in IGNORED_FOLDERS]
-                for name in names:
-                    files.setdefault(name, set()).add(os.path.join(parent, name))
-        return files
 
     def _root(self, folder: str) -> Root:
         if (entry := self._catalog.at(folder)) and entry.root.hosts:
@@ -74,3 +65,15 @@ class Hosting:
         if folder not in self._roots:
             self._roots[folder] = root_of(folder, self._catalog.roots)
         return self._roots[folder]
+
+
+@lru_cache(maxsize=1)
+def _files_by_name(catalog: Catalog, generation: int) -> dict[str, set[str]]:
+    """Walks the whole library, so it is kept until the catalog finds a difference."""
+    files: dict[str, set[str]] = {}
+    for top in {root.top for root in catalog.roots if not root.read_only}:
+        for parent, folders, names in os.walk(top):
+            folders[:] = [f for f in folders if f == ".archive" or f not in IGNORED_FOLDERS]
+            for name in names:
+                files.setdefault(name, set()).add(os.path.join(parent, name))
+    return files

@@ -37,7 +37,7 @@ def test_writes_are_gated_guarded_and_recorded(tmp_path, isolation):
         manage(plan, shape=lambda listed: listed[0]),
         manage(json.dumps(plan)),
         manage({"action": "delete", "name": "demo"}, shape=json.dumps),
-        call("write_file", path=str(local / "SKILL.md"), content="plan"),
+        call("write_file", path=".hermes/skills/local/SKILL.md", content="plan"),
         call("write_file", path=str(shared / "fresh/SKILL.md"), content="plan"),
         call("terminal", command=f"skillward --skills {shared} approve 1"),
     ]

@@ -18,7 +18,6 @@ from skillward.skills.catalog import Entry
 from skillward.text.display import counted, excerpt
 from skillward.verify.verdict import Verdict
 from skillward.verify.verifier import Verifier
-from skillward.writes.approvals import Approvals
 
 RECENT_SECONDS = 7 * 86400
 _CHANGES = 300
@@ -55,7 +54,8 @@ class Survey:
             self.library.sync(lambda due: call.progress(due, "Recording"))
             history = self.transaction.history
             self.changes = history.find(history.scope(), baselines=False, limit=_CHANGES)
-            self._waiting = [proposal.name for proposal in Approvals(self.transaction).waiting()]
+            waiting = [*self.library.pending(), *self.library.staged_by_hermes()]
+            self._waiting = [write["name"] for write in waiting]
         except (OSError, SkillwardError) as error:  # the skills can still be shown
             self.library.report(str(error))
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import logging
+import os
 import re
 import sys
 from collections.abc import Collection
 from contextlib import closing, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -117,6 +119,19 @@ def needs_approval(group: str) -> bool:
     from tools.write_approval import write_approval_enabled
 
     return bool(write_approval_enabled(group))
+
+
+def is_isolated() -> bool:
+    """Whether this is the process of its own that `plugins.isolation: host` gives to plugins."""
+    return os.environ.get("HERMES_PLUGIN_HOST_PROCESS") == "1"
+
+
+def follow_working_folder() -> None:
+    """That process starts in the profile, but projects and relative paths go by Hermes's folder."""
+    psutil = import_module("psutil")  # Hermes depends on it
+    if not os.path.isabs(os.environ.get("TERMINAL_CWD", "")):
+        with suppress(psutil.Error):
+            os.environ["TERMINAL_CWD"] = psutil.Process(os.getppid()).cwd()
 
 
 def file_tool_path(path: str, task_id: str) -> Path:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-
+from skillward.hosts.hermes import internals
 from skillward.hosts.hermes.wiring import Wiring
 
 _VERIFY_SKILL = {
@@ -22,7 +21,8 @@ _VERIFY_SKILL = {
 
 def register(wiring: Wiring) -> None:
     wiring.hook("post_api_request", "writes.middleware:announce")
-    if os.environ.get("HERMES_PLUGIN_HOST_PROCESS") == "1":  # `plugins.isolation: host`
+    if internals.is_isolated():
+        internals.follow_working_folder()
         wiring.hook("pre_tool_call", "writes.middleware:before_tool")
         wiring.hook("post_tool_call", "writes.middleware:after_tool")
         wiring.hook("transform_tool_result", "writes.middleware:after_tool")
