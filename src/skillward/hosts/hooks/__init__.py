@@ -93,14 +93,14 @@ def _may_destroy(command: str, cwd: str, stamp: ChangeStamp) -> bool:
 
 
 def _may_be_kept(path: str) -> bool:
-    """Whether a file is a SKILL.md, lies below one or is in a memory folder, by either spelling."""
+    """Whether a file is a SKILL.md, below one or in Claude Code's memory, by either spelling."""
     try:
         spellings = {os.path.abspath(path), os.path.realpath(path)}
     except (OSError, ValueError):
         return False
     return any(
         os.path.basename(spelling) == "SKILL.md"
-        or (spelling.endswith(".md") and "memory" in spelling.split(os.sep))
+        or spelling.split(os.sep)[-4:-1:2] == ["projects", "memory"]
         or any(os.path.lexists(os.path.join(folder, "SKILL.md")) for folder in parents(spelling))
         for spelling in spellings
     )

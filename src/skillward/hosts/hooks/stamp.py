@@ -48,7 +48,7 @@ class ChangeStamp:
         """History has been brought up to date since this object was made."""
         if not workspace.cache:
             return
-        watched = [*dict.fromkeys(map(os.fspath, self._watched(workspace)))]
+        watched = [*dict.fromkeys(map(str, self._watched(workspace)))]
         # `forget` empties the profile's cache, and history then needs a new look.
         (mark := workspace.cache / "looked").open("a").close()
         paths, store = [*watched, str(mark)], str(workspace.store.path)

@@ -48,12 +48,12 @@ def before_command(event: Event) -> Answer:
 
         if verb := personal_command(command):
             return event.stop(f"`skillward {verb}` is for the user alone. Ask them to run it.")
-    turn = _turn(event, event.guarded())
+    turn = _turn(event, library := event.guarded())
     if refusal := Watch(turn, command).objection(Path(event.cwd).absolute()):
         _save_receipt(turn)
         return event.stop(refusal)
-    turn.writer.sync.run()
-    event.stamp.renew(turn.workspace)
+    library.sync()
+    event.stamp.renew(library)
     return {}
 
 
