@@ -99,6 +99,7 @@ def hooks(programs, home, runs):
         {"hook_event_name": "UserPromptSubmit", "prompt": query["prompt"]}
         for query in queries[:: len(queries) // runs][:runs]
     ]
+    timed([programs / "skillward", "sync"], home)
     timed([programs / "skillward", "refresh", "--wait"], home)
     new = {"file_path": f"{home}/.claude/skills/demo/SKILL.md", "content": skill_text()}
     for label, events in {
