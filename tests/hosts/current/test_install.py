@@ -24,9 +24,10 @@ grave = [f for f in result.findings if f.severity in ("high", "critical")]
 named = [f"{f.file}:{f.line} {f.pattern_id} {f.severity}" for f in grave]
 print(json.dumps([result.verdict, named]))
 """
-NAMES_COMMANDS = (
+KNOWN_TO_ALARM = (
     *(f"src/skillward/{package}/" for package in ("rules", "text", "skills")),
     *("docs/rules.md", "tests/", "benchmarks/"),
+    "src/skillward/store/database.py",  # it reads the table of mounts, to tell a network drive
 )
 DECISION = "We are adopting Typesense. Write the architecture decision record, with consequences."
 
@@ -54,12 +55,12 @@ def checks(hermes, *words):
     return {check["name"]: check["status"] for check in found}
 
 
-def test_the_install_scan_objects_only_to_the_words_that_rules_look_for(origin):
+def test_the_install_scan_refuses_nothing_and_finds_nothing_new(origin):
     """A critical finding refuses the install, and a high one has Hermes ask the user."""
     printed = subprocess.check_output([Path(CURRENT, "bin/python"), "-c", SCAN, origin])
     verdict, grave = json.loads(printed)
     assert [finding for finding in grave if finding.endswith("critical")] == []
-    assert [finding for finding in grave if not finding.startswith(NAMES_COMMANDS)] == []
+    assert [finding for finding in grave if not finding.startswith(KNOWN_TO_ALARM)] == []
     assert verdict != "dangerous"
 
 

@@ -235,6 +235,7 @@ def end(
 
 def _close(runtime: Runtime, turn: OpenTurn, platform: str, interrupted: bool) -> None:
     turns, library = runtime.part(Turns), runtime.library
+    turns.wait_for_look()
     with runtime.carrying_on("routing"):
         _finish_route(turn, finalized=not interrupted)
     with runtime.carrying_on("evidence", "Evidence is not being kept"):

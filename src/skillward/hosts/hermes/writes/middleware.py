@@ -221,7 +221,9 @@ def _begin_read(
             if tool == "skills_list":
                 return reads.with_statuses(runtime.library, result)
             if seen and results.error_in(result) is None:
-                note_read(runtime.library, runtime.part(Turns).of(**ids).author, *seen)
+                turns = runtime.part(Turns)
+                turns.wait_for_look()  # the first snapshot of a large library holds the store
+                note_read(runtime.library, turns.of(**ids).author, *seen)
         return result
 
     return finish
