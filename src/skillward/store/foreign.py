@@ -1,8 +1,9 @@
 """Opens a database that belongs to another program, such as Hermes's `state.db`."""
 
 import sqlite3
-from collections.abc import Sequence
+import weakref
 from contextlib import closing
+from functools import cached_property
 from pathlib import Path
 
 from skillward.errors import SkillwardError
@@ -14,22 +15,32 @@ def read_only(path: Path, timeout: float = 5.0) -> closing[sqlite3.Connection]:
     return closing(sqlite3.connect(uri, timeout=timeout, uri=True))
 
 
-def rows(
-    path: Path, sql: str, parameters: Sequence[object] = (), timeout: float = 5.0
-) -> list[sqlite3.Row]:
-    """The answer to one query. A failure of SQLite becomes a message that names the file."""
-    try:
-        with read_only(path, timeout) as database:
-            database.row_factory = sqlite3.Row
-            database.text_factory = lambda data: data.decode("utf-8", "replace")
-            return database.execute(sql, parameters).fetchall()
-    except sqlite3.Error as error:
-        raise SkillwardError(f"{path} cannot be read: {error}.") from error
+class ForeignDatabase:
+    """It is never created or written, and holds no lock between queries."""
+
+    def __init__(self, path: Path, timeout: float = 5.0) -> None:
+        self._path, self._timeout = path, timeout
+
+    def rows(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
+        """A failure of SQLite becomes a message that names the file."""
+        try:
+            return self._connection.execute(sql, parameters).fetchall()
+        except sqlite3.Error as error:
+            raise SkillwardError(f"{self._path} cannot be read: {error}.") from error
+
+    @cached_property
+    def _connection(self) -> sqlite3.Connection:
+        uri = f"{self._path.absolute().as_uri()}?mode=ro"
+        connection = sqlite3.connect(uri, timeout=self._timeout, uri=True, check_same_thread=False)
+        weakref.finalize(self, connection.close).atexit = False
+        connection.row_factory = sqlite3.Row
+        connection.text_factory = lambda data: data.decode("utf-8", "replace")
+        return connection
 
 
 def evolver_events(path: Path) -> list[sqlite3.Row]:
     """The tool calls in curator-evolver's database, in order. A row with no tool ends a turn."""
-    return rows(path, _EVOLVER_EVENTS)
+    return ForeignDatabase(path).rows(_EVOLVER_EVENTS)
 
 
 _EVOLVER_EVENTS = """

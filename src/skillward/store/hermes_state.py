@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from skillward.errors import SkillwardError
-from skillward.store import foreign
+from skillward.store.foreign import ForeignDatabase
 
 _STRUCTURED = "\0json:"
 _MESSAGES = "SELECT session_id, role, content, tool_calls, tool_call_id, timestamp FROM messages"
@@ -34,7 +34,8 @@ class HermesState:
     """Empty where there is no such file. One that cannot be read raises `SkillwardError`."""
 
     def __init__(self, home: Path | None) -> None:
-        self._path = home / "state.db" if home else None
+        self._path = home / "state.db" if home and (home / "state.db").is_file() else None
+        self._database = self._path and ForeignDatabase(self._path)
 
     def sessions(self) -> dict[str, object]:
         """The time of each session's last message, by its id."""
@@ -61,7 +62,9 @@ class HermesState:
     def compressed_from(self, session: str) -> list[str]:
         """The ids that a conversation had before compression, the latest first. It never waits."""
         with suppress(SkillwardError):
-            return [row[0] for row in self._rows(_ANCESTORS, session, False, timeout=0.2)]
+            if self._path:
+                rows = ForeignDatabase(self._path, timeout=0.2).rows(_ANCESTORS, session, False)
+                return [row[0] for row in rows]
         return []
 
     def is_one_persons(self) -> bool:
@@ -70,9 +73,8 @@ class HermesState:
             return all(people <= 1 and not shared for people, shared in self._rows(_AUDIENCES))
         return False
 
-    def _rows(self, sql: str, *parameters: object, timeout: float = 5) -> list[sqlite3.Row]:
-        path = self._path
-        return foreign.rows(path, sql, parameters, timeout) if path and path.is_file() else []
+    def _rows(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
+        return self._database.rows(sql, *parameters) if self._database else []
 
 
 def _message(row: sqlite3.Row) -> dict[str, Any]:
