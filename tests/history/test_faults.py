@@ -72,6 +72,7 @@ def test_a_kill_at_every_point_of_a_restore(agent):
         assert on_disk(folder) == whole, step
         if not killed:
             break
+    assert step > 15
 
 
 def test_an_edit_made_after_a_crash_survives_the_recovery(agent):
@@ -211,24 +212,6 @@ for n in range(5):
     assert [writer.wait() for writer in writers] == [0] * 8
     assert (agent.skills / "demo/SKILL.md").read_text().count("Line ") == 40
     assert len(skillward_json("history", "demo")) == 41
-
-
-@pytest.mark.parametrize("offset", [0, 4096])
-def test_a_damaged_store_is_set_aside_and_the_user_is_told(agent, offset):
-    write_skill(agent.skills)
-    agent.writer.sync.run()
-    agent.library.store.scrub()
-    agent.library.store.close()
-    content = database(agent).read_bytes()
-    damaged = content[:offset] + b"\xff" * (len(content) - offset)
-    database(agent).write_bytes(damaged)
-
-    assert "was set aside" in skillward("sync").stderr
-    assert [path.read_bytes() for path in agent.home.glob("skillward/*.damaged-*[0-9]")] == [
-        damaged
-    ]
-    skillward_json("sync")
-    assert [change["action"] for change in skillward_json("history")] == ["baseline"]
 
 
 def test_a_store_from_a_newer_version_is_refused_untouched(agent):

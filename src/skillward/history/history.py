@@ -311,7 +311,7 @@ class History:
 
     def _known(self) -> list[tuple[Target, str, str]]:
         path = self.workspace.profile.path
-        known = [(Target(kind, path(key)), *rest) for kind, key, *rest in self.changes.names()]
+        known = [(Target(row[0], path(row[1])), row[2], row[3]) for row in self.changes.names()]
         return [item for item in known if not self.workspace.scoped or self.is_in_roots(item[0])]
 
     def _only_sees_more(self, version: int | None, last: Tree, tree: Tree) -> bool:

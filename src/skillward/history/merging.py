@@ -30,7 +30,8 @@ def merge(
 ) -> Tree | None:
     """`ours` with what `theirs` changed since `base`. `labels` name the two sides."""
     old, now, new = base or {}, ours or {}, theirs or {}
-    result, conflicts = {}, []
+    result: dict[str, File] = {}
+    conflicts = []
     for path in sorted({*old, *now, *new}):
         was, mine, other = old.get(path), now.get(path), new.get(path)
         is_silent = any(tree and path not in tree and is_unknown(path, tree) for tree in (old, new))

@@ -82,7 +82,7 @@ def export(history: History, file: Path) -> int:
         raise UsageError(f"{file} exists, and is not an export. Choose another name.")
     profile, scope = history.workspace.profile, history.scope()
     roots = [profile.path(key) for key in Roots(history.store).all()]
-    rows = history.changes.find(targets=scope and [history.key(target) for target in scope])
+    rows = history.changes.find(targets=None if scope is None else [*map(history.key, scope)])
     changes = [change for change in map(_exported, reversed(rows)) if change.kind != "cron"]
     for change in (change for change in changes if change.kind == "skill"):
         path = profile.path(change.target)

@@ -49,10 +49,10 @@ def examine(history: History) -> dict[int, Change]:
             source, note = _commit(change.target.path, deadline)
             if installer and not source and head.installed not in (installed, None):
                 source, note = installer, f"by {installer}"
-        edited = change.action != "baseline" and (source or change.author.actor == "unknown")
+        edited = change.action != "baseline" and bool(source or change.author.actor == "unknown")
         dropped = edited and _drops_local_edits(replaced_by(history, change), is_known=bool(source))
         source = source or (_UNNAMED if dropped and not note else "")
-        found.append((change, source, note, installed, dropped and source))
+        found.append((change, source, note, installed, bool(dropped and source)))
     with history.store.transaction():
         for change, source, note, installed, dropped in found:
             note = "; ".join(filter(None, (change.note, note)))

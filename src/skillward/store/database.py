@@ -23,6 +23,7 @@ BUSY_SECONDS = 3.0
 """How long a statement waits for another process. A host's hook has to answer within seconds."""
 _IMPATIENT_SECONDS = 30
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_WAL_MENDED: dict[tuple[int, ...], tuple[int, ...]] = {(3, 44): (3, 44, 6), (3, 50): (3, 50, 7)}
 # Where memory that several processes map is known to be coherent, as a write-ahead log needs.
 _LOCAL_SYSTEMS = {"ext3", "ext4", "xfs", "btrfs", "f2fs", "tmpfs", "overlay"}
 
@@ -252,7 +253,7 @@ def wal_is_safe(folder: Path, version: tuple[int, ...] = sqlite3.sqlite_version_
     Older SQLite can corrupt one that several processes write (sqlite.org/wal.html#walresetbug),
     and network mounts and virtual machines' shared folders break it.
     """
-    if version < {(3, 44): (3, 44, 6), (3, 50): (3, 50, 7)}.get(version[:2], (3, 51, 3)):
+    if version < _WAL_MENDED.get(version[:2], (3, 51, 3)):
         return False
     with suppress(OSError):
         if sys.platform == "darwin":

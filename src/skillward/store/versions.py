@@ -31,7 +31,7 @@ class Versions(Table):
                 elif was and was["sha256"] == file.sha256:
                     blob = was["blob"]
                 else:
-                    blob, file = self._keep(file, was and (was["base"] or was["blob"]))
+                    blob, file = self._keep(file, (was["base"] or was["blob"]) if was else None)
                 kept[path] = file
                 rows.append((name, file.mode, file.size, blob))
             checksum = _checksum(kept)
@@ -173,7 +173,7 @@ class Versions(Table):
     def _chunks(self, blob: int) -> Iterator[bytes]:
         pieces = self.store.rows("SELECT chunk FROM chunks WHERE blob = ? ORDER BY number", blob)
         digest = hashlib.sha256()
-        for (piece,) in pieces or [(blob,)]:
+        for piece in [row["chunk"] for row in pieces] or [blob]:
             digest.update(content := self._content(piece))
             yield from File.of(content).chunks()
         if digest.digest() != self.store.value("SELECT sha256 FROM blobs WHERE id = ?", blob):

@@ -1,0 +1,99 @@
+"""`export` and `import`."""
+
+import json
+import os
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.history.world import MB, read, save, steps
+from tests.support.agent import on_disk
+from tests.support.cli import skillward, skillward_json
+from tests.support.skills import write_skill
+
+
+@pytest.fixture
+def exported(skills, tmp_path, monkeypatch):
+    """A file from one machine, with the states of its skills. Then we are on another."""
+    folder = write_skill(skills, "ops/demo", files={"big": b"x" * (MB + 1), "run.sh": "echo"})
+    (folder / "run.sh").chmod(0o755)
+    gone = write_skill(skills, "gone")
+    skillward_json("sync")
+    save(folder, steps())
+    states = {"demo": on_disk(folder), "gone": on_disk(gone)}
+    shutil.rmtree(gone)
+    assert skillward_json("export", tmp_path / "history.zip")["changes"] == 4
+    assert skillward_json("import", tmp_path / "history.zip")["changes"] == 0
+    (tmp_path / "other").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "other"))
+    monkeypatch.chdir(tmp_path / "other")
+    return tmp_path / "history.zip", states
+
+
+@pytest.mark.parametrize("root", [".claude/skills", ".hermes/skills", "given"])
+def test_history_reaches_another_home(exported, root):
+    file, states = exported
+    (folder := Path.home() / root).mkdir(parents=True)
+    given = ["--skills", folder] if root == "given" else []
+    assert file.stat().st_mode & 0o077 == 0
+    assert [skillward_json("import", file, *given)["changes"] for _ in range(2)] == [4, 0]
+    assert os.listdir(folder) == []
+    assert skillward("undo", *given).exit_code == 1
+    for name, place in (("demo", "ops/demo"), ("gone", "gone")):
+        skillward_json("restore", name, *given)
+        assert on_disk(folder / place) == states[name]
+
+
+def test_an_import_leaves_the_skill_that_is_here(exported):
+    folder = Path.home() / ".claude/skills/ops/demo"
+    save(folder, steps(_1="Here."))
+    save(folder, steps(_1="Here too."))
+    skillward_json("import", exported[0])
+    assert skillward_json("sync") == []
+    changes = skillward_json("history", "demo")
+    assert [change["action"] for change in changes] == ["edit", "baseline"] * 2
+    skillward_json("restore", "demo", "--at", changes[2]["id"])
+    assert read(folder) == steps()
+
+
+def rewritten(file, change):
+    with zipfile.ZipFile(file) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    index = json.loads(members.pop("history.json"))
+    change(index, members)
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, content in (members | {"history.json": json.dumps(index)}).items():
+            archive.writestr(name, content)
+
+
+DAMAGE = {
+    "target above": lambda index, _: index["changes"][-1].update(target="../../x"),
+    "absolute target": lambda index, _: index["changes"][-1].update(target="/etc/x"),
+    "root above": lambda index, _: index["changes"][-1].update(root="~/../x"),
+    "memory elsewhere": lambda index, _: index["changes"][-1].update(kind="memory", target="~/.x"),
+    "file above": lambda index, _: [*index["versions"].values()][-1][-1].__setitem__(0, "../x"),
+    "lost version": lambda index, _: index["versions"].popitem(),
+    "lost blob": lambda _, members: members.popitem(),
+    "changed blob": lambda _, members: members.update({n: c.upper() for n, c in members.items()}),
+    "newer format": lambda index, _: index.update(skillward_history=2),
+    "cut short": None,
+}
+
+
+def test_a_bad_file_is_refused_whole(exported):
+    file = exported[0]
+    sound = file.read_bytes()
+    for name, change in DAMAGE.items():
+        file.write_bytes(sound)
+        rewritten(file, change) if change else os.truncate(file, len(sound) // 2)
+        refused = skillward("import", file)
+        assert (refused.exit_code, "Nothing was imported" in refused.stderr) == (1, True), name
+        assert skillward_json("history") == []
+
+
+def test_an_export_overwrites_only_an_export(skills):
+    file = write_skill(skills) / "SKILL.md"
+    assert skillward("export", file).exit_code == 2
+    assert [skillward("export", "backup").exit_code for _ in range(2)] == [0, 0]

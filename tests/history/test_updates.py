@@ -1,0 +1,71 @@
+"""Installers and git."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.history.world import git, read, save, steps
+from tests.support.cli import skillward, skillward_json
+from tests.support.skills import write_skill
+
+
+@pytest.mark.parametrize("has_lock", [True, False])
+@pytest.mark.parametrize("looks_between", [True, False])
+def test_local_edits_are_reapplied_after_each_update(skills, has_lock, looks_between):
+    folder = skills / "demo"
+
+    def install(text):
+        shutil.rmtree(folder, ignore_errors=True)
+        if looks_between:
+            skillward_json("sync")
+        write_skill(skills, text=text)
+        if has_lock:
+            entry = {"source": "o/r", "computedHash": str(hash(text))}
+            lock = {"version": 1, "skills": {"demo": entry}}
+            (skills.parent.parent / "skills-lock.json").write_text(json.dumps(lock))
+        return skillward("sync").stderr
+
+    assert install(steps()) == ""
+    save(folder, steps(_2="Mine."))
+    for upstream in ({"_9": "Two."}, {"_9": "Three.", "_12": "More."}):
+        assert "skillward reapply demo" in install(steps(**upstream))
+        skillward_json("reapply", "demo")
+        assert read(folder) == steps(_2="Mine.", **upstream)
+    assert skillward_json("reapply", "demo") == []
+
+    install(clash := steps(_2="Theirs."))
+    refused = skillward("reapply", "demo")
+    assert (refused.exit_code, "Mine." in refused.stderr, read(folder)) == (1, True, clash)
+
+
+def test_ones_own_edits_are_no_update(skills):
+    save(skills / "demo", steps())
+    assert skillward("reapply", "demo").exit_code == 1
+    for text in (steps(_2="One."), steps(_2="Two."), steps(_2="Two.", _9="Three."), steps()):
+        (skills / "demo/SKILL.md").write_text(text)
+        assert skillward("sync").stderr == ""
+
+
+def test_a_pull_names_its_commit_and_reading_leaves_the_tree_clean(agent, tmp_path):
+    origin, folder = tmp_path / "origin", agent.skills / "demo"
+    write_skill(origin / "skills", text=steps())
+    (origin / "skills/.usage.json").write_text('{"demo": {"use_count": 3}}')
+    for words in (["init"], ["add", "."], ["commit", "-m", "Start"]):
+        git(origin, *words)
+    git(tmp_path, "clone", origin, agent.home.with_name("clone"))
+    shutil.copytree(agent.home.with_name("clone"), agent.home, dirs_exist_ok=True)
+    for verb in ("verify", "sync", "summary", "list", "history", "doctor", "status", "drift"):
+        skillward(verb)
+    assert git(agent.home, "status", "--porcelain") == ""
+
+    save(folder, steps(_2="Mine."))
+    write_skill(origin / "skills", text=steps(_9="Theirs."))
+    git(origin, "commit", "-am", "Reword step 9")
+    git(agent.home, "checkout", ".")
+    git(agent.home, "pull")
+    told = skillward("history")
+    assert f"{git(origin, 'rev-parse', '--short', 'HEAD').strip()} by Ada: Reword" in told.stdout
+    assert "skillward reapply demo" in told.stderr
+    skillward_json("reapply", "demo")
+    assert read(folder) == steps(_2="Mine.", _9="Theirs.")
