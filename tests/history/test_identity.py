@@ -187,9 +187,9 @@ def test_forget_follows_a_rename(skills, looks_between):
         skillward_json("sync")
     (skills / "new/SKILL.md").write_text(steps("new"))
     assert skillward_json("forget", "new")["remaining"] == []
-    assert skillward("restore", "old").exit_code == 2
     library = Library.open()
     assert library.store.value("SELECT count(*) FROM blobs") == 0
+    assert skillward("restore", "old").exit_code == 2
     assert Forgotten(library.store).until("old")
 
 

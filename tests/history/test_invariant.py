@@ -122,9 +122,8 @@ def test_an_agents_overwrite_can_be_undone_wherever_the_file_is(skills, tmp_path
     (path := folder / file).parent.mkdir(parents=True, exist_ok=True)
     path.write_text("By hand.")
     host = Host(skills.parent.parent)
-    assert "permissionDecision" not in host.before("Write", file_path=path, content="New.")
-    path.write_text("New.")
-    host.after("Write", file_path=path, content="New.")
+    host.bash(f"echo New. > {path}") if path.is_symlink() else host.write(path, "New.")
+    assert path.read_text().strip() == "New."
     skillward_json("undo")
     assert path.read_text() == "By hand."
     assert (folder / "style.md").is_symlink() and (folder / "references").is_symlink()

@@ -146,12 +146,12 @@ def generated_root(path: str, tree: Tree) -> str | None:
 def unkept(tree: Tree | None, concerns: Callable[[str], bool] = bool) -> dict[str, str]:
     """Why the content of each such path is not kept."""
     files = tree or {}
-    total = sum(file.size for file in files.values())
+    total = sum(file.size for file in files.values() if file.is_kept)
 
     def why(path: str, file: File) -> str:
         if generated_root(path, files) == path:
             return "it is a generated folder"
-        is_large = total > MAX_KEPT_BYTES and file.size
+        is_large = total + file.size > MAX_KEPT_BYTES
         return "it is over the limit of 500 MB a skill" if is_large else "it cannot be read"
 
     return {p: why(p, f) for p, f in sorted(files.items()) if not f.is_kept and concerns(p)}

@@ -14,6 +14,14 @@ from skillward.store.database import SCHEMA_VERSION
 
 _PAGE = 4096
 _MOST_PROBES = 200_000
+# A skill whose head is lost must not look new. One with no change left gets a baseline.
+_HEADS_FROM_CHANGES = """
+INSERT OR IGNORE INTO heads
+    (target, kind, name, identity, description, version, live, stamp, archived)
+    SELECT target, kind, name, identity, '', after, after NOTNULL AND NOT removes, 0, 0
+    FROM changes WHERE NOT imported ORDER BY position DESC, id DESC;
+DELETE FROM roots;
+"""
 _FIRST_COLUMNS = "SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk"
 
 
@@ -41,6 +49,9 @@ def salvage(
     finally:
         for leftover in damaged.parent.glob(f"{copy.name}*"):
             leftover.unlink()
+    migrate(new, SCHEMA_VERSION)
+    if "heads" in harmed:
+        new.executescript(_HEADS_FROM_CHANGES)
     changes = new.execute("SELECT count(*) FROM changes").fetchone()[0]
     if len(harmed) == len(tables):
         result = "Nothing in it could be read, so history starts again from your skills"
