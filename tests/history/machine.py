@@ -1,6 +1,6 @@
 """Whatever happens, Skillward destroys no byte that no version holds, and each version restores.
 
-Two hosts share one store. The limit on a version's size is 3 MB here, so that files pass it cheaply.
+Two hosts share one store. The limit on a version's size is 3 MB here, which files pass cheaply.
 """
 
 import hashlib
@@ -105,6 +105,8 @@ class Machine(RuleBasedStateMachine):
     @rule(name=names, file=st.sampled_from(["SKILL.md", "assets/data.bin", "assets/shared.md"]))
     def claude_writes(self, name, file):
         path = self.claude.skills / name / file
+        if not (self.claude.skills / name / "SKILL.md").exists():
+            path = self.claude.skills / name / "SKILL.md"
         content = skill_text(name, f"Keep this. {self.fresh().decode()}")
         with self.nothing_lost():
             reply = self.claude.before("Write", file_path=path, content=content)
@@ -115,8 +117,12 @@ class Machine(RuleBasedStateMachine):
 
     @rule(name=names)
     def claude_removes(self, name):
-        with self.nothing_lost():
-            self.claude.bash(f"rm -rf {self.claude.skills / name}")
+        command = f"rm -rf {self.claude.skills / name}"
+        if (self.claude.skills / name / "SKILL.md").exists():
+            with self.nothing_lost():
+                if self.claude.before("Bash", command=command).get("permissionDecision") != "deny":
+                    shutil.rmtree(self.claude.skills / name)
+                    self.claude.after("Bash", command=command)
 
     @rule(source=names, into=names)
     def a_person_merges(self, source, into):

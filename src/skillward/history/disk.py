@@ -132,12 +132,12 @@ def _steps(current: Tree, wanted: Tree) -> tuple[set[str], list[str]]:
     return gone, differing
 
 
-def _confirm(path: Path, expected: File | None) -> None:
-    """Someone may have saved the file since it was read."""
+def _confirm(path: Path, *held: File | None) -> None:
+    """Someone may have saved the file since it was read. Two links may lead to it, too."""
     if os.path.lexists(path):
         file = File.at(path)
         file = hashed(file) if file.is_regular else file
-        if not (expected and expected.has_content_of(file)):
+        if not any(known and known.has_content_of(file) for known in held):
             raise RefusedError(f"{path} has just been changed by someone else.")
 
 
@@ -155,7 +155,7 @@ def _put(path: Path, file: File, replaced: File | None) -> None:
         path.mkdir(exist_ok=True)
         return
     if replaced and replaced.is_regular and file.is_regular and path.lstat().st_nlink > 1:
-        _confirm(path, replaced)
+        _confirm(path, replaced, file)
         write_in_place(path, file.chunks(), file.mode)
         return
     temporary = temporary_beside(path)
@@ -164,7 +164,7 @@ def _put(path: Path, file: File, replaced: File | None) -> None:
             os.symlink(os.fsdecode(file.read()), temporary)
         else:
             write_new(temporary, file.chunks(), file.mode)
-        _confirm(path, replaced)
+        _confirm(path, replaced, file)
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)

@@ -66,7 +66,8 @@ class Reversal:
         wanted = tree and fitted(target.path, tree, current, reverting=True)
         if tree and target.kind == "skill":
             refuse_loss(target.path, current, wanted or {})
-        if (wanted or None) != now:
+        is_all_lost = bool(tree) and (wanted or {}).keys() <= {"."}
+        if (wanted or None) != now and not is_all_lost:
             self.edits.append(Edit(target, action, tree, note=note, before=now))
 
     def preview(self) -> list[dict[str, Any]]:
