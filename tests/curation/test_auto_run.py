@@ -174,6 +174,14 @@ def test_only_skills_of_proven_provenance_are_written(world):
     }
 
 
+def test_the_same_lessons_do_not_make_two_skills_duplicates(world):
+    for name in ("bake", "ship"):
+        world.skill(name)
+        world.talk(*FIX, skill=name, times=2)
+        assert world.write()["summary"]["applied"] == 1
+    assert [verdict["status"] for verdict in skillward_json("verify")] == ["verified"] * 2
+
+
 def test_a_run_is_capped_and_is_one_batch(world):
     for name in "abc":
         world.skill(name)

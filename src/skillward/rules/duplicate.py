@@ -34,6 +34,7 @@ from collections.abc import Iterator
 
 from skillward.rules.context import Context, Duplicate
 from skillward.rules.finding import Finding
+from skillward.skills.managed import without_block
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 from skillward.text.similarity import line_sketch
@@ -45,7 +46,7 @@ _SAME = 0.95
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
     if skill.description and (duplicate := context.duplicate()):
         yield from _same_description(skill, duplicate)
-    elif len(lines := line_sketch(skill.body)) >= FEWEST_LINES and (
+    elif len(lines := line_sketch(without_block(skill.body))) >= FEWEST_LINES and (
         copy := context.copy_of(" ".join(map(str, lines)))
     ):
         name = excerpt(copy.name)

@@ -13,6 +13,7 @@ from skillward.cache import Cache
 from skillward.rules.context import Duplicate
 from skillward.rules.duplicate import FEWEST_LINES
 from skillward.skills.catalog import Catalog, Entry
+from skillward.skills.managed import without_block
 from skillward.skills.roots import Root
 from skillward.store.verdicts import Verdicts
 from skillward.text.similarity import Descriptions, line_sketch
@@ -168,4 +169,4 @@ def _words(text: str) -> list[str]:
 
 def _sketch(entry: Entry) -> tuple[int, ...]:
     """Without parsing its frontmatter, which would cost ten times as much."""
-    return line_sketch(entry.load().text.partition("\n---")[2])
+    return line_sketch(without_block(entry.load().text).partition("\n---")[2])

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from skillward.skills.catalog import Entry
+from skillward.skills.managed import without_block
 from skillward.store.cards import Cards
 from skillward.text.similarity import Descriptions, line_sketch
 from skillward.workspace import Workspace
@@ -79,7 +80,8 @@ def _overlaps(workspace: Workspace, entries: Mapping[str, Entry]) -> dict[tuple[
     stock = {path for path, entry in entries.items() if origins.of(entry) in ("bundled", "hub")}
     series = Counter(form for entry in entries.values() for form in _forms(entry.name))
     sketches = _alike(
-        {p: " ".join(map(str, line_sketch(s.body))) for p, s in skills.items()}, _COPIED
+        {p: " ".join(map(str, line_sketch(without_block(s.body)))) for p, s in skills.items()},
+        _COPIED,
     )
     overlaps = {}
     for pair in by_words | by_cards | sketches:
