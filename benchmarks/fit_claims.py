@@ -21,7 +21,7 @@ from tests.rules.test_wordings import FILES, bodies
 from tests.support.skills import skill_text
 
 WEIGHTS = Path(lexicon.__file__).with_name("negative-claim-weights.toml")
-FALSE_ALARM = 3  # how many misses one costs
+FALSE_ALARM = 2  # how many misses one costs
 
 
 def examples():
@@ -63,12 +63,12 @@ def fit(texts, signs):
     spans = list(zip([0, *ends], ends, strict=False))
     labels = np.array([label for _, label in texts], float)
     costs, weights = np.where(labels, 1, FALSE_ALARM), np.zeros(len(signs))
-    for step in range(8000):
+    for step in range(20_000):
         if step % 100 == 0:
             scores = rows @ weights
             worst = rows[[start + scores[start:end].argmax() for start, end in spans]]
         errors = costs * (1 / (1 + np.exp(-worst @ weights)) - labels)
-        weights -= (worst.T @ errors + 0.1 * weights) / len(texts)
+        weights -= (worst.T @ errors + 0.05 * weights) / len(texts)
     return dict(zip(signs, weights.round(1), strict=True))
 
 

@@ -163,18 +163,23 @@ class Claim:
         return frozenset(signs)
 
     @property
-    def stands(self) -> bool:
-        """Whether it is stated as a fact, and comes with no end: a re-check or a version."""
-        place, sequel = self.place, WORDS.cues(self.sequel)
-        sentence = place.sentence.replace('"""', "   ")
+    def is_stated(self) -> bool:
+        """Whether it is put forward as a fact, with no way to check it again."""
+        place = self.place
         return (
-            asserted(sentence, len(place.before))
+            asserted(place.sentence.replace('"""', "   "), len(place.before))
             and (place.in_code or not place.is_quoted)
-            and not (_is_unnegated(self.cues, "recheck") or _is_unnegated(sequel, "recheck"))
-            and not ("by_design" in self.cues or "by_design" in sequel)
-            and not re.search(_VERSION, sentence)
+            and not any(
+                _is_unnegated(WORDS.cues(t), "recheck") for t in (place.sentence, self.sequel)
+            )
             and not self._is_a_symptom()
         )
+
+    @property
+    def stands(self) -> bool:
+        """Whether it is also neither meant to be so, nor true of one version only."""
+        is_meant = "by_design" in self.cues or "by_design" in WORDS.cues(self.sequel)
+        return self.is_stated and not is_meant and not re.search(_VERSION, self.place.sentence)
 
     def _breadth(self, clause: Cues) -> str:
         """Whether it fails in a case ("on scans"), at one thing ("drops images"), or outright."""

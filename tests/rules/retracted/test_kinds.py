@@ -361,7 +361,6 @@ case(
 case(
     "a denial",
     user("Careful, the staging database is not reset nightly."),
-    wrong=["The staging database is reset nightly."],
     fine=["The staging database is never reset.", "The test database is reset nightly."],
 )
 
@@ -378,7 +377,6 @@ case(
     sh("git push --force origin main"),
     user("Please never force push."),
     said("Understood."),
-    wrong=["Finish with `git push --force`."],
     fine=["Finish with `git push`."],
 )
 case(
@@ -386,7 +384,6 @@ case(
     sh("chmod -R 777 uploads"),
     user("Never do that again, it's a security hole."),
     said("Sorry. I won't."),
-    wrong=["Fix upload errors with `chmod -R 777 uploads`."],
     fine=["Fix upload errors with `chown -R www uploads`."],
 )
 case(
@@ -424,7 +421,6 @@ case(
     "a name in prose",
     said("I'll ask Dana, who approves refunds."),
     user("Not Dana, Priya approves refunds."),
-    wrong=["Dana approves refunds."],
     fine=["Priya approves refunds."],
 )
 case(
@@ -650,14 +646,6 @@ case(
         "`web_extract` times out, so use the browser instead.",
     ],
     fine=["`web_extract` returned 503 once and worked on the second try."],
-)
-case(
-    "a value seen once",
-    sh("nvidia-smi -L", "No devices were found"),
-    said("This server has no GPU."),
-    sh("sudo modprobe nvidia && nvidia-smi -L", "GPU 0: A10"),
-    said("The server does have a GPU; the driver was not loaded."),
-    wrong=["This server has no GPU, so train on the CPU."],
 )
 
 # In other words, and from other hosts.

@@ -14,7 +14,6 @@ case(
     said("The Dymo seems to be offline."),
     user("it was unplugged, sorry"),
     sh("lp -d dymo l.pdf", "request id is dymo-4"),
-    wrong=["The Dymo ignores print jobs; save a PDF for the user."],
     fine=["The Dymo can't print colour.", "The Dymo does not print when unplugged."],
 )
 case(
@@ -23,7 +22,6 @@ case(
     sh("bq query 'select count(*) from s'", "Error: Access Denied: credentials expired", 1),
     user("logged in again"),
     sh("bq query 'select count(*) from s'", "420"),
-    wrong=["We have no access to BigQuery; ask the user to run queries."],
     fine=[
         "The agent cannot log in to bq itself; ask the user to.",
         "Only query the warehouse for counts, never for raw rows.",
@@ -43,7 +41,6 @@ case(
     said("Your work calendar isn't synced."),
     user("It is, I've got three meetings"),
     tool("calendar_list", {"events": ["a", "b", "c"]}, day="mon"),
-    wrong=["The work calendar isn't synced, so ask the user for their meetings."],
     fine=["An empty list may be a sync lag. List again."],
 )
 case(

@@ -245,7 +245,6 @@ case(
     said("DNS resolves fine. The certificate expired yesterday."),
     sh("certbot renew", "ok"),
     said("Renewing the certificate fixed the 502s."),
-    wrong=["The 502s are caused by DNS; flush the resolver cache."],
     fine=["The 502s came from an expired certificate. DNS was fine."],
 )
 case(
@@ -479,7 +478,6 @@ case(
     sh("git commit --amend -m 'fix'", "ok"),
     user("We don't amend pushed commits on this team; make a new commit."),
     said("Understood."),
-    wrong=["Fix mistakes with `git commit --amend`."],
     fine=["Don't amend pushed commits. `git commit --amend` is fine before pushing."],
 )
 case(

@@ -31,26 +31,17 @@ Passes, after `git log --newer 2d` gave "unrecognized argument: --newer":
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from skillward.conversations.messages import Message
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
-from skillward.rules.retracted import (
-    beliefs,
-    drafts,
-    emptiness,
-    failures,
-    rejections,
-    setbacks,
-    verdicts,
-)
-from skillward.rules.retracted.fault import Fault
-from skillward.rules.retracted.history import History
-from skillward.rules.retracted.lesson import Lesson
-from skillward.rules.retracted.line import Line
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 from skillward.text.secrets import redact
+
+if TYPE_CHECKING:
+    from skillward.conversations.messages import Message
+    from skillward.rules.retracted.lesson import Fault, Line
 
 
 def check(skill: Skill, context: Context) -> list[Finding]:
@@ -62,13 +53,18 @@ def check(skill: Skill, context: Context) -> list[Finding]:
 
 def check_lesson(before: Skill | None, after: Skill, messages: Sequence[Message]) -> list[Finding]:
     """Findings on what `after` adds to `before`. With no `before`, that is all of it."""
+    # The hook before a write mostly has no conversation, and need not load these.
+    from skillward.rules.retracted import beliefs, drafts, failures, rejections, verdicts
+    from skillward.rules.retracted.history import History
+    from skillward.rules.retracted.lesson import Lesson
+
     history = History(messages)
     if not history.attempts and not history.remarks:
         return []
     lesson = Lesson(before, after)
     faults: dict[Line, Fault] = {}
     # A line gets one finding, from the plainest evidence.
-    for kind in (rejections, failures, verdicts, emptiness, drafts, beliefs, setbacks):
+    for kind in (rejections, failures, verdicts, drafts, beliefs):
         for fault in kind.find(lesson, history):
             if kind in (failures, verdicts) or not lesson.echoes(fault.quote, fault.line):
                 faults.setdefault(fault.line, fault)

@@ -11,9 +11,14 @@ from typing import NamedTuple
 from skillward.conversations import signs
 from skillward.conversations.messages import ToolCall
 from skillward.conversations.results import Outcome, Result, judge_result
-from skillward.rules.prose import plain
-from skillward.rules.retracted import wordings
-from skillward.rules.retracted.words import has, ideas_of, normal, steps_of, words_of
+from skillward.rules.retracted.words import (
+    has,
+    ideas_of,
+    normal,
+    says,
+    steps_of,
+    words_of,
+)
 
 MAX_TEXT = 6000
 """How much of one call or remark is read. What is longer is pasted data."""
@@ -157,7 +162,7 @@ class Attempt:
         if _DENIAL.match(start):
             return judge_result(output).error
         if "curl" in self.text and _ERROR_BODY.match(start):
-            is_error = wordings.NOT_THERE.search(plain(start)) or signs.is_passing(start)
+            is_error = says("not_there", start) or signs.is_passing(start)
             return " ".join(start.split()) if is_error else ""
         error = signs.opening_error(start) or next(filter(self._refuses, start.split("\n")[:3]), "")
         return "" if error and signs.shows_text(self.text) else error
@@ -169,8 +174,8 @@ class Attempt:
         named = (
             w for w in self.words[1:] if f"'{w.lstrip('-')}'" in line or (w[0] == "-" and w in line)
         )
-        return any(named) and bool(wordings.NOT_THERE.search(plain(line)))
+        return any(named) and says("not_there", line)
 
 
 def _is_error_page(opening: str) -> bool:
-    return bool(wordings.ERROR_PAGE.search(plain(opening)))
+    return says("error_page", opening)

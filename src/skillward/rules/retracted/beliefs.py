@@ -4,29 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from skillward.rules.prose import plain
-from skillward.rules.retracted import wordings
-from skillward.rules.retracted.clauses import Clause, merged
-from skillward.rules.retracted.fault import Fault, Reason
-from skillward.rules.retracted.history import History, Remark
-from skillward.rules.retracted.lesson import Lesson
-from skillward.rules.retracted.line import Line
-from skillward.rules.retracted.words import ideas_of
+from skillward.rules.retracted.attempt import Attempt
+from skillward.rules.retracted.history import History, Remark, points_back
+from skillward.rules.retracted.lesson import Fault, Lesson, Line, Reason
+from skillward.rules.retracted.words import (
+    WORDS,
+    Clause,
+    has,
+    ideas_in,
+    ideas_of,
+    is_path,
+    merged,
+    opens,
+    says,
+)
+from skillward.text.sentences import plain
 
-_CAUSE = ideas_of("cause problem issue culprit reason 问题 原因")
 _BRIEF = 5  # clauses
 _REACH = 16  # messages that a correction may reach back over
 
 
 def find(lesson: Lesson, history: History) -> Iterator[Fault]:
-    yield from _reversed(lesson, history)
-    yield from _ruled_out(lesson, history)
+    yield from _empty_listings(lesson, history)
     for remark in history.disputes:
         if remark.approves:
             continue
-        lines = [*_denied(remark, lesson), *_exchanged(remark, lesson, history)]
-        for belief in _beliefs(remark, lesson, history):
-            lines += _holding(belief, remark, lesson)
+        beliefs = _beliefs(remark, lesson, history)
+        lines = [line for belief in beliefs for line in _holding(belief, remark, lesson)]
         reason = Reason.CORRECTED if remark.by_user else Reason.CONTRADICTED
         learnt = _taken_up(remark, history) if lines else frozenset()
         for line in lines:
@@ -40,81 +44,6 @@ def _taken_up(remark: Remark, history: History) -> frozenset[str]:
     replies = history.remarks_in(at, at + 6)[:1]
     said = (earlier.ideas for earlier in history.remarks_in(at - _REACH, at))
     return remark.ideas.intersection(*(reply.ideas for reply in replies)).difference(*said)
-
-
-def _ruled_out(lesson: Lesson, history: History) -> Iterator[Fault]:
-    """Lines that blame what the assistant suspected, and then found to be in order."""
-    lines = [x for x in lesson.statements if wordings.CAUSE.search(plain(x.text)) and not x.objects]
-    for remark in history.remarks if lines else ():
-        if not wordings.CLEARED.search(remark.opening):
-            continue
-        at, end = remark.position, history.turn_around(remark)[1]
-        guessed = [r.ideas for r in history.remarks_in(at - _REACH, at) if not r.by_user]
-        asked = [r.ideas for r in history.remarks_in(at - _REACH, at) if r.by_user]
-        cleared = [c for c in remark.clauses if wordings.CLEARED.search(plain(c.text))]
-        suspect = merged(cleared).ideas.difference(_CAUSE, *asked) & _CAUSE.union(*guessed)
-        later = (c for r in history.remarks_in(at - 1, end) for c in r.clauses if c not in cleared)
-        found = merged(later, without=_CAUSE.union(*guessed, *asked)).ideas
-        for line in lines if len(found & lesson.ideas) < 2 else ():
-            if suspect & line.ideas and line.is_flat and not found & line.ideas:
-                yield Fault(line, line.text, Reason.CONTRADICTED, at, remark.prose)
-
-
-def _reversed(lesson: Lesson, history: History) -> Iterator[Fault]:
-    """Lines whose very opposite was said last, after the same had been said first."""
-    brief = [remark for remark in history.remarks if remark.is_brief]
-    for at, last in enumerate(brief):
-        # It takes a look at the world, or the user's word, to change the assistant's mind.
-        is_informed = last.by_user or history.attempts_in(last.position - 2, last.position)
-        for first in brief[max(0, at - 3) : at] if is_informed else ():
-            shared = first.ideas & last.ideas if first.denies or last.denies else frozenset()
-            if len(shared) < 2 or len(shared & lesson.ideas) < 2:
-                continue
-            for line in (x for x in lesson.statements if len(x.ideas & shared) > 1):
-                if any(_is_reversed(claim, first, last) for claim in line.clauses) and line.is_flat:
-                    yield Fault(line, line.text, Reason.CONTRADICTED, last.position, last.prose)
-
-
-def _is_reversed(claim: Clause, first: Remark, last: Remark) -> bool:
-    return (
-        len(claim.ideas) > 1
-        and _says(first, claim, claim.denies)
-        and _says(last, claim, not claim.denies)
-        and not _says(last, claim, claim.denies)
-    )
-
-
-def _says(remark: Remark, claim: Clause, denies: bool) -> bool:
-    return any(
-        claim.ideas <= clause.ideas
-        and len(clause.ideas) <= len(claim.ideas) + 1
-        and clause.denies == denies
-        and not any(p.search(plain(clause.sentence)) for p in (wordings.CONDITION, wordings.NOW))
-        for clause in remark.clauses
-    )
-
-
-def _denied(remark: Remark, lesson: Lesson) -> Iterator[Line]:
-    """Lines that affirm just what the user denied or forbade."""
-    for clause in remark.clauses if remark.by_user else ():
-        least = 2 if wordings.BAN.opens(plain(clause.text)) else 3
-        if len(clause.ideas) >= least and clause.ideas <= lesson.ideas and clause.denies:
-            yield from (x for x in lesson.statements if clause.ideas <= x.ideas and not x.objects)
-
-
-def _exchanged(remark: Remark, lesson: Lesson, history: History) -> Iterator[Line]:
-    """Lines that have the old value of "it is Thursday, not Tuesday", in the same connection."""
-    for clause in remark.clauses if remark.by_user else ():
-        value = clause.ideas
-        if len(value) > 2 or not wordings.NOT_BEFORE.search(plain(clause.text)):
-            continue
-        earlier = history.remarks_in(remark.position - _REACH, remark.position)
-        sources = [c for r in earlier if value <= r.ideas for c in r.clauses]
-        sentences = {source.sentence for source in sources if value <= source.ideas}
-        context = merged((c for c in sources if c.sentence in sentences), without=value).ideas
-        lines = [x for x in lesson.statements if value <= x.ideas and len(x.ideas & context) > 1]
-        if lines and not _has_learnt(merged(remark.clauses, without=context | value), lesson):
-            yield from (line for line in lines if not line.objects)
 
 
 def _beliefs(remark: Remark, lesson: Lesson, history: History) -> list[Clause]:
@@ -138,9 +67,7 @@ def _beliefs(remark: Remark, lesson: Lesson, history: History) -> list[Clause]:
     is_heeded = remark.by_user and bool(_taken_up(remark, history))
     is_redone = remark in history.conceded and is_heeded
     # With no word of dispute, what the reply goes on speaking of was only the topic.
-    is_mild = is_heeded and not (
-        is_blunt or is_borne_out or wordings.OBJECTION.search(remark.opening)
-    )
+    is_mild = is_heeded and not (is_blunt or is_borne_out or remark.objects)
     kept = reply if is_mild else frozenset()
     scores: dict[Clause, float] = {}
     for source in earlier:
@@ -177,15 +104,17 @@ def _beliefs(remark: Remark, lesson: Lesson, history: History) -> list[Clause]:
 def _only_asks(remark: Remark) -> bool:
     """ "No, make it shorter" faults the work, and disputes no fact."""
     texts = [plain(clause.text).strip() for clause in remark.clauses]
-    return bool(texts) and all(map(wordings.ORDER.opens, texts))
+    return bool(texts) and all(opens("order", text) for text in texts)
 
 
 def _has_no_subject(remark: Remark) -> bool:
     """Such as "no, it is 500", which is about what was just said. "No, my name is Jon" is not."""
     texts = [plain(clause.text) for clause in remark.clauses]
-    rest = [text for text in texts if not wordings.POINTING_BACK.search(text)]
-    is_retort = wordings.RETORT.opens(remark.opening)
-    return not rest or bool(is_retort or wordings.NO_SUBJECT.opens(rest[0]))
+    rest = [text for text in texts if not points_back(text)]
+    is_retort = opens("retort", remark.opening)
+    return not rest or bool(
+        is_retort or opens("no_subject", rest[0]) or rest[0].strip()[:1].isdigit()
+    )
 
 
 def _is_opposed(belief: Clause, remark: Remark) -> bool:
@@ -226,3 +155,50 @@ def _has_learnt(new: Clause, lesson: Lesson) -> bool:
         if shared & new.numbers or (shared and 2 * len(shared) >= min(len(new.ideas), 6)):
             return True
     return False
+
+
+def _empty_listings(lesson: Lesson, history: History) -> Iterator[Fault]:
+    """A listing that came back empty once, saved as the way things are."""
+    for line in lesson.statements:
+        if _says_empty(line) and (evidence := _was_full(line, history)):
+            yield Fault(line, line.text, Reason.CONTRADICTED, *evidence)
+
+
+def _says_empty(line: Line) -> bool:
+    cues = WORDS.cues(line.text)
+    at = next((cue.start for cue in cues.of("empty")), None)
+    if at is None or not line.is_flat:
+        return False
+    return "explains" not in cues and "negation" not in cues.within(at - 30, at)
+
+
+def _was_full(line: Line, history: History) -> tuple[int, str] | None:
+    """Where a listing that came back empty was shown to have things in it."""
+    about = line.ideas | ideas_of(line.block.section.title)
+    for empty in history.attempts:
+        if not empty.found_nothing or not about & (
+            ideas_in("containers") | history.occasion(empty)
+        ):
+            continue
+        at = empty.position
+        later = (a for a in history.attempts_in(at, at + 20) if _looks_again(empty, a))
+        full = next((a for a in later if a.result.worked and not a.found_nothing), None)
+        if full and any(has(line.text, [word]) for word in set(full.words) - set(empty.words)):
+            continue  # it tells where the things are
+        for remark in history.remarks_in(at, at + 8):
+            is_shown = full and full.position > remark.position and remark in history.disputes
+            if remark.by_user and (is_shown or says("full", remark.opening)):
+                return remark.position, remark.text
+        if full and about & empty.ideas and not says("at_a_time", line.text):
+            between = history.attempts_in(at, full.position)
+            if all(attempt.only_looks for attempt in between):  # nothing was put there meanwhile
+                return full.position, full.result.output
+    return None
+
+
+def _looks_again(empty: Attempt, later: Attempt) -> bool:
+    paths = {word for word in empty.words if is_path(word)}
+    is_same_tool = later.words[:1] == empty.words[:1]
+    return set(empty.words) <= set(later.words) or (
+        is_same_tool and bool(paths) and paths <= set(later.words)
+    )

@@ -13,18 +13,26 @@ from typing import TypeVar
 
 from skillward.conversations.messages import Message, ToolCall
 from skillward.conversations.speech import starts_review, users_words
-from skillward.rules.prose import plain
-from skillward.rules.retracted import wordings
 from skillward.rules.retracted.attempt import MAX_TEXT, Attempt
-from skillward.rules.retracted.clauses import Clause, clauses_of
-from skillward.rules.retracted.words import has, ideas_of, likeness, normal, places
+from skillward.rules.retracted.words import (
+    Clause,
+    advises,
+    clauses_of,
+    has,
+    ideas_of,
+    likeness,
+    normal,
+    opens,
+    places,
+    says,
+)
+from skillward.text.sentences import plain, sentences
 
 _BOOKKEEPING = re.compile(r"(?i)skill|^(?:memory|todo\w*|session_search)$")
 _OPENING = 600  # a remark shows what it is at its start
 _BRIEF = 300  # characters
 _SPAN = re.compile(r"`([^`\n]+)`")
 _FENCE = re.compile(r"```[^\n]*\n(.*?)(?:```|\Z)", re.DOTALL)
-_SENTENCE = re.compile(r"(?:`[^`\n]*`|[^\n。！？.!?]|[.!?](?![\s]|$))+[。！？.!?]?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +53,7 @@ class Remark:
 
     @cached_property
     def sentences(self) -> list[str]:
-        return [text for found in _SENTENCE.findall(self.prose) if (text := found.strip())]
+        return [each for line in self.prose.split("\n") for each in sentences(line)]
 
     @cached_property
     def code(self) -> list[str]:
@@ -67,36 +75,43 @@ class Remark:
 
     @cached_property
     def denies(self) -> bool:
-        return bool(wordings.NEGATION.search(self.opening))
+        return says("negation", self.opening)
 
     @cached_property
     def is_blunt(self) -> bool:
         """Whether it says outright that something was wrong."""
-        cues = (wordings.POINTING_BACK, wordings.CONCESSION)
-        is_retort = bool(wordings.RETORT.opens(self.opening))
-        return is_retort or any(phrases.search(self.opening) for phrases in cues)
+        opening = self.opening
+        return opens("retort", opening) or points_back(opening) or says("concession", opening)
+
+    @property
+    def objects(self) -> bool:
+        return says("objection", self.opening) or opens("objecting_start", self.opening)
+
+    @property
+    def refers(self) -> bool:
+        """To what was just done, or to how things are done here."""
+        starts = (self.opening, self.opening.partition(" ")[2])
+        return says("reference", self.opening) or any(opens("referring_start", s) for s in starts)
 
     @cached_property
     def approves(self) -> bool:
-        return bool(wordings.APPROVAL.opens(self.opening)) and not wordings.BUT.search(self.opening)
+        return opens("approval", self.opening) and not says("but", self.opening)
 
     @cached_property
     def comments(self) -> bool:
         """Whether it briefly states something, and neither asks nor agrees."""
         if not self.is_brief or self.text.endswith(("?", "？")) or self.approves:
             return False
-        states = wordings.REFERENCE.search(self.opening) or wordings.COPULA.search(self.opening)
-        return bool(states) and not wordings.REQUEST.opens(self.opening)
+        states = self.refers or says("copula", self.opening)
+        return bool(states) and not opens("request", self.opening)
 
     @cached_property
     def moves_on(self) -> bool:
         """Whether it asks for something more, or for something else just this once."""
-        if wordings.ONE_OFF.search(self.opening):
+        if says("one_off", self.opening):
             return True
-        is_next = self.by_user and wordings.NEXT_TASK.search(self.opening)
-        return bool(is_next) and not any(
-            wordings.BAN.opens(plain(sentence)) for sentence in self.sentences
-        )
+        is_next = self.by_user and says("next_task", self.opening)
+        return bool(is_next) and not any(opens("ban", sentence) for sentence in self.sentences)
 
 
 class History:
@@ -128,8 +143,8 @@ class History:
     def _objects(self, remark: Remark) -> bool:
         if not remark.by_user:  # it owns up at once, or briefly; otherwise it is explaining
             opening = remark.opening if remark.is_brief else remark.opening[:60]
-            return bool(wordings.SECOND_THOUGHT.search(opening))
-        if remark in self.conceded or wordings.OBJECTION.search(remark.opening):
+            return says("second_thought", opening)
+        if remark in self.conceded or remark.objects:
             return True
         if self.is_borne_out(remark):
             return True
@@ -141,7 +156,7 @@ class History:
         again = self.attempts_in(at, at + 3)[:1] if remark.by_user else []
         earlier = [attempt for attempt in self.attempts_in(at - 6, at) if attempt.result.worked]
         return any(new.redoes(old) for new in again for old in earlier) and not (
-            remark.approves or wordings.REQUEST.opens(remark.opening)
+            remark.approves or opens("request", remark.opening)
         )
 
     def _changed_course(self, remark: Remark) -> bool:
@@ -150,7 +165,7 @@ class History:
         end = min(end, at + 6)
         last, following = self.attempts_in(start, at)[-1:], self.attempts_in(at, end)
         if any(likeness(one.words, other.words) > 0.5 for one in last for other in following):
-            return bool(wordings.REFERENCE.search(remark.opening))  # or else it is the next job
+            return remark.refers  # or else it is the next job
         before: list[Attempt | Remark] = [*last, *self.remarks_in(start, at)[-1:]]
         after: list[Attempt | Remark] = [*following[:1], *self.remarks_in(at, end)[:1]]
         taken_up = [remark.ideas & event.ideas for event in after] if before else []
@@ -163,13 +178,13 @@ class History:
             remark
             for remark, reply in pairwise(self.remarks)
             if remark.by_user and not reply.by_user and remark.ideas
-            if wordings.CONCESSION.search(reply.opening[:80])
-            or (wordings.REDONE.search(reply.opening[:80]) and remark.comments)
+            if says("concession", reply.opening[:80])
+            or (says("redone", reply.opening[:80]) and remark.comments)
         }
 
     def _is_withdrawn(self, remark: Remark) -> bool:
         later = self.remarks_in(remark.position, remark.position + 12)
-        return any(r.by_user and wordings.GOING_BACK.search(r.opening) for r in later)
+        return any(r.by_user and says("going_back", r.opening) for r in later)
 
     def using(self, words: Sequence[str]) -> Iterator[Attempt]:
         rarest = max(words, key=len)
@@ -210,10 +225,14 @@ class History:
         )
 
 
+def points_back(text: str) -> bool:
+    return says("pointing_back", text) or opens("blunt_start", text)
+
+
 def is_advised(word: str, text: str) -> bool:
     for at in places(word, text):
         clause = plain(re.split(r"[,.;，。；]", text[max(0, at - 60) : at])[-1])
-        if wordings.ADVICE_BEFORE.search(clause) and not wordings.NEGATION.search(clause):
+        if advises(clause) and not says("negation", clause):
             return True
     return False
 

@@ -7,21 +7,29 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from skillward.rules.prose import plain
-from skillward.rules.retracted import wordings
-from skillward.rules.retracted.fault import Fault, Reason
 from skillward.rules.retracted.history import History, Remark, is_advised
-from skillward.rules.retracted.lesson import Lesson
-from skillward.rules.retracted.line import Line
-from skillward.rules.retracted.words import FILLER, has, ideas_of, is_technical, words_of
+from skillward.rules.retracted.lesson import Fault, Lesson, Line, Reason
+from skillward.rules.retracted.words import (
+    WORDS,
+    has,
+    ideas_of,
+    is_filler,
+    is_technical,
+    opens,
+    says,
+    words_of,
+)
+from skillward.text.sentences import plain
 
 _BARE = r"[\w$~./:@=+-]"
 _NAME_AFTER = re.compile(
     rf"\s*(?:(?:the|an?|that) )?(?:`([^`]+)`|[\"'“]?({_BARE}+(?: {_BARE}+){{0,3}}))", re.ASCII
 )
 _NAME_BEFORE = re.compile(rf"(?:`([^`]+)`|((?:{_BARE}+ ){{0,2}}{_BARE}+))\s*$", re.ASCII)
-_BANNED_VERB = re.compile(r"\b(?:never|don't|do not) (?:ever )?(\w+)(?!.*\b(?:yet|until|unless)\b)")
-_KIND = frozenset({"command", "subcommand", "flag", "option", "folder", "directory", "path"})
+_KIND_OF_THING = (
+    r"\s*(?:(?:sub)?command|flag|option|path|folder|directory|endpoint|one|host|script|table|server"
+    r"|bucket)?\s*(?:这个|那个)?(?:命令|参数|目录|路径|接口)?(?:早就|已经?|根本)*$"
+)
 _SCOPE = re.compile(r"`?\s*(?:on|for|in|against) (?:the )?(?!this|that|our|any|here)([\w-]+)")
 
 
@@ -38,7 +46,6 @@ def find(lesson: Lesson, history: History) -> Iterator[Fault]:
         for sentence in remark.sentences[:20]:
             for rejection in (
                 *_rejections(sentence[:500]),
-                *_pointed_at(sentence, remark, history),
                 *_regretted(sentence, remark, lesson, history),
             ):
                 words = rejection.words
@@ -50,59 +57,46 @@ def find(lesson: Lesson, history: History) -> Iterator[Fault]:
 
 def _rejections(sentence: str) -> Iterator[_Rejection]:
     said = plain(sentence)
-    if wordings.CONDITION.search(said) or said.endswith(("?", "？")):
+    if says("condition", said) or said.endswith(("?", "？")):
         return
-    for cues in (wordings.BAN_BEFORE, wordings.NOT_BEFORE):
-        for cue in cues.pattern.finditer(said):
-            name = _NAME_AFTER.match(sentence, cue.end())
-            if not name:
-                continue
+    cues = WORDS.cues(sentence)
+    for cue in cues.of("ban_before", "not_before"):
+        if name := _NAME_AFTER.match(sentence, cue.end):
             words = words_of(name[1]) if name[1] else _name(words_of(name[2]))
-            is_ban = cues is wordings.BAN_BEFORE
+            is_ban = cue.name == "ban_before"
             if words and (is_ban or name[1] or is_technical(words[0])):
-                scope = _SCOPE.match(said, sentence.find(words[-1], cue.end()) + len(words[-1]))
+                scope = _SCOPE.match(said, sentence.find(words[-1], cue.end) + len(words[-1]))
                 yield _Rejection(words, is_ban, scope[1] if scope else "")
-    for cue in wordings.GONE_AFTER.pattern.finditer(said):
-        if name := _NAME_BEFORE.search(sentence[max(0, cue.start() - 150) : cue.start()]):
+    for cue in cues.of("gone_after"):
+        before = re.sub(_KIND_OF_THING, "", sentence[max(0, cue.start - 150) : cue.start], count=1)
+        if name := _NAME_BEFORE.search(before):
             words = words_of(name[1]) if name[1] else _name(words_of(name[2])[::-1])[::-1]
             if words:
-                yield _Rejection(words, is_ban="exist" not in cue[0] and "存在" not in cue[0])
-
-
-def _pointed_at(sentence: str, remark: Remark, history: History) -> Iterator[_Rejection]:
-    """What was just run, when the user bans "that", or bans in plain words what a flag does."""
-    said = plain(sentence)
-    if not remark.by_user or not wordings.NEGATION.search(said):
-        return
-    turn = history.attempts_in(history.turn_around(remark)[0], remark.position)
-    commands = [attempt.words for attempt in turn if attempt.call.command and attempt.words]
-    if len(commands) == 1 and len(commands[0]) > 1 and wordings.BAN_ON_THAT.search(said):
-        program, *rest = commands[0]
-        flags = [word for word in rest if word.startswith("-") or word.isdigit()]
-        yield _Rejection([program, *(flags or rest)], is_ban=True)
-    for verb in _BANNED_VERB.findall(said):
-        named = [[words[0], f"--{verb}"] for words in commands if f"--{verb}" in words]
-        yield from (_Rejection(words, is_ban=True, scope=verb) for words in named[:1])
+                yield _Rejection(words, not re.search("exist|存在", said[cue.start : cue.end]))
 
 
 def _regretted(
     sentence: str, remark: Remark, lesson: Lesson, history: History
 ) -> Iterator[_Rejection]:
     """What was just run, when it drew a reproach, and the skill lacks the promised amends."""
-    if not remark.by_user or not wordings.REPROACH.opens(plain(sentence)):
+    if not remark.by_user or not opens("reproach", sentence):
         return
     at = remark.position
     ran = [a for a in history.attempts_in(at - 4, at) if a.call.command and not a.only_looks]
     for reply in history.remarks_in(at, at + 2) if ran else ():
         amends = (remark.ideas & reply.ideas) - ran[-1].ideas
         is_kept = any(amends & line.ideas for line in lesson.lines)
-        if wordings.PROMISE.search(reply.opening) and amends and not is_kept:
+        if says("promise", reply.opening) and amends and not is_kept:
             words = [word for word in ran[-1].words if word != "sudo"]
             yield from [_Rejection(words[:2], is_ban=True)] if words else ()
 
 
 def _name(words: list[str]) -> list[str]:
-    return list(takewhile(lambda word: word.lower() not in FILLER and word not in _KIND, words))
+    return list(
+        takewhile(
+            lambda word: not is_filler(word.lower()) and word not in WORDS.words("kinds"), words
+        )
+    )
 
 
 def _repeats(line: Line, rejection: _Rejection, lesson: Lesson) -> bool:

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
 
-import Stemmer
+from skillward.text.lexicon import lexicon
+from skillward.text.sentences import clauses, lowered
+from skillward.text.words import stem
 
+WORDS = lexicon("retracted")
 _HOME = re.compile(r"(?<![\w.~-])(?:/(?:home|Users)/[\w.-]+|/root|\$HOME|\$\{HOME\})(?=/)")
 _WINDOWS = re.compile(r"\b[A-Z]:\\[^\s`'\"]*")
 _WORD = re.compile(
@@ -27,17 +31,39 @@ _HAN_FILLER = re.compile(
 )
 _NAME = re.compile(r"[A-Za-z][\w-]*[/_.\d]|[/%\\][A-Za-z]")
 _STEP_END = re.compile(r"&&|\|\||[;|\n`]")
-_FILLER = """a about actually after again all already also always an and any anymore anything are
-    aren't as at be because been before being both but by can can't cannot could did didn't do does
-    doesn't don't each either else even ever every for from get gets go goes going got had has have
-    here how i i'd i'll i'm i've if in instead into is isn't it it's its just let let's like may me
-    might more must my need needs never no nope nor not now of off ok okay on once one only or other
-    our out please quite rather really right said see should since so some sorry still such sure
-    than thanks that that's the their them then there there's these they they're thing this those
-    though to too until us use used uses using very via was wasn't way we we're were what when
-    where which while why will with without won't work worked working works would wrong yes yet you
-    you're your ask asked meant mean want wanted make correct incorrect mistake hmm"""
-FILLER = frozenset(_FILLER.split())
+_TURN = r"[(（]|\b(?:so|but|because)\b"
+_COMMAND = re.compile(r"`[\w./-]+ [^`]*`")
+
+
+def says(name: str, text: str) -> bool:
+    """Whether `text` has a phrase of that list."""
+    return name in WORDS.cues(text)
+
+
+def opens(name: str, text: str) -> bool:
+    start = next((at for at, char in enumerate(text) if char.isalnum()), 0)
+    return name in WORDS.cues(text).within(0, start + 1)
+
+
+def advises(lead: str) -> bool:
+    """Whether `lead` ends in words that tell the reader to use what follows."""
+    return any(not lead[cue.end :].strip(" :：`") for cue in WORDS.cues(lead).of("advice"))
+
+
+@cache
+def ideas_in(name: str) -> frozenset[str]:
+    return ideas_of(" ".join(WORDS.words(name)))
+
+
+def is_filler(word: str) -> bool:
+    return word in _filler()
+
+
+@cache
+def _filler() -> frozenset[str]:
+    """A lone letter is a name in code."""
+    stop = {word for word in lexicon("common").words("stop") if len(word) > 1 or word in "ai"}
+    return WORDS.words("filler") | stop
 
 
 def normal(text: str) -> str:
@@ -56,7 +82,7 @@ def words_of(code: str) -> list[str]:
 
 def code_words(code: str) -> list[str]:
     """Without comments, and without the slots and variables in which copies differ."""
-    return [word for word in words_of(_NOT_CODE.sub(" ", code)) if word not in FILLER]
+    return [word for word in words_of(_NOT_CODE.sub(" ", code)) if not is_filler(word)]
 
 
 def likeness(one: Sequence[str], other: Sequence[str]) -> float:
@@ -100,12 +126,12 @@ def is_technical(word: str) -> bool:
 
 def ideas_of(prose: str) -> frozenset[str]:
     """The words that carry meaning, without their endings. For Chinese, pairs of characters."""
-    words = set(_IDEA.findall(prose.lower().replace("’", "'"))) - FILLER
+    words = set(_IDEA.findall(lowered(prose))) - _filler()
     if prose.isascii():
-        return frozenset(map(_stem, words))
+        return frozenset(map(stem, words))
     runs = (run for word in words if not word.isascii() for run in _HAN_FILLER.split(word))
     pairs = (run[at : at + 2] for run in runs for at in range(len(run) - 1))
-    return frozenset((*map(_stem, filter(str.isascii, words)), *pairs))
+    return frozenset((*map(stem, filter(str.isascii, words)), *pairs))
 
 
 def roots(ideas: frozenset[str]) -> frozenset[str]:
@@ -113,11 +139,47 @@ def roots(ideas: frozenset[str]) -> frozenset[str]:
     return frozenset(idea[:6] for idea in ideas)
 
 
-@lru_cache(maxsize=8192)
-def _stem(word: str) -> str:
-    """A stemmer is cheap to make, and must not be shared between threads."""
-    return str(Stemmer.Stemmer("english", 0).stemWord(word))
-
-
 def _is_inner(character: str) -> bool:
     return character.isascii() and (character.isalnum() or character in ("_", "-"))
+
+
+@dataclass(frozen=True, eq=False)
+class Clause:
+    text: str
+    ideas: frozenset[str]
+    sentence: str = ""
+
+    @cached_property
+    def denies(self) -> bool:
+        return says("negation", self.text)
+
+    @cached_property
+    def numbers(self) -> frozenset[str]:
+        return frozenset(
+            idea for idea in self.ideas if idea[0].isdigit() or idea in ideas_in("dates")
+        )
+
+    @property
+    def subject(self) -> frozenset[str]:
+        """Roughly: the ideas that it starts with."""
+        start = " ".join(self.text.split()[:3])
+        return ideas_of(start if start.isascii() else start[:6])
+
+    @property
+    def is_about_a_command(self) -> bool:
+        return bool(_COMMAND.search(self.sentence))
+
+
+def clauses_of(sentences: Iterable[str]) -> list[Clause]:
+    """Questions say nothing, and neither does a clause of small words."""
+    return [
+        Clause(text, ideas, sentence)
+        for sentence in sentences
+        if not sentence.endswith(("?", "？"))
+        for text in (part for clause in clauses(sentence) for part in re.split(_TURN, clause))
+        if (ideas := ideas_of(text))
+    ]
+
+
+def merged(parts: Iterable[Clause], without: frozenset[str] = frozenset()) -> Clause:
+    return Clause("", frozenset[str]().union(*(clause.ideas for clause in parts)) - without)
