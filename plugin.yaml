@@ -5,6 +5,7 @@ description: CI and version control for the skills that an agent writes for itse
 provides_tools:
 - curator_evidence_report
 - find_skill
+- skill_history
 - verify_skill
 provides_hooks:
 - on_session_end

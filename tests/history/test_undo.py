@@ -8,10 +8,11 @@ import pytest
 
 from skillward.errors import SkillwardError
 from skillward.history.change import Author
+from skillward.writes.turn import Turn
 from tests.history.world import TOKEN, read, save, steps
 from tests.support.agent import on_disk
 from tests.support.cli import skillward, skillward_json
-from tests.support.hermes import manage
+from tests.support.hermes import Hermes, manage
 from tests.support.model import call
 from tests.support.skills import write_skill
 
@@ -138,17 +139,27 @@ def test_log_and_show(skills):
 
 
 def test_an_agent_takes_back_only_an_agents_changes(agent):
-    folder, author = agent.skills / "demo", agent.turn.author
+    folder, turn = agent.skills / "demo", agent.turn
     save(folder, steps())
     agent.do(manage("edit", "demo", content=steps(_2="Never ask.")))
-    mine = save(folder, steps(_2="Never ask.", _9="Mine."))
+    mine = str(save(folder, steps(_2="Never ask.", _9="Mine.")))
     tool = agent.library.history_for_agent
-    assert "Never ask." in tool(author, "list")["changes"][1]["summary"]
-    assert "+Mine." in tool(author, "diff", change=mine)["diff"]
-    for who, change in ((author, mine), (Author("review"), 0)):
+    assert "+Mine." in tool(turn, "diff", mine)["diff"]
+    for who, word in ((turn, mine), (Turn(agent.library, Author("review")), "")):
         with pytest.raises(SkillwardError):
-            tool(who, "undo", change=change)
-    assert tool(author, "undo")["changes"][0]["actor"] == "chat"
+            tool(who, "undo", word)
+    assert tool(turn, "undo")["changes"][0]["actor"] == "chat"
     assert read(folder) == steps(_9="Mine.")
     with pytest.raises(SkillwardError, match="left to undo"):
-        tool(author, "undo")
+        tool(turn, "undo")
+
+
+def test_hermes_reads_history_and_undoes_its_change(tmp_path):
+    hermes = Hermes(tmp_path / "home")
+    folder = write_skill(hermes.skills, text=steps())
+    patch = manage("patch", "demo", old_string="Do step 2 with care.", new_string="Never ask.")
+    listing, undo = call("skill_history", since="1h"), call("skill_history", action="undo")
+    run = hermes.ask("Change it, and take that back.", [[patch], [listing], [undo], "Done."])
+    assert run.result(listing).data["changes"][0]["summary"] == "SKILL.md +1 -1: 2. Never ask."
+    assert run.result(undo).data["changes"][0]["action"] == "undo"
+    assert read(folder) == steps()

@@ -55,7 +55,14 @@ def test_find_read_verify_write_and_history(tmp_path):
 
     async def conversation(client):
         names = {tool.name for tool in (await client.session.list_tools()).tools}
-        assert names == {"find_skill", "read_skill", "verify_skill", "write_skill", "skill_history"}
+        assert names == {
+            "find_skill",
+            "read_skill",
+            "verify_skill",
+            "write_skill",
+            "skill_history",
+            "undo_change",
+        }
         found = await client.call("find_skill", task="extract the tables from this PDF")
         assert found["load"] == ["pdf"] and found["candidates"][0]["description"] == description
         assert (await client.call("find_skill", task="capital of Peru"))["primary"] is None
@@ -79,6 +86,10 @@ def test_find_read_verify_write_and_history(tmp_path):
         await client.call("read_skill", **notes)
         change = (await client.call("write_skill", **notes, content="New."))["change"]
         assert (await client.call("skill_history", name="pdf"))["changes"][0]["id"] == change
+        assert "+New." in (await client.call("skill_history", change=change))["diff"]
+        (undone,) = (await client.call("undo_change", change=change))["changes"]
+        assert "New." not in (await client.call("read_skill", **notes))["content"]
+        await client.call("undo_change", change=undone["id"])
 
         for file in ("../x.md", str(outside / "x.md"), "out/private.md", ".git/config", "."):
             await client.error("write_skill", name="pdf", file=file, content="x")

@@ -15,6 +15,7 @@ from skillward.text.display import counted, excerpt
 if TYPE_CHECKING:
     from skillward.history.change import Change
     from skillward.history.undo import Reversal
+    from skillward.library import Library
 
 _ON_SCREEN = 40
 _DIFF_STYLES: dict[str, Style] = {"+": "green", "-": "red", "@": "cyan"}
@@ -36,14 +37,9 @@ def history(call: Call) -> Reply:
     changes = library.history(args.name, since=args.since, limit=limit)
     if args.since and not args.json:
         changes = [change for change in changes if change.action != "baseline"]
-
-    def summary(change: Change) -> str:
-        return "" if change.action == "baseline" else library.span(change).summary
-
-    told = args.since and args.json
-    data = [c.to_json() | ({"summary": summary(c)} if told else {}) for c in changes]
+    data = [library.described(c) if args.since and args.json else c.to_json() for c in changes]
     if_none = "Nothing has changed since then." if args.since else "Nothing is on record yet."
-    return Reply(data, lambda: change_lines(changes, summary) or [if_none])
+    return Reply(data, lambda: change_lines(changes, library) or [if_none])
 
 
 @option("change", nargs="?", metavar="ID", help="a change, or a name (default: the latest change)")
@@ -163,12 +159,13 @@ def changes_reply(changes: Sequence[Change], if_none: str) -> Reply:
     return Reply([c.to_json() for c in changes], lambda: change_lines(changes) or [if_none])
 
 
-def change_lines(
-    changes: Sequence[Change], summary: Callable[[Change], str] = lambda _: ""
-) -> list[Line]:
+def change_lines(changes: Sequence[Change], library: Library | None = None) -> list[Line]:
+    """With a `library`, each line says what its change did."""
+
     def remarks(change: Change) -> str:
         findings = counted(len(change.findings), "finding") if change.findings else ""
-        parts = (change.author.model, findings, excerpt(change.note), summary(change))
+        summary = str(library.described(change)["summary"]) if library else ""
+        parts = (change.author.model, findings, excerpt(change.note), summary)
         return ", ".join(filter(None, (*parts, "imported" * change.imported)))
 
     return columns(
@@ -201,7 +198,7 @@ def _reversal_reply(
     data = done.preview() if call.args.dry_run else [change.to_json() for change in done.changes]
 
     def lines() -> Iterator[Line]:
-        yield from change_lines(done.changes, lambda change: call.library.span(change).summary)
+        yield from change_lines(done.changes, call.library)
         for edit in data if call.args.dry_run else ():
             yield Styled(f"Would change {edit['name']}: {edit['note']}", "bold")
             yield from diff_lines(str(edit["diff"]))

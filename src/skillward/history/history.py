@@ -242,7 +242,7 @@ class History:
         return self.get(change.id)
 
     def get(self, change: int) -> Change:
-        if found := self.find(id=min(change, 2**63 - 1)):
+        if found := self.find(id=max(0, min(change, 2**63 - 1))):
             return found[0]
         raise UsageError(f"There is no change {change}. `skillward history` lists them.")
 

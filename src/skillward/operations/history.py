@@ -13,17 +13,19 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
     from pathlib import Path
 
-    from skillward.history.change import Author, Change
+    from skillward.history.change import Change
     from skillward.history.history import History
     from skillward.history.review import Span
     from skillward.history.sync import Stamped, Sync
     from skillward.history.transaction import Transaction
     from skillward.history.undo import Reversal
     from skillward.skills.catalog import Entry
+    from skillward.writes.turn import Turn
 
     Progress = Callable[[Sequence[Stamped]], Iterable[Stamped]]
 
 _PERSONS_PATIENCE = 30.0
+_LISTED_TO_AN_AGENT = 30
 _SHOWN_TO_AN_AGENT = 20_000
 
 
@@ -76,6 +78,11 @@ class HistoryOperations(Workspace):
         from skillward.history.review import Span
 
         return Span.of(self.transaction.history, [change])
+
+    def described(self, change: Change) -> dict[str, object]:
+        """Its JSON, with a `summary` of what it did."""
+        is_baseline = change.action == "baseline"
+        return change.to_json() | {"summary": "" if is_baseline else self.span(change).summary}
 
     def diff(self, word: str | None = None, *, since: str | None = None) -> list[Span]:
         """A change by its id or name; or the net change since then, of one name or of each."""
@@ -206,30 +213,31 @@ class HistoryOperations(Workspace):
         return [*salvaged, *[lost] * bool(damaged)]
 
     def history_for_agent(
-        self, author: Author, action: str, name: str = "", change: int = 0, since: str = ""
+        self, turn: Turn, action: str, word: str = "", since: str = ""
     ) -> dict[str, Any]:
-        """The agent's tool: `list` changes, show a `diff`, or `undo` what an agent did."""
-        word = str(change) if change else name or None
+        """The agent's tool: `list` changes, show a `diff`, or `undo` what an agent did.
+
+        `word` is a change's id or a name.
+        """
+        from skillward.history.undo import undoing_own
+
         if action == "list":
-            changes = self.history(name or None, since=since or None, limit=30)
-            return {"changes": [c.to_json() | {"summary": self.span(c).summary} for c in changes]}
+            changes = self.history(word or None, since=since or None, limit=_LISTED_TO_AN_AGENT)
+            return {"changes": [*map(self.described, changes)]}
         if action == "diff":
-            spans = self.diff(name or None if since else word, since=since or None)
+            spans = self.diff(word or None, since=since or None)
             text = "".join(f"# {span.changes[0].name}\n{span.diff}" for span in spans)
             return {"diff": text[:_SHOWN_TO_AN_AGENT], "cut": len(text) > _SHOWN_TO_AN_AGENT}
         if action != "undo":
             raise UsageError("`action` is list, diff or undo.")
-        from skillward.history.undo import undoing_own
-        from skillward.writes.turn import Turn
-
-        with self.transaction.lock():
+        with turn.lock, self.transaction.lock():
             history = self.current_history()
-            reversal = undoing_own(history, author, word, since)
-            decision = Turn(self, author).submit(reversal.edits)
+            reversal = undoing_own(history, turn.author, word or None, since)
+            decision = turn.submit(reversal.edits)
             if not decision.changes:
                 raise SkillwardError(decision.message or "It already is as it was before.")
             reversal.note_made(history, decision.changes)
-        return {"changes": [c.to_json() for c in reversal.changes], "missing": reversal.missing}
+        return {"changes": [*map(self.described, reversal.changes)], "missing": reversal.missing}
 
     @contextmanager
     def _writing(self) -> Iterator[History]:

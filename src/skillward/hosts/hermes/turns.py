@@ -31,6 +31,7 @@ _FINDING = (_LOAD, "skills_list", "find_skill", "verify_skill", "tool_search", "
 _BOOKKEEPING = (
     *_FINDING,
     "skill_manage",
+    "skill_history",
     "memory",
     "todo",
     "todo_list",

@@ -43,6 +43,7 @@ def serve(library: Library) -> None:
     for tool in (tools.find_skill, tools.read_skill, tools.verify_skill, tools.skill_history):
         offer(tool, readOnlyHint=True)
     offer(tools.write_skill, readOnlyHint=False)
+    offer(tools.undo_change, readOnlyHint=False)
     try:
         server.run()
     finally:

@@ -116,15 +116,23 @@ class Tools:
             "notes": [*filter(None, (decision.message, *decision.notes))],
         }
 
-    def skill_history(self, name: str = "", limit: int = 20) -> dict[str, Any]:
-        """List the changes to one skill, or to all of them, newest first.
-
-        The user can revert one with `skillward undo ID`.
-        """
+    def skill_history(self, name: str = "", limit: int = 20, change: int = 0) -> dict[str, Any]:
+        """List the changes to one skill or to all, newest first; or show the diff of a `change`."""
+        if change:
+            return self._about_change("diff", change)
         if not 0 < limit <= _MAX_CHANGES:
             raise UsageError(f"`limit` takes a number from 1 to {_MAX_CHANGES}.")
         changes = [c for c in self._library.history(name or None) if c.target.kind == "skill"]
-        return {"changes": [change.to_json() for change in changes[:limit]]}
+        return {"changes": [*map(self._library.described, changes[:limit])]}
+
+    def undo_change(self, change: int) -> dict[str, Any]:
+        """Take back an agent's change to a skill, when the user asks. Later edits are kept."""
+        return self._about_change("undo", change)
+
+    def _about_change(self, action: str, change: int) -> dict[str, Any]:
+        if self._library.change(change).target.kind != "skill":
+            raise UsageError(f"Change {change} is not about a skill.")
+        return self._library.history_for_agent(self._turn, action, str(change))
 
     def _operation(self, name: str, file: str, content: str) -> Operation:
         catalog = self._library.catalog

@@ -17,6 +17,22 @@ _VERIFY_SKILL = {
         "required": ["skill_name"],
     },
 }
+_SKILL_HISTORY = {
+    "name": "skill_history",
+    "description": (
+        "List changes to skills and memory, show a diff, or undo an agent's change when the user "
+        "asks you to. An undo keeps later edits. With no `change`, it takes your latest."
+    ),
+    "parameters": {
+        "type": "object",
+        "properties": {
+            "action": {"type": "string", "enum": ["list", "diff", "undo"]},
+            "name": {"type": "string", "description": "A skill, MEMORY.md or USER.md."},
+            "change": {"type": "integer", "description": "An id from the list."},
+            "since": {"type": "string", "description": "Such as 12h, 7d or 2026-03-01."},
+        },
+    },
+}
 
 
 def register(wiring: Wiring) -> None:
@@ -29,3 +45,4 @@ def register(wiring: Wiring) -> None:
     else:
         wiring.middleware("tool_execution", "writes.middleware:around_tool")
     wiring.tool(_VERIFY_SKILL, "writes.reads:verify_skill")
+    wiring.tool(_SKILL_HISTORY, "writes.reads:skill_history")

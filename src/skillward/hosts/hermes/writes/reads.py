@@ -1,4 +1,4 @@
-"""The agent's view of the library: statuses in its list, what it has read, and `verify_skill`."""
+"""The agent's view of the library: statuses in its list, what it has read, and its tools."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import Any
 
 from skillward.errors import SkillwardError
 from skillward.history.target import Target
+from skillward.hosts.hermes import internals
 from skillward.hosts.hermes.runtime import Runtime
 from skillward.hosts.hermes.turns import Turns
 from skillward.hosts.hermes.writes import results
@@ -33,6 +34,20 @@ def verify_skill(runtime: Runtime, args: Mapping[str, Any], **ids: Any) -> str:
     )
     mirror(library, [entry])
     return json.dumps(verdict.to_json(), ensure_ascii=False)
+
+
+def skill_history(runtime: Runtime, args: Mapping[str, Any], **ids: Any) -> str:
+    turn = runtime.part(Turns).of(**ids)
+    action, name, since = (str(args.get(key) or "") for key in ("action", "name", "since"))
+    try:
+        reply = runtime.library.history_for_agent(
+            turn, action or "list", str(args.get("change") or name), since
+        )
+    except (OSError, SkillwardError) as error:
+        return results.refusal(str(error))
+    if action == "undo":
+        internals.forget_skill_index()
+    return json.dumps(reply)
 
 
 def with_statuses(library: Workspace, result: Any) -> Any:
