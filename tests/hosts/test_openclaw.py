@@ -135,7 +135,8 @@ def test_real_openclaw_is_routed_gated_and_recorded(workspace):
     file, gone = workspace / "skills/pdf/SKILL.md", write_skill(workspace / "skills", "old")
     broken = call("write", path="skills/pdf/SKILL.md", content=BROKEN)
     edit = call("edit", path=str(file), edits=[{"oldText": "the thing", "newText": "it well"}])
-    tries = [[call("exec", command=f"git init -q; {c}")] for c in (FAILING, "git status")]
+    subprocess.run(["git", "init", "-q", workspace], check=True)
+    tries = [[call("exec", command=command)] for command in (FAILING, "git status")]
     lesson = call("write", path="skills/lesson/SKILL.md", content=LESSON)
     removal = call("exec", command="mv skills/old moved")
     proposals = {"sound": "1. Feed the hens.", "unsound": CONFLICTED}

@@ -96,16 +96,17 @@ export default {
 
     // Unlike `after_tool_call`, this is awaited, and can add to what the model reads.
     async function record({ toolName, toolCallId, args, isError, result }, ctx) {
-      const { messages, blocked } = Object.assign(sessionOf(ctx), { inWorkshop: false });
+      const { messages, blocked, proposal } = sessionOf(ctx);
       const made = { type: "toolCall", id: toolCallId, name: toolName, arguments: args };
       messages.push(
         { role: "assistant", content: [made] },
         { role: "toolResult", toolCallId, isError, content: result.content },
       );
       if (blocked.delete(toolCallId) || !Object.hasOwn(TOOLS, toolName)) return undefined;
+      Object.assign(sessionOf(ctx), { inWorkshop: false, proposal: undefined });
       const failed = isError || result.details?.status === "error";
       const error = failed ? result.content[0]?.text : undefined;
-      const call = { ...callOf(toolName, args, ctx), error };
+      const call = { ...callOf(toolName, args, ctx), ...proposal, error };
       const answer = await ask(failed ? "PostToolUseFailure" : "PostToolUse", ctx, call);
       const note = { type: "text", text: answer.additionalContext };
       return note.text && { result: { ...result, content: [...result.content, note] } };
@@ -127,7 +128,9 @@ export default {
       const sessionKey = [...sessions.keys()].findLast((key) => sessions.get(key).inWorkshop);
       const answer = await ask("PreToolUse", { ...ctx, sessionKey }, call);
       const decisionReason = answer.permissionDecisionReason ?? answer.failure;
-      return decisionReason ? { decision: "block", decisionReason } : { decision: "pass" };
+      if (decisionReason) return { decision: "block", decisionReason };
+      if (sessionKey) sessions.get(sessionKey).proposal = call; // recorded with the tool's result
+      return { decision: "pass" };
     }
 
     async function end(event, ctx) {
