@@ -1,3 +1,0 @@
-"""Until its last caller has moved."""
-
-from skillward.services.threads import within as within
