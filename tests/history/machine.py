@@ -69,7 +69,7 @@ class Machine(RuleBasedStateMachine):
         self.roots = {"hermes": self.agent.skills, "claude": self.claude.skills}
         self.shared = self.top / "shared.md"
         self.shared.write_text("Shared.")
-        self.lived, self.written = [], 0
+        self.lived, self.written, self.has_flipped = [], 0, False
         for name in NAMES[:2]:
             self.agent.do(manage("create", name, content=skill_text(name, "Keep this.")))
         write_skill(self.claude.skills, "gamma", "Keep this.")
@@ -161,6 +161,9 @@ class Machine(RuleBasedStateMachine):
     def a_look(self):
         with self.library() as library:
             library.sync()
+            if self.has_flipped:  # damage is found only when something is read
+                library.check_store()
+        self.has_flipped = False
         for folder in (root / name for root in self.roots.values() for name in NAMES):
             if (state := self.state(folder)) and state not in self.lived:
                 self.lived.append(state)
@@ -215,6 +218,7 @@ class Machine(RuleBasedStateMachine):
                 flipped = bytearray(data)
                 flipped[place % len(data)] ^= 1 << place % 8
                 store.execute("UPDATE blobs SET data = ? WHERE id = ?", (flipped, blob))
+        self.has_flipped = True
         self.lived.clear()
 
     # The checks

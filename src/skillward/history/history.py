@@ -29,6 +29,7 @@ from skillward.history.trees import (
 from skillward.history.waiving import track_waivers
 from skillward.rules.finding import Finding
 from skillward.skills.files import (
+    CHUNK_BYTES,
     LINKED_TEXT,
     MAX_DIGESTED_BYTES,
     SKILL_FILE,
@@ -122,11 +123,13 @@ class History:
                     by = UNKNOWN if action == "baseline" else by
                     change = self.record(Edit(target, action, tree), version, by, observed=True)
                     version = change.after
+                # The new version shares the copies of unchanged files, which may have rotted.
+                self.versions.mend(
+                    f for f in (tree or {}).values() if f.size <= CHUNK_BYTES and last
+                )
         if stamp:
             self.heads.update(key, stamp=stamp)
         return Snapshot(tree, version, change)
-
-    look = snapshot
 
     def keep(self, target: Target, paths: Iterable[str] | None = None) -> dict[str, str]:
         """Make sure of a copy, before someone else overwrites these paths or the whole target.

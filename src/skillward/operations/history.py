@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from skillward.errors import SkillwardError, UsageError
@@ -196,8 +196,8 @@ class HistoryOperations(Workspace):
             self.store.check()
             self.store.put("checked", time.time())  # it can be written
             if damaged := history.versions.damaged():
-                for target, name in history.targets():
-                    if any(name == skill for skill, _ in damaged):
+                for target in {target for target, _ in history.targets()}:
+                    with suppress(OSError, SkillwardError):
                         history.versions.mend((target.read() or {}).values(), only_known=True)
                 damaged = history.versions.damaged()
         files = excerpt(", ".join(f"{name}: {path}" for name, path in damaged), 300)

@@ -66,7 +66,7 @@ class Heads(Table):
     def like(self, name: str, description: str, batch: str | None) -> list[Head]:
         """The skills that one with this name and description may have been before a move."""
         in_batch = (
-            "SELECT target FROM changes WHERE batch = ? AND removes ORDER BY id DESC LIMIT 20"
+            "SELECT target FROM changes WHERE batch = ? AND removes = 1 ORDER BY id DESC LIMIT 20"
         )
         found = [
             *self._where("name = ?", name),

@@ -66,8 +66,8 @@ UPDATE changes SET
 DROP TABLE positions;
 CREATE INDEX changes_by_identity ON changes (identity, touches, position);
 CREATE INDEX changes_by_position ON changes (position);
-CREATE INDEX changes_by_batch ON changes (batch);
-CREATE INDEX changes_unexamined ON changes (id) WHERE source IS NULL;
+CREATE INDEX changes_by_batch ON changes (batch, removes);
+CREATE INDEX changes_by_source ON changes (source);
 UPDATE changes SET undone_by = (
     SELECT max(undo.id) FROM changes AS undo WHERE undo.target = changes.target
         AND undo.action = 'undo' AND instr(undo.note || ',', ' ' || changes.id || ',')
