@@ -59,11 +59,14 @@ class Workspace:
 
     @property
     def records(self) -> Store:
-        """The store, for work that can go on without it: if it is unusable, one in memory."""
+        """The store, for verdicts, counts and notices. If it is unusable, one in memory.
+
+        The user is told. History, approvals and all else that must last use `store`, which raises.
+        """
         try:
             self.store.open()
         except StoreError as error:
-            self.report(str(error))
+            self.report(f"{error} Meanwhile nothing is recorded, and overwrites are refused.")
             return self._scratch
         return self.store
 

@@ -12,8 +12,6 @@ from skillward.commands.interface import Call, Line, Reply, Style, Styled, optio
 from skillward.commands.render import as_text, columns
 from skillward.errors import SkillwardError, UsageError
 from skillward.health import ON_WINDOWS
-from skillward.history.sync import Sync
-from skillward.history.transaction import Transaction
 from skillward.install.hermes import NO_ENVIRONMENT, Hermes, state
 from skillward.install.hooks import HOOKED_HOSTS
 from skillward.install.jobs import Action, Job, Status
@@ -102,8 +100,7 @@ def _baseline(call: Call, profile: Profile) -> Job:
     """So that no turn has to wait for it."""
 
     def take(_: object) -> None:
-        library = Library.open(call.args.skills, profile)
-        Sync(Transaction(library)).run()
+        Library.open(call.args.skills, profile).sync()
 
     return Job("history", [Action(f"Keep a copy of every skill, in {profile.home}", take)])
 

@@ -38,8 +38,9 @@ from skillward.skills.files import (
     tree_digest,
 )
 from skillward.skills.skill import Skill
+from skillward.store.births import Births
 from skillward.store.guard import Unfinished
-from skillward.store.history import Births, Changes, Head, Heads, Journal, Roots
+from skillward.store.history import Changes, Head, Heads, Journal, Roots
 from skillward.store.notices import post
 from skillward.store.versions import Versions
 from skillward.text.display import did_you_mean, excerpt
@@ -223,7 +224,7 @@ class History:
             state = (description, after, live, 0, archived, author.model, None, head.installed)
             self.heads.put(Head(key, target.kind, name, identity, *state))
             if moved:
-                Births(self.store).carry(self.key(moved.target), key)
+                Roots(self.store).carry(self.key(moved.target), key)
             elif skill and edit.action == "create":
                 Births(self.store).add(key, author.actor, author.model)
             self._note_for_turn(edit, before, author, change)

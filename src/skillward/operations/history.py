@@ -161,7 +161,7 @@ class HistoryOperations(Workspace):
 
     def adopt(self, names: Sequence[str]) -> list[Entry]:
         """Let automation change these skills."""
-        from skillward.store.history import Births
+        from skillward.store.births import Births
         from skillward.text.display import excerpt
         from skillward.writes.untouchable import why_untouchable
 

@@ -167,7 +167,7 @@ class Journal(Table):
 
 
 class Roots(Table):
-    """The folders of which a baseline was taken."""
+    """The folders of which a baseline was taken, and moves of them or of one skill."""
 
     def all(self) -> dict[str, str | None]:
         return dict(map(tuple, self.store.rows("SELECT target, inodes FROM roots")))
@@ -180,20 +180,6 @@ class Roots(Table):
         for table in self.store.tables_by_target():
             self.store.run(MOVE_TARGETS.format(table), f"{old}/", f"{new}/")
         self.store.run("DELETE FROM roots WHERE target IN (?, ?)", old, f"{new}/")
-
-
-class Births(Table):
-    """How each skill came to be."""
-
-    def add(self, target: str, actor: str, model: str | None) -> None:
-        self.store.insert("births", target=target, at=time.time(), actor=actor, model=model)
-
-    def adopt(self, targets: Iterable[str]) -> None:
-        self.store.run_many(
-            "INSERT INTO births (target, at, actor, adopted) VALUES (?, ?, 'user', 1) "
-            "ON CONFLICT (target) DO UPDATE SET adopted = 1",
-            [(target, time.time()) for target in targets],
-        )
 
     def carry(self, old: str, new: str) -> None:
         """A moved skill takes along its birth, verdicts, waivers, uses and evidence."""
