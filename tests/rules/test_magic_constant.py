@@ -2,8 +2,9 @@ import re
 
 import pytest
 
+from tests.support.cli import skillward_json
 from tests.support.rules import findings
-from tests.support.skills import skill_text
+from tests.support.skills import skill_text, write_skill
 
 
 def found(text):
@@ -282,3 +283,31 @@ def test_a_step_about_something_else_silences_nothing(step):
     steps = "1. Run `curl 192.168.1.20`.\n2. Run `cp -r pics /mnt/nas/photos`."
     assert subjects(f"{steps}\n3. {step}") == subjects(steps)
     assert subjects(f"{steps} {step}") == ["address 192.168.1.20", "path /mnt/nas"]
+
+
+def test_a_title_that_says_project_names_none():
+    assert subjects("# Web Course Project\n\nCopy it to /mnt/e/Coursework.") == [
+        "path /mnt/e/Coursework"
+    ]
+
+
+def test_in_a_manual_a_local_port_is_a_note_and_a_transcript_is_a_record():
+    code = "curl localhost:8648\ncurl --proxy http://127.0.0.1:7897 x"
+    text = "Words. " * 400 + sh(code) + "\n\n" + sh("$ ls /home/priya\na.txt")
+    levels = [(finding.subject, finding.level) for finding in found(text)]
+    assert levels == [("port 8648", "note"), ("port 7897", "warning")]
+
+
+def test_a_hosts_own_folder_is_personal_and_any_other_is_shared(tmp_path, monkeypatch):
+    monkeypatch.setenv("HERMES_HOME", str(tmp_path / "hermes"))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
+    shared = {
+        "hermes/skills": False,
+        "claude/skills": False,
+        "shop/.claude/skills": True,
+        "x": True,
+    }
+    for root, is_shared in shared.items():
+        write_skill(tmp_path / root, body="Copy them to /mnt/nas/photos.")
+        (verdict,) = skillward_json("verify", tmp_path / root)
+        assert (len(verdict["warnings"]), len(verdict["notes"])) == (is_shared, not is_shared)

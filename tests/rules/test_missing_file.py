@@ -1,7 +1,8 @@
 import pytest
 
+from tests.support.cli import skillward_json
 from tests.support.rules import findings
-from tests.support.skills import skill_text
+from tests.support.skills import skill_text, write_skill
 
 
 def sh(command):
@@ -166,3 +167,18 @@ def test_a_file_that_the_library_has_is_named_and_copied_if_it_can_only_be_that_
     for doubtful in (found("frost-dates.md", "garden", "farm"), found("api.md", "garden")):
         assert doubtful.repair is None
         assert "garden/references/" in doubtful.message
+
+
+def test_fix_copies_a_file_back_from_the_archive(tmp_path):
+    folder = write_skill(tmp_path, body="Run the bundled `scripts/frost_dates.sh`.")
+    lost = tmp_path / ".archive/garden/scripts/frost_dates.sh"
+    lost.parent.mkdir(parents=True)
+    lost.write_text("date\n")
+    lost.chmod(0o755)
+    (verdict,) = skillward_json("verify", tmp_path, "--fix")
+    copy = folder / "scripts/frost_dates.sh"
+    assert (verdict["status"], copy.read_text(), copy.stat().st_mode) == (
+        "verified",
+        lost.read_text(),
+        lost.stat().st_mode,
+    )

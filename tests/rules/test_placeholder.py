@@ -128,3 +128,8 @@ def test_the_same_marker_in_two_sections_is_two_gaps_whatever_the_line():
 def test_a_flood_of_markers_is_cut_short_and_says_so():
     found = findings("placeholder", "- TODO: write\n" * 2001)
     assert [f.subject for f in found] == [": TODO: write", "too many to check"]
+
+
+def test_what_leaves_no_step_out_is_a_note():
+    texts = ["## Question\n\n{{question}}", "Words. " * 400 + "See the other recipe (TBD)."]
+    assert [f.level for text in texts for f in findings("placeholder", text)] == ["note", "note"]

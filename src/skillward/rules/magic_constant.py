@@ -12,7 +12,8 @@ the owner's own folders, hosts, accounts and services are notes; in a shared one
 Also left alone: examples, sample output and notes on where a lesson came from; what is the same
 everywhere (`/etc/hosts`, port 443, `main`); the default port of a product that the skill names;
 and what the skill sets up itself. A long skill teaches by samples and stories, so there a value
-counts only if it is plainly personal or is acted on. The first 100 values of each kind are judged.
+counts only if it is plainly personal or is acted on, and a local port, a service, a cloud project
+or a folder under `~` is a note. The first 100 values of each kind are judged.
 
 Fails:
 
@@ -100,6 +101,8 @@ class Kind(NamedTuple):
     """In a long skill, it is a sample."""
     in_manual_after: str = ""
     """In a long skill, nothing else counts."""
+    minor: bool = False
+    """Whether it is only a note, as its shape says of a long skill."""
     used_after: str = ""
     """It has to be acted on, and in code this shows that it is."""
 
@@ -108,7 +111,7 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
     code_blocks = sum(block.kind == "code" for block in skill.document.blocks)
     is_short = is_lesson(skill) and code_blocks < _MANY_CODE_BLOCKS
     found: dict[str, tuple[Place, Kind]] = {}
-    for kind, values in _values(skill, is_short).items():
+    for kind, values in sorted(_values(skill, is_short).items(), key=lambda pair: pair[0].minor):
         judged: set[str] = set()
         if len({place.text for place in values}) > kind.most and kind.most < _JUDGED_OF_EACH_KIND:
             continue
@@ -150,8 +153,9 @@ def _clues(is_short: bool) -> tuple[frozenset[str], dict[str, list[tuple[Kind, s
     """All clues, and the shapes that each calls for."""
     own: dict[str, list[tuple[Kind, str]]] = defaultdict(list)
     for row in _WORDS.tables["kinds"]:
-        kind = Kind(**{key: value for key, value in row.items() if key != "shapes"})
+        fields = {key: value for key, value in row.items() if key != "shapes"}
         for shape in row["shapes"]:
+            kind = Kind(**fields, minor=shape.get("minor", False) and not is_short)
             clues = f"{shape.get('clues', '')} {shape.get('lesson_clues', '') * is_short}"
             for clue in (clue.replace("+", " ") for clue in clues.split()):
                 ends = "0123456789" if clue[-1] == "0" else clue[-1]
@@ -199,6 +203,7 @@ def _is_rule(place: Place, kind: Kind, is_short: bool) -> bool:
         is_sample = kind.sample_after and (
             block.kind == "row" or _has(kind.sample_after, place.before)
         )
+        is_sample = is_sample or block.is_transcript
         if is_sample or (kind.in_manual_after and not _has(kind.in_manual_after, place.before)):
             return False
     if _is_illustration(place):
@@ -350,9 +355,9 @@ def _names_a_project(text: str, *nouns: str) -> bool:
             return True
         if (match := _compiled(_NAME_BEFORE).search(before)) and _is_proper(match[3]):
             article, code, name, owns = match.groups()
-            is_marked = (
-                code or is_chinese or len(words(name)) > 1 or (match.start() and name[0] < "a")
-            )
+            # A capital shows nothing at the start of a sentence, or in a title's case.
+            is_capital = match.start() and name[0] < "a" <= text[noun.start]
+            is_marked = code or is_chinese or is_capital or len(words(name)) > 1
             leads_in = re.search(
                 r"(?i)\b(?:in|for|to|of|on|within|inside|from) $", before[: match.start()]
             )
@@ -401,5 +406,5 @@ def _finding(subject: str, place: Place, kind: Kind, context: Context) -> Findin
         message=f"The {kind.noun} `{value}` is stated as a general rule, but it {kind.trouble}.",
         fix=fix,
         subject=subject,
-        level="note" if kind.own and not context.is_shared() else "warning",
+        level="note" if kind.minor or (kind.own and not context.is_shared()) else "warning",
     )

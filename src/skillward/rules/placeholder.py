@@ -10,6 +10,8 @@ English and Chinese, and reports:
 - a template's leftovers, such as `[Describe the steps here]` or `{{step_one}}`;
 - a body that is empty or has only headings, and an empty section such as "Steps".
 
+In a long skill, a bare `(TBD)` or an HTML comment is a note.
+
 A name such as `<FILE>` in a usage line passes. So do markers in quotation marks or inline code, and
 a template or an example that a heading or the line before it announces. After 2,000 possible
 placeholders in one skill, the rule stops and says so.
@@ -103,9 +105,21 @@ def _marked(skill: Skill) -> Iterator[Finding]:
         keys = {subject, (place.block, place.start - len(place.before))}
         if seen.isdisjoint(keys) and not _is_shown(place, sort):
             seen |= keys
-            is_minor = _is_comment(place.block) and not is_lesson(skill)
             message = f'"{said}" is {_WORDS.tables["sorts"][sort]}.'
-            yield _finding(place.line, subject, message, _FIX, "note" if is_minor else "warning")
+            yield _finding(place.line, subject, message, _FIX, _level(place, sort))
+
+
+def _level(place: Place, sort: str) -> Level:
+    """A manual's aside on work to come leaves no step out, and neither does a prompt's input."""
+    if sort == "variable":
+        is_core = plain(place.block.section.title) in _WORDS.needles("core_sections")
+        return (
+            "note"
+            if _is_alone(place.block, place.skill) and not place.before and not is_core
+            else "warning"
+        )
+    is_aside = _is_comment(place.block) or re.match(r"\)|; ", place.after)
+    return "note" if is_aside and not is_lesson(place.skill) else "warning"
 
 
 def _patterns(skill: Skill) -> Iterator[_Mark]:

@@ -83,6 +83,11 @@ class Block:
         return self.language in SHELLS or self.language in SESSIONS
 
     @property
+    def is_transcript(self) -> bool:
+        """Whether it is code that shows commands at a prompt together with what they printed."""
+        return self.kind == "code" and bool(re.search(r"(?m)^\$ .*(?<!\\)\n[^$#\s]", self.text))
+
+    @property
     def cells(self) -> list[str]:
         """The cells of a table row."""
         return [cell.strip() for cell in re.split(r"(?<!\\)\|", self.text.strip().strip("|"))]

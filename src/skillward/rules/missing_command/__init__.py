@@ -99,6 +99,8 @@ def _is_to_run(snippet: Snippet, command: SimpleCommand, skill: Skill) -> bool:
     has_option = any(word.startswith("-") for word in command.words[:8])
     if not (snippet.presented or _can_only_be_run(snippet, command, skill)):
         return False
+    if snippet.block.is_transcript and not is_lesson(skill):
+        return False  # a manual's record of what once happened
     if not has_option and (not snippet.script.complete or _is_phrase(snippet, command)):
         return False
     return not (

@@ -139,7 +139,11 @@ class _Reading:
         is_command = block.is_shell or block.language in ("powershell", "pwsh")
         is_command |= not block.language and (owned or self.last("consult") >= 0)
         runs = self.folder == "scripts" and self.mention.path.endswith(_PROGRAMS)
-        if not is_command or not (runs or self.folder in ("references", "templates")):
+        if (
+            block.quoted
+            or not is_command
+            or not (runs or self.folder in ("references", "templates"))
+        ):
             return Ownership.NONE
         if owned:
             return Ownership.CERTAIN
