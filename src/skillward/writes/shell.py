@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -132,8 +131,8 @@ class Watch:
                 yield self._history.attribute(last, self._turn.author)
 
     def _candidates(self) -> list[Target]:
-        entries = self._workspace.catalog.entries
-        skills = [e.folder for e in entries if e.path.rpartition(os.sep)[2] in self._words]
+        named = (e for word in self._words for e in self._workspace.catalog.named(word))
+        skills = sorted({entry.folder for entry in named})
         return [
             *(Target("skill", path) for path in skills),
             *memory_targets(self._workspace.profile),

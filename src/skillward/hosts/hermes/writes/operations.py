@@ -172,9 +172,7 @@ def _existing_folder(library: Workspace, name: str) -> Path | None:
 
 
 def _with_folder_name(library: Workspace, name: str) -> list[Path]:
-    ending = os.sep + name
-    found = (entry for entry in library.catalog.entries if entry.path.endswith(ending))
-    return [entry.folder for entry in found if entry.folder_name == name]
+    return [entry.folder for entry in library.catalog.named(name) if entry.folder_name == name]
 
 
 def _patcher(args: Args) -> Patcher:
