@@ -82,7 +82,8 @@ def write_history(home, queries):
     """Hermes's record of these prompts, each followed by the loading of its skill."""
     with closing(sqlite3.connect(home / "state.db")) as db, db:
         db.execute(
-            "CREATE TABLE messages (id INTEGER PRIMARY KEY, session_id, role, content, tool_calls)"
+            "CREATE TABLE messages (id INTEGER PRIMARY KEY, session_id, role, content, tool_calls,"
+            " tool_call_id, timestamp)"
         )
         db.execute(
             "CREATE TABLE sessions (id, source, user_id, chat_id, chat_type, parent_session_id)"
@@ -96,7 +97,7 @@ def write_history(home, queries):
                 (query["id"], "user", query["prompt"], None),
                 (query["id"], "assistant", "", calls),
             ]
-            db.executemany("INSERT INTO messages VALUES (NULL, ?, ?, ?, ?)", rows)
+            db.executemany("INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, NULL, 1)", rows)
 
 
 def measure(home, rows, trials, show):
@@ -109,7 +110,7 @@ def measure(home, rows, trials, show):
     started = time.perf_counter()
     routes.check(None, Skill.load(folders[0]))
     print(f"The first write, with no index, waits {1000 * (time.perf_counter() - started):.0f} ms.")
-    routes.known.update_soon().join()
+    routes.known.update_soon().wait(None)
 
     def put(folder, skill):
         (folder / "SKILL.md").unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """Every routing target, beside the baselines, through the router that the hosts use.
 
-    python -m benchmarks.routing [accuracy] [small] [unseen] [fresh] [scale] [huge] [tokens]
+    python -m benchmarks.routing [everyday] [hybrid] [accuracy] [small] [unseen]
+                                 [fresh] [scale] [huge] [tokens]
 
 With no part named it runs all but `huge`, which is 100,000 skills. Needs the `semantic` extra.
 Times are processor time, which other work on the machine disturbs less.
@@ -11,6 +12,7 @@ from __future__ import annotations
 import time
 from argparse import ArgumentParser
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -34,6 +36,7 @@ class Answer(NamedTuple):
     """Before any threshold."""
     primary: str | None
     ms: float
+    offered: Sequence[str] = ()
 
 
 Figure = Callable[[Sequence[Answer]], float]
@@ -69,6 +72,20 @@ FIGURES: dict[str, Figure] = {
     "Primary in `not_skills`, % (at most 5)": _violations,
     "Primary is right, % of all with an answer": _chosen_rightly,
 }
+EVERYDAY_FIGURES: dict[str, Figure] = {
+    "Right primary (40 / 70)": _chosen_rightly,
+    "Wrong primary (at most 8)": lambda answers: percent(
+        a.primary and a.primary not in a.prompt.skills for a in answers if a.prompt.skills
+    ),
+    "Right skill among three offered (58 / 82)": lambda answers: percent(
+        a.prompt.skills.intersection(a.offered) for a in answers if a.prompt.skills
+    ),
+    "Small talk with no primary (88 / 90)": _refused,
+    "Small talk with nothing offered (65 / 70)": lambda answers: percent(
+        not a.offered for a in answers if not a.prompt.skills
+    ),
+    "A prompt, p95, ms (3)": lambda answers: p95(a.ms for a in answers),
+}
 
 
 def routed(
@@ -77,14 +94,16 @@ def routed(
     router = router_over(library, scratch)
     if failure := router.prepare(mode):
         raise SystemExit(failure.detail)
-    folders = {name: entry.folder_name for name, entry in router.available().entries.items()}
+    available, labels = router.available(), {skill.name for skill in library}
+    named = {n: n if n in labels else e.folder_name for n, e in available.entries.items()}
     answers = []
     for prompt in prompts:
         started = time.thread_time()
-        plan = router.route(prompt.text, mode=mode)
+        route = router.route(prompt.text, mode=mode)
         ms = 1000 * (time.thread_time() - started)
-        first = next((folders[c.name] for c in plan.candidates if c.score), None)
-        answers.append(Answer(prompt, first, folders.get(plan.primary or ""), ms))
+        first = next((named[c.name] for c in route.candidates if c.score), None)
+        offered = [named[name] for name in route.offered]
+        answers.append(Answer(prompt, first, named.get(route.primary or ""), ms, offered))
     return answers
 
 
@@ -102,6 +121,24 @@ def baseline(name: str) -> list[Answer]:
 def _figures(columns: dict[str, list[Answer]], figures: dict[str, Figure]) -> str:
     rows = [[label, *map(figure, columns.values())] for label, figure in figures.items()]
     return table(["(target)", *columns], rows)
+
+
+def everyday(scratch: Path, mode: Mode = "deterministic") -> Iterator[str]:
+    """Prompts that no weight was fitted on, without those for skills of another system."""
+    whole, shares = data.everyday_skills(), {"No cards": 0, "Half": 0.5, "With cards": 1}
+    for title, libraries, prompts in (
+        ("314 skills", [whole], data.everyday_prompts(1)),
+        ("Each third of them", data.split(whole, 3, "measure"), data.everyday_prompts(1)),
+        ("30 short skills", [data.personal_skills()], data.terse_prompts("personal")),
+    ):
+        columns: dict[str, list[Answer]] = {label: [] for label in shares}
+        for library in libraries:
+            withheld = data.router_over(data.with_cards(library, 0), scratch).available().withheld
+            asked = data.answerable([s for s in library if s.name not in withheld], prompts)
+            for label, share in shares.items():
+                columns[label] += routed(data.with_cards(library, share), asked, mode, scratch)
+        yield title
+        yield _figures(columns, EVERYDAY_FIGURES)
 
 
 def accuracy(scratch: Path) -> Iterator[str]:
@@ -147,6 +184,8 @@ def fresh(scratch: Path) -> Iterator[str]:
 
 
 PARTS = {
+    "everyday": everyday,
+    "hybrid": partial(everyday, mode="hybrid"),
     "accuracy": accuracy,
     "small": small,
     "unseen": unseen,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,12 +15,15 @@ from benchmarks.corpus import records, shared
 from skillward.library import Library
 from skillward.profile import Profile
 from skillward.routing.ranking import Ranker, weights
-from skillward.routing.ranking.entry import Record
+from skillward.routing.ranking.entry import make_record
+from skillward.routing.ranking.fields import Fields, read_fields
 from skillward.routing.ranking.vectors import Vectors
 from skillward.routing.router import Router
 from skillward.services.embeddings import Vector, make_embedder
 from skillward.settings.ranking import RankingSettings
 from skillward.skills.skill import Skill
+from skillward.store.cards import Card
+from skillward.store.index import IndexRecord
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,13 @@ class Sample:
     text: str
     repository: str = ""
     stamp: int = 0
+    card: Card | None = None
 
     def load(self) -> Skill:
         return Skill.of(Path(self.name), self.text)
+
+    def without_card(self) -> Sample:
+        return replace(self, card=None)
 
     def without_body(self) -> Sample:
         return replace(self, text=self.text.removesuffix(self.load().body), stamp=1)
@@ -85,13 +93,59 @@ def skills_of(*sets: str) -> list[Sample]:
 @cache
 def terse_prompts(name: str = "terse") -> list[Prompt]:
     """As short as people really write."""
-    written = Path(__file__).with_name(f"routing_{name}.txt").read_text("utf-8")
-    lines = [line for line in written.splitlines() if line and line[0] != "#"]
-    rows = [(text.strip(), names.split()) for text, _, names in (x.partition("=>") for x in lines)]
-    return [
-        Prompt("short" if names else "abstain", text, frozenset(names), frozenset(), name)
-        for text, names in rows
-    ]
+    text = Path(__file__).with_name(f"routing_{name}.txt").read_text("utf-8")
+    lines = [line.partition("=>") for line in text.splitlines() if line and line[0] != "#"]
+    return [labelled(text.strip(), names.split(), name) for text, _, names in lines]
+
+
+@cache
+def everyday_skills() -> list[Sample]:
+    """With their cards, and by the names in their frontmatter."""
+    rows = records(shared("data/skills/curated.jsonl.gz"))
+    rows = [row for row in rows if row["source"] == "BillAgner/hermes-agent"]
+    cards = {row["name"]: Card.read(row) for row in records(shared("data/routing/cards.jsonl"))}
+    found: dict[str, Sample] = {}
+    for row in rows + records(shared("data/skills/agent-written.jsonl.gz")):
+        name = Sample(row["name"], row["text"]).load().name
+        found.setdefault(name, Sample(name, row["text"], row["source"], card=cards[name]))
+    return list(found.values())
+
+
+def everyday_prompts(half: int) -> list[Prompt]:
+    """The weights are fitted on half 0, and half 1 is reported."""
+    rows = records(shared("data/routing/everyday.jsonl"))[half::2]
+    return [labelled(row["prompt"], row["skills"], "everyday") for row in rows]
+
+
+def personal_skills() -> list[Sample]:
+    """A small library of short skills, with cards. Model-written."""
+    rows = records(Path(__file__).with_name("routing_personal.jsonl"))
+    return [written(r["name"], r["description"], r["body"], Card.read(r)) for r in rows]
+
+
+def written(name: str, description: str, body: str, card: Card | None = None) -> Sample:
+    quoted = json.dumps(description, ensure_ascii=False)
+    return Sample(name, f"---\nname: {name}\ndescription: {quoted}\n---\n{body}", card=card)
+
+
+def labelled(text: str, names: Sequence[str], source: str) -> Prompt:
+    return Prompt("short" if names else "abstain", text, frozenset(names), frozenset(), source)
+
+
+def with_cards(library: Sequence[Sample], share: float) -> list[Sample]:
+    """The library with that share of its cards, chosen by a hash of the name."""
+    return [s if crc32(s.name.encode()) < share * 2**32 else s.without_card() for s in library]
+
+
+def split(library: Sequence[Sample], parts: int, seed: str) -> list[list[Sample]]:
+    shuffled = random.Random(seed).sample(library, len(library))
+    return [shuffled[part::parts] for part in range(parts)]
+
+
+def answerable(library: Sequence[Sample], asked: Sequence[Prompt]) -> list[Prompt]:
+    """Those that one of these skills is right for, or none is."""
+    names = {skill.name for skill in library}
+    return [prompt for prompt in asked if not prompt.skills or prompt.skills & names]
 
 
 class _RememberingEmbedder:
@@ -100,7 +154,7 @@ class _RememberingEmbedder:
         self.identity = model.identity
         self._one = cache(lambda text: model.embed([text])[0])
 
-    def embed(self, texts: Sequence[str]) -> list[Vector]:
+    def embed(self, texts: Sequence[str], *, patient: bool = False) -> list[Vector]:
         return list(map(self._one, texts))
 
 
@@ -110,29 +164,37 @@ _embedder = cache(_RememberingEmbedder)
 class _ThriftyRanker(Ranker):
     """Parses and embeds a text once, however many libraries it is used with. Not for timing."""
 
-    _parsed: ClassVar[dict[str, Record]] = {}
+    _parsed: ClassVar[dict[str, IndexRecord]] = {}
+    cards: dict[str, Card | None]
 
     @cached_property
     def _vectors(self) -> Vectors:
         return Vectors(self._cache, _embedder(), self.settings.embedding_batch_size)
 
-    def _record(self, skill: Skill, name: str | None = None) -> Record:
-        key = f"{name} {weights.TERMS} {weights.PAIRS} {skill.text}"
+    def _record(self, skill: Skill, name: str) -> IndexRecord:
+        card = self.cards[name]
+        key = f"{name} {weights.TERMS} {weights.CARD} {weights.PAIRS} {card} {skill.text}"
         if key not in self._parsed:
-            self._parsed[key] = super()._record(skill, name)
+            self._parsed[key] = make_record(name, fields_of(skill.folder, skill.text), card)
         return self._parsed[key]
 
 
-def ranker_over(library: Sequence[Sample], folder: Path | None, scope: str = "") -> Ranker:
-    scope = scope or " ".join(skill.name for skill in library)
+@cache
+def fields_of(folder: Path, text: str) -> Fields:
+    return read_fields(Skill.of(folder, text), RankingSettings.max_skill_chars)
+
+
+def ranker_over(library: Sequence[Sample], folder: Path | None) -> Ranker:
+    scope = " ".join(f"{skill.name} {skill.stamp} {skill.card}" for skill in library)
     ranker = _ThriftyRanker(lambda: library, folder, RankingSettings(), scope)
+    ranker.cards = {skill.name: skill.card for skill in library}
     ranker.refresh()
     return ranker
 
 
 def write_skills(library: Iterable[Sample], root: Path) -> None:
     for skill in library:
-        file = root / skill.name / "SKILL.md"
+        file = root / skill.name.replace("/", "-") / "SKILL.md"
         if not file.exists() or file.read_text("utf-8") != skill.text:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(skill.text, "utf-8")
@@ -143,7 +205,12 @@ def router_over(library: Iterable[Sample], scratch: Path) -> Router:
     skills = list(library)
     root = scratch / f"skills-{crc32(' '.join(skill.name for skill in skills).encode()):08x}"
     write_skills(skills, root)
-    return router_at(root, scratch)
+    cards = [{"name": skill.name, **skill.card._asdict()} for skill in skills if skill.card]
+    home = scratch / f"cards-{root.name}-{len(cards)}" if cards else scratch
+    workspace = Library.open([root], Profile(home / "home", None))
+    if len(workspace.export_cards() if cards else ()) < len(cards):
+        workspace.import_cards(enumerate(cards))
+    return workspace.router
 
 
 def router_at(root: Path, scratch: Path) -> Router:
@@ -162,13 +229,13 @@ def small_libraries(
     while count:
         library = chance.sample(pool, size)
         names = {skill.name for skill in library}
-        if answerable := [prompt for prompt in asked if prompt.skills & names]:
+        if own := [prompt for prompt in asked if prompt.skills & names]:
             count -= 1
             others = [p for p in asked if p.skills and not p.skills & names]
             absent = [
                 replace(p, kind="absent", skills=frozenset()) for p in chance.sample(others, 5)
             ]
-            yield library, answerable + chance.sample(refusable, 10) + absent
+            yield library, own + chance.sample(refusable, 10) + absent
 
 
 def percent(outcomes: Iterable[object]) -> float:

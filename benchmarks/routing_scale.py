@@ -6,7 +6,6 @@ Past 1,000 skills the first index is made of one parse of each text, which saves
 
 from __future__ import annotations
 
-import json
 import resource
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -21,8 +20,8 @@ from unittest.mock import patch
 from benchmarks import routing_data as data
 from benchmarks.routing_data import Sample, p95, table
 from skillward.routing.ranking import Ranker
-from skillward.routing.ranking.entry import Record
-from skillward.routing.ranking.listed import Listed
+from skillward.routing.ranking.ranker import Listed
+from skillward.store.index import IndexRecord
 
 SIZES = (1_000, 10_000)
 _BODY_CHARS = 1500
@@ -33,12 +32,7 @@ def _library(size: int) -> Iterator[Sample]:
     for number in range(size):
         round_, place = divmod(number, len(real))
         name, description, body = real[place]
-        yield _sample(f"{name[:52]}-{place}-{round_}", description, body[:_BODY_CHARS])
-
-
-def _sample(name: str, description: str, body: str) -> Sample:
-    quoted = json.dumps(description, ensure_ascii=False)
-    return Sample(name, f"---\nname: {name}\ndescription: {quoted}\n---\n{body}")
+        yield data.written(f"{name[:52]}-{place}-{round_}", description, body[:_BODY_CHARS])
 
 
 def _ms(work: Callable[[], object]) -> float:
@@ -57,14 +51,16 @@ def _megabytes() -> float:
 
 
 def _build(size: int, folder: Path) -> float:
-    parsed: dict[str, Record] = {}
+    parsed: dict[str, IndexRecord] = {}
 
-    def records(ranker: Ranker, skills: Sequence[Listed]) -> Iterator[tuple[str, Record]]:
+    def records(
+        ranker: Ranker, skills: Sequence[Listed], _: object
+    ) -> Iterator[tuple[int, IndexRecord]]:
         for skill in skills:
             if (original := skill.name.rpartition("-")[0] or skill.name) not in parsed:
-                parsed[original] = ranker._record(skill.load())
+                parsed[original] = ranker._record(skill.load(), skill.name)
             record = parsed[original]
-            yield str(skill.stamp), record._replace(entry=record.entry._replace(name=skill.name))
+            yield skill.stamp, record._replace(entry=record.entry._replace(name=skill.name))
 
     data.write_skills(_library(size), folder / "skills")
     with patch.object(Ranker, "_records", lambda *given: list(records(*given))):
@@ -78,7 +74,7 @@ def _serve(folder: Path) -> list[float]:
     entry = router.workspace.catalog.entries[0]
 
     def change(topic: str) -> None:
-        edited = _sample(entry.name, f"Feed and groom the {topic} herd.", "Check the herd.")
+        edited = data.written(entry.name, f"Feed and groom the {topic} herd.", "Check the herd.")
         (entry.folder / "SKILL.md").write_text(edited.text)
         router.workspace.catalog.glance(entry.folder)  # as the write path does
         assert router.route(f"feed and groom our {topic} herd").primary == entry.name

@@ -1,4 +1,4 @@
-"""Rebuild the router's lists of English stems and words. Needs the `semantic` extra.
+"""Rebuild the router's lists of common words. Needs the `semantic` extra.
 
 python -m benchmarks.routing_words
 """
@@ -7,10 +7,13 @@ import json
 import re
 import textwrap
 from collections import defaultdict
+from itertools import pairwise
+from math import exp
 from pathlib import Path
 
 import Stemmer
 from huggingface_hub import hf_hub_download
+from opencc import OpenCC
 
 from skillward.routing.ranking import vocabulary
 
@@ -21,6 +24,21 @@ HEADER = """\
 FORMS_HEADER = """\
 # The words of the same vocabulary but for those that are a stem with a regular ending.
 """
+PAIRS_HEADER = """\
+# Pairs of characters, commonest first: Chinese, then Korean. Written by benchmarks/routing_words.py
+# from the frequencies in the vocabulary of XLM-RoBERTa (Meta, MIT licence).
+"""
+
+
+def common_pairs(script: str, count: int) -> str:
+    file = Path(hf_hub_download("FacebookAI/xlm-roberta-base", "tokenizer.json"))
+    simplified, frequency = OpenCC("t2s").convert, defaultdict(float)
+    for piece, log_frequency in json.loads(file.read_bytes())["model"]["vocab"]:
+        if word := re.fullmatch(f"▁?({script}+)", piece):
+            for pair in pairwise(simplified(word[1])):
+                frequency["".join(pair)] += exp(log_frequency)
+    pairs = sorted(frequency, key=lambda pair: (-frequency[pair], pair))
+    return textwrap.fill(" ".join(pairs[:count]), 60) + "\n"
 
 
 def main() -> None:
@@ -38,6 +56,8 @@ def main() -> None:
     target.write_text(HEADER + textwrap.fill(" ".join(stems), 100) + "\n", "utf-8")
     listed = textwrap.fill(" ".join(sorted(forms)), 100)
     target.with_name("forms.txt").write_text(f"{FORMS_HEADER}{listed}\n", "utf-8")
+    pairs = "\n".join([common_pairs("[一-鿿]", 5000), common_pairs("[가-힣]", 2000)])
+    target.with_name("pairs.txt").write_text(PAIRS_HEADER + pairs, "utf-8")
     print(f"Wrote {len(stems):,} stems to {target}")
 
 

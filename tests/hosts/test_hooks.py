@@ -122,7 +122,7 @@ def test_a_prompt_does_not_wait_for_a_large_index(host, monkeypatch):
     write_skill(host.skills, "pdf", description=PDF)
     started = []
     monkeypatch.setattr("skillward.hosts.hooks.turns._INDEX_SECONDS", 0.2)
-    monkeypatch.setattr("skillward.routing.catch_up.catch_up", started.append)
+    monkeypatch.setattr("skillward.routing.router.index_in_another_process", started.append)
     assert "PRIMARY: pdf" in host.prompt("extract the tables from this PDF")
     assert started
 

@@ -16,24 +16,28 @@ def finish_indexing():
             thread.join(120)
 
 
-@pytest.mark.parametrize("python", ["found", "gone"])
-def test_a_large_library_is_routed_before_its_bodies_are_indexed(home, monkeypatch, python):
+def large_library(home):
     for number in range(101):
         home.add(f"bed-{number}", description=f"Water the plants of bed {number}.")
     home.add("aviary", description="Look after birds.", body="Feed the cockatoo millet.")
-    here = []
-    monkeypatch.setattr(
-        Router, "refresh", lambda r, real=Router.refresh: here.append(real(r)) or here[-1]
-    )
-    if python == "gone":
-        monkeypatch.setattr("sys.executable", "/no/such/python")
     router = Router(Library.open(), index_in_background=True)
     assert router.route(FILL_FORM).primary == "pdf-forms"
     finish_indexing()
+    return router
+
+
+def test_a_large_library_is_routed_before_its_bodies_are_indexed(home):
+    router = large_library(home)
     assert not router.ranker.behind
-    assert sum(here) == {"found": 106, "gone": 212}[python]
     best = router.route("feed the cockatoo millet").candidates[0]
     assert (best.name, best.score > 0) == ("aviary", True)
+
+
+def test_an_index_that_cannot_be_finished_is_reported(home, monkeypatch):
+    monkeypatch.setattr("sys.executable", "/no/such/python")
+    router = large_library(home)
+    assert "cannot be finished" in router.workspace.untold_problems()[0]
+    assert router.route(FILL_FORM).primary == "pdf-forms"
 
 
 @pytest.mark.parametrize("join", [" and ", ", then ", ". Also "])

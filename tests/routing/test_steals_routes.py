@@ -149,5 +149,5 @@ def test_a_large_cold_index_is_not_waited_for(agent, monkeypatch):
     thief = Skill.of(agent.skills / "extract-tables", skill_text("extract-tables", "Go.", THIEF))
     assert "still being built" in routes.check(None, thief).not_run
     may_build.set()
-    routes.known.update_soon().join()
+    routes.known.update_soon().wait(None)
     assert routes.check(None, thief).shifts

@@ -1,4 +1,4 @@
-"""Enforcement, and what is recorded of a turn: audit, quality, learning and uses."""
+"""Enforcement, and what is recorded of a turn: audit, quality and learning."""
 
 import json
 
@@ -7,7 +7,6 @@ import pytest
 from skillward.conversations.results import Outcome, judge_result
 from skillward.routing.router import Session
 from skillward.routing.turn import Ids, RoutedTurn
-from skillward.store import uses
 from tests.routing.library import FILL_FORM, PDF, SMALL_TALK
 from tests.support.cli import skillward, skillward_json
 
@@ -34,11 +33,6 @@ class Turn(RoutedTurn):
     def audited(self, **options):
         self.finish(**options)
         return skillward_json("audit", "last")["turns"][0]
-
-
-def usage(name="pdf-forms"):
-    shown = skillward_json("inspect", name)
-    return shown["execution_count"], shown["success_rate"]
 
 
 def test_parallel_calls_are_one_block_and_blocks_run_out(home):
@@ -107,28 +101,16 @@ def test_quality_follows_the_work_and_not_only_the_loading(home):
 
 def test_an_interrupted_turn_is_held_against_nobody(home):
     entry = Turn(home, BOTH).load("pdf-forms").work(False).audited(finalized=False)
-    assert (entry["result"], entry["quality"], usage()) == ("unknown", None, (1, None))
+    assert (entry["result"], entry["quality"]) == ("unknown", None)
 
 
-def test_uses_count_loads_and_judge_the_work_after_them(home):
-    Turn(home).load("pdf-forms").work(False, True).finish()
-    Turn(home).load("pdf-forms").work(True, False).load("db-migrate").work(True).finish()
-    Turn(home).load("pdf-forms").finish()
-    assert (usage(), usage("db-migrate")) == ((3, 0.5), (1, 1.0))
-    Turn(home, "continue", loaded={"pdf-forms"}).work(True).finish()
-    assert usage() == (3, 0.667)
-    mirrored = json.loads((home.skills / ".usage.json").read_text())["pdf-forms"]
-    assert (mirrored["execution_count"], mirrored["success_rate"]) == (3, 0.667)
-
-
-def test_every_record_is_bounded(home, monkeypatch):
-    monkeypatch.setattr(uses, "KEPT", 5)
+def test_every_record_is_bounded(home):
     home.configure(max_audit_entries=11, performance_history_limit=10)
     for _ in range(13):
         Turn(home).load("pdf-forms").work(True).finish()
     store = home.router().workspace.store
-    kept = [store.value(f"SELECT count(*) FROM {table}") for table in ("audit", "timings", "uses")]
-    assert (kept, usage()) == ([11, 10, 5], (13, 1.0))
+    kept = [store.value(f"SELECT count(*) FROM {table}") for table in ("audit", "timings")]
+    assert kept == [11, 10]
     timed = skillward_json("performance")
     assert 0 < timed["p50_ms"] <= timed["p95_ms"]
 

@@ -13,6 +13,7 @@ from skillward.routing.penalties import penalties
 from skillward.routing.policy import obstacle
 from skillward.routing.readiness import STATUSES, Status
 from skillward.store.cards import Cards
+from skillward.store.proposals import Proposals
 from skillward.store.stale import stale_marks
 from skillward.store.uses import tally
 from skillward.text.display import counted, excerpt
@@ -36,7 +37,7 @@ def status(call: Call) -> Reply:
     readiness = dict.fromkeys(STATUSES, 0) | tallied(available.readiness(e).status for e in entries)
     verification = tallied(record_of(library, entry).verification_status for entry in entries)
     embedded = router.embedded()
-    pending = library.records.value("SELECT count(*) FROM proposals WHERE NOT superseded")
+    pending = len(Proposals(library.records).pending())
     data = {
         "version": __version__,
         "home": library.profile.home,

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from skillward.errors import SkillwardError, UsageError
-from skillward.routing.ranking.labels import from_examples, from_history
+from skillward.conversations.past import past_prompts
+from skillward.errors import SkillwardError
+from skillward.routing.indexing import LibraryCards
+from skillward.routing.regression.prompts import example_prompts
 from skillward.routing.router import Mode, Router
-from skillward.store.cards import Cards
 from skillward.text.display import excerpt
 from skillward.workspace import Workspace
 
@@ -112,14 +113,12 @@ def evaluate(
 
 def _known_cases(workspace: Workspace, source: Source) -> Iterator[Case]:
     if source == "history":
-        if not (home := workspace.profile.hermes_home):
-            raise UsageError("`--history` needs Hermes. Set HERMES_HOME to its folder.")
-        yield from (Case(text, frozenset(names)) for text, names in from_history(home / "state.db"))
+        yield from (Case(text, frozenset(names)) for text, names in past_prompts(workspace.profile))
         return
     for entry in workspace.catalog.entries:
         skill = entry.load()
-        stored = Cards(workspace.records).find(workspace.profile.key(entry.path), skill.text)
-        for prompt in (*from_examples(skill), *(stored.card.requests if stored else ())):
+        card = LibraryCards(workspace).of(skill)
+        for prompt in (*example_prompts(skill), *(card.requests if card else ())):
             yield Case(prompt, frozenset({entry.name}))
 
 

@@ -1,14 +1,12 @@
 """The skills on offer to one conversation, as of one look at the library."""
 
 import os
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
 from skillward.profile import section, strings
 from skillward.routing import bundled
-from skillward.routing.machine import Machine
-from skillward.routing.readiness import Readiness, assess
+from skillward.routing.readiness import Machine, Readiness, assess
 from skillward.skills.catalog import Entry
 from skillward.skills.requirements import requirements_of
 from skillward.skills.visibility import Audience
@@ -20,7 +18,7 @@ class AvailableSkills:
     """Readiness is found out when it is first asked for: most skills never come near a plan."""
 
     def __init__(self, workspace: Workspace, entries: Sequence[Entry], audience: Audience) -> None:
-        self._workspace, self._all = workspace, entries
+        self._workspace = workspace
         self._hidden = hidden = workspace.hidden(audience)
         offered = {entry.name: entry for entry in entries if entry.path not in hidden}
         self.withheld = {entry.name for entry in entries if entry.name not in offered}
@@ -44,6 +42,10 @@ class AvailableSkills:
             self._readiness[entry.path] = assess(needs, hidden, self._machine, self._offers)
         return self._readiness[entry.path]
 
+    def is_the_users(self, name: str) -> bool:
+        """Whether the user may start it, though the model may not choose it."""
+        return self._hidden.get(self.entries[name].path) in ("user-only", "paths")
+
     def dependencies(self, entry: Entry) -> list[str]:
         """As the skill writes them."""
         return [check.name for check in self.readiness(entry).checks if check.type == "skill"]
@@ -55,7 +57,7 @@ class AvailableSkills:
 
     def load_as(self, entry: Entry) -> str:
         """Hermes refuses a name that two skills answer to, but takes a path."""
-        if self._answering[entry.name] < 2:
+        if len(self._workspace.catalog.named(entry.name)) < 2:
             return entry.name
         return os.path.join(entry.category or ".", entry.folder_name)
 
@@ -67,7 +69,3 @@ class AvailableSkills:
     def _by_spelling(self) -> dict[str, Entry]:
         entries = self.entries.values()
         return {normal(e.folder_name): e for e in entries} | {normal(e.name): e for e in entries}
-
-    @cached_property
-    def _answering(self) -> Counter[str]:
-        return Counter(name for e in self._all for name in {e.name, e.path.rpartition("/")[2]})

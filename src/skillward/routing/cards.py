@@ -18,7 +18,7 @@ def import_cards(
 ) -> tuple[list[str], list[SkippedCard]]:
     """Each card is for the current version of the skill that it names. `rows` are numbered."""
     catalog, cards = workspace.catalog, Cards(workspace.store)
-    entries = {entry.name: entry for entry in reversed(catalog.entries)}
+    entries = {entry.name: entry for entry in reversed(catalog.routable)}
     wanted = {catalog.get(name).name for name in only}
     found, skipped = {}, []
     for line, row in rows:
@@ -41,7 +41,7 @@ def export_cards(workspace: Workspace, only: Collection[str] = ()) -> list[dict[
     """The card that serves each skill, in the form that `import_cards` reads."""
     catalog, cards = workspace.catalog, Cards(workspace.store)
     rows: dict[str, dict[str, Any]] = {}
-    for entry in list(map(catalog.get, only)) or catalog.entries:
+    for entry in list(map(catalog.get, only)) or catalog.routable:
         if stored := cards.find(workspace.profile.key(entry.path), entry.load().text):
             rows.setdefault(entry.name, {"name": entry.name, **stored.card._asdict()})
     return list(rows.values())

@@ -25,7 +25,7 @@ def further(
 ) -> Iterator[Candidate]:
     """Runners-up that lead a clause for which the first of `candidates` is of no use."""
     first, *others = candidates
-    buried = {other.name: other for other in others if other.score and other.adds < enough}
+    buried = {other.name: other for other in others if 0 < other.adds < enough}
     # A bare "and" seldom joins two tasks, so it is followed up only where ranking costs little.
     sign = _JOIN if library_size <= _SMALL_LIBRARY else _THEN
     if not (buried and len(prompt) <= _MAX_CHARS and re.search(sign, prompt)):

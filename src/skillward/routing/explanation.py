@@ -8,7 +8,7 @@ from typing import Literal
 from skillward.routing.penalties import penalties
 from skillward.routing.plan import Route
 from skillward.routing.ranking import Candidate
-from skillward.routing.ranking.comparison import Comparison
+from skillward.routing.ranking.matching import IN_CARD, Comparison
 from skillward.routing.router import Mode, Router
 from skillward.text.display import excerpt
 
@@ -24,6 +24,7 @@ HeldBack = Literal[
 ]
 _Reason = tuple[HeldBack | None, str]
 _MISSING_WORDS = 5
+_WHERE: dict[int, Literal["description", "card", "body"]] = {0: "body", IN_CARD: "card"}
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Counted:
     word: str
     share: float
     """Of what the prompt's words gave this skill."""
-    where: Literal["description", "body"]
+    where: Literal["description", "card", "body"]
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Explanation:
     similarity: float | None
     terms: list[Counted]
     missing: list[str]
-    """The weightiest words of the prompt that its name and description lack."""
+    """The weightiest words of the prompt that its name, description and card lack."""
     held_back: HeldBack | None
     advice: str
 
@@ -92,7 +93,7 @@ def _terms(comparison: Comparison, name: str) -> tuple[list[Counted], list[str]]
         Counted(
             terms[place].word,
             round(value / total, 2),
-            "description" if place in own.described else "body",
+            _WHERE.get(own.described.get(place, 0), "description"),
         )
         for place, value in sorted(own.by_term.items(), key=lambda item: -item[1])
     ]

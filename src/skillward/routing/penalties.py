@@ -1,9 +1,8 @@
 """How much a skill's record counts against it: enough to lose a near tie, and no more."""
 
-import os
-
 from skillward.skills.catalog import Entry
 from skillward.skills.files import list_files, tree_digest
+from skillward.store.routing import FlaggedSkills
 from skillward.store.stale import stale_marks
 from skillward.store.uses import failed_since, uses_of
 from skillward.workspace import Workspace
@@ -11,28 +10,28 @@ from skillward.workspace import Workspace
 _BY_VERDICT = {"degraded": 0.9, "failed": 0.8}
 _ALWAYS_FAILING = 0.25
 _BENEFIT_OF_THE_DOUBT = 3  # uses that are assumed to have worked, so that one failure is little
-_FLAGGED = "SELECT target, status, stamp, digest FROM verdicts WHERE status IN (?, ?)"
 
 
 def penalties(workspace: Workspace) -> dict[str, float]:
     """What to multiply scores by, by name. Verdicts and failures lapse when a skill changes."""
-    store, home = workspace.records, str(workspace.profile.path(""))
+    store = workspace.records
     found: dict[str, float] = {}
 
     def at(target: str) -> Entry | None:
-        return workspace.catalog.at(os.path.join(home, target))
+        return workspace.catalog.at(workspace.profile.path(target))
 
     def lower(entry: Entry, factor: float) -> None:
         found[entry.name] = found.get(entry.name, 1.0) * factor
 
-    for target, status, stamp, digest in store.rows(_FLAGGED, *_BY_VERDICT):
+    for target, status, stamp, digest in FlaggedSkills(store).all():
         if (entry := at(target)) and (stamp == entry.stamp or digest == _digest(entry)):
             lower(entry, _BY_VERDICT[status])
     for target in failed_since(store):
         if entry := at(target):
             digest = _digest(entry)
-            outcomes = [use.outcome for use in uses_of(store, target) if use.digest == digest]
-            failed, worked = outcomes.count("failed"), outcomes.count("worked")
+            uses = [use for use in uses_of(store, target) if use.digest == digest]
+            failed = sum(use.outcome == "failed" for use in uses)
+            worked = sum(use.went_well for use in uses)
             lower(entry, 1 - _ALWAYS_FAILING * failed / (failed + worked + _BENEFIT_OF_THE_DOUBT))
     for entry in filter(None, map(at, stale_marks(store))):
         lower(entry, workspace.settings.stale_weight)

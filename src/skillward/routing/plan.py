@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
-from skillward.routing.ranking import Candidate
+from skillward.routing.ranking import Candidate, Fallback
 from skillward.text.display import excerpt
 
 Role = Literal["primary", "dependency", "supporting"]
@@ -56,14 +56,6 @@ class Plan(NamedTuple):
     def lead(self) -> Step | None:
         """The step of the primary skill."""
         return next((step for step in self.steps if step.role == "primary"), None)
-
-
-class Fallback(NamedTuple):
-    """A part of routing that failed, and that the plan was made without."""
-
-    reason: str
-    """`embedding_pending`, `embedding_failed`, `model_failed` or `openviking_failed`."""
-    detail: str
 
 
 class Timings(NamedTuple):

@@ -1,20 +1,24 @@
 """Routes a prompt: ranks the library, selects, and lets the policy make a plan of that."""
 
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from contextlib import nullcontext
 from functools import cached_property, partial
+from itertools import islice
 from time import perf_counter
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from skillward.errors import SkillwardError
 from skillward.routing import bundled, clauses, followup
 from skillward.routing.available import AvailableSkills
+from skillward.routing.indexing import index_in_another_process, ranker_of
 from skillward.routing.penalties import penalties
-from skillward.routing.plan import Confidence, Fallback, Method, Plan, Route, Suggestion, Timings
+from skillward.routing.plan import Confidence, Method, Plan, Route, Suggestion, Timings
 from skillward.routing.policy import Selection, decide, obstacle
-from skillward.routing.ranking import Candidate, Ranker, Ranking
+from skillward.routing.ranking import Candidate, Fallback, Ranking
 from skillward.skills.catalog import Entry
 from skillward.skills.visibility import Audience
+from skillward.store.cards import Cards
 from skillward.store.routing import Offers
 from skillward.workspace import Workspace
 
@@ -25,7 +29,8 @@ Mode = Literal["deterministic", "embedding", "hybrid", "model"]
 
 _HIGH_MARGIN = 10
 _OFFERED = 3
-_SUGGESTED_SHARE = 0.5  # of the score that a primary skill needs
+_OFFER_SHARES = 0.37, 0.53
+"""Of the score that a primary skill needs, what an offer needs: without cards, and with them."""
 _LOOKS_APART = 100  # times the cost of a look, so that looking takes a hundredth of the time
 
 
@@ -37,8 +42,6 @@ class Session(NamedTuple):
     loaded: Collection[str] = ()
     """Skills whose text it holds already, by any name that loads them."""
     audience: Audience = Audience()
-    only_by_name: Collection[str] = ()
-    """Skills that the host lets the user ask for, but not the model choose."""
 
 
 class Refreshed(NamedTuple):
@@ -64,10 +67,11 @@ class Router:
         self._catching_up = threading.Lock()
         self._lock = threading.RLock()
         self._profile, self._generation, self._next_look = workspace.profile, -1, 0.0
+        self._cards = 0
         self._entries: list[Entry] = []
         self._weights: dict[str, float] = {}
         self._available: dict[str, AvailableSkills] = {}
-        self.ranker = self._new_ranker()
+        self.ranker = ranker_of(workspace)
 
     def route(
         self, prompt: str, session: Session | None = None, *, mode: Mode | None = None
@@ -82,7 +86,7 @@ class Router:
             prompt,
             mode="deterministic" if mode == "model" else mode,
             weights=self._weights,
-            exclude={*available.withheld, *session.only_by_name},
+            exclude=available.withheld,
             hints=hints,
         )
         self._catch_up()
@@ -97,7 +101,7 @@ class Router:
         refused = [candidate.name for candidate in known if candidate.refused]
         loaded = {entry.name for entry in map(available.find, session.loaded) if entry}
         plan = decide(selection, available, self.workspace.settings, refused, loaded)
-        suggestions = self._suggest(known, plan, method, session, loaded)
+        suggestions = self._suggest(ranking, plan, method, session, loaded)
         ended, embedding = perf_counter(), ranking.embedding_ms / 1000
         spans = (looked - started, embedding, selected - looked - embedding, ended - selected)
         return Route(
@@ -124,12 +128,11 @@ class Router:
     def remember(self, conversation: str, route: Route) -> None:
         remember(self.workspace, conversation, route)
 
-    def prepare(self, mode: Mode | None = None) -> Fallback | None:
+    def prepare(self, mode: Mode | None = None, *, patient: bool = False) -> Fallback | None:
         """Finish indexing and embedding. Says why, if the mode's embeddings cannot be had."""
         self.available()
         mode = mode or self.workspace.settings.routing_mode
-        failure = None if mode == "model" else self.ranker.embed(mode)
-        return Fallback(*failure) if failure else None
+        return None if mode == "model" else self.ranker.embed(mode, patient=patient)
 
     def refresh(self, *, rebuild: bool = False) -> int:
         """Look at the library now. Returns how many skills had to be indexed or dropped."""
@@ -137,7 +140,7 @@ class Router:
             workspace, started = self.workspace, perf_counter()
             if workspace.profile is not self._profile:
                 self._profile, self._generation = workspace.profile, -1
-                self.ranker = self._new_ranker()
+                self.ranker = ranker_of(workspace)
             workspace.catalog.refresh()
             indexed = self._follow_catalog(rebuild=rebuild)
             # A look that had to read skills says nothing of what the next one will cost.
@@ -150,7 +153,7 @@ class Router:
     def update(self, *, rebuild: bool) -> Refreshed:
         """`refresh`; and with `rebuild`, the embeddings and the copies on OpenViking too."""
         settings, indexed, mirrored = self.workspace.settings, self.refresh(rebuild=rebuild), None
-        failures = [failure.detail] if rebuild and (failure := self.prepare()) else []
+        failures = [failure.detail] if rebuild and (failure := self.prepare(patient=True)) else []
         if rebuild and settings.openviking_enabled and settings.openviking_auto_write_enabled:
             from skillward.routing.openviking import mirror
 
@@ -168,8 +171,8 @@ class Router:
             self.workspace.report(str(error))
             return 0
 
-    def available(self, audience: Audience = _NEW.audience) -> AvailableSkills:
-        workspace = self.workspace
+    def available(self, audience: Audience | None = None) -> AvailableSkills:
+        workspace, audience = self.workspace, audience or _NEW.audience
         with self._lock:
             if workspace.profile is not self._profile or perf_counter() >= self._next_look:
                 self.refresh()
@@ -185,49 +188,44 @@ class Router:
 
         return Picker(self.workspace)
 
-    def _new_ranker(self) -> Ranker:
-        workspace = self.workspace
-        own = bundled.ranked(workspace)
-        scope = "\0".join([*(str(root.path) for root in workspace.roots), *(e.path for e in own)])
-        return Ranker(
-            lambda: [*workspace.catalog.routable, *own],
-            workspace.cache,
-            workspace.settings,
-            scope,
-        )
-
     def _follow_catalog(self, *, rebuild: bool = False) -> int:
         workspace, indexed = self.workspace, 0
-        if rebuild or workspace.catalog.generation != self._generation:
-            generation = workspace.catalog.generation
+        state = workspace.catalog.generation, Cards(workspace.records).version()
+        if rebuild or state != (self._generation, self._cards):
             self._entries = [*workspace.catalog.routable, *bundled.ranked(workspace)]
             self.ranker.index_in_background = self.index_in_background and bool(workspace.cache)
             indexed = self.ranker.refresh(rebuild=rebuild)
-            self._generation = generation
+            self._generation, self._cards = state
             self._catch_up()
         self._weights, self._available = penalties(workspace), {}
         return indexed
 
     def _catch_up(self) -> None:
-        def wait() -> None:
-            from skillward.routing.catch_up import catch_up
-
-            catch_up(self.workspace)
-            self.ranker.refresh()
-            self._catching_up.release()  # not after a failure, which would only recur
-
         if self.ranker.behind and self._catching_up.acquire(blocking=False):
-            threading.Thread(target=wait, name="skillward-catch-up", daemon=True).start()
+            from skillward.services.threads import start
+
+            start("catch-up", self._finish_index)
+
+    def _finish_index(self) -> None:
+        try:
+            index_in_another_process(self.workspace)
+        except OSError as error:  # the lock stays taken, since the failure would only recur
+            self.workspace.report(f"The index cannot be finished in the background: {error}")
+            return
+        self.ranker.refresh()
+        self._catching_up.release()
 
     def _select(
         self, prompt: str, ranking: Ranking, available: AvailableSkills, mode: Mode
     ) -> tuple[Selection, Method, Fallback | None]:
         settings, candidates = self.workspace.settings, ranking.candidates
-        fallback = Fallback(*ranking.fallback) if ranking.fallback else None
+        fallback = ranking.fallback
         enough = settings.deterministic_supporting_min_score
         supporting = [c for c in candidates[1:] if c.adds and c.adds >= enough]
         if requested := [candidate for candidate in candidates if candidate.requested]:
-            return Selection(requested, supporting), "explicit", fallback
+            # The host itself loads a skill that only the user may start.
+            ours = [c for c in requested if not available.is_the_users(c.name)]
+            return Selection(ours, supporting), "explicit", fallback
         if mode == "model":
             try:
                 return self._picker.pick(prompt, candidates, available), "model", None
@@ -241,7 +239,7 @@ class Router:
 
     def _suggest(
         self,
-        candidates: Sequence[Candidate],
+        ranking: Ranking,
         plan: Plan,
         method: Method,
         session: Session,
@@ -251,12 +249,15 @@ class Router:
         settings, available = self.workspace.settings, self.available(session.audience)
         if method in ("explicit", "followup", "model"):
             return ()
-        floor = _SUGGESTED_SHARE * settings.deterministic_min_score
+        bare, carded = _OFFER_SHARES
+        floor = (bare + (carded - bare) * ranking.carded) * settings.deterministic_min_score
+        if settings.skill_list == "short":  # the agent sees few skills but these
+            floor /= 2
         planned = {step.name for step in plan.steps}
-        near = [c for c in candidates if c.score > floor and c.name not in planned]
-        near = [c for c in near if not obstacle(c.name, available, settings)]
+        near = [c for c in ranking.candidates if c.score > floor and c.name not in planned]
+        usable = (c for c in near if not obstacle(c.name, available, settings))
         # Those that were offered before keep their places, or each prompt would bring worse ones.
-        near = near[: max(_OFFERED - len(planned), 0)]
+        near = list(islice(usable, max(_OFFERED - len(planned), 0)))
         seen = Offers(self.workspace.records).made(session.id) if near and session.id else ()
         return tuple(_suggestion(c, available) for c in near if c.name not in (*seen, *loaded))
 
@@ -305,9 +306,11 @@ class Router:
 
 def remember(workspace: Workspace, conversation: str, route: Route) -> None:
     """Let the conversation's next prompt follow up on this route, and get no offer twice."""
-    followup.remember(workspace, conversation, route.lead.path if route.lead else None)
-    if conversation and route.suggestions:
-        Offers(workspace.records).add(conversation, route.suggested)
+    writes = route.lead or route.suggestions  # most prompts write nothing, and take no lock
+    with workspace.records.transaction() if writes else nullcontext():
+        followup.remember(workspace, conversation, route.lead.path if route.lead else None)
+        if conversation and route.suggestions:
+            Offers(workspace.records).add(conversation, route.suggested)
 
 
 def _suggestion(candidate: Candidate, available: AvailableSkills) -> Suggestion:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 import time
-from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -14,8 +13,7 @@ from skillward.routing.enforcement import Guard
 from skillward.routing.plan import Route
 from skillward.routing.router import remember
 from skillward.skills.catalog import Entry
-from skillward.skills.files import list_files, tree_digest
-from skillward.store.uses import outcome_of, record_use, tally
+from skillward.store.uses import outcome_of
 from skillward.text.display import timestamp
 from skillward.workspace import Workspace
 
@@ -28,18 +26,10 @@ class Ids(NamedTuple):
     turn_id: str = ""
 
 
-@dataclass
-class _Use:
-    digest: str
-    continues: bool
-    """The skill was loaded in an earlier turn, and this one goes on with it."""
-    worked: list[bool] = field(default_factory=list)
-
-
 class RoutedTurn:
     """Nothing is written before `finish`, so a turn never waits for the store.
 
-    There is no `plan` where the user invoked skills directly: their uses count all the same.
+    There is no `route` where the user invoked skills directly. Uses are not recorded here.
     """
 
     def __init__(self, workspace: Workspace, ids: Ids, prompt: str, route: Route | None) -> None:
@@ -50,17 +40,14 @@ class RoutedTurn:
         self._lock = threading.Lock()
         self._batches: dict[str, int] = {}
         self._loads: list[Execution] = []
-        carried = [step for step in (route.steps if route else ()) if step.loaded]
-        self._loaded = {step.name for step in carried}
+        self._loaded = {step.name for step in (route.steps if route else ()) if step.loaded}
+        self._first_loaded: str | None = None
         self._before_work: set[str] | None = None
-        self._uses = {step.path: _Use(_digest(step.path), continues=True) for step in carried}
-        self._in_force = list(self._uses)
         self._worked: list[bool] = []
-        self._working = False
 
     @property
     def follows_skills(self) -> bool:
-        return bool(self._in_force)
+        return bool(self._loaded)
 
     def admit(self, batch: str) -> str | None:
         """Called before each tool that does the task. Says why it may not run, if so."""
@@ -71,45 +58,26 @@ class RoutedTurn:
             return refusal
 
     def saw_load(self, entry: Entry, worked: bool, batch: str = "") -> None:
-        digest = _digest(entry.path) if worked else ""
         with self._lock:
             self.guard.saw_load(entry.name, worked, self._number(batch))
             self._loads.append(Execution(entry.name, worked))
-            if not worked:
-                return
-            self._loaded.add(entry.name)
-            if entry.path not in self._uses or self._uses[entry.path].continues:
-                self._uses[entry.path] = _Use(digest, continues=False)
-            # Skills that are loaded together answer for the work until another is loaded.
-            others = () if self._working else self._in_force
-            self._in_force, self._working = list({*others, entry.path}), False
+            if worked:
+                self._loaded.add(entry.name)
+                self._first_loaded = self._first_loaded or entry.path
 
     def saw_result(self, worked: bool) -> None:
         """Of a tool that does the task, unless it failed for a reason that passes."""
-        with self._lock:
-            self._working = True
-            self._worked.append(worked)
-            for path in self._in_force:
-                self._uses[path].worked.append(worked)
+        self._worked.append(worked)
 
     def finish(self, *, finalized: bool = True) -> None:
         workspace, route, session = self.workspace, self.route, self.ids.session_id
-        store, key = workspace.records, workspace.profile.key
-        uses = {path: use for path, use in self._uses.items() if workspace.catalog.at(path)}
-        audited = self._audited(route, finalized) if route else None
-        with store.transaction():
-            for path, use in uses.items():
-                # Work that was cut short says nothing of the skill.
-                worked = use.worked if finalized else []
-                record_use(store, key(path), use.digest, session, worked, continues=use.continues)
-            if route and audited:
+        if route:
+            audited = self._audited(route, finalized)
+            with workspace.records.transaction():
                 audit.record(workspace, audited, route.timings)
                 remember(workspace, session, route)
-            elif uses:
-                followup.remember(workspace, session, next(iter(uses)))
-        workspace.update_usage(
-            {workspace.profile.path(key(path)): tally(store, key(path)).to_json() for path in uses}
-        )
+        elif self._first_loaded:
+            followup.remember(workspace, session, self._first_loaded)
 
     def _audited(self, route: Route, finalized: bool) -> Audited:
         home, worked = self.workspace.profile.hermes_home, self._worked
@@ -142,7 +110,3 @@ class RoutedTurn:
     def _number(self, batch: str) -> int:
         """A call that comes without the id of its batch is one of its own."""
         return self._batches.setdefault(batch or f"#{len(self._batches)}", len(self._batches))
-
-
-def _digest(folder: str) -> str:
-    return tree_digest(list_files(folder))

@@ -51,7 +51,9 @@ class RankingSettings(Group):
         1024, "Length that the server's vectors must have.", within=(1, 8192)
     )
     embedding_timeout_seconds: float = setting(
-        5.0, "Time limit of one request to the server.", within=(0.05, 30)
+        5.0,
+        "How long a prompt waits for the server. `refresh --wait` gives it two minutes.",
+        within=(0.05, 30),
     )
     embedding_keep_alive: str = setting("5m", "How long the server keeps the model loaded.")
     embedding_batch_size: int = setting(32, "Skills embedded at a time.", within=(1, 128))

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from typing import NamedTuple
+from zlib import crc32
 
 from skillward.store.table import Table
 
@@ -43,9 +44,16 @@ class Cards(Table):
     """`target` is `profile.key(folder)`, and `text` is the whole of SKILL.md."""
 
     def put(self, target: str, name: str, text: str, card: Card) -> None:
-        stored = json.dumps(Card.read(card._asdict()))
+        digest, stored = _digest(text), json.dumps(Card.read(card._asdict()))
         with self.store.transaction():
-            self.store.insert("cards", target=target, name=name, digest=_digest(text), card=stored)
+            self.store.insert(
+                "cards",
+                target=target,
+                name=name,
+                digest=digest,
+                card=stored,
+                revision=crc32(f"{digest}{stored}".encode()),
+            )
             self.store.run(
                 "DELETE FROM cards WHERE id IN"
                 " (SELECT id FROM cards WHERE target = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
@@ -63,14 +71,16 @@ class Cards(Table):
         )
         return StoredCard(Card(*map(tuple, json.loads(row[0]))), bool(row[1])) if row else None
 
-    def version(self) -> tuple[int, ...]:
+    def version(self) -> int:
         """Differs after any change to the table."""
-        query = "SELECT (SELECT count(*) FROM cards), (SELECT max(id) FROM cards)"
-        return (self.store.identity, *self.store.rows(query)[0])
+        query = "SELECT (SELECT count(*) FROM cards), max(id), revision FROM cards"
+        return hash(tuple(filter(None, self.store.rows(query)[0])))
 
     def versions(self) -> dict[str, int]:
         """By a skill's name: a number that differs when its cards do."""
-        return dict(map(tuple, self.store.rows("SELECT name, sum(id) FROM cards GROUP BY name")))
+        return dict(
+            map(tuple, self.store.rows("SELECT name, sum(revision) FROM cards GROUP BY name"))
+        )
 
 
 def _digest(text: str) -> str:

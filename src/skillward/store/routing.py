@@ -94,3 +94,10 @@ class OpenVikingCopies(Table):
     def remove(self, place: str, name: str) -> None:
         query = "DELETE FROM openviking_owned_names WHERE place = ? AND name = ?"
         self.store.run(query, place, name)
+
+
+class FlaggedSkills(Table):
+    def all(self) -> list[tuple[str, str, int, str]]:
+        """The target, status, stamp and digest of each verdict that has warnings or errors."""
+        query = "SELECT target, status, stamp, digest FROM verdicts WHERE status IN (?, ?)"
+        return list(map(tuple, self.store.rows(query, "degraded", "failed")))

@@ -6,13 +6,12 @@ A term counts once in a description: repeating a product's name does not make si
 from __future__ import annotations
 
 import math
-import re
-import unicodedata
 import zlib
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import lru_cache
-from operator import add
+from functools import cache
+
+from skillward.text.words import is_unspaced, stems
 
 # A small library says little about which words are common. Weights are computed as if it had this
 # many more skills, and a word that only two skills share is as rare as a word can be. Otherwise
@@ -23,21 +22,11 @@ _LONG_LINE = 25
 _SKETCH = 12
 _ROUNDING = 1e-9
 
-_UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+)")  # Thai, kana and Han
-_WORD = re.compile(r"[^\W_]+[+#]*")
-_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ings?|ions?|ie[sd]|e[sd]?|y|(?<!s)s)$")
-_FILLER_TEXT = """
-    a about after also an and any anything are as at be been before by can could do does e eg
-    etc for from g has have how if in including into is it its just like may more must of on or
-    other s should so some such than that the their them then there these they this those through
-    to via was what when whenever where which while who will with would you your
-    ask asked asking asks help helps mention mentions need needed needs request requested requests
-    say says skill someone trigger triggered triggers use used user users uses using want wants
+# What any description may say, beside the stop words of any text.
+_FILLER = """
+    ask help mention need request say skill someone trigger use user want whenever
+    技能 适用 用于 用户 使用 需要 想要
 """
-_FILLER = frozenset(_FILLER_TEXT.split())
-_CHINESE_FILLER = re.compile(
-    "[本此该]技能|适用于|用于|用户|使用|需要|想要|[当时的了和与及或在把将]"
-)
 
 
 class Descriptions:
@@ -144,18 +133,11 @@ def line_sketch(text: str) -> tuple[int, ...]:
 
 def _terms_of(text: str) -> frozenset[str]:
     """Word stems; in scripts without spaces, characters and pairs of them."""
-    text = unicodedata.normalize("NFKC", text).casefold()
-    terms: set[str] = set()
-    spaced = text
-    if not text.isascii():
-        parts = _UNSPACED.split(_CHINESE_FILLER.sub(" ", text))
-        spaced = " ".join(parts[::2])
-        for run in parts[1::2]:
-            terms.update(run, map(add, run, run[1:]))
-    terms.update(map(_stem, set(_WORD.findall(spaced)) - _FILLER))
-    return frozenset(terms or text.split())
+    terms = {*stems(text)} - _filler()
+    characters = filter(is_unspaced, "".join(terms)) if not text.isascii() else ()
+    return frozenset([*terms, *characters] or text.casefold().split())
 
 
-@lru_cache(maxsize=20_000)
-def _stem(word: str) -> str:
-    return _ENDING.sub("", word)
+@cache
+def _filler() -> set[str]:
+    return {*stems(_FILLER)}

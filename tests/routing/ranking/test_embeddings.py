@@ -156,6 +156,15 @@ def test_a_server_that_hangs_costs_one_prompt_its_timeout(server, tmp_path):
     assert len(server.requests) == 1
 
 
+def test_a_model_that_is_slow_to_load_is_waited_for_where_no_prompt_waits(server, tmp_path):
+    settings = {"routing_mode": "hybrid", "embedding_timeout_seconds": 0.05, **server.settings}
+    ranker = ranker_of(everyday(), tmp_path, **settings)
+    server.open.clear()
+    assert "did not answer" in ranker.embed().detail
+    threading.Timer(0.5, server.open.set).start()
+    assert ranker.embed(patient=True) is None
+
+
 def test_vectors_are_kept_by_content_and_model(server, tmp_path):
     skills = everyday()
 
@@ -219,3 +228,14 @@ def test_the_real_model(tmp_path, source):
         assert chosen(ranker, "shorten this movie and make it smaller", mode=mode) == "video-trim"
         assert chosen(ranker, "what is the capital of France?", mode=mode) is None
         assert ranker.rank("\ud800", mode=mode).fallback is None
+    # It reads only English, and takes any two Chinese texts to be alike.
+    skills = [*everyday(), written("kaoqin", "查询员工的考勤打卡记录。")]
+    ranker = ranker_of(skills, tmp_path / "mixed", embedding_local_model=model)
+    prompts = [
+        "看看我这周的考勤打卡",
+        "我的猫不吃东西了",
+        "今日は疲れました",
+        "wie alt werden Hunde",
+    ]
+    found = [chosen(ranker, prompt, mode="hybrid", wait=True) for prompt in prompts]
+    assert found == ["kaoqin", None, None, None]

@@ -10,9 +10,10 @@ from contextlib import closing
 
 import pytest
 
-from skillward.routing.ranking import Ranker, index
-from skillward.routing.ranking.index import Index
+from skillward.routing.ranking import Ranker
 from skillward.settings.ranking import RankingSettings
+from skillward.store import index
+from skillward.store.index import Index
 from tests.routing.ranking.library import Written, chosen, everyday, ranker_of, written
 from tests.support.skills import write_skill
 
@@ -110,9 +111,7 @@ def test_threads_rank_while_the_library_changes(tmp_path):
     assert shared.status().indexed == len(skills)
 
 
-def test_a_ranker_that_indexes_in_background_routes_by_descriptions_until_another_reads_the_bodies(
-    tmp_path,
-):
+def test_descriptions_serve_until_another_ranker_reads_the_bodies(tmp_path):
     skills = [*everyday(), *(written(f"s{n}", "Filler.", f"Word{n}x.") for n in range(100))]
     quick = Ranker(lambda: skills, tmp_path, RankingSettings(), index_in_background=True)
     assert (chosen(quick, "merge the pdf files"), quick.behind) == ("pdf", True)
@@ -126,8 +125,8 @@ def test_a_ranker_that_indexes_in_background_routes_by_descriptions_until_anothe
 HOOK = """
 import sys
 from skillward.library import Library
-from skillward.routing.ranking import Ranker
-ranker = Ranker.of(Library.open([sys.argv[1]]))
+from skillward.routing.indexing import ranker_of
+ranker = ranker_of(Library.open([sys.argv[1]]))
 print(ranker.rank("merge the pdf files").best().name, ranker.status().indexed)
 print(*{"yaml", "numpy", "rich", "pyromark", "rapidfuzz"} & sys.modules.keys())
 """

@@ -37,6 +37,12 @@ def ranker(tmp_path_factory):
         ("帮我合并这两个PDF文件", "pdf"),
         ("给客户创建一张发票", "invoice"),
         ("把这个视频剪辑一下并压缩", "video-trim"),
+        ("把這個影片剪輯一下並壓縮", "video-trim"),
+        ("審查這段程式碼", "code-review"),
+        ("この動画を圧縮してください", "video-trim"),
+        ("会議の内容をまとめて", "meeting-notes"),
+        ("이 PDF파일들을 합쳐주세요", "pdf"),
+        ("고객에게 보낼 청구서를 만들어줘", "invoice"),
     ],
 )
 def test_finds_the_skill(ranker, prompt, skill):
@@ -51,6 +57,7 @@ def test_finds_the_skill(ranker, prompt, skill):
         "write a poem about the sea",
         "my dog will not start eating",
         "Wie wird das Wetter morgen?",
+        *("今天天氣真好", "今日は疲れました", "오늘 점심 뭐 먹을까요"),
     ],
 )
 def test_abstains(ranker, prompt):
@@ -97,6 +104,10 @@ def test_an_empty_library(tmp_path):
         ("Erstellt Reisekostenabrechnungen aus Belegen.", "Ich brauche eine Reisekostenabrechnung"),
         ("Pflegt die Urlaubsanträge der Abteilung.", "Urlaubsantrag für meine Abteilung"),
         ("查询员工的考勤打卡记录。", "看看我这周的考勤打卡"),
+        ("查询员工的考勤打卡记录。", "看看我這週的考勤打卡"),
+        ("查詢員工的考勤打卡記錄。", "看看我这周的考勤打卡"),
+        ("社員の勤怠と残業時間を集計する。", "今月の残業時間はどうなってる"),
+        ("직원의 근태와 연차를 조회한다.", "내 연차랑 근태 좀 조회해줘"),
         ("查询天气预报和空气质量。", "check the weather for me"),
     ],
 )
@@ -172,6 +183,15 @@ def test_a_refused_skill_comes_last(ranker, prompt):
     [
         ("make a presentation, not an Excel workbook", "slide-deck"),
         ("ship the service to the cluster without Docker images", "kubernetes-deploy"),
+        ("make a presentation, no Excel workbook", "slide-deck"),
+        ("skip the Excel workbook, just make a presentation", "slide-deck"),
+        ("don't build a Docker image, only deploy the service", "kubernetes-deploy"),
+        ("make a presentation with anything but Excel charts", "slide-deck"),
+        ("make a presentation and leave the pivot tables out", "slide-deck"),
+        ("make a presentation, an Excel workbook isn't needed", "slide-deck"),
+        ("做一个演示文稿，不要电子表格", "slide-deck"),
+        ("エクセルではなくスライドを作って", "slide-deck"),
+        ("엑셀 말고 슬라이드를 만들어줘", "slide-deck"),
         ("my docker container is not starting", "docker"),
         ("help, no docker container will start", "docker"),
         ("shrink it without trimming the video clip", "video-trim"),
@@ -191,6 +211,17 @@ def test_negated_words_do_not_count(ranker, prompt, skill):
         {"description": "Resize and crop images. For animated GIFs use gif-tools."},
         {"description": "Resize and crop images; use gif-tools for animated GIFs."},
         {"description": "Resize and crop images. Not applicable for animated GIFs."},
+        *(
+            {"description": f"Resize and crop images{limit}."}
+            for limit in (
+                *(", except animated GIFs", ", but not animated GIFs", ". Excludes animated GIFs"),
+                *(". Never for animated GIFs", ". It can't work with animated GIFs"),
+                *(". Not a tool for animated GIFs", ". Unsuitable for animated GIFs"),
+                *(". Animated GIFs are out of scope", "; animated GIFs aren't supported"),
+                *(". Animated GIFs belong to gif-tools", ". Leave animated GIFs to gif-tools"),
+                *("。不處理 animated GIFs", "。animated GIFs は対象外", ". animated GIFs 제외"),
+            )
+        ),
         {"body": "Resize.\n\nDo **not** use this skill when:\n\n- The user wants animated GIFs"},
         {"extra": "avoid_when: [animated GIFs]\n"},
         {"extra": "metadata:\n  hermes:\n    avoid_when: animated GIFs\n"},
@@ -220,6 +251,37 @@ def test_exclusions_count_against_a_skill_and_never_for_it(tmp_path, exclusion):
 def test_advice_is_no_exclusion(tmp_path, body):
     ranker = ranker_of([written("resizer", "Resize and crop images.", body)], tmp_path)
     assert chosen(ranker, "resize this animated GIF image") == "resizer"
+
+
+@pytest.mark.parametrize(
+    "description",
+    [
+        'Repair pictures. Use on "this does not work for animated GIFs".',
+        "Repair animated GIFs when they stutter, do not loop or are too large.",
+    ],
+)
+def test_a_symptom_is_no_exclusion(tmp_path, description):
+    ranker = ranker_of([written("mender", description)], tmp_path)
+    found = ranker.rank("animated GIFs that loop").find("mender")
+    assert (found.score > 0, found.exclusion) == (True, "")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "skill"),
+    [
+        ("make a linear ticket for the crash", "linear"),
+        ("search for it in linear", "linear"),
+        ("is Linear down", "linear"),
+        ("update the notion page", "notion"),
+        ("update the linear regression", None),
+        ("a linear search is too slow here", None),
+        ("the parser has no notion of comments", None),
+    ],
+)
+def test_a_products_name_may_be_an_everyday_word(tmp_path, prompt, skill):
+    linear = written("linear", "Create, update and search issues in Linear.")
+    notion = written("notion", "Read and edit the pages of a Notion workspace.")
+    assert chosen(ranker_of([*everyday(), linear, notion], tmp_path), prompt) == skill
 
 
 def test_a_question_that_holds_a_whole_name_is_no_trivia(tmp_path):

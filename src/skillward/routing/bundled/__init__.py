@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from skillward.routing.machine import Machine
 from skillward.routing.ranking.mentions import without_negated
+from skillward.routing.readiness import Machine
 from skillward.skills.catalog import Catalog, Entry
 from skillward.skills.roots import Root
 from skillward.workspace import Workspace

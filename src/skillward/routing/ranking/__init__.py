@@ -5,7 +5,7 @@ kept as text, for `re` to compile on first use, and the modules with named tuple
 their annotations, each of which would be compiled.
 """
 
-from skillward.routing.ranking.ranker import Draft, Ranker
+from skillward.routing.ranking.ranker import DraftRanker, Ranker
 from skillward.routing.ranking.result import Candidate, Fallback, Mode, Ranking
 
-__all__ = ["Candidate", "Draft", "Fallback", "Mode", "Ranker", "Ranking"]
+__all__ = ["Candidate", "DraftRanker", "Fallback", "Mode", "Ranker", "Ranking"]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from skillward.routing.ranking import vocabulary
 from skillward.routing.ranking.corpus import Corpus
 from skillward.routing.ranking.vocabulary import stop_words
 from skillward.routing.ranking.words import handle
@@ -49,19 +50,37 @@ _NOT_DISLIKED = (
     r"\b(?:why|forget|hesitate|mind|sure|know|if|vergiss|(?:not|\w+n't) (?!using)\w+ing)\b"
 )
 _FAULTED = r"is (?:broken|wrong|useless|outdated)|(?:does|did|is)(?:n't| not) (?:work|help)"
-_NEGATIONS = frozenset(
-    {"without", "instead", "rather", "not ", "don't", "don’t", "dont", "never", "no need"}
-    | {"ohne", "statt", "nicht", "用"}
-)
+_NEGATIONS = vocabulary.listed(
+    "without instead not n't n’t dont never skip avoid forget leave except than away"
+    " ohne statt nicht kein 不 别 別 无需 無需 なく ずに ないで 말고 없이 빼고"
+) | {"no ", "thing but", "nothing to"}
 # What follows these is not wanted. "Not" alone is no such word: "the build is not working".
 _NEGATED = r"""(?ix)
         (?: \b (?: without (?!\s\w+ing\b) | without \s using | instead \s of | rather \s than
                  | (?:don['’]?t|do \s not|never) \s (?:(?:want|need) \s to \s)? (?:use|want|need)
-                 | no \s need \s (?:for|to) | ohne | anstatt | statt )
-          | [,(;—–] \s? (?:but \s)? (?:not|nicht) (?=\s (?:an?|the|as|in|with|eine?|als|mit)\b) ) \s
+                 | no \s need \s (?:for|to) | (?:any|every)thing \s but | other \s than
+                 | except (?:\s for)? | (?:nothing \s to \s do | don['’]?t \s bother) \s with
+                 | not \s (?:asking|looking|talking) \s (?:for|about)
+                 | (?:stay|keep) \s away \s from
+                 | ohne | anstatt | statt )
+          | (?: [,(;—–] \s? (?:but \s)? | \b but \s ) (?:not|nicht)
+            (?!\s (?:\w+ing|sure|able)\b) ) \s
         (?: (?!(?:and|but|to|for|so|just|please|because|when|und|aber)\b)
             [\w`'’/+-]+ (?:\s|\b) ){1,4}
-      | (?:不要|不|别|无需) 使? 用 \s? (?:[A-Za-z0-9_-]+|\w{1,4})"""
+      # These rule a thing out only in a short clause of their own, beside the request.
+      | ^ (?:please\s)? {RULES_OUT} (?:\s [\w'’-]+){1,4} (?= \s? [,;—–] \s? {INSTEAD} )
+      | (?<=[,;.]) \s (?:but\s|and\s)? (?:please\s)? {RULES_OUT} (?:\s [\w'’-]+){1,3} (?= \W*$ )
+      | \b leave \s (?:out (?:\s [\w-]+){1,3} | (?:[\w-]+ \s){1,3} (?:out|alone)\b )
+      | (?:[\w-]+ \s){1,3} (?:is|are) \s? (?:not|n['’]t) \s (?:needed|wanted|necessary|an \s option)
+      | (?:不要|不|[别別]|[无無]需) 使? 用 \s? (?:[A-Za-z0-9_-]+|\w{1,4})
+      | (?:^|(?<=[，,])) (?:不要|不是|不需要) \w{1,8} (?=[，,。]|$)
+      | [^\sぁ-ん、。]{1,20} (?:ではなく|じゃなく|[をは]使わ(?:ずに|ないで))
+      | \w+ \s? (?:말고|없이|빼고)"""
+_RULES_OUT = (
+    r"(?:skip|avoid|forget|keine?n?|no(?!\s(?:idea|clue|luck|more|longer|errors?)\b)"
+    r"|(?:don['’]?t|do\snot)(?!\s(?:forget|know|understand|see|remember|have|get|think)\b))"
+)
+_INSTEAD = r"(?:just|only|simply|instead|i\s(?:just|only|want|need)|nur)\b"
 
 
 class Mentions(NamedTuple):
@@ -78,13 +97,13 @@ class _Span(NamedTuple):
     """An ending that is not part of the name."""
 
 
-def find_mentions(request: str, workspace: Corpus) -> Mentions:
+def find_mentions(request: str, corpus: Corpus) -> Mentions:
     tokens = _TOKEN.findall(request.lower().translate(_PLAIN_QUOTES))
     spans = [
         (handle("".join(tokens[span.start : span.end])).removesuffix(span.drop), span)
         for span in _spans(tokens)
     ]
-    known = workspace.named({name for name, _ in spans})
+    known = corpus.named({name for name, _ in spans})
     requested: dict[int, str] = {}
     refused: dict[int, str] = {}
     taken: set[int] = set()
@@ -103,9 +122,10 @@ def find_mentions(request: str, workspace: Corpus) -> Mentions:
 
 def without_negated(request: str) -> str:
     lowered = request.lower()
-    return (
-        re.sub(_NEGATED, " , ", request) if any(cue in lowered for cue in _NEGATIONS) else request
-    )
+    if not any(cue in lowered for cue in _NEGATIONS):  # which spares compiling the pattern
+        return request
+    negated = _NEGATED.replace("{RULES_OUT}", _RULES_OUT).replace("{INSTEAD}", _INSTEAD)
+    return re.sub(negated, " , ", request)
 
 
 def _spans(tokens: list[str]) -> Iterator[_Span]:

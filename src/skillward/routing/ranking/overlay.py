@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from skillward.routing.ranking.corpus import ID_BITS, ID_MASK, Corpus, Usage
-from skillward.routing.ranking.entry import Entry, Record
+from skillward.routing.ranking.corpus import Corpus
 from skillward.routing.ranking.words import handle
+from skillward.store.index import ID_BITS, ID_MASK, IndexEntry, IndexRecord, TermUsage
 
 
-class Changes:
+class DraftChanges:
     """Skills that are replaced, added or removed, worked out once for many prompts."""
 
-    def __init__(self, base: Corpus, records: Mapping[str, Record | None]) -> None:
+    def __init__(self, base: Corpus, records: Mapping[str, IndexRecord | None]) -> None:
         named = base.named([handle(name) for name in records])
         self.gone = base.entries([number for _, number, name in named if name in records])
         self.new = {ID_MASK - at: r for at, r in enumerate(filter(None, records.values()))}
@@ -32,32 +32,32 @@ class Changes:
 class Overlay:
     """A library with `changes` laid over it."""
 
-    def __init__(self, base: Corpus, changes: Changes) -> None:
+    def __init__(self, base: Corpus, changes: DraftChanges) -> None:
         self._base, self._changes = base, changes
 
     @property
     def size(self) -> int:
         return self._base.size - len(self._changes.gone) + len(self._changes.new)
 
-    def usage(self, keys: Collection[int]) -> dict[int, Usage]:
+    def usage(self, keys: Collection[int]) -> dict[int, TermUsage]:
         changes, found = self._changes, self._base.usage(keys)
         for term in changes.counts.keys() & keys:
-            old, (skills, described) = found.pop(term, Usage()), changes.counts[term]
+            old, (skills, described) = found.pop(term, TermUsage()), changes.counts[term]
             if old.skills + skills:
                 kept = [
                     posting for posting in old.postings if posting & ID_MASK not in changes.gone
                 ]
                 postings = sorted(kept + changes.postings.get(term, []), reverse=True)
-                found[term] = Usage(old.skills + skills, old.described + described, postings)
+                found[term] = TermUsage(old.skills + skills, old.described + described, postings)
         return found
 
-    def entries(self, ids: Collection[int]) -> dict[int, Entry]:
+    def entries(self, ids: Collection[int]) -> dict[int, IndexEntry]:
         new = {number: r.entry for number, r in self._changes.new.items() if number in ids}
         return self._base.entries(ids) | new
 
     def named(self, handles: Collection[str]) -> list[tuple[str, int, str]]:
         old = [row for row in self._base.named(handles) if row[1] not in self._changes.gone]
-        new = [(handle(r.entry.name), n, r.entry.name) for n, r in self._changes.new.items()]
+        new = [(r.handle, n, r.entry.name) for n, r in self._changes.new.items()]
         return old + [row for row in new if row[0] in handles]
 
     def spellings(self, word: str) -> list[str]:

@@ -9,6 +9,8 @@ _MAX_CHARS = 1_000_000
 _MAX_PART = 8000
 _MAX_LINE = 4000
 _REPEATS = 6
+_SHORT_REQUEST = 12  # words
+_URL = r"https?://[!-~]+"
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _PASTE_MARKS = ("\n", "\r", "```", "Traceback", *(f":{digit}" for digit in range(6)))
 _MACHINE_LINE = r"""(?x)
@@ -27,6 +29,14 @@ _INLINE_PASTE = r"\s(?=\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d|Traceback \(most|```
 
 def split_prompt(prompt: str) -> tuple[str, str]:
     """The request and the pasted matter. A prompt that is all pasted is its own request."""
+    request, pasted = _split_lines(prompt)
+    # A link says what a short request is about. In a longer one it only says where something is.
+    if "://" in request and len((rest := re.sub(_URL, "", request)).split()) > _SHORT_REQUEST:
+        return rest, "\n".join([*re.findall(_URL, request), pasted])
+    return request, pasted
+
+
+def _split_lines(prompt: str) -> tuple[str, str]:
     if len(prompt) <= _MAX_PART and not any(mark in prompt for mark in _PASTE_MARKS):
         return prompt, ""
     lines = re.sub(_INLINE_PASTE, "\n", _ends(prompt, _MAX_CHARS)).splitlines()

@@ -22,9 +22,9 @@ class Candidate(NamedTuple):
 
 
 class Fallback(NamedTuple):
-    """Why the ranking is deterministic although another mode was asked for."""
+    """A part of routing that failed, and that the answer was made without."""
 
-    reason: Literal["embedding_pending", "embedding_failed"]
+    reason: Literal["embedding_pending", "embedding_failed", "model_failed", "openviking_failed"]
     detail: str
     """A sentence for a person. It holds nothing of the prompt."""
 
@@ -36,6 +36,8 @@ class Ranking(NamedTuple):
     """The mode that was really used."""
     fallback: Fallback | None = None
     embedding_ms: float = 0.0
+    carded: float = 0.0
+    """The share of the library's skills that have a card."""
 
     def best(self, min_score: float = 20.0) -> Candidate | None:
         """The first candidate, or nothing if no skill fits."""
@@ -46,7 +48,7 @@ class Ranking(NamedTuple):
         return next((candidate for candidate in self.candidates if candidate.name == name), None)
 
 
-class Status(NamedTuple):
+class IndexStatus(NamedTuple):
     indexed: int
     embedded: int | None
     """How many of them have a vector; nothing where the mode uses none."""

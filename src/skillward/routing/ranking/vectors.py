@@ -13,12 +13,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from skillward.routing.ranking.cache_file import CacheFile, CacheLostError
-from skillward.routing.ranking.comparison import Similarities
+from skillward.routing.ranking.matching import Similarities
 from skillward.services.embeddings import Embedder, EmbeddingError, Vector
 from skillward.services.embeddings.interface import unit_vector
+from skillward.services.threads import start
+from skillward.store.index import VectorCache
 
-_SCHEMA = "CREATE TABLE IF NOT EXISTS vectors (digest BLOB UNIQUE, vector BLOB)"
 _SPARE_VECTORS = 5000
 _RETRY_SECONDS = 30
 # Models differ widely in the cosine that they give to unrelated texts. These measure it.
@@ -28,6 +28,17 @@ _UNRELATED = (
     "Who won the football match last night?",
     "database migration: Plan and apply changes to the schema of a SQL database.",
 )
+# A model that cannot read one of these languages finds every prompt in it close to its line here.
+_FOREIGN = (
+    "雨后奶奶的花园里有薰衣草的香味。",
+    "雨上がりの祖母の庭はラベンダーの香りがする。",
+    "비가 온 뒤 할머니의 정원에서는 라벤더 향기가 난다.",
+    "После дождя в саду у бабушки пахнет лавандой.",
+    "Nach dem Regen duftet es im Garten meiner Großmutter nach Lavendel.",
+    "Après la pluie, le jardin de ma grand-mère sent la lavande.",
+    "Después de la lluvia, el jardín de mi abuela huele a lavanda.",
+)
+_PROBES = (*_UNRELATED, *_FOREIGN)
 
 
 class EmbeddingPendingError(EmbeddingError):
@@ -45,7 +56,7 @@ class _Loaded(NamedTuple):
 class Vectors:
     def __init__(self, folder: Path, embedder: Embedder, batch_size: int) -> None:
         self._embedder, self._batch_size = embedder, batch_size
-        self._file = CacheFile(folder / "vectors.sqlite", _SCHEMA)
+        self._file = VectorCache(folder / "vectors.sqlite")
         self._known: dict[str, Vector] = {}
         self._loaded: _Loaded | None = None
         self._busy = threading.Lock()
@@ -58,35 +69,35 @@ class Vectors:
         self._read_cached(list(summaries.values()))
         return sum(text not in self._known for text in summaries.values())
 
-    def load(self, version: int, summaries: Mapping[int, str]) -> None:
+    def warm_up(self) -> None:
+        self._embed(_UNRELATED[:1], patient=True)
+
+    def load(self, version: int, summaries: Mapping[int, str], *, patient: bool = False) -> None:
         """Embed what is not in the cache, and hold the whole library ready for prompts."""
         with self._busy:
-            texts = list(dict.fromkeys([*_UNRELATED, *summaries.values()]))
+            texts = list(dict.fromkeys([*_PROBES, *summaries.values()]))
             self._read_cached(texts)
             wanted = [text for text in texts if text not in self._known]
-            for start in range(0, len(wanted), self._batch_size):
-                batch = wanted[start : start + self._batch_size]
-                self._store(batch, self._embed_skills(batch), keep=len(texts) + _SPARE_VECTORS)
+            for first in range(0, len(wanted), self._batch_size):
+                batch = wanted[first : first + self._batch_size]
+                self._store(
+                    batch, self._embed_skills(batch, patient), keep=len(texts) + _SPARE_VECTORS
+                )
             known = self._known = {text: self._known[text] for text in texts}
             if len(sizes := set(map(len, known.values()))) > 1:
                 raise self._start_over()
             probes = [known[text] for text in _UNRELATED]
             unrelated = fmean(map(_dot, probes, [*probes[1:], probes[0]]))
-            dot = _matrix([known[text] for text in summaries.values()])
+            dot = _matrix([known[text] for text in (*summaries.values(), *_FOREIGN)])
             self._loaded = _Loaded(version, list(summaries), dot, sizes.pop(), unrelated)
 
     def load_soon(self, version: int, summaries: Mapping[int, str]) -> None:
         """Load now if that takes no embedding. If not, start on it and say so by raising."""
         self._raise_recent_failure()
         if not self._busy.locked():
-            if not self.missing({**dict(enumerate(_UNRELATED, -len(_UNRELATED))), **summaries}):
+            if not self.missing({**dict(enumerate(_PROBES, -len(_PROBES))), **summaries}):
                 return self.load(version, summaries)
-            threading.Thread(
-                target=self._load_quietly,
-                args=(version, summaries),
-                name="skillward-embed",
-                daemon=True,
-            ).start()
+            start("embed", self._load_quietly, version, summaries)
         raise EmbeddingPendingError("The skills are still being embedded.")
 
     def similarities(self, text: str) -> Similarities:
@@ -97,26 +108,29 @@ class Vectors:
         (vector,) = self._embed([text])
         if len(vector) != loaded.dimensions:
             raise self._start_over()
-        cosines = dict(zip(loaded.ids, loaded.dot(vector), strict=True))
-        return Similarities(cosines, loaded.unrelated)
+        cosines = loaded.dot(vector)
+        alike = max(loaded.unrelated, *cosines[len(loaded.ids) :])
+        return Similarities(dict(zip(loaded.ids, cosines, strict=False)), loaded.unrelated, alike)
 
     def _load_quietly(self, version: int, summaries: Mapping[int, str]) -> None:
         with suppress(EmbeddingError):  # kept in `_failure`, for the next prompt to report
-            self.load(version, summaries)
+            self.load(version, summaries, patient=True)
 
-    def _embed_skills(self, summaries: Sequence[str]) -> list[Vector]:
+    def _embed_skills(self, summaries: Sequence[str], patient: bool) -> list[Vector]:
         """A small model blurs a long text, so a skill is the mean of its passages."""
         passages = [passage for summary in summaries for passage in summary.split("\n")]
         vectors: dict[str, Sequence[float]] = {}
-        for start in range(0, len(passages), self._batch_size):
-            batch = passages[start : start + self._batch_size]
-            vectors.update(zip(batch, map(_numbers, self._embed(batch)), strict=True))
+        for first in range(0, len(passages), self._batch_size):
+            batch = passages[first : first + self._batch_size]
+            vectors.update(
+                zip(batch, map(_numbers, self._embed(batch, patient=patient)), strict=True)
+            )
         rows = ([vectors[passage] for passage in summary.split("\n")] for summary in summaries)
         return [unit_vector(list(map(sum, zip(*own, strict=True)))) for own in rows]
 
-    def _embed(self, texts: Sequence[str]) -> list[Vector]:
+    def _embed(self, texts: Sequence[str], *, patient: bool = False) -> list[Vector]:
         try:
-            vectors = self._embedder.embed(texts)
+            vectors = self._embedder.embed(texts, patient=patient)
         except EmbeddingError as error:
             self._failure = time.monotonic() + _RETRY_SECONDS, str(error)
             raise
@@ -140,20 +154,12 @@ class Vectors:
 
     def _read_cached(self, texts: Sequence[str]) -> None:
         wanted = [text for text in texts if text not in self._known]
-        with suppress(CacheLostError), self._file.transaction() as database:
-            for text, digest in zip(wanted, self._digests(wanted), strict=True):
-                query = "SELECT vector FROM vectors WHERE digest = ?"
-                for (vector,) in database.execute(query, (digest,)):
-                    self._known[text] = vector
+        digests = dict(zip(self._digests(wanted), wanted, strict=True))
+        self._known.update((digests[at], vector) for at, vector in self._file.get(digests).items())
 
     def _store(self, texts: Sequence[str], vectors: Sequence[Vector], keep: int) -> None:
         self._known.update(zip(texts, vectors, strict=True))
-        rows = zip(self._digests(texts), vectors, strict=True)
-        with suppress(CacheLostError), self._file.transaction(write=True) as database:
-            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
-            database.execute(
-                "DELETE FROM vectors WHERE rowid <= (SELECT max(rowid) FROM vectors) - ?", (keep,)
-            )
+        self._file.put(zip(self._digests(texts), vectors, strict=True), keep)
 
 
 def _numbers(vector: Vector) -> Sequence[float]:

@@ -22,8 +22,17 @@ class PairParts(NamedTuple):
     body: float
 
 
+class CardParts(NamedTuple):
+    """Where its card may hold a word."""
+
+    requests: float
+    keywords: float
+
+
 TERMS = TermParts(name=1.23, description=0.49, lead=0.57, uses=0.14, opening=0.26, body=0.49)
+CARD = CardParts(requests=0.8, keywords=0.67)
 PAIRS = PairParts(description=0.27, body=0.89)
+CARD_PAIRS = 0.8
 STRONGEST_TERM = -0.51
 """Several words that agree say more than one that stands out."""
 
@@ -35,10 +44,12 @@ class Fit(NamedTuple):
     """As a share of the best skill's."""
     action: float
     """It does what the prompt asks for: it reviews a plan, say, and does not write one."""
+    no_card: float
+    """What makes up for the lack of a card, as far as the other skills have one."""
     meaning: float
 
 
-FIT = Fit(words=1.0, action=0.17, meaning=0.87)
+FIT = Fit(words=1.0, action=0.17, no_card=0.75, meaning=0.87)
 
 
 class Signs(NamedTuple):
@@ -46,50 +57,49 @@ class Signs(NamedTuple):
 
     constant: float
     relevance: float
-    described: float
-    """The weight of the rarest word of the prompt that the name or description holds."""
-    named: float
-    """The share of the name that the prompt holds."""
+    coverage: float
+    """The share of the prompt's weight that the name, description or card holds."""
     chance: float
     """The relevance of the fifth best skill, which shows what comes of common words alone."""
+    lead: float
+    """How far it is ahead of the third skill. The second may be its twin."""
     library_size: float
     size_squared: float
     relevance_by_size: float
     """A large library matches anything a little, and what it is really asked for much better."""
-    prompt_length: float
-    asks_for_work: float
+    carded: float
+    """The share of skills with a card. Words then say more, and the model less."""
     own_work: float
+    """Times the length: "I love this" says less of work at hand than a long request does."""
     general_question: float
     meaning: float
 
 
 GATE = Signs(
-    constant=-5.99,
-    relevance=2.91,
-    described=1.3,
-    named=0.58,
-    chance=-0.89,
-    library_size=-0.25,
-    size_squared=-0.18,
-    relevance_by_size=0.56,
-    prompt_length=-2.13,
-    asks_for_work=0.36,
-    own_work=1.71,
-    general_question=-2.31,
+    constant=-7.44,
+    relevance=1.22,
+    coverage=1.75,
+    chance=-0.52,
+    lead=2.35,
+    library_size=0.80,
+    size_squared=-0.23,
+    relevance_by_size=0.43,
+    carded=0.06,
+    own_work=0.64,
+    general_question=-1.49,
     meaning=0.0,
 )
 HYBRID_GATE = Signs(
-    constant=-6.53,
-    relevance=1.91,
-    described=0.78,
-    named=-0.25,
-    chance=-0.78,
-    library_size=-0.34,
-    size_squared=-0.15,
-    relevance_by_size=0.45,
-    prompt_length=-1.45,
-    asks_for_work=0.59,
-    own_work=1.68,
-    general_question=-1.9,
-    meaning=10.16,
+    constant=-8.02,
+    relevance=0.86,
+    coverage=0.98,
+    chance=-0.63,
+    lead=2.00,
+    library_size=0.89,
+    size_squared=-0.24,
+    relevance_by_size=0.40,
+    carded=0.52,
+    own_work=0.64,
+    general_question=-1.57,
+    meaning=6.84,
 )

@@ -1,34 +1,27 @@
 """Turns text into terms. Skills and prompts go through the same steps, so that they meet.
 
-A term is an English stem. German and Chinese words that the glossaries know become English, and
-other Chinese text becomes overlapping pairs of characters.
+A term is an English stem. Words that the glossaries know become English.
 """
 
 from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain
 from zlib import crc32
 
 from skillward.routing.ranking import vocabulary
-from skillward.routing.ranking.vocabulary import stem
+from skillward.text.words import is_unspaced, stem, words
 
-_WORD = re.compile(r"[^\W_]{1,200}(?:\+\+|#)?")
 _HUMP = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
 _CONSONANTS = "bcdfghjklmnpqrstvwxyz"
 _CLAUSE_END = re.compile(r"[.;:?!,—]\s|\n|\b(?:and|then|to|I|we|you|me|us)\b")
 _BEFORE_NOUNS = frozenset({"a", "an", "the", "my", "our", "your"})
-_LONGEST_CHINESE_WORD = 4
 _SHORTEST_GERMAN_PART = 4
 _FAMILY_LETTERS = 5
 _LONG_WORD = 11
-
-
-def words(text: str) -> list[str]:
-    return _WORD.findall(unicodedata.normalize("NFKC", text))
 
 
 def terms(text: str) -> list[str]:
@@ -37,8 +30,10 @@ def terms(text: str) -> list[str]:
 
 @lru_cache(maxsize=50_000)
 def terms_of_word(word: str) -> tuple[str, ...]:
-    if not word.isascii() and any(map(_unspaced, word)):
-        return tuple(_unspaced_terms(word))
+    if not word.isascii() and any(map(is_unspaced, word)):
+        from skillward.routing.ranking.unspaced import unspaced_terms
+
+        return tuple(unspaced_terms(word, terms))
     lowered = word.lower()
     if lowered in vocabulary.stop_words():
         return ()
@@ -54,9 +49,15 @@ def terms_of_word(word: str) -> tuple[str, ...]:
     return (term if term.isascii() else _without_accents(term),)
 
 
-def is_foreign(word: str) -> bool:
-    english = stem(word := word.lower()) in vocabulary.english_ranks()
-    return not word.isascii() or (not english and bool(_from_german(word)))
+def is_english(text: str) -> bool:
+    """Whether most of its letters are in English words. A character of Chinese counts as three."""
+    english = other = 0
+    for word in words(text[:400].lower()):
+        if word.isascii() and stem(word) in vocabulary.english_ranks() and not _from_german(word):
+            english += len(word)
+        elif not word.isdigit():
+            other += len(word.encode())
+    return english > other
 
 
 def actions(text: str) -> Iterator[str]:
@@ -92,51 +93,9 @@ def handle(name: str) -> str:
     return "".join(words(name)).casefold()
 
 
-def one_edit_apart(first: str, second: str) -> bool:
-    """Whether one letter was added, dropped, changed or swapped with its neighbour."""
-    at = next((i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), None)
-    if at is None:
-        return abs(len(first) - len(second)) == 1
-    a, b = first[at:], second[at:]
-    return a[1:] in (b, b[1:]) or a == b[1:] or a == b[1::-1] + b[2:]
-
-
 def _is_plural_acronym(word: str) -> bool:
     """As in "PDFs", which the stemmer leaves alone for lack of a vowel."""
     return len(word) > 2 and word[-1] == "s" != word[-2] and not word.strip(_CONSONANTS)
-
-
-def _unspaced(char: str) -> bool:
-    """Whether this is Chinese, Japanese or Korean, where spaces do not mark the words."""
-    return "\u3040" <= char <= "\ud7a3"
-
-
-def _unspaced_terms(text: str) -> Iterator[str]:
-    glossary = vocabulary.chinese()
-    start = at = 0
-    while at < len(text):
-        end, found = _known_word(text, at, glossary)
-        if end > at:
-            yield from _character_pairs(text[start:at])
-            yield from found
-            start = end
-        at = max(end, at + 1)
-    yield from _character_pairs(text[start:])
-
-
-def _known_word(text: str, at: int, glossary: dict[str, str]) -> tuple[int, Sequence[str]]:
-    """The end and the terms of the longest known word, or of the Latin one, that starts here."""
-    if not _unspaced(text[at]):
-        end = next((i for i in range(at, len(text)) if _unspaced(text[i])), len(text))
-        return end, terms_of_word(text[at:end])
-    for end in range(min(at + _LONGEST_CHINESE_WORD, len(text)), at, -1):
-        if text[at:end] in glossary:
-            return end, terms(glossary[text[at:end]])
-    return at, ()
-
-
-def _character_pairs(text: str) -> list[str]:
-    return [first + second for first, second in pairwise(text)]
 
 
 def _from_german(word: str) -> tuple[str, ...]:

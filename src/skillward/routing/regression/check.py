@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from skillward.routing.regression.edit import Edit
-from skillward.routing.regression.known import Known
-from skillward.routing.regression.prompts import Prompt, is_one_persons, stated_prompts
+from skillward.routing.regression.known import KnownPrompts
+from skillward.routing.regression.prompts import Prompt, stated_prompts
 from skillward.routing.regression.replay import SURE, Replay, as_request, score
+from skillward.routing.regression.revision import Revision
 from skillward.rules import steals_routes
 from skillward.rules.steals_routes import Shift
 from skillward.skills.skill import Skill
+from skillward.store.hermes_state import HermesState
 from skillward.text.display import excerpt
 from skillward.workspace import Workspace
 
@@ -36,14 +37,14 @@ class RouteCheck:
     """Keep one for as long as the library."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.known = Known(workspace)
+        self.known = KnownPrompts(workspace)
 
     def check(
         self, before: Skill | None, after: Skill, leaving: Collection[str] = ()
     ) -> Regression:
         """`leaving` names the skills that go in the same transaction: their prompts are free."""
         result = Regression()
-        edit = Edit(before, after) if before and before.description else None
+        edit = Revision(before, after) if before and before.description else None
         moves, strays = not edit or edit.may_move_prompts(), edit and edit.may_stray()
         if not after.description or not (moves or strays):
             return result
@@ -60,7 +61,7 @@ class RouteCheck:
                 shift = Shift("loses", "", len(lost), _public(lost))
                 result.add(shift, lost, "that the skill would lose")
         home = self.known.workspace.profile.hermes_home
-        if result.private and not (home and is_one_persons(home / "state.db")):
+        if result.private and not HermesState(home).is_one_persons():
             result.private.clear()
         return result
 
@@ -71,7 +72,7 @@ class RouteCheck:
 
         This is a proof, so it waits for the index, and replays every prompt.
         """
-        self.known.update_soon().join()
+        self.known.update_soon().wait(None)
         self.known.update()  # that worker may have begun before the latest write
         replay = Replay(self.known, None, merged, [source.name, *leaving])
         prompts = [*self.known.past(source.name), *stated_prompts(source)]
@@ -79,7 +80,7 @@ class RouteCheck:
         ends = [(p, replay.winner(p)) for p in prompts if replay.owner(p) in theirs]
         return [(prompt, winner) for prompt, winner in ends if winner != merged.name]
 
-    def _off_topic(self, edit: Edit) -> Iterator[Shift]:
+    def _off_topic(self, edit: Revision) -> Iterator[Shift]:
         name, request = edit.before.name, as_request(edit.addition)
         ranking = self.known.ranker.rank(request, mode="deterministic", include=[name])
         other = next((c for c in ranking.candidates if c.name != name), None)
@@ -90,4 +91,4 @@ class RouteCheck:
 
 
 def _public(prompts: Sequence[Prompt]) -> list[str]:
-    return [prompt.shown for prompt in prompts if not prompt.is_private]
+    return [prompt.shown for prompt in prompts if not (prompt.is_private or prompt.is_on_card)]

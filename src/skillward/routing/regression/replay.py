@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable, Sequence
 
 from skillward.routing.ranking import Ranking
 from skillward.routing.ranking.words import terms
-from skillward.routing.regression.edit import Edit
-from skillward.routing.regression.known import Known
+from skillward.routing.regression.known import KnownPrompts
 from skillward.routing.regression.prompts import Prompt, stated_prompts
+from skillward.routing.regression.revision import Revision
 from skillward.skills.catalog import Entry
 from skillward.skills.skill import Skill
 from skillward.text.names import normal
@@ -30,7 +30,7 @@ _CLEAR_LEAD = 1.5
 
 class Replay:
     def __init__(
-        self, known: Known, before: Skill | None, after: Skill, leaving: Collection[str]
+        self, known: KnownPrompts, before: Skill | None, after: Skill, leaving: Collection[str]
     ) -> None:
         self._known, self._before, self._after = known, before, after
         self._gone = {*leaving, after.name, (before or after).name}
@@ -75,7 +75,7 @@ class Replay:
         return {name: found for name, found in taken.items() if owners[name].path not in hidden}
 
     def lost(self) -> list[Prompt]:
-        if not (before := self._before) or Edit(before, self._after).only_adds():
+        if not (before := self._before) or Revision(before, self._after).only_adds():
             return []
         kept = set(terms(f"{self._after.name} {self._after.description}"))
         own = [*self._known.past(before.name), *self._stated]
@@ -105,7 +105,7 @@ class Replay:
         """Other skills' prompts: those of which the write says most."""
         before, after, known = self._before, self._after, self._known
         fresh = " ".join(prompt.text for prompt in self._fresh)
-        fresh += f" {Edit(before, after).addition if before else after.name}"
+        fresh += f" {Revision(before, after).addition if before else after.name}"
         claimed = set(terms(fresh))
         candidates = self._draft.rank(as_request(fresh)).candidates
         near = [c.name for c in candidates if c.score and c.name not in self._gone][:_NEIGHBOURS]
@@ -139,5 +139,5 @@ def _is_telling(moved: Sequence[Prompt], known: Sequence[Prompt]) -> bool:
     """Related skills share a case or so. One prompt tells only if the skill has few of its kind."""
     if len(moved) != 1:
         return bool(moved)
-    kind = moved[0].is_example, moved[0].is_private
-    return _TELLING_SHARE * sum((p.is_example, p.is_private) == kind for p in known) <= 1
+    kinds = [(p.is_example, p.is_private, p.is_on_card) for p in (*moved, *known)]
+    return _TELLING_SHARE * kinds[1:].count(kinds[0]) <= 1

@@ -22,8 +22,8 @@ class Embedder(Protocol):
     def identity(self) -> str:
         """Vectors may be compared only if they were made under the same identity."""
 
-    def embed(self, texts: Sequence[str]) -> list[Vector]:
-        """One vector for each text, or `EmbeddingError`."""
+    def embed(self, texts: Sequence[str], *, patient: bool = False) -> list[Vector]:
+        """One vector for each text, or `EmbeddingError`. If `patient`, no prompt is waiting."""
 
 
 def unit_vector(values: Sequence[float]) -> Vector:

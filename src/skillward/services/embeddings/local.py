@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -34,7 +35,7 @@ class LocalEmbedder:
         stamps = [(file.stat().st_size, file.stat().st_mtime) for file in files if file.is_file()]
         return f"local {self._source} {stamps}"
 
-    def embed(self, texts: Sequence[str]) -> list[Vector]:
+    def embed(self, texts: Sequence[str], *, patient: bool = False) -> list[Vector]:
         try:
             with self._loading:
                 self._model = self._model or _Model(*self._files())
@@ -79,10 +80,12 @@ class _Model:
         import onnxruntime
         import tokenizers
 
-        tokenizer = tokenizers.Tokenizer.from_file(tokenizer_file)
-        tokenizer.padding = None
-        tokenizer.truncation = tokenizers.Truncation(max_length=_MAX_TOKENS)
-        self._tokenizer = tokenizer.compile()
+        # In the file's own terms, since the versions of the library differ in how these are set.
+        cut = {"direction": "Right", "strategy": "LongestFirst", "stride": 0}
+        described = json.loads(Path(tokenizer_file).read_bytes())
+        described |= {"padding": None, "truncation": cut | {"max_length": _MAX_TOKENS}}
+        tokenizer = tokenizers.Tokenizer.from_str(json.dumps(described))
+        self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the other cores belong to the agent
         options.log_severity_level = 4

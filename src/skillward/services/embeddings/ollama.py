@@ -6,20 +6,22 @@ It is built on `http.client`, which knows nothing of proxies and follows no redi
 from __future__ import annotations
 
 import json
-import socket
-import threading
-import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from functools import partial
 from http.client import HTTPConnection, HTTPException
 from ipaddress import ip_address
+from math import ceil
 from urllib.parse import urlsplit
 
 from skillward.services.embeddings.interface import EmbeddingError, Vector, unit_vector
+from skillward.services.threads import within
 from skillward.settings.ranking import RankingSettings
 from skillward.text.display import excerpt
 
 _MAX_TEXT_CHARS = 4000
+_LOAD_SECONDS = 120
+_TEXTS_AT_A_TIME = 8  # each so many get `embedding_timeout_seconds`
 _BYTES_PER_NUMBER = 40
 _BYTES_BESIDES = 16_384
 
@@ -27,6 +29,7 @@ _BYTES_BESIDES = 16_384
 class OllamaEmbedder:
     def __init__(self, settings: RankingSettings) -> None:
         self._settings = settings
+        self._server = f"The embedding server at {settings.embedding_url}"
         self._host, self._port = loopback_origin(settings.embedding_url)
         if settings.embedding_model.lower().endswith((":cloud", "-cloud")):
             raise EmbeddingError(
@@ -38,7 +41,7 @@ class OllamaEmbedder:
     def identity(self) -> str:
         return f"ollama {self._settings.embedding_model} {self._settings.embedding_dimensions}"
 
-    def embed(self, texts: Sequence[str]) -> list[Vector]:
+    def embed(self, texts: Sequence[str], *, patient: bool = False) -> list[Vector]:
         settings = self._settings
         request = {
             "model": settings.embedding_model,
@@ -47,7 +50,15 @@ class OllamaEmbedder:
             "keep_alive": settings.embedding_keep_alive,
         }
         limit = len(texts) * settings.embedding_dimensions * _BYTES_PER_NUMBER + _BYTES_BESIDES
-        reply = self._post(json.dumps(request).encode(), limit)
+        post = partial(self._post, json.dumps(request).encode(), limit)
+        # Ollama drops the load of a model when its client hangs up. So a request that a prompt
+        # has stopped waiting for goes on, and the next prompt finds the model loaded.
+        seconds = settings.embedding_timeout_seconds * ceil(len(texts) / _TEXTS_AT_A_TIME)
+        seconds = max(seconds, _LOAD_SECONDS * patient)
+        try:
+            reply = within(seconds, post)
+        except TimeoutError:
+            raise EmbeddingError(f"{self._server} did not answer within {seconds:g} s.") from None
         try:
             # With whole numbers as floats, a huge one becomes infinity and is refused as that.
             vectors = json.loads(reply, parse_int=float)["embeddings"]
@@ -68,18 +79,17 @@ class OllamaEmbedder:
         return unit_vector(vector)
 
     def _post(self, body: bytes, limit: int) -> bytes:
-        seconds = self._settings.embedding_timeout_seconds
-        deadline = time.monotonic() + seconds
-        server = f"The embedding server at {self._settings.embedding_url}"
+        server = self._server
         try:
-            status, reply = self._exchange(body, limit, deadline)
+            with closing(HTTPConnection(self._host, self._port, _LOAD_SECONDS)) as connection:
+                connection.request("POST", "/api/embed", body, {"Content-Type": "application/json"})
+                with connection.getresponse() as response:
+                    status, reply = response.status, response.read(limit + 1)
+        except TimeoutError:
+            raise
         except (OSError, HTTPException, ValueError) as error:
-            if time.monotonic() < deadline:
-                reason = getattr(error, "strerror", None) or "its reply is not HTTP"
-                raise EmbeddingError(f"{server} cannot be used: {reason}.") from None
-            status, reply = 0, b""
-        if time.monotonic() >= deadline:
-            raise EmbeddingError(f"{server} did not answer within {seconds:g} s.")
+            reason = getattr(error, "strerror", None) or "its reply is not HTTP"
+            raise EmbeddingError(f"{server} cannot be used: {reason}.") from None
         if status == 404:
             model = excerpt(self._settings.embedding_model)
             raise EmbeddingError(f"{server} lacks the model. Run `ollama pull {model}`.")
@@ -88,21 +98,6 @@ class OllamaEmbedder:
         if len(reply) > limit:
             raise EmbeddingError(f"{server} sent more than {limit:,} bytes.")
         return reply
-
-    def _exchange(self, body: bytes, limit: int, deadline: float) -> tuple[int, bytes]:
-        timeout = self._settings.embedding_timeout_seconds
-        with closing(HTTPConnection(self._host, self._port, timeout=timeout)) as connection:
-            connection.connect()
-            # A socket's timeout starts anew with each byte, so it never ends a reply that drips.
-            watchdog = threading.Timer(deadline - time.monotonic(), _cut, [connection.sock])
-            watchdog.daemon = True
-            watchdog.start()
-            try:
-                connection.request("POST", "/api/embed", body, {"Content-Type": "application/json"})
-                with connection.getresponse() as response:
-                    return response.status, response.read(limit + 1)
-            finally:
-                watchdog.cancel()
 
 
 def loopback_origin(url: str) -> tuple[str, int]:
@@ -118,8 +113,3 @@ def loopback_origin(url: str) -> tuple[str, int]:
         "embedding_url must be a numeric loopback address and a port, such as "
         "http://127.0.0.1:11434, without credentials, path or query."
     )
-
-
-def _cut(connection: socket.socket) -> None:
-    with suppress(OSError):
-        connection.shutdown(socket.SHUT_RDWR)

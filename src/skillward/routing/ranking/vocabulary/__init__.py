@@ -7,15 +7,16 @@ from functools import cache
 
 import Stemmer
 
+from skillward.text.words import stem
 
-def stem(word: str, language: str = "english") -> str:
-    # A stemmer must not be shared between threads, and one without a cache costs nothing to make.
-    return str(Stemmer.Stemmer(language, 0).stemWord(word))
+
+def listed(words: str) -> frozenset[str]:
+    return frozenset(words.split())
 
 
 @cache
 def stop_words() -> frozenset[str]:
-    return frozenset(" ".join(_lines("stop")).split())
+    return listed(" ".join(_lines("stop")))
 
 
 @cache
@@ -23,6 +24,13 @@ def english_ranks() -> dict[str, int]:
     """The place of each stem among those of everyday English, from 0 for the commonest."""
     stems = " ".join(_lines("english")).split()
     return dict(zip(stems, range(len(stems)), strict=True))
+
+
+@cache
+def pair_ranks() -> dict[str, int]:
+    """The same for pairs of characters: a paragraph of Chinese ones, and one of Korean ones."""
+    languages = "".join(_lines("pairs")).split("\n\n")
+    return {pair: rank for text in languages for rank, pair in enumerate(text.split())}
 
 
 def is_english(word: str) -> bool:
@@ -59,26 +67,22 @@ def actions() -> dict[str, str]:
 @cache
 def german() -> dict[str, str]:
     """The English for each German word and stem. "Sichern" has the stem of "Sicherheit"."""
-    glossary = _glossary("german")
-    stems = Stemmer.Stemmer("german", 0).stemWords(glossary)
-    return dict(zip(stems, glossary.values(), strict=True)) | glossary
+    known = glossary("german")
+    stems = Stemmer.Stemmer("german", 0).stemWords(known)
+    return dict(zip(stems, known.values(), strict=True)) | known
 
 
 @cache
-def chinese() -> dict[str, str]:
-    """The English for each Chinese word; nothing for a word that carries no topic."""
-    return _glossary("chinese")
+def glossary(language: str) -> dict[str, str]:
+    """The English for each word; nothing for a word that carries no topic."""
+    entries = (entry.partition("=") for line in _lines(language) for entry in line.split(";"))
+    return {word: english.strip() for words, _, english in entries for word in words.split()}
 
 
 @cache
 def _groups(name: str) -> list[list[str]]:
     stemmer = Stemmer.Stemmer("english", 0)
     return [stemmer.stemWords(line.split()) for line in _lines(name)]
-
-
-def _glossary(language: str) -> dict[str, str]:
-    entries = (entry.partition("=") for line in _lines(language) for entry in line.split(";"))
-    return {word: english.strip() for words, _, english in entries for word in words.split()}
 
 
 def _lines(name: str) -> list[str]:

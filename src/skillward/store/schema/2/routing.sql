@@ -5,9 +5,10 @@ CREATE TABLE cards (
     name TEXT NOT NULL,
     digest TEXT NOT NULL,  -- the SHA-256 of the text of SKILL.md that the card describes
     card TEXT NOT NULL,    -- JSON: requests, keywords and not_for
+    revision INTEGER NOT NULL,  -- a checksum of both, by which the index sees a change
     UNIQUE (target, digest)
 );
-CREATE INDEX cards_by_name ON cards (name);
+CREATE INDEX cards_by_name ON cards (name, revision);
 CREATE INDEX cards_by_digest ON cards (digest);
 
 -- The skills that recent conversations were offered, so that none is offered twice.

@@ -38,7 +38,7 @@ _PARTS = frozenset(
 
 
 @dataclass(frozen=True)
-class Edit:
+class Revision:
     before: Skill
     after: Skill
 

@@ -4,30 +4,79 @@ Keeping only the strongest skills of a term is what makes the cost of a prompt, 
 one skill, independent of the size of the library.
 """
 
-from __future__ import annotations
-
 import sqlite3
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from itertools import islice
+from contextlib import contextmanager, suppress
+from itertools import islice, repeat
+from operator import add
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skillward.routing.ranking.cache_file import CacheFile
-from skillward.routing.ranking.corpus import ID_BITS, ID_MASK, Usage
-from skillward.routing.ranking.entry import Entry, Record
-from skillward.routing.ranking.words import handle
+from skillward.store.cache_file import CacheFile, CacheLostError
 
+ID_BITS = 24
+ID_MASK = (1 << ID_BITS) - 1
 DEPTH = 96
 """How many postings of a term a prompt reads."""
 _KEPT = 2 * DEPTH  # the spare ones take the place of skills that go
 _REMEMBERED_TERMS, _REMEMBERED_ENTRIES = 20_000, 2000
-_ENTRY = ", ".join(Entry._fields)
+
+
+class TermUsage(NamedTuple):
+    """How the library uses one term."""
+
+    skills: int = 0
+    described: int = 0
+    """How many skills have it in their name, description or card."""
+    postings: Sequence[int] = ()
+    """The skills that hold it most strongly, each as `impact << ID_BITS | id`."""
+
+
+class IndexEntry(NamedTuple):
+    """What is kept of one skill. Strengths are bytes, in the order of the keys."""
+
+    name: str
+    terms: bytes
+    """Sorted 32-bit keys."""
+    term_strengths: bytes
+    """In its own text."""
+    card_strengths: bytes
+    described: bytes
+    """For each term, bits that say where it stands out: in the name, description or card."""
+    pairs: bytes
+    pair_strengths: bytes
+    card_pairs: bytes
+    card_pair_strengths: bytes
+    actions: str
+    """The kinds of work that it says it does, between spaces."""
+    exclusions: str
+    """One excluded case a line: the terms that set it apart, its other terms and its text."""
+
+    def impacts(self) -> Iterator[tuple[int, int, bool]]:
+        """Each term's key, its strength, and whether it stands out."""
+        keys = memoryview(self.terms).cast("I")
+        strengths = map(min, map(add, self.term_strengths, self.card_strengths), repeat(255))
+        return zip(keys, strengths, map(bool, self.described), strict=True)
+
+
+class IndexRecord(NamedTuple):
+    """An entry, with what is stored beside it and not needed for every prompt."""
+
+    entry: IndexEntry
+    handle: str
+    """Its name, in the form that is looked up."""
+    spellings: frozenset[str]
+    """The words that a typo may be corrected to."""
+    summary: str
+    """What an embedding model reads."""
+
+
+_ENTRY = ", ".join(IndexEntry._fields)
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS skills (
-    id INTEGER PRIMARY KEY, name TEXT UNIQUE, handle TEXT, stamp TEXT, summary TEXT);
+    id INTEGER PRIMARY KEY, name TEXT UNIQUE, handle TEXT, stamp INTEGER, summary TEXT);
 CREATE INDEX IF NOT EXISTS skills_by_handle ON skills (handle);
 CREATE TABLE IF NOT EXISTS entries (id INTEGER PRIMARY KEY, {_ENTRY});
 CREATE TABLE IF NOT EXISTS terms (
@@ -44,11 +93,11 @@ class _Read(NamedTuple):
     """The rows that were read of one version of the index."""
 
     version: int
-    usage: dict[int, Usage | None]
-    entries: dict[int, Entry]
+    usage: dict[int, TermUsage | None]
+    entries: dict[int, IndexEntry]
 
 
-class Snapshot:
+class IndexView:
     """The index at one moment. It is a `Corpus`."""
 
     def __init__(self, database: sqlite3.Connection, memory: Callable[[int], _Read]) -> None:
@@ -63,19 +112,19 @@ class Snapshot:
         """A checksum of the names and stamps, if they were confirmed since the last change."""
         self._read = memory(self.version)
 
-    def usage(self, keys: Collection[int]) -> dict[int, Usage]:
+    def usage(self, keys: Collection[int]) -> dict[int, TermUsage]:
         known = self._read.usage
-        new: dict[int, Usage | None] = {term: None for term in keys if term not in known}
+        new: dict[int, TermUsage | None] = {term: None for term in keys if term not in known}
         rows = _where_in(self._database, "SELECT * FROM terms WHERE key", list(new))
         for term, skills, described, postings in rows:
-            new[term] = Usage(skills, described, memoryview(postings).cast("I")[:DEPTH])
+            new[term] = TermUsage(skills, described, memoryview(postings).cast("I")[:DEPTH])
         known.update(new)
         return {term: use for term in keys if (use := known[term])}
 
-    def entries(self, ids: Collection[int]) -> dict[int, Entry]:
+    def entries(self, ids: Collection[int]) -> dict[int, IndexEntry]:
         known, query = self._read.entries, f"SELECT id, {_ENTRY} FROM entries WHERE id"
         for row in _where_in(self._database, query, [at for at in ids if at not in known]):
-            known[row[0]] = Entry._make(row[1:])
+            known[row[0]] = IndexEntry._make(row[1:])
         return {number: known[number] for number in sorted(ids) if number in known}
 
     def named(self, handles: Collection[str]) -> list[tuple[str, int, str]]:
@@ -95,7 +144,7 @@ class Snapshot:
         rows = self._database.execute("SELECT name FROM skills ORDER BY name LIMIT ?", (count,))
         return [name for (name,) in rows]
 
-    def stamps(self) -> dict[str, str]:
+    def stamps(self) -> dict[str, int]:
         return dict(self._database.execute("SELECT name, stamp FROM skills"))
 
     def summaries(self) -> dict[int, str]:
@@ -110,11 +159,13 @@ class Index:
         self._read = _Read(0, {}, {})
 
     @contextmanager
-    def snapshot(self) -> Iterator[Snapshot]:
+    def snapshot(self) -> Iterator[IndexView]:
         with self._file.transaction() as database:
-            yield Snapshot(database, self._memory)
+            yield IndexView(database, self._memory)
 
-    def write(self, records: Sequence[tuple[str, Record]], removed: Iterable[str] = ()) -> None:
+    def write(
+        self, records: Sequence[tuple[int, IndexRecord]], removed: Iterable[str] = ()
+    ) -> None:
         """Store these records, each with its stamp, and drop the skills with these names."""
         with self._file.transaction(write=True) as database:
             batch = _Batch(database)
@@ -144,8 +195,31 @@ class Index:
         return read
 
 
+class VectorCache:
+    """Embeddings by a digest of text and model. One that is damaged is an empty one."""
+
+    def __init__(self, path: Path) -> None:
+        schema = "CREATE TABLE IF NOT EXISTS vectors (digest BLOB UNIQUE, vector BLOB)"
+        self._file = CacheFile(path, schema)
+
+    def get(self, digests: Iterable[bytes]) -> dict[bytes, bytes]:
+        with suppress(CacheLostError), self._file.transaction() as database:
+            return dict(_where_in(database, "SELECT * FROM vectors WHERE digest", digests))
+        return {}
+
+    def put(self, rows: Iterable[tuple[bytes, bytes]], keep: int) -> None:
+        with suppress(CacheLostError), self._file.transaction(write=True) as database:
+            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+            database.execute(
+                "DELETE FROM vectors WHERE rowid <= (SELECT max(rowid) FROM vectors) - ?", (keep,)
+            )
+
+    def delete(self) -> None:
+        self._file.delete()
+
+
 class _Batch:
-    """Changes to skills, gathered so that each term's row is written once."""
+    """DraftChanges to skills, gathered so that each term's row is written once."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
@@ -159,7 +233,7 @@ class _Batch:
         execute = self.database.execute
         for (number,) in execute("SELECT id FROM skills WHERE name = ?", (name,)).fetchall():
             row = execute(f"SELECT {_ENTRY} FROM entries WHERE id = ?", (number,)).fetchone()
-            for term, impact, described in Entry._make(row).impacts():
+            for term, impact, described in IndexEntry._make(row).impacts():
                 self.gone[term].add(impact << ID_BITS | number)
                 self.described[term] -= described
             execute("DELETE FROM skills WHERE id = ?", (number,))
@@ -167,11 +241,11 @@ class _Batch:
             self.freed[name] = number
             self.growth -= 1
 
-    def add(self, stamp: str, record: Record) -> None:
+    def add(self, stamp: int, record: IndexRecord) -> None:
         execute, name = self.database.execute, record.entry.name
         # A skill keeps its id, since ids have few bits and skills are edited without end.
         number = self.freed.get(name) or self._unused_id()
-        row = (number, name, handle(name), stamp, record.summary)
+        row = (number, name, record.handle, stamp, record.summary)
         execute("INSERT INTO skills VALUES (?, ?, ?, ?, ?)", row)
         execute(
             f"INSERT INTO entries VALUES (?{', ?' * len(record.entry)})", (number, *record.entry)
@@ -220,7 +294,7 @@ class _Batch:
         for postings in short.values():
             postings.clear()
         for number, *row in self.database.execute(f"SELECT id, {_ENTRY} FROM entries"):
-            for term, impact, _ in Entry._make(row).impacts():
+            for term, impact, _ in IndexEntry._make(row).impacts():
                 if term in short:
                     short[term].append(impact << ID_BITS | number & ID_MASK)
 
