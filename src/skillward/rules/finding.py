@@ -11,6 +11,9 @@ Level = Literal["error", "warning", "note"]
 """An error is certain, and refuses a write. A warning is worth the owner's time. A note is true
 but minor, or depends on this machine: it changes no status and no decision."""
 
+GUTS = "guts the skill"
+"""The subject of the `lossy-edit` finding that the gate stops."""
+
 
 @dataclass(frozen=True, slots=True)
 class Repair:

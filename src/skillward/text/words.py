@@ -30,6 +30,14 @@ def is_unspaced(char: str) -> bool:
     return "\u3040" <= char <= "\ud7a3" or "\u0e00" <= char <= "\u0e7f"
 
 
+def same_script(one: str, other: str) -> bool:
+    """Whether both are mostly Latin, or neither is. Only then can words show a shared topic."""
+    latin = [
+        2 * sum(map(str.isascii, found := stems(text[:2000]))) > len(found) for text in (one, other)
+    ]
+    return latin[0] == latin[1]
+
+
 @lru_cache(maxsize=50_000)
 def stem(word: str, language: str = "english") -> str:
     """The Snowball stem of a lower-case word."""

@@ -14,10 +14,10 @@ from skillward.history.change import Change
 from skillward.skills.files import SKILL_FILE
 from skillward.store.guard import FailedWrite
 from skillward.text.names import folded, normal
+from skillward.text.wording import share_kept, wording_of
 from skillward.workspace import Workspace
 from skillward.writes import guard
 from skillward.writes.guard import Deletion, scopes
-from skillward.writes.losses import share_kept, wording_of
 from skillward.writes.operation import Operation
 
 

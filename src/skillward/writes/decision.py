@@ -8,7 +8,7 @@ from typing import Literal
 
 from skillward.history.change import Change, Edit
 from skillward.history.target import Target
-from skillward.rules.finding import Finding
+from skillward.rules.finding import GUTS, Finding
 from skillward.text.display import counted, excerpt
 from skillward.verify.verdict import Examination, Verdict
 
@@ -88,6 +88,8 @@ def refusal(findings: Sequence[Finding]) -> str:
         advice = "Mend the errors and send it again."
         if any(error.rule == "missing-file" for error in errors):
             advice += " A live skill must have a file first, or get it in the same batch."
+    elif any(finding.subject == GUTS for finding in findings):
+        advice = "If you do mean to replace the whole text, send it again."
     else:
         advice = (
             "gate_mode is block: send it again once the skill states its scope (when it applies "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from skillward.routing.regression import RouteCheck
 from skillward.routing.regression.check import Regression
 from skillward.rules import rules_of
 from skillward.rules.context import Occasion
-from skillward.rules.finding import Finding
+from skillward.rules.finding import GUTS, Finding
 from skillward.rules.waivers import split_waived, waivers_in_force
 from skillward.skills.skill import Skill
 from skillward.verify.context import Environment
@@ -24,7 +25,9 @@ from skillward.verify.verdict import Examination, Verdict
 from skillward.verify.verifier import Verifier
 from skillward.workspace import Workspace
 from skillward.writes.decision import Decision, State
-from skillward.writes.losses import lossy_notes
+
+_GUTTINGS = "refused_guttings"
+"""The store's key for checksums of the versions that an agent was stopped from gutting."""
 
 
 @dataclass(frozen=True)
@@ -71,15 +74,18 @@ class Gate:
         in_force = waivers_in_force(workspace, after.name, key, fields, waivers)
         occasion = Occasion(before=before, shifts=regression.shifts)
         of_change = environment.examine(after, rules_of("change"), occasion).findings
-        rerouted, _ = split_waived(of_change, in_force)
-        added += rerouted
-        losses = lossy_notes(before, after) if before else []
+        of_change = split_waived(of_change, in_force)[0]
+        added += [finding for finding in of_change if finding.level != "note"]
+        losses = [f"{f.message} {f.fix}" for f in of_change if f.level == "note"]
 
         state = self._state(added, losses)
         if state == "refused" and waivers:
             left, _ = split_waived(added, waivers_in_force(workspace, after.name, key, fields, ()))
             if self._state(left, ()) != "refused":
                 state = "held"  # all that stands in its way is a person's word on the waivers
+        if state == "accepted" and before and self.author.is_agent:
+            state = self._state_of_loss(before, of_change)
+        rerouted = any(finding.rule == "steals-routes" for finding in of_change)
         notes = [*(regression.private if rerouted else ()), *_stage_notes(verdict, examination)]
         unquoted = [replace(finding, evidence="") for finding in examination.findings]
         return Decision(
@@ -114,6 +120,22 @@ class Gate:
         if any(finding.blocking for finding in added) or (added and mode == "block"):
             return "refused"
         return "held" if mode == "approval" and (added or losses) else "accepted"
+
+    def _state_of_loss(self, before: Skill, findings: Sequence[Finding]) -> State:
+        """Unattended, a grave loss waits. In a chat, gutting a skill must be asked for twice."""
+        guts = any(finding.subject == GUTS for finding in findings)
+        if self.author.actor != "chat":
+            return (
+                "held" if guts or any(f.rule == "lost-safeguard" for f in findings) else "accepted"
+            )
+        if not guts:
+            return "accepted"
+        store = self.verifier.workspace.records
+        attempt = str(zlib.crc32(ascii((self.author.conversation, before.text)).encode()))
+        if attempt in (refused := (store.get(_GUTTINGS) or "").split()):
+            return "accepted"
+        store.put(_GUTTINGS, " ".join([*refused[-20:], attempt]))
+        return "refused"
 
 
 def is_broken(skill: Skill, verdict: Verdict) -> bool:

@@ -18,8 +18,8 @@ from skillward.store.guard import FailedWrite, Failures
 from skillward.text.display import excerpt
 from skillward.text.names import folded, normal
 from skillward.text.secrets import redact
+from skillward.text.wording import names_any, share_in, wording_of
 from skillward.workspace import Workspace
-from skillward.writes.losses import names_any, share_in, wording_of
 from skillward.writes.operation import Operation
 
 

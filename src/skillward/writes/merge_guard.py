@@ -10,8 +10,8 @@ from skillward.routing.regression.prompts import Prompt
 from skillward.skills.catalog import Entry
 from skillward.skills.skill import Skill
 from skillward.text.display import counted, excerpt
+from skillward.text.wording import share_kept
 from skillward.workspace import Workspace
-from skillward.writes.losses import share_kept
 from skillward.writes.merge_proof import Gap, cron_gaps, dropped
 from skillward.writes.operation import Operation
 from skillward.writes.references import Move, followers

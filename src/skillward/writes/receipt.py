@@ -11,10 +11,11 @@ from skillward.store.guard import Receipts
 from skillward.text.display import counted, excerpt
 
 Heading = Literal[
-    "created", "changed", "removed", "set aside", "put back", "refused", "failed", "held"
+    "created", "changed", "removed", "set aside", "put back", "refused", "failed", "held", "note"
 ]
 
 _NAMED = 5
+_SHOWN_RULES = ("lossy-edit", "lost-safeguard", "off-topic-file")
 _UNDOABLE = {"changed", "removed", "set aside"}
 _OF_ACTION: dict[str, Heading] = {
     "create": "created",
@@ -44,6 +45,9 @@ class Receipt:
                 change.action, "removed" if change.removes or entry else "changed"
             )
             self._items.append(_Item(heading, change.name, entry))
+            for finding in change.findings:
+                if finding["rule"] in _SHOWN_RULES:
+                    self.add("note", f"{excerpt(change.name, 64)}: {finding['message']}")
 
     def save(self, store: Store, conversation: str | None) -> None:
         """Leave it for the process that ends the turn."""
@@ -61,10 +65,11 @@ class Receipt:
             if each_counts or name not in groups.get(heading, ()):
                 groups.setdefault(heading, []).append(name)
         self._items = []
+        notes = "".join(f" {note.replace('`', chr(39))}" for note in groups.pop("note", [])[:3])
         if not groups:
             return ""
         parts = "; ".join(_part(heading, names) for heading, names in groups.items())
-        return f"{subject}: {parts}." + (
+        return f"{subject}: {parts}.{notes}" + (
             " See `skillward history`." if groups.keys() & _UNDOABLE else ""
         )
 

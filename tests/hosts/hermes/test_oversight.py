@@ -54,6 +54,7 @@ def test_losses_are_named_and_other_peoples_edits_stay(tmp_path):
     rewrite = manage(
         "edit", "long", content=skill_text("long", "Be brief.", "Quite another thing.")
     )
+    first = manage(**rewrite.args)
     delete = manage("delete", "needed")
     look = call("terminal", command=f"cat {theirs}")
     update = call("terminal", command="sh update.sh")
@@ -62,8 +63,9 @@ def test_losses_are_named_and_other_peoples_edits_stay(tmp_path):
         theirs.write_text("work in progress")
         return [look]
 
-    run = hermes.ask("Tidy.", [[rewrite], [delete], a_person_edits, [update], "Done."])
+    run = hermes.ask("Tidy.", [[first], [rewrite], [delete], a_person_edits, [update], "Done."])
 
+    assert not run.result(first).ok and run.result(rewrite).ok
     assert "drops 100% of the skill's text" in run.result(rewrite).text
     assert "replaces the description" in run.result(rewrite).text
     assert "cron job 'nightly', skill 'caller'" in run.result(delete).text

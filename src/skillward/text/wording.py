@@ -1,0 +1,54 @@
+"""How much of one text's wording is in another."""
+
+from __future__ import annotations
+
+import re
+import zlib
+from collections.abc import Iterable
+from itertools import pairwise
+
+from skillward.text.names import folded
+
+_WORD = re.compile(r"[\u3040-\u9fff]|\w+")
+_NAME = re.compile(r"\w+(?:[.-]\w+)*")
+_SMALL = 20  # words: so short a text is reworded, not lost
+
+
+def is_short(text: str) -> bool:
+    return len(_words(text[:2000])) < _SMALL
+
+
+def share_kept(old: str, new: str) -> float:
+    """How much of the wording of `old` is in `new`."""
+    wanted = _units(old, old)
+    return len(wanted & _units(new, old)) / len(wanted) if wanted else 0
+
+
+def wording_of(text: str) -> set[int]:
+    """Short hashes of its words, pairs of words and names, to compare by without keeping it."""
+    words, names = _words(text), _NAME.findall(folded(text))
+    return _hashed([*words, *map(" ".join, pairwise(words)), *(f"@{name}" for name in names)])
+
+
+def share_in(old: str, wording: set[int], *, besides: str) -> float:
+    """How much of `old` is in a text of this wording, leaving out what `besides` has as well."""
+    wanted = _hashed(_units(old, old) - _units(besides, old))
+    return len(wanted & wording) / len(wanted) if wanted else 0
+
+
+def names_any(wording: set[int], names: Iterable[str]) -> bool:
+    return not wording.isdisjoint(_hashed(f"@{name}" for name in names))
+
+
+def _units(text: str, like: str) -> set[str]:
+    """Any long text has most words of another on its topic, but not most of its pairs of words."""
+    words = _words(text)
+    return set(map(" ".join, pairwise(words)) if len(_words(like)) >= 2 * _SMALL else words)
+
+
+def _hashed(units: Iterable[str]) -> set[int]:
+    return {zlib.crc32(unit.encode("utf-8", "replace")) & 0xFFFFFF for unit in units}
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(folded(text))
