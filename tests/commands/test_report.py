@@ -99,7 +99,13 @@ def test_it_shows_changes_twins_and_uses(opened, tmp_path):
         )
     agent.do(manage("patch", "scan", old_string="Old.", new_string="New."))
     for worked in (True, True, False):
-        record_use(agent.library.store, "skills/scan", "", "a-conversation", [worked])
+        record_use(
+            agent.library.store,
+            "skills/scan",
+            "",
+            "a-conversation",
+            "worked" if worked else "failed",
+        )
     page = opened()
     expect(page.locator("#changes .added").last).to_have_text("+New.")
     expect(page.locator("#duplicates a")).to_have_count(2)

@@ -26,7 +26,9 @@ def edit(agent, body, model="a-model"):
 def use(agent, outcomes, conversation=None):
     for outcome in outcomes:
         where = conversation or f"c{next(_conversations)}"
-        record_use(agent.library.store, "skills/demo", "", where, [outcome == "+"])
+        record_use(
+            agent.library.store, "skills/demo", "", where, "worked" if outcome == "+" else "failed"
+        )
 
 
 def blamed():

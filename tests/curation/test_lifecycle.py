@@ -98,7 +98,7 @@ def test_which_failures_count(agent):
         ran(agent, name, 3, 2, 1)
     ran(agent, "passed-since", 0.5, outcome="passed")
     ran(agent, "passed-since", 0)
-    record_use(agent.library.store, "skills/used-since", "", "c", [True])
+    record_use(agent.library.store, "skills/used-since", "", "c", "worked")
     write_skill(agent.skills, "edited-since", "1. Do it right.")
     for digest in ("first", "second", None):
         ran(agent, "versions", 0, digest=digest)

@@ -148,7 +148,7 @@ def test_failures_lose_a_tie_but_not_a_clear_lead(home):
     library = home.router().workspace
     digest = tree_digest(list_files(folder))
     for _ in range(5):
-        record_use(library.store, library.profile.key(folder), digest, "c", [False])
+        record_use(library.store, library.profile.key(folder), digest, "c", "failed")
     assert home.route(FILL_FORM).primary == "pdf-alpha"
     home.add("pdf-bravo", description=PDF)
     assert home.route(FILL_FORM).primary == "pdf-bravo"

@@ -176,3 +176,19 @@ def test_secrets_are_ordered_and_a_token_never_survives(parts):
     edges = [edge for _, start, end in find_secrets(text) for edge in (start, end)]
     assert edges == sorted(edges)
     assert token[-20:] not in redact(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("rg '(token|passwd|ab9-[A-Z0-9]{20})'", False),
+        ("|user|password|kQ7vx2LmN0t|", True),
+        ("Authorization: Basic Ym9iOllPVVJfUEFTU1dPUkQ5", False),
+        ("Authorization: Basic Ym9iOmtRN3Z4MkxtTjB0Ujlh", True),
+        ("password=4r5t6y7u", False),
+        ("password=4r9t6a7u", True),
+        ("Token=ci@lab!ro=" + "7d2e1f8b-04ce-4f63-b8d9-3a1c5e7f90b2", True),
+    ],
+)
+def test_a_value_is_told_from_its_look_alike(text, found):
+    assert bool(find_secrets(text)) == found

@@ -268,7 +268,13 @@ def test_tiers(skills, worked, failed, days, name, reason):
     library = Library.open([skills])
     (entry,) = library.catalog.entries
     for outcome in [True] * worked + [False] * failed:
-        record_use(library.store, library.profile.key(entry.path), "", "c", [outcome])
+        record_use(
+            library.store,
+            library.profile.key(entry.path),
+            "",
+            "c",
+            "worked" if outcome else "failed",
+        )
     tier = tier_of(library, entry)
     assert tier.name == name and tier.reason.endswith(reason)
     write_skill(skills, "bystander", "1. Do another thing.")

@@ -33,7 +33,7 @@ class CurationOperations(Workspace):
         from skillward.store.uses import record_use
 
         digest = tree_digest(list_files(entry.path))
-        record_use(self.records, self.profile.key(entry.path), digest, conversation, [])
+        record_use(self.records, self.profile.key(entry.path), digest, conversation)
 
     def observe(self, conversation: Conversation) -> None:
         """Record the uses and evidence of a conversation so far. Doing so again adds nothing.

@@ -2,17 +2,10 @@
 
 import sqlite3
 import weakref
-from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 
 from skillward.errors import SkillwardError
-
-
-def read_only(path: Path, timeout: float = 5.0) -> closing[sqlite3.Connection]:
-    """It is never created or written. Raises `sqlite3.Error`."""
-    uri = f"{path.absolute().as_uri()}?mode=ro"
-    return closing(sqlite3.connect(uri, timeout=timeout, uri=True))
 
 
 class ForeignDatabase:

@@ -113,47 +113,23 @@ def record_uses(store: Store, target: str, uses: Sequence[Use]) -> None:
             if number := store.value(_SAME_USE, target, use.key, use.conversation):
                 store.run(_JUDGE_ANEW, *outcome, target, number)
             elif use.at > store.value(_OLDEST_KEPT, target, KEPT - 1):
-                number = tally(store, target).execution_count + 1
-                store.insert("uses", target=target, number=number, **use._asdict())
-                store.run(_TRIM, target, KEPT)
+                _add(store, target, use)
 
 
 def record_use(
-    store: Store,
-    target: str,
-    digest: str,
-    conversation: str,
-    worked: Sequence[bool],
-    *,
-    continues: bool = False,
-    at: float | None = None,
+    store: Store, target: str, digest: str, conversation: str, outcome: Outcome = "unknown"
 ) -> None:
-    """`worked` has an item for each call after the load, in order.
-
-    With `continues`, the calls are added to the conversation's last use of the skill.
-    """
+    """Keep a use that is happening now, apart from any conversation that has been read."""
     with store.transaction():
-        latest = "SELECT * FROM uses WHERE target = ? AND conversation = ? ORDER BY number DESC"
-        earlier = store.row(latest, target, conversation) if continues else None
-        if earlier and not worked:
-            return
-        number = earlier["number"] if earlier else tally(store, target).execution_count + 1
-        calls = len(worked) + (earlier["calls"] if earlier else 0)
-        failures = worked.count(False) + (earlier["failures"] if earlier else 0)
-        store.insert(
-            "uses",
-            target=target,
-            number=number,
-            at=time.time() if at is None else at,
-            conversation=conversation,
-            digest=earlier["digest"] if earlier else digest,
-            calls=calls,
-            failures=failures,
-            outcome=outcome_of(calls, failures, worked[-1]) if worked else "unknown",
-        )
-        store.run(_TRIM, target, KEPT)
+        _add(store, target, Use(time.time(), outcome, digest, conversation, 0, 0))
 
 
 def outcome_of(calls: int, failures: int, last_worked: bool) -> Outcome:
     """Work that stumbles and recovers has worked, unless it did little but stumble."""
     return "worked" if last_worked and 2 * failures <= calls else "failed"
+
+
+def _add(store: Store, target: str, use: Use) -> None:
+    number = tally(store, target).execution_count + 1
+    store.insert("uses", target=target, number=number, **use._asdict())
+    store.run(_TRIM, target, KEPT)

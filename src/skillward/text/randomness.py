@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 _ENOUGH = 200  # characters to judge by
 _STAND_IN = re.compile(
@@ -18,6 +19,8 @@ _STAND_IN = re.compile(
     """,
     re.VERBOSE,
 )
+_ROWS = ("1234567890", "qwertyuiop", "asdfghjkl", "zxcvbnm")
+_KEYS = {key: (row, at) for row, keys in enumerate(_ROWS) for at, key in enumerate(keys)}
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _CHUNK = re.compile(r"[^-_./:=,]+")
 _WORD = re.compile(r"[A-Za-z][a-z]{3,}|(?<![^\W_])[A-Z]{4,}(?![^\W_])")
@@ -27,6 +30,13 @@ _PRONOUNCEABLE = re.compile(r"(?:[^aeiouy]{0,3}[aeiouy]{1,2}(?![aeiouy]))+[^aeio
 def is_stand_in(value: str) -> bool:
     """Whether the value is masked, counts through the alphabet, or says that it is a sample."""
     return bool(_STAND_IN.search(value[:_ENOUGH].lower()))
+
+
+def is_keyboard_walk(value: str) -> bool:
+    """Whether each key lies beside the one before it."""
+    places = [_KEYS.get(key) for key in value[:_ENOUGH].lower()]
+    steps = (a and b and max(abs(a[0] - b[0]), abs(a[1] - b[1])) <= 1 for a, b in pairwise(places))
+    return all(steps)
 
 
 def looks_random(value: str) -> bool:

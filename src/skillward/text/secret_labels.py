@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from binascii import a2b_base64
 from collections.abc import Iterable, Iterator
 
-from skillward.text.randomness import is_stand_in, is_varied, looks_random
+from skillward.text.randomness import is_keyboard_walk, is_stand_in, is_varied, looks_random
 
 DEFAULT_PASSWORD = "possible default password"
 """A plain word such as `postgres`: worth hiding in a log, and no leak in a skill."""
@@ -42,6 +43,7 @@ _KEY_LABEL = re.compile(
                | 密钥 | 秘钥 | (?-i:_KEY) | (?<=[?&])key )
       | (?P<token> token | bearer | basic | authorization | credentials? | 令牌 | (?-i:_PAT) )
       | secret )
+    (?: =[\w.-]+@[\w.!-]+ (?==) )?  # whose it is, as in `token=user@realm!name=`
     """
     + _JOINT
     + r"""\\?["'`]?$""",
@@ -114,6 +116,8 @@ def labelled_key(text: str, start: int) -> Iterator[Labelled]:
     value = match[0].rstrip(".") if match else ""
     if not value or not looks_random(value) or is_stand_in(value) or _PUBLIC_VALUE.match(value):
         return
+    if is_stand_in(_decoded(value).partition(":")[2]):
+        return
     if text.startswith(("...", "…", "*" * 3), start + len(value)):
         return
     label = _KEY_LABEL.search(text, max(0, start - 80), start)
@@ -143,6 +147,8 @@ def _after_label(match: _Match, label: _Match) -> Iterator[Labelled]:
         value, start = match["bare"].removesuffix("**").rstrip(".,;:)}"), match.start("bare")
         if match.string.startswith(("…", "<"), match.end()):
             return
+    if match[0].startswith(f"|{value}") and not _is_table_row(label):
+        return  # choices in a pattern
     kind = _password_kind(value)
     is_flag = label.string.endswith("-", 0, label.start())
     assigned = match["sign"] in ("=", ":=", "=>") or (match["sign"] and match["quote"]) or is_flag
@@ -151,10 +157,23 @@ def _after_label(match: _Match, label: _Match) -> Iterator[Labelled]:
         yield kind, start, start + len(value)
 
 
+def _is_table_row(label: _Match) -> bool:
+    before = label.string[max(0, label.start() - 400) : label.start()]
+    return before.rpartition("\n")[2].lstrip().startswith("|")
+
+
+def _decoded(value: str) -> str:
+    """What a value says if it is Base64, as the credentials of a Basic header are."""
+    try:
+        return a2b_base64(value, strict_mode=True).decode("ascii")
+    except ValueError:
+        return ""
+
+
 def _password_kind(value: str) -> str:
     if not value or not value.isascii() or _CODE.match(value) or value.startswith("[REDACTED"):
         return ""
-    if len(value) < 8 or is_stand_in(value):
+    if len(value) < 8 or is_stand_in(value) or is_keyboard_walk(value):
         return DEFAULT_PASSWORD
     made_up = _MADE_UP.search(value.lower())
     if looks_random(value) and not (made_up and len(made_up[0]) * 5 > len(value)):

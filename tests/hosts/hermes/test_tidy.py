@@ -114,11 +114,11 @@ def test_the_failure_that_settles_it_brings_one_notice(tmp_path):
     hermes.skillward("sync")
     store = store_of(hermes)
     for number in range(10):
-        record_use(store, "skills/demo", "", f"before-{number}", [True])
+        record_use(store, "skills/demo", "", f"before-{number}", "worked")
     write_skill(hermes.skills, body="1. Do it wrong.")
     hermes.skillward("sync")
     for number in range(4):
-        record_use(store, "skills/demo", "", f"after-{number}", [False])
+        record_use(store, "skills/demo", "", f"after-{number}", "failed")
     failing = [[call("skill_view", name="demo")], [call("terminal", command="ls /no/such")], "No."]
     assert hermes.ask("Do the thing.", failing).stdout.strip() == "No."
     reply = hermes.ask("Hello.", ["Hi."], chat=True).stdout
