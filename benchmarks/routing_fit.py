@@ -86,7 +86,7 @@ def trials() -> Iterator[Trials]:
     for libraries, share in ((thirds, 1), ([everyday], 0.4), (data.split(everyday, 12, ""), 0.3)):
         for carded in (0, 0.5, 1):
             cases = [(data.with_cards(s, carded), data.answerable(s, asked)) for s in libraries]
-            yield Trials(cases, share, share, 0.8 - 0.2 * carded, 1 + 0.5 * carded)
+            yield Trials(cases, share, share, 0.8 - 0.2 * carded, 1 - 0.2 * carded)
     # The requests on cards are prompts too, for a library that does not have them.
     for carded in (0, 1):
         cases = [_with_a_request_kept_back(library, carded, talk) for library in thirds[:3]]

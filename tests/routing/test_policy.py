@@ -1,6 +1,6 @@
 import pytest
 
-from skillward.routing.policy import Selection, decide
+from skillward.routing.policy import Picks, decide
 from skillward.routing.ranking import Candidate
 from skillward.routing.router import Session
 from skillward.skills.files import list_files, tree_digest
@@ -19,7 +19,7 @@ def needs(*names):
 def decided(home, scores, supporting=()):
     router = home.router()
     primaries = [Candidate(name, score) for name, score in scores.items()]
-    selection = Selection(primaries, [Candidate(name, 30) for name in supporting])
+    selection = Picks(primaries, [Candidate(name, 30) for name in supporting])
     return decide(selection, router.available(), router.workspace.settings)
 
 

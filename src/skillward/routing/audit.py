@@ -26,7 +26,7 @@ class Recommended:
 
 
 @dataclass(frozen=True)
-class Execution:
+class SkillLoad:
     """One load of a skill, whether or not it was recommended."""
 
     name: str
@@ -60,7 +60,7 @@ class Audited:
     enforcement_status: Status = "not_required"
     block_count: int = 0
     recommended: tuple[Recommended, ...] = ()
-    executions: tuple[Execution, ...] = ()
+    executions: tuple[SkillLoad, ...] = ()
     loaded_in_order: bool = True
     primary_loaded_before_task_tools: bool | None = None
     task_outcome: Outcome = "unknown"

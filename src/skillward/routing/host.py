@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from skillward.services.chat import Chat
 
 
-class Host(Protocol):
+class RoutingHost(Protocol):
     def planner(self) -> Chat | None:
         """The model that the user has chosen for routing alone, if any."""
 
@@ -16,5 +16,5 @@ class Host(Protocol):
         """The hooks and tools that routing needs and this version of the host does not have."""
 
 
-current: Host | None = None
+current: RoutingHost | None = None
 """Set by the host. In a process of Skillward's own there is none."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from skillward.routing import host
 from skillward.routing.available import AvailableSkills
-from skillward.routing.policy import Selection
+from skillward.routing.policy import Picks
 from skillward.routing.ranking import Candidate
 from skillward.services.chat import ChatError, second_model
 from skillward.text.display import excerpt
@@ -35,7 +35,7 @@ class Picker:
 
     def pick(
         self, prompt: str, candidates: Sequence[Candidate], available: AvailableSkills
-    ) -> Selection:
+    ) -> Picks:
         """Raises `ChatError` unless the model gives an answer that can be used."""
         if available.size <= _SMALL_LIBRARY:  # a model can see a fit where no word is shared
             unranked = available.entries.keys() - {candidate.name for candidate in candidates}
@@ -44,17 +44,17 @@ class Picker:
             candidates, available, self._workspace.settings.routing_catalog_chars
         )
         if not shortlist:
-            return Selection()
+            return Picks()
         if len(prompt) > _PROMPT_CHARS:
             prompt = f"{prompt[: _PROMPT_CHARS // 2]}\n…\n{prompt[-_PROMPT_CHARS // 2 :]}"
         answer = self._ask(json.dumps({"request": prompt, "skills": shortlist}, ensure_ascii=False))
         primary, supporting = (answer, []) if answer in shortlist else _read(answer)
         if primary is None:
-            return Selection()
+            return Picks()
         listed = {c.name: c for c in candidates if c.name in shortlist}
         if primary not in listed:
             raise ChatError("The model chose a skill that was not on the shortlist.")
-        return Selection([listed[primary]], [listed[name] for name in supporting if name in listed])
+        return Picks([listed[primary]], [listed[name] for name in supporting if name in listed])
 
     def _ask(self, question: str) -> str:
         """A model that hangs may slow one turn, but not each of those that follow."""

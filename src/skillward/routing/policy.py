@@ -16,7 +16,7 @@ LACKING_MARGIN = 20.0
 """Points within which a skill that can be followed replaces one that lacks something."""
 
 
-class Selection(NamedTuple):
+class Picks(NamedTuple):
     primaries: Sequence[Candidate] = ()
     """Those that fit well enough to lead, best first."""
     supporting: Sequence[Candidate] = ()
@@ -27,7 +27,7 @@ class _UnusableError(Exception):
 
 
 def decide(
-    selection: Selection,
+    selection: Picks,
     available: AvailableSkills,
     settings: RoutingSettings,
     refused: Collection[str] = (),
@@ -61,7 +61,7 @@ class _Planning:
         self.notes: list[str] = []
         self.steps: dict[str, Step] = {}
 
-    def decide(self, selection: Selection) -> Plan:
+    def decide(self, selection: Picks) -> Plan:
         original = selection.primaries[0].name
         for candidate in selection.primaries:
             if candidate.requested and (reason := self.obstacle(candidate.name)):

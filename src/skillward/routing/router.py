@@ -14,7 +14,7 @@ from skillward.routing.available import AvailableSkills
 from skillward.routing.indexing import index_in_another_process, ranker_of
 from skillward.routing.penalties import penalties
 from skillward.routing.plan import Confidence, Method, Plan, Route, Suggestion, Timings
-from skillward.routing.policy import Selection, decide, obstacle
+from skillward.routing.policy import Picks, decide, obstacle
 from skillward.routing.ranking import Candidate, Fallback, Ranking
 from skillward.skills.catalog import Entry
 from skillward.skills.visibility import Audience
@@ -29,8 +29,9 @@ Mode = Literal["deterministic", "embedding", "hybrid", "model"]
 
 _HIGH_MARGIN = 10
 _OFFERED = 3
-_OFFER_SHARES = 0.37, 0.53
+_OFFER_SHARES = 0.4, 0.48
 """Of the score that a primary skill needs, what an offer needs: without cards, and with them."""
+_RIVAL_SHARE = 0.6
 _LOOKS_APART = 100  # times the cost of a look, so that looking takes a hundredth of the time
 
 
@@ -217,7 +218,7 @@ class Router:
 
     def _select(
         self, prompt: str, ranking: Ranking, available: AvailableSkills, mode: Mode
-    ) -> tuple[Selection, Method, Fallback | None]:
+    ) -> tuple[Picks, Method, Fallback | None]:
         settings, candidates = self.workspace.settings, ranking.candidates
         fallback = ranking.fallback
         enough = settings.deterministic_supporting_min_score
@@ -225,7 +226,7 @@ class Router:
         if requested := [candidate for candidate in candidates if candidate.requested]:
             # The host itself loads a skill that only the user may start.
             ours = [c for c in requested if not available.is_the_users(c.name)]
-            return Selection(ours, supporting), "explicit", fallback
+            return Picks(ours, supporting), "explicit", fallback
         if mode == "model":
             try:
                 return self._picker.pick(prompt, candidates, available), "model", None
@@ -235,7 +236,7 @@ class Router:
         if fitting and settings.max_optional_supporting_skills:
             rank = partial(self.ranker.rank, mode="deterministic", exclude=available.withheld)
             supporting += clauses.further(prompt, candidates, rank, enough, available.size)
-        return Selection(fitting, supporting), ranking.mode, fallback
+        return Picks(fitting, supporting), ranking.mode, fallback
 
     def _suggest(
         self,
@@ -253,6 +254,8 @@ class Router:
         floor = (bare + (carded - bare) * ranking.carded) * settings.deterministic_min_score
         if settings.skill_list == "short":  # the agent sees few skills but these
             floor /= 2
+        if plan.lead and (lead := ranking.find(plan.lead.name)):  # then only its close rivals
+            floor = max(floor, _RIVAL_SHARE * lead.score)
         planned = {step.name for step in plan.steps}
         near = [c for c in ranking.candidates if c.score > floor and c.name not in planned]
         usable = (c for c in near if not obstacle(c.name, available, settings))
@@ -263,12 +266,12 @@ class Router:
 
     def _instead(
         self, prompt: str, conversation: str, available: AvailableSkills
-    ) -> tuple[Selection, Method] | None:
+    ) -> tuple[Picks, Method] | None:
         """What may lead where no skill fits: the last primary skill, or Skillward's own guide."""
         if previous := self._followed(prompt, conversation):
-            return Selection([previous]), "followup"
+            return Picks([previous]), "followup"
         if bundled.names_skillward(prompt) and available.find(bundled.GUIDE):
-            return Selection([Candidate(bundled.GUIDE, 100.0, requested=True)]), "explicit"
+            return Picks([Candidate(bundled.GUIDE, 100.0, requested=True)]), "explicit"
         return None
 
     def _followed(self, prompt: str, conversation: str) -> Candidate | None:

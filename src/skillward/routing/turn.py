@@ -8,7 +8,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from skillward.routing import audit, followup, learning
-from skillward.routing.audit import Audited, Execution, Recommended, Telemetry
+from skillward.routing.audit import Audited, SkillLoad, Recommended, Telemetry
 from skillward.routing.enforcement import Guard
 from skillward.routing.plan import Route
 from skillward.routing.router import remember
@@ -39,7 +39,7 @@ class RoutedTurn:
         self._hash = sha256(prompt.encode("utf-8", "replace")).hexdigest()
         self._lock = threading.Lock()
         self._batches: dict[str, int] = {}
-        self._loads: list[Execution] = []
+        self._loads: list[SkillLoad] = []
         self._loaded = {step.name for step in (route.steps if route else ()) if step.loaded}
         self._first_loaded: str | None = None
         self._before_work: set[str] | None = None
@@ -60,7 +60,7 @@ class RoutedTurn:
     def saw_load(self, entry: Entry, worked: bool, batch: str = "") -> None:
         with self._lock:
             self.guard.saw_load(entry.name, worked, self._number(batch))
-            self._loads.append(Execution(entry.name, worked))
+            self._loads.append(SkillLoad(entry.name, worked))
             if worked:
                 self._loaded.add(entry.name)
                 self._first_loaded = self._first_loaded or entry.path

@@ -151,7 +151,7 @@ class IndexView:
         return dict(self._database.execute("SELECT id, summary FROM skills"))
 
 
-class Index:
+class SearchIndex:
     """Every method raises `CacheLostError` if it finds the file damaged."""
 
     def __init__(self, path: Path) -> None:

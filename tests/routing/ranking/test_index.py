@@ -13,7 +13,7 @@ import pytest
 from skillward.routing.ranking import Ranker
 from skillward.settings.ranking import RankingSettings
 from skillward.store import index
-from skillward.store.index import Index
+from skillward.store.index import SearchIndex
 from tests.routing.ranking.library import Written, chosen, everyday, ranker_of, written
 from tests.support.skills import write_skill
 
@@ -46,7 +46,7 @@ def test_many_changes_leave_the_index_that_a_fresh_build_gives(tmp_path, monkeyp
     ranker = ranker_of(skills, tmp_path / "changed")
 
     def strongest(folder):
-        with index.Index(next(folder.glob("*.sqlite"))).snapshot() as now:
+        with index.SearchIndex(next(folder.glob("*.sqlite"))).snapshot() as now:
             rows = now._database.execute("SELECT key FROM terms")
             usage = now.usage([key for (key,) in rows])
         return {k: (*use[:2], [p >> 24 for p in use.postings]) for k, use in usage.items()}
@@ -166,7 +166,7 @@ def test_a_draft_ranks_as_the_changed_library_would_and_writes_nothing(tmp_path,
 
 def test_an_index_deleted_in_mid_build_is_not_taken_for_complete(tmp_path, monkeypatch):
     monkeypatch.setattr("skillward.routing.ranking.ranker._BATCH", 5)
-    ranker, write, writes = ranker_of(everyday(), tmp_path), Index.write, []
+    ranker, write, writes = ranker_of(everyday(), tmp_path), SearchIndex.write, []
 
     def write_and_lose_the_first(index, records):
         write(index, records)
@@ -174,6 +174,6 @@ def test_an_index_deleted_in_mid_build_is_not_taken_for_complete(tmp_path, monke
         if len(writes) == 1:
             index.delete()
 
-    monkeypatch.setattr(Index, "write", write_and_lose_the_first)
+    monkeypatch.setattr(SearchIndex, "write", write_and_lose_the_first)
     ranker.refresh()
     assert chosen(ranker, "merge these two PDFs") == "pdf"

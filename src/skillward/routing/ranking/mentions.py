@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from skillward.routing.ranking import vocabulary
 from skillward.routing.ranking.corpus import Corpus
 from skillward.routing.ranking.vocabulary import stop_words
 from skillward.routing.ranking.words import handle
@@ -50,37 +49,46 @@ _NOT_DISLIKED = (
     r"\b(?:why|forget|hesitate|mind|sure|know|if|vergiss|(?:not|\w+n't) (?!using)\w+ing)\b"
 )
 _FAULTED = r"is (?:broken|wrong|useless|outdated)|(?:does|did|is)(?:n't| not) (?:work|help)"
-_NEGATIONS = vocabulary.listed(
-    "without instead not n't n’t dont never skip avoid forget leave except than away"
-    " ohne statt nicht kein 不 别 別 无需 無需 なく ずに ないで 말고 없이 빼고"
-) | {"no ", "thing but", "nothing to"}
-# What follows these is not wanted. "Not" alone is no such word: "the build is not working".
-_NEGATED = r"""(?ix)
-        (?: \b (?: without (?!\s\w+ing\b) | without \s using | instead \s of | rather \s than
-                 | (?:don['’]?t|do \s not|never) \s (?:(?:want|need) \s to \s)? (?:use|want|need)
-                 | no \s need \s (?:for|to) | (?:any|every)thing \s but | other \s than
-                 | except (?:\s for)? | (?:nothing \s to \s do | don['’]?t \s bother) \s with
-                 | not \s (?:asking|looking|talking) \s (?:for|about)
-                 | (?:stay|keep) \s away \s from
-                 | ohne | anstatt | statt )
-          | (?: [,(;—–] \s? (?:but \s)? | \b but \s ) (?:not|nicht)
-            (?!\s (?:\w+ing|sure|able)\b) ) \s
-        (?: (?!(?:and|but|to|for|so|just|please|because|when|und|aber)\b)
-            [\w`'’/+-]+ (?:\s|\b) ){1,4}
-      # These rule a thing out only in a short clause of their own, beside the request.
-      | ^ (?:please\s)? {RULES_OUT} (?:\s [\w'’-]+){1,4} (?= \s? [,;—–] \s? {INSTEAD} )
-      | (?<=[,;.]) \s (?:but\s|and\s)? (?:please\s)? {RULES_OUT} (?:\s [\w'’-]+){1,3} (?= \W*$ )
-      | \b leave \s (?:out (?:\s [\w-]+){1,3} | (?:[\w-]+ \s){1,3} (?:out|alone)\b )
-      | (?:[\w-]+ \s){1,3} (?:is|are) \s? (?:not|n['’]t) \s (?:needed|wanted|necessary|an \s option)
-      | (?:不要|不|[别別]|[无無]需) 使? 用 \s? (?:[A-Za-z0-9_-]+|\w{1,4})
-      | (?:^|(?<=[，,])) (?:不要|不是|不需要) \w{1,8} (?=[，,。]|$)
-      | [^\sぁ-ん、。]{1,20} (?:ではなく|じゃなく|[をは]使わ(?:ずに|ないで))
-      | \w+ \s? (?:말고|없이|빼고)"""
-_RULES_OUT = (
-    r"(?:skip|avoid|forget|keine?n?|no(?!\s(?:idea|clue|luck|more|longer|errors?)\b)"
-    r"|(?:don['’]?t|do\snot)(?!\s(?:forget|know|understand|see|remember|have|get|think)\b))"
+_THING = (
+    r"\s(?:(?!(?:and|but|to|for|so|just|please|because|when|und|aber)\b)[\w`'’/+-]+(?:\s|\b)){1,4}"
 )
-_INSTEAD = r"(?:just|only|simply|instead|i\s(?:just|only|want|need)|nur)\b"
+_RULES_OUT = r"""(?:please\s)? (?: skip | avoid | forget | keine?n?
+    | no (?!\s (?:idea|clue|luck|more|longer|errors?)\b)
+    | (?:don['’]?t|do\s not) (?!\s (?:forget|know|understand|see|remember|have|get|think)\b) )"""
+_NEGATED = {
+    "without|instead|rather|other than|except|thing but|nothing to|away from|ohne|statt": (
+        r"""\b (?: without (?!\s\w+ing\b) | without\s using | instead\s of | (?:rather|other)\s than
+             | except (?:\s for)? | (?:any|every)thing\s but | nothing\s to\s do\s with
+             | (?:stay|keep)\s away\s from | ohne | (?:an)?statt )"""
+        + _THING
+    ),
+    "don't|don’t|dont|do not|never|no need|not asking|not looking|not talking": (
+        r"""\b (?: (?:don['’]?t|do\s not|never) \s (?:(?:want|need)\s to\s)?
+               (?:use|want|need|bother\s with)
+             | (?:no\s need | not\s (?:asking|looking|talking)) \s (?:for|to|about) )"""
+        + _THING
+    ),
+    # "Not" alone rules nothing out: "the build is not working".
+    ", not|(not|; not|—not|— not|– not|but not|nicht": (
+        r"(?: [,(;—–] \s? (?:but\s)? | \b but\s ) (?:not|nicht) (?!\s (?:\w+ing|sure|able)\b)"
+        + _THING
+    ),
+    # These do so only in a short clause of their own, beside the request.
+    "skip|avoid|forget|kein|no |don't|don’t|dont|do not": (
+        rf"""^ {_RULES_OUT} (?:\s [\w'’-]+){{1,4}}
+               (?= \s? [,;—–] \s? (?:just|only|simply|instead|i\s (?:just|only|want|need)|nur)\b )
+           | (?<=[,;.]) \s (?:but\s|and\s)? {_RULES_OUT} (?:\s [\w'’-]+){{1,3}} (?= \W*$ )"""
+    ),
+    "leave ": r"\b leave \s (?: out (?:\s [\w-]+){1,3} | (?:[\w-]+ \s){1,3} (?:out|alone)\b )",
+    "t needed|t wanted|t necessary|t an option": (
+        r"\b (?:[\w-]+ \s){1,3} (?:is|are) \s? n[o'’]t \s (?:needed|wanted|necessary|an\s option)"
+    ),
+    "不|别|別|无需|無需": r"""(?:不要|不|[别別]|[无無]需) 使? 用 \s? (?:[A-Za-z0-9_-]+|\w{1,4})
+        | (?:^|(?<=[，,])) (?:不要|不是|不需要) \w{1,8} (?=[，,。]|$)""",
+    "なく|使わ": r"[^\sぁ-ん、。]{1,20} (?:ではなく|じゃなく|[をは]使わ(?:ずに|ないで))",
+    "말고|없이|빼고": r"\w{1,20} \s? (?:말고|없이|빼고)",
+}
+"""What a prompt rules out. A pattern is compiled only for a prompt with one of its signs."""
 
 
 class Mentions(NamedTuple):
@@ -122,10 +130,10 @@ def find_mentions(request: str, corpus: Corpus) -> Mentions:
 
 def without_negated(request: str) -> str:
     lowered = request.lower()
-    if not any(cue in lowered for cue in _NEGATIONS):  # which spares compiling the pattern
-        return request
-    negated = _NEGATED.replace("{RULES_OUT}", _RULES_OUT).replace("{INSTEAD}", _INSTEAD)
-    return re.sub(negated, " , ", request)
+    for signs, pattern in _NEGATED.items():
+        if any(sign in lowered for sign in signs.split("|")):
+            request = re.sub(pattern, " , ", request, flags=re.IGNORECASE | re.VERBOSE)
+    return request
 
 
 def _spans(tokens: list[str]) -> Iterator[_Span]:

@@ -22,7 +22,7 @@ from skillward.routing.ranking.pasted import split_prompt
 from skillward.routing.ranking.result import Fallback, IndexStatus, Mode, Ranking
 from skillward.settings.ranking import RankingSettings
 from skillward.store.cache_file import CacheLostError
-from skillward.store.index import Index, IndexRecord, IndexView
+from skillward.store.index import SearchIndex, IndexRecord, IndexView
 
 if TYPE_CHECKING:
     from skillward.routing.ranking.overlay import DraftChanges
@@ -104,7 +104,7 @@ class Ranker:
         self._skills, self._cards, self._cache = skills, cards, cache
         mix = fitted.TERMS, fitted.CARD, fitted.PAIRS
         identity = ascii((__version__, _FORMAT, mix, settings.max_skill_chars, scope))
-        self._index = Index(cache / f"ranking-{crc32(identity.encode()):08x}.sqlite")
+        self._index = SearchIndex(cache / f"ranking-{crc32(identity.encode()):08x}.sqlite")
         self._refreshing = threading.Lock()
 
     def refresh(self, *, rebuild: bool = False) -> int:

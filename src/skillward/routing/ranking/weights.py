@@ -68,7 +68,7 @@ class Signs(NamedTuple):
     relevance_by_size: float
     """A large library matches anything a little, and what it is really asked for much better."""
     carded: float
-    """The share of skills with a card. Words then say more, and the model less."""
+    """The share of skills with a card. Cards make every match stronger, small talk's too."""
     own_work: float
     """Times the length: "I love this" says less of work at hand than a long request does."""
     general_question: float
@@ -84,7 +84,7 @@ GATE = Signs(
     library_size=0.80,
     size_squared=-0.23,
     relevance_by_size=0.43,
-    carded=0.06,
+    carded=-0.5,
     own_work=0.64,
     general_question=-1.49,
     meaning=0.0,
@@ -98,7 +98,7 @@ HYBRID_GATE = Signs(
     library_size=0.89,
     size_squared=-0.24,
     relevance_by_size=0.40,
-    carded=0.52,
+    carded=0.1,
     own_work=0.64,
     general_question=-1.57,
     meaning=6.84,

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from skillward.routing.regression.known import KnownPrompts
 from skillward.routing.regression.prompts import Prompt, stated_prompts
 from skillward.routing.regression.replay import SURE, Replay, as_request, score
-from skillward.routing.regression.revision import Revision
+from skillward.routing.regression.text_change import TextChange
 from skillward.rules import steals_routes
 from skillward.rules.steals_routes import Shift
 from skillward.skills.skill import Skill
@@ -44,7 +44,7 @@ class RouteCheck:
     ) -> Regression:
         """`leaving` names the skills that go in the same transaction: their prompts are free."""
         result = Regression()
-        edit = Revision(before, after) if before and before.description else None
+        edit = TextChange(before, after) if before and before.description else None
         moves, strays = not edit or edit.may_move_prompts(), edit and edit.may_stray()
         if not after.description or not (moves or strays):
             return result
@@ -80,7 +80,7 @@ class RouteCheck:
         ends = [(p, replay.winner(p)) for p in prompts if replay.owner(p) in theirs]
         return [(prompt, winner) for prompt, winner in ends if winner != merged.name]
 
-    def _off_topic(self, edit: Revision) -> Iterator[Shift]:
+    def _off_topic(self, edit: TextChange) -> Iterator[Shift]:
         name, request = edit.before.name, as_request(edit.addition)
         ranking = self.known.ranker.rank(request, mode="deterministic", include=[name])
         other = next((c for c in ranking.candidates if c.name != name), None)

@@ -9,7 +9,7 @@ from skillward.routing.ranking import Ranking
 from skillward.routing.ranking.words import terms
 from skillward.routing.regression.known import KnownPrompts
 from skillward.routing.regression.prompts import Prompt, stated_prompts
-from skillward.routing.regression.revision import Revision
+from skillward.routing.regression.text_change import TextChange
 from skillward.skills.catalog import Entry
 from skillward.skills.skill import Skill
 from skillward.text.names import normal
@@ -75,7 +75,7 @@ class Replay:
         return {name: found for name, found in taken.items() if owners[name].path not in hidden}
 
     def lost(self) -> list[Prompt]:
-        if not (before := self._before) or Revision(before, self._after).only_adds():
+        if not (before := self._before) or TextChange(before, self._after).only_adds():
             return []
         kept = set(terms(f"{self._after.name} {self._after.description}"))
         own = [*self._known.past(before.name), *self._stated]
@@ -105,7 +105,7 @@ class Replay:
         """Other skills' prompts: those of which the write says most."""
         before, after, known = self._before, self._after, self._known
         fresh = " ".join(prompt.text for prompt in self._fresh)
-        fresh += f" {Revision(before, after).addition if before else after.name}"
+        fresh += f" {TextChange(before, after).addition if before else after.name}"
         claimed = set(terms(fresh))
         candidates = self._draft.rank(as_request(fresh)).candidates
         near = [c.name for c in candidates if c.score and c.name not in self._gone][:_NEIGHBOURS]

@@ -38,7 +38,7 @@ _PARTS = frozenset(
 
 
 @dataclass(frozen=True)
-class Revision:
+class TextChange:
     before: Skill
     after: Skill
 
