@@ -8,7 +8,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from skillward.routing import audit, followup, learning
-from skillward.routing.audit import Audited, SkillLoad, Recommended, Telemetry
+from skillward.routing.audit import Audited, Recommended, SkillLoad, Telemetry
 from skillward.routing.enforcement import Guard
 from skillward.routing.plan import Route
 from skillward.routing.router import remember

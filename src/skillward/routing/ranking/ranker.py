@@ -22,7 +22,7 @@ from skillward.routing.ranking.pasted import split_prompt
 from skillward.routing.ranking.result import Fallback, IndexStatus, Mode, Ranking
 from skillward.settings.ranking import RankingSettings
 from skillward.store.cache_file import CacheLostError
-from skillward.store.index import SearchIndex, IndexRecord, IndexView
+from skillward.store.index import IndexRecord, IndexView, SearchIndex
 
 if TYPE_CHECKING:
     from skillward.routing.ranking.overlay import DraftChanges
