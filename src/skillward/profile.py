@@ -150,6 +150,11 @@ def strings(value: object) -> list[str]:
     return [text for item in items if isinstance(item, str | int) and (text := str(item).strip())]
 
 
+def is_shared(key: str) -> bool:
+    """Whether a key of the store names the same path in every profile."""
+    return key.startswith(f"~{os.sep}") or os.path.isabs(key)
+
+
 def user_prefix() -> str:
     """What the path of everything in the user's home folder starts with."""
     return os.path.join(os.path.realpath(Path.home()), "")

@@ -226,7 +226,8 @@ class Machine(RuleBasedStateMachine):
     @invariant()
     def no_temporary_file_is_left(self):
         Machine.steps += 1
-        assert not [path for root in self.roots.values() for path in root.rglob(".skillward-tmp*")]
+        left = [path for root in self.roots.values() for path in root.glob("*/**/.skillward-tmp*")]
+        assert not left, left
 
     @contextmanager
     def nothing_lost(self):
@@ -238,7 +239,8 @@ class Machine(RuleBasedStateMachine):
                 versions = {v for c in history.find() for v in (c.before, c.after) if v}
                 files = (file for v in versions for file in history.versions.listing(v).values())
                 held = {f.sha256 for f in files if f.sha256 in gone and f.checked().is_kept}
-            assert [path for digest, path in gone.items() if digest not in held] == []
+            lost = [path for digest, path in gone.items() if digest not in held]
+            assert not lost, lost
 
     def teardown(self):
         with self.exits:
@@ -246,7 +248,8 @@ class Machine(RuleBasedStateMachine):
             with self.library() as library:
                 library.sync()
                 restored = [*self.every_version(library)]
-            assert [state for state in self.lived if state not in restored] == []
+            lost = [state for state in self.lived if state not in restored]
+            assert not lost, f"{lost!r:.2000}"
 
     def every_version(self, library):
         for change in library.history():

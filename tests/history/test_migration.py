@@ -95,6 +95,14 @@ def test_the_stores_of_every_place_are_opened(skills, released):
     assert len(skillward_json("history")) == 12
 
 
+def test_a_home_that_moved_before_the_upgrade_is_followed(skills, released):
+    folder = write_skill(skills, text=steps())
+    released.record(folder, "baseline", key="/gone/ada/.claude/skills/demo")
+    released.removed(skills / "lost", key="/gone/ada/.claude/skills/lost")
+    assert skillward_json("sync") == []
+    assert skillward_json("restore", "lost")["path"] == str(skills / "lost")
+
+
 def test_what_format_1_did_not_list_is_no_change_and_is_never_removed(skills, released):
     folder = write_skill(skills, text=steps())
     released.record(folder, "baseline")

@@ -13,6 +13,7 @@ from skillward.history.history import History
 from skillward.history.log import LOG_NAME, log
 from skillward.history.target import Target, contents
 from skillward.history.waiving import waiver_keys
+from skillward.profile import is_shared
 from skillward.skills.files import Tree
 from skillward.skills.provenance import read_record
 from skillward.store.database import Store
@@ -47,7 +48,7 @@ def forget(history: History, name: str) -> tuple[list[Target], int, list[str]]:
             if target.is_live(tree):  # so that the next snapshot is a baseline, not a new skill
                 history.heads.put(Head(key, target.kind, target.path.name, identity, live=True))
     _scrub(history.store, profile.home, targets, names)
-    shared = [key for key in keys if key.startswith("~") or Path(key).is_absolute()]
+    shared = [*filter(is_shared, keys)]
     for home in profile.siblings() if shared else ():
         with closing(Store(home)) as other:
             with other.transaction(durable=True):

@@ -357,6 +357,9 @@ class History:
             if not (was and skill):
                 continue
             if other.live and _resembles(was, skill):
+                if author == UNKNOWN:  # a baseline: nothing happened that could be undone
+                    self.heads.update(other.target, live=False, version=None)
+                    return other.identity, None
                 return other.identity, self.snapshot(place, author).change
             if removal and not other.live:
                 together = author.batch and removal.author.batch == author.batch

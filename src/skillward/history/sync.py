@@ -100,13 +100,25 @@ class Sync:
         new = {
             key: at for key, at in now.items() if key not in known or at not in (None, known[key])
         }
-        for key, inodes in new.items():
-            for old in (old for old, was in known.items() if inodes and was == inodes):
-                if key not in known and not profile.path(old).exists():
+        for key in new.keys() - known.keys():
+            for old in known:
+                if self._has_moved(old, key, same_inodes=bool(new[key]) and new[key] == known[old]):
                     with self._workspace.store.transaction():
                         table.move(old, key)
-                        table.put(key, inodes)
+                        table.put(key, new[key])
+                    break
         return new
+
+    def _has_moved(self, old: str, new: str, *, same_inodes: bool) -> bool:
+        """Across disks: its project is gone, and most of its skills are at the new place."""
+        was, now = map(self._workspace.profile.path, (old, new))
+        if was.parts[-2:] != now.parts[-2:] or was.exists():
+            return False
+        if same_inodes or was.parent.parent.exists():
+            return same_inodes
+        heads = map(self._workspace.profile.path, self._history.heads.stamps())
+        found = [(now / path.relative_to(was)).exists() for path in heads if was in path.parents]
+        return sum(found) > len(found) / 2
 
     def _due(self, folders: Sequence[Path], memories: Sequence[Stamped]) -> list[Stamped]:
         """What may differ from the record: removals first, so that a move reads in order."""
@@ -170,5 +182,5 @@ def _inodes(folder: Path) -> str | None:
     with suppress(OSError):
         if folder.is_dir():
             inodes = [path.stat().st_ino for path in (folder, folder.parent, folder.parent.parent)]
-            return f"{folder.parent.name}/{folder.name} {inodes}"
+            return str(inodes)
     return None

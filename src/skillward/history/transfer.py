@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
 import re
 import stat
 import zipfile
@@ -25,6 +24,7 @@ from skillward.history.change import Actor
 from skillward.history.disk import is_inside
 from skillward.history.history import History, new_identity
 from skillward.history.trees import MAX_KEPT_BYTES
+from skillward.profile import is_shared
 from skillward.skills.files import CHUNK_BYTES, File, Tree
 from skillward.store.database import Store, StoreError
 from skillward.store.history import Changes, Forgotten, Head, Roots
@@ -149,10 +149,14 @@ def gather(history: History) -> None:
         try:
             seen = history.store.get(mark) or 0
             if rows := Changes(other).newer_than(seen):
-                shared = (r for r in rows if r["target"][:1] == "~" or os.path.isabs(r["target"]))
+                shared = (row for row in rows if is_shared(row["target"]))
                 with history.store.transaction(durable=True):
                     _absorb(history, [*map(_exported, shared)], Versions(other).listing)
                     history.store.put(mark, rows[-1]["id"])
+                    roots, known = Roots(history.store), Roots(history.store).all()
+                    for root, inodes in Roots(other).all().items():
+                        if is_shared(root) and root not in known:
+                            roots.put(root, inodes)
         except (StoreError, msgspec.ValidationError) as error:
             history.workspace.report(f"The history in {home} could not be read: {error}")
         finally:
