@@ -13,7 +13,8 @@ Also left alone: examples, sample output and notes on where a lesson came from; 
 everywhere (`/etc/hosts`, port 443, `main`); the default port of a product that the skill names;
 and what the skill sets up itself. A long skill teaches by samples and stories, so there a value
 counts only if it is plainly personal or is acted on, and a local port, a service, a cloud project
-or a folder under `~` is a note. The first 100 values of each kind are judged.
+or a folder under `~` is a note. The first 100 values of each kind are judged, and the first 20,000
+characters of a line.
 
 Fails:
 
@@ -54,6 +55,7 @@ from skillward.text.words import words
 
 _WORDS = lexicon("magic-constant")
 _JUDGED_OF_EACH_KIND = 100
+_READ_OF_A_LINE = 20_000
 _REPEATS_READ = 8
 _MANY_CODE_BLOCKS = 5
 
@@ -139,8 +141,8 @@ def _values(skill: Skill, is_short: bool) -> dict[Kind, list[Place]]:
             if clue.start < tried.get((block.index, pattern), 0):
                 continue
             start = text.rfind("\n", 0, clue.start) + 1
-            line = text[start : start + 100_000].partition("\n")[0]
-            tried[block.index, pattern] = max(start + len(line), clue.end)
+            stop = tried[block.index, pattern] = text.find("\n", clue.start) + 1 or len(text)
+            line = text[start : min(stop, start + _READ_OF_A_LINE)].removesuffix("\n")
             for match in _compiled(pattern).finditer(line):
                 at, end = match.span(match.lastindex or 0)
                 if _is_particular(line[at:end], kind):
