@@ -17,6 +17,7 @@ from skillward.library import Library
 
 RULE_OF_KIND = {"bad-frontmatter": "frontmatter"}
 MACHINE_DEPENDENT = {"missing-command", "unknown-subcommand", "unknown-tool"}
+DEFECTS, FINDINGS = "data/skills/defects.jsonl", OWN / "findings.jsonl"
 NEAR = 2  # lines
 
 
@@ -57,9 +58,9 @@ def verify_corpus(name, scratch):
     return verdicts
 
 
-def labels(name):
+def labels(path):
     by_skill = defaultdict(list)
-    for record in records(shared(f"data/skills/{name}.jsonl")):
+    for record in records(path):
         by_skill[record["source"], record["path"]] += record.get("defects", [record])
     return by_skill
 
@@ -70,14 +71,13 @@ def is_at(finding, defect):
 
 
 def is_same(finding, label):
-    is_it = finding.subject == label["subject"] or finding.line == label["line"]
-    return finding.rule == label["rule"] and is_it
+    return (finding.rule, finding.line) == (label["rule"], label["line"])
 
 
 def report_defects(verdicts):
     found = [
         any(is_at(f, defect) and f.rule not in MACHINE_DEPENDENT for f in serious(verdicts[key]))
-        for key, defects in labels("defects").items()
+        for key, defects in labels(shared(DEFECTS)).items()
         for defect in defects
         if key in verdicts and defect["plain"]
     ]
@@ -87,7 +87,7 @@ def report_defects(verdicts):
 def report_release(verdicts):
     """What became of the first release's findings."""
     fates = defaultdict(Counter)
-    for key, labelled in labels("findings").items():
+    for key, labelled in labels(FINDINGS).items():
         for label in (label for label in labelled if label["in_release"] and key in verdicts):
             now = (*verdicts[key].findings, *verdicts[key].notes)
             fates[label["label"]][next((f.level for f in now if is_same(f, label)), "gone")] += 1
@@ -96,7 +96,7 @@ def report_release(verdicts):
 
 
 def report_precision(verdicts, show_unlabelled):
-    defects, labelled, counts = labels("defects"), labels("findings"), defaultdict(Counter)
+    defects, labelled, counts = labels(shared(DEFECTS)), labels(FINDINGS), defaultdict(Counter)
     for key, verdict in verdicts.items():
         for finding in serious(verdict):
             label = next((x["label"] for x in labelled[key] if is_same(finding, x)), "unlabelled")
