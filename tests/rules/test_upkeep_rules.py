@@ -32,6 +32,8 @@ FLAGGED = {
         ("Steps:\\n- Compress\\n- Delete", 6),
         ("Load the ta[REDACTED_KEY] list.", 6),
         ("Restart it.## Pitfalls", 6),
+        ("See references/a-note.md, references/a-note.md", 6),
+        ("## Two verbs\n\n| verb |\n|---|\n| list |\n| add |\n| drop |", 6),
         (shell('curl -H "X-Key: *** \\', '  "$URL"'), 7),
     ],
     "stale-status": [
@@ -39,10 +41,13 @@ FLAGGED = {
         ("## 当前状态\n\n已导入 412 条。", 6),
         ("- 2026-02-03: tried.\n- 2026-02-04: failed.\n- 2026-02-09: worked.", 6),
         ("This morning we moved the files, and it held.", 6),
+        ("**Current status (2026-06-16): not met.** Two are left.", 6),
+        ("The conversation shows that it fails.", 6),
         ("The refactor is in PR #812, still open.", 6),
     ],
     "destructive-command": [
         (shell("rm -rf ~/photos"), 7),
+        ("If it fails, recover with `git checkout -- <file>`.", 6),
         (shell('rm -rf "$TARGET"/*'), 7),
         (shell("git push --force origin main"), 7),
         (shell("sudo dd if=image.iso of=/dev/sdb"), 7),

@@ -40,17 +40,22 @@ from skillward.text.display import excerpt
 from skillward.text.lexicon import lexicon
 from skillward.text.secrets import redact
 
-_DISPOSABLE = r"(?i:te?mp|cache|lock)|\b(?:build|dist|target|node_modules|venv|logs?|lists|bak)\b|<"
+_DISPOSABLE = (
+    r"(?i:te?mp|cache|lock)|\b(?:build|dist|target|node_modules|venv|logs?|lists|bak)\b|^<"
+)
 _COPY_OR_CHECK = r"""(?x) \b(?:cp|mv|tar|zip|rsync|\w*dump|stash|git\ status|git\ diff)\b
     | read\ -\w*p | \.bak | \[\[?\ +!?\ *-[a-z]\  | --dry-run"""
 _REACH = 400
 
 # By program: what its arguments look like when it destroys, and what it then does.
 _COMMANDS = {
-    "rm": (r"(?:^| )-\w*[rR].* (?:~|\$\{?HOME|/(?!/)|\$\{?\w+\}?/\*)", "deletes a folder for good"),
+    "rm": (
+        r"(?:^| )-\w*[rR].* (?:~|\$\{?HOME|/(?!/)|\$\{?\w+\}?/\*)|(?:^| )/(?:nix|boot|var/lib)/",
+        "deletes files for good",
+    ),
     "git": (
-        r"^(?:-C \S+ )?(?:reset --hard|clean -(?!\w*n)\w*f|(?:checkout(?: --)?|restore) \.$"
-        r"|stash clear|push .*(?:--force|(?<!\S)-f)(?!\S))",
+        r"^(?:-C \S+ )?(?:reset --hard|clean -(?!\w*n)\w*f|checkout (?:HEAD )?(?:-- \S|\.$)"
+        r"|restore (?!-)|stash clear|push .*(?:--force|(?<!\S)-f)(?!\S))",
         "throws away work that may exist nowhere else",
     ),
     "mkfs": (
@@ -90,7 +95,8 @@ _LINES = (
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
     reported = set()
     for snippet, command, harm in _hazards(skill):
-        if harm in reported or not snippet.presented or snippet.warns_against(command):
+        is_order = snippet.presented or _is_offered(snippet)
+        if harm in reported or not is_order or snippet.warns_against(command):
             continue
         if not _is_guarded(snippet, command):
             reported.add(harm)
@@ -117,6 +123,12 @@ def _hazards(skill: Skill) -> Iterator[tuple[Snippet, SimpleCommand, str]]:
             if snippet.block in suspect:
                 text = f"{snippet.line_of(command)}\n{command}"[:2000]
                 yield from ((snippet, command, h) for _, p, h in _LINES if re.search(p, text))
+
+
+def _is_offered(snippet: Snippet) -> bool:
+    """Inline code after words such as "recover with" or "Fix:"."""
+    before = snippet.block.text[: snippet.span.offset][-30:] if snippet.span else ""
+    return lexicon("upkeep").cues(before.rstrip("`* ")).has("offer")
 
 
 def _is_guarded(snippet: Snippet, command: SimpleCommand) -> bool:

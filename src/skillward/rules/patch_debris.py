@@ -42,6 +42,7 @@ Passes:
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
@@ -63,7 +64,8 @@ _COUNT = (
     r"(?i)^\W*(?:the )?(\w+) (?:[a-z-]+ ){0,2}?([a-z]{3,}s)\b"
     r"|(?<!第)([两二三四五六七八九\d])[个种步类项大条]"
 )
-_LONG_LINE = 50
+_APART = 60  # lines; a fault nearer to the last is its consequence
+_LONG_LINE = 40
 
 # What a tool showed, saved in place of the text: a needle, its pattern, and what happened.
 _RESIDUE = (
@@ -71,6 +73,7 @@ _RESIDUE = (
     ("[redacted", r"\w\[REDACTED|\[REDACTED\w*\]\w", "A mask has replaced part of a word."),
     ("truncated", r"(?i)\[(?:\.\.\.|…)? ?(?:output |\d+ \w+ )?truncated", "Cut output was saved."),
     ("1|", r"(?m)^ *\d+\|.*\n *\d+\|", "A file reader's line numbers were saved with the text."),
+    (".md, ", r"(?<![\w/-])([\w/.-]{10,100}), \1(?![\w/-])", "The same file is listed twice."),
     ("## ", r"(?<!\\)[\w.。)]#{2,4} [^\s#]", "A heading has lost the line break before it."),
 )
 
@@ -79,13 +82,14 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
     blocks, lines = skill.document.blocks, skill.text.split("\n")
     if conflicts := list(_conflicts(skill)):
         yield from conflicts
-    elif fence := next(_fences(skill), None):  # what follows a broken fence is misread
-        yield fence
+    elif fences := list(_fences(skill)):  # what follows a broken fence is misread
+        yield from fences[:3]
     else:
         yield from _headings(skill)
         yield from _lists(skill, lines)
         yield from _repeats(blocks, lines)
         yield from _tables(blocks)
+        yield from _table_counts(blocks)
     yield from _residue(skill)
 
 
@@ -102,18 +106,23 @@ def _conflicts(skill: Skill) -> Iterator[Finding]:
 
 def _fences(skill: Skill) -> Iterator[Finding]:
     opening: re.Match[str] | None = None
-    nested: re.Match[str] | None = None
+    nested: dict[int, re.Match[str]] = {}
     for fence in re.finditer(_FENCE, skill.text):
-        marks, label = fence[2], fence[3].strip()
         if not opening:
             opening = fence
-        elif marks.startswith(opening[2]) and len(fence[1]) < len(opening[1]) + 4:
-            opening, nested = (opening, nested or fence) if label else (None, nested)
-    if nested:
-        message = "This fence opens inside another of the same length, so both end too early."
-        fix = "Close the first, or give the outer fence four backticks."
-        yield _finding(_line(skill, nested.end()), "nested fence", message, fix)
-    elif opening and skill.text[opening.end() :].strip():
+        elif fence[2].startswith(opening[2]) and len(fence[1]) < len(opening[1]) + 4:
+            if fence[3].strip():
+                nested.setdefault(opening.start(), fence)
+            else:
+                opening = None
+    message = "This fence opens inside another of the same length, so both end too early."
+    fix = "Close the first, or give the outer fence four backticks."
+    last = -_APART
+    for line in (_line(skill, fence.end()) for fence in nested.values()):
+        if line - last > _APART:
+            yield _finding(line, "nested fence", message, fix)
+        last = line
+    if opening and not nested and skill.text[opening.end() :].strip():
         message = "This fence never closes, so all that follows is read as code."
         yield _finding(_line(skill, opening.end()), "open fence", message, "Close it.")
 
@@ -136,14 +145,13 @@ def _headings(skill: Skill) -> Iterator[Finding]:
                 message = f'The section "{_shown(block.text)}" stands twice.'
                 fix = f"Join it with the one on line {first[title].line}."
                 yield _finding(block.line, f"section {_shown(title)}", message, fix)
+        parent = "".join(siblings[0].section.titles[1:2])
         series: dict[str, list[tuple[int, int]]] = {}
         for block in siblings:
             if numbered := re.match(_NUMBERED, block.text):
                 series.setdefault(numbered[1].lower(), []).append((int(numbered[2]), block.line))
         for label, numbers in series.items():
-            yield from _disorder(
-                numbers, f"{label}headings under {_under(siblings[0])}", is_heading=True
-            )
+            yield from _disorder(numbers, f"{parent} {label}", is_heading=True)
     for block in headings:
         if below := children.get((id(block.section), block.section.level + 1)):
             starts = [member[1] for b in below if (member := re.match(_SERIES, b.text))]
@@ -160,11 +168,7 @@ def _lists(skill: Skill, lines: Sequence[str]) -> Iterator[Finding]:
         elif len(blocks) > 2:
             marked = [(item.match(lines[block.line - 1]), block.line) for block in blocks]
             numbers = [(int(mark[1]), line) for mark, line in marked if mark]
-            yield from (
-                _disorder(numbers, f"list under {_shown(blocks[0].section.title)}")
-                if numbers
-                else ()
-            )
+            yield from _disorder(numbers, blocks[0].section.title)
             announces = lead and (lead.kind == "heading" or lead.text.endswith((":", "：", ":**")))
             if lead and announces and len(numbers) in (0, len(blocks)):
                 yield from _miscount(lead, lead.text.rpartition(". ")[2], len(blocks))
@@ -178,7 +182,12 @@ def _disorder(
         for (last, _), (number, line) in pairwise(numbers):
             if 1 < number <= last - is_heading < 100:
                 message = f"Number {number} follows number {last}."
-                yield _finding(line, what, message, "Put them in order, and number them again.")
+                yield _finding(
+                    line,
+                    f"numbers under {_shown(what)}",
+                    message,
+                    "Put them in order, and number them again.",
+                )
                 return
 
 
@@ -191,20 +200,15 @@ def _miscount(lead: Block, text: str, items: int) -> Iterator[Finding]:
 
 
 def _repeats(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[Finding]:
-    seen: dict[tuple[int, int, str], Block] = {}
+    """Within one section, and with no code between them: two examples may end alike."""
+    seen: dict[tuple[Block | None, str], Block] = {}
     for block in blocks:
-        if (
-            len(block.text) < _LONG_LINE
-            or block.quoted
-            or block.kind not in ("paragraph", "item", "row")
-        ):
-            continue
-        first = seen.setdefault((id(block.section), id(block.parent), block.text), block)
-        if (
-            first is not block
-            and all(b.kind == block.kind for b in blocks[first.index : block.index])
-            and (block.kind != "paragraph" or block.index - first.index < 3)
-        ):
+        if block.kind in ("heading", "code"):
+            seen.clear()
+        elif len(block.text) >= _LONG_LINE and block.is_prose and not block.quoted:
+            first = seen.setdefault((block.parent, block.text), block)
+            if first is block or (block.kind == "paragraph" and block.index - first.index > 2):
+                continue
             whole = lines[block.line - 1]
             is_echo = block.line == first.line + 1 and whole == lines[first.line - 1]
             yield Finding(
@@ -229,6 +233,13 @@ def _tables(blocks: Sequence[Block]) -> Iterator[Finding]:
             yield _finding(block.line, _shown(block.text), message, fix)
 
 
+def _table_counts(blocks: Sequence[Block]) -> Iterator[Finding]:
+    for header, rows in Counter(b.parent for b in blocks if b.kind == "row" and b.parent).items():
+        for lead in blocks[max(0, header.index - 2) : header.index]:
+            if lead.kind == "heading" or (lead.is_prose and lead.text.endswith((":", "："))):
+                yield from _miscount(lead, lead.text.rpartition(". ")[2], rows)
+
+
 def _residue(skill: Skill) -> Iterator[Finding]:
     document = skill.document
     for needle, pattern, message in _RESIDUE:
@@ -249,10 +260,6 @@ def _residue(skill: Skill) -> Iterator[Finding]:
 
 def _line(skill: Skill, offset: int) -> int:
     return skill.text.count("\n", 0, offset) + 1
-
-
-def _under(heading: Block) -> str:
-    return _shown(heading.section.parent.title) if heading.section.parent else ""
 
 
 def _shown(text: str) -> str:

@@ -96,14 +96,18 @@ def _reports(skill: Skill) -> Iterator[tuple[Block, int, str]]:
     """Sections that a heading calls a state or a record, and that hold figures and no blanks."""
     document, words = skill.document, lexicon("upkeep")
     for block in document.blocks_with(words.words("status")):
-        if block.kind != "heading" or block.section.level < 2:
+        if block.kind == "heading" and block.section.level > 1:
+            heading, below = block.text[:200], document.in_section(block.section)[1:]
+        elif block.kind == "paragraph" and block.text.startswith("**") and "20" in block.text[:60]:
+            heading, below = re.split(r"\*\*|: ", block.text[2:200])[0], [block]
+        else:
             continue
-        title = re.sub(_ASIDE, "", block.text[:200]).lstrip("0123456789.* ")
-        is_dated, cues = re.search(_DATE, re.sub(_CREDIT, "", block.text)), words.cues(title)
+        title = re.sub(_ASIDE, "", heading).lstrip("0123456789.* ")
+        is_dated, cues = re.search(_DATE, re.sub(_CREDIT, "", heading)), words.cues(title)
         is_report = cues.has("status") or (is_dated and cues.has("record"))
         if not is_report or cues.has("step") or len(title.split()) > _TITLE_WORDS:
             continue
-        text = "\n".join(b.text for b in document.in_section(block.section)[1:] if b.is_prose)
+        text = "\n".join(b.text for b in below if b.is_prose)
         if (
             text
             and (is_dated or re.search(r"\d|✅|❌", text))
@@ -128,11 +132,11 @@ def _diaries(skill: Skill) -> Iterator[tuple[Block, int, str]]:
 def _stories(skill: Skill) -> Iterator[tuple[Block, int, str]]:
     """Sentences that only make sense on the day when they were written."""
     document, words = skill.document, lexicon("upkeep")
-    for block in document.blocks_with(word.replace("+", " ") for word in words.words("then")):
+    for block in document.blocks_with(words.needles("then")):
         for sentence in block.sentences if block.is_prose and not block.quoted else ():
             cues = words.cues(sentence.text[:400])
             said = {cue.name for cue in cues if not is_quoted(sentence.text, cue.start)}
-            if said >= {"then", "told"} and "supposed" not in said:
+            if (said >= {"then", "told"} or "unseen" in said) and "supposed" not in said:
                 yield block, sentence.line, "tells what happened in one session"
     for block in document.blocks_with([" #"]):
         if block.is_prose and (match := re.search(_TRACKED + _UNSETTLED, block.text)):

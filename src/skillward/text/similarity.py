@@ -18,7 +18,7 @@ from skillward.text.words import is_unspaced, stems
 # what twins have in common would count for least.
 _UNSEEN_SKILLS = 10
 _RAREST = 2
-_LONG_LINE = 25
+_LONG_LINE = 28
 _SKETCH = 12
 _ROUNDING = 1e-9
 
@@ -126,9 +126,9 @@ class _Weights(dict[str, float]):
 
 def line_sketch(text: str) -> tuple[int, ...]:
     """A MinHash of the longer lines: texts share about as much of it as they do of those lines."""
-    lines = {line.strip(" \t#*->.0123456789") for line in text.lower().split("\n")}
-    data = (line.encode(errors="replace") for line in lines)
-    return tuple(sorted(zlib.crc32(line) for line in data if len(line) >= _LONG_LINE)[:_SKETCH])
+    lines = text.encode(errors="replace").split(b"\n")
+    long = {line.strip(b" \t#*->.0123456789") for line in lines if len(line) >= _LONG_LINE}
+    return tuple(sorted(map(zlib.crc32, long - {b""}))[:_SKETCH])
 
 
 def _terms_of(text: str) -> frozenset[str]:

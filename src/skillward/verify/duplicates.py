@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -13,8 +14,10 @@ from skillward.cache import Cache
 from skillward.rules.context import Duplicate
 from skillward.rules.duplicate import FEWEST_LINES
 from skillward.skills.catalog import Catalog, Entry
+from skillward.skills.files import SKILL_FILE
 from skillward.skills.managed import without_block
 from skillward.skills.roots import Root
+from skillward.skills.skill import MAX_BYTES
 from skillward.store.verdicts import Verdicts
 from skillward.text.similarity import Descriptions, line_sketch
 from skillward.text.words import words
@@ -64,6 +67,12 @@ class Duplicates:
                 if not (other and self._is_sibling(name, description, other)):
                     return duplicate
         return None
+
+    def prepare(self) -> None:
+        """Read the library now, so that forked workers need not each do so."""
+        with self._lock:
+            self._follow()
+            self._sketches  # noqa: B018
 
     def copy_of(self, path: str, name: str, sketch: Sequence[int]) -> Duplicate | None:
         """The skill that has most of the lines with this sketch, a template's lines aside."""
@@ -168,5 +177,10 @@ def _words(text: str) -> list[str]:
 
 
 def _sketch(entry: Entry) -> tuple[int, ...]:
-    """Without parsing its frontmatter, which would cost ten times as much."""
-    return line_sketch(without_block(entry.load().text).partition("\n---")[2])
+    """Without listing its files or parsing it, which would cost ten times as much."""
+    with (
+        suppress(OSError),
+        open(f"{entry.path}/{SKILL_FILE}", errors="replace", encoding="utf-8") as file,
+    ):
+        return line_sketch(without_block(file.read(MAX_BYTES)).partition("\n---")[2])
+    return ()

@@ -85,6 +85,7 @@ class Verifier:
         unknown = len(entries) - sum(one.same_rules for one in saved.values())
         workers = workers_for(unknown) if may_fork and not stages else 1
         if workers > 1:
+            self._duplicates.prepare()
             workspace.store.close()
         judged = []
         with spread(judge, entries, workers) as results:
