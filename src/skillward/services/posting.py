@@ -22,9 +22,10 @@ MAX_REPLY_BYTES = 8 * 1024 * 1024
 class ServerError(SkillwardError):
     """No usable reply. The message goes on from the server's name: "… cannot be reached"."""
 
-    def __init__(self, message: str, status: int = 0, reply: bytes = b"") -> None:
+    def __init__(self, message: str, status: int = 0, reply: bytes = b"", wait: str = "") -> None:
         super().__init__(message)
         self.status, self.reply = status, reply
+        self.retry_after = float(wait) if wait.isdecimal() else 0
 
 
 def post(url: str, body: object, shape: type[T], *, token: str, seconds: float) -> T:
@@ -43,7 +44,7 @@ def send(
 ) -> T:
     """No redirect is followed, so neither the headers nor the body go anywhere else."""
     try:
-        status, reply = within(seconds, lambda: _exchange(method, url, body, headers, seconds))
+        response, reply = within(seconds, lambda: _exchange(method, url, body, headers, seconds))
     except (TimeoutError, httpx.TimeoutException):
         raise ServerError(f"did not answer within {seconds:g} s") from None
     except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, ValueError):
@@ -51,8 +52,9 @@ def send(
         raise ServerError("has an address or a token that HTTP does not allow") from None
     except (httpx.HTTPError, OSError) as error:
         raise ServerError(f"cannot be reached ({excerpt(str(error))})") from None
-    if status != 200:
-        raise ServerError(f"answered with status {status}", status, reply)
+    if (status := response.status_code) != 200:
+        wait = response.headers.get("Retry-After", "")
+        raise ServerError(f"answered with status {status}", status, reply, wait)
     try:
         return msgspec.json.decode(reply, type=shape)
     except (msgspec.DecodeError, ValueError, RecursionError):
@@ -70,7 +72,7 @@ def client_for(url: str, seconds: float) -> httpx.Client:
 
 def _exchange(
     method: str, url: str, body: object, headers: Mapping[str, str], seconds: float
-) -> tuple[int, bytes]:
+) -> tuple[httpx.Response, bytes]:
     deadline = time.monotonic() + seconds
     headers = {"Content-Type": "application/json", "Accept-Encoding": "identity", **headers}
     content = None if body is None else json.dumps(body)
@@ -85,4 +87,4 @@ def _exchange(
                 raise ServerError(f"sent more than {MAX_REPLY_BYTES:,} bytes")
             if time.monotonic() > deadline:
                 raise TimeoutError
-        return response.status_code, bytes(reply)
+        return response, bytes(reply)

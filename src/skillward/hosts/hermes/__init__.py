@@ -67,7 +67,7 @@ def register(ctx: Any) -> None:
         path = Path(skillward.__file__).parent / folder
         ctx.register_skill(path.name, path / "SKILL.md", description)
 
-    chat = AuxiliaryChat()
+    chat = AuxiliaryChat(ctx=ctx)
     ctx.register_auxiliary_task(
         chat.task, display_name="Skillward", description="second model for skills"
     )

@@ -1,25 +1,48 @@
-"""A second model: an OpenAI-compatible endpoint, or the one that the host lends."""
+"""The user's chat model: an OpenAI-compatible endpoint, or the model of one of their agents."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from skillward.errors import SkillwardError
 
 if TYPE_CHECKING:
+    from skillward.profile import Profile
     from skillward.settings.stages import StageSettings
 
 T = TypeVar("T")
+
+NO_MODEL = "There is no model to ask: set `second_model_url`, or install Hermes, claude or codex."
+OUT_OF_TOKENS = "The model ran out of tokens before it had answered. It may think for too long."
 
 _lent: Chat | None = None
 
 
 class ChatError(SkillwardError):
     """There is no answer. The message never quotes what was asked."""
+
+
+class BadAnswerError(ChatError):
+    """The model was reached, and its answer to this one request is of no use."""
+
+
+class TooLongError(BadAnswerError):
+    """The request does not fit the model's context, and was refused or cut."""
+
+    def __init__(self) -> None:
+        super().__init__("The text does not fit the model's context. Raise it on the server.")
+
+
+class BusyError(ChatError):
+    """A rate limit, or a model that is still loading."""
+
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
 
 
 @dataclass(frozen=True)
@@ -34,6 +57,12 @@ class Answer:
     is_cut: bool = False
     """Whether it ended at `max_tokens`."""
 
+    @property
+    def is_all_thought(self) -> bool:
+        """Whether it was cut before the answer itself began."""
+        said = self.text.rpartition("</think>")[2].strip()
+        return self.is_cut and (not said or said.startswith("<think>"))
+
     def read(self, kind: type[T]) -> T:
         """The JSON object in the text. Models think aloud before it, and put it in a code fence."""
         import msgspec
@@ -42,10 +71,15 @@ class Answer:
         try:
             return msgspec.json.decode(text[text.index("{") : text.rindex("}") + 1], type=kind)
         except (msgspec.DecodeError, ValueError, RecursionError):
-            raise ChatError("The model's answer does not follow the schema.") from None
+            why = OUT_OF_TOKENS if self.is_cut else "The model's answer does not follow the schema."
+            raise BadAnswerError(why) from None
 
 
 class Chat(Protocol):
+    @property
+    def destination(self) -> str:
+        """Where the text goes, in words for the user."""
+
     def ask(
         self,
         instructions: str,
@@ -59,6 +93,19 @@ class Chat(Protocol):
 
         A JSON `schema` is a request that a model may ignore: validate the answer.
         """
+
+
+def users_model(profile: Profile, hosts: Collection[str] = ()) -> Chat | None:
+    """The endpoint in the settings, or else the model of the first agent that is installed.
+
+    With `hosts`, only those agents count: a skill then goes to no model that did not see it before.
+    """
+    settings = profile.settings
+    if settings.second_model_url or (_lent and (not hosts or "hermes" in hosts)):
+        return second_model(settings)
+    from skillward.services.chat.programs import program_of
+
+    return program_of(profile, hosts)
 
 
 def second_model(settings: StageSettings) -> Chat | None:
@@ -80,6 +127,19 @@ def lend(chat: Chat) -> None:
 def same_model(one: str, other: str) -> bool:
     """`openai/gpt-4o`, `GPT-4o:latest` and `gpt-4o-2024-08-06` are one model."""
     return _plain(one) == _plain(other)
+
+
+def estimate_tokens(text: str) -> int:
+    """About four bytes make a token, in most scripts. Runs of spaces cost next to nothing."""
+    return len(" ".join(text.split()).encode(errors="replace")) // 4
+
+
+def check_context(messages: list[dict[str, str]], prompt_tokens: int) -> None:
+    """Ollama cuts a request to its context without a word. Only its count of tokens shows that."""
+    sent = sum(estimate_tokens(message["content"]) for message in messages)
+    is_full = -prompt_tokens % 2048 <= 1 and sent > 0.9 * prompt_tokens
+    if prompt_tokens >= 1024 and (is_full or sent > 2 * prompt_tokens):
+        raise TooLongError
 
 
 def messages_for(instructions: str, text: str) -> list[dict[str, str]]:

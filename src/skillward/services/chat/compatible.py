@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
 import msgspec
 
-from skillward.services.chat import Answer, ChatError, messages_for
+from skillward.services.chat import (
+    Answer,
+    BusyError,
+    ChatError,
+    TooLongError,
+    check_context,
+    messages_for,
+)
 from skillward.services.posting import ServerError, post
+
+_CONTEXT = re.compile(rb"context[ _](?:length|size|window)|prompt is too long", re.IGNORECASE)
 
 
 class _Message(msgspec.Struct):
@@ -41,6 +51,12 @@ class CompatibleChat:
     samples: bool = False
     """Whether to leave the temperature to the server, as an agent does. Otherwise it is 0."""
 
+    @property
+    def destination(self) -> str:
+        """Without a password that the address may hold."""
+        server = self.url.rpartition("://")[2].partition("/")[0].rpartition("@")[2]
+        return f"{self.model or 'the model'} at {server}"
+
     def ask(
         self,
         instructions: str,
@@ -50,27 +66,39 @@ class CompatibleChat:
         max_tokens: int,
         schema: Mapping[str, Any] | None = None,
     ) -> Answer:
-        started = time.monotonic()
-        url = f"{self.url.rstrip('/').removesuffix('/chat/completions')}/chat/completions"
-        request = {"model": self.model, "messages": messages_for(instructions, text)}
+        deadline, messages = time.monotonic() + seconds, messages_for(instructions, text)
         options: dict[str, object] = {"max_tokens": max_tokens}
         if not self.samples:
             options["temperature"] = 0
         if schema:
             described = {"name": "answer", "schema": schema}
             options["response_format"] = {"type": "json_schema", "json_schema": described}
+        answer = self._complete(messages, options, deadline)
+        if answer.is_all_thought and not self.samples:
+            options |= {"reasoning_effort": "none", "max_tokens": 4 * max_tokens}
+            again = self._complete(messages, options, deadline)
+            return replace(again, tokens=answer.tokens + again.tokens)
+        return answer
+
+    def _complete(
+        self, messages: list[dict[str, str]], options: Mapping[str, object], deadline: float
+    ) -> Answer:
+        url = f"{self.url.rstrip('/').removesuffix('/chat/completions')}/chat/completions"
+        request = {"model": self.model, "messages": messages, **options}
+        seconds = round(max(0.1, deadline - time.monotonic()), 1)
         try:
-            try:
-                reply = post(url, request | options, _Completion, token=self.key, seconds=seconds)
-            except ServerError as error:
-                if error.status not in (400, 422):
-                    raise
-                # Each of the options is refused by some model.
-                left = round(max(0.1, seconds - (time.monotonic() - started)), 1)
-                reply = post(url, request, _Completion, token=self.key, seconds=left)
+            reply = post(url, request, _Completion, token=self.key, seconds=seconds)
         except ServerError as error:
-            raise ChatError(f"The model's server {error}.") from None
+            message, is_refused = f"The model's server {error}.", error.status in (400, 413, 422)
+            if error.status in (429, 503):
+                raise BusyError(message, error.retry_after) from None
+            if is_refused and _CONTEXT.search(error.reply):
+                raise TooLongError from None
+            if is_refused and options:  # each of them is refused by some model
+                return self._complete(messages, {}, deadline)
+            raise ChatError(message) from None
         choice, usage = reply.choices[0], reply.usage or _Usage()
+        check_context(messages, usage.prompt_tokens or 0)
         return Answer(
             choice.message.content or "",
             reply.model or "",
