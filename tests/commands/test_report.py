@@ -109,7 +109,7 @@ def test_it_shows_changes_twins_and_uses(opened, tmp_path):
     page = opened()
     expect(page.locator("#changes .added").last).to_have_text("+New.")
     expect(page.locator("#duplicates a")).to_have_count(2)
-    expect(page.locator("#use .legend span").first).to_have_text("2 worked")
+    expect(page.locator("#use .legend span").first).to_have_text("2 confirmed")
 
 
 def test_it_follows_the_systems_theme_until_switched(opened):
