@@ -12,6 +12,7 @@ from collections.abc import Iterator
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
+from skillward.skills.managed import SPILL_PREFIX
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 from skillward.text.words import same_script, stems
@@ -27,7 +28,7 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
         return
     for path, text in skill.bundled_texts():
         is_new = path.endswith((".md", ".txt")) and not before.has(path) and path not in before.text
-        if not is_new or path.startswith(("templates/", "assets/", "evals/")):
+        if not is_new or path.startswith(("templates/", "assets/", "evals/", SPILL_PREFIX)):
             continue
         counts = Counter(stem for stem in stems(text[:_READ_CHARS]) if not stem.isdigit())
         if len(counts) < _FEWEST_WORDS or not same_script(text, before.text):

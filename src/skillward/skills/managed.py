@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 START = "<!-- curator-evolver:auto:start -->"
 END = "<!-- curator-evolver:auto:end -->"
+SPILL_PREFIX = "references/curator-evolver-auto-"
+"""How the path of a file starts that holds the lessons for which the block has no room."""
 
 _FENCE = re.compile(r" *(`{3,}(?=[^`]*$)|~{3,})")
 _LESSON = r"(?m)^- `(?=.{0,400}` failed with ).{0,800} \(\d[\d,]* conversations?\)\."

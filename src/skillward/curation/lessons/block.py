@@ -10,12 +10,12 @@ from typing import Literal
 from skillward.curation.lessons.lesson import Lesson
 from skillward.errors import RefusedError
 from skillward.skills.files import SKILL_FILE
-from skillward.skills.managed import END, START, markers
+from skillward.skills.managed import END, SPILL_PREFIX, START, markers
 from skillward.skills.skill import Skill
 from skillward.text.display import counted
 
-SPILL_FILE = "references/curator-evolver-auto-lessons.md"
-SPILLED = re.compile(r"references/curator-evolver-auto-[\w.-]+\.md")
+SPILL_FILE = f"{SPILL_PREFIX}lessons.md"
+SPILLED = re.compile(rf"{SPILL_PREFIX}[\w.-]+\.md")
 """Our spill file, and those of curator-evolver."""
 
 Phrasing = Literal["failure-first", "fix-first"]
