@@ -1,7 +1,7 @@
 """Every routing target, beside the baselines, through the router that the hosts use.
 
-    python -m benchmarks.routing [everyday] [hybrid] [accuracy] [small] [unseen]
-                                 [fresh] [scale] [huge] [tokens]
+    python -m benchmarks.routing [everyday] [hybrid] [languages] [accuracy] [small]
+                                 [unseen] [fresh] [scale] [huge] [tokens]
 
 With no part named it runs all but `huge`, which is 100,000 skills. Needs the `semantic` extra.
 Times are processor time, which other work on the machine disturbs less.
@@ -24,6 +24,7 @@ from benchmarks.routing_baselines import BASELINES
 from benchmarks.routing_data import Prompt, Sample, p95, percent, router_over, table
 from benchmarks.routing_fit import Measurements
 from skillward.routing.ranking import weights
+from skillward.routing.ranking.words import is_english
 from skillward.routing.router import Mode
 
 MODES: tuple[Mode, ...] = ("deterministic", "hybrid")
@@ -141,6 +142,16 @@ def everyday(scratch: Path, mode: Mode = "deterministic") -> Iterator[str]:
         yield _figures(columns, EVERYDAY_FIGURES)
 
 
+def languages(scratch: Path) -> Iterator[str]:
+    """The everyday prompts that are not in English, in both modes, without cards."""
+    library = data.with_cards(data.everyday_skills(), 0)
+    every = [*data.everyday_prompts(1), *data.terse_prompts("personal")]
+    asked = [p for p in data.answerable(library, every) if not is_english(p.text)]
+    yield _figures(
+        {mode: routed(library, asked, mode, scratch) for mode in MODES}, EVERYDAY_FIGURES
+    )
+
+
 def accuracy(scratch: Path) -> Iterator[str]:
     columns = {m: routed(data.skills(), data.prompts(), m, scratch) for m in (*MODES, "embedding")}
     columns |= {name: baseline(name) for name in BASELINES}
@@ -186,6 +197,7 @@ def fresh(scratch: Path) -> Iterator[str]:
 PARTS = {
     "everyday": everyday,
     "hybrid": partial(everyday, mode="hybrid"),
+    "languages": languages,
     "accuracy": accuracy,
     "small": small,
     "unseen": unseen,
