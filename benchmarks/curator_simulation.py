@@ -20,7 +20,7 @@ from benchmarks import routing_data
 from skillward.conversations.messages import ToolCall
 from skillward.curation.auto_run import Options
 from skillward.curation.evidence import LiveTurn
-from skillward.curation.lessons.block import Block
+from skillward.curation.lessons.block import LessonBlock
 from skillward.library import Library
 from skillward.profile import Profile
 from skillward.routing.router import Router
@@ -128,7 +128,11 @@ class World:
         return self.library.hermes_root / job.skill
 
     def lessons(self, job):
-        return Block.of(Skill.load(self.folder(job))).lessons if self.folder(job).exists() else []
+        return (
+            LessonBlock.of(Skill.load(self.folder(job))).lessons
+            if self.folder(job).exists()
+            else []
+        )
 
     def converse(self, day, number):
         chance = random.Random(f"{self.seed} {day} {number}")  # the same with and without

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from skillward.curation.lessons.block import Block
+from skillward.curation.lessons.block import LessonBlock
 from skillward.curation.lessons.lesson import Lesson
 from skillward.history import target
 from skillward.history.change import Author
@@ -249,10 +249,10 @@ def test_the_lessons_of_the_sources_end_up_in_one_block(agent):
     lessons = [Lesson(f"make {name}", "no rule", f"make {name}-all", 2) for name in ("a", "b")]
     for name, lesson in zip(("pg-backup", "pg-recover"), lessons, strict=True):
         folder = agent.skills / "db" / name
-        taught = Block.of(Skill.load(folder)).holding([lesson], (), "fix-first")
+        taught = LessonBlock.of(Skill.load(folder)).holding([lesson], (), "fix-first")
         (folder / "SKILL.md").write_text(taught.text)
     skillward_json(*MERGE)
-    assert Block.of(Skill.load(agent.skills / "db/postgres")).lessons == lessons
+    assert LessonBlock.of(Skill.load(agent.skills / "db/postgres")).lessons == lessons
 
 
 def test_a_failure_half_way_changes_nothing(agent, monkeypatch):

@@ -51,7 +51,7 @@ class Credit(NamedTuple):
 
 
 @dataclass
-class Use:
+class SeenUse:
     skill: Loaded
     id: str
     """Tells it from the conversation's other uses of the skill, each time that it is read."""
@@ -78,11 +78,11 @@ class Attribution:
 
     def __init__(self, messages: Iterable[Message], find: Callable[[str], Loaded | None]) -> None:
         self.credits: list[Credit] = []
-        self.uses: list[Use] = []
+        self.uses: list[SeenUse] = []
         self._find, self._turn, self._typed = find, 0, Counter[str]()
-        self._in_force: dict[Loaded, Use] = {}
+        self._in_force: dict[Loaded, SeenUse] = {}
         """The last use of each skill, the latest last."""
-        self._unfinished: list[tuple[Use, bool]] = []
+        self._unfinished: list[tuple[SeenUse, bool]] = []
         self._read(messages)
 
     def _read(self, messages: Iterable[Message]) -> None:
@@ -142,10 +142,10 @@ class Attribution:
     def _load(self, skill: Loaded, identity: str, at: float) -> None:
         use = self._in_force.pop(skill, None)
         if not use or use.turn != self._turn:
-            self.uses.append(use := Use(skill, identity, at, self._turn, self._turn))
+            self.uses.append(use := SeenUse(skill, identity, at, self._turn, self._turn))
         self._in_force[skill] = use
 
-    def _served(self, command: str) -> Use | None:
+    def _served(self, command: str) -> SeenUse | None:
         latest = list(reversed(self._in_force.values()))
         if latest and (program := _PROGRAM.match(command[:1000])):
             for use in latest:

@@ -25,7 +25,7 @@ _RECENT_MESSAGES = 50_000
 _RECENT_FILES = 200
 
 
-class Session(NamedTuple):
+class PastSession(NamedTuple):
     """A conversation that has not been read yet."""
 
     name: str
@@ -35,7 +35,9 @@ class Session(NamedTuple):
     """Raises `OSError` or `UsageError`."""
 
 
-def past_sessions(profile: Profile, since: float = 0, folder: Path | None = None) -> list[Session]:
+def past_sessions(
+    profile: Profile, since: float = 0, folder: Path | None = None
+) -> list[PastSession]:
     """Newest first. `folder` takes the place of Hermes's folder of `session_*.json` files."""
     state = HermesState(profile.hermes_home)
 
@@ -54,7 +56,7 @@ def past_sessions(profile: Profile, since: float = 0, folder: Path | None = None
     folder = folder or (profile.hermes_home and profile.hermes_home / "sessions")
     found = [
         *(
-            Session(f"Session {s}", seconds(t), partial(stored, s))
+            PastSession(f"Session {s}", seconds(t), partial(stored, s))
             for s, t in state.sessions().items()
         ),
         *_in_files(folder.glob("session_*.json") if folder else (), saved),
@@ -110,10 +112,10 @@ def _session_files(hosts: Collection[str]) -> Iterator[Path]:
         yield from home.glob("*sessions/**/*.jsonl")
 
 
-def _in_files(paths: Iterable[Path], read: Callable[[Path], Conversation]) -> Iterator[Session]:
+def _in_files(paths: Iterable[Path], read: Callable[[Path], Conversation]) -> Iterator[PastSession]:
     for path in filter(Path.is_file, paths):
         with suppress(OSError):  # its host may have removed it meanwhile
-            yield Session(str(path), path.stat().st_mtime, partial(read, path))
+            yield PastSession(str(path), path.stat().st_mtime, partial(read, path))
 
 
 def _read_file(path: Path) -> Conversation:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
-from skillward.curation.lessons.block import Block
+from skillward.curation.lessons.block import LessonBlock
 from skillward.curation.lessons.variants import HARD_CAP, characters
 from skillward.errors import RefusedError, SkillwardError
 from skillward.history.change import Author, Edit
@@ -131,7 +131,7 @@ def faults(decision: Decision) -> list[str]:
     if (size := characters(after)) > HARD_CAP:
         found.append(f"{SKILL_FILE} would have {size:,} characters; the limit is {HARD_CAP:,}.")
     try:
-        Block.of(after)
+        LessonBlock.of(after)
     except RefusedError as error:
         found.append(str(error))
     return found

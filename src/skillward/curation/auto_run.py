@@ -44,7 +44,7 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class SkillOutcome:
     """What became of one skill."""
 
     skill_name: str
@@ -59,7 +59,7 @@ class Candidate:
     """The one that was chosen comes first."""
     apply_result: Applied | None = None
 
-    def skipped(self, reason: str, message: str) -> Candidate:
+    def skipped(self, reason: str, message: str) -> SkillOutcome:
         return replace(self, status="skipped", reason=reason, message=message)
 
 
@@ -68,7 +68,7 @@ class AutoRun:
         self._turn, self._workspace, self._options = turn, turn.workspace, options
         self._minimum = max(options.min_evidence, MIN_CONVERSATIONS)
 
-    def candidates(self) -> Iterator[Candidate]:
+    def candidates(self) -> Iterator[SkillOutcome]:
         """A skill that cannot be dealt with does not stop the others."""
         workspace, options = self._workspace, self._options
         workspace.catalog.refresh()
@@ -131,7 +131,7 @@ class AutoRun:
             return {}
         return {candidate.name: candidate.score for candidate in ranking.candidates}
 
-    def _handle(self, entry: Entry, revision: Revision, candidate: Candidate) -> Candidate:
+    def _handle(self, entry: Entry, revision: Revision, candidate: SkillOutcome) -> SkillOutcome:
         workspace, options, before = self._workspace, self._options, revision.block.skill
         after, variants = revision.laid_out(options.variants)
         diff = diff_trees(before.files, after.files)
@@ -178,8 +178,8 @@ def has_block(entry: Entry) -> bool:
     return False
 
 
-def _candidate(entry: Entry, revision: Revision | None = None) -> Candidate:
-    bare = Candidate(entry.name, entry.folder / SKILL_FILE)
+def _candidate(entry: Entry, revision: Revision | None = None) -> SkillOutcome:
+    bare = SkillOutcome(entry.name, entry.folder / SKILL_FILE)
     if not revision:
         return bare
     return replace(bare, added=revision.added, retired=revision.retired)

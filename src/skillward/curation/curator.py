@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 
 from skillward.atomic import locked
-from skillward.curation.auto_run import AutoRun, Candidate, Options
+from skillward.curation.auto_run import AutoRun, Options, SkillOutcome
 from skillward.curation.evidence import backfill
 from skillward.curation.lifecycle import Transition, run_lifecycle
 from skillward.errors import SkillwardError
@@ -35,7 +35,7 @@ class Curated:
     mode: str
     batch: str
     summary: dict[str, int]
-    candidates: list[Candidate]
+    candidates: list[SkillOutcome]
     lifecycle: list[Transition]
     receipt: str
 
@@ -124,7 +124,9 @@ def _catch_up(workspace: Workspace) -> list[str]:
     return []
 
 
-def _remarks(candidates: list[Candidate], lifecycle: list[Transition], *, wrote: bool) -> list[str]:
+def _remarks(
+    candidates: list[SkillOutcome], lifecycle: list[Transition], *, wrote: bool
+) -> list[str]:
     groups = {
         "Would change": [c.skill_name for c in candidates if c.status == "planned"],
         "Could not change": [c.skill_name for c in candidates if c.status == "failed"],

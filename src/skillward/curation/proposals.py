@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from skillward.curation.applying import Commands, Verification, verify_staged
-from skillward.curation.lessons.block import Block
+from skillward.curation.lessons.block import LessonBlock
 from skillward.curation.policy import REASONS
 from skillward.curation.report import Report
 from skillward.errors import RefusedError
@@ -74,7 +74,7 @@ def draft(
     if not evidence.skill_evidence:
         raise RefusedError("No failure is on record for this skill, so a draft has no ground.")
     before = Skill(entry.folder, target.read() or {})
-    block = Block.of(before)
+    block = LessonBlock.of(before)
     failures = [
         {k: row[k] for k in ("command", "result_preview")} for row in evidence.skill_evidence
     ]
@@ -107,7 +107,7 @@ def draft(
     return replace(result, proposal=turn.apply(decision).proposals[0])
 
 
-def _edited(block: Block, edits: list[_Replacement]) -> Skill:
+def _edited(block: LessonBlock, edits: list[_Replacement]) -> Skill:
     """Edits, not a whole page, so that a model cannot lose what it did not mean to touch."""
     text = (block.skill.content(SKILL_FILE) or b"").decode()
     for number, edit in enumerate(edits, 1):
@@ -116,6 +116,6 @@ def _edited(block: Block, edits: list[_Replacement]) -> Skill:
             raise RefusedError(f"The text of the model's edit {number} is not in the skill once.")
         text = text.replace(old, new)
     after = block.skill.with_files({SKILL_FILE: text.encode()})
-    if Block.of(after).inside != block.inside:
+    if LessonBlock.of(after).inside != block.inside:
         raise RefusedError("The model's edits touch the managed block.")
     return after

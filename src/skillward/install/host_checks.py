@@ -12,7 +12,7 @@ from skillward.skills.files import SKILL_FILE
 from skillward.skills.flaws import SIDECAR
 from skillward.skills.hosts import HOSTS
 from skillward.skills.provenance import read_record
-from skillward.skills.visibility import Listing, listings
+from skillward.skills.visibility import HostListing, listings
 from skillward.text.display import counted, excerpt
 from skillward.workspace import Workspace
 
@@ -42,7 +42,7 @@ def _checks(name: str, problems: Iterable[str], fine: str) -> Iterator[Check]:
         yield Check(name, "PASS", fine)
 
 
-def _passed_over(listing: Listing) -> Iterator[str]:
+def _passed_over(listing: HostListing) -> Iterator[str]:
     title, withheld = listing.host.title, listing.withheld()
     for entry in listing.entries:
         if entry.root.read_only:
@@ -60,7 +60,7 @@ def _misnamed(catalog: Catalog) -> Iterator[str]:
         yield f"No host lists {_shown(path)}: a skill is a folder with a file called {SKILL_FILE}."
 
 
-def _overrun(listing: Listing) -> Iterator[str]:
+def _overrun(listing: HostListing) -> Iterator[str]:
     host, offered = listing.host, len(listing.entries) - len(listing.withheld())
     remedy = "Shorten descriptions, or switch skills off"
     if sizes := listing.overrun():

@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from skillward.conversations.messages import Conversation
     from skillward.rules.endpoint import DeadUrl
     from skillward.rules.example import Mismatch
-    from skillward.rules.review import Remark
+    from skillward.rules.review import ReviewRemark
     from skillward.rules.steals_routes import Shift
     from skillward.rules.test import Trial
     from skillward.skills.skill import Skill
-    from skillward.store.attempts import Attempt
+    from skillward.store.attempts import PastCommand
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ class Occasion:
     """Whether a test that always fails is an error."""
     mismatches: Sequence[Mismatch] = ()
     dead_urls: Sequence[DeadUrl] = ()
-    remarks: Sequence[Remark] = ()
+    remarks: Sequence[ReviewRemark] = ()
 
 
 class Context(Protocol):
@@ -97,5 +97,5 @@ class Context(Protocol):
     def from_review(self) -> bool:
         """Whether the background review created this skill."""
 
-    def attempts(self) -> Sequence[Attempt]:
+    def attempts(self) -> Sequence[PastCommand]:
         """The commands that followed this skill of late, if several of them failed."""

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from skillward.rules.context import Context
     from skillward.skills.commands import Command
     from skillward.skills.skill import Skill
-    from skillward.store.attempts import Attempt
+    from skillward.store.attempts import PastCommand
 
 FAILURES = 3
 _BLANK = re.compile(r"[$<{*]|\.\.\.|^[A-Z_]{3,}$|path/to")
@@ -33,7 +33,7 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
 
     if not (taught := commands_of(skill)):
         return
-    by_line: dict[int, list[Attempt]] = {}
+    by_line: dict[int, list[PastCommand]] = {}
     lines_of = {command: _followed(command, taught) for command in {a.command for a in attempts}}
     for attempt in attempts:
         followed = lines_of[attempt.command]

@@ -17,7 +17,7 @@ from skillward.text.display import excerpt
 from skillward.text.secrets import redact
 
 
-class Remark(NamedTuple):
+class ReviewRemark(NamedTuple):
     """What a model said of a line that exists."""
 
     line: int

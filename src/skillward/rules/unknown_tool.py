@@ -148,7 +148,7 @@ def _is_renamed(name: str, context: Context) -> bool:
     return any(name == old and context.has_tool(new) for old, new in HERMES.renamed_tools)
 
 
-def _is_relied_on(skill: Skill, mention: Mention) -> bool:
+def _is_relied_on(skill: Skill, mention: ToolMention) -> bool:
     block, span = mention.block, mention.span
     if block.kind == "code":
         return block.line_at(span.offset) not in stance.warned_lines(skill.document, block)
@@ -246,43 +246,43 @@ def _finding(name: str, line: int, context: Context, consequence: str = "") -> F
 
 
 @dataclass(frozen=True, slots=True)
-class Mention:
+class ToolMention:
     name: str
     block: Block
     span: Span
     called_a_tool: bool
 
 
-def mentions_in(skill: Skill) -> Iterator[Mention]:
+def mentions_in(skill: Skill) -> Iterator[ToolMention]:
     for block in skill.document.blocks:
         text = block.text
         if ("_" in text or "` tool" in text) and len(text) <= _MAX_BLOCK:
             yield from _in_code(block) if block.kind == "code" else _in_prose(block)
 
 
-def _in_code(block: Block) -> Iterator[Mention]:
+def _in_code(block: Block) -> Iterator[ToolMention]:
     """Calls of tools are written in blocks without a language."""
     if block.language in ("", "text"):
         for call in _CALL_LINE.finditer(block.text):
             if call[1].startswith(FIRST_WORDS):
-                yield Mention(call[1], block, Span(call[1], call.start(1)), False)
+                yield ToolMention(call[1], block, Span(call[1], call.start(1)), False)
 
 
-def _in_prose(block: Block) -> Iterator[Mention]:
+def _in_prose(block: Block) -> Iterator[ToolMention]:
     text, of_tools = block.text, _speaks_of_tools(block)
     for index, (code, _) in enumerate(block.raw_spans):
         familiar = code.startswith(FIRST_WORDS)
         if (of_tools or familiar) and (named := _NAME_OR_CALL.fullmatch(code)):
             span = block.spans[index]
             if of_tools and _is_called_a_tool(block, span):
-                yield Mention(named[1], block, span, True)
+                yield ToolMention(named[1], block, span, True)
             elif familiar and (
                 named[2] or _CALL_VERB.search(text, max(0, span.offset - 12), span.offset)
             ):
-                yield Mention(named[1], block, span, False)
+                yield ToolMention(named[1], block, span, False)
     if " tool" in text:
         for bare in (*_PLAIN_WORD.finditer(text), *_UNQUOTED.finditer(text)):
-            yield Mention(bare[1], block, Span(bare[1], bare.start(1) - 1), True)
+            yield ToolMention(bare[1], block, Span(bare[1], bare.start(1) - 1), True)
 
 
 def _speaks_of_tools(block: Block) -> bool:

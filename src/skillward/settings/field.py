@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar, cast, dataclass_tra
 T = TypeVar("T")
 
 
-class Declared(NamedTuple):
+class DeclaredSetting(NamedTuple):
     default: Any
     meaning: str
     within: tuple[float, float] | None
@@ -13,7 +13,7 @@ class Declared(NamedTuple):
 
 def setting(default: T, meaning: str, *, within: tuple[float, float] | None = None) -> T:
     """Declare a setting. A number outside `within` is clamped to it."""
-    return cast(T, Declared(default, meaning, within))
+    return cast(T, DeclaredSetting(default, meaning, within))
 
 
 @dataclass_transform(kw_only_default=True)
@@ -23,10 +23,12 @@ class Group:
     Dataclasses would do, but making them would take a sixth of the time of a prompt hook.
     """
 
-    declared: ClassVar[dict[str, Declared]] = {}
+    declared: ClassVar[dict[str, DeclaredSetting]] = {}
 
     def __init_subclass__(cls) -> None:
-        own = {name: value for name, value in vars(cls).items() if isinstance(value, Declared)}
+        own = {
+            name: value for name, value in vars(cls).items() if isinstance(value, DeclaredSetting)
+        }
         for name, declared in own.items():
             setattr(cls, name, declared.default)
         groups = (base for base in cls.__bases__ if issubclass(base, Group))

@@ -8,7 +8,7 @@ from skillward.skills.catalog import Catalog, Entry
 from skillward.skills.files import IGNORED_FOLDERS
 from skillward.skills.hosts import HOSTS
 from skillward.skills.roots import Root, is_within, root_of
-from skillward.skills.visibility import Listing, listing_of, listings
+from skillward.skills.visibility import HostListing, listing_of, listings
 
 
 class Hosting:
@@ -17,7 +17,7 @@ class Hosting:
     def __init__(self, catalog: Catalog, profile: Profile) -> None:
         self._catalog, self._profile = catalog, profile
         self._roots: dict[str, Root] = {}
-        self._listings: dict[str, Listing] = {}
+        self._listings: dict[str, HostListing] = {}
 
     def hosts(self, folder: str) -> list[str]:
         """Those of its root, and for a link also those of the root that it leads into."""

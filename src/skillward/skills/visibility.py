@@ -78,7 +78,7 @@ def hidden_skills(
 
 def listings(
     entries: Iterable[Entry], profile: Profile, audience: Audience | None = None
-) -> list["Listing"]:
+) -> list["HostListing"]:
     """One for each host that uses any of these skills."""
     by_host: defaultdict[str, list[Entry]] = defaultdict(list)
     for hosts, own in groupby(entries, attrgetter("root.hosts")):
@@ -90,12 +90,12 @@ def listings(
 
 def listing_of(
     name: str, entries: Sequence[Entry], profile: Profile, audience: Audience | None = None
-) -> "Listing":
+) -> "HostListing":
     kind = _LISTINGS.get(name, _HermesListing)
     return kind(HOSTS.get(name, ANY_HOST), entries, profile, audience or _ANYONE)
 
 
-class Listing:
+class HostListing:
     """One host's view of the skills in its folders, at one moment."""
 
     def __init__(
@@ -226,7 +226,7 @@ class Listing:
         return [link] if len(parts) > 1 and (link := self._links[top].get(folder)) else parts
 
 
-class _HermesListing(Listing):
+class _HermesListing(HostListing):
     @cached_property
     def _disabled(self) -> set[str]:
         config = section(self._profile.hermes_config, "skills")
@@ -258,7 +258,7 @@ class _HermesListing(Listing):
         return None
 
 
-class _ClaudeCodeListing(Listing):
+class _ClaudeCodeListing(HostListing):
     def _reason(self, entry: Entry) -> Hidden | None:
         if entry.root.prefix and not entry.description:
             return "unloadable"
@@ -284,7 +284,7 @@ class _ClaudeCodeListing(Listing):
         return overrides and section(overrides).get(self.name_of(entry))
 
 
-class _CodexListing(Listing):
+class _CodexListing(HostListing):
     @cached_property
     def _switches(self) -> dict[str, bool]:
         return codex_switches(self.settings(self.entries[0].root))
@@ -297,7 +297,7 @@ class _CodexListing(Listing):
         return "user-only" if "explicit-only" in entry.flaws else None
 
 
-class _OpenClawListing(Listing):
+class _OpenClawListing(HostListing):
     def misplaced(self, folder: str, root: Root) -> Misplaced:
         """Only in its two personal folders does it follow a link that leads out."""
         if found := super().misplaced(folder, root):
@@ -340,7 +340,7 @@ class _OpenClawListing(Listing):
         return given if isinstance(given, int) else self.host.list_limit
 
 
-_LISTINGS: dict[str, type[Listing]] = {
+_LISTINGS: dict[str, type[HostListing]] = {
     CLAUDE_CODE.name: _ClaudeCodeListing,
     CODEX.name: _CodexListing,
     OPENCLAW.name: _OpenClawListing,

@@ -11,7 +11,7 @@ _SECONDS = 30 * 86400
 _LATEST = 200
 
 
-class Attempt(NamedTuple):
+class PastCommand(NamedTuple):
     command: str
     worked: bool
     error: str
@@ -22,7 +22,7 @@ class Attempts(Table):
     def any(self) -> bool:
         return bool(self.store.row("SELECT 1 FROM evidence LIMIT 1"))
 
-    def recent(self, skill: str) -> list[Attempt]:
+    def recent(self, skill: str) -> list[PastCommand]:
         """Newest first, without those that failed for a reason that passes."""
         rows = self.store.rows(
             "SELECT command, outcome = 'worked', error, conversation || ' ' || turn FROM evidence "
@@ -32,4 +32,4 @@ class Attempts(Table):
             time.time() - _SECONDS,
             _LATEST,
         )
-        return [Attempt(*row) for row in rows]
+        return [PastCommand(*row) for row in rows]

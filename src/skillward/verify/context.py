@@ -16,7 +16,7 @@ from skillward.rules.failing_command import FAILURES
 from skillward.rules.finding import Finding
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.hosting import Hosting
-from skillward.store.attempts import Attempt, Attempts
+from skillward.store.attempts import Attempts, PastCommand
 from skillward.store.verdicts import Verdicts
 from skillward.text.display import closest, excerpt
 from skillward.verify.duplicates import Duplicates
@@ -207,7 +207,7 @@ class RecordingContext:
             answer = self._subject.path in self._environment.born_in_review
         return self._noted("from_review", (), answer)
 
-    def attempts(self) -> Sequence[Attempt]:
+    def attempts(self) -> Sequence[PastCommand]:
         environment, name = self._environment, self._subject.name
         found = (
             Attempts(environment.workspace.records).recent(name) if environment.has_evidence else []

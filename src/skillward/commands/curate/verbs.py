@@ -10,7 +10,7 @@ from skillward.commands.curate import flags
 from skillward.commands.history import diff_lines
 from skillward.commands.interface import Call, Line, Reply, Style, Styled, option, options
 from skillward.curation.applying import Exporter
-from skillward.curation.auto_run import Candidate, Options
+from skillward.curation.auto_run import Options, SkillOutcome
 from skillward.curation.curator import Curated
 from skillward.curation.evidence import Backfill
 from skillward.curation.lessons.block import sentences
@@ -149,7 +149,7 @@ def _run_lines(done: Curated) -> Iterator[Line]:
         yield "To write, add `--apply-low-risk --approve-auto-apply`."
 
 
-def _candidate_lines(candidate: Candidate) -> Iterator[Line]:
+def _candidate_lines(candidate: SkillOutcome) -> Iterator[Line]:
     first, *more = candidate.message.splitlines() or [""]
     status = Styled(candidate.status, _STYLES[candidate.status])
     yield [Styled(candidate.skill_name, "bold"), " ", status, f": {first}"]
@@ -165,19 +165,19 @@ def _candidate_lines(candidate: Candidate) -> Iterator[Line]:
 
 
 @dataclass(frozen=True)
-class Action:
+class ProposedAction:
     kind: str
     description: str
 
 
 @dataclass(frozen=True)
-class Proposal:
+class EvolverProposal:
     """In curator-evolver's format."""
 
     skill_name: str
     evidence_summary: Totals
     grounding_event_count: int
-    proposed_actions: list[Action]
+    proposed_actions: list[ProposedAction]
     model_draft: ModelDraft | None
     schema_version: str = "0.2"
     dry_run: bool = True
@@ -208,7 +208,9 @@ def propose(call: Call) -> Reply:
     name = call.library.catalog.get(call.args.skill).name
     found = call.library.evidence(call.args.days, name)
     drafted = _drafted(call, name) if call.args.draft_with_model else None
-    proposal = Proposal(name, found.summary, found.summary.skill_events, _actions(found), drafted)
+    proposal = EvolverProposal(
+        name, found.summary, found.summary.skill_events, _actions(found), drafted
+    )
     return Reply(
         proposal, lambda: _proposal_lines(proposal), exit_code=int(bool(drafted and drafted.error))
     )
@@ -222,16 +224,16 @@ def _drafted(call: Call, name: str) -> ModelDraft:
         return ModelDraft(False, error=str(error))
 
 
-def _actions(found: Report) -> list[Action]:
+def _actions(found: Report) -> list[ProposedAction]:
     lessons = [lesson for held in found.lessons.values() for lesson in held]
-    actions = [Action("add-lesson", line.removeprefix("- ")) for line in sentences(lessons)]
+    actions = [ProposedAction("add-lesson", line.removeprefix("- ")) for line in sentences(lessons)]
     if (failures := found.summary.error_events) and not actions:
         said = f"{counted(failures, 'call')} failed, and no fix has recurred. Review its steps."
-        return [Action("patch-troubleshooting", said)]
-    return actions or [Action("no-change", "Nothing is on record against it.")]
+        return [ProposedAction("patch-troubleshooting", said)]
+    return actions or [ProposedAction("no-change", "Nothing is on record against it.")]
 
 
-def _proposal_lines(proposal: Proposal) -> Iterator[Line]:
+def _proposal_lines(proposal: EvolverProposal) -> Iterator[Line]:
     yield from (Styled(f"# Proposal for {proposal.skill_name}", "bold"), "")
     yield from (f"- {action.kind}: {action.description}" for action in proposal.proposed_actions)
     yield ""

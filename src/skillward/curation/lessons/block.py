@@ -39,7 +39,7 @@ _READERS = [
 
 
 @dataclass(frozen=True)
-class Block:
+class LessonBlock:
     """A skill, cut around its block. `head + inside + tail` is its SKILL.md, byte for byte."""
 
     skill: Skill
@@ -49,7 +49,7 @@ class Block:
     tail: str
 
     @classmethod
-    def of(cls, skill: Skill) -> Block:
+    def of(cls, skill: Skill) -> LessonBlock:
         """Raises `RefusedError` where it is not certain which text is the curator's."""
         if skill.unreadable:
             raise RefusedError(f"Its {SKILL_FILE} {skill.unreadable}.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from skillward.curation.lessons.block import Block
+from skillward.curation.lessons.block import LessonBlock
 from skillward.curation.lessons.lesson import Experience, Lesson
 from skillward.curation.lessons.variants import HARD_CAP, Summary, best_layout
 from skillward.errors import RefusedError
@@ -28,7 +28,7 @@ MAX_LESSONS = 40
 class Revision:
     """What should change in one block."""
 
-    block: Block
+    block: LessonBlock
     lessons: list[Lesson]
     """All that it should hold."""
     added: list[Lesson] = field(default_factory=list)
@@ -57,7 +57,7 @@ class Revision:
         after, summaries = best_layout(self.block, self.lessons, variants)
         if summaries[0].characters > HARD_CAP:
             raise RefusedError(f"It would be over the limit of {HARD_CAP:,} characters.")
-        if set(Block.of(after).lessons) != set(self.lessons):
+        if set(LessonBlock.of(after).lessons) != set(self.lessons):
             raise RefusedError("It ends inside a code block, where lessons would not be found.")
         return after, summaries
 
@@ -66,7 +66,7 @@ def revise(
     workspace: Workspace, skill: Skill, experience: Experience, since: float, minimum: int
 ) -> Revision:
     """A lesson is added if it was seen `since`. It then stays until evidence speaks against it."""
-    block, words = Block.of(skill), own_words(skill)
+    block, words = LessonBlock.of(skill), own_words(skill)
     written = [lesson.reduced(words) for lesson in block.lessons]
     taught = Taught(workspace.store).of(workspace.profile.key(skill.folder))
     gone = {key: at for key, at in taught.items() if not any(old.covers(key) for old in written)}
@@ -116,7 +116,7 @@ def withdraw(transaction: Transaction, change: Change, author: Author, why: str)
             return None
         rows = Taught(workspace.store).by_change(change.id)
         try:
-            block = Block.of(skill)
+            block = LessonBlock.of(skill)
             out = [old for old in block.lessons if any(old.covers((x, y)) for x, y in rows)]
             if not out:
                 return None

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from skillward.curation.lessons.block import Block, Phrasing
+from skillward.curation.lessons.block import LessonBlock, Phrasing
 from skillward.curation.lessons.lesson import Lesson
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.skill import Skill
@@ -43,7 +43,9 @@ class Summary:
     characters: int
 
 
-def best_layout(block: Block, lessons: Sequence[Lesson], count: int) -> tuple[Skill, list[Summary]]:
+def best_layout(
+    block: LessonBlock, lessons: Sequence[Lesson], count: int
+) -> tuple[Skill, list[Summary]]:
     """The best of the first `count` variants, and a summary of each, the winner's first."""
     built = [_build(block, lessons, variant) for variant in VARIANTS[:count]]
     built.sort(key=lambda pair: (pair[1].characters > HARD_CAP, -pair[1].score))
@@ -64,7 +66,9 @@ def characters(skill: Skill) -> int:
     return len((skill.content(SKILL_FILE) or b"").decode("utf-8", "replace"))
 
 
-def _build(block: Block, lessons: Sequence[Lesson], variant: Variant) -> tuple[Skill, Summary]:
+def _build(
+    block: LessonBlock, lessons: Sequence[Lesson], variant: Variant
+) -> tuple[Skill, Summary]:
     def rank(lesson: Lesson) -> tuple[object, ...]:
         seen = (-lesson.conversations, -lesson.last_seen)
         return *(seen if variant.order == "most-seen" else seen[::-1]), lesson.key

@@ -13,7 +13,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from skillward.curation.lessons.block import Block
+from skillward.curation.lessons.block import LessonBlock
 from skillward.errors import SkillwardError
 from skillward.routing.regression.prompts import stated_prompts
 from skillward.skills.files import LINKED_TEXT, SKILL_FILE
@@ -35,7 +35,7 @@ _HIDES = re.compile(r"platforms|environments|(?:requires|fallback_for)_tool(?:se
 
 def compose(sources: Sequence[Skill], name: str, folder: Path) -> tuple[Skill, list[Move]]:
     """The merged skill, and how each source moves into it."""
-    blocks = [Block.of(source) for source in sources]
+    blocks = [LessonBlock.of(source) for source in sources]
     # A skill has one block. Where the blocks hold more than plain lessons, the others become text.
     joins = all(
         block.inside is None or (block.lessons and not block.spill_files) for block in blocks
@@ -74,7 +74,7 @@ def compose(sources: Sequence[Skill], name: str, folder: Path) -> tuple[Skill, l
         text = text.replace("\n", "\r\n")
     merged = Skill(folder, files).with_files({SKILL_FILE: text.encode()})
     if lessons:
-        merged = Block.of(merged).holding(list(lessons.values()), (), "failure-first")
+        merged = LessonBlock.of(merged).holding(list(lessons.values()), (), "failure-first")
     return following(merged, [replace(m, files={}) for m in moves if m.source != folder]), moves
 
 

@@ -47,9 +47,9 @@ def respond(host: str, skills: Sequence[str]) -> int:
         print(f"skillward hook: standard input must be one JSON event: {error}", file=sys.stderr)
         return 1
     if _matters(host, skills, event):
-        from skillward.hosts.hooks.event import Event
+        from skillward.hosts.hooks.event import HookEvent
 
-        if reply := Event(host, skills, event).answer():
+        if reply := HookEvent(host, skills, event).answer():
             print(json.dumps(reply))
     return 0
 

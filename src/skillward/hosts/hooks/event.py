@@ -41,7 +41,7 @@ _CONTEXT_BYTES = 9500  # Codex moves over 10,000 bytes to a file, and Claude Cod
 _GATE_SECONDS = 80  # a host lets a write pass when its hook times out, so ours answers first
 
 
-class Event:
+class HookEvent:
     def __init__(self, host: str, skills: Sequence[str], data: dict[str, Any]) -> None:
         self.host, self.skills, self.data = host, skills, data
         self.profile = Profile.find()

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 
 from skillward.errors import SkillwardError
-from skillward.hosts.hooks.event import Answer, Event, to_user
+from skillward.hosts.hooks.event import Answer, HookEvent, to_user
 from skillward.library import Library
 from skillward.store import notices
 from skillward.store.uses import used_in
@@ -23,7 +23,7 @@ _INDEX_SECONDS = 3
 _LOOK_SECONDS = 10
 
 
-def begin(event: Event) -> Answer:
+def begin(event: HookEvent) -> Answer:
     """A store that takes no write costs the prompt nothing but its bookkeeping."""
     library, prompt = event.offered(), event.text("prompt")
     lines, told = list[str](), list[str]()
@@ -43,14 +43,14 @@ def begin(event: Event) -> Answer:
     return event.context(lines) | to_user(told)
 
 
-def loaded(event: Event) -> Answer:
+def loaded(event: HookEvent) -> Answer:
     library = event.offered()
     if entry := _named(library, str(event.input.get("skill"))):
         library.count_use(entry, event.session)
     return {}
 
 
-def end(event: Event) -> Answer:
+def end(event: HookEvent) -> Answer:
     """Most turns leave nothing to settle, and do not load the write path."""
     from skillward.store.guard import Receipts, Unfinished
 
@@ -67,7 +67,7 @@ def end(event: Event) -> Answer:
     return to_user([receipt, *_news(library)])
 
 
-def _credit(event: Event, library: Library) -> None:
+def _credit(event: HookEvent, library: Library) -> None:
     from dataclasses import replace
 
     from skillward.conversations.messages import Message
@@ -82,7 +82,7 @@ def _news(library: Library) -> list[str]:
     return [f"Skillward: {text}" for text in notices.take(library.records, "owner")]
 
 
-def _look(event: Event) -> list[str]:
+def _look(event: HookEvent) -> list[str]:
     """Keeps what has changed on disk. Returns what the user must know of that."""
     from skillward.services.threads import within
 
@@ -95,7 +95,7 @@ def _look(event: Event) -> list[str]:
     return _news(library)
 
 
-def _route(event: Event, library: Library, prompt: str) -> Route:
+def _route(event: HookEvent, library: Library, prompt: str) -> Route:
     from skillward.routing.router import Session
 
     router = library.router
@@ -119,7 +119,7 @@ def _wait_for_index(router: Router) -> None:
             within(max(deadline - time.monotonic(), 0), router.prepare)
 
 
-def _instructions(event: Event, library: Library, route: Route) -> list[str]:
+def _instructions(event: HookEvent, library: Library, route: Route) -> list[str]:
     """Only Claude Code has a tool that loads a skill, and only for its own."""
     from skillward.routing.plan import quoted
     from skillward.skills.visibility import listing_of

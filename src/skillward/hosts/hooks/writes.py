@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skillward.errors import SkillwardError
 from skillward.history.change import Author
-from skillward.hosts.hooks.event import Answer, Event, to_user
+from skillward.hosts.hooks.event import Answer, HookEvent, to_user
 from skillward.hosts.hooks.file_tools import file_operations, located
 from skillward.library import Library
 from skillward.writes.calls import WriteCall
@@ -16,7 +16,7 @@ from skillward.writes.shell import Watch
 from skillward.writes.turn import Turn
 
 
-def before_write(event: Event) -> Answer:
+def before_write(event: HookEvent) -> Answer:
     turn, call = _write(event)
     if not call or (decision := call.before(host_asks=event.can_ask)).accepted:
         return {}
@@ -24,7 +24,7 @@ def before_write(event: Event) -> Answer:
     return event.stop(decision.message, ask=decision.state == "held")
 
 
-def after_write(event: Event) -> Answer:
+def after_write(event: HookEvent) -> Answer:
     turn, call = _write(event)
     if not call:
         return {}
@@ -33,7 +33,7 @@ def after_write(event: Event) -> Answer:
     return _told(event, [listed(decision.findings), *decision.notes])
 
 
-def failed_write(event: Event) -> Answer:
+def failed_write(event: HookEvent) -> Answer:
     turn, call = _write(event)
     if call:
         call.failed(event.text("error"))
@@ -41,7 +41,7 @@ def failed_write(event: Event) -> Answer:
     return {}
 
 
-def before_command(event: Event) -> Answer:
+def before_command(event: HookEvent) -> Answer:
     command = str(event.input.get("command"))
     if "skillward" in command:
         from skillward.commands.personal import personal_command
@@ -57,14 +57,14 @@ def before_command(event: Event) -> Answer:
     return {}
 
 
-def after_command(event: Event) -> Answer:
+def after_command(event: HookEvent) -> Answer:
     turn = _turn(event, event.guarded())
     decision = Watch(turn, f"{event.input.get('command')}\n{event.cwd}").conclude()
     event.stamp.renew(turn.workspace)
     return _told(event, decision.notes) | to_user([turn.receipt.take()])
 
 
-def end_turn(event: Event) -> str:
+def end_turn(event: HookEvent) -> str:
     """Sets aside what is unfinished. Returns the receipt for what has not been told yet."""
     turn = _turn(event, event.guarded())
     turn.end()
@@ -72,7 +72,7 @@ def end_turn(event: Event) -> str:
     return turn.receipt.take()
 
 
-def _write(event: Event) -> tuple[Turn, WriteCall | None]:
+def _write(event: HookEvent) -> tuple[Turn, WriteCall | None]:
     wanted = file_operations(event.tool, event.input, Path(event.cwd).absolute())
     library = event.guarded(path for path, _ in wanted)
     turn = _turn(event, library)
@@ -81,7 +81,7 @@ def _write(event: Event) -> tuple[Turn, WriteCall | None]:
     return turn, WriteCall(turn, operations)
 
 
-def _turn(event: Event, library: Library) -> Turn:
+def _turn(event: HookEvent, library: Library) -> Turn:
     batch = event.text("prompt_id") or event.text("turn_id") or None
     author = Author("chat", event.text("model") or None, event.session, batch)
     turn = Turn(library, author, process=0)
@@ -94,5 +94,5 @@ def _save_receipt(turn: Turn) -> None:
         turn.receipt.save(turn.workspace.records, turn.author.conversation)
 
 
-def _told(event: Event, lines: list[str]) -> Answer:
+def _told(event: HookEvent, lines: list[str]) -> Answer:
     return event.context(["[Skillward]", *lines]) if any(lines) else {}

@@ -13,7 +13,7 @@ from pathlib import Path
 from skillward.conversations.messages import Conversation, Message, ToolCall, seconds
 from skillward.curation.auto_run import has_block
 from skillward.curation.evidence import Observer
-from skillward.curation.lessons.block import Block
+from skillward.curation.lessons.block import LessonBlock
 from skillward.errors import SkillwardError
 from skillward.predecessors.curator_evolver import manifests
 from skillward.profile import section
@@ -68,7 +68,7 @@ def leaks(workspace: Workspace) -> list[Leak]:
     for entry in filter(has_block, workspace.catalog.entries):
         skill = entry.load()
         try:
-            texts = Block.of(skill).texts
+            texts = LessonBlock.of(skill).texts
         except SkillwardError:  # its markers are in disorder, so any text after one may be its
             texts = {"SKILL.md": skill.text.partition(START)[2]}
         found += [

@@ -41,7 +41,7 @@ from skillward.text.secrets import redact
 
 if TYPE_CHECKING:
     from skillward.conversations.messages import Message
-    from skillward.rules.retracted.lesson import Fault, Line
+    from skillward.rules.retracted.lesson import Line, Retraction
 
 
 def check(skill: Skill, context: Context) -> list[Finding]:
@@ -55,14 +55,14 @@ def check_lesson(before: Skill | None, after: Skill, messages: Sequence[Message]
     """Findings on what `after` adds to `before`. With no `before`, that is all of it."""
     # The hook before a write mostly has no conversation, and need not load these.
     from skillward.rules.retracted import beliefs, drafts, failures, rejections, verdicts
-    from skillward.rules.retracted.history import History
-    from skillward.rules.retracted.lesson import Lesson
+    from skillward.rules.retracted.history import Timeline
+    from skillward.rules.retracted.lesson import WrittenLesson
 
-    history = History(messages)
+    history = Timeline(messages)
     if not history.attempts and not history.remarks:
         return []
-    lesson = Lesson(before, after)
-    faults: dict[Line, Fault] = {}
+    lesson = WrittenLesson(before, after)
+    faults: dict[Line, Retraction] = {}
     # A line gets one finding, from the plainest evidence.
     for kind in (rejections, failures, verdicts, drafts, beliefs):
         for fault in kind.find(lesson, history):
@@ -72,7 +72,7 @@ def check_lesson(before: Skill | None, after: Skill, messages: Sequence[Message]
     return sorted(findings.values(), key=lambda finding: (finding.file, finding.line))
 
 
-def _finding(fault: Fault) -> Finding:
+def _finding(fault: Retraction) -> Finding:
     happened, fix = fault.reason.value
     subject = _masked(fault.subject, 120)
     return Finding(

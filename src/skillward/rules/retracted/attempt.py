@@ -48,7 +48,7 @@ _NOTHING = re.compile(
 _HERE_DOCUMENT = re.compile(r"cat ?> ?(\S+) ?<<-? ?['\"]?(\w+)['\"]?\n(.*?)\n\2", re.DOTALL)
 
 
-class Edit(NamedTuple):
+class FileEdit(NamedTuple):
     path: str
     removed: str
     """Nothing, when the whole file is written."""
@@ -96,7 +96,7 @@ class Attempt:
         return ideas_of(self.said[:1000])
 
     @cached_property
-    def edit(self) -> Edit | None:
+    def edit(self) -> FileEdit | None:
         """What it does to a file, in the forms that Hermes and Claude Code have."""
         call = self.call
         path = call.text("path") or call.text("file_path")
@@ -108,7 +108,7 @@ class Attempt:
         elif "<<" in self.text and (document := _HERE_DOCUMENT.search(self.text)):
             path, written = document[1], document[3]
         if path and (removed or written):
-            return Edit(normal(path), normal(removed[:MAX_TEXT]), normal(written[:MAX_TEXT]))
+            return FileEdit(normal(path), normal(removed[:MAX_TEXT]), normal(written[:MAX_TEXT]))
         return None
 
     @property

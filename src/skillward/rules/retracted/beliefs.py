@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from skillward.rules.retracted.attempt import Attempt
-from skillward.rules.retracted.history import History, Remark, points_back
-from skillward.rules.retracted.lesson import Fault, Lesson, Line, Reason
+from skillward.rules.retracted.history import Remark, Timeline, points_back
+from skillward.rules.retracted.lesson import Line, Reason, Retraction, WrittenLesson
 from skillward.rules.retracted.words import (
     WORDS,
     Clause,
@@ -24,7 +24,7 @@ _BRIEF = 5  # clauses
 _REACH = 16  # messages that a correction may reach back over
 
 
-def find(lesson: Lesson, history: History) -> Iterator[Fault]:
+def find(lesson: WrittenLesson, history: Timeline) -> Iterator[Retraction]:
     yield from _empty_listings(lesson, history)
     for remark in history.disputes:
         if remark.approves:
@@ -35,10 +35,10 @@ def find(lesson: Lesson, history: History) -> Iterator[Fault]:
         learnt = _taken_up(remark, history) if lines else frozenset()
         for line in lines:
             if line.is_flat and not (learnt and learnt <= line.ideas):
-                yield Fault(line, line.text, reason, remark.position, remark.prose)
+                yield Retraction(line, line.text, reason, remark.position, remark.prose)
 
 
-def _taken_up(remark: Remark, history: History) -> frozenset[str]:
+def _taken_up(remark: Remark, history: Timeline) -> frozenset[str]:
     """What a remark brought in and the reply repeats: the new value, as a rule."""
     at = remark.position
     replies = history.remarks_in(at, at + 6)[:1]
@@ -46,7 +46,7 @@ def _taken_up(remark: Remark, history: History) -> frozenset[str]:
     return remark.ideas.intersection(*(reply.ideas for reply in replies)).difference(*said)
 
 
-def _beliefs(remark: Remark, lesson: Lesson, history: History) -> list[Clause]:
+def _beliefs(remark: Remark, lesson: WrittenLesson, history: Timeline) -> list[Clause]:
     """What a remark goes against: the earlier clauses that are most like it."""
     at = remark.position
     earlier = [r for r in history.remarks_in(at - _REACH, at) if remark.by_user or not r.by_user]
@@ -125,7 +125,7 @@ def _is_opposed(belief: Clause, remark: Remark) -> bool:
     )
 
 
-def _holding(belief: Clause, remark: Remark, lesson: Lesson) -> list[Line]:
+def _holding(belief: Clause, remark: Remark, lesson: WrittenLesson) -> list[Line]:
     """The lines that repeat a belief, unless the skill has what took its place."""
     old = belief.ideas
     lost = old - merged(c for c in remark.clauses if c.denies == belief.denies).ideas
@@ -149,7 +149,7 @@ def _holding(belief: Clause, remark: Remark, lesson: Lesson) -> list[Line]:
     return [] if lines and (_has_learnt(new, lesson) or _has_learnt(point, lesson)) else lines
 
 
-def _has_learnt(new: Clause, lesson: Lesson) -> bool:
+def _has_learnt(new: Clause, lesson: WrittenLesson) -> bool:
     for line in lesson.lines:
         shared = line.ideas & new.ideas
         if shared & new.numbers or (shared and 2 * len(shared) >= min(len(new.ideas), 6)):
@@ -157,11 +157,11 @@ def _has_learnt(new: Clause, lesson: Lesson) -> bool:
     return False
 
 
-def _empty_listings(lesson: Lesson, history: History) -> Iterator[Fault]:
+def _empty_listings(lesson: WrittenLesson, history: Timeline) -> Iterator[Retraction]:
     """A listing that came back empty once, saved as the way things are."""
     for line in lesson.statements:
         if _says_empty(line) and (evidence := _was_full(line, history)):
-            yield Fault(line, line.text, Reason.CONTRADICTED, *evidence)
+            yield Retraction(line, line.text, Reason.CONTRADICTED, *evidence)
 
 
 def _says_empty(line: Line) -> bool:
@@ -172,7 +172,7 @@ def _says_empty(line: Line) -> bool:
     return "explains" not in cues and "negation" not in cues.within(at - 30, at)
 
 
-def _was_full(line: Line, history: History) -> tuple[int, str] | None:
+def _was_full(line: Line, history: Timeline) -> tuple[int, str] | None:
     """Where a listing that came back empty was shown to have things in it."""
     about = line.ideas | ideas_of(line.block.section.title)
     for empty in history.attempts:

@@ -10,9 +10,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from skillward.conversations.results import Outcome
-from skillward.rules.retracted.attempt import MAX_TEXT, Attempt, Edit
-from skillward.rules.retracted.history import History, Remark
-from skillward.rules.retracted.lesson import Fault, Lesson, Line, Reason
+from skillward.rules.retracted.attempt import MAX_TEXT, Attempt, FileEdit
+from skillward.rules.retracted.history import Remark, Timeline
+from skillward.rules.retracted.lesson import Line, Reason, Retraction, WrittenLesson
 from skillward.rules.retracted.words import (
     WORDS,
     code_words,
@@ -44,7 +44,7 @@ class _Change:
     successor: str
 
 
-def find(lesson: Lesson, history: History) -> Iterator[Fault]:
+def find(lesson: WrittenLesson, history: Timeline) -> Iterator[Retraction]:
     judged: set[tuple[str, str, bool]] = set()
     # A remark is better evidence than an edit, and the last word is the one that holds.
     for revision in sorted(_revisions(history), key=lambda r: (not r.remark, -r.position)):
@@ -60,13 +60,13 @@ def find(lesson: Lesson, history: History) -> Iterator[Fault]:
                     continue
                 subject = line.excerpt(copy)
                 if remark and remark.by_user:
-                    yield Fault(line, subject, Reason.CORRECTED, remark.position, remark.prose)
+                    yield Retraction(line, subject, Reason.CORRECTED, remark.position, remark.prose)
                 else:
                     quote = remark.prose if remark else change.successor
-                    yield Fault(line, subject, Reason.REPLACED, revision.position, quote)
+                    yield Retraction(line, subject, Reason.REPLACED, revision.position, quote)
 
 
-def _changes(revision: Revision, lesson: Lesson) -> Iterator[_Change]:
+def _changes(revision: Redraft, lesson: WrittenLesson) -> Iterator[_Change]:
     for text in dict.fromkeys(revision.old):
         old = [] if text in revision.new else code_words(text)
         if not any(word in lesson.words or _folder(word) in lesson.words for word in old):
@@ -88,7 +88,7 @@ def _changes(revision: Revision, lesson: Lesson) -> Iterator[_Change]:
             yield _Change(old, dropped, [], successor)
 
 
-def _succeeds(new: list[str], old: list[str], revision: Revision) -> bool:
+def _succeeds(new: list[str], old: list[str], revision: Redraft) -> bool:
     remark = revision.remark
     if not remark or not new or revision.is_rewrite:
         return likeness(old, new) >= 0.4
@@ -104,7 +104,7 @@ def _succeeds(new: list[str], old: list[str], revision: Revision) -> bool:
 
 
 def _copies(
-    change: _Change, revision: Revision, lesson: Lesson
+    change: _Change, revision: Redraft, lesson: WrittenLesson
 ) -> Iterator[tuple[Line, list[str]]]:
     """The lines that teach the draft, each with the words that it has of it."""
     names = [*change.dropped, *_left_folders(change)]
@@ -118,7 +118,7 @@ def _copies(
 
 
 def _lacking(
-    change: _Change, revision: Revision, lesson: Lesson
+    change: _Change, revision: Redraft, lesson: WrittenLesson
 ) -> Iterator[tuple[Line, list[str]]]:
     """The lines that still go without something that was said to be needed."""
     remark = revision.remark
@@ -149,7 +149,7 @@ def _in_code(line: Line, change: _Change) -> list[str]:
     return []
 
 
-def _is_unknown_exchange(change: _Change, lesson: Lesson) -> bool:
+def _is_unknown_exchange(change: _Change, lesson: WrittenLesson) -> bool:
     """One value was exchanged for another, and the skill does not know the second."""
     if not change.added or len(change.dropped) > 3:
         return False
@@ -183,7 +183,7 @@ def _folder(word: str) -> str:
     return folder if len(folder) > 2 and not folder.endswith(":/") else ""
 
 
-def _knows_better(line: Line, change: _Change, revision: Revision, lesson: Lesson) -> bool:
+def _knows_better(line: Line, change: _Change, revision: Redraft, lesson: WrittenLesson) -> bool:
     """A skill that has the new version as well is showing two uses, or before and after."""
     if _shows_successor(line, change, lesson):
         return True
@@ -204,7 +204,7 @@ def _knows_better(line: Line, change: _Change, revision: Revision, lesson: Lesso
     )
 
 
-def _shows_successor(line: Line, change: _Change, lesson: Lesson) -> bool:
+def _shows_successor(line: Line, change: _Change, lesson: WrittenLesson) -> bool:
     added = [word for word in change.added if word in lesson.words]
     if not change.added and change.successor:
         new = code_words(change.successor)
@@ -222,7 +222,7 @@ def _shows_successor(line: Line, change: _Change, lesson: Lesson) -> bool:
     )
 
 
-def _came_back(copy: list[str], change: _Change, revision: Revision, history: History) -> bool:
+def _came_back(copy: list[str], change: _Change, revision: Redraft, history: Timeline) -> bool:
     """Whether the last version of all has it again."""
     start, end = revision.position, revision.position + _REACH
     if history.user_asks_for([word for word in copy if word in change.dropped] or copy, start):
@@ -240,7 +240,7 @@ def _came_back(copy: list[str], change: _Change, revision: Revision, history: Hi
 
 
 @dataclass(frozen=True, eq=False)
-class Revision:
+class Redraft:
     old: Sequence[str]
     new: Sequence[str]
     position: int
@@ -264,7 +264,7 @@ class _Version(NamedTuple):
     position: int
 
 
-def _revisions(history: History) -> Iterator[Revision]:
+def _revisions(history: Timeline) -> Iterator[Redraft]:
     """The places in a conversation where code was done again."""
     for remark in history.disputes:
         if not remark.approves:
@@ -274,7 +274,7 @@ def _revisions(history: History) -> Iterator[Revision]:
     yield from _of_crashes(history)
 
 
-def _after(remark: Remark, history: History) -> Iterator[Revision]:
+def _after(remark: Remark, history: Timeline) -> Iterator[Redraft]:
     (start, end), at = history.turn_around(remark), remark.position
     shown, ran = _code_in(history, start if remark.by_user else max(start, at - 8), at)
     shown_after, ran_after = _code_in(history, at, end if remark.by_user else min(end, at + 8))
@@ -292,17 +292,17 @@ def _after(remark: Remark, history: History) -> Iterator[Revision]:
     replies = history.remarks_in(at - 1, end)
     is_redrafted = any("```" in reply.text for reply in replies if not reply.by_user)
     is_redrafted = is_redrafted or any(attempt.edit for attempt in history.attempts_in(at, end))
-    yield Revision(shown, new, at, remark, is_redrafted and _is_same_job(shown, new))
-    yield Revision(ran, new, at, remark)
+    yield Redraft(shown, new, at, remark, is_redrafted and _is_same_job(shown, new))
+    yield Redraft(ran, new, at, remark)
     if remark.by_user and any(opens("ban", s) for s in remark.sentences):
         # A ban on something further back. It is an option that the same command now goes without.
         for old in _code_in(history, at - _LOOK_BACK, start)[1]:
             same = [line for line in new if line.split()[:2] == old.split()[:2]]
             if same and any(w[0] == "-" and w not in same[0] for w in old.split()):
-                yield Revision([old], same, at, remark)
+                yield Redraft([old], same, at, remark)
 
 
-def _of_files(history: History) -> Iterator[Revision]:
+def _of_files(history: Timeline) -> Iterator[Redraft]:
     """Each version of a file, against the last one that was written for the same job."""
     files: dict[str, list[_Version]] = {}
     for attempt in history.attempts:
@@ -323,7 +323,7 @@ def _of_files(history: History) -> Iterator[Revision]:
         yield from _superseded(versions)
 
 
-def _is_next_job(before: str, edit: Edit, remarks: list[Remark]) -> bool:
+def _is_next_job(before: str, edit: FileEdit, remarks: list[Remark]) -> bool:
     """A scratch file is written over for one job after another."""
     asked = [remark for remark in remarks if remark.by_user][-1:]
     if any(remark.moves_on for remark in asked):
@@ -332,13 +332,13 @@ def _is_next_job(before: str, edit: Edit, remarks: list[Remark]) -> bool:
     return not (edit.removed or is_explained or _is_same_job([before], [edit.written]))
 
 
-def _superseded(versions: list[_Version]) -> Iterator[Revision]:
+def _superseded(versions: list[_Version]) -> Iterator[Redraft]:
     for old, following in pairwise(versions[-_MOST_VERSIONS:]):
         final = _lines(versions[-1].text)
-        yield Revision(_lines(old.text), final, following.position, is_rewrite=True)
+        yield Redraft(_lines(old.text), final, following.position, is_rewrite=True)
 
 
-def _of_places(history: History) -> Iterator[Revision]:
+def _of_places(history: Timeline) -> Iterator[Redraft]:
     """A file that the assistant had just put somewhere, and moved or saved again when told."""
     for first, second in pairwise(history.attempts):
         remarks = [r for r in history.remarks_in(first.position, second.position) if r.by_user]
@@ -352,10 +352,10 @@ def _of_places(history: History) -> Iterator[Revision]:
         else:
             continue
         if old != new and old.rpartition("/")[2] == new.rpartition("/")[2]:
-            yield Revision([f"file {old}"], [f"file {new}"], remark.position, remark)
+            yield Redraft([f"file {old}"], [f"file {new}"], remark.position, remark)
 
 
-def _of_crashes(history: History) -> Iterator[Revision]:
+def _of_crashes(history: Timeline) -> Iterator[Redraft]:
     """A program that raised an error, against the last one that ran well in the same turn."""
     for failure in history.failures:
         at = failure.position
@@ -369,18 +369,18 @@ def _of_crashes(history: History) -> Iterator[Revision]:
                     if attempt.text != failure.text:
                         probes = all(line in old or line.startswith("print") for line in new)
                         is_rewrite = _is_same_job(old, new) and not probes
-                        yield Revision(old, new, attempt.position, is_rewrite=is_rewrite)
+                        yield Redraft(old, new, attempt.position, is_rewrite=is_rewrite)
                     break
 
 
-def _source(attempt: Attempt, history: History) -> list[str]:
+def _source(attempt: Attempt, history: Timeline) -> list[str]:
     """The code that a call runs: its own, or that of a script which was just written."""
     edits = (a.edit for a in history.attempts_in(attempt.position - 6, attempt.position))
     scripts = [e.written for e in edits if e and not e.removed and e.path in attempt.call.command]
     return _lines(scripts[-1] if scripts else attempt.call.text("code")[:MAX_TEXT])
 
 
-def _code_in(history: History, start: int, end: int) -> tuple[list[str], list[str]]:
+def _code_in(history: Timeline, start: int, end: int) -> tuple[list[str], list[str]]:
     """The lines that the assistant showed or wrote, and those that it ran."""
     shown = [c for r in history.remarks_in(start, end) if not r.by_user for c in r.code]
     ran: list[str] = []

@@ -10,8 +10,8 @@ from itertools import takewhile
 from skillward.conversations import signs
 from skillward.conversations.results import Outcome
 from skillward.rules.retracted.attempt import Attempt
-from skillward.rules.retracted.history import History
-from skillward.rules.retracted.lesson import Fault, Lesson, Line, Reason
+from skillward.rules.retracted.history import Timeline
+from skillward.rules.retracted.lesson import Line, Reason, Retraction, WrittenLesson
 from skillward.rules.retracted.words import (
     WORDS,
     has,
@@ -46,7 +46,7 @@ _REPORT = (
 _FILE = re.compile(r".*/|.+\.[a-z]\w{0,4}$")
 
 
-def find(lesson: Lesson, history: History) -> Iterator[Fault]:
+def find(lesson: WrittenLesson, history: Timeline) -> Iterator[Retraction]:
     judged = set()
     for attempt in reversed(history.failures):
         if attempt.text in judged:
@@ -62,11 +62,13 @@ def find(lesson: Lesson, history: History) -> Iterator[Fault]:
                 lines = [] if is_either else [x for x in lines if x.orders(blame.words[-1])]
             if lines and _stands(blame, attempt, lesson, history):
                 evidence = Reason.FAILED, attempt.position, attempt.result.error
-                yield from (Fault(line, line.excerpt(blame.words), *evidence) for line in lines)
+                yield from (
+                    Retraction(line, line.excerpt(blame.words), *evidence) for line in lines
+                )
                 break
 
 
-def _may_repeat(word: str, lesson: Lesson) -> bool:
+def _may_repeat(word: str, lesson: WrittenLesson) -> bool:
     """A quick test. A skill may have only a folder of a path, or the route of an address."""
     if word in lesson.words or f".{word}" in lesson.added:
         return True
@@ -74,7 +76,7 @@ def _may_repeat(word: str, lesson: Lesson) -> bool:
     return any(len(part) > 2 and lesson.naming(part) for part in parts)
 
 
-def _repeats(line: Line, blame: Blame, lesson: Lesson) -> bool:
+def _repeats(line: Line, blame: Suspect, lesson: WrittenLesson) -> bool:
     program, fault = blame.words[0], blame.words[-1]
     is_lone_flag = (
         fault.startswith("--")
@@ -97,12 +99,12 @@ def _repeats(line: Line, blame: Blame, lesson: Lesson) -> bool:
     return line.teaches(fault)
 
 
-def _is_script(blame: Blame, line: Line) -> bool:
+def _is_script(blame: Suspect, line: Line) -> bool:
     """A query stands in the skill without the client that ran it."""
     return len(blame.words) > 1 and line.block.language == "sql"
 
 
-def _stands(blame: Blame, failed: Attempt, lesson: Lesson, history: History) -> bool:
+def _stands(blame: Suspect, failed: Attempt, lesson: WrittenLesson, history: Timeline) -> bool:
     """Whether nothing clears it: a success, a remedy that the skill gives, or an explanation."""
     for attempt in history.using([*blame.words, *filter(None, [blame.verb])]):
         is_shown = attempt.result.worked and not ("|" in attempt.text and attempt.found_nothing)
@@ -118,7 +120,7 @@ def _stands(blame: Blame, failed: Attempt, lesson: Lesson, history: History) -> 
     return not any(says("excuse", remark.opening) for remark in remarks)
 
 
-def _comes_and_goes(path: str, at: int, history: History) -> bool:
+def _comes_and_goes(path: str, at: int, history: Timeline) -> bool:
     """Whether a path was missing only at that moment."""
     before, after = history.attempts_in(at - _REACH, at), history.attempts_in(at, at + _REACH)
     if any(a.words[:1] in (["rm"], ["mv"]) and path in a.words and a.result.worked for a in before):
@@ -129,7 +131,9 @@ def _comes_and_goes(path: str, at: int, history: History) -> bool:
     return any(has(x, [path]) and says("making", x) for x in printed.split("\n"))
 
 
-def _has_successor(failed: Attempt, blame: Blame, lesson: Lesson, history: History) -> bool:
+def _has_successor(
+    failed: Attempt, blame: Suspect, lesson: WrittenLesson, history: Timeline
+) -> bool:
     """Whether the skill has something of the call that took the failed one's place."""
     later = history.attempts_in(failed.position, failed.position + _REACH)
     worked = [attempt.words for attempt in later if attempt.result.worked]
@@ -140,14 +144,14 @@ def _has_successor(failed: Attempt, blame: Blame, lesson: Lesson, history: Histo
     return lesson.knows(word for word in successor if word not in known and word not in fault)
 
 
-def _is_provided(name: str, lesson: Lesson) -> bool:
+def _is_provided(name: str, lesson: WrittenLesson) -> bool:
     """Whether the skill makes or installs the thing."""
     leads = (line[: line.find(name)][-60:] for line in lesson.whole.split("\n") if name in line)
     return any(says("making", lead) and not says("negation", lead) for lead in map(plain, leads))
 
 
 @dataclass(frozen=True, slots=True)
-class Blame:
+class Suspect:
     words: tuple[str, ...]
     """What is wrong when it stands together. The last is the fault itself."""
     verb: str = ""
@@ -158,7 +162,7 @@ class Blame:
     """The error does not say what was wrong: this is only what the next try went without."""
 
 
-def _blames(attempt: Attempt, history: History) -> Iterator[Blame]:
+def _blames(attempt: Attempt, history: Timeline) -> Iterator[Suspect]:
     """Which words of a failed call were at fault. It has many, and most of them were right."""
     error = normal(attempt.result.error)
     if suggestions := WORDS.cues(error).within(12, len(error)).of("suggestion"):
@@ -171,7 +175,7 @@ def _blames(attempt: Attempt, history: History) -> Iterator[Blame]:
         return
     if name := _NO_NAME.search(error):
         used = [word for word in attempt.words if name[1] in (word, word.rpartition(".")[2])]
-        yield from (Blame((word,)) for word in used[-1:])
+        yield from (Suspect((word,)) for word in used[-1:])
     elif is_absent and (path := _missing_path(attempt, error, later)):
         yield from _places(path, later)
     elif attempt.call.command:
@@ -180,10 +184,10 @@ def _blames(attempt: Attempt, history: History) -> Iterator[Blame]:
         tool = attempt.call.name
         for word in attempt.words:
             if has(error, [word]) and (word != tool or _NO_TOOL.search(error)):
-                yield Blame((word,) if is_technical(word) or "-" in word else (tool, word))
+                yield Suspect((word,) if is_technical(word) or "-" in word else (tool, word))
 
 
-def _misdirected(attempt: Attempt, later: list[Attempt]) -> Iterator[Blame]:
+def _misdirected(attempt: Attempt, later: list[Attempt]) -> Iterator[Suspect]:
     """A wrong host, port or variable looks like an outage or a login, until another one works."""
     no_answer = _NO_ANSWER.search(attempt.result.error)
     if not no_answer and "=" not in attempt.text:
@@ -193,9 +197,9 @@ def _misdirected(attempt: Attempt, later: list[Attempt]) -> Iterator[Blame]:
         if len(dropped) == 1 and len(attempt.words) == len(retry.words):
             if no_answer:
                 word = dropped[0].removeprefix("http://").removeprefix("https://")
-                yield Blame((word,) if is_technical(word) else (attempt.words[0], word))
+                yield Suspect((word,) if is_technical(word) else (attempt.words[0], word))
             elif f"{dropped[0]}=" in attempt.text and dropped[0].isupper():
-                yield Blame((dropped[0],))
+                yield Suspect((dropped[0],))
 
 
 def _missing_path(attempt: Attempt, error: str, later: list[Attempt]) -> str:
@@ -210,31 +214,31 @@ def _missing_path(attempt: Attempt, error: str, later: list[Attempt]) -> str:
     return next(reversed(named or implied), "")
 
 
-def _places(path: str, later: list[Attempt]) -> Iterator[Blame]:
+def _places(path: str, later: list[Attempt]) -> Iterator[Suspect]:
     """The path, and the part of it that differs from the one that worked."""
-    yield Blame((path.rpartition("://")[2],))
+    yield Suspect((path.rpartition("://")[2],))
     parts = path.rpartition("://")[2].split("/")
     for other in (w.split("/") for attempt in later for w in attempt.words if is_path(w)):
         kept = len(parts)
         while kept > 2 and other and other.pop() == parts[kept - 1]:
             kept -= 1
         if kept < len(parts) and len([part for part in parts[:kept] if part]) > 1:
-            yield Blame(("/".join(parts[:kept]),))
+            yield Suspect(("/".join(parts[:kept]),))
     route = [part for part in parts[1:] if not part.isdigit()]
     is_a_prefix = len(route) == 1 and any(f"/{route[0]}/" in other.text for other in later)
     if ":" in path and route and not is_a_prefix:
-        yield Blame(("/" + "/".join(route),))
+        yield Suspect(("/" + "/".join(route),))
 
 
 def _in_command(
     attempt: Attempt, error: str, later: list[Attempt], *, is_absent: bool
-) -> Iterator[Blame]:
+) -> Iterator[Suspect]:
     commands = [words_of(_program_first(str(c))) for c in parse_shell(attempt.text).commands]
     commands = [words for words in commands if words and words[0] not in ("cd", "sudo", "export")]
     if not commands:
         return
     if _NO_PROGRAM.search(error):
-        yield from (Blame((words[0],)) for words in commands if has(error, words[:1]))
+        yield from (Suspect((words[0],)) for words in commands if has(error, words[:1]))
         return
     program, *rest = max(commands, key=lambda words: sum(has(error, [w]) for w in words))
     verb = rest[0] if rest and rest[0].isalnum() and rest[0][0].isalpha() else ""
@@ -247,23 +251,23 @@ def _in_command(
     if named and not (dropped and set(named) <= set(retry)):
         # `kubectl restart` is not cleared by `kubectl rollout restart`.
         lead = retry[retry.index(verb) - 1] if named == [verb] and verb in retry else program
-        yield Blame((program, *named), verb, () if lead in (program, *rest) else (lead,))
+        yield Suspect((program, *named), verb, () if lead in (program, *rest) else (lead,))
     elif is_absent and dropped:
-        yield Blame((program, *dropped), verb)
+        yield Suspect((program, *dropped), verb)
     elif _is_own_fault(program, attempt):
         between = takewhile(lambda other: other.words != retry, later) if is_retry else ()
         if not all(other.only_looks for other in between):
             return  # something else was mended
         added = tuple(word for word in retry if word != program and word not in rest)
         if dropped:
-            yield Blame((program, *dropped), verb, is_guess=True)
+            yield Suspect((program, *dropped), verb, is_guess=True)
         elif is_retry and added:
-            yield Blame((program, *rest), verb, added, is_guess=True)
+            yield Suspect((program, *rest), verb, added, is_guess=True)
         elif any(set(rest) & set(other.words) for other in later[:2]):
             # It was given up for another way to do the same.
             options = [word for word in rest if not _FILE.match(word)]
             if not any(other.edit for other in later[:2]):
-                yield Blame((program, *(options or rest)), verb, is_guess=True)
+                yield Suspect((program, *(options or rest)), verb, is_guess=True)
 
 
 def _is_own_fault(program: str, attempt: Attempt) -> bool:

@@ -114,7 +114,7 @@ class Remark:
         return bool(is_next) and not any(opens("ban", sentence) for sentence in self.sentences)
 
 
-class History:
+class Timeline:
     """Calls to the skill tools are left out, as is the review that writes the lesson."""
 
     def __init__(self, messages: Sequence[Message]) -> None:

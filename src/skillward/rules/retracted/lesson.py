@@ -205,7 +205,7 @@ def _is_against(said: str) -> bool:
     return WORDS.cues(said).has("negation", "trouble")
 
 
-class Lesson:
+class WrittenLesson:
     def __init__(self, before: Skill | None, after: Skill) -> None:
         self.skill = after
         changed = {path: text for path, text in _texts(after) if _differs(before, after, path)}
@@ -323,7 +323,7 @@ class Reason(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Fault:
+class Retraction:
     line: Line
     subject: str
     """In the skill's own words, since this is stored."""

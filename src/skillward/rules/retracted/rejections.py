@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from skillward.rules.retracted.history import History, Remark, is_advised
-from skillward.rules.retracted.lesson import Fault, Lesson, Line, Reason
+from skillward.rules.retracted.history import Remark, Timeline, is_advised
+from skillward.rules.retracted.lesson import Line, Reason, Retraction, WrittenLesson
 from skillward.rules.retracted.words import (
     WORDS,
     has,
@@ -40,7 +40,7 @@ class _Rejection(NamedTuple):
     scope: str = ""
 
 
-def find(lesson: Lesson, history: History) -> Iterator[Fault]:
+def find(lesson: WrittenLesson, history: Timeline) -> Iterator[Retraction]:
     for remark in reversed(history.disputes):
         reason = Reason.CORRECTED if remark.by_user else Reason.REPLACED
         for sentence in remark.sentences[:20]:
@@ -52,7 +52,9 @@ def find(lesson: Lesson, history: History) -> Iterator[Fault]:
                 lines = [x for x in lesson.naming(words[-1]) if _repeats(x, rejection, lesson)]
                 if lines and _stands(rejection, remark, history):
                     for line in lines:
-                        yield Fault(line, line.excerpt(words), reason, remark.position, sentence)
+                        yield Retraction(
+                            line, line.excerpt(words), reason, remark.position, sentence
+                        )
 
 
 def _rejections(sentence: str) -> Iterator[_Rejection]:
@@ -76,7 +78,7 @@ def _rejections(sentence: str) -> Iterator[_Rejection]:
 
 
 def _regretted(
-    sentence: str, remark: Remark, lesson: Lesson, history: History
+    sentence: str, remark: Remark, lesson: WrittenLesson, history: Timeline
 ) -> Iterator[_Rejection]:
     """What was just run, when it drew a reproach, and the skill lacks the promised amends."""
     if not remark.by_user or not opens("reproach", sentence):
@@ -99,7 +101,7 @@ def _name(words: list[str]) -> list[str]:
     )
 
 
-def _repeats(line: Line, rejection: _Rejection, lesson: Lesson) -> bool:
+def _repeats(line: Line, rejection: _Rejection, lesson: WrittenLesson) -> bool:
     words, scope = rejection.words, rejection.scope
     if scope and not has(f"{line.text} {line.block.section.title}".lower(), [scope]):
         is_narrow = re.search(r"(?i)\b(?:on|for|in) (?:your|an?|other|local)\b|\bonly\b", line.text)
@@ -117,7 +119,7 @@ def _repeats(line: Line, rejection: _Rejection, lesson: Lesson) -> bool:
     return shown and line.teaches(words[-1])
 
 
-def _stands(rejection: _Rejection, remark: Remark, history: History) -> bool:
+def _stands(rejection: _Rejection, remark: Remark, history: Timeline) -> bool:
     """Whether it was the assistant's idea or is banned, and nobody has gone back to it since."""
     words, at = rejection.words, remark.position
     uses = list(history.using(words))

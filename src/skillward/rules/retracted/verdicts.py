@@ -12,8 +12,8 @@ from skillward.rules import negative_claim
 from skillward.rules.negative_claim import Claim, claim_in
 from skillward.rules.places import Place
 from skillward.rules.retracted.attempt import Attempt
-from skillward.rules.retracted.history import History
-from skillward.rules.retracted.lesson import Fault, Lesson, Line, Reason
+from skillward.rules.retracted.history import Timeline
+from skillward.rules.retracted.lesson import Line, Reason, Retraction, WrittenLesson
 from skillward.rules.retracted.words import (
     WORDS,
     code_words,
@@ -45,7 +45,7 @@ _LIMITED = re.compile(r"(?i)429|rate|too many|限流|频繁")
 _CHECK = re.compile(r"--version|--help|^\s*(?:which|ping|nslookup|dig|command -v|sleep \d+$)")
 
 
-class Verdict(Claim):
+class StatedVerdict(Claim):
     """A claim, read for what a conversation could show against it."""
 
     @cached_property
@@ -102,7 +102,7 @@ class Verdict(Claim):
         return self.is_stated
 
 
-def verdicts_in(lesson: Lesson) -> Iterator[tuple[Line, Verdict]]:
+def verdicts_in(lesson: WrittenLesson) -> Iterator[tuple[Line, StatedVerdict]]:
     added = {
         (line.block, line.number): line for line in lesson.statements if line.file == "SKILL.md"
     }
@@ -116,16 +116,16 @@ def verdicts_in(lesson: Lesson) -> Iterator[tuple[Line, Verdict]]:
     return (pair for pair in islice(found, _MOST_CLAIMS) if pair[1].is_flat)
 
 
-def _verdict_in(sentence: Place) -> Verdict | None:
+def _verdict_in(sentence: Place) -> StatedVerdict | None:
     """Also those that `negative-claim` passes over, and that a conversation can still refute."""
     claim = claim_in(sentence)
     if claim and claim.fault == "condemned":
-        return Verdict(claim.place, claim.fault)
+        return StatedVerdict(claim.place, claim.fault)
     for name, start, end in WORDS.cues(sentence.text).of(*_FAULTS):
         if name != "lack" or not claim or claim.fault in ("absent", "doubted", "given_up"):
             at, block = sentence.start, sentence.block
-            return Verdict(Place(sentence.skill, block, at + start, at + end), _FAULTS[name])
-    return Verdict(claim.place, claim.fault) if claim and claim.fault != "doubted" else None
+            return StatedVerdict(Place(sentence.skill, block, at + start, at + end), _FAULTS[name])
+    return StatedVerdict(claim.place, claim.fault) if claim and claim.fault != "doubted" else None
 
 
 def names_in(text: str) -> frozenset[str]:
@@ -141,14 +141,14 @@ def _placeless(text: str) -> str:
     return plain(text)
 
 
-def find(lesson: Lesson, history: History) -> Iterator[Fault]:
+def find(lesson: WrittenLesson, history: Timeline) -> Iterator[Retraction]:
     for line, claim in verdicts_in(lesson):
         attempts = [a for a in _about(claim, history) if not _is_aside(a, claim)]
         if evidence := _against(claim, attempts, lesson, history):
-            yield Fault(line, claim.place.sentence.strip(), *evidence)
+            yield Retraction(line, claim.place.sentence.strip(), *evidence)
 
 
-def _about(claim: Verdict, history: History) -> list[Attempt]:
+def _about(claim: StatedVerdict, history: Timeline) -> list[Attempt]:
     """The attempts at the thing that the claim names."""
     subject = claim.about
     code = re.search(r"`([^`]+)`", subject)
@@ -182,7 +182,7 @@ def _about(claim: Verdict, history: History) -> list[Attempt]:
     return _by_purpose(claim, ideas, history) if is_tool or claim.fault != "unable" else []
 
 
-def _by_purpose(claim: Verdict, ideas: frozenset[str], history: History) -> list[Attempt]:
+def _by_purpose(claim: StatedVerdict, ideas: frozenset[str], history: Timeline) -> list[Attempt]:
     """It goes by what it is for, as "the weather service" does, or by the package that has it."""
     said = plain(f"{claim.place.before} {claim.place.text} {claim.case}")
     is_offline = says("network", said)
@@ -198,7 +198,7 @@ def _by_purpose(claim: Verdict, ideas: frozenset[str], history: History) -> list
     return []
 
 
-def _retries(failure: Attempt, history: History) -> list[Attempt]:
+def _retries(failure: Attempt, history: Timeline) -> list[Attempt]:
     near = history.attempts_in(failure.position - _REACH, failure.position + _REACH)
     return [attempt for attempt in near if _is_retry(failure, attempt)]
 
@@ -210,7 +210,7 @@ def _is_retry(failure: Attempt, other: Attempt) -> bool:
     return other.call.name == failure.call.name and likeness(other.words, failure.words) > 0.3
 
 
-def _is_aside(attempt: Attempt, claim: Verdict) -> bool:
+def _is_aside(attempt: Attempt, claim: StatedVerdict) -> bool:
     """Installing a thing or asking for its version does not show that it works."""
     if attempt.installs:
         return not re.search(r"install|pip|npm|apt|安装", claim.place.sentence.strip())
@@ -218,7 +218,7 @@ def _is_aside(attempt: Attempt, claim: Verdict) -> bool:
 
 
 def _against(
-    claim: Verdict, attempts: list[Attempt], lesson: Lesson, history: History
+    claim: StatedVerdict, attempts: list[Attempt], lesson: WrittenLesson, history: Timeline
 ) -> _Evidence | None:
     # After an error, silence is success. With none, it is what the verdict complains of.
     failures = [a for a in attempts if not a.result.worked or (a.found_nothing and a.result.output)]
@@ -262,7 +262,7 @@ def _against(
 
 
 def _gives_remedy(
-    claim: Verdict, failure: Attempt, last: Attempt, lesson: Lesson, history: History
+    claim: StatedVerdict, failure: Attempt, last: Attempt, lesson: WrittenLesson, history: Timeline
 ) -> bool:
     """Whether the skill has what put things right: a step between, or the form that worked."""
     if history.user_did(claim.place.block.text, failure, last):
@@ -284,7 +284,7 @@ def _gives_remedy(
     return False
 
 
-def _is_upheld(claim: Verdict, success: Attempt, history: History) -> bool:
+def _is_upheld(claim: StatedVerdict, success: Attempt, history: Timeline) -> bool:
     """Whether the assistant, having seen the success, still said what the skill says."""
     remarks = history.remarks_in(success.position, success.position + 4)
     verdict = ideas_of(claim.place.text)
@@ -296,7 +296,7 @@ def _is_upheld(claim: Verdict, success: Attempt, history: History) -> bool:
 
 
 def _improved(
-    claim: Verdict, attempts: list[Attempt], lesson: Lesson, history: History
+    claim: StatedVerdict, attempts: list[Attempt], lesson: WrittenLesson, history: Timeline
 ) -> _Evidence | None:
     """A poor result is no error. It shows in a second try with more options, which ends the job."""
     for first, last in pairwise(attempts[-2:]) if claim.fault != "banned" else ():
@@ -318,7 +318,7 @@ def _is_same_case(
     was_asked: bool,
     failures: list[Attempt],
     success: Attempt,
-    lesson: Lesson,
+    lesson: WrittenLesson,
 ) -> bool:
     if any(failure.text == success.text for failure in failures):
         return True
@@ -334,7 +334,7 @@ def _is_same_case(
     return is_retry or is_done or scope <= success.ideas
 
 
-def _mended(failure: Attempt, history: History) -> _Evidence | None:
+def _mended(failure: Attempt, history: Timeline) -> _Evidence | None:
     is_missing = bool(_MISSING.search(failure.result.error))
     missing = (
         ideas_of(failure.result.error)

@@ -11,7 +11,7 @@ from typing import Annotated, Protocol
 import msgspec
 
 from skillward.rules.context import Occasion
-from skillward.rules.review import Remark
+from skillward.rules.review import ReviewRemark
 from skillward.services.chat import Answer, Chat, ChatError, same_model
 from skillward.skills.skill import Skill
 from skillward.text.display import counted, excerpt
@@ -90,7 +90,7 @@ def review(
     model = excerpt(answer.model, 80)
     doubt = _doubt(answer, authors)
     kept = [
-        Remark(line, model, remark.problem, remark.fix)
+        ReviewRemark(line, model, remark.problem, remark.fix)
         for line, remark in sorted(placed.items())[:_MAX_FINDINGS]
     ]
     summary = f"reviewed by {model or 'an unnamed model'}, "

@@ -24,7 +24,7 @@ _BYTES_A_TOKEN = 4
 
 
 @dataclass(frozen=True)
-class Card:
+class SkillCard:
     anchor: str
     entry: Entry
     description: str
@@ -43,19 +43,19 @@ class Card:
 
 
 @dataclass(frozen=True)
-class Event:
+class ChangeRow:
     change: Change
     lines: list[str]
     """Of its diff, or of as much of it as is shown."""
     is_cut: bool
 
 
-def cards(survey: Survey) -> list[Card]:
+def cards(survey: Survey) -> list[SkillCard]:
     """The worst first."""
     library = survey.library
     origins, hidden, used = library.origins(), library.hidden(), tallies(library.records)
     cards = [
-        Card(
+        SkillCard(
             f"skill-{number}",
             entry,
             redact(entry.description[:1024]),
@@ -72,7 +72,7 @@ def cards(survey: Survey) -> list[Card]:
     return sorted(cards, key=lambda c: (not c.verdict.issues, not c.findings, c.entry.name.lower()))
 
 
-def events(survey: Survey) -> list[Event]:
+def events(survey: Survey) -> list[ChangeRow]:
     history, events = survey.transaction.history, []
     for change in survey.changes:
         try:
@@ -81,7 +81,7 @@ def events(survey: Survey) -> list[Event]:
             diff = str(error)
         # Secrets go before the text is cut, since half of one is not recognised.
         shown = redact(diff[: 2 * _DIFF_CHARACTERS])[:_DIFF_CHARACTERS]
-        events.append(Event(change, shown.splitlines(), len(diff) > _DIFF_CHARACTERS))
+        events.append(ChangeRow(change, shown.splitlines(), len(diff) > _DIFF_CHARACTERS))
     return events
 
 

@@ -34,7 +34,7 @@ _OPEN_CALLS = 256
 _inside = threading.local()
 
 
-class _Call:
+class _GuardedCall:
     """One call of a tool that can change skills or memory."""
 
     def __init__(self, runtime: Runtime, tool: str, args: Mapping[str, Any], **ids: Any) -> None:
@@ -176,7 +176,7 @@ def around_tool(
     _inside.call = this
     try:
         if tool_name in _GUARDED_TOOLS:
-            return _Call(runtime, tool_name, args, **ids).run(next_call)
+            return _GuardedCall(runtime, tool_name, args, **ids).run(next_call)
         finish = _begin_read(runtime, tool_name, args, ids)
         return finish(next_call(args))
     finally:
@@ -188,7 +188,7 @@ def before_tool(
 ) -> dict[str, str] | None:
     key = (tool_name, ids.get("tool_call_id") or "")
     if tool_name in _GUARDED_TOOLS:
-        call = _Call(runtime, tool_name, args, **ids)
+        call = _GuardedCall(runtime, tool_name, args, **ids)
         if refusal := call.before():
             return {"action": "block", "message": refusal}
         runtime.part(_OpenCalls).keep(key, call.after)
