@@ -1,0 +1,351 @@
+"""Runs a skill's cases in two arms, round by round, and keeps each run and the proof."""
+
+from __future__ import annotations
+
+import queue
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from statistics import fmean
+
+import msgspec
+
+from skillward.errors import UsageError
+from skillward.history.trees import own_files
+from skillward.proof import verdict
+from skillward.proof.agents import runner_for, usual_agent
+from skillward.proof.cases import EvalCase, is_about_cases, read_cases
+from skillward.proof.grading import grade, lacked_the_outside
+from skillward.proof.records import (
+    ArmSummary,
+    Attempted,
+    CaseResult,
+    CaseRun,
+    Grade,
+    Proof,
+    configured_model,
+    decoded,
+    digest_of,
+    key_of,
+)
+from skillward.proof.relay import BYTES_A_TOKEN
+from skillward.services.chat import ChatError, second_model
+from skillward.services.threads import start
+from skillward.skills.files import Tree
+from skillward.skills.skill import Skill
+from skillward.store.proofs import ProofRow, Proofs
+from skillward.text.display import counted, excerpt
+from skillward.text.secrets import redact
+from skillward.workspace import Workspace
+
+_LEAST_ROUNDS = 2
+_PROBLEMS_IN_A_ROW = 6
+_ANSWER_KEPT = 2000
+_GUESSED_TOKENS = {"model": 600, "hermes": 25_000, "claude-code": 60_000, "codex": 40_000}
+_JUDGING_TOKENS = 1000
+_OUTSIDE = "it needs the network or an account"
+
+
+@dataclass(frozen=True)
+class Arm:
+    folder: Path
+    tree: Tree | None
+    """None for no skill."""
+    label: str = "none"
+
+    @cached_property
+    def shown(self) -> Skill | None:
+        """What the agent gets."""
+        files = {p: f for p, f in own_files(self.tree or {}).items() if not is_about_cases(p)}
+        return None if self.tree is None else Skill(self.folder, files)
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self.shown.files) if self.shown else ""
+
+
+@dataclass(frozen=True)
+class Cost:
+    """The most that a proof still takes. The tokens are an estimate."""
+
+    agent: str
+    model: str
+    cases: int
+    runs: int
+    tokens: int
+    budget: int
+
+
+@dataclass(frozen=True)
+class _Slot:
+    case: EvalCase
+    arm: Arm
+    number: int
+    key: str
+
+
+class Prover:
+    """For one skill, on the cases that `skill` has. All its proofs share one budget."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        skill: Skill,
+        agent: str | None = None,
+        *,
+        runs: int | None = None,
+        jobs: int = 2,
+        budget: int | None = None,
+    ) -> None:
+        """Without `runs`, it stops after the first round from the second on that gives a verdict."""
+        profile, name = workspace.profile, excerpt(skill.name, 64)
+        self.skill, self.cases = skill, read_cases(skill)
+        if not self.cases:
+            raise UsageError(f"'{name}' has no cases in evals/. `prove --draft` has some drafted.")
+        self.agent = agent or usual_agent(profile)
+        self.budget, self.spent = budget or profile.settings.prove_token_budget, list[int]()
+        self.progress: Callable[[int], None] = lambda runs: None
+        self._runs, self._jobs, self._model = runs, jobs, configured_model(profile, self.agent)
+        self._runner = runner_for(profile, self.agent)
+        self._judge = second_model(profile.settings) or self._runner.chat
+        self._judge_name = profile.settings.second_model
+        self._table, self._target = Proofs(workspace.store), profile.key(skill.folder)
+        self._done: dict[str, CaseRun] = {}
+
+    def cost(self, candidate: Arm, baseline: Arm) -> Cost:
+        known = [run.tokens for run in self._load(self._slots(candidate, baseline, 0))]
+        each = fmean(known) if known else _GUESSED_TOKENS[self.agent]
+        each += 0 if known else len(self.skill.text) / BYTES_A_TOKEN
+        due: list[_Slot] = []
+        for number in range(self._runs or verdict.DEFAULT_RUNS):
+            self._load(slots := self._slots(candidate, baseline, number))
+            due += (slot for slot in slots if self._is_due(slot))
+            if not due and self._is_enough(candidate, baseline, number + 1):
+                break
+        judged = sum(c.kind == "judged" for slot in due for c in slot.case.criteria)
+        tokens = round(each * sum(s.key not in self._done for s in due) + judged * _JUDGING_TOKENS)
+        cases = sum(not self._obstacle(case) for case in self.cases)
+        return Cost(self.agent, self._model, cases, len(due), tokens, self.budget)
+
+    def compare(self, candidate: Arm, baseline: Arm, *, run: bool = True) -> Proof:
+        """Without `run`, from the runs that are on record, and nothing is kept."""
+        rounds, stopped = 0, ""
+        while rounds < (self._runs or verdict.DEFAULT_RUNS) and not stopped:
+            self._load(slots := self._slots(candidate, baseline, rounds))
+            if due := [slot for slot in slots if self._is_due(slot)]:
+                stopped = self._perform(due) if run else "some runs have not been made"
+            if self._is_enough(candidate, baseline, rounds := rounds + 1):
+                break
+        proof = self._proof(candidate, baseline, rounds, stopped)
+        if run and any(case.candidate for case in proof.cases):
+            key = key_of(proof.version, baseline.digest, self.agent, self._model)
+            self._keep(ProofRow("proofs", key, proof.at, msgspec.json.encode(proof).decode()))
+        return proof
+
+    def _obstacle(self, case: EvalCase) -> str:
+        in_text = ("judged", "output_contains", "output_matches")
+        needs_tools = not case.criteria or any(c.kind not in in_text for c in case.criteria)
+        if self.agent == "model" and needs_tools and not case.obstacle:
+            return "it needs an agent with tools"
+        if not self._judge and any(c.kind == "judged" for c in case.criteria):
+            return case.obstacle or "assertions in words need a judge: set `second_model_url`"
+        return case.obstacle
+
+    def _slot(self, case: EvalCase, arm: Arm, number: int) -> _Slot:
+        model = self._model, self._runner.upstream.model
+        inputs = (self.agent, model, arm.digest, case.prompt, digest_of(case.files), number)
+        return _Slot(case, arm, number, key_of(*inputs, case.criteria and self._twin(case)))
+
+    def _twin(self, case: EvalCase) -> int:
+        """Cases with one prompt each get runs of their own."""
+        return [c.id for c in self.cases if c.prompt == case.prompt].index(case.id)
+
+    def _slots(self, candidate: Arm, baseline: Arm, number: int) -> list[_Slot]:
+        """Whether a skill is loaded is no question where there is none."""
+        cases = (case for case in self.cases if not self._obstacle(case))
+        wanted = ((c, arm) for c in cases for arm in (candidate, baseline) if c.criteria or arm.shown)
+        slots = (self._slot(case, arm, number) for case, arm in wanted)
+        return list({slot.key: slot for slot in slots}.values())
+
+    def _load(self, slots: Iterable[_Slot]) -> list[CaseRun]:
+        keys = [slot.key for slot in slots]
+        for key in (key for key in keys if key not in self._done):
+            for run in decoded([self._table.run(self._target, key)], CaseRun):
+                self._done[key] = run
+        return [self._done[key] for key in keys if key in self._done]
+
+    def _grader(self, case: EvalCase) -> str:
+        is_judged = any(criterion.kind == "judged" for criterion in case.criteria)
+        return key_of(case.criteria, case.should_load, is_judged and self._judge_name)
+
+    def _is_due(self, slot: _Slot) -> bool:
+        run = self._done.get(slot.key)
+        return not run or run.graded_by != self._grader(slot.case)
+
+    def _is_enough(self, candidate: Arm, baseline: Arm, rounds: int) -> bool:
+        if self._runs or rounds < _LEAST_ROUNDS:
+            return False
+        pairs = [_pairs(self._result(case, candidate, baseline, rounds)) for case in self.cases]
+        # More runs cannot make up for too few cases.
+        is_futile = sum(map(bool, pairs)) < verdict.LEAST_CASES and rounds > _LEAST_ROUNDS
+        return is_futile or verdict.estimate(pairs).verdict != "undecided"
+
+    def _spend(self, tokens: int) -> bool:
+        self.spent.append(tokens)
+        return sum(self.spent) < self.budget
+
+    def _perform(self, slots: Sequence[_Slot]) -> str:
+        """Returns why it stopped early. Only this thread writes to the store."""
+        finished = queue.SimpleQueue[tuple[_Slot, CaseRun | Exception]]()
+
+        def work(slot: _Slot) -> None:
+            try:
+                finished.put((slot, self._attempt(slot)))
+            except Exception as error:
+                finished.put((slot, error))
+
+        waiting, running, problems, stopped = list(reversed(slots)), 0, 0, ""
+        while running or (waiting and not stopped):
+            if waiting and not stopped and not self._spend(0):
+                stopped = f"the budget of {counted(self.budget, 'token')} is spent"
+            elif waiting and not stopped and running < self._jobs:
+                start("prove", work, waiting.pop())
+                running += 1
+            else:
+                (slot, run), running = finished.get(), running - 1
+                if isinstance(run, Exception):
+                    raise run
+                self._done[slot.key] = run
+                if run.tokens:  # the agent's part is done, even if the judge's is not
+                    body = msgspec.json.encode(run).decode()
+                    self._keep(ProofRow("proof_runs", slot.key, time.time(), body))
+                problems = 0 if run.graded_by else problems + 1
+                stopped = stopped or (run.problem if problems >= _PROBLEMS_IN_A_ROW else "")
+                self.progress(sum(bool(run.graded_by) for run in self._done.values()))
+        return stopped
+
+    def _attempt(self, slot: _Slot) -> CaseRun:
+        case, run = slot.case, self._done.get(slot.key)
+        if not (run and run.tokens):
+            run = self._runner.run(case, slot.arm.shown, self._spend)
+        if not run.tokens:
+            return run
+        run.problem, run.graded_by = "", ""
+        try:
+            run.grades = grade(case, run, self._judge, self._spend)
+        except ChatError as error:
+            run.problem = str(error).rstrip(".")
+            return _without_secrets(run)
+        if not case.criteria:
+            asked = f"The skill is {'' if case.should_load else 'not '}loaded."
+            run.grades = [Grade(asked, run.loaded == case.should_load, "")]
+        elif not all(grade.passed for grade in run.grades) and lacked_the_outside(run):
+            run.problem = _OUTSIDE
+        run.graded_by = self._grader(case)
+        return _without_secrets(run)
+
+    def _keep(self, row: ProofRow) -> None:
+        self._table.put(self._target, row)
+
+    def _result(self, case: EvalCase, candidate: Arm, baseline: Arm, rounds: int) -> CaseResult:
+        arms = [candidate, baseline] if case.criteria or baseline.shown else [candidate]
+        slots = [[self._slot(case, arm, number) for number in range(rounds)] for arm in arms]
+        runs = [[self._done[s.key] for s in arm if s.key in self._done] for arm in slots]
+        problems = [run.problem for arm in runs for run in arm if run.problem]
+        result = CaseResult(case.id, redact(case.prompt[:_ANSWER_KEPT]), [], [])
+        if why := self._obstacle(case) or (_OUTSIDE if _OUTSIDE in problems else ""):
+            return msgspec.structs.replace(result, not_run=why)
+        graded = [[run for run in arm if run.graded_by == self._grader(case)] for arm in runs]
+        for pair in zip(*graded, strict=False):
+            for kept, run in zip((result.candidate, result.baseline), pair, strict=False):
+                kept.append(_attempted(run))
+        result.not_run = next(iter(problems), "" if result.candidate else "it was not started")
+        return result
+
+    def _proof(self, candidate: Arm, baseline: Arm, rounds: int, stopped: str) -> Proof:
+        results = [self._result(case, candidate, baseline, rounds) for case in self.cases]
+        pairs, paired = list(map(_pairs, results)), [one for one in results if one.baseline]
+        found = verdict.estimate(pairs)
+        needed = verdict.cases_lacking(pairs) if found.verdict == "undecided" else None
+        triggers = [
+            run.loaded == case.should_load
+            for case, result in zip(self.cases, results, strict=True)
+            for run in (result.candidate if case.should_load is not None else ())
+            if self.agent != "model"
+        ]
+        slots = (slot for n in range(rounds) for slot in self._slots(candidate, baseline, n))
+        ours = _summary([one.candidate for one in paired])
+        return Proof(
+            skill=self.skill.name,
+            verdict=found.verdict,
+            reason=" ".join(_reasons(found.verdict, results, needed, stopped, ours)),
+            version=digest_of(candidate.tree or {}),
+            against=baseline.label,
+            agent=self.agent,
+            model=self._model,
+            at=time.time(),
+            candidate=ours,
+            baseline=_summary([one.baseline for one in paired]),
+            difference=found.difference,
+            interval=(round(found.interval[0], 3), round(found.interval[1], 3)),
+            cases_needed=needed,
+            triggers=(sum(triggers), len(triggers)),
+            cases=results,
+            unfinished=any(map(self._is_due, slots)) or bool(stopped),
+            proposed=candidate.label == "proposed",
+        )
+
+
+def _reasons(
+    found: str, results: Sequence[CaseResult], needed: int | None, stopped: str, ours: ArmSummary
+) -> Iterator[str]:
+    if stopped:
+        yield f"It stopped, since {stopped}. Proving again resumes."
+    if found == "no-difference":
+        yield f"Any difference is under {verdict.MARGIN * 100:.0f} points."
+    elif found == "undecided" and ours.pass_rate is None:
+        yield "No case was graded in both arms."
+    elif found == "undecided":
+        more = f"About {counted(needed, 'more case')}" if needed else "Over 100 more cases"
+        yield f"{more} like these would decide it."
+    if ours.loaded == 0:
+        yield "The agent never loaded the skill, so look at its description."
+    for why, count in Counter(one.not_run for one in results if one.not_run != stopped).items():
+        if why:
+            yield f"{counted(count, 'case')} not run, or not every time: {why}."
+
+
+def _pairs(result: CaseResult) -> verdict.Pairs:
+    return [(a.score, b.score) for a, b in zip(result.candidate, result.baseline, strict=False)]
+
+
+def _attempted(run: CaseRun) -> Attempted:
+    score, answer = fmean(grade.passed for grade in run.grades), run.answer[:_ANSWER_KEPT]
+    seconds = round(run.seconds, 3)
+    return Attempted(score, answer, run.grades, run.loaded, run.tokens, seconds, len(run.actions))
+
+
+def _summary(cases: Sequence[Sequence[Attempted]]) -> ArmSummary:
+    def mean(values: Iterable[float]) -> float | None:
+        return round(fmean(listed), 3) if (listed := list(values)) else None
+
+    runs = [run for case in cases for run in case]
+    return ArmSummary(
+        pass_rate=mean(fmean(run.score for run in case) for case in cases),
+        tokens=mean(run.tokens for run in runs),
+        seconds=mean(run.seconds for run in runs),
+        consistency=mean(len({run.score for run in case}) == 1 for case in cases if len(case) > 1),
+        loaded=mean(run.loaded for run in runs),
+    )
+
+
+def _without_secrets(run: CaseRun) -> CaseRun:
+    run.answer, run.written = redact(run.answer), {p: redact(t) for p, t in run.written.items()}
+    for action in run.actions:
+        action.call, action.result = redact(action.call), redact(action.result)
+    for one in run.grades:
+        one.text, one.evidence = redact(one.text), redact(one.evidence)
+    return run

@@ -1,0 +1,46 @@
+"""Proofs, and the runs that they rest on, as JSON. `target` is `profile.key(folder)`."""
+
+from typing import Literal, NamedTuple
+
+from skillward.store.table import Table
+
+_KEPT = {"proofs": 50, "proof_runs": 3000}
+"""For each skill."""
+
+
+class ProofRow(NamedTuple):
+    table: Literal["proofs", "proof_runs"]
+    key: str
+    at: float
+    body: str
+
+
+class Proofs(Table):
+    def put(self, target: str, row: ProofRow) -> None:
+        with self.store.transaction():
+            self.store.insert(row.table, target=target, key=row.key, at=row.at, body=row.body)
+            self.store.run(
+                f"DELETE FROM {row.table} WHERE rowid IN (SELECT rowid FROM {row.table}"
+                " WHERE target = ? ORDER BY at DESC LIMIT -1 OFFSET ?)",
+                target,
+                _KEPT[row.table],
+            )
+
+    def run(self, target: str, key: str) -> str | None:
+        sql = "SELECT body FROM proof_runs WHERE target = ? AND key = ?"
+        body: str | None = self.store.value(sql, target, key)
+        return body
+
+    def of(self, target: str) -> list[str]:
+        """Newest first."""
+        rows = self.store.rows("SELECT body FROM proofs WHERE target = ? ORDER BY at DESC", target)
+        return [body for (body,) in rows]
+
+    def ever_harmful(self) -> list[str]:
+        """The targets of which some version was found to harm."""
+        sql = "SELECT DISTINCT target FROM proofs WHERE json_extract(body, '$.verdict') = 'harms'"
+        return [target for (target,) in self.store.rows(sql)]
+
+    def rows(self, target: str) -> list[ProofRow]:
+        sql = "SELECT '{0}', key, at, body FROM {0} WHERE target = ?"
+        return [ProofRow(*r) for table in _KEPT for r in self.store.rows(sql.format(table), target)]
