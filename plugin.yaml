@@ -92,6 +92,28 @@ config_schema:
     type: list
     default: []
     description: Hosts that may be asked whether a skill's URLs still answer. Globs, such as `*`.
+  prove_edits:
+    type: bool
+    default: false
+    description: An unattended edit of a skill that has cases goes live only if it does no harm.
+  prove_agent:
+    type: str
+    default: auto
+    description: What runs the cases. `auto` is the first of these that is set up here.
+    choices:
+    - auto
+    - hermes
+    - claude-code
+    - codex
+    - model
+  prove_token_budget:
+    type: int
+    default: 5000000
+    description: Tokens after which a proof stops, to be resumed.
+  prove_timeout_seconds:
+    type: float
+    default: 300.0
+    description: How long one run of a case may take.
   gate_mode:
     type: str
     default: warn
@@ -175,7 +197,7 @@ config_schema:
   embedding_timeout_seconds:
     type: float
     default: 5.0
-    description: Time limit of one request to the server.
+    description: How long a prompt waits for the server. `refresh --wait` gives it two minutes.
   embedding_keep_alive:
     type: str
     default: 5m

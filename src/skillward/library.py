@@ -2,12 +2,18 @@
 
 from skillward.operations.curation import CurationOperations
 from skillward.operations.history import HistoryOperations
+from skillward.operations.proof import ProofOperations
 from skillward.operations.routing import RoutingOperations
 from skillward.operations.verify import VerifyOperations
 from skillward.operations.writes import WriteOperations
 
 
 class Library(
-    VerifyOperations, HistoryOperations, WriteOperations, RoutingOperations, CurationOperations
+    VerifyOperations,
+    ProofOperations,
+    HistoryOperations,
+    WriteOperations,
+    RoutingOperations,
+    CurationOperations,
 ):
     """A `Workspace`, with all that can be done to it."""

@@ -73,7 +73,9 @@ def prove(call: Call) -> Reply:
         raise UsageError("Name the skill to prove.")
     if args.draft:
         return _draft(call)
-    prover = library.prover(args.name, args.agent, runs=args.runs, jobs=args.jobs, budget=args.budget)
+    prover = library.prover(
+        args.name, args.agent, runs=args.runs, jobs=args.jobs, budget=args.budget
+    )
     if call.show_progress:
         prover.progress = lambda runs: print(f"{counted(runs, 'run')}", end="\r", file=sys.stderr)
     if args.bisect:
@@ -88,10 +90,15 @@ def _bisect(call: Call, prover: Prover) -> Reply:
 
     library = call.library
     versions = library.versions(prover, call.args.against)
-    cost, most = prover.cost(versions[-1], versions[0]), min(len(versions), 2 * len(versions).bit_length())
+    cost, most = (
+        prover.cost(versions[-1], versions[0]),
+        min(len(versions), 2 * len(versions).bit_length()),
+    )
     cost = replace(cost, runs=cost.runs * most // 2, tokens=cost.tokens * most // 2)
     if not _may_spend(call, cost):
-        return _reply(call, prover, prover.compare(versions[-1], versions[0], run=False), cost, False)
+        return _reply(
+            call, prover, prover.compare(versions[-1], versions[0], run=False), cost, False
+        )
     found = bisect(prover, versions)
     reply = _reply(call, prover, found.proof, cost, True)
     if found.change is None:
@@ -131,7 +138,8 @@ def _in_words(cost: Cost) -> str:
     model = f" with {excerpt(cost.model, 80)}" if cost.model else ""
     return (
         f"{counted(cost.cases, 'case')} by `{cost.agent}`{model}: at most "
-        f"{counted(cost.runs, 'run')} and about {cost.tokens:,} tokens. It stops at {cost.budget:,}."
+        f"{counted(cost.runs, 'run')} and about {cost.tokens:,} tokens. "
+        f"The budget is {cost.budget:,}."
     )
 
 
@@ -147,15 +155,22 @@ def _reply(call: Call, prover: Prover, proof: Proof, cost: Cost, ran: bool) -> R
     folder = call.args.output or call.profile.cache / "proofs" / skill.name
     files = write_results(proof, skill, folder.expanduser())
     last = Styled(f"{counted(sum(prover.spent), 'token')} spent. Results: {folder}", "dim")
-    return Reply(data | {"files": files}, lambda: [*_lines(proof), last], int(proof.verdict == "harms"))
+    return Reply(
+        data | {"files": files}, lambda: [*_lines(proof), last], int(proof.verdict == "harms")
+    )
 
 
 def _lines(proof: Proof) -> Iterator[Line]:
-    yield [f"{excerpt(proof.skill, 64)}: ", Styled(proof.verdict, _STYLES.get(proof.verdict, "bold"))]
+    yield [
+        f"{excerpt(proof.skill, 64)}: ",
+        Styled(proof.verdict, _STYLES.get(proof.verdict, "bold")),
+    ]
     if proof.baseline.pass_rate is not None:
         points = (round(100 * value) for value in (proof.difference, *proof.interval))
         yield "{:+d} points (95% interval: {:+d} to {:+d})".format(*points)
-        heads = ("with", "without") if proof.against == "none" else ("this", f"change {proof.against}")
+        heads = (
+            ("with", "without") if proof.against == "none" else ("this", f"change {proof.against}")
+        )
         rows = [("", *heads)]
         for name, (label, form) in _MEASURES.items():
             values = (getattr(arm, name) for arm in (proof.candidate, proof.baseline))

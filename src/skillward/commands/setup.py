@@ -60,7 +60,7 @@ def init(call: Call) -> Reply:
         profile = Profile.find(hermes.home)  # which a Hermes that has never run is about to get
         keep, days = args.keep_archiving, hermes.archives_after()
         if hermes.is_found and days is not None and not keep and _can_ask(call):
-            keep = not _agrees("Stop that?", [_OFFER.format(days=days)], default=True)
+            keep = not agrees("Stop that?", [_OFFER.format(days=days)], default=True)
         jobs.append(hermes.init(keep_archiving=keep))
     for host in HOOKED_HOSTS:
         if host.name in args.host or (host.is_installed and not args.host):
@@ -218,7 +218,7 @@ def _can_ask(call: Call) -> bool:
     return not (call.args.yes or call.args.dry_run or call.args.json)
 
 
-def _agrees(question: str, lines: Iterable[Line] = (), *, default: bool = False) -> bool:
+def agrees(question: str, lines: Iterable[Line] = (), *, default: bool = False) -> bool:
     """The end of the input is a no."""
     print(f"{as_text(lines)}{question} {'[Y/n]' if default else '[y/N]'} ", end="", flush=True)
     answer = sys.stdin.readline() if sys.stdin else ""
@@ -232,7 +232,7 @@ def _carry_out(call: Call, jobs: Sequence[Job], afterwards: Sequence[Line]) -> R
     if any(job.status == "planned" for job in jobs) and not call.args.yes:
         if not _can_ask(call):
             return _reply(jobs, unchanged)
-        if not _agrees("Go ahead?", _lines(jobs)):
+        if not agrees("Go ahead?", _lines(jobs)):
             return Reply([job.to_json() for job in jobs], lambda: unchanged, _exit_code(jobs))
     return _reply(jobs if call.args.dry_run else _run_all(call, jobs), afterwards)
 

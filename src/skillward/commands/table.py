@@ -25,6 +25,13 @@ GROUPS: Table = {
             common=True,
         ),
         Verb("fix", "Make the repairs that are certain", "verify.check:fix"),
+        Verb(
+            "prove",
+            "Test whether a skill helps, or an edit harmed it",
+            "prove:prove",
+            in_chat=False,
+            common=True,
+        ),
         Verb("waive", "Accept a finding, or list the waivers", "verify.records:waive"),
         Verb("rules", "List the rules, or explain one", "verify.records:rules"),
         Verb("drift", "Verify again the skills that a change has touched", "verify.check:drift"),

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -16,6 +15,7 @@ from pathlib import Path
 from skillward.errors import SkillwardError
 from skillward.install import source
 from skillward.services.process import run
+from skillward.services.programs.hermes import likely_pythons
 from skillward.text.display import excerpt
 
 _SECONDS = 900
@@ -59,7 +59,7 @@ class HermesPython:
 
     @classmethod
     def find(cls, hermes_root: Path) -> HermesPython | None:
-        return next(filter(None, map(cls.at, dict.fromkeys(_pythons(hermes_root)))), None)
+        return next(filter(None, map(cls.at, dict.fromkeys(likely_pythons(hermes_root)))), None)
 
     def install(self, hermes_root: Path, cache: Path) -> None:
         checkout = source.checkout()
@@ -110,24 +110,6 @@ def run_hermes(home: Path, *words: str) -> str:
     # Without it, a default home gives way to the profile that the user has made active.
     profile = home.name if home.parent.name == "profiles" else "default"
     return _run([program, "--profile", profile, *words], HERMES_HOME=str(home))
-
-
-def _pythons(hermes_root: Path) -> Iterator[Path]:
-    """The likeliest first."""
-    if "hermes_cli" in sys.modules:
-        yield Path(sys.executable)
-    if program := shutil.which("hermes"):
-        # It is a script that names its Python, or a wrapper that names such a script.
-        with suppress(OSError), open(program, "rb") as file:
-            head = os.fsdecode(file.read(4096))
-            for quoted, bare in re.findall(r"""["']([/$~][^"'\n]+)["']|(/[^\s"']+)""", head):
-                path = Path(os.path.expanduser(os.path.expandvars(quoted or bare)))
-                if path.name.startswith(("python", "hermes")):
-                    yield path if path.name.startswith("python") else path.with_name("python")
-        yield Path(program).resolve().with_name("python")
-    for name in ("venv", ".venv"):
-        yield hermes_root / "hermes-agent" / name / "bin/python"
-    yield Path(sys.executable)
 
 
 def _run(command: Sequence[str | Path], **environment: str) -> str:

@@ -99,14 +99,18 @@ class BareModel:
     def run(self, case: EvalCase, skill: Skill | None, spend: Spend) -> CaseRun:
         instructions, upstream = _INSTRUCTIONS, self.upstream
         if skill:
-            named = "".join(f"\n\n{p}:\n{text}" for p, text in skill.bundled_texts() if p in skill.text)
+            named = "".join(
+                f"\n\n{p}:\n{text}" for p, text in skill.bundled_texts() if p in skill.text
+            )
             instructions += f" Follow this skill.\n\n{skill.text}{named[:_REFERENCE_CHARACTERS]}"
         texts = {text: path for path, text in Skill(Path(), case.files).bundled_texts()}
         request = case.prompt + "".join(f"\n\n{path}:\n{text}" for text, path in texts.items())
         chat = CompatibleChat(upstream.url, upstream.model, upstream.key, samples=True)
         started = time.monotonic()
         try:
-            answer = chat.ask(instructions, request, seconds=self.seconds, max_tokens=_ANSWER_TOKENS)
+            answer = chat.ask(
+                instructions, request, seconds=self.seconds, max_tokens=_ANSWER_TOKENS
+            )
         except ChatError as error:
             return CaseRun(problem=str(error).rstrip("."))
         spend(tokens := answer.tokens or len(instructions + request + answer.text) // BYTES_A_TOKEN)
@@ -207,7 +211,9 @@ def runner_for(profile: Profile, agent: str) -> Runner:
 def _model(profile: Profile) -> Runner:
     settings = profile.settings
     if not settings.second_model_url:
-        raise UsageError("`--agent model` needs the settings `second_model_url` and `second_model`.")
+        raise UsageError(
+            "`--agent model` needs the settings `second_model_url` and `second_model`."
+        )
     key = os.environ.get(settings.second_model_key_env, "").strip()
     upstream = Upstream(settings.second_model_url, settings.second_model, key)
     return BareModel(upstream, settings.prove_timeout_seconds)
@@ -228,7 +234,10 @@ def _hermes(profile: Profile) -> Runner:
         why = excerpt(redact(said.strip().rpartition("\n")[2]), 300) or "Its Python was not found."
         raise UsageError(f"Hermes cannot say which model it uses. {why}")
     found = json.loads(output.splitlines()[-1])
-    upstream, mode = Upstream(found["base_url"], found["model"], found["api_key"]), found["api_mode"]
+    upstream, mode = (
+        Upstream(found["base_url"], found["model"], found["api_key"]),
+        found["api_mode"],
+    )
     readable = [f"{p}/{part}" for p in found["prefixes"] for part in ("bin", "lib", "pyvenv.cfg")]
     if (source := found["source"]) not in found["sites"]:  # a checkout, which may hold a `.env`
         parts = (p for p in Path(source).iterdir() if p.name[0] != "." and "skills" not in p.name)

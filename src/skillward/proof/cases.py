@@ -1,10 +1,9 @@
-"""Reads a skill's cases, in the formats of skill-creator, SkillEvaluator and `claude plugin eval`."""
+"""Reads a skill's cases, as skill-creator, SkillEvaluator and `claude plugin eval` write them."""
 
 from __future__ import annotations
 
 import json
 import posixpath
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,6 +12,7 @@ import yaml
 
 from skillward.errors import UsageError
 from skillward.profile import section, strings
+from skillward.proof import CASE_FILE
 from skillward.skills.files import File, Tree
 from skillward.skills.skill import MAX_BYTES, Skill
 from skillward.text.display import excerpt
@@ -26,10 +26,6 @@ CHECK_ARGUMENTS = {
     "command_succeeded": "script",
 }
 
-_CASE_FILE = re.compile(
-    r"evals/(?:[^/]*(?:eval|trigger|queries|cases)[^/]*\.(?:jsonl?|ya?ml)"
-    r"|(?!files/|results/)[^/]+/(?:prompt\.md|case\.yaml))|eval_queries\.json"
-)
 _ASSERTIONS = ("assertions", "expectations", "expected_behavior")
 _GRADERS = {"regex": "output_matches", "llm": "judged"}
 
@@ -56,20 +52,11 @@ class EvalCase:
     """Why it cannot be run."""
 
 
-def is_about_cases(path: str) -> bool:
-    """Whether the agent under test must not see this path of a skill."""
-    return path.partition("/")[0] in ("evals", "eval_queries.json")
-
-
-def has_cases(skill: Skill) -> bool:
-    return any(map(_CASE_FILE.fullmatch, skill.files))
-
-
 def read_cases(skill: Skill) -> list[EvalCase]:
     """Raises `UsageError`, which names the file at fault."""
     cases: dict[str, EvalCase] = {}
     seen = set()
-    for path in sorted(filter(_CASE_FILE.fullmatch, skill.files)):
+    for path in sorted(filter(CASE_FILE.fullmatch, skill.files)):
         try:
             entries = list(_entries(skill, path))
             if len(cases) + len(entries) > MAX_CASES:
@@ -127,7 +114,9 @@ def _case(skill: Skill, entry: Any, number: int) -> EvalCase:
         fitting = strings(entry["expected_skill"]) + strings(entry.get("acceptable_skills"))
         should_load = bool({skill.name, skill.folder.name}.intersection(fitting))
     inputs = {name: _input(skill, name) for name in strings(entry.get("files"))}
-    needs = strings(entry.get("requires")) + ["network"] * (_first(entry, "network").lower() == "true")
+    needs = strings(entry.get("requires")) + ["network"] * (
+        _first(entry, "network").lower() == "true"
+    )
     obstacles = [
         *["it has no prompt"] * (not prompt),
         *["it has nothing to check"] * (not criteria and should_load is None),
@@ -168,7 +157,7 @@ def _input(skill: Skill, name: str) -> dict[str, File]:
             path: file
             for path, file in skill.files.items()
             if f"{path}/".startswith(f"{top}/") and file.is_regular and path != "SKILL.md"
-            if not (_CASE_FILE.fullmatch(path) or "/graders/" in path)
+            if not (CASE_FILE.fullmatch(path) or "/graders/" in path)
         }
         if found:
             parent = "evals/files" if top.startswith("evals/files") else posixpath.dirname(top)

@@ -17,7 +17,10 @@ _MEASURES = {"pass_rate": "+.2f", "time_seconds": "+.1f", "tokens": "+.0f"}
 
 
 def write_results(proof: Proof, skill: Path, folder: Path) -> list[Path]:
-    texts = {"benchmark.json": json.dumps(_benchmark(proof, skill), indent=2), "junit.xml": _junit(proof)}
+    texts = {
+        "benchmark.json": json.dumps(_benchmark(proof, skill), indent=2),
+        "junit.xml": _junit(proof),
+    }
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in texts.items():
         (folder / name).write_text(f"{text}\n", "utf-8")
@@ -29,7 +32,8 @@ def _benchmark(proof: Proof, skill: Path) -> dict[str, Any]:
     cases = [case for case in proof.cases if case.baseline]
     ids = [int(case.id) if case.id.isdecimal() else case.id for case in cases]
     runs: list[dict[str, Any]] = [
-        {"eval_id": name, "eval_name": case.id, "configuration": arm, "run_number": number} | _run(run)
+        {"eval_id": name, "eval_name": case.id, "configuration": arm, "run_number": number}
+        | _run(run)
         for name, case in zip(ids, cases, strict=True)
         for arm, made in (("with_skill", case.candidate), ("without_skill", case.baseline))
         for number, run in enumerate(made, 1)

@@ -42,7 +42,9 @@ _NEEDS_OUTSIDE = re.compile(
     r"|unable to locate credentials|(?:_KEY|_TOKEN)\b[^\n]{0,30}(?:not set|required|missing)"
 )
 # In a process of its own, since a pattern can take for ever.
-_SEARCH = "import json,re,sys; m=re.search(*json.load(sys.stdin),re.M); print(json.dumps(m and m[0]))"
+_SEARCH = (
+    "import json,re,sys; m=re.search(*json.load(sys.stdin),re.M); print(json.dumps(m and m[0]))"
+)
 
 
 class GradingError(ChatError):
@@ -112,13 +114,20 @@ def _rulings(text: str) -> Iterator[tuple[bool, str]]:
             if found := list(_in_json(value)):
                 yield from (ruling for ruling in found if ruling[0] == found[0][0])
                 return
-    if word := re.match(r"(?i)\W*(?:(?:verdict|result)\W+)?(pass|fail|yes|no|true|false)(?:ed)?\b", text):
-        yield _WORDS[word[1].lower()], re.sub(r"(?i)^\W*?(?:evidence|quote)?:", "", text[word.end() :])
+    if word := re.match(
+        r"(?i)\W*(?:(?:verdict|result)\W+)?(pass|fail|yes|no|true|false)(?:ed)?\b", text
+    ):
+        yield (
+            _WORDS[word[1].lower()],
+            re.sub(r"(?i)^\W*?(?:evidence|quote)?:", "", text[word.end() :]),
+        )
 
 
 def _in_json(value: Any) -> Iterator[tuple[bool, str]]:
     if isinstance(value, Mapping):
-        said = (str(value.get(key)).lower() for key in ("passed", "pass", "verdict", "result", "met"))
+        said = (
+            str(value.get(key)).lower() for key in ("passed", "pass", "verdict", "result", "met")
+        )
         if (word := next((word for word in said if word in _WORDS), None)) is not None:
             given = [value.get(key) for key in ("evidence", "quote", "quotes", "reason")]
             texts = [t for each in given for t in (each if isinstance(each, list) else [each]) if t]

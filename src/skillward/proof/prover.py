@@ -15,9 +15,9 @@ import msgspec
 
 from skillward.errors import UsageError
 from skillward.history.trees import own_files
-from skillward.proof import verdict
+from skillward.proof import is_about_cases, verdict
 from skillward.proof.agents import runner_for, usual_agent
-from skillward.proof.cases import EvalCase, is_about_cases, read_cases
+from skillward.proof.cases import EvalCase, read_cases
 from skillward.proof.grading import grade, lacked_the_outside
 from skillward.proof.records import (
     ArmSummary,
@@ -100,7 +100,7 @@ class Prover:
         jobs: int = 2,
         budget: int | None = None,
     ) -> None:
-        """Without `runs`, it stops after the first round from the second on that gives a verdict."""
+        """Without `runs`, it stops as soon as two or more rounds give a verdict."""
         profile, name = workspace.profile, excerpt(skill.name, 64)
         self.skill, self.cases = skill, read_cases(skill)
         if not self.cases:
@@ -166,7 +166,9 @@ class Prover:
     def _slots(self, candidate: Arm, baseline: Arm, number: int) -> list[_Slot]:
         """Whether a skill is loaded is no question where there is none."""
         cases = (case for case in self.cases if not self._obstacle(case))
-        wanted = ((c, arm) for c in cases for arm in (candidate, baseline) if c.criteria or arm.shown)
+        wanted = (
+            (c, arm) for c in cases for arm in (candidate, baseline) if c.criteria or arm.shown
+        )
         slots = (self._slot(case, arm, number) for case, arm in wanted)
         return list({slot.key: slot for slot in slots}.values())
 

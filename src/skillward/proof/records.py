@@ -169,7 +169,9 @@ def of_version(proofs: Iterable[Proof], version: str) -> Proof | None:
     order = ("harms", "helps", "no-difference", "undecided")
     own = (proof for proof in proofs if proof.version == version)
     return min(
-        own, key=lambda p: (bool(p.stale), order.index(p.verdict), p.against != "none"), default=None
+        own,
+        key=lambda p: (bool(p.stale), order.index(p.verdict), p.against != "none"),
+        default=None,
     )
 
 

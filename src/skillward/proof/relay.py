@@ -128,13 +128,15 @@ class Relay(socketserver.UnixStreamServer):
 def relayed(
     upstream: Upstream, client: httpx.Client, spend: Callable[[int], bool]
 ) -> Iterator[Relay]:
-    with tempfile.TemporaryDirectory(prefix="skillward-") as folder:
-        with Relay(Path(folder, "relay"), upstream, client, spend) as relay:
-            start("relay", relay.serve_forever, 0.02)
-            try:
-                yield relay
-            finally:
-                relay.shutdown()
+    with (
+        tempfile.TemporaryDirectory(prefix="skillward-") as folder,
+        Relay(Path(folder, "relay"), upstream, client, spend) as relay,
+    ):
+        start("relay", relay.serve_forever, 0.02)
+        try:
+            yield relay
+        finally:
+            relay.shutdown()
 
 
 class _RelayHandler(BaseHTTPRequestHandler):

@@ -62,7 +62,10 @@ def cases_lacking(cases: Sequence[Pairs], most: int = 100) -> int | None:
     """How many more cases like these would give a verdict; None if `most` would not."""
     known = [pairs for pairs in cases if pairs]
     for more in range(1, most + 1) if known else ():
-        if estimate([known[n % len(known)] for n in range(len(known) + more)]).verdict != "undecided":
+        if (
+            estimate([known[n % len(known)] for n in range(len(known) + more)]).verdict
+            != "undecided"
+        ):
             return more
     return None
 
@@ -77,7 +80,7 @@ def interval(differences: Sequence[float]) -> tuple[float, float]:
 
 
 def sign_flip_p(differences: Sequence[float]) -> float:
-    """The two-sided chance of so large a sum, if each case could as well have gone the other way."""
+    """The two-sided chance of so large a sum, if each case could have gone the other way."""
     steps = [round(d * _STEPS) for d in differences]
     sums = Counter({0: 1})
     for step in filter(None, steps):
@@ -95,5 +98,7 @@ def e_value(pairs: Pairs) -> float:
     logs = []
     for bet in _BETS:
         logs.append(sum(math.log1p(bet * (x - y)) for x, y in pairs))
-        logs.append(sum(math.log((1 + bet * (2 * x - 1)) * (1 - bet * (2 * y - 1))) for x, y in pairs))
+        logs.append(
+            sum(math.log((1 + bet * (2 * x - 1)) * (1 - bet * (2 * y - 1))) for x, y in pairs)
+        )
     return fmean(math.exp(min(log, 100)) for log in logs)

@@ -5,6 +5,7 @@ from skillward.settings.checks import CheckSettings
 from skillward.settings.curation import CurationSettings
 from skillward.settings.lifecycle import LifecycleSettings
 from skillward.settings.openviking import OpenVikingSettings
+from skillward.settings.proof import ProofSettings
 from skillward.settings.ranking import RankingSettings
 from skillward.settings.routing import RoutingSettings
 from skillward.settings.stages import StageSettings
@@ -13,6 +14,7 @@ from skillward.settings.stages import StageSettings
 class Settings(
     CheckSettings,
     StageSettings,
+    ProofSettings,
     ChangeSettings,
     RankingSettings,
     RoutingSettings,

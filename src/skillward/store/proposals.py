@@ -47,6 +47,9 @@ class Proposals(Table):
         lists = {"notes": json.dumps(notes), "waivers": json.dumps(waivers)}
         return self.store.insert("proposals", at=time.time(), **lists, **columns)
 
+    def set_notes(self, number: int, notes: Sequence[str]) -> None:
+        self.store.run("UPDATE proposals SET notes = ? WHERE id = ?", json.dumps(notes), number)
+
     def supersede(self, number: int) -> None:
         sql = "UPDATE proposals SET superseded = 1, before = NULL, after = NULL WHERE id = ?"
         self.store.run(sql, number)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from skillward.errors import RefusedError, SkillwardError, UsageError
 from skillward.history.change import Author, Edit, stored
 from skillward.history.target import Target, contents
 from skillward.history.transaction import Transaction
+from skillward.skills.files import Tree
 from skillward.store.proposals import Proposal, Proposals
 from skillward.text.display import excerpt
 from skillward.text.names import normal
-from skillward.writes.decision import Decision
+from skillward.writes.decision import AWAITS_PROOF, Decision
 
 
 class Approvals:
@@ -65,10 +68,21 @@ class Approvals:
             self._table.remove(proposal.id)
             self._history.versions.release([proposal.before, proposal.after])
 
+    def _joined(self, edit: Edit) -> Tree | None:
+        """The edit with an earlier one that waits only for its proof, unless the two conflict."""
+        from skillward.history.merging import ConflictError, merge
+
+        for earlier in (p for p in self.waiting() if AWAITS_PROOF in p.notes):
+            if self.target(earlier) == edit.target and not self.is_stale(earlier):
+                with suppress(ConflictError):
+                    return merge(edit.before, edit.tree, self.edit(earlier).tree, ("new", "held"))
+        return edit.tree
+
     def _add(self, edit: Edit, author: Author, notes: list[str]) -> int:
         if edit.target.kind != "skill":
             raise RefusedError(f"It needs approval, which {edit.target.path.name} cannot wait for.")
         before = self._history.snapshot(edit.target).version
+        tree = self._joined(edit) if AWAITS_PROOF in notes else edit.tree
         self.supersede(edit.target)
         if len(self.waiting()) >= (limit := self._workspace.settings.max_pending):
             raise RefusedError(
@@ -83,7 +97,7 @@ class Approvals:
             name=skill.name if skill else edit.target.path.name,
             action=edit.action,
             before=before,
-            after=self._history.save(edit.tree, like=before),
+            after=self._history.save(tree, like=before),
             author=author.dumps(),
             findings=stored(edit.findings),
         )

@@ -15,6 +15,7 @@ from skillward.verify.verdict import Examination, Verdict
 State = Literal["accepted", "held", "refused", "done", "failed"]
 
 STAGED = "the host only staged it, for an approval of its own"
+AWAITS_PROOF = "It goes live by itself once `skillward prove --waiting` finds that it does no harm."
 
 _SHOWN = 12
 
@@ -36,6 +37,8 @@ class Decision:
     """For the reply alone. They can quote past prompts, so they are never stored or logged."""
     changes: Sequence[Change] = ()
     proposals: Sequence[int] = ()
+    awaits_proof: bool = False
+    """It is held by `prove_edits` alone. See `proving.py`."""
 
     @property
     def accepted(self) -> bool:
@@ -68,7 +71,7 @@ class Decision:
         doubts = [*self.losses, *(f"Waives `{w}`." for edit in self.edits for w in edit.waivers)]
         if self.awaited:
             doubts.append(f"It still lacks {excerpt(', '.join(self.awaited), 600)}.")
-        return doubts
+        return doubts + [AWAITS_PROOF] * self.awaits_proof
 
     @property
     def reasons(self) -> str:
@@ -100,6 +103,11 @@ def refusal(findings: Sequence[Finding]) -> str:
 
 def waiting(decision: Decision) -> str:
     numbers = ", ".join(map(str, decision.proposals))
+    if decision.awaits_proof:
+        return (
+            f"This write is kept as proposal {numbers}, and takes effect once it is shown to do no "
+            "harm on the skill's cases. Do not send it again. Your further edits will join it."
+        )
     return (
         f"This write waits for the user's approval, as proposal {numbers}. It is not in effect, "
         f"and you cannot approve it.\n{decision.reasons}\nA write that mends this takes its place."

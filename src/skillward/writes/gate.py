@@ -11,7 +11,9 @@ from dataclasses import dataclass, replace
 from skillward.conversations.messages import Conversation
 from skillward.history.change import Author, Edit
 from skillward.history.log import log_error
+from skillward.history.target import contents
 from skillward.history.waiving import waiver_keys
+from skillward.proof import has_cases, is_about_cases
 from skillward.routing.regression import RouteCheck
 from skillward.routing.regression.check import Regression
 from skillward.rules import rules_of
@@ -86,15 +88,27 @@ class Gate:
         if state == "accepted" and before and self.author.is_agent:
             state = self._state_of_loss(before, of_change)
         rerouted = any(finding.rule == "steals-routes" for finding in of_change)
+        needs_proof = state != "refused" and self._needs_proof(edit)
+        if needs_proof and any(map(is_about_cases, _changed(edit))):
+            state, losses = "held", [*losses, "It changes the cases that would judge it."]
         notes = [*(regression.private if rerouted else ()), *_stage_notes(verdict, examination)]
         unquoted = [replace(finding, evidence="") for finding in examination.findings]
         return Decision(
-            "held" if hold and state == "accepted" else state,
+            "held" if (hold or needs_proof) and state == "accepted" else state,
             edits=[edit.with_same_trees(findings=added, awaited=sorted(awaited), waivers=waivers)],
             examined={edit.target: (verdict, replace(examination, findings=unquoted))},
             losses=losses,
             notes=notes,
+            awaits_proof=needs_proof and state == "accepted" and not hold,
         )
+
+    def _needs_proof(self, edit: Edit) -> bool:
+        """A new file passes: the edit that names it has to come after it, and is proven."""
+        before, settings = edit.skills[0], self.verifier.workspace.settings
+        is_unattended = self.author.actor in ("review", "curator") and edit.action != "withdraw"
+        if not (settings.prove_edits and is_unattended and before and has_cases(before)):
+            return False
+        return any(path in before.files or is_about_cases(path) for path in _changed(edit))
 
     def _examine(
         self, environment: Environment, before: Skill | None, after: Skill
@@ -141,6 +155,10 @@ class Gate:
 def is_broken(skill: Skill, verdict: Verdict) -> bool:
     """Whether it has stopped being a skill at all, as opposed to having a flaw."""
     return not skill.body.strip() or any(f.rule == "frontmatter" for f in verdict.issues)
+
+
+def _changed(edit: Edit) -> set[str]:
+    return {path for path, _ in contents(edit.before).items() ^ contents(edit.tree).items()}
 
 
 def _stage_notes(verdict: Verdict, examination: Examination) -> list[str]:

@@ -18,6 +18,7 @@ from skillward.history.change import Author, Change, Edit
 from skillward.history.reads import note_read
 from skillward.history.rollback import roll_back, set_aside
 from skillward.history.target import Target, contents
+from skillward.services.process import start_module
 from skillward.skills.files import tree_digest
 from skillward.store.database import StoreError
 from skillward.store.guard import Holds, Unfinished
@@ -56,6 +57,7 @@ class Turn:
         self.deleted: list[tuple[Deletion, Change]] = []
         self.created: dict[Target, Operation] = {}
         self.lock = threading.RLock()
+        self._left_to_prove = False
 
     def announce(self, batch: str, operations: Sequence[Operation]) -> None:
         """A new batch of tool calls begins, and these are its operations."""
@@ -116,6 +118,9 @@ class Turn:
             losses=[loss for part in parts for loss in part.losses],
             notes=[note for part in parts for note in part.notes],
         )
+        decision.awaits_proof = [part.awaits_proof for part in parts] == [True]
+        if len(parts) > 1 and any(part.awaits_proof for part in parts):
+            decision.losses = [*decision.losses, "Edits of several skills cannot be proven as one."]
         if decision.state == "refused":
             decision.message = refusal(decision.findings)
         return decision
@@ -159,6 +164,7 @@ class Turn:
     def queue(self, decision: Decision) -> None:
         decision.proposals = self.writer.approvals.queue(decision, self.author)
         decision.message = waiting(decision)
+        self._left_to_prove |= decision.awaits_proof
 
     def note(self, changes: Sequence[Change]) -> None:
         self.receipt.add_changes(changes)
@@ -208,6 +214,10 @@ class Turn:
                 workspace.catalog.refresh()
                 mirror(workspace, filter(None, (workspace.catalog.at(t.path) for t in touched)))
                 guard.expire(workspace)
+            if self._left_to_prove:
+                self._left_to_prove, profile = False, workspace.profile
+                homes = (str(profile.home), str(profile.hermes_home or ""))
+                start_module("skillward.writes.proving", *homes)
 
     def _settle(self, edit: Edit, decision: Decision) -> None:
         workspace, target, (before, after) = self.workspace, edit.target, edit.skills

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -54,6 +56,24 @@ def plugin_commands(binary: str) -> set[str]:
                 for package in _packages([site], module.partition(".")[0]):
                     commands |= _registered(package)
     return commands
+
+
+def likely_pythons(hermes_root: Path) -> Iterator[Path]:
+    """The Pythons that Hermes may run in, the likeliest first."""
+    if "hermes_cli" in sys.modules:
+        yield Path(sys.executable)
+    if program := shutil.which("hermes"):
+        # It is a script that names its Python, or a wrapper that names such a script.
+        with suppress(OSError), open(program, "rb") as file:
+            head = os.fsdecode(file.read(4096))
+            for quoted, bare in re.findall(r"""["']([/$~][^"'\n]+)["']|(/[^\s"']+)""", head):
+                path = Path(os.path.expanduser(os.path.expandvars(quoted or bare)))
+                if path.name.startswith(("python", "hermes")):
+                    yield path if path.name.startswith("python") else path.with_name("python")
+        yield Path(program).resolve().with_name("python")
+    for name in ("venv", ".venv"):
+        yield hermes_root / "hermes-agent" / name / "bin/python"
+    yield Path(sys.executable)
 
 
 def _in_folder(plugins: Path) -> set[str]:

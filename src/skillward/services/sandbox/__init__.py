@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
@@ -12,6 +13,7 @@ from skillward.profile import Profile
 from skillward.skills.files import Tree
 
 MAX_SECONDS = 300
+_AGENT_MEMORY_MB = 4096
 SKILL_DIR = "${SKILL_DIR}"
 """In a command, this is replaced by the path of the copy, even between single quotes."""
 
@@ -48,11 +50,22 @@ class Sandbox(Protocol):
 
 def local_sandbox(profile: Profile) -> Sandbox:
     """Raises `SandboxError` where there is none. Nothing ever runs without one."""
+    return _sandbox(profile, Limits(memory=profile.settings.sandbox_memory_mb * 1024 * 1024))
+
+
+def agent_sandbox(profile: Profile, readable: Sequence[str]) -> Sandbox:
+    """For a whole agent. `readable` is where it is installed, and the socket to its model."""
+    if (system := sys.platform) != "linux":  # elsewhere it would share the machine's loopback
+        raise SandboxError(f"there is no sandbox for an agent on {system}; use `--agent model`")
+    memory = max(_AGENT_MEMORY_MB, profile.settings.sandbox_memory_mb) * 1024 * 1024
+    return _sandbox(profile, Limits(memory=memory, processes=1024), readable)
+
+
+def _sandbox(profile: Profile, limits: Limits, readable: Sequence[str] = ()) -> Sandbox:
     from skillward.services.sandbox.view import View
 
-    limits = Limits(memory=profile.settings.sandbox_memory_mb * 1024 * 1024)
     private = [Path.home(), profile.home, *filter(None, [profile.hermes_home])]
-    view = View.of(profile.settings.sandbox_paths, private)
+    view = View.of(dict.fromkeys([*profile.settings.sandbox_paths, *readable]), private)
     if (system := sys.platform) == "linux":
         from skillward.services.sandbox.bubblewrap import Bubblewrap
 
