@@ -10,7 +10,7 @@ from skillward.commands.dispatch import Surface, dispatch, parser_for
 from skillward.curation.applying import sha256
 from skillward.predecessors.curator_evolver import GROUPS
 from skillward.skills.managed import END
-from tests.curation.world import FIX, NEW, OLD, TOKEN, WRITE, messages
+from tests.curation.world import FIX, NEW, OLD, TOKEN, WRITE
 from tests.routing.ranking.ollama_server import ollama_server
 from tests.support.cli import skillward
 from tests.support.model import ScriptedModel
@@ -123,19 +123,28 @@ def test_candidates(world, page):
     assert [c["skill_name"][:3] for c in found] == ["pdf"] * 12
 
 
-def test_the_candidates_are_the_lessons_that_the_evidence_supports(world):
-    world.skill()
-    world.talk(*FIX)
-    lines = map(json.dumps, messages("deploy", *FIX))
-    Path("in.jsonl").write_text("\r\n".join(lines), "utf-8-sig")
+def test_the_review_queue(world):
+    records = {
+        "replay_benchmark": {"text": f"bad key {TOKEN}", "is_error": True, "tool_name": "terminal"},
+        "skill_new": {"text": "First run `a b`, then run `c d`."},
+        "skill_update": {"text": "big", "target_skill": "x", "skill_md_size": 99_000},
+        "memory": {"text": "The user prefers short answers."},
+        "ignore": {"text": "no error here"},
+    }
+    Path("in.jsonl").write_text("\r\n".join(map(json.dumps, records.values())), "utf-8-sig")
     queue = ("--queue-db", "queue.sqlite", "--format", "json")
     mined = evolver("candidates-mine", "--input-jsonl", "in.jsonl", *queue)
-    assert (mined["inserted"], mined["candidates"][0]["target_skill"]) == (1, "deploy")
+    assert [c["candidate_type"] for c in mined["candidates"]] == list(records)
     assert evolver("candidates-mine", "--input-jsonl", "in.jsonl", *queue)["inserted"] == 0
-    assert evolver("candidates-list", *queue, "--status", "pending")["count"] == 1
-    assert evolver("candidates-list", *queue, "--candidate-type", "memory")["count"] == 0
-    world.write()
-    assert evolver("candidates-list", *queue, "--status", "accepted")["count"] == 1
+    assert (
+        evolver("candidates-list", *queue, "--status", "pending", "--candidate-type", "memory")[
+            "count"
+        ]
+        == 1
+    )
+    assert TOKEN.encode() not in Path("queue.sqlite").read_bytes()
+    evolver("candidates-list", "--queue-db", "none.sqlite", exit_code=1)
+    assert not Path("none.sqlite").exists()
 
 
 def test_apply_refuses_with_a_failing_exit_code(page):

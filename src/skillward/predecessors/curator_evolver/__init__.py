@@ -28,14 +28,14 @@ GROUPS = {
         Verb("candidates", "Rank skills for a query", f"{_REPORTS}:candidates", in_chat=False),
         Verb(
             "candidates-mine",
-            "Take evidence from a transcript",
-            f"{_REPORTS}:candidates_mine",
+            "Sort records into a review queue",
+            f"{__name__}.queue:candidates_mine",
             in_chat=False,
         ),
         Verb(
             "candidates-list",
-            "List the lessons that the evidence supports",
-            f"{_REPORTS}:candidates_list",
+            "List a review queue",
+            f"{__name__}.queue:candidates_list",
             in_chat=False,
         ),
     ),

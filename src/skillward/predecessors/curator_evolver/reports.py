@@ -3,27 +3,21 @@
 from __future__ import annotations
 
 import re
-import time
 from dataclasses import replace
-from typing import Any
 
 from skillward.commands.curate import flags, verbs
 from skillward.commands.interface import Call, Reply, option, options
 from skillward.commands.render import as_json, as_text
-from skillward.conversations.transcripts import read_transcript
-from skillward.curation.lessons.block import sentences
 from skillward.predecessors.curator_evolver.flags import output_format, skills_dir
 from skillward.predecessors.curator_evolver.manifests import read_json
 from skillward.profile import section
 from skillward.routing.ranking.result import Mode
 from skillward.routing.router import Router
 from skillward.services.schedule import is_installed, timer_of
-from skillward.store.evidence import CuratorRuns, Taught
+from skillward.store.evidence import CuratorRuns
 from skillward.text.display import counted, timestamp
 
 _DESTRUCTIVE = re.compile(r"\b(?:delete|remove|archive|rename|merge|prune)\b", re.IGNORECASE)
-_TYPES = ("memory", "skill_update", "skill_new", "replay_benchmark", "ignore")
-_queue = option("--queue-db", metavar="FILE", help="no effect: evidence is in Skillward's store")
 
 
 @output_format
@@ -145,50 +139,3 @@ def candidates(call: Call) -> Reply:
     return Reply(
         data, lambda: [f"Mode: {ranking.mode}", *(f"- {c.name} score={c.score:.1f}" for c in found)]
     )
-
-
-@option("--input-jsonl", type=flags.path, required=True, metavar="FILE", help="a transcript")
-@_queue
-@output_format
-def candidates_mine(call: Call) -> Reply:
-    path, known = call.args.input_jsonl, _lessons(call)
-    read = read_transcript(path)
-    messages = [replace(message, at=message.at or time.time()) for message in read.messages]
-    call.library.observe(replace(read, messages=messages, id=read.id or str(path)))
-    found = _lessons(call)
-    return _listed(found, inserted=len({c["id"] for c in found} - {c["id"] for c in known}))
-
-
-@_queue
-@option("--status", choices=("pending", "accepted", "rejected"))
-@option("--candidate-type", choices=_TYPES)
-@output_format
-def candidates_list(call: Call) -> Reply:
-    wanted = {key: value for key in ("status", "candidate_type") if (value := vars(call.args)[key])}
-    return _listed([found for found in _lessons(call) if wanted.items() <= found.items()])
-
-
-def _lessons(call: Call) -> list[dict[str, Any]]:
-    """The lessons that hold, as candidates. One that has been written is accepted."""
-    library, found = call.library, []
-    for name, lessons in library.evidence(library.settings.evidence_days).lessons.items():
-        entry = library.catalog.find(name)
-        taught = Taught(library.store).of(library.profile.key(entry.path)) if entry else {}
-        found += [
-            {
-                "id": f"{name}: {lesson.failed} -> {lesson.worked}",
-                "candidate_type": "skill_update",
-                "status": "accepted" if lesson.key in taught else "pending",
-                "title": f"lesson for {name}",
-                "rationale": sentence.removeprefix("- "),
-                "target_skill": name,
-            }
-            for lesson, sentence in zip(lessons, sentences(lessons), strict=True)
-        ]
-    return found
-
-
-def _listed(found: list[dict[str, Any]], **more: int) -> Reply:
-    lines = [f"- {c['status']}, {c['title']}: {c['rationale']}" for c in found]
-    data = {"count": len(found), **more, "candidates": found}
-    return Reply(data, lambda: lines or ["There are none."])
