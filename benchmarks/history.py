@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import traceback
 from pathlib import Path
 
 from hypothesis import HealthCheck, Phase, seed, settings
@@ -48,13 +49,18 @@ def large_file(scratch):
 
 
 def walk(steps, number):
-    """A loss raises, with the steps that led to it."""
+    """A failure is printed with the steps that led to it."""
     how = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
     each = settings(max_examples=10, stateful_step_count=50, phases=[Phase.generate], **how)
+    failures = 0
     while Machine.steps < steps:
-        run_state_machine_as_test(seed(number)(lambda: Machine()), settings=each)
+        try:
+            run_state_machine_as_test(seed(number)(lambda: Machine()), settings=each)
+        except Exception:
+            failures += 1
+            print(f"seed {number}: {traceback.format_exc()}", flush=True)
         number += 1
-    print(f"{Machine.steps:,} steps: 0 losses")
+    print(f"{Machine.steps:,} steps: {failures} losses or other failures")
 
 
 def main():

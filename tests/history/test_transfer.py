@@ -93,6 +93,21 @@ def test_a_bad_file_is_refused_whole(exported):
         assert skillward_json("history") == []
 
 
+def test_an_import_never_writes_through_a_link(skills, tmp_path, monkeypatch):
+    real = write_skill(tmp_path) / "SKILL.md"
+    (skills / "demo").mkdir()
+    (skills / "demo/SKILL.md").symlink_to(real)
+    skillward_json("export", tmp_path / "history.zip")
+    was = real.read_text()
+    real.write_text("Someone else's.")
+    shutil.rmtree(skills / "demo")
+    monkeypatch.setenv("SKILLWARD_HOME", str(tmp_path / "other"))
+    skillward_json("import", tmp_path / "history.zip")
+    for _ in range(2):
+        skillward("restore", "demo", "--at", 1)
+    assert (read(skills / "demo"), real.read_text()) == (was, "Someone else's.")
+
+
 def test_an_export_overwrites_only_an_export(skills):
     file = write_skill(skills) / "SKILL.md"
     assert skillward("export", file).exit_code == 2

@@ -69,3 +69,6 @@ def test_a_pull_names_its_commit_and_reading_leaves_the_tree_clean(agent, tmp_pa
     assert "skillward reapply demo" in told.stderr
     skillward_json("reapply", "demo")
     assert read(folder) == steps(_2="Mine.", _9="Theirs.")
+    git(agent.home, "rm", "-rf", folder)
+    git(agent.home, "commit", "-m", "Drop it")
+    assert skillward_json("sync")[0]["note"].endswith("Drop it")

@@ -100,7 +100,6 @@ class History:
         stamp: int = 0,
         *,
         also: Iterable[str] = (),
-        action: str | None = None,
     ) -> Snapshot:
         """Read a target, and record it if someone changed it since the last snapshot.
 
@@ -113,13 +112,13 @@ class History:
         tree = target.read(also=[*also, *tracked(last)])
         if tree != last:
             with self.store.transaction(durable=True):
-                if tree and last and not action and self._only_sees_more(version, last, tree):
+                if tree and last and self._only_sees_more(version, last, tree):
                     earlier, version = version, self.save(tree, like=version)
                     self.heads.update(key, version=version)
                     self._tell_unkept(target, last, tree)
                     self.versions.release([earlier])
                 else:
-                    action = self._observed(target, head, tree, action)
+                    action = self._observed(target, head, tree)
                     by = replace(author, actor="curator") if action == "archive" else author
                     by = UNKNOWN if action == "baseline" else by
                     change = self.record(Edit(target, action, tree), version, by, observed=True)
@@ -137,6 +136,7 @@ class History:
 
         Returns why there is none, for each path that has none. Raises if the store takes no write.
         """
+        paths = paths if target.kind == "skill" else None
         named = {"."} if paths is None else set(paths)
         with self.store.transaction(durable=True):
             now = self.snapshot(target, also=named - {"."})
@@ -216,7 +216,7 @@ class History:
                 identity=(identity := identity or new_identity()),
                 touches=touches,
                 follows=moved.id if moved and is_move else None,
-                source=None if observed and skill else "",
+                source=None if observed and target.kind == "skill" else "",
                 **asdict(author),
             )
             description = skill.description if skill else head.description
@@ -326,16 +326,14 @@ class History:
             for path in tree.keys() - last.keys()
         )
 
-    def _observed(
-        self, target: Target, head: Head | None, tree: Tree | None, said: str | None
-    ) -> str:
+    def _observed(self, target: Target, head: Head | None, tree: Tree | None) -> str:
         if head is None:
             roots = map(self.workspace.profile.path, Roots(self.store).all())
-            return "create" if said or any(map(target.path.is_relative_to, roots)) else "baseline"
+            return "create" if any(map(target.path.is_relative_to, roots)) else "baseline"
         if head.live and head.version is None:  # its history was erased, or came from elsewhere
             return "baseline"
         if target.is_live(tree):
-            return (said or "edit") if head.live else "create"
+            return "edit" if head.live else "create"
         copies = self.archived_copies(target.path.name) if head.live else []
         was_archived = any(copy.read() == self.tree(head.version) for copy in copies)
         return "archive" if was_archived else "delete"
@@ -377,10 +375,14 @@ class History:
             Journal(self.store).hold(change, os.getpid())
         if not target.is_live(edit.tree):
             Unfinished(self.store).remove(self.key(target))
+
+        def earlier() -> Tree:
+            return {path: file for path, file in (self.tree(before) or {}).items() if file.is_kept}
+
         if skill and author.conversation is not None:
-            track_waivers(self.workspace, skill, lambda: target.skill(self.tree(before)), author)
+            track_waivers(self.workspace, skill, lambda: target.skill(earlier()), author)
         if edit.tree and author.is_agent and author.conversation is not None:
-            carry_sightings(self.workspace, author, target, lambda: self.tree(before), edit.tree)
+            carry_sightings(self.workspace, author, target, earlier, edit.tree)
 
     def _tell_unkept(self, target: Target, old: Tree, new: Tree) -> None:
         def is_news(path: str) -> bool:

@@ -23,7 +23,7 @@ from skillward.errors import SkillwardError, UsageError
 from skillward.history.change import Actor
 from skillward.history.disk import is_inside
 from skillward.history.history import History, new_identity
-from skillward.history.trees import MAX_KEPT_BYTES
+from skillward.history.trees import LINKED_FOLDER, MAX_KEPT_BYTES, in_place_of_link, link_above
 from skillward.profile import is_shared
 from skillward.skills.files import CHUNK_BYTES, File, Tree
 from skillward.store.database import Store, StoreError
@@ -240,19 +240,24 @@ def _unpack(files: Sequence[tuple[str, int, int, str]], archive: zipfile.ZipFile
         if digest.hexdigest() != sha256:
             raise ValueError(f"{name} does not have its hash")
 
-    tree = {}
+    listed = {}
     for path, mode, size, sha256 in files:
         if not is_inside(path):
             raise ValueError(f"the path {path!r} leaves the library")
         if mode > 0o177777 or stat.S_IFMT(mode) not in _FILE_TYPES:
             raise ValueError(f"{path!r} is no file, folder or link")
         source = partial(chunks, sha256, size) if sha256 else None
-        tree[path] = File(
+        listed[path] = File(
             mode & ~(stat.S_ISUID | stat.S_ISGID) if stat.S_ISREG(mode) else mode,
             size,
             source,
             bytes.fromhex(sha256),
         )
+    # Nothing that a file brings may ever be written through a link, to outside the library.
+    tree = {p: f for p, f in listed.items() if p != LINKED_FOLDER and not link_above(p, listed)}
+    for path, file in listed.items():
+        if link := link_above(path, listed):
+            tree |= in_place_of_link(link, path, file)
     return tree
 
 

@@ -162,6 +162,8 @@ def fitted(folder: Path, wanted: Tree, now: Tree, *, reverting: bool) -> Tree:
     result = dict(wanted)
     for path, file in wanted.items():
         link, root = link_above(path, wanted), generated_root(path, now)
+        if result.get(path) is not file:  # a link, replaced by what was behind it
+            continue
         if not file.is_kept or (root and root in now and not now[root].is_kept):
             # A live `.git` is never set back. Single files in such a folder are.
             is_single = file.is_regular and not (reverting and wanted.get(str(root), file).is_kept)
@@ -169,9 +171,9 @@ def fitted(folder: Path, wanted: Tree, now: Tree, *, reverting: bool) -> Tree:
                 del result[path]
         elif link and now.get(link) != wanted[link]:  # no snapshot holds what is behind it
             del result[path]
-            if not os.path.exists(destination(folder, link, wanted[link])):
-                is_file = path == f"{link}/target"
-                result |= {link: file} if is_file else {link: wanted["."], path: file}
+            is_known = wanted[link].is_kept
+            if not (is_known and os.path.exists(destination(folder, link, wanted[link]))):
+                result |= in_place_of_link(link, path, file)
     for path, file in now.items():
         link, root = link_above(path, now), generated_root(path, now)
         is_left = path in wanted or is_unknown(path, wanted) or (root and not file.is_kept)
@@ -180,6 +182,11 @@ def fitted(folder: Path, wanted: Tree, now: Tree, *, reverting: bool) -> Tree:
         if is_left and path not in result:
             result = {p: now[p] for p in (".", *_above(path)) if p in now} | result | {path: file}
     return result
+
+
+def in_place_of_link(link: str, path: str, file: File) -> Tree:
+    """The entries that hold a file from behind a link as one of the skill's own."""
+    return {link: file} if path == f"{link}/target" else {link: File.of(b"", 0o040755), path: file}
 
 
 def destination(folder: Path, link: str, file: File) -> str:

@@ -47,9 +47,15 @@ def examine(history: History) -> dict[int, Change]:
         source = note = ""
         if change.action != "baseline" and head and head.version == change.after:
             source, note = _commit(change.target.path, deadline)
-            if installer and not source and head.installed not in (installed, None):
+            if (
+                installer
+                and change.after
+                and not source
+                and head.installed not in (installed, None)
+            ):
                 source, note = installer, f"by {installer}"
         edited = change.action != "baseline" and bool(source or change.author.actor == "unknown")
+        edited = edited and change.after is not None
         dropped = edited and _drops_local_edits(replaced_by(history, change), is_known=bool(source))
         source = source or (_UNNAMED if dropped and not note else "")
         found.append((change, source, note, installed, bool(dropped and source)))
@@ -57,7 +63,8 @@ def examine(history: History) -> dict[int, Change]:
         for change, source, note, installed, dropped in found:
             note = "; ".join(filter(None, (change.note, note)))
             history.changes.update(change.id, source=source, note=note)
-            history.heads.update(history.key(change.target), installed=installed)
+            if change.after:  # an installer may remove a skill, and only then write the new one
+                history.heads.update(history.key(change.target), installed=installed)
             if source or note != change.note:
                 examined[change.id] = history.get(change.id)
             if dropped:
@@ -74,7 +81,9 @@ def replaced_by(history: History, update: Change) -> Replaced:
     changes = history.find(identity=update.identity)
     earlier = changes[[change.id for change in changes].index(update.id) + 1 :]
     local = next((v for c in (update, *earlier) if (v := c.before) is not None), None)
-    arrivals = (c for c in earlier if c.source or (c.before is None and not c.follows))
+    arrivals = (
+        c for c in earlier if (c.source and c.after) or (c.before is None and not c.follows)
+    )
     oldest = earlier[-1].before if earlier else local
     base = next((c.after for c in arrivals if c.action not in ("undo", "restore")), oldest)
     new = history.tree(update.after)
@@ -106,15 +115,16 @@ def _lines(tree: Tree | None) -> set[tuple[str, bytes]]:
 
 def _commit(folder: Path, deadline: float) -> tuple[str, str]:
     """`git` unless the commit was made here, and the commit that the folder now is, in words."""
-    if time.monotonic() > deadline or not work_tree(folder):
+    if time.monotonic() > deadline or not (top := work_tree(folder)):
         return "", ""
-    if git(folder, "status", "--porcelain", "--untracked-files=no", "--", ".") != "":
+    own = ("--", f":(literal){folder.resolve()}")
+    if git(top, "status", "--porcelain", "--untracked-files=all", *own, ":!*.pyc") != "":
         return "", ""
-    last = git(folder, "log", "-1", "--no-show-signature", "--format=%H %h by %an: %s", "--", ".")
-    if not last or git(folder, "ls-files", "--others", "--exclude-standard", ":!*.pyc"):
+    last = git(top, "log", "-1", "--no-show-signature", "--format=%H %h by %an: %s", *own)
+    if not last:
         return "", ""
     commit, _, words = last.partition(" ")
-    made_here = f"{commit} commit" in (git(folder, "reflog", "-200", "--format=%H %gs") or "")
+    made_here = f"{commit} commit" in (git(top, "reflog", "-200", "--format=%H %gs") or "")
     return "" if made_here else "git", f"git commit {excerpt(redact(words), 100)}"
 
 

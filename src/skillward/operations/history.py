@@ -191,15 +191,14 @@ class HistoryOperations(Workspace):
         """Read every page and copy, and mend what the disk still has. Returns what is wrong."""
         from skillward.text.display import counted, excerpt
 
-        with self.transaction.lock():
-            history = self.transaction.history
-            self.store.check()
-            self.store.put("checked", time.time())  # it can be written
-            if damaged := history.versions.damaged():
-                for target in {target for target, _ in history.targets()}:
-                    with suppress(OSError, SkillwardError):
-                        history.versions.mend((target.read() or {}).values(), only_known=True)
-                damaged = history.versions.damaged()
+        history = self.transaction.history
+        self.store.check()
+        self.store.put("checked", time.time())  # it can be written
+        if damaged := history.versions.damaged():
+            for target in {target for target, _ in history.targets()}:
+                with suppress(OSError, SkillwardError):
+                    history.versions.mend((target.read() or {}).values(), only_known=True)
+            damaged = history.versions.damaged()
         files = excerpt(", ".join(f"{name}: {path}" for name, path in damaged), 300)
         lost = (
             f"Earlier versions of {counted(len(damaged), 'file')} are damaged ({files}). All else "

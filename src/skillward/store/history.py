@@ -60,9 +60,6 @@ class Heads(Table):
     def removed(self) -> list[Head]:
         return self._where("NOT live")
 
-    def archived(self) -> list[Head]:
-        return self._where("archived")
-
     def like(self, name: str, description: str, batch: str | None) -> list[Head]:
         """The skills that one with this name and description may have been before a move."""
         in_batch = (
