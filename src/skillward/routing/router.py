@@ -29,7 +29,7 @@ Mode = Literal["deterministic", "embedding", "hybrid", "model"]
 
 _HIGH_MARGIN = 10
 _OFFERED = 3
-_OFFER_SHARES = 0.41, 0.51
+_OFFER_SHARES = 0.43, 0.53
 """Of the score that a primary skill needs, what an offer needs: without cards, and with them."""
 _RIVAL_SHARE = 0.6
 _LOOKS_APART = 100  # times the cost of a look, so that looking takes a hundredth of the time

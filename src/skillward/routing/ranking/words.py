@@ -88,6 +88,7 @@ def pair_key(first: int, second: int) -> int:
     return (first + second) & 0xFFFFFFFF
 
 
+@lru_cache(maxsize=5000)
 def handle(name: str) -> str:
     """A skill's name in the form that every way of writing it has in common."""
     return "".join(words(name)).casefold()
