@@ -88,6 +88,8 @@ def test_an_edit_made_after_a_crash_survives_the_recovery(agent):
     assert "was interrupted" in skillward("sync").stderr
     assert (folder / "scripts/run.sh").exists()
     assert (folder / "references/a.md").read_text() == "Mine."
+    skillward("undo")
+    assert (folder / "scripts/run.sh").exists()
 
 
 def test_a_write_that_fails_leaves_what_a_person_saved_meanwhile(agent):

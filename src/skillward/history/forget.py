@@ -12,6 +12,7 @@ from skillward.errors import SkillwardError, UsageError
 from skillward.history.history import History
 from skillward.history.log import LOG_NAME, log
 from skillward.history.target import Target, contents
+from skillward.history.trees import loaded
 from skillward.history.waiving import waiver_keys
 from skillward.profile import is_shared
 from skillward.skills.files import Tree
@@ -37,7 +38,9 @@ def forget(history: History, name: str) -> tuple[list[Target], int, list[str]]:
     changes = history.find(identity=identity)
     names = {target.path.name for target in targets} | {change.name for change in changes}
     versions = {version for change in changes for version in (change.before, change.after)}
-    secrets = {secret for version in versions for secret in _secrets(history.tree(version))}
+    listings = (history.versions.listing(version) for version in versions if version)
+    files = {file.sha256: file for listing in listings for file in listing.values()}
+    secrets = {secret for file in files.values() for secret in _secrets(loaded({"file": file}))}
     keys = [history.key(target) for target in targets]
     with history.store.transaction(durable=True):
         erased = _erase(history.store, keys, names)
@@ -92,7 +95,7 @@ def _remaining(history: History, targets: Sequence[Target], secrets: set[str]) -
     for target in (*targets, *archived):
         with suppress(OSError, SkillwardError):
             for path, file in (target.read() or {}).items():
-                if _secrets({path: file}):
+                if _secrets({"file": file}):
                     yield str(target.path / path if target.kind == "skill" else target.path)
     yield from map(str, history.workspace.profile.home.glob("*.damaged-*"))
     for head in history.heads.removed() if secrets else ():

@@ -7,6 +7,7 @@ import sqlite3
 import time
 from contextlib import suppress
 
+from skillward.atomic import TEMPORARY_PREFIX
 from skillward.errors import SkillwardError
 from skillward.history.change import Author, Edit
 from skillward.history.disk import rolled_back
@@ -82,7 +83,8 @@ def _settle(transaction: Transaction, row: sqlite3.Row, *, finished: bool) -> No
     if not finished and found != before:
         # What is there is kept first: it may be a version that a host has already loaded.
         with transaction.store.transaction(durable=True):
-            left = history.record(Edit(target, "interrupted", found), row["before"], author)
+            kept = {p: f for p, f in (found or {}).items() if TEMPORARY_PREFIX not in p}
+            left = history.record(Edit(target, "interrupted", kept or None), row["before"], author)
         target.write(found, rolled_back(found or {}, before or {}, wanted or {}))
         log(transaction.workspace.profile, "rollback", name=left.name, why="interrupted")
         write = Edit(target, "rollback", target.read(also=also), note="the write was interrupted")

@@ -97,6 +97,6 @@ def chosen(history: History, word: str | None) -> Change:
 
 
 def in_force(history: History, name: str | None) -> list[Change]:
-    """What a bare `undo` goes back through: neither undos, nor what they have taken back."""
+    """What a bare `undo` goes back through: neither undos and rollbacks, nor what is undone."""
     found = history.find(history.scope(name), baselines=False, imported=False, undone_by=None)
-    return [change for change in found if change.action != "undo"]
+    return [change for change in found if change.action not in ("undo", "rollback", "interrupted")]

@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -92,12 +92,15 @@ def replaced_by(history: History, update: Change) -> Replaced:
 
 def _drops_local_edits(versions: Replaced, *, is_known: bool) -> bool:
     """Where nothing names an update, it is one if it drops every edit and changes other lines."""
-    base, local, new = map(_lines, versions)
+    old, edited = versions.base or {}, versions.local or {}
+    paths = [path for path in {*old, *edited} if old.get(path) != edited.get(path)]
+    base, local, new = (_lines(tree, paths) for tree in versions)
     added, removed = local - base, base - local
     lost = (added - new) | (removed & new)
     if not lost or is_known:
         return bool(lost)
-    if lost != added | removed or new == base or len(base & new) < len(base) / 2:
+    is_rewritten = len(base & new) < len(base) / 2
+    if lost != added | removed or is_rewritten or versions.new == versions.base:
         return False
     from skillward.history.merging import ConflictError, merge
 
@@ -106,11 +109,9 @@ def _drops_local_edits(versions: Replaced, *, is_known: bool) -> bool:
     return False
 
 
-def _lines(tree: Tree | None) -> set[tuple[str, bytes]]:
-    files = contents(tree).items()
-    return {
-        (path, line) for path, content in files for line in content.splitlines() if line.strip()
-    }
+def _lines(tree: Tree | None, paths: Iterable[str]) -> set[tuple[str, bytes]]:
+    files = contents({path: tree[path] for path in paths if tree and path in tree}).items()
+    return {(path, line) for path, text in files for line in text.splitlines() if line.strip()}
 
 
 def _commit(folder: Path, deadline: float) -> tuple[str, str]:
