@@ -179,6 +179,23 @@ def test_memory_files_are_kept_however_they_are_written(host):
     assert [actor for _, actor in history("MEMORY.md")][-2:] == ["chat", "chat"]
 
 
+@pytest.mark.parametrize(
+    "path", [".claude/CLAUDE.md", ".claude/agent-memory/vet/a.md", "notes/a.md"]
+)
+def test_memory_is_kept_wherever_claude_code_has_it(host, path):
+    host.skills.with_name("settings.json").write_text('{"autoMemoryDirectory": "~/notes"}')
+    time.sleep(0.05)
+    host.prompt("hello")
+    (file := Path.home() / path).parent.mkdir(parents=True, exist_ok=True)
+    file.write_text("By hand.")
+    host.bash(f"echo By the shell. > {file}")
+    host.write(file, "By the tool.")
+    assert history(file.name)[0] == ("write_file", "chat")
+    for text in ("By the shell.\n", "By hand."):
+        skillward_json("undo")
+        assert file.read_text() == text
+
+
 def test_a_projects_whole_folder_is_restored_as_the_hook_advises(host):
     folder = write_skill(host.project / ".claude/skills")
     assert "skillward restore demo" in host.bash("rm -rf .claude")["additionalContext"]

@@ -18,6 +18,7 @@ from skillward.conversations.speech import users_words
 from skillward.conversations.transcripts import read_session, read_transcript
 from skillward.errors import UsageError
 from skillward.profile import Profile
+from skillward.skills.hosts import CLAUDE_CODE, CODEX
 from skillward.store.hermes_state import HermesState
 
 HOSTS = ("hermes", "claude-code", "codex")
@@ -105,11 +106,9 @@ def _prompts_in(path: str, _stamp: int) -> tuple[tuple[str, str], ...]:
 
 def _session_files(hosts: Collection[str]) -> Iterator[Path]:
     if "claude-code" in hosts:
-        home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-        yield from home.glob("projects/**/*.jsonl")
+        yield from Path(CLAUDE_CODE.home()).glob("projects/**/*.jsonl")
     if "codex" in hosts:
-        home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-        yield from home.glob("*sessions/**/*.jsonl")
+        yield from Path(CODEX.home()).glob("*sessions/**/*.jsonl")
 
 
 def _in_files(paths: Iterable[Path], read: Callable[[Path], Conversation]) -> Iterator[PastSession]:

@@ -13,9 +13,10 @@ from skillward.cache import stamp
 from skillward.errors import SkillwardError
 from skillward.history.change import UNKNOWN, Author, Change
 from skillward.history.log import log
-from skillward.history.target import Target, claude_memories, claude_projects, memory_targets
+from skillward.history.target import Target, claude_memories, memory_targets
 from skillward.history.transaction import Transaction
 from skillward.history.trees import generated_root
+from skillward.skills.roots import memory_places
 from skillward.store.database import SalvagedError, StoreError
 from skillward.store.history import Roots
 from skillward.store.notices import post
@@ -88,8 +89,8 @@ class Sync:
             memories += memory_targets(workspace.profile)
             folders += [target.path for target in memories]
         if not workspace.scoped and any("claude-code" in root.hosts for root in roots):
-            memories += claude_memories()
-            folders.append(claude_projects())
+            memories += claude_memories(roots)
+            folders += [folder for folder, _ in memory_places(roots)]
         return folders, [(target, stamp(target.path)) for target in memories]
 
     def _follow_moved_roots(self, folders: Sequence[Path]) -> dict[str, str | None]:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from skillward.history.disk import make_folder_match
 from skillward.history.trees import loaded, own_files, read_folder
 from skillward.profile import Profile
 from skillward.skills.files import CHUNK_BYTES, SKILL_FILE, File, Tree
+from skillward.skills.roots import Root, memory_places
 from skillward.skills.skill import Skill
 
 Kind = Literal["skill", "memory", "cron"]
@@ -76,22 +76,18 @@ def memory_targets(profile: Profile) -> list[Target]:
     return [Target("memory", home / "memories" / name) for name in MEMORY_FILES] if home else []
 
 
-def claude_projects() -> Path:
-    """Claude Code keeps a project's memory here, as `PROJECT/memory/*.md`."""
-    return (
-        Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").resolve() / "projects"
-    )
+def claude_memories(roots: Sequence[Root]) -> list[Target]:
+    paths = {path for folder, pattern in memory_places(roots) for path in folder.glob(pattern)}
+    return [Target("memory", path) for path in sorted(paths)]
 
 
-def claude_memories() -> list[Target]:
-    return [Target("memory", path) for path in sorted(claude_projects().glob("*/memory/*.md"))]
-
-
-def memory_target(path: Path) -> Target | None:
+def memory_target(roots: Sequence[Root], path: Path) -> Target | None:
     """The memory file of Claude Code's that is, or would be, at `path`."""
     real = path.parent.resolve() / path.name
-    is_memory = real.match("memory/*.md") and real.parent.parent.parent == claude_projects()
-    return Target("memory", real) if is_memory else None
+    for folder, pattern in memory_places(roots):
+        if real.match(pattern) and real.parents[pattern.count("/")] == folder:
+            return Target("memory", real)
+    return None
 
 
 def contents(tree: Tree | None) -> dict[str, bytes]:

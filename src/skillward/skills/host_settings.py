@@ -22,11 +22,6 @@ def settings_of(host: Host, cwd: str) -> Data:
     return merged
 
 
-def watched_files(host: Host, cwd: str) -> list[str]:
-    """A change to one of these may change which folders it reads, or which skills it offers."""
-    return [*host.settings_files(cwd), *([str(_claude_plugins())] if host is CLAUDE_CODE else [])]
-
-
 def plugin_folders(host: Host, cwd: str) -> Iterator[tuple[str, str, Path]]:
     """Each enabled plugin's name, with `skills` or `commands` and a folder of those."""
     installed = {CLAUDE_CODE: _claude_code_plugins, CODEX: _codex_plugins}.get(host)
@@ -76,13 +71,10 @@ def _in_marketplace(plugin: str, folder: Path) -> Data:
     return next((one for one in listed if one.get("name") == plugin.partition("@")[0]), {})
 
 
-def _claude_plugins() -> Path:
-    return Path(CLAUDE_CODE.home(), "plugins", "installed_plugins.json")
-
-
 def _claude_code_plugins(settings: Data) -> Iterator[tuple[str, Path]]:
     enabled = [name for name, on in section(settings, "enabledPlugins").items() if on]
-    installed = section(_read(_claude_plugins()), "plugins") if enabled else {}
+    record = Path(CLAUDE_CODE.home(), "plugins", "installed_plugins.json")
+    installed = section(_read(record), "plugins") if enabled else {}
     for name in enabled:
         for install in _tables(installed.get(name))[:1]:
             yield from ((name, Path(path)) for path in strings(install.get("installPath")))

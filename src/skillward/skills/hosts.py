@@ -116,6 +116,10 @@ class ClaudeCodeHost(Host):
     list_limit, list_overhead = 8000, 5
     list_condition = " in a context of 200,000 tokens"
     list_setting = "`skillListingBudgetFraction` in settings.json"
+    memories = (("projects", "*/memory/*.md"), ("agent-memory", "*/*.md"), ("", "CLAUDE.md"))
+    """Folders in its home, each with the pattern of its memory files."""
+    moves_memory = "autoMemoryDirectory"
+    """The setting that names one more."""
 
     def home(self) -> str:
         return _from_environment("CLAUDE_CONFIG_DIR", ".claude")

@@ -99,6 +99,19 @@ def installed_roots(profile: Profile, cwd: str | None = None) -> list[Root]:
     ]
 
 
+def memory_places(roots: Sequence[Root]) -> list[tuple[Path, str]]:
+    """Claude Code's folders of memory in the project of `roots`, each with its files' pattern."""
+    cwd = next((r.cwd for r in roots if r.cwd and CLAUDE_CODE.name in r.hosts), None)
+    home = Path(os.path.realpath(CLAUDE_CODE.home()))
+    places = [(home / folder, pattern) for folder, pattern in CLAUDE_CODE.memories]
+    for chosen in strings(
+        settings_of(CLAUDE_CODE, cwd or os.getcwd()).get(CLAUDE_CODE.moves_memory)
+    ):
+        if os.path.isabs(folder := os.path.expanduser(chosen)) and "\0" not in folder:
+            places.append((Path(os.path.realpath(folder)), "*.md"))
+    return places
+
+
 def given_roots(paths: Iterable[str | Path], profile: Profile) -> list[Root]:
     """Skill files, skill folders or trees of them, as a person named them."""
     known = [(root.path.resolve(), root) for root in installed_roots(profile) if not root.read_only]

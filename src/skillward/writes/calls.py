@@ -84,7 +84,9 @@ class WriteCall:
         with self._turn.lock:
             return self._conclude(Decision("failed", error))
 
-    def _decide(self, go_ahead: Callable[[Decision], None], *, host_asks: bool = False) -> Decision:
+    def _decide(
+        self, go_ahead: Callable[[Decision], Decision], *, host_asks: bool = False
+    ) -> Decision:
         """Where no copy can be kept, it refuses all that would destroy something."""
         turn, first = self._turn, self._operations[0]
         turn.batch.begin(self._operations)
@@ -99,7 +101,7 @@ class WriteCall:
                 self._hold |= any(e.action == "create" and e.target not in named for e in edits)
                 decision = self._judge(edits)
                 if decision.accepted or (decision.state == "held" and host_asks):
-                    go_ahead(decision)
+                    decision = go_ahead(decision)
                 if decision.state == "held" and not host_asks:
                     turn.queue(decision)
                 return decision
@@ -122,17 +124,19 @@ class WriteCall:
         to_come = self._turn.batch.files_to_come(self._operations[0])
         return self._turn.judge(edits, hold=self._hold, to_come=to_come)
 
-    def _keep(self, decision: Decision) -> None:
+    def _keep(self, decision: Decision) -> Decision:
         if self._hold and not self.is_predictable:
             raise RefusedError("It needs approval, so send it as a whole file or a replacement.")
         for edit in decision.edits:
             files = files_in(edit.target, self._operations)
             self._turn.writer.keep(edit.target, files if edit.tree else None)
+        return decision
 
-    def _supervise(self, decision: Decision, perform: Perform) -> None:
+    def _supervise(self, decision: Decision, perform: Perform) -> Decision:
         turn = self._turn
 
         def act() -> bool:
+            nonlocal decision
             self._ran = True
             if (error := perform()) is not None:
                 decision.state, decision.message = "failed", error
@@ -140,17 +144,20 @@ class WriteCall:
                     return False  # what it left half done cannot be told from another's work
                 raise _HostError
             try:
-                self._revise(decision)
+                decision = self._revised(decision)
             except Exception as cause:
                 raise RefusedError(f"Its result could not be checked ({cause!r}).") from cause
             return decision.accepted
 
         held = any(map(turn.batch.waits_for, [*self._deletions, *self._promise(decision)]))
         decision.edits = [edit.with_same_trees(held=held) for edit in decision.edits]
-        with turn.recording(decision), suppress(_HostError):
-            decision.changes = turn.transaction.supervise(decision.edits, turn.author, act) or ()
+        with suppress(_HostError):
+            changes = turn.transaction.supervise(decision.edits, turn.author, act)
+            with turn.recording(decision):
+                decision.changes = changes or ()
+        return decision
 
-    def _revise(self, decision: Decision) -> None:
+    def _revised(self, decision: Decision) -> Decision:
         """The host has the last word on what a write does, so judge what it really wrote."""
         found = [
             replace(edit, tree=edit.target.read(also=files_in(edit.target, self._operations)))
@@ -158,9 +165,9 @@ class WriteCall:
         ]
         pairs = list(zip(found, decision.edits, strict=True))
         if any(contents(real.tree) != contents(expected.tree) for real, expected in pairs):
-            vars(decision).update(vars(self._judge([replace(e, findings=()) for e in found])))
-        else:  # the modes may differ
-            decision.edits = [old if real.tree == old.tree else real for real, old in pairs]
+            return self._judge([replace(edit, findings=()) for edit in found])
+        edits = [old if real.tree == old.tree else real for real, old in pairs]  # modes may differ
+        return replace(decision, edits=edits)
 
     def _found(self, target: Target, action: str) -> Edit | None:
         before, after = self._history.unrecorded(target, files_in(target, self._operations))

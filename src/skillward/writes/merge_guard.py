@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from skillward.history.change import Actor
+from skillward.history.cron import running_from
 from skillward.routing.regression import RouteCheck
 from skillward.routing.regression.prompts import Prompt
 from skillward.skills.catalog import Entry
@@ -22,16 +23,28 @@ _UNATTENDED = ("review", "curator")
 
 
 def unsafe_removal(
-    workspace: Workspace, delete: Operation, upcoming: Sequence[Operation], actor: Actor
+    workspace: Workspace, removal: Operation, upcoming: Sequence[Operation], actor: Actor
 ) -> str | None:
-    """Why this delete must wait. In the chat a person is watching, and may mean to drop things."""
-    if not (delete.target and delete.action == "delete"):
+    """Why this removal must wait. In the chat a person is watching, and may mean to drop things."""
+    if not (removal.target and removal.kind == "skill" and removal.destroys):
         return None
-    entry = workspace.catalog.at(delete.target.path) if actor in _UNATTENDED else None
-    if entry and (why := workspace.origins().why_protected(entry)):
+    entry, is_whole = workspace.catalog.at(removal.target.path), removal.action == "delete"
+    if entry and (why := kept_from(workspace, actor, entry, "" if is_whole else removal.file)):
+        return why
+    return unproven_merge(workspace, removal, upcoming, actor) if removal.into else None
+
+
+def kept_from(workspace: Workspace, actor: Actor, entry: Entry, file: str = "") -> str | None:
+    """Why this actor may not remove a skill, or one of its files, whatever it has merged."""
+    if actor not in _UNATTENDED:
+        return None
+    # The review edits the user's skills too, and may drop a file that it has replaced.
+    if (actor == "curator" or not file) and (why := workspace.origins().why_protected(entry)):
         reason = "it is pinned" if why == "pinned" else "nothing proves that an agent made it"
         return f"{reason}, so only the user may remove it. Leave it as it is."
-    return unproven_merge(workspace, delete, upcoming, actor) if delete.into else None
+    if jobs := ", ".join(running_from(workspace.profile.hermes_home, entry.folder / file)):
+        return f"{excerpt(jobs, 600)} runs from it. Leave it as it is, or update that first."
+    return None
 
 
 def unproven_merge(

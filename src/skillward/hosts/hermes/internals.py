@@ -114,11 +114,11 @@ def new_skill_folder(name: str, category: str) -> Path:
     return Path(_resolve_skill_dir(name, category or None))
 
 
-def needs_approval(group: str) -> bool:
-    """Whether `write_approval` is on for `skills` or `memory`."""
+def needs_approval(kind: str) -> bool:
+    """Whether `write_approval` is on for a `skill`, or for `memory`."""
     from tools.write_approval import write_approval_enabled
 
-    return bool(write_approval_enabled(group))
+    return bool(write_approval_enabled("skills" if kind == "skill" else kind))
 
 
 def is_isolated() -> bool:

@@ -8,6 +8,7 @@ from skillward.history.log import log
 from skillward.hosts.hermes import internals
 from skillward.library import Library
 from skillward.store import notices
+from skillward.store.proposals import Proposals
 from skillward.text.display import counted
 from skillward.writes.turn import Turn
 
@@ -55,7 +56,8 @@ def keep_untold(library: Library, turn: Turn, person: str, platform: str) -> Non
 def _queue_notice(library: Library, conversation: str) -> str:
     """Once for each conversation, and again when the queue has grown."""
     store = library.records
-    ((count, newest),) = store.rows("SELECT count(*), max(id) FROM proposals WHERE NOT superseded")
+    waiting = [proposal.id for proposal in Proposals(store).pending()]
+    count, newest = len(waiting), max(waiting, default=None)
     told = [entry for entry in json.loads(store.get(_QUEUE_TOLD) or "[]") if entry[1] == newest]
     if not count or [conversation, newest] in told:
         return ""

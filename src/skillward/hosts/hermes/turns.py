@@ -13,6 +13,8 @@ from skillward.conversations.messages import Conversation, ToolCall, command_in,
 from skillward.conversations.results import Outcome, judge_result
 from skillward.curation.evidence import LiveTurn
 from skillward.history.change import Author
+from skillward.history.reads import note_read
+from skillward.history.target import Target
 from skillward.hosts.hermes import internals, messages, receipts, short_list
 from skillward.hosts.hermes.background import Background
 from skillward.hosts.hermes.routing import Routing
@@ -21,9 +23,9 @@ from skillward.routing.short_list import core
 from skillward.routing.turn import Ids, RoutedTurn
 from skillward.services.threads import within
 from skillward.store import notices
+from skillward.store.database import StoreError
 from skillward.store.uses import failed_since
 from skillward.writes.turn import Turn
-from skillward.writes.writer import Writer
 
 _LOAD = "skill_view"
 _FINDING = (_LOAD, "skills_list", "find_skill", "verify_skill", "tool_search", "tool_describe")
@@ -39,7 +41,7 @@ _BOOKKEEPING = (
     "session_search",
 )
 _KEPT = 256  # a turn that raises is never ended
-_BASELINE_SECONDS = 60
+_SNAPSHOT_SECONDS = 60
 _LAST_CHANCE_SECONDS = 2
 _DECLINE_SECONDS = 3600
 
@@ -61,13 +63,15 @@ class OpenTurn:
 
 class Turns:
     def __init__(self, runtime: Runtime) -> None:
-        self.writer, self.background = runtime.library.part(Writer), Background(runtime)
+        self.library, self.background = runtime.library, Background(runtime)
         self.open: dict[str, OpenTurn] = {}
         self.people: dict[str, str] = {}
         """Who speaks in each conversation, and where. The review is not told."""
+        self._reads: list[tuple[Author, Target, str, bytes]] = []
+        self._saving = threading.Lock()
 
     def begin(self, ids: Ids, author: Author) -> OpenTurn:
-        turn = self.open[ids.turn_id] = OpenTurn(ids, Turn(self.writer.workspace, author))
+        turn = self.open[ids.turn_id] = OpenTurn(ids, self.library.turn(author))
         for register in (self.open, self.people):
             for oldest in list(register)[:-_KEPT]:
                 register.pop(oldest, None)
@@ -92,9 +96,22 @@ class Turns:
         found = found or [turn for turn in chats if turn.thread == threading.get_ident()]
         return found[-1] if found else None
 
-    def wait_for_look(self) -> None:
-        """Nothing may be changed before the baseline holds it."""
-        self.background.snapshot.wait(_BASELINE_SECONDS)
+    def wait_for_snapshot(self) -> None:
+        """Nothing may be changed before history holds it. Under isolation, a hook is waiting."""
+        seconds = internals.hook_seconds() if internals.is_isolated() else _SNAPSHOT_SECONDS
+        self.background.snapshot.wait(seconds)
+        self._save_reads()
+
+    def note_read(self, reader: Author, target: Target, file: str, content: bytes) -> None:
+        """A read never waits for a snapshot, which holds the store. The next write does."""
+        self._reads.append((reader, target, file, content))
+        if self.background.snapshot.wait(0):
+            self._save_reads()
+
+    def _save_reads(self) -> None:
+        with self._saving, suppress(StoreError):
+            while self._reads:
+                note_read(self.library, *self._reads.pop(0))
 
 
 def start_session(runtime: Runtime, **_: Any) -> None:
@@ -236,7 +253,7 @@ def end(
 
 def _close(runtime: Runtime, turn: OpenTurn, platform: str, interrupted: bool) -> None:
     turns, library = runtime.part(Turns), runtime.library
-    turns.wait_for_look()
+    turns.wait_for_snapshot()
     with runtime.carrying_on("routing"):
         _finish_route(turn, finalized=not interrupted)
     with runtime.carrying_on("evidence", "Evidence is not being kept"):
@@ -250,8 +267,8 @@ def _close(runtime: Runtime, turn: OpenTurn, platform: str, interrupted: bool) -
         if failed_since(library.records, since := time.time() - _DECLINE_SECONDS):
             from skillward.curation.decline import answer, new_declines
 
-            for decline in new_declines(turns.writer.transaction, since):
-                answer(turns.writer.transaction, decline, Author("curator"))
+            for decline in new_declines(library.transaction, since):
+                answer(library.transaction, decline, Author("curator"))
 
 
 def _finish_route(turn: OpenTurn, *, finalized: bool) -> None:
@@ -261,7 +278,7 @@ def _finish_route(turn: OpenTurn, *, finalized: bool) -> None:
 
 
 def _settle(runtime: Runtime, turn: Turn) -> None:
-    runtime.part(Turns).wait_for_look()
+    runtime.part(Turns).wait_for_snapshot()
     changed = bool(turn.touched)
     # The receipt is needed most when the disk fails.
     with runtime.carrying_on("writes", "This turn's writes are not all settled"):

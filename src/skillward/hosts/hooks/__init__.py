@@ -11,7 +11,7 @@ import json
 import os
 import sys
 
-from skillward.skills.hosts import parents
+from skillward.skills.hosts import CLAUDE_CODE, parents
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,7 +65,8 @@ def _matters(host: str, skills: Sequence[str], event: dict[str, Any]) -> bool:
         return tool is None and "hook_event_name" in event
     cwd, command = str(event.get("cwd") or ""), str(given.get("command"))
     if tool in ("Write", "Edit", "MultiEdit"):
-        return _may_be_kept(os.path.join(cwd, str(given.get("file_path"))))
+        path = os.path.join(cwd, str(given.get("file_path")))
+        return _may_be_kept(path) or (path.endswith(".md") and _is_memory_moved(project_of(event)))
     if tool == "apply_patch":
         heads = (line.strip() for line in command.split("\n"))
         paths = (line.partition(": ")[2] for line in heads if line.startswith("*** "))
@@ -99,8 +100,18 @@ def _may_be_kept(path: str) -> bool:
     except (OSError, ValueError):
         return False
     return any(
-        os.path.basename(spelling) == "SKILL.md"
+        os.path.basename(spelling) in ("SKILL.md", "CLAUDE.md")
+        or "agent-memory" in spelling
         or spelling.split(os.sep)[-4:-1:2] == ["projects", "memory"]
         or any(os.path.lexists(os.path.join(folder, "SKILL.md")) for folder in parents(spelling))
         for spelling in spellings
     )
+
+
+def _is_memory_moved(project: str) -> bool:
+    for path in filter(os.path.isfile, CLAUDE_CODE.settings_files(project)):
+        if os.access(path, os.R_OK):
+            with open(path, "rb") as file:
+                if CLAUDE_CODE.moves_memory.encode() in file.read():
+                    return True
+    return False

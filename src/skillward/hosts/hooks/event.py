@@ -21,6 +21,7 @@ from skillward.skills.roots import Root, hermes_roots, host_roots, installed_roo
 
 if TYPE_CHECKING:
     from skillward.conversations.messages import Conversation
+    from skillward.operations.writes import Caller
 
 Answer = dict[str, object]
 
@@ -31,7 +32,7 @@ _HANDLERS = {
     ("PostToolUse", "skill"): "turns:loaded",
     ("PreToolUse", "file"): "writes:before_write",
     ("PostToolUse", "file"): "writes:after_write",
-    ("PostToolUseFailure", "file"): "writes:failed_write",
+    ("PostToolUseFailure", "file"): "writes:after_write",
     ("PreToolUse", "shell"): "writes:before_command",
     ("PostToolUse", "shell"): "writes:after_command",
     ("PostToolUseFailure", "shell"): "writes:after_command",
@@ -46,7 +47,7 @@ class HookEvent:
         self.host, self.skills, self.data = host, skills, data
         self.profile = Profile.find()
         self.name, self.tool = self.text("hook_event_name"), self.text("tool_name")
-        self.session, self.cwd = self.text("session_id"), self.text("cwd")
+        self.session, self.cwd = self.text("session_id"), Path(self.text("cwd")).absolute()
         self.project, self.input = project_of(data), section(data, "tool_input")
         self.stamp = ChangeStamp(host, skills, self.project)
         # Codex runs the tool when it is told to ask, and OpenClaw's user is often away.
@@ -82,6 +83,13 @@ class HookEvent:
             log_error(self.profile, handler, error)
             said = f"Skillward met an internal error. See {self.profile.home / LOG_NAME}."
         return self.stop(said, ask=True) if name == "before_write" else to_user([said])
+
+    @property
+    def caller(self) -> Caller:
+        from skillward.history.change import Author
+
+        batch = self.text("prompt_id") or self.text("turn_id") or None
+        return Author("chat", self.text("model") or None, self.session, batch), self.conversation
 
     def conversation(self) -> Conversation:
         """So far. OpenClaw's plugin sends it along, and the others name a file."""

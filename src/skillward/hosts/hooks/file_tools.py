@@ -38,7 +38,7 @@ def located(catalog: Catalog, wanted: Sequence[Wanted]) -> list[Operation]:
     targets = [found[0] for found in held if found]
     operations = []
     for (path, operation), found in zip(wanted, held, strict=True):
-        if memory := memory_target(path):
+        if memory := memory_target(catalog.roots, path):
             name = memory.path.name
             operations.append(
                 replace(operation, kind="memory", name=name, target=memory, file=name)

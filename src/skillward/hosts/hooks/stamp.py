@@ -18,6 +18,7 @@ from skillward.skills.hosts import HOSTS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
+    from pathlib import Path
 
     from skillward.workspace import Workspace
 
@@ -63,9 +64,10 @@ class ChangeStamp:
         return self._cache.get(self._key, __version__) or (None, "", "")
 
     def _watched(self, workspace: Workspace) -> list[str | os.PathLike[str]]:
-        from skillward.history.target import claude_memories, claude_projects, memory_targets
+        from skillward.history.target import claude_memories, memory_targets
+        from skillward.skills.roots import memory_places
 
-        memories = [*memory_targets(workspace.profile), *claude_memories()]
+        memories = [*memory_targets(workspace.profile), *claude_memories(workspace.roots)]
         return [
             *(root.path for root in workspace.roots),
             *(folder for host in HOSTS.values() for folder in host.folders(self._project)),
@@ -73,9 +75,16 @@ class ChangeStamp:
             *workspace.profile.config_files,
             *workspace.catalog.watched(),
             *(target.path for target in memories),
-            claude_projects(),
-            *(project / "memory" for project in claude_projects().glob("*")),
+            *(path for place in memory_places(workspace.roots) for path in _holders(*place)),
         ]
+
+
+def _holders(folder: Path, pattern: str) -> list[Path]:
+    """The paths whose stamps change when a new file matches `pattern` in `folder`."""
+    first, *inner = pattern.split("/")
+    if not inner:
+        return [folder if "*" in first else folder / first]
+    return [folder, *(child.joinpath(*inner[:-1]) for child in folder.glob(first))]
 
 
 def _changed_at(path: str) -> int:

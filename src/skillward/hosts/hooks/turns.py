@@ -51,15 +51,7 @@ def loaded(event: HookEvent) -> Answer:
 
 
 def end(event: HookEvent) -> Answer:
-    """Most turns leave nothing to settle, and do not load the write path."""
-    from skillward.store.guard import Receipts, Unfinished
-
-    library, receipt = event.offered(), ""
-    store = library.records
-    if Receipts(store).any(event.session) or Unfinished(store).of(event.session):
-        from skillward.hosts.hooks.writes import end_turn
-
-        receipt = end_turn(event)
+    receipt, library = event.guarded().end_turn(event.caller), event.offered()
     try:
         _credit(event, library)
     except (OSError, SkillwardError) as error:  # the receipt must still be shown

@@ -18,11 +18,8 @@ from skillward.skills.roots import is_within
 from skillward.skills.skill import MAX_BYTES, Skill
 from skillward.text.display import excerpt
 from skillward.text.names import is_writable_name
-from skillward.verify.records import mirror
-from skillward.writes.calls import WriteCall
+from skillward.verify.stages import STATIC_ONLY
 from skillward.writes.operation import Operation
-from skillward.writes.turn import Turn
-from skillward.writes.writer import Writer
 
 _FOUND = 5
 _MAX_CHANGES = 200
@@ -30,9 +27,9 @@ _MAX_CHANGES = 200
 
 class Tools:
     def __init__(self, library: Library) -> None:
-        self._library, self._writer, self._router = library, library.part(Writer), library.router
+        self._library, self._router = library, library.router
         self._author = Author("chat", conversation=f"mcp-{os.urandom(6).hex()}")
-        self._turn = Turn(library, self._author)
+        self._turn = library.turn(self._author)
 
     def catch_up(self) -> None:
         """Before each call: the server outlives edits to the skills and to the settings."""
@@ -91,10 +88,7 @@ class Tools:
 
     def verify_skill(self, name: str) -> dict[str, Any]:
         """Check a saved skill for defects. Returns its status, and a fix for each finding."""
-        entry = self._library.catalog.get(name)
-        (verdict,) = self._writer.verifier.verify([entry])
-        mirror(self._library, [entry])
-        return dict(verdict.to_json())
+        return dict(self._library.verify_for_agent(self._turn, name, STATIC_ONLY).to_json())
 
     def write_skill(self, name: str, content: str, file: str = SKILL_FILE) -> dict[str, Any]:
         """Create a skill, or write one whole file of it. Read a file before you replace it.
@@ -104,8 +98,7 @@ class Tools:
         that adds a defect is refused, with the fix. The version that it replaces is kept.
         """
         operation = self._operation(name, _inside(file), content)
-        self._turn.announce(os.urandom(6).hex(), [operation])
-        decision = WriteCall(self._turn, [operation]).run(lambda: _write(operation))
+        decision = self._library.write_for_agent(self._turn, operation, lambda: _write(operation))
         if decision.state in ("refused", "failed"):
             raise SkillwardError("\n".join([decision.message, *decision.notes]))
         return {
@@ -145,7 +138,7 @@ class Tools:
             return replace(
                 operation, action="create", target=Target("skill", self._new_folder(name))
             )
-        if not self._writer.approvals.pending_create(name):
+        if not self._turn.writer.approvals.pending_create(name):
             raise UsageError(f"No skill is called '{excerpt(name)}'. Write its SKILL.md first.")
         return operation
 

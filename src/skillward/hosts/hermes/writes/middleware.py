@@ -13,7 +13,6 @@ from contextlib import suppress
 from typing import Any
 
 from skillward.commands.personal import personal_command
-from skillward.history.reads import note_read
 from skillward.hosts.hermes import internals
 from skillward.hosts.hermes.runtime import Runtime
 from skillward.hosts.hermes.turns import Turns
@@ -99,17 +98,17 @@ class _GuardedCall:
             if verb := personal_command(text):
                 turn.receipt.add("refused", f"skillward {verb}")
                 return f"`skillward {verb}` is for the user alone. Ask them to run it."
-            turns.wait_for_look()
+            turns.wait_for_snapshot()
             cwd = internals.file_tool_path(str(args.get("workdir") or "."), task)
-            self._watch = Watch(turn, text)
-            return self._watch.begin(cwd)
+            self._watch = Watch(turn, text, cwd, internals.needs_approval)
+            return self._watch.begin()
         if tool == "skill_manage":  # it is found by name, in the catalog
-            turns.wait_for_look()
+            turns.wait_for_snapshot()
         call = self._ids.get("tool_call_id") or ""
         if found := operations.located(library, tool, args, call, task):
             hold = operations.needs_approval(tool, found)
             self._write = WriteCall(turn, found, hold=hold)
-            turns.wait_for_look()
+            turns.wait_for_snapshot()
         if not operations.are_understood(found):
             self._watch = Watch(turn, None)
             return self._watch.begin()
@@ -222,8 +221,7 @@ def _begin_read(
                 return reads.with_statuses(runtime.library, result)
             if seen and results.error_in(result) is None:
                 turns = runtime.part(Turns)
-                turns.wait_for_look()  # the first snapshot of a large library holds the store
-                note_read(runtime.library, turns.of(**ids).author, *seen)
+                turns.note_read(turns.of(**ids).author, *seen)
         return result
 
     return finish

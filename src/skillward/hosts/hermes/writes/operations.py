@@ -73,8 +73,8 @@ def are_understood(operations: Sequence[Operation]) -> bool:
 
 def needs_approval(tool: str, operations: Sequence[Operation]) -> bool:
     """Hermes's `write_approval` stops its skill and memory tools, but not its file tools."""
-    groups = {"skills" if operation.kind == "skill" else "memory" for operation in operations}
-    return tool not in MANAGING_TOOLS and any(map(internals.needs_approval, groups))
+    kinds = {operation.kind for operation in operations}
+    return tool not in MANAGING_TOOLS and any(map(internals.needs_approval, kinds))
 
 
 def find_file(library: Workspace, path: str, task: str) -> tuple[Target, str] | None:

@@ -16,23 +16,19 @@ from skillward.hosts.hermes.writes.operations import find_file
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.locating import skill_holding
 from skillward.skills.skill import MAX_BYTES
-from skillward.verify.records import mirror, record_of
+from skillward.verify.records import record_of
 from skillward.verify.stages import Stages
 from skillward.verify.tiers import tier_of
 from skillward.workspace import Workspace
 
 
 def verify_skill(runtime: Runtime, args: Mapping[str, Any], **ids: Any) -> str:
-    library, turns = runtime.library, runtime.part(Turns)
-    library.catalog.refresh(save=False)
+    library, name = runtime.library, str(args.get("skill_name") or args.get("name") or "")
+    turn, stages = runtime.part(Turns).of(**ids), Stages.for_agent(library.settings)
     try:
-        entry = library.catalog.get(str(args.get("skill_name") or args.get("name") or ""))
+        verdict = library.verify_for_agent(turn, name, stages)
     except SkillwardError as error:
         return results.refusal(str(error))
-    (verdict,) = turns.writer.verifier.verify(
-        [entry], turns.of(**ids).author.model, Stages.for_agent(library.settings)
-    )
-    mirror(library, [entry])
     return json.dumps(verdict.to_json(), ensure_ascii=False)
 
 
