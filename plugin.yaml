@@ -92,6 +92,26 @@ config_schema:
     type: list
     default: []
     description: Hosts that may be asked whether a skill's URLs still answer. Globs, such as `*`.
+  study_in_background:
+    type: bool
+    default: false
+    description: Send new and changed skills to a model for study, after a turn. `init` asks.
+  study_daily_tokens:
+    type: int
+    default: 200000
+    description: Tokens that study in the background may use in a day.
+  study_languages:
+    type: list
+    default: []
+    description: The languages that you write prompts in. By default, that of your locale.
+  analysis_batch_size:
+    type: int
+    default: 1
+    description: Skills in one request of `study`. More cost less, and are read less well.
+  analysis_model_timeout_seconds:
+    type: float
+    default: 300.0
+    description: How long `study` waits for each skill, the loading of a local model included.
   prove_edits:
     type: bool
     default: false
@@ -284,14 +304,6 @@ config_schema:
     type: int
     default: 5
     description: Turns as the primary skill before a skill gets a shadow bias.
-  analysis_batch_size:
-    type: int
-    default: 6
-    description: 'Accepted from skill-router, and without effect: no model analyses skills here.'
-  analysis_model_timeout_seconds:
-    type: float
-    default: 25.0
-    description: 'Accepted from skill-router, and without effect: no model analyses skills here.'
   openviking_enabled:
     type: bool
     default: false

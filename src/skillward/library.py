@@ -4,11 +4,13 @@ from skillward.operations.curation import CurationOperations
 from skillward.operations.history import HistoryOperations
 from skillward.operations.proof import ProofOperations
 from skillward.operations.routing import RoutingOperations
+from skillward.operations.study import StudyOperations
 from skillward.operations.verify import VerifyOperations
 from skillward.operations.writes import WriteOperations
 
 
 class Library(
+    StudyOperations,
     VerifyOperations,
     ProofOperations,
     HistoryOperations,

@@ -70,7 +70,13 @@ GROUPS: Table = {
     "Route": (
         Verb("route", "Choose the skills for a prompt", "routing:route", common=True),
         Verb("why", "Explain how a skill ranks for a prompt", "routing:why", common=True),
-        Verb("study", "Import or export the cards that help routing", "study:study", in_chat=False),
+        Verb(
+            "study",
+            "Have your model read each skill, to route and review it",
+            "study:study",
+            in_chat=False,
+            common=True,
+        ),
         Verb("eval", "Measure routing accuracy on this library", "routing:evaluate"),
         Verb("refresh", "Bring the index up to date", "routing:refresh"),
         Verb("plan", "List the skills as the router sees them", "status:plan"),

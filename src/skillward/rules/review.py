@@ -1,8 +1,9 @@
-"""A second model, reading the skill blind, finds fault with a line.
+"""A model, reading the skill blind, finds fault with a line.
 
-It sees SKILL.md and what the checks found, and nothing of the conversation that wrote the skill.
-Each of its findings must quote a line that exists. It can only add warnings. Models are often
-wrong, so weigh the finding, and waive it if you disagree.
+`skillward study` and `verify --review` ask it. It sees SKILL.md, and nothing of the conversation
+that wrote the skill. Each finding must quote a line that exists, and goes when that line changes.
+One that the model is sure of is a warning, and any other is a note. Models are often wrong, so
+weigh the finding, and waive it if you disagree.
 """
 
 from __future__ import annotations
@@ -24,14 +25,23 @@ class ReviewRemark(NamedTuple):
     model: str
     problem: str
     fix: str
+    is_sure: bool = True
+    rule: str = "review"
+    """`retracted`, if it read the line against its conversation. The words are then ours."""
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
-    for line, model, problem, fix in context.occasion.remarks:
+    for remark in context.occasion.remarks:
+        model, problem, fix = (
+            excerpt(text, 300) for text in (remark.model, remark.problem, remark.fix)
+        )
+        if remark.rule == "review":
+            problem, fix = f"“{problem}”", f"It suggests: “{fix}”" if fix else "Check the line."
         yield Finding(
-            rule="review",
-            line=line,
-            message=f"{model or 'A model'} says: “{excerpt(redact(problem[:4000]), 300)}”",
-            fix=f"It suggests: “{excerpt(redact(fix[:4000]), 300)}”",
-            subject=excerpt(redact(skill.text.split("\n")[line - 1][:4000]), 400),
+            rule=remark.rule,
+            line=remark.line,
+            message=f"{model or 'A model'} says: {problem}",
+            fix=fix,
+            subject=excerpt(redact(skill.text.split("\n")[remark.line - 1][:4000]), 400),
+            level="warning" if remark.is_sure else "note",
         )

@@ -9,11 +9,13 @@ from skillward.settings.proof import ProofSettings
 from skillward.settings.ranking import RankingSettings
 from skillward.settings.routing import RoutingSettings
 from skillward.settings.stages import StageSettings
+from skillward.settings.study import StudySettings
 
 
 class Settings(
     CheckSettings,
     StageSettings,
+    StudySettings,
     ProofSettings,
     ChangeSettings,
     RankingSettings,

@@ -4,8 +4,6 @@ from typing import Literal
 
 from skillward.settings.field import Group, setting
 
-_NO_JOB = "Accepted from skill-router, and without effect: no model analyses skills here."
-
 
 class RoutingSettings(Group):
     """Routing policy"""
@@ -51,5 +49,3 @@ class RoutingSettings(Group):
     learning_min_samples: int = setting(
         5, "Turns as the primary skill before a skill gets a shadow bias.", within=(3, 100)
     )
-    analysis_batch_size: int = setting(6, _NO_JOB)
-    analysis_model_timeout_seconds: float = setting(25.0, _NO_JOB)

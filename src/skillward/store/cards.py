@@ -44,7 +44,7 @@ class Cards(Table):
     """`target` is `profile.key(folder)`, and `text` is the whole of SKILL.md."""
 
     def put(self, target: str, name: str, text: str, card: Card) -> None:
-        digest, stored = _digest(text), json.dumps(Card.read(card._asdict()))
+        digest, stored = text_digest(text), json.dumps(Card.read(card._asdict()))
         with self.store.transaction():
             self.store.insert(
                 "cards",
@@ -67,7 +67,7 @@ class Cards(Table):
             "SELECT card, digest = ?2 AS same FROM cards WHERE target = ?1 OR digest = ?2"
             " ORDER BY same DESC, id DESC LIMIT 1",
             target,
-            _digest(text),
+            text_digest(text),
         )
         return StoredCard(Card(*map(tuple, json.loads(row[0]))), bool(row[1])) if row else None
 
@@ -83,7 +83,7 @@ class Cards(Table):
         )
 
 
-def _digest(text: str) -> str:
+def text_digest(text: str) -> str:
     from hashlib import sha256
 
     return sha256(text.encode(errors="replace")).hexdigest()

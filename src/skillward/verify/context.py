@@ -17,6 +17,7 @@ from skillward.rules.finding import Finding
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.hosting import Hosting
 from skillward.store.attempts import Attempts, PastCommand
+from skillward.store.reviews import Reviews
 from skillward.store.verdicts import Verdicts
 from skillward.text.display import closest, excerpt
 from skillward.verify.duplicates import Duplicates
@@ -102,6 +103,11 @@ class Environment:
         entries = self.workspace.catalog.entries
         names = (name for entry in entries for name in (entry.name, entry.folder_name))
         return frozenset(name.rpartition(":")[2] for name in names)
+
+    @cached_property
+    def faulted(self) -> set[str]:
+        """The targets and names of the skills on which a model's remarks are stored."""
+        return Reviews(self.workspace.records).with_remarks()
 
     @cached_property
     def has_evidence(self) -> bool:

@@ -20,8 +20,8 @@ from skillward.services.chat import Answer, ChatError, second_model
 from skillward.services.remote import MAX_REQUEST_BYTES, Refusal, ReviewRequest, RunRequest
 from skillward.services.sandbox import Execution, SandboxError, local_sandbox
 from skillward.skills.files import File
+from skillward.study.reading import ask
 from skillward.text.display import excerpt
-from skillward.verify.stages.review import ModelReviewer
 
 MAX_CONNECTIONS = 128
 QUEUE_SECONDS = 5.0
@@ -63,7 +63,7 @@ class VerifierServer(ThreadingTCPServer):
     def review(self, request: ReviewRequest) -> Answer:
         if not (chat := second_model(self.profile.settings)):
             raise ChatError("`second_model_url` is not set there")
-        return ModelReviewer(chat).review(request.skill, request.checks, request.timeout_seconds)
+        return ask(chat, [request.skill], request.timeout_seconds, checks=request.checks)
 
     def verify_request(self, request: Any, client_address: Any) -> bool:
         return self._connections.acquire(blocking=False)

@@ -144,6 +144,9 @@ class Verifier:
         ran = {result.stage for result in examination.results if result.summary}
         kept = [result for result in saved.results if result.stage not in ran] if saved else []
         standing, earlier = self._sorted(kept, entry, digest)
+        if not environment.faulted.isdisjoint((self.workspace.profile.key(entry.path), entry.name)):
+            earlier = [finding for finding in earlier if finding.rule != "review"]
+            standing += _stored_findings(environment, skill or entry.load(), examination)
         verdict = self._verdict(
             entry.name, entry.folder, entry.fields, examination, (), standing, earlier
         )
@@ -208,6 +211,19 @@ class Verifier:
             repeated=examination.asked.repeat is not None,
             incomplete=any(result.missed for result in results),
         ).with_findings(counted, waived)
+
+
+def _stored_findings(
+    environment: Environment, skill: Skill, examination: Examination
+) -> list[Finding]:
+    """What a model once found on lines that are still there. The gate never counts these."""
+    from skillward.study.records import standing_remarks
+
+    fresh = [*examination.findings, *(f for r in examination.results for f in r.findings)]
+    known = {(finding.rule, finding.line) for finding in fresh}
+    remarks = standing_remarks(environment.workspace, skill)
+    occasion = Occasion(remarks=[r for r in remarks if (r.rule, r.line) not in known])
+    return list(environment.examine(skill, ["review"], occasion).findings)
 
 
 def changed_facts(entry: Entry, saved: Saved, environment: Environment) -> list[Fact]:

@@ -19,6 +19,8 @@ T = TypeVar("T")
 NO_MODEL = "There is no model to ask: set `second_model_url`, or install Hermes, claude or codex."
 OUT_OF_TOKENS = "The model ran out of tokens before it had answered. It may think for too long."
 
+_MOST_CHARS_A_TOKEN = 8
+
 _lent: Chat | None = None
 
 
@@ -118,6 +120,10 @@ def second_model(settings: StageSettings) -> Chat | None:
     return CompatibleChat(settings.second_model_url, settings.second_model, key)
 
 
+def lent_model() -> Chat | None:
+    return _lent
+
+
 def lend(chat: Chat) -> None:
     """Called by the host that this process belongs to."""
     global _lent
@@ -129,16 +135,13 @@ def same_model(one: str, other: str) -> bool:
     return _plain(one) == _plain(other)
 
 
-def estimate_tokens(text: str) -> int:
-    """About four bytes make a token, in most scripts. Runs of spaces cost next to nothing."""
-    return len(" ".join(text.split()).encode(errors="replace")) // 4
-
-
 def check_context(messages: list[dict[str, str]], prompt_tokens: int) -> None:
     """Ollama cuts a request to its context without a word. Only its count of tokens shows that."""
-    sent = sum(estimate_tokens(message["content"]) for message in messages)
-    is_full = -prompt_tokens % 2048 <= 1 and sent > 0.9 * prompt_tokens
-    if prompt_tokens >= 1024 and (is_full or sent > 2 * prompt_tokens):
+    from skillward.text.words import count_tokens
+
+    sent = " ".join(word for message in messages for word in message["content"].split())
+    is_full = -prompt_tokens % 2048 <= 1 and count_tokens(sent) > 0.9 * prompt_tokens
+    if prompt_tokens >= 1024 and (is_full or len(sent) > _MOST_CHARS_A_TOKEN * prompt_tokens):
         raise TooLongError
 
 

@@ -17,7 +17,7 @@ from typing import Any
 import msgspec
 
 from skillward.profile import Profile, section
-from skillward.services.chat import Answer, ChatError
+from skillward.services.chat import Answer, BusyError, ChatError, TooLongError
 from skillward.services.process import run
 from skillward.text.display import excerpt
 from skillward.text.secrets import redact
@@ -79,6 +79,8 @@ class ProgramChat:
             raise ChatError(f"`{name}` did not answer within {seconds:g} s.")
         try:
             return read(done.output)
+        except (BusyError, TooLongError):
+            raise
         except ChatError as error:
             why = str(error)
         except (ValueError, LookupError, TypeError, AttributeError):
@@ -132,5 +134,7 @@ def _of_codex(output: str) -> Answer:
 def _of_hermes(output: str) -> Answer:
     reply = json.loads(output[output.index("{") :])
     if "error" in reply:
-        raise ChatError(str(reply["error"]))
+        if reply["kind"] == TooLongError.__name__:
+            raise TooLongError
+        raise (BusyError if reply["kind"] == BusyError.__name__ else ChatError)(reply["error"])
     return msgspec.convert(reply, Answer)

@@ -6,14 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from skillward.profile import section
 from skillward.rules import rules_of
 from skillward.rules.context import Occasion
 from skillward.rules.finding import Finding
-from skillward.services.chat import ChatError, second_model
+from skillward.services.chat import ChatError
 from skillward.services.sandbox import Sandbox, SandboxError, local_sandbox
 from skillward.skills.skill import Skill
-from skillward.store.verdicts import Verdicts
 from skillward.text.secrets import redact
 from skillward.verify.context import Environment
 from skillward.verify.stages import Stage, StageResult, Stages, declares_tests
@@ -72,27 +70,10 @@ class Runner:
         return RemoteVerifier(workspace.settings.verification_endpoint)
 
     def _review(self) -> tuple[StageResult, Occasion]:
-        from skillward.services.remote import RemoteVerifier
-        from skillward.verify.stages.review import ModelReviewer, Reviewer, review
+        from skillward.verify.stages.review import review
 
-        settings = self.environment.workspace.settings
-        reviewer: Reviewer
-        if settings.verification_mode == "remote":
-            reviewer = RemoteVerifier(settings.verification_endpoint)
-        elif chat := second_model(settings):
-            reviewer = ModelReviewer(chat)
-        else:
-            raise ChatError("There is no second model: set `second_model_url`.")
         checks = [redact(f"{f.file}:{f.line}: {f.message}") for f in self.static[:_CHECKS_SHOWN]]
-        seconds = settings.review_timeout_seconds
-        return review(self.skill, checks, reviewer, self._authors(), seconds)
-
-    def _authors(self) -> set[str]:
-        workspace = self.environment.workspace
-        authors = Verdicts(workspace.records).authors(workspace.profile.key(self.skill.folder))
-        main = workspace.profile.hermes_config.get("model")
-        known = [self.model, main, section(main).get("default"), *authors]
-        return {model for model in known if model and isinstance(model, str)}
+        return review(self.environment.workspace, self.skill, checks, self.model)
 
     def _endpoints(self) -> tuple[StageResult, Occasion]:
         from skillward.verify.stages.endpoints import check_endpoints

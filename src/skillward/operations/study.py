@@ -1,0 +1,91 @@
+"""Study, as operations of a library."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from skillward.operations.routing import RoutingOperations
+from skillward.operations.verify import VerifyOperations
+
+if TYPE_CHECKING:
+    from skillward.conversations.messages import Conversation
+    from skillward.services.chat import Chat
+    from skillward.study.run import Due, Studied
+
+_LOOK_SECONDS = 3600
+_QUEUE_SECONDS = 900
+
+
+class StudyOperations(VerifyOperations, RoutingOperations):
+    def due_for_study(self, names: Sequence[str] = (), *, again: bool = False) -> list[Due]:
+        """Of these skills, or of all the user's own that can be offered. It asks no model."""
+        from skillward.study.run import due_skills
+
+        entries = list({entry.path: entry for entry in map(self.catalog.get, names)}.values())
+        if not names:
+            unfinished = self.unfinished()
+            entries = [entry for entry in self.catalog.entries if entry.path not in unfinished]
+        return due_skills(self, entries, needs_review=bool(names), again=again)
+
+    def study(
+        self, due: Sequence[Due], *, jobs: int = 1, in_background: bool = False
+    ) -> Iterator[Studied]:
+        """Each result is stored before it is given, so a run that is stopped loses nothing."""
+        from skillward.study.run import StudyRun
+
+        self.store.open()  # no tokens are spent on answers that could not be kept
+        done = []
+        for result in StudyRun(self, in_background, jobs).study(due):
+            done += [] if result.error else [result.path]
+            yield result
+        if entries := [entry for entry in map(self.catalog.at, done) if entry]:
+            self.router.refresh()
+            self.verify([entry for entry in entries if not entry.root.read_only])
+
+    def study_may_be_due(self, host: str) -> bool:
+        """A quick look after a turn: yes once after skills have changed, and once an hour."""
+        if not self.settings.study_in_background:
+            return False
+        self.catalog.refresh()
+        stamps = (entry.stamp for entry in self.catalog.entries)
+        state, key = f"{hash((time.time() // _LOOK_SECONDS, *stamps)):x}", f"study_seen {host}"
+        if is_new := self.store.get(key) != state:
+            self.store.put(key, state)
+        return is_new
+
+    def study_in_background(
+        self, host: str, conversation: Conversation | None, own_model: Chat | None
+    ) -> None:
+        """Read the conversation's lessons with the host's `own_model`, then study what is due."""
+        from skillward.atomic import locked
+        from skillward.history.log import log
+        from skillward.services.chat import ChatError, users_model
+
+        with suppress(TimeoutError), locked(self.profile.home / "study.lock", _QUEUE_SECONDS):
+            try:
+                if conversation and own_model:
+                    self._read_lessons(conversation, own_model)
+            except ChatError as error:
+                log(self.profile, "lesson not read", text=str(error))
+            self.catalog.refresh()
+            chat, hidden = users_model(self.profile, [host]), self.hidden()
+            due = [
+                d._replace(chat=chat) for d in self.due_for_study() if d.entry.path not in hidden
+            ]
+            for result in self.study(due, in_background=True) if chat else ():
+                log(self.profile, "study", name=result.skill, text=result.error or result.summary)
+
+    def _read_lessons(self, conversation: Conversation, chat: Chat) -> None:
+        """The agent is told in its next turn, in our words and not the model's."""
+        from skillward.store.notices import post
+        from skillward.study.lessons import read_lessons
+        from skillward.text.display import excerpt
+
+        for skill, remarks in read_lessons(self, conversation, chat):
+            for remark in (remark for remark in remarks if remark.is_sure):
+                place = f"'{excerpt(skill.name)}', SKILL.md:{remark.line}"
+                text = f"[retracted] {place}: {remark.problem} {remark.fix}"
+                post(self.store, "agent", text, conversation.id)
