@@ -38,6 +38,9 @@ def history(call: Call) -> Reply:
     if args.since and not args.json:
         changes = [change for change in changes if change.action != "baseline"]
     data = [library.described(c) if args.since and args.json else c.to_json() for c in changes]
+    proofs = library.proofs_of_changes(changes)
+    for shown, change in zip(data, changes, strict=True):
+        shown |= {"proof": proofs[change.id].verdict} if change.id in proofs else {}
     if_none = "Nothing has changed since then." if args.since else "Nothing is on record yet."
     return Reply(data, lambda: change_lines(changes, library) or [if_none])
 
@@ -162,10 +165,13 @@ def changes_reply(changes: Sequence[Change], if_none: str) -> Reply:
 def change_lines(changes: Sequence[Change], library: Library | None = None) -> list[Line]:
     """With a `library`, each line says what its change did."""
 
+    proofs = library.proofs_of_changes(changes) if library else {}
+
     def remarks(change: Change) -> str:
+        proof = proofs[change.id].summary if change.id in proofs else ""
         findings = counted(len(change.findings), "finding") if change.findings else ""
         summary = str(library.described(change)["summary"]) if library else ""
-        parts = (change.author.model, findings, excerpt(change.note), summary)
+        parts = (change.author.model, findings, excerpt(change.note), summary, proof)
         return ", ".join(filter(None, (*parts, "imported" * change.imported)))
 
     return columns(

@@ -120,6 +120,7 @@ def inspect(call: Call) -> Reply:
     unplannable = readiness.usable and obstacle(entry.name, available, library.settings)
     stored = Cards(library.records).find(key, entry.load().text)
     card = stored and ("current" if stored.is_current else "earlier")
+    proof = library.proof(entry)
     data = {
         "name": entry.name,
         "description": entry.description,
@@ -127,6 +128,7 @@ def inspect(call: Call) -> Reply:
         "origin": origin,
         "tier": tier.name,
         "tier_reason": tier.reason,
+        "proof": proof,
         "stale_reason": stale.reason if stale else None,
         "obstacle": unplannable or None,
         "weight": weight,
@@ -141,6 +143,7 @@ def inspect(call: Call) -> Reply:
         "Origin": origin,
         "Written by": record.model_version,
         "Tier": f"{tier.name}: {tier.reason}",
+        "Proof": proof and proof.summary,
         "Verification": record.verification_status,
         "Warnings": " ".join(record.verification_warnings),
         "Readiness": " ".join([f"{readiness.status}.", *readiness.reasons]),

@@ -24,6 +24,7 @@ from skillward.skills.files import SKILL_FILE
 from skillward.skills.managed import START
 from skillward.skills.skill import MAX_BYTES
 from skillward.store.evidence import Evidence, days_ago
+from skillward.writes.proving import prove_now
 from skillward.writes.turn import Turn
 
 Status = Literal["planned", "applied", "skipped", "failed"]
@@ -142,7 +143,9 @@ class AutoRun:
         decision = self._turn.check([edit])
         if contents(decision.edits[0].before) != contents(before.files):
             raise RefusedError("It changed during this run.")
-        if decision.state == "held" and options.write:
+        if options.write and not (decision.findings or faults(decision)):
+            prove_now(workspace, decision)
+        if decision.state == "held" and options.write and not decision.awaits_proof:
             (number,) = self._turn.apply(decision).proposals
             return candidate.skipped("awaiting-approval", f"It waits as proposal {number}.")
         # Nobody reviews these writes, so a warning that would pass in a chat stops one here.

@@ -23,6 +23,7 @@ from skillward.store.evidence import CuratorRuns
 from skillward.store.notices import post, take
 from skillward.text.display import counted, excerpt
 from skillward.workspace import Workspace
+from skillward.writes.proving import prove_waiting
 from skillward.writes.turn import Turn
 
 HAS_REPORTED = "curator_rehearsed"
@@ -58,6 +59,8 @@ def curate(workspace: Workspace, options: Options, *, scheduled: bool = False) -
             run.remarks.append("A schedule's first run only reports; the next one will write.")
         if scheduled:
             run.remarks += _catch_up(workspace)
+            if options.write and workspace.settings.prove_edits:
+                prove_waiting(workspace)
             lifecycle = run_lifecycle(turn, apply=options.write)
         candidates = list(AutoRun(turn, options).candidates())
         run.remarks += _remarks(candidates, lifecycle, wrote=options.write)

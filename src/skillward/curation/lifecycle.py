@@ -11,6 +11,7 @@ from skillward.curation.archiving import archive, failed_runs, why_spared
 from skillward.curation.decline import answer, new_declines
 from skillward.errors import SkillwardError
 from skillward.history.sync import Sync
+from skillward.proof.records import standing, verdict_in_force
 from skillward.skills.catalog import Entry
 from skillward.store.stale import Lifecycle, Mark, stale_marks
 from skillward.text.display import counted, excerpt
@@ -39,7 +40,7 @@ class Transition:
 @dataclass(frozen=True)
 class _Doubt:
     entry: Entry
-    kind: Literal["failing", "inconsistent", "unverified", "idle"]
+    kind: Literal["failing", "harmful", "inconsistent", "unverified", "idle"]
     reason: str
     failures: int = 0
 
@@ -85,6 +86,8 @@ def _doubt(workspace: Workspace, entry: Entry, passes: bool, now: float) -> _Dou
     if (failures := failed_runs(workspace, entry)) >= settings.archive_after_failures:
         reason = f"{counted(failures, 'failed run')} on separate days or versions since it worked"
         return _Doubt(entry, "failing", reason, failures)
+    if (proof := standing(workspace, entry.path)) and proof.verdict == "harms" and not proof.stale:
+        return _Doubt(entry, "harmful", f"by its proof it {proof.summary}")
     score = record_of(workspace, entry).consistency_score
     if score is not None and score < settings.stale_consistency:
         return _Doubt(entry, "inconsistent", f"its consistency is {score:.2f}")
@@ -100,7 +103,8 @@ def _idle(workspace: Workspace) -> Iterator[_Doubt]:
     origins = workspace.origins()
     for entry in workspace.catalog.entries:
         records = origins.provenance(entry)
-        if records.usage(entry).get("state") == "stale" and not records.pinned(entry):
+        is_idle = records.usage(entry).get("state") == "stale" and not records.pinned(entry)
+        if is_idle and verdict_in_force(workspace, entry.path) != "helps":
             yield _Doubt(entry, "idle", "Hermes's curator has marked it stale")
 
 

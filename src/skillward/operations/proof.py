@@ -74,9 +74,8 @@ class ProofOperations(HistoryOperations):
         from skillward.history.change import Edit
         from skillward.history.target import Target
         from skillward.history.undo import by_user
-        from skillward.proof.agents import runner_for, usual_agent
         from skillward.proof.drafting import CASES_FILE, draft_cases
-        from skillward.services.chat import second_model
+        from skillward.services.chat import NO_MODEL, users_model
         from skillward.writes.turn import Turn
 
         self.catalog.refresh()
@@ -86,9 +85,8 @@ class ProofOperations(HistoryOperations):
             raise UsageError(f"'{excerpt(name)}' has {CASES_FILE} already.")
         if any(approvals.target(proposal) == target for proposal in approvals.waiting()):
             raise UsageError(f"A write to '{excerpt(name)}' is waiting. See `skillward pending`.")
-        chat = second_model(self.settings)
-        if not (chat := chat or runner_for(self.profile, agent or usual_agent(self.profile)).chat):
-            raise UsageError("Drafting needs a model: set `second_model_url` and `second_model`.")
+        if not (chat := users_model(self.profile, [agent] if agent else ())):
+            raise UsageError(NO_MODEL)
         names = {skill.name, skill.folder.name}
         requests = [text for text, loads in past_prompts(self.profile) if names.intersection(loads)]
         content = draft_cases(skill, requests, chat)

@@ -25,9 +25,9 @@ from skillward.errors import UsageError
 from skillward.profile import Profile, section
 from skillward.proof.cases import EvalCase
 from skillward.proof.records import Action, CaseRun, configured_model
-from skillward.proof.relay import BYTES_A_TOKEN, PORT, STAND_IN, Upstream, relayed
+from skillward.proof.relay import PORT, STAND_IN, Upstream, relayed
 from skillward.services import process
-from skillward.services.chat import Chat, ChatError
+from skillward.services.chat import Chat, ChatError, estimate_tokens, users_model
 from skillward.services.chat.compatible import CompatibleChat
 from skillward.services.posting import client_for
 from skillward.services.programs.hermes import likely_pythons
@@ -79,7 +79,7 @@ class Runner(Protocol):
 
     @property
     def chat(self) -> Chat | None:
-        """Its model, as a judge where no second model is set."""
+        """Its model, where that can be asked without starting the program."""
 
     def run(self, case: EvalCase, skill: Skill | None, spend: Spend) -> CaseRun:
         """`skill` is without its cases. What goes wrong is the run's `problem`."""
@@ -91,10 +91,7 @@ class BareModel:
 
     upstream: Upstream
     seconds: float
-
-    @property
-    def chat(self) -> Chat:
-        return CompatibleChat(self.upstream.url, self.upstream.model, self.upstream.key)
+    chat: None = None
 
     def run(self, case: EvalCase, skill: Skill | None, spend: Spend) -> CaseRun:
         instructions, upstream = _INSTRUCTIONS, self.upstream
@@ -113,9 +110,9 @@ class BareModel:
             )
         except ChatError as error:
             return CaseRun(problem=str(error).rstrip("."))
-        spend(tokens := answer.tokens or len(instructions + request + answer.text) // BYTES_A_TOKEN)
-        if not (text := answer.text.rpartition("</think>")[2].strip()):
-            return CaseRun(problem="the model's answer was empty")
+        spend(tokens := answer.tokens or estimate_tokens(instructions + request + answer.text))
+        if answer.is_cut or not (text := answer.text.rpartition("</think>")[2].strip()):
+            return CaseRun(problem="the model's answer was empty, or cut short")
         return CaseRun(text, loaded=bool(skill), tokens=tokens, seconds=time.monotonic() - started)
 
 
@@ -206,6 +203,12 @@ def runner_for(profile: Profile, agent: str) -> Runner:
         if httpx.URL(runner.upstream.url).scheme in ("http", "https"):
             return runner
     raise UsageError(f"The model of `--agent {agent}` has no HTTP address that a relay could use.")
+
+
+def judge_for(profile: Profile, agent: str, runner: Runner) -> Chat | None:
+    """The second model, or else the one that this agent uses."""
+    own = None if profile.settings.second_model_url else runner.chat
+    return own or users_model(profile, [agent])
 
 
 def _model(profile: Profile) -> Runner:

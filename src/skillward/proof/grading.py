@@ -14,9 +14,8 @@ from typing import Any
 from skillward.proof.agents import Spend
 from skillward.proof.cases import Criterion, EvalCase
 from skillward.proof.records import CaseRun, Grade
-from skillward.proof.relay import BYTES_A_TOKEN
 from skillward.services import process
-from skillward.services.chat import Chat, ChatError
+from skillward.services.chat import Chat, ChatError, estimate_tokens
 from skillward.text.display import excerpt
 
 _INSTRUCTIONS = """\
@@ -98,7 +97,7 @@ def _judged(
         answer = judge.ask(
             _INSTRUCTIONS, request + reminder, seconds=_SECONDS, max_tokens=_TOKENS, schema=_SCHEMA
         )
-        spend(answer.tokens or len(request + answer.text) // BYTES_A_TOKEN)
+        spend(answer.tokens or estimate_tokens(request + answer.text))
         for passed, evidence in _rulings(answer.text.rpartition("</think>")[2]):
             # What is missing cannot be quoted, so only a pass needs a quotation.
             if (quote := _quotation(evidence, work)) or not passed:

@@ -16,7 +16,7 @@ import msgspec
 from skillward.errors import UsageError
 from skillward.history.trees import own_files
 from skillward.proof import is_about_cases, verdict
-from skillward.proof.agents import runner_for, usual_agent
+from skillward.proof.agents import judge_for, runner_for, usual_agent
 from skillward.proof.cases import EvalCase, read_cases
 from skillward.proof.grading import grade, lacked_the_outside
 from skillward.proof.records import (
@@ -31,8 +31,7 @@ from skillward.proof.records import (
     digest_of,
     key_of,
 )
-from skillward.proof.relay import BYTES_A_TOKEN
-from skillward.services.chat import ChatError, second_model
+from skillward.services.chat import ChatError, estimate_tokens
 from skillward.services.threads import start
 from skillward.skills.files import Tree
 from skillward.skills.skill import Skill
@@ -110,7 +109,7 @@ class Prover:
         self.progress: Callable[[int], None] = lambda runs: None
         self._runs, self._jobs, self._model = runs, jobs, configured_model(profile, self.agent)
         self._runner = runner_for(profile, self.agent)
-        self._judge = second_model(profile.settings) or self._runner.chat
+        self._judge = judge_for(profile, self.agent, self._runner)
         self._judge_name = profile.settings.second_model
         self._table, self._target = Proofs(workspace.store), profile.key(skill.folder)
         self._done: dict[str, CaseRun] = {}
@@ -118,7 +117,7 @@ class Prover:
     def cost(self, candidate: Arm, baseline: Arm) -> Cost:
         known = [run.tokens for run in self._load(self._slots(candidate, baseline, 0))]
         each = fmean(known) if known else _GUESSED_TOKENS[self.agent]
-        each += 0 if known else len(self.skill.text) / BYTES_A_TOKEN
+        each += 0 if known else estimate_tokens(self.skill.text)
         due: list[_Slot] = []
         for number in range(self._runs or verdict.DEFAULT_RUNS):
             self._load(slots := self._slots(candidate, baseline, number))

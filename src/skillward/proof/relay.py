@@ -18,13 +18,13 @@ import httpx
 from skillward.conversations.messages import Message, read_messages
 from skillward.conversations.transcripts import read_session
 from skillward.errors import UsageError
+from skillward.services.chat import estimate_tokens
 from skillward.services.threads import start
 
 PORT = 18931
 """In the sandbox's own network."""
 STAND_IN = "the-relay-adds-the-real-one"
 """What the agent has for a key."""
-BYTES_A_TOKEN = 4
 
 _MAX_REQUEST_BYTES = 32 * 1024 * 1024
 _ASKING = re.compile(r"(?:/v1)?/(?:chat/completions|messages|responses)")
@@ -119,7 +119,7 @@ class Relay(socketserver.UnixStreamServer):
             self._fullest = max(self._fullest, body, key=len)
         if status == 200:
             counts = {name: int(n) for name, n in _USAGE.findall(reply.content) if int(n)}
-            tokens = sum(counts.values()) or len(body) // BYTES_A_TOKEN
+            tokens = sum(counts.values()) or estimate_tokens(body.decode(errors="replace"))
             self.tokens += tokens
             self._spend(tokens)
 

@@ -1,4 +1,4 @@
-"""How far a skill has earned trust, from its verdict, the verdict's age and its uses."""
+"""How far a skill has earned trust, from its verdict, the verdict's age, its uses and its proof."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from skillward.proof.records import verdict_in_force
 from skillward.skills.catalog import Entry
 from skillward.store.uses import Tally, tally
 from skillward.text.display import counted
@@ -37,16 +38,20 @@ def tier_of(workspace: Workspace, entry: Entry, record: Record | None = None) ->
     record = record or record_of(workspace, entry)
     if record.verification_status != "verified" or not record.last_verified_at:
         return Tier("experimental", f"{record.verification_status}; recommended needs verified")
+    if (proven := verdict_in_force(workspace, entry.path)) == "harms":
+        return Tier("experimental", "proven to harm")
     age = time.time() - datetime.fromisoformat(record.last_verified_at).timestamp()
     days, uses = (
         max(0, int(age // 86400)),
         tally(workspace.records, workspace.profile.key(entry.path)),
     )
     facts = f"verified {counted(days, 'day')} ago" if days else "verified today"
-    facts += f", {uses.summary}"
+    facts += f", {uses.summary}" + ", proven to help" * (proven == "helps")
     wanting = ""
     for bar in _BARS:
-        if not (lack := _lack(bar, days, uses)):
+        # A proof stands for the uses that are still to come, but not against those that failed.
+        is_vouched = proven == "helps" and bar.name == "recommended" and not uses.failed
+        if not (lack := _lack(bar, days, uses)) or (is_vouched and days <= bar.days):
             return Tier(bar.name, facts + wanting)
         wanting = f"; {bar.name} needs {lack}"
     return Tier("experimental", facts + wanting)

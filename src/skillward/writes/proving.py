@@ -31,7 +31,7 @@ def prove_now(workspace: Workspace, decision: Decision) -> None:
     """For a caller that can wait, and holds no lock: accept the edit, or note why it is held."""
     if decision.awaits_proof:
         doubts = _doubts(workspace, decision.edits[0])
-        decision.awaits_proof = AWAITS_PROOF in doubts
+        decision.awaits_proof = False
         decision.losses = [*decision.losses, *(d for d in doubts if d != AWAITS_PROOF)]
         decision.state = "held" if doubts else "accepted"
 
