@@ -28,6 +28,7 @@ from skillward.profile import is_shared
 from skillward.skills.files import CHUNK_BYTES, File, Tree
 from skillward.store.database import Store, StoreError
 from skillward.store.history import Changes, Forgotten, Head, Roots
+from skillward.store.proofs import ProofRow, Proofs
 from skillward.store.versions import Versions
 from skillward.text.display import excerpt
 
@@ -74,6 +75,8 @@ class Index(msgspec.Struct):
     changes: list[Exported]
     versions: dict[str, list[tuple[str, Count, Count, str]]]
     """The path, mode, size and hash of each file. The hash is empty where it was not kept."""
+    proofs: dict[int, list[ProofRow]] = {}
+    """Those of each skill, by the id of its last change."""
 
 
 def export(history: History, file: Path) -> int:
@@ -84,6 +87,8 @@ def export(history: History, file: Path) -> int:
     roots = [profile.path(key) for key in Roots(history.store).all()]
     rows = history.changes.find(targets=None if scope is None else [*map(history.key, scope)])
     changes = [change for change in map(_exported, reversed(rows)) if change.kind != "cron"]
+    last, table = {change.target: change.id for change in changes}, Proofs(history.store)
+    proofs = {number: kept for target, number in last.items() if (kept := table.rows(target))}
     for change in (change for change in changes if change.kind == "skill"):
         path = profile.path(change.target)
         root = min((root for root in roots if root in path.parents), default=path.parent)
@@ -96,7 +101,7 @@ def export(history: History, file: Path) -> int:
                 numbers = {v for c in changes for v in (c.before, c.after) if v is not None}
                 versions = {str(v): _pack(history, v, archive) for v in sorted(numbers)}
                 archive.writestr(
-                    _INDEX, json.dumps(msgspec.to_builtins(Index(1, changes, versions)))
+                    _INDEX, json.dumps(msgspec.to_builtins(Index(1, changes, versions, proofs)))
                 )
             stream.flush()
             flush(stream.fileno())
@@ -125,7 +130,13 @@ def import_file(history: History, file: Path) -> int:
                 change.target, change.imported = _place(history, change), True
             with history.store.transaction(durable=True):
                 history.versions.mend(blobs.values(), only_known=True)
-                return _absorb(history, index.changes, trees.__getitem__)
+                absorbed = _absorb(history, index.changes, trees.__getitem__)
+                for change in (change for change in index.changes if change.id in index.proofs):
+                    erased_at = Forgotten(history.store).until(change.name) or 0
+                    for row in (row for row in index.proofs[change.id] if row.at > erased_at):
+                        json.loads(row.body)
+                        Proofs(history.store).put(change.target, row)
+                return absorbed
     except (
         zipfile.BadZipFile,
         zlib.error,

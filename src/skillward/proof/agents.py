@@ -24,7 +24,7 @@ from skillward.conversations.results import judge_result
 from skillward.errors import UsageError
 from skillward.profile import Profile, section
 from skillward.proof.cases import EvalCase
-from skillward.proof.records import Action, CaseRun, configured_model
+from skillward.proof.records import Action, CaseRun, codex_config, configured_model
 from skillward.proof.relay import PORT, STAND_IN, Upstream, relayed
 from skillward.services import process
 from skillward.services.chat import Chat, ChatError, estimate_tokens, users_model
@@ -290,7 +290,7 @@ def _claude_code(profile: Profile) -> Runner:
 
 def _codex(profile: Profile) -> Runner:
     words, readable = _installed("codex")
-    settings = settings_of(CODEX, str(Path.home()))
+    settings = codex_config()
     provider = section(settings, "model_providers", str(settings.get("model_provider")))
     key = os.environ.get(str(provider.get("env_key")), "")
     if not provider:

@@ -40,7 +40,6 @@ from skillward.text.display import counted, excerpt
 from skillward.text.secrets import redact
 from skillward.workspace import Workspace
 
-_LEAST_ROUNDS = 2
 _PROBLEMS_IN_A_ROW = 6
 _ANSWER_KEPT = 2000
 _GUESSED_TOKENS = {"model": 600, "hermes": 25_000, "claude-code": 60_000, "codex": 40_000}
@@ -187,12 +186,8 @@ class Prover:
         return not run or run.graded_by != self._grader(slot.case)
 
     def _is_enough(self, candidate: Arm, baseline: Arm, rounds: int) -> bool:
-        if self._runs or rounds < _LEAST_ROUNDS:
-            return False
-        pairs = [_pairs(self._result(case, candidate, baseline, rounds)) for case in self.cases]
-        # More runs cannot make up for too few cases.
-        is_futile = sum(map(bool, pairs)) < verdict.LEAST_CASES and rounds > _LEAST_ROUNDS
-        return is_futile or verdict.estimate(pairs).verdict != "undecided"
+        results = (self._result(case, candidate, baseline, rounds) for case in self.cases)
+        return not self._runs and verdict.is_enough([*map(_pairs, results)], rounds)
 
     def _spend(self, tokens: int) -> bool:
         self.spent.append(tokens)

@@ -53,6 +53,12 @@ def estimate(cases: Sequence[Pairs]) -> Estimate:
     return Estimate(verdict, round(fmean(differences), 9), (low, high))
 
 
+def is_enough(cases: Sequence[Pairs], rounds: int) -> bool:
+    """Two rounds show consistency. More than three cannot make up for too few cases."""
+    is_futile = rounds >= 3 and sum(map(bool, cases)) < LEAST_CASES
+    return is_futile or (rounds >= 2 and estimate(cases).verdict != "undecided")
+
+
 def does_no_harm(found: Estimate) -> bool:
     """Whether an unattended edit may go live. Few cases prove no harm, so any fall holds it."""
     return found.difference >= 0
