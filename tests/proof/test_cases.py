@@ -23,9 +23,7 @@ def cases(tmp_path, files):
         {"evals/evals.json": PLAIN.encode("utf-16")},
         {"evals/evals.json": '[{"id": "1", "task": "Où?", "expectations": ["Says no"]}]'},
         {"evals/evals.json": '[{"question": "Où?", "expected_behavior": "Says no"}]'},
-        {
-            "evals/evals.json": '[{"prompt": "Où?", "assertions": [{"text": "Says no", "type": "x"}]}]'
-        },
+        {"evals/evals.json": '[{"prompt": "Où?", "assertions": [{"text": "Says no", "id": 2}]}]'},
         {"evals/evals.jsonl": f"{json.dumps(CASE)}\r\n\r\n"},
         {
             "evals/evals.yaml": "evals:\n- prompt: Où?\n  assertions: [Says no]",

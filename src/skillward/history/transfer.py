@@ -119,7 +119,7 @@ def import_file(history: History, file: Path) -> int:
         with zipfile.ZipFile(file) as archive:
             if archive.getinfo(_INDEX).file_size > _MAX_INDEX_BYTES:
                 raise ValueError("its list of changes is over the limit of 256 MB")
-            index = msgspec.convert(json.loads(archive.read(_INDEX)), Index)
+            index = msgspec.convert(json.loads(archive.read(_INDEX)), Index, str_keys=True)
             trees = {int(v): _unpack(files, archive) for v, files in index.versions.items()}
             blobs = {blob.sha256: blob for tree in trees.values() for blob in tree.values()}
             for blob in blobs.values():

@@ -27,7 +27,7 @@ from skillward.proof.cases import EvalCase
 from skillward.proof.records import Action, CaseRun, codex_config, configured_model
 from skillward.proof.relay import PORT, STAND_IN, Upstream, relayed
 from skillward.services import process
-from skillward.services.chat import Chat, ChatError, estimate_tokens, users_model
+from skillward.services.chat import Chat, ChatError, users_model
 from skillward.services.chat.compatible import CompatibleChat
 from skillward.services.posting import client_for
 from skillward.services.programs.hermes import likely_pythons
@@ -40,6 +40,7 @@ from skillward.skills.provenance import read_record
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 from skillward.text.secrets import redact
+from skillward.text.words import count_tokens
 
 Spend = Callable[[int], bool]
 """Counts tokens, and says whether the budget has any left."""
@@ -110,7 +111,7 @@ class BareModel:
             )
         except ChatError as error:
             return CaseRun(problem=str(error).rstrip("."))
-        spend(tokens := answer.tokens or estimate_tokens(instructions + request + answer.text))
+        spend(tokens := answer.tokens or count_tokens(instructions + request + answer.text))
         if answer.is_cut or not (text := answer.text.rpartition("</think>")[2].strip()):
             return CaseRun(problem="the model's answer was empty, or cut short")
         return CaseRun(text, loaded=bool(skill), tokens=tokens, seconds=time.monotonic() - started)

@@ -31,13 +31,14 @@ from skillward.proof.records import (
     digest_of,
     key_of,
 )
-from skillward.services.chat import ChatError, estimate_tokens
+from skillward.services.chat import ChatError
 from skillward.services.threads import start
 from skillward.skills.files import Tree
 from skillward.skills.skill import Skill
 from skillward.store.proofs import ProofRow, Proofs
 from skillward.text.display import counted, excerpt
 from skillward.text.secrets import redact
+from skillward.text.words import count_tokens
 from skillward.workspace import Workspace
 
 _PROBLEMS_IN_A_ROW = 6
@@ -81,7 +82,6 @@ class Cost:
 class _Slot:
     case: EvalCase
     arm: Arm
-    number: int
     key: str
 
 
@@ -116,7 +116,7 @@ class Prover:
     def cost(self, candidate: Arm, baseline: Arm) -> Cost:
         known = [run.tokens for run in self._load(self._slots(candidate, baseline, 0))]
         each = fmean(known) if known else _GUESSED_TOKENS[self.agent]
-        each += 0 if known else estimate_tokens(self.skill.text)
+        each += 0 if known else count_tokens(self.skill.text)
         due: list[_Slot] = []
         for number in range(self._runs or verdict.DEFAULT_RUNS):
             self._load(slots := self._slots(candidate, baseline, number))
@@ -153,13 +153,16 @@ class Prover:
         return case.obstacle
 
     def _slot(self, case: EvalCase, arm: Arm, number: int) -> _Slot:
-        model = self._model, self._runner.upstream.model
-        inputs = (self.agent, model, arm.digest, case.prompt, digest_of(case.files), number)
-        return _Slot(case, arm, number, key_of(*inputs, case.criteria and self._twin(case)))
+        return _Slot(case, arm, key_of(self._inputs[case.id], arm.digest, number))
 
-    def _twin(self, case: EvalCase) -> int:
-        """Cases with one prompt each get runs of their own."""
-        return [c.id for c in self.cases if c.prompt == case.prompt].index(case.id)
+    @cached_property
+    def _inputs(self) -> dict[str, tuple[str, int]]:
+        """What each case's runs depend on. Cases that share all of it still get runs apart."""
+        model, seen, inputs = (self.agent, self._model, self._runner.upstream.model), [], {}
+        for case in self.cases:
+            seen.append(own := key_of(model, case.prompt, digest_of(case.files)))
+            inputs[case.id] = (own, seen.count(own))
+        return inputs
 
     def _slots(self, candidate: Arm, baseline: Arm, number: int) -> list[_Slot]:
         """Whether a skill is loaded is no question where there is none."""

@@ -18,8 +18,8 @@ import httpx
 from skillward.conversations.messages import Message, read_messages
 from skillward.conversations.transcripts import read_session
 from skillward.errors import UsageError
-from skillward.services.chat import estimate_tokens
 from skillward.services.threads import start
+from skillward.text.words import count_tokens
 
 PORT = 18931
 """In the sandbox's own network."""
@@ -119,7 +119,7 @@ class Relay(socketserver.UnixStreamServer):
             self._fullest = max(self._fullest, body, key=len)
         if status == 200:
             counts = {name: int(n) for name, n in _USAGE.findall(reply.content) if int(n)}
-            tokens = sum(counts.values()) or estimate_tokens(body.decode(errors="replace"))
+            tokens = sum(counts.values()) or count_tokens(body.decode(errors="replace"))
             self.tokens += tokens
             self._spend(tokens)
 
