@@ -37,7 +37,7 @@ _CASUAL = ("everyday", "cards")
 _CARD = [6, 7, 10, 12]  # the columns of `_word_rows` that cards bear on
 _RIDGE = 3e-3
 _GATE_RIDGE = 1e-4
-_HYBRID_CAUTION = 0.04  # hybrid mode is held to refusing more, which large libraries make hard
+_HYBRID_CAUTION = 0.05  # hybrid mode is held to refusing more, which large libraries make hard
 # How much each kind of case counts in the gate, however many there are of it.
 _KIND_SHARES = {"right": 1.0, "abstain": 1.0, "absent": 0.1}
 

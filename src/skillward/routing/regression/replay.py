@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from skillward.routing.ranking import Ranking
+from skillward.routing.ranking.scoring import THRESHOLD
 from skillward.routing.ranking.words import terms
 from skillward.routing.regression.known import KnownPrompts
 from skillward.routing.regression.prompts import Prompt, stated_prompts
@@ -26,6 +27,9 @@ _CLAIMED = 0.3
 _MARGIN = 1.05
 _TELLING_SHARE = 1 / 3
 _CLEAR_LEAD = 1.5
+_BARELY = (
+    25.0  # a skill that was sure of its own example, and now scores less, has as good as lost it
+)
 
 
 class Replay:
@@ -44,12 +48,12 @@ class Replay:
         best = self._known.ranker.rank(prompt.text, mode="deterministic").best(SURE)
         return best.name if best and not best.requested else None
 
-    def winner(self, prompt: Prompt) -> str | None:
+    def winner(self, prompt: Prompt, least: float = THRESHOLD) -> str | None:
         """The skill that would have it. A near tie goes to the written one, as does a refusal
         in its own words: it has been told what it is not for."""
         name = self._after.name
         ranking = self._draft.rank(prompt.text, include=[name])
-        best, own = ranking.best(), ranking.find(name)
+        best, own = ranking.best(least), ranking.find(name)
         if own and (own.exclusion or (best and _MARGIN * own.score >= best.score)):
             return name
         return best.name if best else None
@@ -84,7 +88,8 @@ class Replay:
         lost = [
             prompt
             for prompt in sorted(own, key=lambda prompt: prompt.share_in(kept))[:_OWN_REPLAYED]
-            if self.winner(prompt) != self._after.name and self.owner(prompt) == before.name
+            if self.winner(prompt, _BARELY) != self._after.name
+            and self.owner(prompt) == before.name
         ]
         return lost if _is_telling(lost, own) else []
 
