@@ -23,6 +23,7 @@ from skillward.errors import SkillwardError, UsageError
 from skillward.history.change import Actor
 from skillward.history.disk import is_inside
 from skillward.history.history import History, new_identity
+from skillward.history.studies import ExportedStudy, exported_studies, import_studies
 from skillward.history.trees import LINKED_FOLDER, MAX_KEPT_BYTES, in_place_of_link, link_above
 from skillward.profile import is_shared
 from skillward.skills.files import CHUNK_BYTES, File, Tree
@@ -77,6 +78,7 @@ class Index(msgspec.Struct):
     """The path, mode, size and hash of each file. The hash is empty where it was not kept."""
     proofs: dict[int, list[ProofRow]] = {}
     """Those of each skill, by the id of its last change."""
+    studies: list[ExportedStudy] = []
 
 
 def export(history: History, file: Path) -> int:
@@ -89,6 +91,7 @@ def export(history: History, file: Path) -> int:
     changes = [change for change in map(_exported, reversed(rows)) if change.kind != "cron"]
     last, table = {change.target: change.id for change in changes}, Proofs(history.store)
     proofs = {number: kept for target, number in last.items() if (kept := table.rows(target))}
+    studies = list(exported_studies(history.store, last))
     for change in (change for change in changes if change.kind == "skill"):
         path = profile.path(change.target)
         root = min((root for root in roots if root in path.parents), default=path.parent)
@@ -100,9 +103,8 @@ def export(history: History, file: Path) -> int:
             with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
                 numbers = {v for c in changes for v in (c.before, c.after) if v is not None}
                 versions = {str(v): _pack(history, v, archive) for v in sorted(numbers)}
-                archive.writestr(
-                    _INDEX, json.dumps(msgspec.to_builtins(Index(1, changes, versions, proofs)))
-                )
+                index = Index(1, changes, versions, proofs, studies)
+                archive.writestr(_INDEX, json.dumps(msgspec.to_builtins(index)))
             stream.flush()
             flush(stream.fileno())
         temporary.replace(file)
@@ -131,6 +133,8 @@ def import_file(history: History, file: Path) -> int:
             with history.store.transaction(durable=True):
                 history.versions.mend(blobs.values(), only_known=True)
                 absorbed = _absorb(history, index.changes, trees.__getitem__)
+                targets = {change.id: change.target for change in index.changes}
+                import_studies(history.store, index.studies, targets)
                 for change in (change for change in index.changes if change.id in index.proofs):
                     erased_at = Forgotten(history.store).until(change.name) or 0
                     for row in (row for row in index.proofs[change.id] if row.at > erased_at):

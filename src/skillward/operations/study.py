@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from skillward.services.chat import Chat
     from skillward.study.run import Due, Studied
 
+_SEEN, _SIGNS_KEPT = "study_seen", 100
 _LOOK_SECONDS = 3600
 _QUEUE_SECONDS = 900
 
@@ -45,16 +46,25 @@ class StudyOperations(VerifyOperations, RoutingOperations):
             self.router.refresh()
             self.verify([entry for entry in entries if not entry.root.read_only])
 
-    def study_may_be_due(self, host: str) -> bool:
-        """A quick look after a turn: yes once after skills have changed, and once an hour."""
+    def study_may_be_due(self, host: str, conversation: str = "") -> bool:
+        """A quick look after a turn.
+
+        It says yes once for a change to the skills or by the conversation, and once an hour.
+        """
         if not self.settings.study_in_background:
             return False
+        from skillward.store.history import Changes
+
         self.catalog.refresh()
         stamps = (entry.stamp for entry in self.catalog.entries)
-        state, key = f"{hash((time.time() // _LOOK_SECONDS, *stamps)):x}", f"study_seen {host}"
-        if is_new := self.store.get(key) != state:
-            self.store.put(key, state)
-        return is_new
+        signs = [f"{host}:{hash((time.time() // _LOOK_SECONDS, *stamps)):x}"]
+        signs += [
+            str(c["id"]) for c in Changes(self.store).find(conversation=conversation, limit=1)
+        ]
+        seen = str(self.store.get(_SEEN) or "").split()
+        if new := [sign for sign in signs if sign not in seen]:
+            self.store.put(_SEEN, " ".join([*seen[-_SIGNS_KEPT:], *new]))
+        return bool(new)
 
     def study_in_background(
         self, host: str, conversation: Conversation | None, own_model: Chat | None

@@ -44,7 +44,10 @@ class Cards(Table):
     """`target` is `profile.key(folder)`, and `text` is the whole of SKILL.md."""
 
     def put(self, target: str, name: str, text: str, card: Card) -> None:
-        digest, stored = text_digest(text), json.dumps(Card.read(card._asdict()))
+        self.put_digest(target, name, text_digest(text), card)
+
+    def put_digest(self, target: str, name: str, digest: str, card: Card) -> None:
+        stored = json.dumps(Card.read(card._asdict()))
         with self.store.transaction():
             self.store.insert(
                 "cards",
@@ -70,6 +73,12 @@ class Cards(Table):
             text_digest(text),
         )
         return StoredCard(Card(*map(tuple, json.loads(row[0]))), bool(row[1])) if row else None
+
+    def of(self, target: str) -> list[tuple[str, str, Card]]:
+        """The name, digest and card of each version, the oldest first."""
+        query = "SELECT name, digest, card FROM cards WHERE target = ? ORDER BY id"
+        rows = self.store.rows(query, target)
+        return [(name, digest, Card(*map(tuple, json.loads(card)))) for name, digest, card in rows]
 
     def version(self) -> int:
         """Differs after any change to the table."""
