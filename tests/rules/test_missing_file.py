@@ -128,6 +128,11 @@ def test_each_path_is_reported_once_on_its_own_line():
     assert [(f.subject, f.line) for f in found] == [("references/one.md", 7), ("two.md", 8)]
 
 
+def test_a_file_that_is_run_and_then_listed_is_reported_where_it_is_run():
+    (finding,) = check(sh("./scripts/go.sh") + "\n\n## Support files\n\n- `scripts/go.sh`")
+    assert (finding.line, finding.level) == (7, "error")
+
+
 @pytest.mark.parametrize(
     ("text", "file", "mended"),
     [

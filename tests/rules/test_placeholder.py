@@ -115,6 +115,7 @@ def test_a_file_without_a_known_body_is_left_to_the_frontmatter_rule(text):
 def test_the_description_is_read():
     (finding,) = findings("placeholder", skill_text(description='"TODO: say what it does"'))
     assert finding.line == 3
+    assert [f.line for f in findings("placeholder", skill_text(description="TEST"))] == [3]
 
 
 def test_the_same_marker_in_two_sections_is_two_gaps_whatever_the_line():

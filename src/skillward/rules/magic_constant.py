@@ -125,7 +125,11 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
             is_made = any(_has(kind.made_by, other.before[-90:]) for other in repeats)
             told = (other for other in repeats if other is place or not other.in_code)
             if not is_made and not any(_accounts_for(other, kind) for other in told):
-                found.setdefault(_subject(place.text, kind), (place, kind))
+                uses = (
+                    v for v in values if v.text == place.text and v.in_code and not v.in_comment
+                )
+                first = min(next(uses, place), place, key=lambda use: use.line)
+                found.setdefault(_subject(place.text, kind), (first, kind))
     findings = [_finding(key, *pair, context) for key, pair in found.items() if _is_loose(*pair)]
     yield from sorted(findings, key=lambda finding: (finding.line, finding.subject))
 
@@ -227,7 +231,7 @@ def _is_stock_here(place: Place, kind: Kind, is_short: bool) -> bool:
         return "universal" not in _said(place)
     if kind.noun != "port":
         name = set(words(re.split(r"[\\/]", value)[-1].lower())) - _WORDS.words("generic")
-        is_fixed = kind.noun in ("home folder", "branch") or re.match(r"[C-Z]:|/mnt/|/Vol", value)
+        is_fixed = kind.noun == "branch" or _is_personal(place, kind)
         name = {part for part in name if not part.isdigit()}
         return bool(name) and not is_fixed and name <= set(words(summary))
     is_sample = value in _WORDS.words("sample_ports")
@@ -238,6 +242,11 @@ def _is_stock_here(place: Place, kind: Kind, is_short: bool) -> bool:
         return is_sample or bool(products) or _documents_a_product(skill)
     names = "".join(products).split("/") if products else []
     return any(name in summary or skill.document.blocks_with([name]) for name in names)
+
+
+def _is_personal(place: Place, kind: Kind) -> bool:
+    """A home, a drive or one build is one machine's choice, whatever is kept there."""
+    return kind.noun == "home folder" or bool(re.match(r"[C-Z]:|/mnt/|/Vol|/nix/", place.text))
 
 
 def _documents_a_product(skill: Skill) -> bool:
@@ -338,7 +347,7 @@ def _is_loose(place: Place, kind: Kind) -> bool:
     if not kind.scopable:
         return True
     # To be about a project is not to be about one person's copy of it.
-    if kind.noun != "home folder" and _names_a_project(skill.description, "owner", "place"):
+    if not _is_personal(place, kind) and _names_a_project(skill.description, "owner", "place"):
         return False
     opening = (b for b in (skill.description_block, *skill.document.blocks[:8]) if b.is_prose)
     texts = (sentence.text[:NEAR] for block in opening for sentence in block.sentences[:4])

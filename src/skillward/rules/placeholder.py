@@ -167,6 +167,8 @@ def _phrases(skill: Skill) -> Iterator[_Mark]:
 def _gaps(skill: Skill) -> Iterator[_Mark]:
     """Blocks that are a gap as a whole."""
     document, is_short = skill.document, is_lesson(skill)
+    if skill.description.lower().strip(". ") in _WORDS.words("stub_descriptions"):
+        yield Place(skill, skill.description_block, 0, len(skill.description)), "filler"
     for block in document.blocks:
         text, sort = block.text, ""
         if len(text) > NEAR:

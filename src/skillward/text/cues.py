@@ -22,6 +22,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import accumulate
+from math import inf
 from typing import NamedTuple
 
 from skillward.text.sentences import plain
@@ -70,15 +71,16 @@ class Cues:
 
     def at(self, offset: int) -> Cues:
         """Those that cover this offset."""
-        return Cues(cue for cue in self if cue.start <= offset < cue.end)
+        return Cues([cue for cue in self._cues if cue.start <= offset < cue.end])
 
-    def last(self, *names: str) -> int:
-        """Where the last cue of these lists starts, or -1."""
-        return max((cue.start for cue in self if cue.name in names), default=-1)
+    def last(self, name: str, before: float = inf) -> int:
+        """Where the last such cue before this offset starts, or -1."""
+        starts = [c.start for c in self._cues if c.name == name and c.start < before]
+        return starts[-1] if starts else -1
 
     def within(self, start: int, end: int) -> Cues:
         """Those that start between these offsets."""
-        return Cues(cue for cue in self if start <= cue.start < end)
+        return Cues([cue for cue in self._cues if start <= cue.start < end])
 
 
 class Matcher:

@@ -63,7 +63,8 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
         if times[mention.path] <= _MENTIONS_READ:
             claims[mention.path].setdefault(ownership(mention), mention)
     for made in claims.values():
-        found = made.get(Ownership.CERTAIN) or made.get(Ownership.LIKELY)
+        own = (Ownership.CERTAIN, Ownership.LIKELY)
+        found = next((mention for how, mention in made.items() if how in own), None)  # the first
         disowned = Ownership.DISOWNED in made
         if found and (found.form == "link" or not disowned) and not _is_there(found, context):
             certain = not disowned and (Ownership.CERTAIN in made or bool(_respelt(found)))

@@ -67,7 +67,7 @@ class _Reading:
 
     def last(self, name: str) -> int:
         """Where the last such cue before the path starts, or -1."""
-        return self.cues.within(0, len(self.before)).last(name)
+        return self.cues.last(name, len(self.before))
 
     def ownership(self) -> Ownership:
         mention = self.mention
