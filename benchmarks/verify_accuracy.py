@@ -9,6 +9,7 @@ those held out. `--unlabelled` prints the errors and warnings that nobody has la
 import argparse
 import os
 import tempfile
+import zlib
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -71,7 +72,8 @@ def is_at(finding, defect):
 
 
 def is_same(finding, label):
-    return (finding.rule, finding.line) == (label["rule"], label["line"])
+    has_moved = zlib.crc32(finding.subject.encode()) == label.get("subject_crc")
+    return finding.rule == label["rule"] and (finding.line == label["line"] or has_moved)
 
 
 def report_defects(verdicts):
