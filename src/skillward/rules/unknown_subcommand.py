@@ -50,8 +50,8 @@ _WORDS = lexicon("programs")
 _SETTING_UP = ("alias", "plugin", " ext", "krew", "register_cli")
 _MOST_NAMED = 40
 _MAX_UNKNOWN = 200  # each may cost a search of the text; real skills have a handful
-_NAME = re.compile(r"[a-z][a-z0-9_]*(?:-[a-z0-9_]+)*")
-_PYTHON = re.compile(r"python[\d.]*|py")
+_NAME = r"[a-z][a-z0-9_]*(?:-[a-z0-9_]+)*"
+_PYTHON = r"python[\d.]*|py"
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
@@ -83,7 +83,7 @@ def _unknown(
 
 
 def _start(command: SimpleCommand) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    if command.words[:2] == ("-m", "pip") and _PYTHON.fullmatch(command.program):
+    if command.words[:2] == ("-m", "pip") and re.fullmatch(_PYTHON, command.program):
         return ("pip",), command.words[2:]
     return (command.program,), command.words if "/" not in command.program else ()
 
@@ -98,7 +98,7 @@ def _from_subcommand(program: str, words: tuple[str, ...]) -> tuple[str, ...]:
         elif "=" not in words[at] and words[at] not in plain.get(program, "").split():
             return ()
         at += 1
-    return words[at:] if at < len(words) and _NAME.fullmatch(words[at]) else ()
+    return words[at:] if at < len(words) and re.fullmatch(_NAME, words[at]) else ()
 
 
 def _is_meant(

@@ -17,31 +17,27 @@ from skillward.skills.skill import Skill
 MAX_CHARS = 128 * 1024
 """How much shell is read in one skill. The longest real ones have a fraction of this."""
 
-_PROMPT = re.compile(
-    r"^ {0,3}(?:\(\S{1,40}\) )?(?:[\w.-]{1,40}@\S{1,80} ?[$#%]|[$%❯]) +(?=\S)", re.MULTILINE
-)
-_HERE_DOCUMENT = re.compile(r"(?<!<)<<-? ?['\"]?(\w+)")
+_PROMPT = r"(?m)^ {0,3}(?:\(\S{1,40}\) )?(?:[\w.-]{1,40}@\S{1,80} ?[$#%]|[$%❯]) +(?=\S)"
+_HERE_DOCUMENT = r"(?<!<)<<-? ?['\"]?(\w+)"
 # A program in lower case and then an argument: not `name = 1`, `key: value` or `call (x)`.
-_COMMAND_LINE = re.compile(
+_COMMAND_LINE = (
     r"[ \t]*(?:[A-Z_][A-Z0-9_]*=\S*+ +)*+(?:[A-Za-z_]\w*=\"?\$\()?"
     r"(?:[a-z][\w.+-]*+|[.~$][\w/.{}-]*/[\w/.-]+) ++(?![=:(→←—–+]|\*(?!\.\w)|!=|[<>]=? ?\d|-+>|- )"
 )
-_PROGRAM = re.compile(r"[a-z][a-z0-9_+-]*")
-_QUOTED_OR_COMMENT = re.compile(r"\"[^\"]*\"|'[^']*'|<[^<>]*>| #.*")
+_PROGRAM = r"[a-z][a-z0-9_+-]*"
+_QUOTED_OR_COMMENT = r"\"[^\"]*\"|'[^']*'|<[^<>]*>| #.*"
 # Words and marks that a sentence has and a command line does not.
-_PROSE = re.compile(
+_PROSE = (
     r" (?:the|an?|is|are|was|were|has|have|be|not|of|to|and|or|with|that|this|for|from|in|if|will"
     r"|can|cannot|does|you|your)(?: |$)|[a-z][,:;] |[a-z][.!?:,]$|[^\x00-\x7f]"
 )
-_TWO_SENTENCES = re.compile(r"[a-z]{3}\. [A-Z][a-z]|。")
-_CALL = re.compile(r"[^'\"$(]*\w\(")
-_OPTION = re.compile(r" --?[A-Za-z]")
-_CALLS = re.compile(
-    r"""\b(?:terminal|os\.system) \( \s* (?:command=)? (?:"([^"\\\n]{1,300})"|'([^'\\\n]{1,300})')
+_TWO_SENTENCES = r"[a-z]{3}\. [A-Z][a-z]|。"
+_CALL = r"[^'\"$(]*\w\("
+_OPTION = r" --?[A-Za-z]"
+_CALLS = r"""(?x)
+        \b(?:terminal|os\.system) \( \s* (?:command=)? (?:"([^"\\\n]{1,300})"|'([^'\\\n]{1,300})')
       | \bsubprocess\.\w+ \( \s* \[ ((?:["'][\w./=-]{1,80}["'],?[ ]?){1,8})
-      | \b[Rr]un[ ] ([a-z][\w-]{1,40} (?:[ ][a-z][\w-]{1,40})? [ ]--[a-z][\w-]{1,40})""",
-    re.VERBOSE,
-)
+      | \b[Rr]un[ ] ([a-z][\w-]{1,40} (?:[ ][a-z][\w-]{1,40})? [ ]--[a-z][\w-]{1,40})"""
 _RUN_WITH_OPTION = re.compile(r"run (?:[\w-]{2,41} ){1,2}--")
 
 Form = Literal["shell", "unlabelled", "inline", "call"]
@@ -66,10 +62,10 @@ class Snippet:
             return True
         if self.span:
             is_step = self.block.kind == "item" and len(self.block.text) < len(self.span.text) + 4
-            if is_step and _OPTION.search(self.span.text):
+            if is_step and re.search(_OPTION, self.span.text):
                 return True
             return stance.says_to_run(self.block, self.span)
-        if self.form == "shell" or _OPTION.search(self.lines[0]):
+        if self.form == "shell" or re.search(_OPTION, self.lines[0]):
             return True
         return stance.introduces_commands(self.document, self.block)
 
@@ -91,17 +87,17 @@ class Snippet:
         """Whether this is a sentence, a synopsis or pasted output, which a shell parses too."""
         line = self.line_of(command).strip().removeprefix("$ ").removeprefix("(")
         if line.startswith(command.program):
-            if _TWO_SENTENCES.search(_bare(line)):
+            if re.search(_TWO_SENTENCES, _bare(line)):
                 return True
             rest = line[len(command.program) :].lstrip()
             if not rest or rest[0] in ";|&#\\" or _is_command_line(line):
                 return False
             # Where the author says that it is a command, one word such as `to` is an argument.
-            signs = _PROSE.findall(
-                _bare(line).encode("ascii", "ignore").decode().replace(" ", "  ")
+            signs = re.findall(
+                _PROSE, _bare(line).encode("ascii", "ignore").decode().replace(" ", "  ")
             )
             allowed = 0 if self.line_of(command).lstrip().startswith("(") else 1  # an aside
-            return not (self.presented and _COMMAND_LINE.match(line) and len(signs) <= allowed)
+            return not (self.presented and re.match(_COMMAND_LINE, line) and len(signs) <= allowed)
         # `a|b`, `a;b` and `f(b)` in a synopsis or in an option's value
         glued = rf"\w[|;(]{re.escape(command.program)}(?![\w-])"
         return not command.words and bool(re.search(glued, line[:1000]))
@@ -139,7 +135,7 @@ def commands_of(skill: Skill) -> tuple[Command, ...]:
             snippet.place(command)
             for snippet in snippets_of(skill)
             for command in snippet.script.commands
-            if (_OPTION.search(str(command)) or snippet.presented)
+            if (re.search(_OPTION, str(command)) or snippet.presented)
             and not snippet.warns_against(command)
         )
     return _commands[skill]
@@ -178,15 +174,15 @@ def _sources(block: Block) -> Iterator[tuple[str, int, Form, Span | None]]:
         for index, (code, _) in enumerate(block.raw_spans):
             if " " in code:
                 code = code.removeprefix("$ ")
-                if not _COMMAND_LINE.match(code) or ("(" in code and _CALL.match(code)):
+                if not re.match(_COMMAND_LINE, code) or ("(" in code and re.match(_CALL, code)):
                     continue
-            elif not (orders and _PROGRAM.fullmatch(code)):
+            elif not (orders and re.fullmatch(_PROGRAM, code)):
                 continue
             span = block.spans[index]
             line, counted = line + text.count("\n", counted, span.offset), span.offset
             yield code, line, "inline", span
     elif language in SHELLS or language in SESSIONS or language in UNLABELLED:
-        if any(sign in text for sign in ("$ ", "% ", "❯", "@")) and _PROMPT.search(text):
+        if any(sign in text for sign in ("$ ", "% ", "❯", "@")) and re.search(_PROMPT, text):
             yield _typed(text), block.line, "shell", None
         elif language in SHELLS:
             yield text, block.line, "shell", None
@@ -198,11 +194,11 @@ def _calls(block: Block) -> Iterator[tuple[str, int, Form, Span | None]]:
     text = block.text
     if block.kind == "code" and "terminal(" not in text and block.language not in ("python", "py"):
         return
-    for call in _CALLS.finditer(text, 0, MAX_CHARS):
+    for call in re.finditer(_CALLS, text[:MAX_CHARS]):
         if call[4] and (block.kind == "code" or text.count("`", 0, call.start()) % 2):
             continue
         code = call[1] or call[2] or call[4] or re.sub("[\"',]", "", call[3])
-        if not call[4] or not _PROSE.search(f" {code}"):
+        if not call[4] or not re.search(_PROSE, f" {code}"):
             yield code, block.line_at(call.start()), "call", Span(code, call.start())
 
 
@@ -213,7 +209,7 @@ def _typed(session: str) -> str:
     for line in session.split("\n"):
         if terminator or continued:
             line = line.removeprefix("> ")
-        elif prompt := _PROMPT.match(line):
+        elif prompt := re.match(_PROMPT, line):
             line = line[prompt.end() :]
         elif line.startswith("> ") and lines and lines[-1].endswith(("do", "then", "{", ";")):
             line, continued = line[2:], True
@@ -223,7 +219,7 @@ def _typed(session: str) -> str:
             terminator = "" if line.strip() == terminator else terminator
         else:
             continued = line.endswith(("\\", "|", "&&"))
-            terminator = opened[1] if (opened := _HERE_DOCUMENT.search(line)) else ""
+            terminator = opened[1] if (opened := re.search(_HERE_DOCUMENT, line)) else ""
         lines.append(line)
     return "\n".join(lines)
 
@@ -231,16 +227,18 @@ def _typed(session: str) -> str:
 def _starts_with_command(text: str) -> bool:
     """Unlabelled blocks are mostly output, trees, prompts and other languages."""
     first = next((line for line in text.split("\n", 20) if line and line[0] != "#"), "")
-    return bool(_PROGRAM.fullmatch(first)) or _is_command_line(first)
+    return bool(re.fullmatch(_PROGRAM, first)) or _is_command_line(first)
 
 
 def _without_prose(text: str) -> str:
     """Up to the first line that is plainly no command, which is where pasted output starts."""
-    if _HERE_DOCUMENT.search(text):
+    if re.search(_HERE_DOCUMENT, text):
         return text
     lines = text.split("\n")
     for number, line in enumerate(lines):
-        fits = not line or line[0] in " \t#" or _PROGRAM.fullmatch(line) or _is_command_line(line)
+        fits = (
+            not line or line[0] in " \t#" or re.fullmatch(_PROGRAM, line) or _is_command_line(line)
+        )
         if not fits and not lines[number - 1].endswith("\\"):
             return "\n".join(lines[:number])
     return text
@@ -248,9 +246,9 @@ def _without_prose(text: str) -> str:
 
 def _is_command_line(line: str) -> bool:
     """Whether a line has the shape of a command, and not that of a sentence."""
-    return bool(_COMMAND_LINE.match(line)) and not _PROSE.search(_bare(line))
+    return bool(re.match(_COMMAND_LINE, line)) and not re.search(_PROSE, _bare(line))
 
 
 def _bare(line: str) -> str:
     """A line up to its first option, without what is quoted: any words may stand there."""
-    return _OPTION.split(_QUOTED_OR_COMMENT.sub("_", line[:400]), 1)[0]
+    return re.split(_OPTION, re.sub(_QUOTED_OR_COMMENT, "_", line[:400]), maxsplit=1)[0]

@@ -30,33 +30,29 @@ _WRAPPERS = {
     "watch": ("-n --interval", 0),
     "xargs": ("-a -d -E -I -J -L -n -P -s --max-args --max-procs --delimiter", 0),
 }
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_QUOTING = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\\n|\\(.)""", re.DOTALL)
-_ESCAPED_IN_QUOTES = re.compile(r'\\(?:([$`"\\])|\n)')
+_ASSIGNMENT = r"[A-Za-z_]\w*="
+_QUOTING = r"""(?s)'([^']*)'|"((?:[^"\\]|\\.)*)"|\\\n|\\(.)"""
+_ESCAPED_IN_QUOTES = r'\\(?:([$`"\\])|\n)'
 # Documents write `<file>` for a value to fill in, which a shell would take for two redirections.
 _SLOT = r"<(?<!<<)[^\s<>()&$'\"](?:[^<>\n'\"]{0,78}[^\s<>'\"\d&]|[^\s<>'\"]{1,79})?>"
-_SLOTS = re.compile(_SLOT)
 
 # Most shell in documents is lines of plain words. Reading those directly is several times faster
 # than walking a tree, and a test holds the two readings equal.
 _PLAIN_WORD = rf"""(?:[^\s'"\\`$#;&|<>(){{}}]++ | '[^']*+' | "(?:[^"\\`$]++|\\.|\$(?!\())*+"
                      | \$\w | \$\{{\w+\}} | {_SLOT.replace("#", "[#]")})++"""
-_PLAIN_TOKEN = re.compile(
-    rf"""[ \t]*+ (?: ({_PLAIN_WORD}) (?![^\s|&;])
+_PLAIN_TOKEN = rf"""(?xs)[ \t]*+ (?: ({_PLAIN_WORD}) (?![^\s|&;])
                    | (\\\n)
                    | (\n | && | ;(?!;) | \|(?![|&]))
                    | \#[^\n]*+
                    | [12]?>>? [ ]? (?:&[12] | [\w/.~$-]++) (?=[ ]*(?:[\n|&;\#]|2>))  # redirection
-                   | (.+) )""",
-    re.VERBOSE | re.DOTALL,
-)
+                   | (.+) )"""
 _NOT_PLAIN = frozenset(
     {"if", "then", "elif", "else", "fi", "for", "select", "while", "until", "do", "done", "case"}
     | {"esac", "function", "!", "[", "[["}
 )
 _LEAVES = frozenset({"word", "comment", "raw_string", "number", "string_content", "variable_name"})
 _DECLARATIONS = frozenset({"declaration_command", "unset_command"})
-_GIVING_UP = re.compile(rb"(?:exit|return)\b")
+_GIVING_UP = rb"(?:exit|return)\b"
 _threads = threading.local()
 
 
@@ -96,12 +92,12 @@ def _read_plain(text: str, line: int) -> Script | None:
     commands: list[SimpleCommand] = []
     words: list[str] = []
     start = line
-    for word, continuation, separator, other in _PLAIN_TOKEN.findall(text + "\n"):
+    for word, continuation, separator, other in re.findall(_PLAIN_TOKEN, text + "\n"):
         if word:
             if not words:
                 if word in _NOT_PLAIN:
                     return None
-                if "=" in word and _ASSIGNMENT.match(word):
+                if "=" in word and re.match(_ASSIGNMENT, word):
                     line += word.count("\n")
                     continue
                 start = line
@@ -123,7 +119,7 @@ def _read_plain(text: str, line: int) -> Script | None:
 
 def _read_tree(text: str, line: int) -> Script:
     source = text.encode(errors="replace")
-    masked = _SLOTS.sub(lambda slot: "_" * len(slot[0].encode(errors="replace")), text)
+    masked = re.sub(_SLOT, lambda slot: "_" * len(slot[0].encode(errors="replace")), text)
     root = _parser().parse(masked.encode(errors="replace") + b"\n").root_node
     found: list[tuple[list[Node], bool]] = []
     functions = set()
@@ -140,7 +136,7 @@ def _read_tree(text: str, line: int) -> Script:
         elif kind == "function_definition":
             functions.add(source[children[0].start_byte : children[0].end_byte].decode())
         elif kind == "list" and node.children[1].type == "||":
-            guarded = guarded or not _GIVING_UP.match(source, children[-1].start_byte)
+            guarded = guarded or not re.match(_GIVING_UP, source, children[-1].start_byte)
         elif kind in ("if_statement", "elif_clause"):
             then = next((c.start_byte for c in node.children if c.type == "then"), 0)
             waiting += [(child, guarded or child.start_byte < then) for child in children]
@@ -175,7 +171,7 @@ def _lines(parts: list[Node], source: bytes) -> Iterator[tuple[int, list[str]]]:
         word = _unquoted(source[start : part.end_byte].decode(errors="replace"))
         if words and start == end:
             words[-1] += word
-        elif words or not _ASSIGNMENT.match(word):
+        elif words or not re.match(_ASSIGNMENT, word):
             words.append(word)
         end = part.end_byte
     if words:
@@ -190,7 +186,7 @@ def _unwrapped(words: list[str], line: int, guarded: bool) -> list[SimpleCommand
     while words[0] in _WRAPPERS and len(commands) < 8:
         valued, operands = _WRAPPERS[words[0]]
         at = 1
-        while at < len(words) and (words[at].startswith("-") or _ASSIGNMENT.match(words[at])):
+        while at < len(words) and (words[at].startswith("-") or re.match(_ASSIGNMENT, words[at])):
             if words[0] == "command" and words[at] in ("-v", "-V"):  # only looks it up
                 return commands
             at += 2 if words[at] in valued.split() else 1
@@ -202,12 +198,12 @@ def _unwrapped(words: list[str], line: int, guarded: bool) -> list[SimpleCommand
 
 
 def _unquoted(word: str) -> str:
-    return _QUOTING.sub(_content, word)
+    return re.sub(_QUOTING, _content, word)
 
 
 def _content(match: re.Match[str]) -> str:
     if match[2] and "\\" in match[2]:
-        return _ESCAPED_IN_QUOTES.sub(r"\1", match[2])
+        return re.sub(_ESCAPED_IN_QUOTES, r"\1", match[2])
     return match[1] or match[2] or match[3] or ""
 
 

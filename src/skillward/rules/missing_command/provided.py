@@ -19,7 +19,7 @@ WORDS = lexicon("programs")
 NEVER_MISSING = ("built_in", "of_one_system", "no_programs", "project_tools")
 _VERSION_CHECKS = (("--version",), ("version",), ("-v",), ("-V",), ("--help",))
 _PACKAGE_NOISE = r"^(?:python3?|node|go)-|[-_.](?:cli|bin|tools?|utils|client|js|py)$"
-_TOKEN = re.compile(r"[a-z0-9][a-z0-9_+]*(?:-[a-z0-9_+]+)*")
+_TOKEN = r"[a-z0-9][a-z0-9_+]*(?:-[a-z0-9_+]+)*"
 _INSTALLERS = ("installers", "tool_installers")
 _NOTES = ("compatibility", "dependencies", "prerequisites", "requirements", "requires")
 _MAX_PASSAGE = 4000
@@ -132,7 +132,7 @@ class Provided:
 
     @cached_property
     def _headline_words(self) -> set[str]:
-        words = set(_TOKEN.findall(self._summary))
+        words = set(re.findall(_TOKEN, self._summary))
         return words | {part for word in words for part in word.split("-")}
 
     @cached_property
@@ -147,7 +147,7 @@ class Provided:
     @cached_property
     def _linked(self) -> set[str]:
         addresses = " ".join(re.findall(r"https://\S+", self._skill.text))
-        return set(_TOKEN.findall(addresses.lower()))
+        return set(re.findall(_TOKEN, addresses.lower()))
 
     def _is_said_to_be_needed(self, program: str) -> bool:
         """Whether it is named where the text says what has to be there, or what may not be."""
@@ -158,7 +158,7 @@ class Provided:
         if not names.isdisjoint(self._needed_by_frontmatter):
             return True
         return any(
-            not names.isdisjoint(_TOKEN.findall(passage))
+            not names.isdisjoint(re.findall(_TOKEN, passage))
             for block in self._skill.document.blocks_with(names)[:_MAX_MENTIONS]
             for passage in _needs_in(block, names)
         )
@@ -167,7 +167,7 @@ class Provided:
     def _needed_by_frontmatter(self) -> set[str]:
         passages = [str(self._skill.frontmatter.data.get(key, "")) for key in _NOTES]
         passages += filter(_says_needed, sentences(self._skill.description[:_MAX_PASSAGE]))
-        return set(_TOKEN.findall(" ".join(passages).lower()))
+        return set(re.findall(_TOKEN, " ".join(passages).lower()))
 
 
 def _needs_in(block: Block, names: set[str]) -> Iterator[str]:
@@ -214,7 +214,7 @@ def _is_download(command: SimpleCommand) -> bool:
 def _programs_in(package: str) -> set[str]:
     """The programs that `@scope/some-tool-cli@2` or `host/owner/tool/cmd/x` may bring."""
     names = set()
-    for name in _TOKEN.findall(package.lower()[:300]):
+    for name in re.findall(_TOKEN, package.lower()[:300]):
         name = name.replace("_", "-")
         bare = re.sub(_PACKAGE_NOISE, "", name)
         names |= {name, bare, f"{bare}-cli", f"{bare}ctl", f"{bare}-server", *name.split("-")}
@@ -247,7 +247,7 @@ def _installs_unnamed(command: SimpleCommand, previous: str, used: set[str]) -> 
 
 def _is_stranger(program: str) -> bool:
     known = (*NEVER_MISSING, *_INSTALLERS, "everyday", "well_known")
-    return bool(_TOKEN.fullmatch(program)) and not _is_one_of(program, *known)
+    return bool(re.fullmatch(_TOKEN, program)) and not _is_one_of(program, *known)
 
 
 def _stem(path: str) -> str:
