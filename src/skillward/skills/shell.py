@@ -136,7 +136,7 @@ def _read_tree(text: str, line: int) -> Script:
         elif kind == "function_definition":
             functions.add(source[children[0].start_byte : children[0].end_byte].decode())
         elif kind == "list" and node.children[1].type == "||":
-            guarded = guarded or not re.match(_GIVING_UP, source, children[-1].start_byte)
+            guarded = guarded or not re.compile(_GIVING_UP).match(source, children[-1].start_byte)
         elif kind in ("if_statement", "elif_clause"):
             then = next((c.start_byte for c in node.children if c.type == "then"), 0)
             waiting += [(child, guarded or child.start_byte < then) for child in children]
