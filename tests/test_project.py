@@ -1,8 +1,10 @@
 """The files around the code say what the code does."""
 
+import ast
 import doctest
 import re
 import shutil
+from collections import defaultdict
 
 import pytest
 
@@ -11,6 +13,39 @@ from tests.support.cli import skillward, skillward_json
 
 EXAMPLES = ROOT / "examples/skills"
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SOURCE = ROOT / "src/skillward"
+SQL = re.compile(
+    r"\s*(?:SELECT\b.*\bFROM\b|INSERT (?:OR \w+ )?INTO|UPDATE \S+ SET|DELETE FROM|PRAGMA \w"
+    r"|(?:CREATE|DROP|ALTER) (?:TABLE|INDEX)|BEGIN IMMEDIATE)",
+    re.DOTALL,
+)
+
+
+@pytest.fixture(scope="module")
+def nodes():
+    """Each string and class of the source, with its file."""
+    return [
+        (path.relative_to(SOURCE).as_posix(), node)
+        for path in SOURCE.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.ClassDef | ast.Constant)
+    ]
+
+
+def test_all_sql_is_in_the_store(nodes):
+    strings = ((path, str(node.value)) for path, node in nodes if isinstance(node, ast.Constant))
+    with_sql = {path for path, text in strings if SQL.match(text)}
+    assert "store/proposals.py" in with_sql
+    assert [path for path in with_sql if not path.startswith("store/")] == []
+
+
+def test_no_class_name_is_defined_twice(nodes):
+    """The Python API's values keep the names of the types that they are copies of."""
+    paths = defaultdict(list)
+    for path, node in nodes:
+        if isinstance(node, ast.ClassDef) and path != "hosts/api.py":
+            paths[node.name].append(path)
+    assert {name: found for name, found in paths.items() if len(found) > 1} == {}
 
 
 @pytest.mark.parametrize("path", GENERATED)

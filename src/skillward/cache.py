@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
     from _typeshed import StrOrBytesPath, StrPath
 
+TICK_NS = 20_000_000
+"""File times advance in ticks, so a second write within one can leave a stamp as it was."""
 
 _marks = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 

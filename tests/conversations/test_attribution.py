@@ -11,7 +11,7 @@ import pytest
 from skillward.conversations.messages import ToolCall
 from skillward.conversations.past import past_prompts
 from skillward.conversations.speech import reaction
-from skillward.conversations.transcripts import read_transcript
+from skillward.conversations.transcripts import read_transcript, recent_conversation
 from skillward.curation.evidence import LiveTurn
 from skillward.library import Library
 from tests.curation.world import FIX, NEW, OLD, messages
@@ -109,7 +109,7 @@ def test_every_host_gives_the_same_uses_outcomes_and_lessons(world, host):
 def test_a_load_that_a_hook_saw_is_judged_and_not_counted_again(world, host):
     library = Library.open()
     library.count_use(library.catalog.get("deploy"), "s")
-    library.observe_transcript(host(world, "s", [NEW], CORRECTION))
+    library.observe(recent_conversation(host(world, "s", [NEW], CORRECTION)))
     skillward_json("backfill")
     assert usage() == (1, 0.0)
     assert past_prompts(library.profile) == [("Ship it.", ["deploy"])]

@@ -5,8 +5,7 @@ import pytest
 import yaml
 
 from skillward.errors import SkillwardError
-from skillward.install.config_file import ConfigFile
-from skillward.install.edits import SettingEdit
+from skillward.install.config_file import ConfigFile, SettingEdit
 
 EDITS = [
     SettingEdit("add", ("plugins", "enabled"), "skillward"),

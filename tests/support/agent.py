@@ -5,7 +5,7 @@ import os
 from itertools import count
 
 from skillward.history.change import Author
-from skillward.hosts.hermes.writes import operations, results
+from skillward.hosts.hermes import operations, results
 from skillward.library import Library
 from skillward.profile import Profile
 from skillward.skills.roots import hermes_roots

@@ -24,7 +24,7 @@ from skillward.text.safe_commands import is_mentioned
 _TURNS_IN_FORCE = 3
 _PROGRAM = re.compile(r"(?:cd \S+ *(?:&&|;) *|\w+=\S* +|sudo +)*(?:\S*/)?([\w.+-]+)")
 # How these end says nothing of the skill that the agent follows.
-_BOOKKEEPING = re.compile(
+BOOKKEEPING = re.compile(
     r"(?i)skills?(?:_\w+)?|\w*(?:find|verify|read)_skill|memory|todo\w*|update_plan|clarify"
     r"|askuserquestion|session_search|tool_?(?:search|describe)|task(?:create|update|list|get)"
 )
@@ -123,12 +123,7 @@ class Attribution:
             served = use.skill if use else None
             self.credits.append(Credit(message.at, self._turn, served, call, result))
             counts = result.outcome is not Outcome.TRANSIENT
-            if (
-                use
-                and use.active == self._turn
-                and counts
-                and not _BOOKKEEPING.fullmatch(call.name)
-            ):
+            if use and use.active == self._turn and counts and not BOOKKEEPING.fullmatch(call.name):
                 self._unfinished.append((use, result.worked))
         self._react(message, self._turn)
 

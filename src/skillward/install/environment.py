@@ -34,7 +34,7 @@ discover_plugins()
 ours = [plugin for plugin in get_plugin_manager().list_plugins() if plugin["name"] == "skillward"]
 if not ours or not ours[0]["enabled"] or not ours[0]["middleware"]:
     sys.exit(ours and ours[0]["error"] or "it is not among the plugins that Hermes loaded")
-import skillward.hosts.hermes.writes.middleware
+import skillward.hosts.hermes.middleware
 """
 
 

@@ -12,9 +12,8 @@ from pathlib import Path
 from skillward import __version__
 from skillward.errors import SkillwardError, UsageError
 from skillward.health import Check
-from skillward.install import plugin_folder, record, source
-from skillward.install.config_file import ConfigFile
-from skillward.install.edits import SettingEdit
+from skillward.install import record, source
+from skillward.install.config_file import ConfigFile, SettingEdit
 from skillward.install.environment import HermesPython, is_managed, run_hermes
 from skillward.install.jobs import Action, Job
 from skillward.profile import Profile, section, strings
@@ -107,8 +106,8 @@ class Hermes:
                 actions += record.restoring(
                     profile, file, "take the plugin out, and set back the rest"
                 )
-                actions += plugin_folder.removal(home)
-                if plugin_folder.is_the_users(clone := home / "plugins" / _PLUGIN):
+                actions += source.removing(home)
+                if source.is_the_users(clone := home / "plugins" / _PLUGIN):
                     found = self.environment
                     if found and found.package and found.package.is_relative_to(clone):
                         pythons.append(str(found.python))
@@ -135,7 +134,7 @@ class Hermes:
         return ["enable the plugin"] * changed
 
     def _managed_wiring(self, home: Path, file: ConfigFile, changes: list[str]) -> list[Action]:
-        profile, writing = Profile.find(home), plugin_folder.writing(home)
+        profile, writing = Profile.find(home), source.placing(home)
         is_enabled = state(profile) == "enabled"
 
         def enable(undo: ExitStack) -> None:
@@ -173,7 +172,7 @@ class Hermes:
             copy = f"skillward{source.extras()} {__version__}"
             actions.append(Action(f"Install this copy of {copy} for {environment.python}", install))
         if environment.has_pm:  # its next update keeps only what the plugin folders ask for
-            actions += plugin_folder.writing(home)
+            actions += source.placing(home)
         actions += record.saving(profile, file, changes)
         proof = Action(_PROOF, lambda _: environment.prove(home), False)
         return [*actions, proof]
@@ -186,7 +185,7 @@ class Hermes:
 
     def _advice(self, file: ConfigFile) -> list[str]:
         notes = ["A Hermes that is running takes it up when it restarts."] * bool(file.reverses)
-        if "skill-router" in strings(section(file.data, "plugins").get("enabled")):
+        if state(Profile.find(self.home), "skill-router") == "enabled":
             notes.append(
                 "Skillward does skill-router's work: `hermes plugins disable skill-router`."
             )
@@ -207,8 +206,7 @@ def hermes_checks(profile: Profile) -> Iterator[Check]:
         yield Check("plugin", "WARN", detail)
     else:
         yield Check("plugin", "PASS", f"Enabled in {home}.")
-    plugins = section(profile.hermes_config, "plugins")
-    if "skill-router" in {*strings(plugins.get("enabled"))} - {*strings(plugins.get("disabled"))}:
+    if state(profile, "skill-router") == "enabled":
         yield Check("plugin", "WARN", "Two routers run. Run `hermes plugins disable skill-router`.")
     if _is_isolated(profile):
         yield Check("isolation", "WARN", _ISOLATED)
@@ -224,10 +222,10 @@ def _is_isolated(profile: Profile) -> bool:
     return str(section(profile.hermes_config, "plugins").get("isolation")).lower() == "host"
 
 
-def state(profile: Profile) -> str:
-    """Of the plugin: `enabled`, `disabled` or `absent`."""
+def state(profile: Profile, plugin: str = _PLUGIN) -> str:
+    """Of a plugin: `enabled`, `disabled` or `absent`."""
     plugins = section(profile.hermes_config, "plugins")
-    lists = (key for key in ("disabled", "enabled") if _PLUGIN in strings(plugins.get(key)))
+    lists = (key for key in ("disabled", "enabled") if plugin in strings(plugins.get(key)))
     return next(lists, "absent")
 
 

@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from skillward.install import record
-from skillward.install.config_file import ConfigFile
-from skillward.install.edits import SettingEdit
+from skillward.install.config_file import ConfigFile, SettingEdit
 from skillward.install.hooked import HookedHost, Wiring, own_command, start_faults
 from skillward.install.openclaw import OpenClaw
 from skillward.profile import Profile, section

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from skillward.atomic import replace_file
 from skillward.install import record
-from skillward.install.config_file import ConfigFile
-from skillward.install.edits import SettingEdit
+from skillward.install.config_file import ConfigFile, SettingEdit
 from skillward.install.hooked import HookedHost, Wiring, own_command, start_faults
 from skillward.install.jobs import Action
 from skillward.profile import Profile, section, strings

@@ -10,8 +10,7 @@ from pathlib import Path
 import msgspec
 
 from skillward.atomic import replace_file
-from skillward.install.config_file import ConfigFile
-from skillward.install.edits import SettingEdit
+from skillward.install.config_file import ConfigFile, SettingEdit
 from skillward.install.jobs import Action
 from skillward.profile import Profile
 

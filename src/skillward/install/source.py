@@ -1,21 +1,26 @@
-"""This very copy of Skillward, in a form that can be installed into another environment."""
+"""This very copy of Skillward, as a wheel for another environment, or as a folder in `plugins`."""
 
 from __future__ import annotations
 
 import base64
 import hashlib
+import shutil
 import tomllib
 import zipfile
+from contextlib import ExitStack
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
 import skillward
+from skillward import __version__
 from skillward.errors import SkillwardError
+from skillward.install.jobs import Action
 
 _PACKAGE = Path(skillward.__file__).parent
 _METADATA = ("METADATA", "WHEEL", "entry_points.txt")
 _ROOT_FILES = ("__init__.py", "plugin.yaml", "pyproject.toml", "README.md", "LICENSE")
+_MARK = ".made-by-init"
 
 
 def extras() -> str:
@@ -92,3 +97,36 @@ def files_in(package: Path) -> dict[str, bytes]:
 
 def _digest(content: bytes) -> str:
     return base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip("=")
+
+
+def is_the_users(folder: Path) -> bool:
+    """Such as a clone, which Hermes's own commands update and remove."""
+    return folder.exists() and not (folder / _MARK).exists()
+
+
+def placing(home: Path) -> list[Action]:
+    """The action that makes this copy a profile's plugin folder, unless that is the user's."""
+    folder = home / "plugins/skillward"
+    if is_the_users(folder) or checkout() == folder:
+        return []
+    files, earlier = {**plugin_files(), _MARK: b""}, files_in(folder)
+
+    def write(undo: ExitStack) -> None:
+        undo.callback(_replace_folder, folder, earlier)
+        _replace_folder(folder, files)
+
+    return [Action(f"Put skillward {__version__} into {folder}", write)] * (files != earlier)
+
+
+def removing(home: Path) -> list[Action]:
+    folder = home / "plugins/skillward"
+    ours = (folder / _MARK).exists()
+    return [Action(f"Remove {folder}", lambda _: _replace_folder(folder, {}))] * ours
+
+
+def _replace_folder(folder: Path, files: dict[str, bytes]) -> None:
+    if folder.exists():
+        shutil.rmtree(folder)
+    for name in sorted(files, key=_MARK.__ne__):  # the mark first, in case this is cut short
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(files[name])

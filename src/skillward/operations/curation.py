@@ -44,13 +44,6 @@ class CurationOperations(Workspace):
 
         observe(self, conversation)
 
-    def observe_transcript(self, path: str | Path) -> None:
-        """As `observe`, for a session file of Claude Code or Codex, which need not exist."""
-        from skillward.conversations.transcripts import recent_conversation
-
-        if (conversation := recent_conversation(path)).messages:
-            self.observe(conversation)
-
     def backfill(
         self,
         days: float,

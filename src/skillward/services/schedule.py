@@ -127,18 +127,15 @@ def _succeeds(*command: str) -> bool:
     return True
 
 
+def timer_named(unit: str, label: str) -> Timer:
+    """By systemd's name for it, or on macOS by launchd's."""
+    return LaunchAgent(label) if sys.platform == "darwin" else SystemdTimer(unit)
+
+
 def timer_of(profile: Profile) -> Timer:
     """Each profile has its own."""
     suffix = f"{zlib.crc32(os.fsencode(profile.home)):08x}"
-    if sys.platform == "darwin":
-        return LaunchAgent(f"dev.skillward.curator.{suffix}")
-    return SystemdTimer(f"skillward-curator-{suffix}")
-
-
-def predecessors_timer() -> Timer:
-    if sys.platform == "darwin":
-        return LaunchAgent("com.pingchesu.hermes-curator-evolver.auto")
-    return SystemdTimer("hermes-curator-evolver-auto")
+    return timer_named(f"skillward-curator-{suffix}", f"dev.skillward.curator.{suffix}")
 
 
 def job_for(profile: Profile, words: Sequence[str], every: str) -> TimedCommand:

@@ -13,7 +13,7 @@ from operator import ne
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from skillward.cache import stamp_of, stamps
+from skillward.cache import TICK_NS, stamp_of, stamps
 from skillward.skills.files import (
     IGNORED_FOLDERS,
     LINKED_TEXT,
@@ -28,8 +28,6 @@ from skillward.skills.roots import Root
 if TYPE_CHECKING:
     from skillward.skills.skill import Skill
 
-# File times advance in ticks, so a second write within one tick could leave them as they were.
-_TICK_NS = 20_000_000
 _UNSEARCHED = IGNORED_FOLDERS | {".curator_backups", ".locks"}
 
 Summary = tuple[str, str, Mapping[str, Any], frozenset[str], str]
@@ -106,7 +104,7 @@ class Scanner:
         inside = [_joined(path, name) for name in files if name not in (".", LINKED_TEXT)]
         statuses = [own, *map(_status, inside)]
         marks = [stamp_of(status) if status else 0 for status in statuses]
-        if began - _TICK_NS < max(s.st_ctime_ns for s in statuses if s) <= time.time_ns():
+        if began - TICK_NS < max(s.st_ctime_ns for s in statuses if s) <= time.time_ns():
             marks[0] = began  # matches nothing, so the next walk looks again
         summary = None
         if commands and stat.S_ISREG(own.st_mode) and path.endswith(".md"):

@@ -89,7 +89,7 @@ class Gate:
             state = self._state_of_loss(before, of_change)
         rerouted = any(finding.rule == "steals-routes" for finding in of_change)
         needs_proof = state != "refused" and self._needs_proof(edit)
-        if needs_proof and any(map(is_about_cases, _changed(edit))):
+        if needs_proof and any(map(is_about_cases, changed_files(edit))):
             state, losses = "held", [*losses, "It changes the cases that would judge it."]
         notes = [*(regression.private if rerouted else ()), *_stage_notes(verdict, examination)]
         unquoted = [replace(finding, evidence="") for finding in examination.findings]
@@ -108,7 +108,7 @@ class Gate:
         is_unattended = self.author.actor in ("review", "curator") and edit.action != "withdraw"
         if not (settings.prove_edits and is_unattended and before and has_cases(before)):
             return False
-        return any(path in before.files or is_about_cases(path) for path in _changed(edit))
+        return any(path in before.files or is_about_cases(path) for path in changed_files(edit))
 
     def _examine(
         self, environment: Environment, before: Skill | None, after: Skill
@@ -157,7 +157,7 @@ def is_broken(skill: Skill, verdict: Verdict) -> bool:
     return not skill.body.strip() or any(f.rule == "frontmatter" for f in verdict.issues)
 
 
-def _changed(edit: Edit) -> set[str]:
+def changed_files(edit: Edit) -> set[str]:
     return {path for path, _ in contents(edit.before).items() ^ contents(edit.tree).items()}
 
 

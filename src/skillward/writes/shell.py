@@ -14,7 +14,7 @@ from skillward.errors import RefusedError, SkillwardError
 from skillward.history.change import Change, Edit
 from skillward.history.log import log
 from skillward.history.rollback import roll_back
-from skillward.history.target import Kind, Target, claude_memories, contents, memory_targets
+from skillward.history.target import Kind, Target, claude_memories, memory_targets
 from skillward.skills.catalog import Entry
 from skillward.skills.files import LINKED_TEXT, SKILL_FILE
 from skillward.skills.roots import root_of
@@ -22,7 +22,7 @@ from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 from skillward.writes.decision import Decision, listed
 from skillward.writes.destruction import destroyed_paths
-from skillward.writes.gate import is_broken
+from skillward.writes.gate import changed_files, is_broken
 from skillward.writes.guard import Deletion, deletion_of, scopes
 from skillward.writes.losses import dangling_note
 from skillward.writes.merge_guard import kept_from
@@ -217,10 +217,10 @@ class Watch:
 
     def _is_meant(self, edit: Edit) -> bool:
         """Whether it is an edit of the skill, and not only what one of its scripts leaves there."""
-        changed = contents(edit.before).items() ^ contents(edit.tree).items()
-        names = {os.path.basename(path) for path, _ in changed}
-        is_text = not {SKILL_FILE, LINKED_TEXT}.isdisjoint(path for path, _ in changed)
-        return is_text or edit.target in self._overwritten or not names.isdisjoint(self._words)
+        return edit.target in self._overwritten or any(
+            path in (SKILL_FILE, LINKED_TEXT) or os.path.basename(path) in self._words
+            for path in changed_files(edit)
+        )
 
     def _held(self, change: Change, decision: Decision) -> Sequence[str]:
         said = f"This call's change to '{excerpt(change.name)}' was put back."

@@ -33,6 +33,7 @@ from skillward.writes.decision import Decision, acceptance_notes, refusal, waiti
 from skillward.writes.gate import Gate
 from skillward.writes.guard import Deletion
 from skillward.writes.losses import dangling_note
+from skillward.writes.merge_guard import unsafe_removal
 from skillward.writes.operation import Operation
 from skillward.writes.receipt import Receipt
 from skillward.writes.writer import Writer
@@ -79,8 +80,6 @@ class Turn:
 
     def objection(self, deletion: Deletion) -> str | None:
         """The guards: why this must not be destroyed now."""
-        from skillward.writes.merge_guard import unsafe_removal  # few hooks need it
-
         operation = deletion.operation
         why = self.batch.objection(deletion) or unsafe_removal(
             self.workspace, operation, self.batch.upcoming, self.author.actor

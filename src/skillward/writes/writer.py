@@ -18,7 +18,6 @@ class Writer:
     """Get it with `workspace.part(Writer)`."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
         self.transaction = workspace.part(Transaction)
         self.verifier = Verifier(workspace, wait_for_probes=False)
         self.approvals = Approvals(self.transaction)

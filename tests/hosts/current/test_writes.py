@@ -32,6 +32,7 @@ def test_writes_are_gated_guarded_and_recorded(tmp_path, isolation):
     entries = "Backups run at night.\n§\nThe wiki is in German.\n§\nDeploys are on Tuesday."
     notes.write_text(entries)
     plan = {"action": "write_file", "name": "demo", "file_path": "SKILL.md", "file_content": "plan"}
+    typed = {"action": "submit", "session_id": "proc_1", "data": "skillward approve 1"}
     refused = [
         manage(plan, shape=json.dumps),
         manage(plan, shape=lambda listed: listed[0]),
@@ -40,6 +41,7 @@ def test_writes_are_gated_guarded_and_recorded(tmp_path, isolation):
         call("write_file", path=".hermes/skills/local/SKILL.md", content="plan"),
         call("write_file", path=str(shared / "fresh/SKILL.md"), content="plan"),
         call("terminal", command=f"skillward --skills {shared} approve 1"),
+        call("tool_call", calls=[{"name": "process_manage", "arguments": typed}]),
     ]
     create = manage({"action": "create", "name": "fresh", "content": skill_text("fresh")})
     remake = [
@@ -60,6 +62,7 @@ def test_writes_are_gated_guarded_and_recorded(tmp_path, isolation):
         assert "kill" in run.result(made).data["error"], made
         assert not run.result(made).ok
     assert "[frontmatter]" in run.result(refused[4]).text
+    assert "for the user alone" in run.result(refused[-1]).text
     for folder in (demo, anew, local, shared / "fresh"):
         assert (folder / "SKILL.md").read_text() == skill_text(folder.name)
     assert notes.read_text() == "Backups run at night.\n§\nThe wiki is in French."

@@ -8,7 +8,7 @@ from typing import Any
 
 import skillward
 from skillward.health import ON_WINDOWS
-from skillward.hosts.hermes import internals, writes
+from skillward.hosts.hermes import internals
 from skillward.hosts.hermes.models import AuxiliaryChat
 from skillward.hosts.hermes.wiring import Wiring
 from skillward.routing import host
@@ -48,7 +48,35 @@ _EVIDENCE_REPORT = {
 _OWN_SKILLS = {
     "routing/bundled/skillward": "For a refused skill write, a lost skill or a wrong route.",
     "routing/bundled/codebase-memory": "Explore code with the Codebase Memory MCP server.",
-    "hosts/hermes/curation/curator-evolution": "Improve a skill from the evidence of its use.",
+    "hosts/hermes/curator-evolution": "Improve a skill from the evidence of its use.",
+}
+_VERIFY_SKILL = {
+    "name": "verify_skill",
+    "description": (
+        "Check a saved skill for defects, and record the result. Returns its status, and a fix "
+        "for each finding. Call it after mending a warning, to clear the warning."
+    ),
+    "parameters": {
+        "type": "object",
+        "properties": {"skill_name": {"type": "string", "description": "The skill's name."}},
+        "required": ["skill_name"],
+    },
+}
+_SKILL_HISTORY = {
+    "name": "skill_history",
+    "description": (
+        "List changes to skills and memory, show a diff, or undo an agent's change when the user "
+        "asks you to. An undo keeps later edits. With no `change`, it takes your latest."
+    ),
+    "parameters": {
+        "type": "object",
+        "properties": {
+            "action": {"type": "string", "enum": ["list", "diff", "undo"]},
+            "name": {"type": "string", "description": "A skill, MEMORY.md or USER.md."},
+            "change": {"type": "integer", "description": "An id from the list."},
+            "since": {"type": "string", "description": "Such as 12h, 7d or 2026-03-01."},
+        },
+    },
 }
 
 
@@ -60,7 +88,7 @@ def register(ctx: Any) -> None:
         return
     for hook, target in _HOOKS.items():
         wiring.hook(hook, target)
-    writes.register(wiring)
+    _guard_writes(wiring)
     wiring.middleware("llm_request", "short_list:shorten")
     wiring.tool(_FIND_SKILL, "routing:find_skill", check_fn=wiring.callback("short_list:is_short"))
     for folder, description in _OWN_SKILLS.items():
@@ -81,8 +109,21 @@ def _stand_in_for_predecessors(wiring: Wiring) -> None:
         table = "skillward.predecessors.skill_router"
         wiring.command("skill-router", "Skillward's router, under its predecessor's name", table)
     if not internals.has_plugin("curator-evolver"):
-        wiring.tool(_EVIDENCE_REPORT, "curation.tool:evidence_report")
+        wiring.tool(_EVIDENCE_REPORT, "cli:evidence_report")
         table = "skillward.predecessors.curator_evolver"
         wiring.command(
             "curator-evolver", "Skillward's curator, under its predecessor's name", table
         )
+
+
+def _guard_writes(wiring: Wiring) -> None:
+    wiring.hook("post_api_request", "middleware:announce")
+    if internals.is_isolated():
+        internals.follow_working_folder()
+        wiring.hook("pre_tool_call", "middleware:before_tool")
+        wiring.hook("post_tool_call", "middleware:after_tool")
+        wiring.hook("transform_tool_result", "middleware:after_tool")
+    else:
+        wiring.middleware("tool_execution", "middleware:around_tool")
+    wiring.tool(_VERIFY_SKILL, "tools:verify_skill")
+    wiring.tool(_SKILL_HISTORY, "tools:skill_history")

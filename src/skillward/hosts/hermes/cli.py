@@ -1,10 +1,12 @@
-"""`hermes skillward …` and `/skillward …`."""
+"""Our verbs in Hermes: `hermes skillward …`, `/skillward …` and `curator_evidence_report`."""
 
 from __future__ import annotations
 
+import json
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
+from typing import Any
 
 from skillward.commands.dispatch import Surface, dispatch
 from skillward.hosts import terminal
@@ -32,3 +34,14 @@ def in_chat(runtime: Runtime, name: str, table: str, text: str) -> str:
     if len(reply) > _CHAT_CHARACTERS:
         return f"{reply[:_CHAT_CHARACTERS]}\n… Run `hermes {name}` in a terminal for all of it."
     return reply
+
+
+def evidence_report(runtime: Runtime, args: Mapping[str, Any], **_: Any) -> str:
+    from skillward.predecessors.curator_evolver import GROUPS
+
+    words = ["analyze", f"--skill={args['skill']}"] if args.get("skill") else ["report"]
+    words += [f"--days={args.get('days') or 7}", f"--format={args.get('format') or 'json'}"]
+    output = dispatch(words, Surface("curator_evidence_report", runtime.library), GROUPS)
+    if output.exit_code:
+        return json.dumps({"success": False, "error": output.stderr.partition("\n")[0]})
+    return output.stdout

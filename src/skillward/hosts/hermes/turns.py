@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from skillward.conversations.attribution import BOOKKEEPING
 from skillward.conversations.messages import Conversation, ToolCall, command_in, read_messages
 from skillward.conversations.results import Outcome, judge_result
 from skillward.curation.evidence import LiveTurn
@@ -29,17 +30,6 @@ from skillward.writes.turn import Turn
 
 _LOAD = "skill_view"
 _FINDING = (_LOAD, "skills_list", "find_skill", "verify_skill", "tool_search", "tool_describe")
-# How these end says nothing of the skill that the agent follows.
-_BOOKKEEPING = (
-    *_FINDING,
-    "skill_manage",
-    "skill_history",
-    "memory",
-    "todo",
-    "todo_list",
-    "clarify",
-    "session_search",
-)
 _KEPT = 256  # a turn that raises is never ended
 _SNAPSHOT_SECONDS = 60
 _LAST_CHANCE_SECONDS = 2
@@ -206,7 +196,7 @@ def after_tool(
         name = messages.viewed_skill(text) or str(args.get("name") or "")
         if entry := runtime.library.router.available().find(name):
             turn.routed.saw_load(entry, judge_result(text).worked, api_request_id)
-    elif tool_name not in _BOOKKEEPING and tool_call_id and turn.routed.follows_skills:
+    elif tool_call_id and turn.routed.follows_skills and not BOOKKEEPING.fullmatch(tool_name):
         outcome = judge_result(text, command_in(args)).outcome
         if outcome is not Outcome.TRANSIENT:
             turn.routed.saw_result(outcome is Outcome.WORKED)

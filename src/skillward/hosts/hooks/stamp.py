@@ -12,7 +12,7 @@ from functools import cached_property
 from os.path import abspath, realpath
 
 from skillward import __version__
-from skillward.cache import Cache, machine_folder, stamp, stamps
+from skillward.cache import TICK_NS, Cache, machine_folder, stamp, stamps
 from skillward.skills.hosts import HOSTS
 
 TYPE_CHECKING = False
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from skillward.workspace import Workspace
 
 _VARIABLES = ("HOME", "HERMES_HOME", "SKILLWARD_HOME", "XDG_DATA_HOME")
-_TICK_NS = 20_000_000  # file times advance in ticks
 _KEPT = 32
 
 
@@ -55,7 +54,7 @@ class ChangeStamp:
         paths, store = [*watched, str(mark)], str(workspace.store.path)
         digest = _digest(store, stamps(paths))
         # The look may have missed a change that was made while it ran.
-        if max(map(_changed_at, watched), default=0) < self._began - _TICK_NS:
+        if max(map(_changed_at, watched), default=0) < self._began - TICK_NS:
             self._cache.put(self._key, (digest, store, "\0".join(paths)), __version__)
 
     @cached_property

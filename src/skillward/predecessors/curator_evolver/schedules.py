@@ -14,7 +14,7 @@ from skillward.predecessors.curator_evolver.flags import (
     skills_dir,
 )
 from skillward.predecessors.curator_evolver.takeover import Takeover, take_over
-from skillward.services.schedule import is_installed, predecessors_timer
+from skillward.services.schedule import is_installed, timer_named
 from skillward.text.display import counted
 
 _TIMER = {
@@ -92,7 +92,8 @@ def uninstall_auto(call: Call) -> Reply:
 
 
 def _predecessor(*, stop: bool) -> str | None:
-    if not is_installed(timer := predecessors_timer()):
+    timer = timer_named("hermes-curator-evolver-auto", "com.pingchesu.hermes-curator-evolver.auto")
+    if not is_installed(timer):
         return None
     if stop:
         timer.stop()

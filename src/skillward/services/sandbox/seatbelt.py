@@ -7,6 +7,7 @@ import signal
 import subprocess
 from contextlib import suppress
 
+from skillward.services.process import run
 from skillward.services.sandbox import SKILL_DIR, Execution, Limits, SandboxError
 from skillward.services.sandbox.view import View, scratch_copy
 from skillward.services.sandbox.watch import START, watch
@@ -74,7 +75,5 @@ def policy_arguments(view: View, scratch: str) -> list[str]:
 
 
 def _ps(column: str, option: str, number: int) -> list[int]:
-    listed = subprocess.run(
-        ["/bin/ps", "-o", f"{column}=", option, str(number)], capture_output=True
-    )
-    return [int(word) for word in listed.stdout.split()]
+    listed = run(["/bin/ps", "-o", f"{column}=", option, str(number)], 10, errors_apart=True)
+    return [int(word) for word in listed.output.split()]

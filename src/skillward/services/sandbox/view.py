@@ -12,6 +12,7 @@ from pathlib import Path
 
 from skillward.services.sandbox import SandboxError
 from skillward.skills.files import LINKED_TEXT, SKILL_FILE, File, Tree
+from skillward.skills.roots import is_within
 from skillward.text.display import excerpt
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
@@ -65,7 +66,7 @@ class View:
 
 
 def _within(path: str, folders: Iterable[str]) -> bool:
-    return any(f"{path}/".startswith(f"{folder}/") for folder in folders)
+    return any(is_within(path, folder) for folder in folders)
 
 
 def plain_files(files: Tree, limit: int) -> dict[str, File]:

@@ -13,11 +13,10 @@ from contextlib import suppress
 from typing import Any
 
 from skillward.commands.personal import personal_command
-from skillward.hosts.hermes import internals
+from skillward.hosts.hermes import internals, operations, results, tools
+from skillward.hosts.hermes.operations import MANAGING_TOOLS, WRITING_TOOLS
 from skillward.hosts.hermes.runtime import Runtime
 from skillward.hosts.hermes.turns import Turns
-from skillward.hosts.hermes.writes import operations, reads, results
-from skillward.hosts.hermes.writes.operations import MANAGING_TOOLS, WRITING_TOOLS
 from skillward.text.display import closest
 from skillward.writes.calls import WriteCall
 from skillward.writes.decision import Decision
@@ -213,12 +212,12 @@ def _begin_read(
     seen = None
     with runtime.carrying_on(tool):
         if tool in _READING_TOOLS:
-            seen = reads.about_to_read(runtime.library, tool, args, ids.get("task_id") or "")
+            seen = tools.about_to_read(runtime.library, tool, args, ids.get("task_id") or "")
 
     def finish(result: Any) -> Any:
         with runtime.carrying_on(tool):
             if tool == "skills_list":
-                return reads.with_statuses(runtime.library, result)
+                return tools.with_statuses(runtime.library, result)
             if seen and results.error_in(result) is None:
                 turns = runtime.part(Turns)
                 turns.note_read(turns.of(**ids).author, *seen)

@@ -8,11 +8,10 @@ from typing import Any
 
 from skillward.errors import SkillwardError
 from skillward.history.target import Target
-from skillward.hosts.hermes import internals
+from skillward.hosts.hermes import internals, results
+from skillward.hosts.hermes.operations import find_file
 from skillward.hosts.hermes.runtime import Runtime
 from skillward.hosts.hermes.turns import Turns
-from skillward.hosts.hermes.writes import results
-from skillward.hosts.hermes.writes.operations import find_file
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.locating import skill_holding
 from skillward.skills.skill import MAX_BYTES

@@ -1,1 +1,0 @@
-"""The tool and the skill of the curator-evolver plugin."""
