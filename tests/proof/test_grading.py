@@ -4,12 +4,12 @@ import pytest
 
 from skillward.proof.cases import Criterion, EvalCase
 from skillward.proof.grading import GradingError, grade, lacked_the_outside
-from skillward.proof.records import Action, CaseRun
+from skillward.proof.records import AgentAction, CaseRun
 from skillward.services.chat import Answer
 
 RUN = CaseRun(
     "The room is on\n**floor 12**, by the lift.",
-    [Action("python /skill/home/.hermes/skills/rooms/scripts/find.py", "no such room", False)],
+    [AgentAction("python /skill/home/.hermes/skills/rooms/scripts/find.py", "no such room", False)],
     ["out/map.txt"],
 )
 
@@ -72,5 +72,7 @@ def test_the_judge_does_not_see_where_a_script_came_from():
 
 
 def test_a_command_that_wanted_the_network_is_told_from_one_that_failed():
-    offline = CaseRun(actions=[Action("curl a.test", "curl: (6) Could not resolve host", False)])
+    offline = CaseRun(
+        actions=[AgentAction("curl a.test", "curl: (6) Could not resolve host", False)]
+    )
     assert lacked_the_outside(offline) and not lacked_the_outside(RUN)

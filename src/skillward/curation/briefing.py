@@ -12,7 +12,7 @@ from skillward.text.display import excerpt
 from skillward.verify.records import record_of
 from skillward.verify.runs import runs_of
 from skillward.verify.stages import Stages
-from skillward.verify.stages.runner import Runner
+from skillward.verify.stages.runner import StageRunner
 from skillward.verify.verdict import Verdict
 from skillward.verify.verifier import Verifier
 from skillward.workspace import Workspace
@@ -71,7 +71,7 @@ def _history(workspace: Workspace, entry: Entry, verdict: Verdict) -> Iterator[s
 def _second_opinion(
     verifier: Verifier, entry: Entry, verdict: Verdict, model: str | None
 ) -> Iterator[str]:
-    runner = Runner(verifier.environment(), entry.load(), verdict.findings, model)
+    runner = StageRunner(verifier.environment(), entry.load(), verdict.findings, model)
     for result in runner.run(Stages(review=True)):
         yield from result.not_run or [result.summary]
         yield from (f"line {finding.line}: {finding.message}" for finding in result.findings[:2])

@@ -24,7 +24,7 @@ from skillward.conversations.results import judge_result
 from skillward.errors import UsageError
 from skillward.profile import Profile, section
 from skillward.proof.cases import EvalCase
-from skillward.proof.records import Action, CaseRun, codex_config, configured_model
+from skillward.proof.records import AgentAction, CaseRun, codex_config, configured_model
 from skillward.proof.relay import PORT, STAND_IN, Upstream, relayed
 from skillward.services import process
 from skillward.services.chat import Chat, ChatError, users_model
@@ -329,7 +329,7 @@ def _links(path: Path) -> Iterator[str]:
         yield str(path.parent)
 
 
-def _read(messages: Sequence[Message], skills: str) -> tuple[list[Action], bool]:
+def _read(messages: Sequence[Message], skills: str) -> tuple[list[AgentAction], bool]:
     """What the agent did, with nothing that tells its arm; and whether it loaded the skill."""
     actions, loaded = [], False
     for message in messages:
@@ -341,5 +341,5 @@ def _read(messages: Sequence[Message], skills: str) -> tuple[list[Action], bool]
             loaded |= worked
         elif not call.name.startswith("skill"):
             texts = (text[:_ACTION_CHARACTERS] for text in (said, message.text))
-            actions.append(Action(next(texts), next(texts), worked))
+            actions.append(AgentAction(next(texts), next(texts), worked))
     return actions, loaded

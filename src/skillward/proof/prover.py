@@ -79,7 +79,7 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class _Slot:
+class _CaseSlot:
     case: EvalCase
     arm: Arm
     key: str
@@ -117,7 +117,7 @@ class Prover:
         known = [run.tokens for run in self._load(self._slots(candidate, baseline, 0))]
         each = fmean(known) if known else _GUESSED_TOKENS[self.agent]
         each += 0 if known else count_tokens(self.skill.text)
-        due: list[_Slot] = []
+        due: list[_CaseSlot] = []
         for number in range(self._runs or verdict.DEFAULT_RUNS):
             self._load(slots := self._slots(candidate, baseline, number))
             due += (slot for slot in slots if self._is_due(slot))
@@ -152,8 +152,8 @@ class Prover:
             return case.obstacle or "assertions in words need a judge: set `second_model_url`"
         return case.obstacle
 
-    def _slot(self, case: EvalCase, arm: Arm, number: int) -> _Slot:
-        return _Slot(case, arm, key_of(self._inputs[case.id], arm.digest, number))
+    def _slot(self, case: EvalCase, arm: Arm, number: int) -> _CaseSlot:
+        return _CaseSlot(case, arm, key_of(self._inputs[case.id], arm.digest, number))
 
     @cached_property
     def _inputs(self) -> dict[str, tuple[str, int]]:
@@ -164,7 +164,7 @@ class Prover:
             inputs[case.id] = (own, seen.count(own))
         return inputs
 
-    def _slots(self, candidate: Arm, baseline: Arm, number: int) -> list[_Slot]:
+    def _slots(self, candidate: Arm, baseline: Arm, number: int) -> list[_CaseSlot]:
         """Whether a skill is loaded is no question where there is none."""
         cases = (case for case in self.cases if not self._obstacle(case))
         wanted = (
@@ -173,7 +173,7 @@ class Prover:
         slots = (self._slot(case, arm, number) for case, arm in wanted)
         return list({slot.key: slot for slot in slots}.values())
 
-    def _load(self, slots: Iterable[_Slot]) -> list[CaseRun]:
+    def _load(self, slots: Iterable[_CaseSlot]) -> list[CaseRun]:
         keys = [slot.key for slot in slots]
         for key in (key for key in keys if key not in self._done):
             for run in decoded([self._table.run(self._target, key)], CaseRun):
@@ -184,7 +184,7 @@ class Prover:
         is_judged = any(criterion.kind == "judged" for criterion in case.criteria)
         return key_of(case.criteria, case.should_load, is_judged and self._judge_name)
 
-    def _is_due(self, slot: _Slot) -> bool:
+    def _is_due(self, slot: _CaseSlot) -> bool:
         run = self._done.get(slot.key)
         return not run or run.graded_by != self._grader(slot.case)
 
@@ -196,11 +196,11 @@ class Prover:
         self.spent.append(tokens)
         return sum(self.spent) < self.budget
 
-    def _perform(self, slots: Sequence[_Slot]) -> str:
+    def _perform(self, slots: Sequence[_CaseSlot]) -> str:
         """Returns why it stopped early. Only this thread writes to the store."""
-        finished = queue.SimpleQueue[tuple[_Slot, CaseRun | Exception]]()
+        finished = queue.SimpleQueue[tuple[_CaseSlot, CaseRun | Exception]]()
 
-        def work(slot: _Slot) -> None:
+        def work(slot: _CaseSlot) -> None:
             try:
                 finished.put((slot, self._attempt(slot)))
             except Exception as error:
@@ -226,7 +226,7 @@ class Prover:
                 self.progress(sum(bool(run.graded_by) for run in self._done.values()))
         return stopped
 
-    def _attempt(self, slot: _Slot) -> CaseRun:
+    def _attempt(self, slot: _CaseSlot) -> CaseRun:
         case, run = slot.case, self._done.get(slot.key)
         if not (run and run.tokens):
             run = self._runner.run(case, slot.arm.shown, self._spend)

@@ -30,7 +30,7 @@ class Grade(Struct):
     evidence: str
 
 
-class Action(Struct):
+class AgentAction(Struct):
     """A tool call of the agent's, other than one that reads the skill."""
 
     call: str
@@ -42,7 +42,7 @@ class CaseRun(Struct):
     """What the agent did for one case, once. All text is without secrets."""
 
     answer: str = ""
-    actions: list[Action] = []
+    actions: list[AgentAction] = []
     paths: list[str] = []
     """Of the files in its folder afterwards."""
     written: dict[str, str] = {}

@@ -137,9 +137,9 @@ class Verifier:
             if saved and (old := [f for f in saved.examination.findings if f.rule not in _RULES]):
                 examination = replace(examination, findings=[*examination.findings, *old])
         if skill and stages:
-            from skillward.verify.stages.runner import Runner
+            from skillward.verify.stages.runner import StageRunner
 
-            results = Runner(environment, skill, examination.findings, model).run(stages)
+            results = StageRunner(environment, skill, examination.findings, model).run(stages)
             examination = replace(examination, results=results, asked=stages)
         ran = {result.stage for result in examination.results if result.summary}
         kept = [result for result in saved.results if result.stage not in ran] if saved else []

@@ -4,17 +4,18 @@ from tools.skills_tool import skill_view
 
 from skillward.hosts.hermes.messages import held_skills, request_in, text_of
 from tests.routing.library import FILL_FORM, PDF
+from tests.support.skills import write_skill
 
 
-def test_the_request_is_read_without_what_hermes_puts_around_it(home):
+def test_the_request_is_read_without_what_hermes_puts_around_it(agent):
     assert request_in(_build_job_prompt({"prompt": FILL_FORM})) == FILL_FORM
     assert request_in(f"[System note: The previous turn was cut off.]\n\n{FILL_FORM}") == FILL_FORM
     assert request_in("[IMPORTANT: Background process 7 ended: fill_pdf_form.sh]") == ""
     assert text_of([{"type": "image_url"}, {"type": "text", "text": "Hi"}]).strip() == "Hi"
 
 
-def test_a_skill_is_held_only_while_its_text_is_in_the_conversation(home):
-    home.add("pdf-forms", description=PDF, files={"references/a.md": "More."})
+def test_a_skill_is_held_only_while_its_text_is_in_the_conversation(agent):
+    write_skill(agent.skills, "pdf-forms", description=PDF, files={"references/a.md": "More."})
 
     def held(role, content):
         return list(held_skills([{"role": role, "content": content}]))

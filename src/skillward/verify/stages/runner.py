@@ -22,7 +22,7 @@ _CHECKS_SHOWN = 40
 
 
 @dataclass(frozen=True)
-class Runner:
+class StageRunner:
     environment: Environment
     skill: Skill
     static: Sequence[Finding]

@@ -27,7 +27,7 @@ def examine_further(
     asked = Stages.for_agent(environment.workspace.settings)
     if not asked:
         return examination, []
-    from skillward.verify.stages.runner import Runner
+    from skillward.verify.stages.runner import StageRunner
 
     # A new skill is built in steps, and is judged whole by the write that completes it.
     if str(after.folder) in environment.workspace.unfinished():
@@ -36,7 +36,7 @@ def examine_further(
         f.rule == "missing-file" and f.blocking for f in examination.findings
     ):
         return replace(examination, results=_WAITING, asked=asked), []
-    results = Runner(environment, after, examination.findings, model).run(asked)
+    results = StageRunner(environment, after, examination.findings, model).run(asked)
     found = [finding for result in results for finding in result.findings]
     lacking = [replace(f, level="error") for f in found if f.rule == "missing-file"]
     if before is None and lacking:
@@ -49,12 +49,14 @@ def examine_further(
 def _inherited(
     environment: Environment, before: Skill, after: Skill, found: list[Finding]
 ) -> list[Finding]:
-    from skillward.verify.stages.runner import Runner
+    from skillward.verify.stages.runner import StageRunner
 
     rules = {finding.rule for finding in found}
     again = Stages(tests=bool(rules & {"test", "missing-file"}), examples="example" in rules)
     old = {
-        f.identity for result in Runner(environment, before, ()).run(again) for f in result.findings
+        f.identity
+        for result in StageRunner(environment, before, ()).run(again)
+        for f in result.findings
     }
     old_lines, lines = set(before.text.split("\n")), after.text.split("\n")
     return [
