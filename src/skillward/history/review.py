@@ -18,7 +18,7 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
 
 @dataclass(frozen=True)
-class Span:
+class ChangeSpan:
     """Consecutive changes of one skill or memory file, with their net effect."""
 
     changes: Sequence[Change]
@@ -27,7 +27,7 @@ class Span:
     after: Tree | None
 
     @classmethod
-    def of(cls, history: History, changes: Sequence[Change]) -> Span:
+    def of(cls, history: History, changes: Sequence[Change]) -> ChangeSpan:
         oldest = changes[-1]
         moved = history.find(id=oldest.follows) if oldest.follows else []
         after = history.tree(changes[0].after)
@@ -69,13 +69,13 @@ def since(history: History, name: str | None, when: str) -> list[Change]:
     return history.find(history.scope(name), since=moment(when), baselines=False, imported=False)
 
 
-def spans(history: History, changes: Sequence[Change]) -> Iterator[Span]:
+def spans(history: History, changes: Sequence[Change]) -> Iterator[ChangeSpan]:
     """One for each skill or memory file that is not as it was."""
     grouped: dict[str, list[Change]] = {}
     for change in changes:
         grouped.setdefault(change.identity, []).append(change)
     for group in grouped.values():
-        span = Span.of(history, group)
+        span = ChangeSpan.of(history, group)
         if span.before != span.after or group[0].target != group[-1].target:
             yield span
 
@@ -100,3 +100,6 @@ def in_force(history: History, name: str | None) -> list[Change]:
     """What a bare `undo` goes back through: neither undos and rollbacks, nor what is undone."""
     found = history.find(history.scope(name), baselines=False, imported=False, undone_by=None)
     return [change for change in found if change.action not in ("undo", "rollback", "interrupted")]
+
+
+Span = ChangeSpan

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 
 from skillward.health import Check
-from skillward.install.config_file import ConfigFile
-from skillward.install.edits import SettingEdit
+from skillward.install.config_file import ConfigFile, SettingEdit
 from skillward.install.jobs import Action, Job
 from skillward.library import Library
 from skillward.profile import Profile
