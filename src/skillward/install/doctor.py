@@ -15,6 +15,7 @@ from skillward.health import ON_WINDOWS, Check, Severity
 from skillward.history.log import LOG_NAME
 from skillward.install.hermes import hermes_checks
 from skillward.install.hooks import HOOKED_HOSTS
+from skillward.install.study import study_checks
 from skillward.library import Library
 from skillward.routing.diagnostics import routing_checks
 from skillward.services.sandbox import local_sandbox
@@ -209,6 +210,7 @@ CHECKS: dict[str, Callable[[Library], Iterable[Check]]] = {
     "plugin": lambda library: hermes_checks(library.profile),
     "agents": lambda _: [check for host in HOOKED_HOSTS for check in host.checks()],
     "routing": lambda library: routing_checks(library.router),
+    "study": study_checks,
     "hosts": _hosts,
     "sandbox": _sandbox,
     "timer": _timer,

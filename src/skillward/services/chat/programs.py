@@ -28,15 +28,18 @@ _CLAUDE_FLAGS = (
 )
 # Without the second, an `@path` in the text would have that file sent along.
 _CLAUDE_ENV = {"CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1", "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
+# Its `apply_patch` has no switch. The sandbox refuses every write.
 _CODEX_FLAGS = ("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only")
 _CODEX_FEATURES = (
     *("hooks", "shell_tool", "unified_exec", "view_image", "multi_agent", "apps", "plugins"),
     *("browser_use", "computer_use", "image_generation", "goals", "sleep_tool", "memories"),
+    *("multi_agent_v2", "tool_suggest"),
 )
 _CODEX_SETTINGS = (
     *(f"features.{feature}=false" for feature in _CODEX_FEATURES),
     *("web_search=disabled", "notify=[]", "project_doc_max_bytes=0"),
-    "skills.include_instructions=false",
+    *("skills.include_instructions=false", "agents.enabled=false", "approval_policy=never"),
+    *("include_permissions_instructions=false", "include_environment_context=false"),
 )
 
 
