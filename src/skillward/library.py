@@ -2,6 +2,7 @@
 
 from skillward.operations.curation import CurationOperations
 from skillward.operations.history import HistoryOperations
+from skillward.operations.mending import MendingOperations
 from skillward.operations.proof import ProofOperations
 from skillward.operations.routing import RoutingOperations
 from skillward.operations.study import StudyOperations
@@ -11,6 +12,7 @@ from skillward.operations.writes import WriteOperations
 
 class Library(
     StudyOperations,
+    MendingOperations,
     VerifyOperations,
     ProofOperations,
     HistoryOperations,

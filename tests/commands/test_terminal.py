@@ -33,7 +33,7 @@ def test_it_points_out_claude_code_until_it_is_wired():
     write_skill(Path.home() / ".claude/skills")
     assert skillward_json()["next"] == "skillward init"
     skillward_json("init", "--yes", "--host", "claude-code")
-    assert skillward_json()["next"] == "skillward report"
+    assert skillward_json()["next"] == "skillward prune"
 
 
 def test_the_common_options_may_come_before_the_command(tmp_path):

@@ -80,9 +80,9 @@ class Call:
             return self.host_library
         return Library.open(self.args.skills, self.profile)
 
-    def progress(self, items: Sequence[T], label: str) -> Iterable[T]:
+    def progress(self, items: Sequence[T], label: str, long_from: int = 200) -> Iterable[T]:
         """Iterate, with a progress bar where a person is watching and the work is long."""
-        if not self.show_progress or len(items) < 200:
+        if not self.show_progress or len(items) < long_from:
             return items
         from rich.console import Console
         from rich.progress import track

@@ -13,7 +13,7 @@ from skillward.curation.merging.clusters import Cluster
 from skillward.curation.merging.merge import Merge
 from skillward.errors import UsageError
 from skillward.history.change import Change
-from skillward.text.display import excerpt
+from skillward.text.display import counted, excerpt
 
 _STYLES: dict[str, Style] = {"active": "green", "archive": "red"}
 _FIELDS = ("at", "action", "actor", "model", "conversation")
@@ -107,12 +107,16 @@ def lifecycle(call: Call) -> Reply:
     done = call.library.lifecycle(apply=(apply := call.args.apply))
 
     def lines() -> Iterator[Line]:
-        yield from columns(
-            [
-                (Styled(t.action, _STYLES.get(t.action, "yellow")), excerpt(t.name, 64), t.reason)
-                for t in done
-            ]
-        )
+        alike: dict[tuple[str, str], list[str]] = {}
+        for each in done:
+            alike.setdefault((each.action, each.reason), []).append(excerpt(each.name, 64))
+        for (action, reason), names in alike.items():
+            which = names[0] if len(names) == 1 else counted(len(names), "skill")
+            yield [Styled(action, _STYLES.get(action, "yellow")), f"  {which}: {reason}"]
+            if len(names) > 1:
+                yield Styled(f"  {excerpt(', '.join(names), 300)}", "dim")
+        if any(each.action == "stale" for each in done):
+            yield Styled("`skillward prune` ranks what is worth archiving.", "dim")
         if not done:
             yield "There is nothing to do."
         elif not apply:

@@ -73,6 +73,7 @@ def init(call: Call) -> Reply:
     if any(job.status == "planned" for job in jobs):
         jobs.append(_baseline(call, profile))
     hints = ["`skillward` shows how your skills are doing."]
+    hints += filter(None, [Library.open(args.skills, profile).adoption_hint()])
     if hermes.is_installed + sum(host.is_installed for host in HOOKED_HOSTS) > 1:
         hints.append("Each agent is offered its own skills. `skillward share NAME` lends one.")
     return _carry_out(call, jobs, hints)

@@ -17,6 +17,7 @@ from skillward.store.proposals import Proposals
 from skillward.store.stale import stale_marks
 from skillward.store.uses import tally
 from skillward.text.display import counted, excerpt
+from skillward.text.words import count_tokens
 from skillward.verify.records import record_of
 from skillward.verify.tiers import tier_of
 
@@ -129,6 +130,7 @@ def inspect(call: Call) -> Reply:
         "tier": tier.name,
         "tier_reason": tier.reason,
         "proof": proof,
+        "tokens": (tokens := count_tokens(entry.load().text)),
         "stale_reason": stale.reason if stale else None,
         "obstacle": unplannable or None,
         "weight": weight,
@@ -141,6 +143,7 @@ def inspect(call: Call) -> Reply:
     shown = {
         "Path": entry.path,
         "Origin": origin,
+        "Size": f"about {counted(tokens, 'token')} a load",
         "Written by": record.model_version,
         "Tier": f"{tier.name}: {tier.reason}",
         "Proof": proof and proof.summary,

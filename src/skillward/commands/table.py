@@ -32,6 +32,13 @@ GROUPS: Table = {
             in_chat=False,
             common=True,
         ),
+        Verb(
+            "mend",
+            "Have your model draft repairs, for your approval",
+            "cleanup:mend",
+            in_chat=False,
+            common=True,
+        ),
         Verb("waive", "Accept a finding, or list the waivers", "verify.records:waive"),
         Verb("rules", "List the rules, or explain one", "verify.records:rules"),
         Verb("drift", "Verify again the skills that a change has touched", "verify.check:drift"),
@@ -69,7 +76,7 @@ GROUPS: Table = {
     ),
     "Route": (
         Verb("route", "Choose the skills for a prompt", "routing:route", common=True),
-        Verb("why", "Explain how a skill ranks for a prompt", "routing:why", common=True),
+        Verb("why", "Explain how a skill ranks for a prompt", "routing:why"),
         Verb(
             "study",
             "Have your model read each skill, to route and review it",
@@ -97,6 +104,8 @@ GROUPS: Table = {
         Verb("events", "List recent changes to the catalog", f"{_ROUTER}.log:events"),
     ),
     "Curate": (
+        Verb("prune", "List what to archive, merge or slim", "cleanup:prune", common=True),
+        Verb("archive", "Take skills out of use, and keep them", "cleanup:archive"),
         Verb("duplicates", "Find groups of skills that do one job", "lifecycle:duplicates"),
         Verb("merge", "Merge skills, with a proof that nothing is lost", "lifecycle:merge"),
         Verb("lifecycle", "Mark skills stale, and archive failing ones", "lifecycle:lifecycle"),

@@ -44,10 +44,10 @@ def why_spared(workspace: Workspace, entry: Entry) -> str | None:
     passed = next((run.at for run in runs_of(workspace, entry.path) if run.outcome == "passed"), 0)
     if fix := known_fix(workspace, entry.name, passed):
         return f"a fix is known: `{excerpt(fix.worked, 200)}`"
-    return _why_needed(workspace, entry)
+    return why_needed(workspace, entry)
 
 
-def _why_needed(workspace: Workspace, entry: Entry) -> str | None:
+def why_needed(workspace: Workspace, entry: Entry) -> str | None:
     """A mention that may mean something else counts too."""
     home, names = workspace.profile.hermes_home, {normal(entry.name), normal(entry.folder_name)}
     others = [other for other in workspace.catalog.entries if other.path != entry.path]

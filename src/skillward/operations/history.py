@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     Progress = Callable[[Sequence[Stamped]], Iterable[Stamped]]
 
 _PERSONS_PATIENCE = 30.0
+_RUNS = ("fix", "mend")
+"""A bare `undo` takes back all that one command did with these actions."""
 _LISTED_TO_AN_AGENT = 30
 _SHOWN_TO_AN_AGENT = 20_000
 
@@ -109,9 +111,10 @@ class HistoryOperations(Workspace):
         with self._writing() as history:
 
             def plan(change: Change) -> Reversal:
-                together = (batch or change.action == "merge") and change.author.batch
-                changes = history.find(batch=together) if together else [change]
-                return undoing(history, changes, force=force)
+                if word is None and change.action in _RUNS and change.author.batch:
+                    rest = history.find(batch=change.author.batch, undone_by=None)
+                    return undoing(history, rest, force=force)
+                return undoing(history, _together(history, change, batch), force=force)
 
             is_batch = word and not (word.isdigit() and len(word) < 12)
             if since is not None:
@@ -125,6 +128,20 @@ class HistoryOperations(Workspace):
             else:
                 raise SkillwardError("No change is left to undo.")
             return self._carry_out(reversal, dry_run)
+
+    def undo_plans(self, changes: Sequence[Change]) -> list[Reversal | str]:
+        """What `undo ID` would do for each, or why it would be refused."""
+        from skillward.history.undo import undoing
+
+        def plan(change: Change) -> Reversal | str:
+            try:
+                with self.transaction.lock():
+                    return undoing(history, _together(history, change, False))
+            except (OSError, SkillwardError) as error:
+                return str(error).partition("\n")[0]
+
+        history = self.transaction.history
+        return [*map(plan, changes)]
 
     def restore(
         self, name: str, at: str | None = None, *, force: bool = False, dry_run: bool = False
@@ -262,3 +279,9 @@ class HistoryOperations(Workspace):
                 ) from error
             reversal.note_made(self.transaction.history, changes)
         return reversal
+
+
+def _together(history: History, change: Change, batch: bool) -> list[Change]:
+    """A merge is only ever undone whole."""
+    key = (batch or change.action == "merge") and change.author.batch
+    return history.find(batch=key) if key else [change]

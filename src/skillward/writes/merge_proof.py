@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -76,6 +76,12 @@ def dropped(source: Skill, merged: Skill, moves: Sequence[Move]) -> Iterator[Gap
         same = theirs.get(own.files.get(path, path)) == content
         if content and not same and not (text and is_placed and survives(text)):
             yield gap("file", path)
+
+
+def missing_from(text: str, parts: Iterable[str]) -> Iterator[str]:
+    """The parts that are not in `text` word for word. They may be indented or wrapped anew."""
+    kept = _spaced(text)
+    return (part for part in parts if not _holds(kept, _spaced(part)))
 
 
 def cron_gaps(hermes_home: Path | None, move: Move) -> Iterator[Gap]:

@@ -13,6 +13,7 @@ from skillward.rules.finding import Finding
 from skillward.skills.catalog import Entry
 from skillward.skills.files import File
 from skillward.skills.skill import Skill
+from skillward.text.secrets import find_secrets
 from skillward.verify.verifier import Verifier
 from skillward.writes.turn import Turn
 
@@ -27,18 +28,26 @@ def repair(verifier: Verifier, entries: Iterable[Entry], rules: Collection[str] 
             continue
         target = Target("skill", entry.folder)
         with turn.transaction.lock():
-            skill, mended = Skill(entry.folder, target.read() or {}), []
-            for _ in range(_ROUNDS):
-                attempts = ((f, _repaired(skill, f)) for f in _repairable(verifier, skill, rules))
-                finding, better = next((pair for pair in attempts if pair[1]), (None, None))
-                if finding is None or better is None:
-                    break
-                skill = better
-                mended.append(finding)
+            skill, mended = repaired(verifier, Skill(entry.folder, target.read() or {}), rules)
             if mended:
                 turn.submit([Edit(target, "fix", skill.files, mended)])
         total += len(mended)
     return total
+
+
+def repaired(
+    verifier: Verifier, skill: Skill, rules: Collection[str]
+) -> tuple[Skill, list[Finding]]:
+    """The skill as it would be, and the findings that it would no longer have."""
+    mended: list[Finding] = []
+    for _ in range(_ROUNDS):
+        attempts = ((f, _repaired(skill, f)) for f in _repairable(verifier, skill, rules))
+        finding, better = next((pair for pair in attempts if pair[1]), (None, None))
+        if finding is None or better is None:
+            break
+        skill = better
+        mended.append(finding)
+    return skill, mended
 
 
 def _repairable(verifier: Verifier, skill: Skill, rules: Collection[str]) -> list[Finding]:
@@ -55,6 +64,8 @@ def _repaired(skill: Skill, finding: Finding) -> Skill | None:
         return None
     if finding.repair.copies:
         source = File.at(os.path.normpath(skill.folder / finding.repair.old))
+        if not source.is_regular or find_secrets(source.read().decode(errors="replace")):
+            return None  # a secret is not spread to a second skill
         files = skill.with_files({finding.repair.new: b""}).files
         return Skill(
             skill.folder, {**files, finding.repair.new: File.of(source.read(), source.mode)}

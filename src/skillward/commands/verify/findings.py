@@ -65,14 +65,9 @@ def in_context(
     texts = {SKILL_FILE: skill.text}
     if any(finding.file != SKILL_FILE for finding in findings):
         texts.update(skill.bundled_texts())
-    lines = {file: texts.get(file, "").split("\n") for file in {f.file for f in findings}}
-    # A private key runs on for lines that are harmless to look at one by one.
-    has_secret = {finding.file for finding in findings if finding.rule == "secret"}
+    # A private key runs on for lines that are not recognised one by one.
+    lines = {file: redact(texts.get(file, "")).split("\n") for file in {f.file for f in findings}}
     for finding in findings:
         first = max(finding.line - around, 1)
-        shown = (
-            ()
-            if finding.file in has_secret
-            else lines[finding.file][first - 1 : finding.line + around]
-        )
-        yield finding, [(n, redact(x[:2000])) for n, x in enumerate(shown, first) if x.strip()]
+        shown = lines[finding.file][first - 1 : finding.line + around]
+        yield finding, [(n, line[:2000]) for n, line in enumerate(shown, first) if line.strip()]

@@ -5,10 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 
 from skillward.atomic import replace_file
+from skillward.commands.cleanup import surveyed
 from skillward.commands.interface import Call, Reply, option
 from skillward.commands.view.page import render
-from skillward.commands.view.survey import Survey
 from skillward.errors import UsageError
+from skillward.store.notices import take
 from skillward.text.display import counted
 
 
@@ -24,12 +25,16 @@ def run(call: Call) -> Reply:
     file = call.args.output.expanduser().resolve()
     if not file.parent.is_dir() or (file.exists() and not file.is_file()):
         raise UsageError(f"{call.args.output} is not a file in a folder that exists.")
-    survey = Survey(call)
-    replace_file(file, render(survey).encode("utf-8", "backslashreplace"))
+    survey = surveyed(call)
+    notices = [*take(call.library.records, "owner"), *call.library.untold_problems()]
+    replace_file(file, render(call.library, survey, notices).encode("utf-8", "backslashreplace"))
+    for notice in (*notices, *survey.unread):
+        call.library.report(f"On the page: {notice}")
     if call.args.open:
         import webbrowser
 
         webbrowser.open(file.as_uri())
-    data = {"output": file, "skills": len(survey.entries), "attention": len(survey.concerns)}
-    counts = f"{counted(len(survey.entries), 'skill')}, {counted(len(survey.concerns), 'thing')}"
-    return Reply(data, lambda: [f"Wrote {file}: {counts} to look at."])
+    skills, concerns = len(survey.skills), len(survey.concerns)
+    said = f"Wrote {file}: {counted(skills, 'skill')}, {counted(concerns, 'thing')} to look at."
+    data = {"output": file, "skills": skills, "attention": concerns}
+    return Reply(data, lambda: [said], exit_code=int(bool(survey.unread)))

@@ -6,10 +6,12 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 
+from skillward.commands.cleanup import surveyed
 from skillward.commands.interface import Call, Line, Reply, Style, Styled
 from skillward.commands.render import columns
 from skillward.commands.verify.findings import status_counts
-from skillward.commands.view.survey import RECENT_SECONDS, Survey
+from skillward.curation.concerns import RECENT_SECONDS, Survey, why_left_alone
+from skillward.curation.mending import mendable
 from skillward.install.hermes import state
 from skillward.install.hooks import HOOKED_HOSTS
 from skillward.profile import Profile
@@ -20,27 +22,44 @@ _STYLES: dict[str, Style] = {"error": "red", "decision": "cyan", "warning": "yel
 
 
 def run(call: Call) -> Reply:
-    survey = Survey(call)
+    survey = surveyed(call)
     recent = sum(time.time() - change.at < RECENT_SECONDS for change in survey.changes)
     command, purpose = _next_step(survey, call)
     data = {
-        "skills": len(survey.entries),
+        "skills": len(survey.verdicts),
         "statuses": Counter(verdict.status for verdict in survey.verdicts),
         "changes_this_week": recent,
         "attention": survey.concerns,
         "next": command,
     }
-    return Reply(data, lambda: _lines(survey, recent, command, purpose))
+    for why in survey.unread:
+        call.library.report(why)
+    return Reply(
+        data, lambda: _lines(survey, recent, call.library.adoption_hint(), command, purpose)
+    )
 
 
 def _next_step(survey: Survey, call: Call) -> tuple[str, str]:
+    flawed = [skill for skill in survey.skills if skill.findings]
+    if survey.unread:
+        return survey.command("doctor"), "to see why history cannot be read"
     if not call.args.skills and (host := _unguarded(call.profile)):
         return "skillward init", f"to guard and route {host}, where Skillward is not enabled"
-    if not survey.entries:
+    if not survey.skills:
         return "skillward --skills DIR", "to look at a folder of skills"
-    if survey.concerns and survey.concerns[0].level != "warning":
-        return survey.concerns[0].command, "for the first of these"
-    return survey.command("report"), "for the whole picture"
+    if survey.pending or survey.staged:
+        return survey.command("pending"), "to decide on what waits"
+    if flawed and flawed[0].rank == 0:
+        return survey.concerns[0].command, "to find the secret, and replace it"
+    if repairs := sum(bool(finding.repair) for skill in flawed for finding in skill.findings):
+        return survey.command("fix"), f"to make {counted(repairs, 'certain repair')}"
+    own = [skill for skill in flawed if not why_left_alone(survey.origins, skill.entry)]
+    if any(mendable(s.verdict) and call.library.drafting_model(s.entry) for s in own):
+        return survey.command("mend"), "to have your model draft repairs, for your approval"
+    if flawed:
+        name = survey.spelled((own or flawed)[0].entry)
+        return survey.command("verify", name), "to see each fix; `waive` accepts a finding"
+    return survey.command("prune"), "to see what to archive, merge or slim"
 
 
 def _unguarded(profile: Profile) -> str | None:
@@ -52,8 +71,12 @@ def _unguarded(profile: Profile) -> str | None:
     return next((host.name for host in HOOKED_HOSTS if host.is_installed), None)
 
 
-def _lines(survey: Survey, recent: int, command: str, purpose: str) -> Iterator[Line]:
-    yield status_counts(survey.verdicts) if survey.entries else "No skills found."
+def _lines(
+    survey: Survey, recent: int, adoption: str, command: str, purpose: str
+) -> Iterator[Line]:
+    yield status_counts(survey.verdicts) if survey.verdicts else "No skills found."
+    if waived := sum(len(verdict.waived) for verdict in survey.verdicts):
+        yield f"{counted(waived, 'finding')} waived."
     if recent:
         yield f"{counted(recent, 'change')} in the last 7 days."
     if concerns := survey.concerns:
@@ -69,7 +92,8 @@ def _lines(survey: Survey, recent: int, command: str, purpose: str) -> Iterator[
             ]
         )
         if more := len(concerns[_SHOWN:]):
-            yield Styled(f"and {more:,} more", "dim")
+            yield Styled(f"and {more:,} more, which `skillward report --open` shows", "dim")
     yield ""
+    if adoption:
+        yield Styled(adoption, "dim")
     yield ["Next: ", Styled(command, "cyan"), f"  {purpose}"]
-    yield Styled("`skillward --help` lists every command.", "dim")

@@ -17,6 +17,7 @@ from skillward.hosts.hermes import internals, operations, results, tools
 from skillward.hosts.hermes.operations import MANAGING_TOOLS, WRITING_TOOLS
 from skillward.hosts.hermes.runtime import Runtime
 from skillward.hosts.hermes.turns import Turns
+from skillward.skills.files import SKILL_FILE
 from skillward.text.display import closest
 from skillward.writes.calls import WriteCall
 from skillward.writes.decision import Decision
@@ -220,7 +221,12 @@ def _begin_read(
                 return tools.with_statuses(runtime.library, result)
             if seen and results.error_in(result) is None:
                 turns = runtime.part(Turns)
-                turns.note_read(turns.of(**ids).author, *seen)
+                library, author = runtime.library, turns.of(**ids).author
+                turns.note_read(author, *seen)
+                entry = library.catalog.at(seen[0].path) if seen[1] == SKILL_FILE else None
+                reader = f"{author.actor} {author.conversation}"
+                if entry and (told := library.caution(entry, reader)):
+                    return results.extended(result, {"skillward": [told]})
         return result
 
     return finish

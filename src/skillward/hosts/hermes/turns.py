@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from skillward.conversations.attribution import BOOKKEEPING
+from skillward.conversations.loads import invoked_skills
 from skillward.conversations.messages import Conversation, ToolCall, command_in, read_messages
 from skillward.conversations.results import Outcome, judge_result
 from skillward.curation.evidence import LiveTurn
@@ -147,6 +148,10 @@ def begin(
         message = messages.text_of(user_message)
         turn.routed = runtime.part(Routing).begin(turn.ids, platform, message, conversation_history)
     told = [f"[Skillward] {text}" for text in notices.take(library.records, "agent", session_id)]
+    with runtime.carrying_on("routing"):
+        invoked = map(library.catalog.find, invoked_skills(messages.text_of(user_message)))
+        cautions = (library.caution(entry, f"chat {session_id}") for entry in invoked if entry)
+        told += [f"[Skillward] {text}" for text in cautions if text]
     route = turn.routed and turn.routed.route
     return _context([*told, route.text(_LOAD) if route else None])
 

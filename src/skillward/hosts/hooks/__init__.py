@@ -76,7 +76,8 @@ def _matters(host: str, skills: Sequence[str], event: dict[str, Any]) -> bool:
 
         stamp = ChangeStamp(host, skills, project_of(event))
         is_before = event.get("hook_event_name") == "PreToolUse"
-        return (is_before and _may_destroy(command, cwd, stamp)) or not stamp.holds()
+        may_matter = _may_destroy(command, cwd, stamp) if is_before else "/SKILL.md" in command
+        return may_matter or not stamp.holds()
     return tool == "Skill"
 
 

@@ -33,6 +33,7 @@ def begin(event: HookEvent) -> Answer:
         lines += [f"[Skillward] {t}" for t in notices.take(library.records, "agent", event.session)]
         if typed:
             library.count_use(typed, event.session)
+            lines += cautions(event, library, [typed])
         if route:
             library.router.remember(event.session, route)
         if not event.stamp.holds(library.catalog.watched()):
@@ -47,7 +48,14 @@ def loaded(event: HookEvent) -> Answer:
     library = event.offered()
     if entry := _named(library, str(event.input.get("skill"))):
         library.count_use(entry, event.session)
-    return {}
+    return event.context(cautions(event, library, [entry] if entry else []))
+
+
+def cautions(
+    event: HookEvent, library: Library, entries: list[Entry], *, examine: bool = True
+) -> list[str]:
+    told = (library.caution(entry, event.session, examine=examine) for entry in entries)
+    return [f"[Skillward] {text}" for text in told if text]
 
 
 def end(event: HookEvent) -> Answer:
@@ -127,7 +135,10 @@ def _instructions(event: HookEvent, library: Library, route: Route) -> list[str]
     if by_tool:
         return [route.text("the Skill tool")]
     files = (f"{quoted(entry.name)} is {printable(entry.file)}" for entry in waiting)
-    return [route.text("a tool that reads files"), *files]
+    # No hook sees such a tool, so a skill's faults come with the plan.
+    planned = [entry for entry in waiting if entry.name not in route.suggested]
+    faults = cautions(event, library, planned, examine=False)
+    return [route.text("a tool that reads files"), *files, *faults]
 
 
 def _named(library: Library, name: str) -> Entry | None:

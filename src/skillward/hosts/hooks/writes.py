@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import os
+
+from skillward.conversations.loads import requested_skills
+from skillward.conversations.messages import ToolCall
 from skillward.hosts.hooks.event import Answer, HookEvent, to_user
 from skillward.hosts.hooks.file_tools import file_operations, located
 from skillward.library import Library
@@ -44,7 +48,11 @@ def after_command(event: HookEvent) -> Answer:
     command, library = str(event.input.get("command")), event.guarded()
     notes, receipt = library.after_command(event.caller, command, event.cwd)
     event.stamp.renew(library)
-    return _told(event, notes) | to_user([receipt])
+    printed = requested_skills(ToolCall("", "shell", event.input))  # as Codex loads a skill
+    paths = (os.path.join(event.cwd, os.path.expanduser(path)) for path in printed)
+    loaded = (library.catalog.at(p) or library.catalog.at(os.path.realpath(p)) for p in paths)
+    cautions = [library.caution(entry, event.session) for entry in loaded if entry]
+    return _told(event, [*notes, *cautions]) | to_user([receipt])
 
 
 def _write(event: HookEvent) -> tuple[Library, list[Operation]]:

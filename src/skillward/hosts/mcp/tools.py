@@ -77,14 +77,16 @@ class Tools:
         if content is None or len(content) > MAX_BYTES or b"\0" in content:
             raise UsageError(f"'{excerpt(name)}' has no text file {excerpt(file)} of up to 1 MB.")
         note_read(library, self._author, Target("skill", skill.folder), file, content)
+        caution = ""
         if file == SKILL_FILE:
             library.count_use(entry, str(self._author.conversation))
+            caution = library.caution(entry, str(self._author.conversation))
         return {
             "name": skill.name,
             "path": str(skill.folder),
             "content": content.decode("utf-8-sig", "replace"),
             "files": sorted(path for path, found in skill.files.items() if found.is_regular),
-        }
+        } | ({"caution": caution} if caution else {})
 
     def verify_skill(self, name: str) -> dict[str, Any]:
         """Check a saved skill for defects. Returns its status, and a fix for each finding."""

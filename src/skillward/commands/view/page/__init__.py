@@ -14,11 +14,13 @@ from markupsafe import Markup, escape
 
 from skillward import __version__
 from skillward.commands.view.page import content, trends
-from skillward.commands.view.survey import Survey
+from skillward.curation.concerns import Survey
+from skillward.library import Library
 from skillward.text.display import counted, printable
+from skillward.text.secrets import redact
 
 
-def render(survey: Survey) -> str:
+def render(library: Library, survey: Survey, notices: list[str]) -> str:
     template, style, script = (
         files(__name__).joinpath(f"report.{kind}").read_text("utf-8")
         for kind in ("html", "css", "js")
@@ -29,11 +31,11 @@ def render(survey: Survey) -> str:
     environment.filters |= {
         "counted": counted,
         "printable": printable,
+        "masked": redact,
         "when": _when,
         "prose": _prose,
     }
-    cards = content.cards(survey)
-    rules = Counter(rule for card in cards for rule in card.rules)
+    rows = content.skill_rows(library, survey)
     return environment.from_string(template).render(
         version=__version__,
         now=time.time(),
@@ -41,20 +43,23 @@ def render(survey: Survey) -> str:
         script=script,
         # The page allows this one script, so that text which escaped escaping could not run.
         script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        folders=[str(root.path) for root in library.roots if not root.read_only],
+        notices=notices,
         survey=survey,
-        cards=cards,
-        anchors={card.entry.path: card.anchor for card in cards},
-        statuses=Counter(card.verdict.status for card in cards),
-        rules=rules.most_common(),
-        events=content.events(survey),
-        routing=trends.routing(survey.library),
-        success=trends.success(survey.library, survey.entries),
+        rows=rows,
+        anchors={row.skill.entry.path: row.anchor for row in rows},
+        statuses=Counter(verdict.status for verdict in survey.verdicts),
+        rules=Counter(rule for row in rows for rule in row.rules).most_common(),
+        changes=content.change_rows(library, survey),
+        duplicates=content.duplicate_rows(library, survey),
+        routing=trends.routing(library),
+        success=trends.success(library, library.catalog.entries),
     )
 
 
 def _prose(text: str) -> Markup:
     """Escaped, with what stands in backticks as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(redact(text)))))
 
 
 def _when(seconds: float) -> str:

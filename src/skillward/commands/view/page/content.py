@@ -1,95 +1,117 @@
-"""What the report says of each skill and of each change."""
+"""What the report says of each skill, each change and each group of duplicates."""
 
 from __future__ import annotations
 
-import os
-from contextlib import suppress
+import re
+from collections import Counter
 from dataclasses import dataclass
 
 from skillward.commands.verify.findings import in_context
-from skillward.commands.view.survey import Survey
+from skillward.curation.concerns import Survey, Surveyed
 from skillward.errors import SkillwardError
 from skillward.history.change import Change
-from skillward.history.diffs import diff_trees
+from skillward.library import Library
+from skillward.proof.records import Proof
 from skillward.rules.finding import Finding
+from skillward.rules.waivers import Waiver
 from skillward.skills.catalog import Entry
-from skillward.skills.files import SKILL_FILE
-from skillward.store.uses import Tally, tallies
-from skillward.text.secrets import redact
-from skillward.verify.verdict import Verdict
+from skillward.text.display import counted, excerpt
+from skillward.writes.untouchable import why_untouchable
 
 _FINDINGS_SHOWN = 20
-_DIFF_CHARACTERS = 12_000
-_BYTES_A_TOKEN = 4
 
 
 @dataclass(frozen=True)
-class SkillCard:
+class SkillRow:
     anchor: str
-    entry: Entry
-    description: str
-    verdict: Verdict
-    findings: list[tuple[Finding, list[tuple[int, str]]]]
-    origin: str
-    hidden: str | None
-    tally: Tally
-    listed_tokens: int
-    """What its line in Hermes's list of skills costs on every request."""
-    loaded_tokens: int
+    skill: Surveyed
+    findings: list[tuple[Finding, list[tuple[int, str]], str]]
+    """Each with the lines around it, and the command that waives it."""
+    waivers: list[Waiver]
+    proof: Proof | None
 
     @property
     def rules(self) -> list[str]:
-        return sorted({finding.rule for finding in self.verdict.findings})
+        return sorted({finding.rule for finding in self.skill.findings})
 
 
 @dataclass(frozen=True)
 class ChangeRow:
     change: Change
-    lines: list[str]
-    """Of its diff, or of as much of it as is shown."""
-    is_cut: bool
+    diff: str
+    effect: str
+    """What its undo does, or why there is none."""
+    command: str
 
 
-def cards(survey: Survey) -> list[SkillCard]:
-    """The worst first."""
-    library = survey.library
-    origins, hidden, used = library.origins(), library.hidden(), tallies(library.records)
-    cards = [
-        SkillCard(
-            f"skill-{number}",
-            entry,
-            redact(entry.description[:1024]),
-            verdict,
-            list(in_context(verdict.findings, entry.folder, around=2))[:_FINDINGS_SHOWN],
-            origins.of(entry),
-            hidden.get(entry.path),
-            origins.with_host_uses(entry, used.get(library.profile.key(entry.path), Tally())),
-            0 if entry.path in hidden else _listed_bytes(entry) // _BYTES_A_TOKEN,
-            _loaded_bytes(entry) // _BYTES_A_TOKEN,
+@dataclass(frozen=True)
+class DuplicateRow:
+    members: list[Entry]
+    similarity: float
+    survivor: Entry | None
+    """None where fewer than two of them may be merged."""
+    command: str
+
+
+def skill_rows(library: Library, survey: Survey) -> list[SkillRow]:
+    """A skill's address is its name, so that it is the same in the next report."""
+    rows, seen = [], Counter[str]()
+    for skill in survey.skills:
+        entry, slug = skill.entry, re.sub(r"[^\w-]+", "-", skill.entry.name[:64])
+        seen[slug] += 1
+        shown = in_context(skill.findings[:_FINDINGS_SHOWN], entry.folder, around=2)
+        rows.append(
+            SkillRow(
+                f"skill-{slug}" + f".{seen[slug]}" * (seen[slug] > 1),
+                skill,
+                [(finding, lines, _waiving(survey, entry, finding)) for finding, lines in shown],
+                library.waivers(entry) if skill.verdict.waived else [],
+                library.proof(entry),
+            )
         )
-        for number, (entry, verdict) in enumerate(zip(survey.entries, survey.verdicts, strict=True))
-    ]
-    return sorted(cards, key=lambda c: (not c.verdict.issues, not c.findings, c.entry.name.lower()))
+    return rows
 
 
-def events(survey: Survey) -> list[ChangeRow]:
-    history, events = survey.transaction.history, []
-    for change in survey.changes:
+def change_rows(library: Library, survey: Survey) -> list[ChangeRow]:
+    rows = []
+    for change, undo in zip(survey.changes, library.undo_plans(survey.changes), strict=True):
         try:
-            diff = diff_trees(history.tree(change.before), history.tree(change.after))
+            diff = library.span(change).diff
         except SkillwardError as error:
-            diff = str(error)
-        # Secrets go before the text is cut, since half of one is not recognised.
-        shown = redact(diff[: 2 * _DIFF_CHARACTERS])[:_DIFF_CHARACTERS]
-        events.append(ChangeRow(change, shown.splitlines(), len(diff) > _DIFF_CHARACTERS))
-    return events
+            diff = f"The diff could not be read. {error}"
+        if isinstance(undo, str) or not undo.edits:
+            why = undo if isinstance(undo, str) else " ".join(undo.missing)
+            rows.append(ChangeRow(change, diff, why or "It is no longer in effect.", ""))
+            continue
+        names = [edit.target.path.name for edit in undo.edits]
+        effect = f"Undo this {change.action} of {names[0]}:"
+        if len(names) > 1:
+            listed = f"{counted(len(names), 'item')} ({excerpt(', '.join(names), 300)})"
+            effect = f"Undo the whole {change.action}, which changes {listed}:"
+        rows.append(ChangeRow(change, diff, effect, survey.command("undo", change.id)))
+    return rows
 
 
-def _listed_bytes(entry: Entry) -> int:
-    return len(f"    - {entry.name}: {entry.description[:60]}\n".encode("utf-8", "replace"))
+def duplicate_rows(library: Library, survey: Survey) -> list[DuplicateRow]:
+    """The most used skill of a group survives."""
+    uses, rows = {s.entry.path: s.tally.execution_count for s in survey.skills}, []
+    for cluster in library.duplicates():
+        members = sorted(cluster.members, key=lambda entry: -uses.get(entry.path, 0))
+        free = [entry for entry in members if not why_untouchable(survey.origins, entry)]
+        names = [*map(survey.spelled, free)]
+        command = survey.command("merge", *names, "--into", *names[:1], "--dry-run")
+        rows.append(
+            DuplicateRow(members, cluster.similarity, free[0] if free[1:] else None, command)
+        )
+    return rows
 
 
-def _loaded_bytes(entry: Entry) -> int:
-    with suppress(OSError):
-        return os.path.getsize(entry.folder / SKILL_FILE)
-    return 0
+def _waiving(survey: Survey, entry: Entry, finding: Finding) -> str:
+    """Of this finding alone, where its message names the value that it is about."""
+    if not Waiver(finding.rule).covers(finding):
+        return ""
+    is_named = finding.subject in finding.message and finding.subject.isprintable()
+    match = [f"--match={finding.subject}"] * is_named
+    return survey.command(
+        "waive", survey.spelled(entry), finding.rule, *match, "--reason", "intended"
+    )

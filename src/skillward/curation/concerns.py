@@ -1,0 +1,195 @@
+"""One look at a whole library: what each skill costs, and what needs a person, the worst first."""
+
+from __future__ import annotations
+
+import shlex
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from skillward.curation.decline import Decline
+from skillward.history.change import Change
+from skillward.rules.finding import Finding
+from skillward.skills.catalog import Entry
+from skillward.store.uses import Tally, tallies
+from skillward.text.display import counted, excerpt
+from skillward.text.words import count_tokens
+from skillward.verify.verdict import Verdict
+from skillward.workspace import Origins, Workspace
+from skillward.writes.untouchable import why_untouchable
+
+RECENT_SECONDS = 7 * 86400
+_LISTED_CHARACTERS = 60
+_LIST_INSTRUCTIONS = 380
+"""The tokens that Hermes puts around its list."""
+_BY = {"chat": " by the agent", "review": " by the background review", "curator": " by the curator"}
+
+
+@dataclass(frozen=True)
+class Concern:
+    level: Literal["error", "decision", "warning"]
+    skill: str
+    problem: str
+    command: str
+    """What mends it, or shows how to."""
+    path: str = ""
+    place: str = ""
+    """The file and line."""
+    fix: str = ""
+
+
+@dataclass(frozen=True)
+class Surveyed:
+    """One skill of a survey."""
+
+    entry: Entry
+    verdict: Verdict
+    tally: Tally
+    """With Hermes's own count."""
+    listed_tokens: int
+    """What its line in the host's list of skills adds to every request."""
+
+    @cached_property
+    def tokens(self) -> int:
+        """Of one load."""
+        return count_tokens(self.entry.load().text)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """The worst first."""
+        return sorted(self.verdict.findings, key=lambda f: (not f.blocking, f.rule != "secret"))
+
+    @property
+    def rank(self) -> int:
+        """A secret, another error, a warning, or nothing."""
+        if not self.verdict.issues:
+            return 2 if self.findings else 3
+        return 0 if self.findings[0].rule == "secret" else 1
+
+
+def why_left_alone(origins: Origins, entry: Entry) -> str | None:
+    """Why a person's `mend` or `archive` passes it by. Another host's own skills are theirs."""
+    if origins.why_protected(entry) == "external" and "hermes" not in entry.root.hosts:
+        return "was installed from a hub" if origins.of(entry) == "hub" else None
+    return why_untouchable(origins, entry)
+
+
+def adoption_hint(workspace: Workspace) -> str:
+    """Where the curator would skip most of Hermes's skills: a sentence that says so."""
+    own = [entry for entry in workspace.catalog.entries if "hermes" in entry.root.hosts]
+    reasons = [why for why in map(workspace.origins().why_protected, own) if why != "bundled"]
+    if 2 * (skipped := sum(why in ("user", "unknown") for why in reasons)) <= len(reasons):
+        return ""
+    return (
+        f"The curator skips {counted(skipped, 'skill')} that no agent is known to have written. "
+        "`skillward adopt NAME` hands one over."
+    )
+
+
+@dataclass
+class Survey:
+    workspace: Workspace
+    verdicts: Sequence[Verdict]
+    changes: Sequence[Change] = ()
+    """The latest, newest first, without the baseline."""
+    has_older_changes: bool = False
+    declines: Sequence[Decline] = ()
+    pending: Sequence[dict[str, Any]] = ()
+    staged: Sequence[dict[str, Any]] = ()
+    """In Hermes's own queue."""
+    unread: list[str] = field(default_factory=list)
+    """Why a part of this is missing."""
+
+    @cached_property
+    def origins(self) -> Origins:
+        return self.workspace.origins()
+
+    @cached_property
+    def hidden(self) -> dict[str, str]:
+        return self.workspace.hidden()
+
+    @cached_property
+    def skills(self) -> list[Surveyed]:
+        """The worst first, and among equals the most used."""
+        workspace, used, skills = self.workspace, tallies(self.workspace.records), []
+        for verdict in self.verdicts:
+            if entry := workspace.catalog.at(verdict.folder):
+                own = used.get(workspace.profile.key(entry.path), Tally())
+                listed = 0 if entry.path in self.hidden else count_tokens(_listed(entry))
+                tally = self.origins.with_host_uses(entry, own)
+                skills.append(Surveyed(entry, verdict, tally, listed))
+        return sorted(
+            skills, key=lambda s: (s.rank, -s.tally.execution_count, s.entry.name.lower())
+        )
+
+    @cached_property
+    def concerns(self) -> list[Concern]:
+        """What could not be read, secrets, decisions, other errors, and then warnings."""
+        return [
+            *(Concern("error", "history", why, self.command("doctor")) for why in self.unread),
+            *(self._flaw(skill) for skill in self.skills if skill.rank == 0),
+            *self._decisions(),
+            *(self._flaw(skill) for skill in self.skills if skill.rank in (1, 2)),
+        ]
+
+    @property
+    def listed_tokens(self) -> int:
+        """Of the whole list in Hermes's system prompt, with its categories and instructions."""
+        shown = [skill for skill in self.skills if skill.listed_tokens]
+        categories = {f"  {skill.entry.category or skill.entry.folder_name}:\n" for skill in shown}
+        text = "".join([*categories, *(_listed(skill.entry) for skill in shown)])
+        return count_tokens(text) + _LIST_INSTRUCTIONS if shown else 0
+
+    def command(self, verb: str, *words: object) -> str:
+        """Safe to paste into a shell in any folder, whatever a skill calls itself."""
+        roots = self.workspace.roots if self.workspace.scoped else ()
+        options = [word for root in roots for word in ("--skills", str(root.path))]
+        return shlex.join(["skillward", verb, *map(str, words), *options])
+
+    def spelled(self, entry: Entry) -> str:
+        """Its name, or its path where the name could be taken for another skill or for a flag."""
+        plain = entry.name[0].isalnum() and entry.name.isprintable() and len(entry.name) <= 64
+        is_unique = len(self.workspace.catalog.named(entry.name)) == 1
+        return entry.name if plain and is_unique else entry.path
+
+    def _flaw(self, skill: Surveyed) -> Concern:
+        entry, (first, *others) = skill.entry, skill.findings
+        return Concern(
+            "error" if first.blocking else "warning",
+            entry.name,
+            first.message + f" And {len(others)} more." * bool(others),
+            self.command("verify", self.spelled(entry), *["--fix"] * bool(first.repair)),
+            entry.path,
+            f"{first.file}:{first.line}",
+            first.fix,
+        )
+
+    def _decisions(self) -> Iterator[Concern]:
+        """Skills that lately went, other than by a person's command; falls; the queues."""
+        for change in {change.target: change for change in reversed(self.changes)}.values():
+            recent = time.time() - change.at < RECENT_SECONDS
+            moved = any(other.follows == change.id for other in self.changes)
+            if change.removes and recent and change.author.actor != "user" and not moved:
+                done = {"archive": "archived", "set-aside": "set aside"}.get(change.action)
+                problem = f"Was {done or 'removed'}{_BY.get(change.author.actor, '')}."
+                undo = self.command("undo", change.id)
+                yield Concern("decision", change.name, problem, undo, fix="Bring it back.")
+        for decline in self.declines:
+            change, problem = decline.change, f"Got worse: {decline.figures}."
+            undo, path = self.command("undo", change.id), str(change.target.path)
+            yield Concern(
+                "decision", change.name, problem, undo, path, fix="Take that change back."
+            )
+        if waiting := [write["name"] for write in (*self.pending, *self.staged)]:
+            problem = f"{counted(len(waiting), 'write')} awaiting your approval."
+            yield Concern(
+                "decision", excerpt(", ".join(waiting), 64), problem, self.command("pending")
+            )
+
+
+def _listed(entry: Entry) -> str:
+    """Its line in a host's list of skills. Only Hermes cuts the description short."""
+    cut = _LISTED_CHARACTERS if entry.root.hosts in ((), ("hermes",)) else None
+    return f"    - {entry.name}: {entry.description[:cut]}\n"

@@ -1,0 +1,197 @@
+"""Has a model draft the repairs of a skill. A draft that proves sound waits for approval."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+
+from skillward.curation import drafting
+from skillward.curation.slimming import details, slimmed
+from skillward.errors import RefusedError, SkillwardError
+from skillward.history.change import Author, Edit
+from skillward.history.target import Target
+from skillward.rules.finding import Finding
+from skillward.rules.oversized import ADVISED_TOKENS, MOST_TOKENS
+from skillward.services.chat import Chat
+from skillward.skills.catalog import Entry
+from skillward.skills.document import Block
+from skillward.skills.files import SKILL_FILE
+from skillward.skills.skill import Skill
+from skillward.text.display import excerpt
+from skillward.text.secrets import redact
+from skillward.text.words import count_tokens, words
+from skillward.verify.verdict import Verdict
+from skillward.verify.verifier import Verifier
+from skillward.workspace import Workspace
+from skillward.writes.merge_proof import dropped, missing_from
+from skillward.writes.repairs import repaired
+from skillward.writes.turn import Turn
+
+_NO_MODEL = "There is no model to draft with. Set `second_model_url` and `second_model`."
+
+_TASK = """\
+You mend one skill: a page of instructions that an AI agent follows. You get JSON with the page \
+and with the findings of a checker. Clear every finding, and keep all other text word for word. \
+If there are `sections`, the page is too long: beside your edits, list under "move" the headings \
+of those that hold detail and not the main steps, until they add up to `tokens_to_move`. They \
+are moved to files for you."""
+_ATTEMPTS = 2
+# No edit of the text clears these.
+_BEYOND_EDITS = ("duplicate", "broken-symlink", "test", "consistency", "failing-command")
+
+
+@dataclass(frozen=True)
+class Mending:
+    """What became of one skill."""
+
+    skill: str
+    path: str
+    rules: Sequence[str]
+    """Of each finding that was to be cleared."""
+    proposal: int | None = None
+    """Its number in `skillward pending`."""
+    error: str = ""
+    skipped: str = ""
+    """Why no draft was tried, where that is no failure."""
+
+
+def mendable(verdict: Verdict) -> list[Finding]:
+    return [finding for finding in verdict.findings if finding.rule not in _BEYOND_EDITS]
+
+
+@dataclass(frozen=True)
+class Mender:
+    """One run. Its drafts share a batch, so that one `undo` takes them back."""
+
+    workspace: Workspace
+    batch: str | None
+    seconds: float
+    rules: Collection[str] = ()
+    slim: bool = False
+
+    def wanted(self, verdict: Verdict) -> list[Finding]:
+        """The findings that a draft must clear."""
+        if self.slim:
+            return [f for f in (*verdict.findings, *verdict.notes) if f.rule == "oversized"]
+        return mendable(verdict.only(self.rules) if self.rules else verdict)
+
+    def mend(self, entry: Entry, chat: Chat | None) -> int:
+        """Returns the proposal. A model is told why its draft was refused, and tries once more."""
+        target, verifier = Target("skill", entry.folder), self.workspace.part(Verifier)
+        before, objection = Skill(entry.folder, target.read() or {}), ""
+        start = before if self.slim else repaired(verifier, before, self.rules)[0]
+        for _ in range(_ATTEMPTS if chat else 1):
+            try:
+                after, model = self._draft(start, chat, objection)
+                turn = Turn(self.workspace, Author("curator", model or None, batch=self.batch))
+                with turn.transaction.lock():
+                    if target.read() != before.files:
+                        raise SkillwardError("It changed while the draft was being made.")
+                    decision = turn.check([Edit(target, "mend", after.files)], hold=True)
+                    if decision.state != "held" or decision.reasons:
+                        added = decision.reasons.removeprefix("- ")
+                        raise RefusedError(f"The draft adds: {added or 'no change'}")
+                    return turn.apply(decision).proposals[0]
+            except RefusedError as error:
+                objection = excerpt(redact(str(error)), 400)
+        raise RefusedError(objection)
+
+    def _verdict(self, skill: Skill) -> Verdict:
+        verifier = self.workspace.part(Verifier)
+        return verifier.verdict(skill, verifier.examine(skill))
+
+    def _draft(self, skill: Skill, chat: Chat | None, objection: str) -> tuple[Skill, str]:
+        """The mended skill, and the model that wrote it."""
+        if not (wanted := self.wanted(self._verdict(skill))):
+            return skill, ""
+        faults = [finding for finding in wanted if finding.rule != "oversized"]
+        limit = (ADVISED_TOKENS if self.slim else MOST_TOKENS) if faults != wanted else 0
+        files = {finding.file for finding in faults} & dict(skill.bundled_texts()).keys()
+        revision, model = drafting.Revision([]), ""
+        if chat:
+            facts: dict[str, object] = {"findings": [_described(skill, f) for f in faults]}
+            if limit:
+                facts["sections"] = [[d.heading, d.tokens] for d in details(skill)]
+                facts["tokens_to_move"] = count_tokens(skill.text) - ADVISED_TOKENS
+            if objection:
+                facts["your_last_draft_was_refused_because"] = objection
+            answer = drafting.ask(chat, _TASK, skill, facts, self.seconds, files)
+            revision, model = drafting.revision_in(answer, skill), answer.model
+        elif not self.slim:
+            raise RefusedError(_NO_MODEL)
+        after = drafting.revised(skill, revision, files)
+        if lost := next(_lost(skill, after, faults), ""):
+            raise RefusedError(
+                f'The draft drops or changes text that no finding is about: "{lost}"'
+            )
+        if limit and (revision.move or self.slim):
+            # The rules read SKILL.md, so moving a fault out of it would only hide it.
+            faulty = [f.line for f in self._verdict(after).findings if f.file == SKILL_FILE]
+            whole, after = after, slimmed(after, details(after, faulty), revision.move, limit)
+            if gap := next(dropped(whole, after, ()), None):
+                raise RefusedError(f"Moving its detail would lose a {gap}")
+        if left := self.wanted(self._verdict(after)):
+            raise RefusedError(f"The draft leaves a finding: [{left[0].rule}] {left[0].message}")
+        return after, model
+
+
+def _text_of(skill: Skill, file: str) -> str:
+    return skill.text if file == SKILL_FILE else dict(skill.bundled_texts()).get(file, "")
+
+
+def _described(skill: Skill, finding: Finding) -> dict[str, object]:
+    line = "".join(redact(_text_of(skill, finding.file)).split("\n")[finding.line - 1 :][:1])
+    said = {"message": redact(finding.message), "fix": redact(finding.fix), "text": line[:400]}
+    return finding.to_json() | said
+
+
+def _lost(before: Skill, after: Skill, findings: Sequence[Finding]) -> Iterator[str]:
+    """What is gone, though it lies at the place of no finding. Text may move within its file."""
+    for file in {SKILL_FILE, *(finding.file for finding in findings)}:
+        old, new = _text_of(before, file), _text_of(after, file)
+        here, lines = [finding for finding in findings if finding.file == file], old.split("\n")
+        free = {number for finding in here for number in _extent(before, finding, lines)}
+        plain = before.frontmatter.lines if file == SKILL_FILE else len(lines)
+        kept = " ".join(words(new))  # mending YAML changes its quotes and indentation
+        for number, line in enumerate(lines[:plain], 1):
+            if number not in free and " ".join(words(line)) not in kept:
+                yield line
+        if file == SKILL_FILE:
+            blocks = (block for block in before.document.blocks if block.kind != "heading")
+            yield from missing_from(new, (s for b in blocks for s in _unflagged(b, here, free)))
+
+
+def _extent(skill: Skill, finding: Finding, lines: Sequence[str]) -> range:
+    """The numbers of the lines that a repair of this finding may change."""
+    first, rest = finding.line, lines[finding.line :]
+    if finding.rule == "secret" and "PRIVATE KEY" in lines[first - 1]:
+        more = 1 + len([*takewhile(lambda line: "PRIVATE KEY" not in line and line, rest)])
+    elif finding.file != SKILL_FILE:
+        more = 0
+    elif first <= skill.frontmatter.lines:
+        more = len([*takewhile(lambda line: not re.match(r"[\w-]+:|---", line), rest)])
+    elif finding.subject == "conflict":
+        more = 1 + len([*takewhile(lambda line: not line.startswith(">>>>>>>"), rest)])
+    elif finding.rule == "stale-status" and re.search("heads one day|a diary", finding.message):
+        depth = len(lines[first - 1]) - len(lines[first - 1].lstrip("#")) or 7
+        depth -= "a diary" in finding.message  # whose entries may each have a heading
+        more = len([*takewhile(lambda line: not re.match(f"#{{1,{max(depth, 1)}}} ", line), rest)])
+    else:
+        more = 0
+    return range(first, first + more + 1)
+
+
+def _unflagged(block: Block, findings: Sequence[Finding], free: Collection[int]) -> Iterator[str]:
+    """Its sentences or lines of code, without those that a finding is about."""
+    subjects = [f.subject for f in findings if f.subject and f.subject in block.text]
+    is_entry = block.kind in ("item", "row")  # of a list of files or skills, say
+    if is_entry and any(block.text.lstrip("|*`[ ").startswith(subject) for subject in subjects):
+        return
+    for sentence in block.sentences:
+        text = block.text[sentence.start : sentence.end]
+        is_there = any(sentence.line + n in free for n in range(text.strip().count("\n") + 1))
+        is_named = any(subject in text for subject in subjects)
+        if not is_named and not (is_there and (block.kind == "code" or not subjects)):
+            yield text

@@ -1,0 +1,101 @@
+"""What to archive, merge or slim, from use, size, overlap and findings."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from skillward.curation.archiving import why_needed
+from skillward.curation.concerns import Survey, Surveyed, why_left_alone
+from skillward.curation.merging.clusters import Cluster
+from skillward.curation.merging.merge import merge_skills
+from skillward.curation.slimming import details, slimmed
+from skillward.errors import SkillwardError
+from skillward.rules.oversized import ADVISED_TOKENS
+from skillward.store.stale import Lifecycle
+from skillward.text.display import counted
+from skillward.text.words import count_tokens
+
+_DAY = 86400
+_NEW_DAYS = 14
+_IDLE_DAYS = 90
+_FEWEST_LOADS = 20
+"""With fewer in the whole library, that a skill has none says nothing."""
+
+
+@dataclass(frozen=True)
+class Cut:
+    action: Literal["archive", "merge", "slim"]
+    skills: Sequence[str]
+    tokens_saved: int
+    """Over the loads on record, had it been done before them. Each load also pays for the list."""
+    reason: str
+    command: str
+
+
+def cuts(survey: Survey, clusters: Sequence[Cluster]) -> list[Cut]:
+    """The largest saving first. A merge is listed only if its dry run passes."""
+    loads = max(sum(skill.tally.execution_count for skill in survey.skills), 1)
+    free = {s.entry.path: s for s in survey.skills if not why_left_alone(survey.origins, s.entry)}
+    found = []
+    for path, skill in list(free.items()):
+        if (why := _disuse(survey, skill, loads)) and not why_needed(survey.workspace, skill.entry):
+            command = survey.command("archive", survey.spelled(free.pop(path).entry))
+            reason = _reason(why, skill)
+            found.append(
+                Cut("archive", [skill.entry.name], skill.listed_tokens * loads, reason, command)
+            )
+    for cluster in clusters:
+        members = [free[entry.path] for entry in cluster.members if entry.path in free]
+        with suppress(SkillwardError):
+            found += _merge(survey, members, cluster.similarity, loads)
+    found += (cut for skill in free.values() for cut in _slim(survey, skill))
+    return sorted(found, key=lambda cut: (-cut.tokens_saved, cut.skills))
+
+
+def _disuse(survey: Survey, skill: Surveyed, loads: int) -> str | None:
+    workspace, entry, tally = survey.workspace, skill.entry, skill.tally
+    if tally.execution_count:
+        days = int((time.time() - (tally.last_used_at or time.time())) / _DAY)
+        return f"last used {days} days ago" if days >= _IDLE_DAYS else None
+    usage = survey.origins.provenance(entry).usage(entry)
+    born = Lifecycle(workspace.records).created_by_agent_at(workspace.profile.key(entry.path)) or 0
+    if is_counted := "use_count" in usage:
+        with suppress(ValueError, OverflowError):
+            born = max(born, datetime.fromisoformat(str(usage.get("created_at"))).timestamp())
+    is_new = time.time() - born < _NEW_DAYS * _DAY
+    return "no use on record" if (is_counted or loads >= _FEWEST_LOADS) and not is_new else None
+
+
+def _merge(survey: Survey, members: list[Surveyed], alike: float, loads: int) -> Iterator[Cut]:
+    """The most used survives. Whoever loaded one of them then loads them all."""
+    if len(members) < 2:
+        return
+    members.sort(key=lambda skill: -skill.tally.execution_count)
+    names = [survey.spelled(skill.entry) for skill in members]
+    if (merge := merge_skills(survey.workspace, names, names[0], dry_run=True, force=False)).passes:
+        size = count_tokens(merge.merged.text)
+        saved = loads * sum(skill.listed_tokens for skill in members[1:])
+        saved -= sum(skill.tally.execution_count * (size - skill.tokens) for skill in members)
+        reason = f"similarity {alike:.2f}; a load then costs {counted(size, 'token')}"
+        command = survey.command("merge", *names, "--into", names[0])
+        yield Cut("merge", [skill.entry.name for skill in members], saved, reason, command)
+
+
+def _slim(survey: Survey, skill: Surveyed) -> Iterator[Cut]:
+    if skill.tokens <= ADVISED_TOKENS or any(f.rule == "oversized" for f in skill.verdict.waived):
+        return
+    whole, uses = skill.entry.load(), skill.tally.execution_count
+    movable = details(whole, [finding.line for finding in skill.findings])
+    if (size := count_tokens(slimmed(whole, movable, (), ADVISED_TOKENS).text)) < skill.tokens:
+        reason = _reason(f"{skill.tokens:,} tokens a load, {counted(uses, 'use')}", skill)
+        command = survey.command("mend", survey.spelled(skill.entry), "--slim")
+        yield Cut("slim", [skill.entry.name], (skill.tokens - size) * max(uses, 1), reason, command)
+
+
+def _reason(why: str, skill: Surveyed) -> str:
+    return f"{why}, {counted(len(skill.findings), 'finding')}" if skill.findings else why
