@@ -35,16 +35,18 @@ class StudyOperations(VerifyOperations, RoutingOperations):
         self, due: Sequence[Due], *, jobs: int = 1, in_background: bool = False
     ) -> Iterator[Studied]:
         """Each result is stored before it is given, so a run that is stopped loses nothing."""
+        from skillward.store.reviews import Reviews
         from skillward.study.run import StudyRun
 
         self.store.open()  # no tokens are spent on answers that could not be kept
         done = []
         for result in StudyRun(self, in_background, jobs).study(due):
-            done += [] if result.error else [result.path]
+            done += [] if result.error else [self.catalog.at(result.path)]
             yield result
-        if entries := [entry for entry in map(self.catalog.at, done) if entry]:
+        if done:
             self.router.refresh()
-            self.verify([entry for entry in entries if not entry.root.read_only])
+            faulted = Reviews(self.store).with_remarks()  # their recorded status may have changed
+            self.verify([e for e in done if e and e.name in faulted and not e.root.read_only])
 
     def study_may_be_due(self, host: str, conversation: str = "") -> bool:
         """A quick look after a turn.

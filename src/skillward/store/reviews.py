@@ -11,9 +11,10 @@ import msgspec
 
 from skillward.store.table import Table
 
-Kind = Literal["study", "lesson", "failure"]
+Kind = Literal["study", "lesson", "no answer", "bad answer"]
 
 _VERSIONS_KEPT = 5
+_FAILED = "kind NOT IN ('study', 'lesson')"
 _SPENT = "study_tokens"
 
 
@@ -47,7 +48,7 @@ class Reviews(Table):
             self.store.insert("reviews", target=target, **columns)
             self.store.run(f"DELETE {own} AND digest IN ({older})", target, review.kind)
             if review.kind == "study":
-                self.store.run(f"DELETE {own}", target, "failure")
+                self.store.run(f"DELETE FROM reviews WHERE target = ? AND {_FAILED}", target)
 
     def find(self, target: str, kind: Kind, digest: str) -> Review | None:
         """The review of this text, wherever it was kept; or else the folder's latest."""
@@ -55,10 +56,10 @@ class Reviews(Table):
         return next(self._where(where, target, kind, digest), None)
 
     def of(self, target: str) -> list[Review]:
-        return list(self._where("target = ? AND kind != 'failure' ORDER BY at", target))
+        return list(self._where(f"target = ? AND NOT {_FAILED} ORDER BY at", target))
 
     def last_failure(self) -> Review | None:
-        return next(self._where("kind = 'failure' ORDER BY at DESC LIMIT 1"), None)
+        return next(self._where(f"{_FAILED} ORDER BY at DESC LIMIT 1"), None)
 
     def with_remarks(self) -> set[str]:
         """The targets and names of the skills in some version of which a model found fault."""

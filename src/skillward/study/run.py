@@ -25,7 +25,7 @@ from skillward.services.threads import start
 from skillward.skills.catalog import Entry
 from skillward.skills.skill import Skill
 from skillward.store.cards import Cards, text_digest
-from skillward.store.reviews import Review, Reviews
+from skillward.store.reviews import Kind, Review, Reviews
 from skillward.store.uses import Tally, tallies
 from skillward.study.instructions import STUDY
 from skillward.study.reading import MAX_CHARS, Reading, ask, read
@@ -38,8 +38,8 @@ _ANSWER_TOKENS = 500
 _SHORT_CHARS = 5000
 """With the instructions and the answer, this fits the smallest usual context, of 4,096 tokens."""
 _FAILURES_IN_A_ROW = 3
-_PAUSE_SECONDS = 600
-_RETRY_SECONDS = 24 * 3600
+_REST_SECONDS: dict[Kind, int] = {"no answer": 600, "bad answer": 24 * 3600}
+"""How long the background leaves a version alone after a failure."""
 
 
 class Due(NamedTuple):
@@ -136,7 +136,8 @@ class StudyRun:
 
         due = [one for one in due if not (self.in_background and self._failed_lately(one))]
         yield from (_failed(one, why) for one in due if (why := _obstacle(one)))
-        waiting = deque((b, MAX_CHARS) for b in self._batches([d for d in due if not _obstacle(d)]))
+        batches = self._batches([one for one in due if not _obstacle(one)])
+        waiting = deque[tuple[Sequence[Due], int]]((batch, MAX_CHARS) for batch in batches)
         running = 0
         while waiting or running:
             if waiting and running < self.jobs:
@@ -193,7 +194,8 @@ class StudyRun:
                 reading = read(answer, one.skill.text, number if len(batch) > 1 else None)
                 yield self._kept(one, reading, limit, answer.tokens // len(batch))
             except ChatError as error:
-                failure = Review("failure", text_digest(one.skill.text), summary=str(error))
+                kind: Kind = "bad answer" if isinstance(error, BadAnswerError) else "no answer"
+                failure = Review(kind, text_digest(one.skill.text), summary=str(error))
                 table.put(self.workspace.profile.key(one.entry.path), failure)
                 yield _failed(one, str(error))
 
@@ -226,9 +228,9 @@ class StudyRun:
 
     def _failed_lately(self, one: Due) -> bool:
         target, digest = self.workspace.profile.key(one.entry.path), text_digest(one.skill.text)
-        failure = Reviews(self.workspace.store).find(target, "failure", digest)
-        wait = _RETRY_SECONDS if failure and failure.digest == digest else _PAUSE_SECONDS
-        return failure is not None and time.time() < failure.at + wait
+        find, now = Reviews(self.workspace.store).find, time.time()
+        failures = ((find(target, kind, digest), rest) for kind, rest in _REST_SECONDS.items())
+        return any(f and f.digest == digest and now < f.at + rest for f, rest in failures)
 
     def _may_spend(self, batch: Sequence[Due]) -> bool:
         return not self.in_background or reserve(self.workspace, sum(one.tokens for one in batch))

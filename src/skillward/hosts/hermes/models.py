@@ -10,7 +10,9 @@ from skillward.services.chat import (
     Answer,
     BusyError,
     ChatError,
+    TooLongError,
     check_context,
+    is_overflow,
     messages_for,
     same_model,
 )
@@ -55,6 +57,8 @@ class AuxiliaryChat:
         except ChatError:
             raise
         except Exception as error:  # each provider has its own, and may quote what was asked
+            if is_overflow(str(error)):
+                raise TooLongError from None
             kind = BusyError if getattr(error, "status_code", 0) in (429, 503) else ChatError
             where = f"auxiliary.{self.task}" if self.task else "model"
             raise kind(

@@ -135,6 +135,11 @@ def same_model(one: str, other: str) -> bool:
     return _plain(one) == _plain(other)
 
 
+def is_overflow(refusal: str) -> bool:
+    """Whether a server's refusal says that the request is too long for the model."""
+    return bool(re.search(r"(?i)context[ _](?:length|size|window)|prompt is too long", refusal))
+
+
 def check_context(messages: list[dict[str, str]], prompt_tokens: int) -> None:
     """Ollama cuts a request to its context without a word. Only its count of tokens shows that."""
     from skillward.text.words import count_tokens

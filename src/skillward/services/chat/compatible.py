@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -16,11 +15,10 @@ from skillward.services.chat import (
     ChatError,
     TooLongError,
     check_context,
+    is_overflow,
     messages_for,
 )
 from skillward.services.posting import ServerError, post
-
-_CONTEXT = re.compile(rb"context[ _](?:length|size|window)|prompt is too long", re.IGNORECASE)
 
 
 class _Message(msgspec.Struct):
@@ -92,7 +90,7 @@ class CompatibleChat:
             message, is_refused = f"The model's server {error}.", error.status in (400, 413, 422)
             if error.status in (429, 503):
                 raise BusyError(message, error.retry_after) from None
-            if is_refused and _CONTEXT.search(error.reply):
+            if is_refused and is_overflow(error.reply.decode(errors="replace")):
                 raise TooLongError from None
             if is_refused and options:  # each of them is refused by some model
                 return self._complete(messages, {}, deadline)

@@ -1,7 +1,7 @@
 -- What a model found in each version of a skill. Its card is in `cards`.
 CREATE TABLE reviews (
     target TEXT NOT NULL,
-    kind TEXT NOT NULL,     -- study; lesson: against its conversation; failure: no usable answer
+    kind TEXT NOT NULL,     -- study; lesson: against its conversation; no answer; bad answer
     digest TEXT NOT NULL,   -- the SHA-256 of the text of SKILL.md
     name TEXT NOT NULL,
     at REAL NOT NULL,
