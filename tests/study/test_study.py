@@ -1,12 +1,16 @@
 """`skillward study`, against a scripted model over real HTTP on loopback."""
 
+import io
 import json
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
+from skillward.install.study import study_checks
 from skillward.library import Library
+from skillward.profile import Profile
 from skillward.store.reviews import Reviews
 from skillward.store.uses import record_use
 from tests.support.agent import Agent
@@ -227,3 +231,40 @@ def test_the_background_keeps_to_its_budget_and_lets_a_failure_rest(skills, mode
     configure(**model.settings, study_in_background=True)
     Library.open([skills]).study_in_background("codex", None, None)
     assert len(model.seen) == 3
+
+
+def test_export_carries_studies_and_forget_erases_them(tmp_path, model, monkeypatch):
+    skills = Path.home() / ".claude/skills"
+    write_skill(skills, "tls", BODY, description=DESCRIPTION)
+    model.answer = lambda _: answer(remark(DELETE, "It loses the zebra keys.") | {"sure": True})
+    skillward_json("sync")
+    skillward_json("study")
+    skillward_json("export", tmp_path / "all.zip")
+    monkeypatch.setenv("SKILLWARD_HOME", str(tmp_path / "new"))
+    skillward_json("import", tmp_path / "all.zip")
+    assert remarks(skills) == [[6], []] and offered(skills) and not study(skills)["studied"]
+    skillward_json("forget", "tls")
+    kept = b"".join(file.read_bytes() for file in (tmp_path / "new").rglob("*") if file.is_file())
+    assert b"zebra" not in kept and b"padlock" not in kept
+
+
+def test_init_asks_once_and_yes_alone_is_no_consent(model, monkeypatch, capsys):
+    def init(typed, *flags):
+        monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+        assert skillward("init", "--host", "claude-code", *flags).exit_code == 0
+        return capsys.readouterr().out, Profile.find().settings.study_in_background
+
+    def check():
+        (found,) = study_checks(Library.open())
+        return found.status
+
+    write_skill(Path.home() / ".claude/skills", "tls", BODY)
+    assert init("y\ny\n", "--yes") == ("", False) and check() == "SKIP"
+    shown, is_on = init("y\n")
+    assert is_on and "1 skill, about" in shown and model.url.removeprefix("http://") in shown
+    assert check() == "PASS" and not model.seen
+    model.answer = lambda _: (401, {})
+    skillward("study")
+    assert check() == "WARN"
+    configure(**model.settings)
+    assert init("y\n") == ("", False) and init("", "--yes", "--study")[1]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from argparse import ArgumentParser
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from skillward.commands.interface import Call, Line, Reply, Style, Styled, option, options
@@ -15,8 +15,10 @@ from skillward.health import ON_WINDOWS
 from skillward.install.hermes import NO_ENVIRONMENT, Hermes, state
 from skillward.install.hooks import HOOKED_HOSTS
 from skillward.install.jobs import Action, Job, Status
+from skillward.install.study import should_ask, turning_on
 from skillward.library import Library
 from skillward.profile import Profile
+from skillward.services.chat import second_model
 from skillward.services.schedule import Timer, is_installed, remove, timer_of
 from skillward.skills.catalog import Catalog
 from skillward.skills.roots import hermes_roots
@@ -30,6 +32,11 @@ _STYLES: dict[Status, Style] = {
 _OFFER = (
     "Hermes archives a skill that was not used for {days} days, however sound it is. Skillward "
     "only ranks it lower."
+)
+_STUDY_OFFER = (
+    "A model can read each skill once, so that everyday prompts find it and its flaws come to "
+    "light. Skills go, with secrets masked, to {where}. A conversation that wrote a skill goes "
+    "only to the model that held it. This uses at most {tokens:,} tokens a day."
 )
 _ROSTER = "profile_roster"
 _HEADINGS = ("profile", "plugin", "skills", "routing", "enforcement", "learning", "openviking")
@@ -49,6 +56,7 @@ def _consent_arguments(parser: ArgumentParser) -> None:
 
 
 @options(_consent_arguments)
+@option("--study", action="store_true", help="have your model study skills in the background")
 @option("--keep-archiving", action="store_true", help="let Hermes go on archiving idle skills")
 @option("--hermes-python", metavar="PATH", help="the Python that runs Hermes, if it is not found")
 def init(call: Call) -> Reply:
@@ -72,11 +80,28 @@ def init(call: Call) -> Reply:
         )
     if any(job.status == "planned" for job in jobs):
         jobs.append(_baseline(call, profile))
+    if args.study:
+        jobs.append(turning_on(profile))
     hints = ["`skillward` shows how your skills are doing."]
     hints += filter(None, [Library.open(args.skills, profile).adoption_hint()])
     if hermes.is_installed + sum(host.is_installed for host in HOOKED_HOSTS) > 1:
         hints.append("Each agent is offered its own skills. `skillward share NAME` lends one.")
-    return _carry_out(call, jobs, hints)
+    return _carry_out(call, jobs, hints, lambda: _offer_study(call, profile))
+
+
+def _offer_study(call: Call, profile: Profile) -> list[Job]:
+    """Only a person who is asked can agree to it, so `--yes` does not."""
+    library = Library.open(call.args.skills, profile)
+    if call.args.study or not _can_ask(call) or not should_ask(library):
+        return []
+    from skillward.commands.study import estimate
+
+    settings = profile.settings
+    chat = settings.second_model_url and second_model(settings)
+    where = chat.destination if chat else "the model of the agent that uses them"
+    offer = _STUDY_OFFER.format(where=where, tokens=settings.study_daily_tokens)
+    lines = [offer, *(f"  Now: {line}" for line in estimate(library.due_for_study()))]
+    return [turning_on(profile).run()] if agrees("Study skills in the background?", lines) else []
 
 
 @option("names", nargs="+", metavar="NAME")
@@ -228,14 +253,23 @@ def agrees(question: str, lines: Iterable[Line] = (), *, default: bool = False) 
     return word in ("y", "yes") or (default and bool(answer) and not word)
 
 
-def _carry_out(call: Call, jobs: Sequence[Job], afterwards: Sequence[Line]) -> Reply:
+def _carry_out(
+    call: Call,
+    jobs: Sequence[Job],
+    afterwards: Sequence[Line],
+    more: Callable[[], list[Job]] = list,
+) -> Reply:
+    """`more` runs further jobs, once these have succeeded."""
     unchanged = ["Nothing was changed. Run it with --yes to go ahead."]
     if any(job.status == "planned" for job in jobs) and not call.args.yes:
         if not _can_ask(call):
             return _reply(jobs, unchanged)
         if not agrees("Go ahead?", _lines(jobs)):
             return Reply([job.to_json() for job in jobs], lambda: unchanged, _exit_code(jobs))
-    return _reply(jobs if call.args.dry_run else _run_all(call, jobs), afterwards)
+    if call.args.dry_run:
+        return _reply(jobs, afterwards)
+    done = _run_all(call, jobs)
+    return _reply(done if _exit_code(done) else done + more(), afterwards)
 
 
 def _run_all(call: Call, jobs: Sequence[Job]) -> list[Job]:

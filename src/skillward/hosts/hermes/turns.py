@@ -21,6 +21,7 @@ from skillward.hosts.hermes import internals, messages, receipts, short_list
 from skillward.hosts.hermes.background import Background
 from skillward.hosts.hermes.routing import Routing
 from skillward.hosts.hermes.runtime import Runtime
+from skillward.hosts.hermes.study import BackgroundStudy
 from skillward.routing.short_list import core
 from skillward.routing.turn import Ids, RoutedTurn
 from skillward.services.threads import within
@@ -258,6 +259,8 @@ def _close(runtime: Runtime, turn: OpenTurn, platform: str, interrupted: bool) -
     with runtime.carrying_on("receipt"):
         person = turns.people.get(turn.ids.session_id, "")
         receipts.keep_untold(library, turn.writes, person, platform)
+    with runtime.carrying_on("study"):
+        runtime.part(BackgroundStudy).follow(turn.writes, platform)
     with runtime.carrying_on("decline"):
         if failed_since(library.records, since := time.time() - _DECLINE_SECONDS):
             from skillward.curation.decline import answer, new_declines

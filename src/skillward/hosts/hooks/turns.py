@@ -62,9 +62,21 @@ def end(event: HookEvent) -> Answer:
     receipt, library = event.guarded().end_turn(event.caller), event.offered()
     try:
         _credit(event, library)
+        _study(event, library)
     except (OSError, SkillwardError) as error:  # the receipt must still be shown
         return to_user([receipt, f"Skillward: {error}"])
     return to_user([receipt, *_news(library)])
+
+
+def _study(event: HookEvent, library: Library) -> None:
+    if library.study_may_be_due(event.host, event.session):
+        import json
+
+        from skillward.services.process import start_module
+
+        fields = {key: event.text(key) for key in ("session_id", "transcript_path", "model")}
+        data = json.dumps({**fields, "cwd": event.project, "skills": event.skills})
+        start_module("skillward.hosts.study", event.host, data)
 
 
 def _credit(event: HookEvent, library: Library) -> None:
