@@ -26,6 +26,7 @@ BODY = (
     '```json\n{"content": "photos"}\n```\n\nAsk the owner which album is meant.'
 )
 PAGE = skill_text(body=BODY)
+CARD = {"requests": ["how long is the shelf"], "keywords": ["shelf"]}
 MENDED = PAGE.replace(DEAD, "")
 
 
@@ -169,6 +170,22 @@ def test_the_detail_that_the_model_names_moves_whole_and_a_fault_is_not_hidden_b
     page = (folder / "SKILL.md").read_text()
     assert parts[0] in page and parts[2] in page and "(references/codes.md)" in page
     assert (folder / "references/codes.md").read_text() == parts[1]
+
+
+def test_what_a_review_found_is_mended_too(skills):
+    wrong = "A metre has ten centimetres. Cut the shelf by that."
+    page = write_skill(skills, body=f"Measure the wall.\n\n{wrong}") / "SKILL.md"
+    remark = {"quote": wrong, "problem": "It has a hundred.", "fix": "Say so.", "sure": True}
+    with ScriptedModel() as reviewer:
+        reviewer.side = lambda _: json.dumps({**CARD, "findings": [remark]})
+        settings = f"second_model_url: {reviewer.origin}/v1\nsecond_model: reviewer\n"
+        (skills.parent / "skillward").mkdir()
+        (skills.parent / "skillward/config.yaml").write_text(settings)
+        skillward_json("study")
+    with model(skills, edits(("ten", "a hundred"))):
+        assert [draft["rules"] for draft in skillward_json("mend")] == [["review"]]
+    skillward_json("approve", "--all")
+    assert "a hundred" in page.read_text() and skillward_json()["attention"] == []
 
 
 def test_one_undo_takes_a_whole_fix_back(skills):

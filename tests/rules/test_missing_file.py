@@ -174,6 +174,24 @@ def test_a_file_that_the_library_has_is_named_and_copied_if_it_can_only_be_that_
         assert "garden/references/" in doubtful.message
 
 
+def test_a_short_name_is_copied_from_the_same_path_only():
+    def repair(*library):
+        return check("Read `references/frost.md`.", library=library)[0].repair
+
+    assert repair("../farm/frost.md") is None
+    assert repair("../farm/frost.md", "../shed/references/frost.md").old.startswith("../shed/")
+
+
+def test_fix_follows_a_skill_that_moved_and_spreads_no_secret(tmp_path):
+    body = "See [the shed](../shed/SKILL.md). Run the bundled `scripts/sign_in.sh`."
+    folder = write_skill(tmp_path, "garden/beds", body)
+    secret = "T=ghp_" + "Zq7Lm2Xw9Rt4Vb6Nc8Kd1Fg3Hj5Ps0Ya2UeW"
+    write_skill(tmp_path, "tools/shed", files={"scripts/sign_in.sh": secret})
+    skillward_json("fix", tmp_path, exit_code=1)
+    assert "(../../tools/shed/SKILL.md)" in (folder / "SKILL.md").read_text()
+    assert not (folder / "scripts").exists()
+
+
 def test_fix_copies_a_file_back_from_the_archive(tmp_path):
     folder = write_skill(tmp_path, body="Run the bundled `scripts/frost_dates.sh`.")
     lost = tmp_path / ".archive/garden/scripts/frost_dates.sh"

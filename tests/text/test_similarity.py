@@ -79,3 +79,7 @@ def test_empty_and_contentless_descriptions():
     index = Descriptions({"empty": "", "vague": "Use when asked"})
     assert index.similar("", 0) == []
     assert keys(index, "use when asked") == ["vague"]
+
+
+def test_the_terms_of_an_empty_description_stay_known_as_others_are_added():
+    assert Descriptions({"blank": "", "pdf": "Merge PDF files."}).known.keys() >= {""}

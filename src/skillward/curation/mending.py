@@ -16,7 +16,6 @@ from skillward.rules.finding import Finding
 from skillward.rules.oversized import ADVISED_TOKENS, MOST_TOKENS
 from skillward.services.chat import Chat
 from skillward.skills.catalog import Entry
-from skillward.skills.document import Block
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
@@ -81,6 +80,8 @@ class Mender:
         """Returns the proposal. A model is told why its draft was refused, and tries once more."""
         target, verifier = Target("skill", entry.folder), self.workspace.part(Verifier)
         before, objection = Skill(entry.folder, target.read() or {}), ""
+        if not before.body.strip():
+            raise RefusedError("It has no text to mend. `skillward archive` takes it out of use.")
         start = before if self.slim else repaired(verifier, before, self.rules)[0]
         for _ in range(_ATTEMPTS if chat else 1):
             try:
@@ -99,8 +100,7 @@ class Mender:
         raise RefusedError(objection)
 
     def _verdict(self, skill: Skill) -> Verdict:
-        verifier = self.workspace.part(Verifier)
-        return verifier.verdict(skill, verifier.examine(skill))
+        return self.workspace.part(Verifier).preview(skill)
 
     def _draft(self, skill: Skill, chat: Chat | None, objection: str) -> tuple[Skill, str]:
         """The mended skill, and the model that wrote it."""
@@ -159,8 +159,7 @@ def _lost(before: Skill, after: Skill, findings: Sequence[Finding]) -> Iterator[
             if number not in free and " ".join(words(line)) not in kept:
                 yield line
         if file == SKILL_FILE:
-            blocks = (block for block in before.document.blocks if block.kind != "heading")
-            yield from missing_from(new, (s for b in blocks for s in _unflagged(b, here, free)))
+            yield from missing_from(new, _unflagged(before, here, lines))
 
 
 def _extent(skill: Skill, finding: Finding, lines: Sequence[str]) -> range:
@@ -183,15 +182,26 @@ def _extent(skill: Skill, finding: Finding, lines: Sequence[str]) -> range:
     return range(first, first + more + 1)
 
 
-def _unflagged(block: Block, findings: Sequence[Finding], free: Collection[int]) -> Iterator[str]:
-    """Its sentences or lines of code, without those that a finding is about."""
-    subjects = [f.subject for f in findings if f.subject and f.subject in block.text]
-    is_entry = block.kind in ("item", "row")  # of a list of files or skills, say
-    if is_entry and any(block.text.lstrip("|*`[ ").startswith(subject) for subject in subjects):
-        return
-    for sentence in block.sentences:
-        text = block.text[sentence.start : sentence.end]
-        is_there = any(sentence.line + n in free for n in range(text.strip().count("\n") + 1))
-        is_named = any(subject in text for subject in subjects)
-        if not is_named and not (is_there and (block.kind == "code" or not subjects)):
-            yield text
+def _unflagged(skill: Skill, findings: Sequence[Finding], lines: Sequence[str]) -> Iterator[str]:
+    """The sentences and lines of code that no finding is about. Headings may be numbered anew.
+
+    A finding that names a value on its line is about each sentence with that value.
+    """
+    values, free = [], set[int]()
+    for finding in findings:
+        extent, value = _extent(skill, finding, lines), finding.subject
+        is_value = (
+            value in finding.message and value in lines[finding.line - 1] and " " not in value
+        )
+        if value and is_value and len(extent) == 1 and finding.line > skill.frontmatter.lines:
+            values.append(rf"(?<!\w){re.escape(value)}(?!\w)")
+        else:
+            free.update(extent)
+    named = re.compile("|".join(values) or "(?!)")
+    for block in skill.document.blocks:
+        is_entry = block.kind in ("item", "row") and named.match(block.text.lstrip("|*`[ "))
+        for sentence in () if is_entry or block.kind == "heading" else block.sentences:
+            text = block.text[sentence.start : sentence.end]
+            own = range(sentence.line, sentence.line + text.strip().count("\n") + 1)
+            if free.isdisjoint(own) and not named.search(text):
+                yield text

@@ -59,6 +59,8 @@ def cuts(survey: Survey, clusters: Sequence[Cluster]) -> list[Cut]:
 
 def _disuse(survey: Survey, skill: Surveyed, loads: int) -> str | None:
     workspace, entry, tally = survey.workspace, skill.entry, skill.tally
+    if not skill.tokens and not entry.load().unreadable:
+        return "it is empty"
     if tally.execution_count:
         days = int((time.time() - (tally.last_used_at or time.time())) / _DAY)
         return f"last used {days} days ago" if days >= _IDLE_DAYS else None

@@ -49,7 +49,8 @@ class Descriptions:
         """Add or change one member, or remove it if `text` is None."""
         if text == self._texts.get(key):
             return
-        self.known.pop(self._texts.pop(key, ""), None)
+        if key in self._texts:
+            self.known.pop(self._texts.pop(key), None)
         for term in self._terms.pop(key, ()):
             self._holders[term].remove(key)
             if not self._holders[term]:

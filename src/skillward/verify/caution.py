@@ -22,13 +22,11 @@ def caution(workspace: Workspace, entry: Entry, reader: str, *, examine: bool = 
     is_sound = row.status == "verified" and row.stamp == entry.stamp if row else not examine
     if is_sound or entry.root.read_only or Reads(store).of(reader, key):
         return ""
-    from skillward.rules import rules_of  # which a hook is spared for most loads
+    # A hook is spared these imports for most loads.
     from skillward.text.secrets import redact
     from skillward.verify.verifier import Verifier
 
-    verifier, skill = Verifier(workspace, wait_for_probes=False), entry.load()
-    examination = verifier.recall(skill, verifier.environment(), rules_of("skill"))
-    verdict = verifier.verdict(skill, examination)
+    verdict = Verifier(workspace, wait_for_probes=False).preview(entry.load())
     if not (findings := verdict.issues + verdict.warnings):
         return ""
     with suppress(StoreError):  # it is then told again

@@ -62,6 +62,13 @@ class Verifier:
         """Apply the waivers, except those whose keys are `doubted`."""
         return self._verdict(skill.name, skill.folder, skill.frontmatter.data, examination, doubted)
 
+    def preview(self, skill: Skill) -> Verdict:
+        """What the rules and the stored reviews say of this content. Nothing is recorded."""
+        environment, fields = self.environment(), skill.frontmatter.data
+        examination = self.recall(skill, environment, _RULES)
+        stored = _stored_findings(environment, skill, examination)
+        return self._verdict(skill.name, skill.folder, fields, examination, (), stored)
+
     def verify(
         self,
         entries: Iterable[Entry],

@@ -9,8 +9,9 @@ Most paths in a skill are not its own. Files of the user's project or of another
 made, optional files, examples and patterns all pass. A path that leaves the skill's folder is
 looked up, and never opened. Where one file differs from the path only in case or punctuation,
 `skillward verify --fix` corrects the path. Where another skill or the archive has the file, the
-finding says so; if it is the only one and its name is no common one, `--fix` copies it in. After
-2,000 unknown paths in one skill, the rule stops and says so.
+finding says so; if it is the only one and its name is no common one, `--fix` copies it in, unless
+it holds a secret. A link to a skill that has moved is pointed at its new place. After 2,000 unknown
+paths in one skill, the rule stops and says so.
 
 Fails:
 
@@ -41,7 +42,7 @@ from unicodedata import normalize
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding, Repair
 from skillward.rules.missing_file.judgement import Ownership, ownership
-from skillward.rules.missing_file.mentions import Mention, find_mentions
+from skillward.rules.missing_file.mentions import WORDS, Mention, find_mentions
 from skillward.rules.places import MOST_PLACES, too_many
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
@@ -95,14 +96,19 @@ def _finding(mention: Mention, context: Context, *, certain: bool) -> Finding:
     elif path.startswith("../"):
         message = f"`{path}` does not exist beside the skill."
         fix = "Correct the path, or name the other skill instead: `See the NAME skill.`"
+        if len(moved := _at_its_path(mention, context)) == 1:
+            message += f" It is at `{excerpt(moved[0], 200)}`."
+            repair = None if "/.archive/" in moved[0] else _repair(mention, moved[0])
     elif others := context.elsewhere(name := posixpath.basename(mention.path)):
+        others = (exact := _at_its_path(mention, context)) or others
         more = f" and {len(others) - 1} more" if len(others) > 1 else ""
         message += f" The library has `{excerpt(others[0].replace('../', ''), 200)}`{more}."
         fix = (
             f"If that is the file, copy it to `{path}`. If not, add one or take the reference out."
         )
         # Many skills have an `api.md`, and no two the same one.
-        is_distinct = len(words(name)) > 2
+        is_usual = _stem(name) in WORDS.words("guides") | WORDS.words("usual_names")
+        is_distinct = len(words(name)) > 2 or (certain and bool(exact) and not is_usual)
         if len(others) == 1 and is_distinct and ".." not in mention.path:
             repair = Repair(others[0], mention.path, copies=True)
     elif not certain:
@@ -116,6 +122,13 @@ def _finding(mention: Mention, context: Context, *, certain: bool) -> Finding:
         level="error" if certain else "warning",
         repair=repair,
     )
+
+
+def _at_its_path(mention: Mention, context: Context) -> list[str]:
+    """The library's other files whose paths end as this one does, its folder included."""
+    ending = "/" + mention.path.replace("../", "")
+    others = context.elsewhere(posixpath.basename(ending)) if ending.count("/") > 1 else ()
+    return [other for other in others if other.endswith(ending)]
 
 
 def _repair(mention: Mention, path: str) -> Repair | None:

@@ -16,6 +16,7 @@ from skillward.rules.finding import Finding
 from skillward.rules.waivers import Waiver
 from skillward.skills.catalog import Entry
 from skillward.text.display import counted, excerpt
+from skillward.text.secrets import redact
 from skillward.writes.untouchable import why_untouchable
 
 _FINDINGS_SHOWN = 20
@@ -110,7 +111,7 @@ def _waiving(survey: Survey, entry: Entry, finding: Finding) -> str:
     """Of this finding alone, where its message names the value that it is about."""
     if not Waiver(finding.rule).covers(finding):
         return ""
-    is_named = finding.subject in finding.message and finding.subject.isprintable()
+    is_named = finding.subject in redact(finding.message) and finding.subject.isprintable()
     match = [f"--match={finding.subject}"] * is_named
     return survey.command(
         "waive", survey.spelled(entry), finding.rule, *match, "--reason", "intended"
