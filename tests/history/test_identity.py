@@ -222,7 +222,12 @@ def test_claude_codes_memory_has_history(skills):
     assert (files[0].read_text(), os.listdir(files[0].parent)) == ("a", ["MEMORY.md"])
 
 
-def test_a_skill_that_hermes_archived_before_the_baseline_comes_back(agent):
-    write_skill(agent.skills / ".archive")
+@pytest.mark.parametrize(
+    ("archived", "back"),
+    [("demo", "demo"), ("demo-20260101120000", "demo"), ("ops/demo", "ops/demo"), ("old", "old")],
+)
+def test_a_skill_that_hermes_archived_before_the_baseline_comes_back(agent, archived, back):
+    write_skill(agent.skills / ".archive", archived, text=skill_text())
+    write_skill(agent.skills / ".archive", "demo3")
     skillward_json("restore", "demo")
-    assert read(agent.skills / "demo") == skill_text()
+    assert read(agent.skills / back) == skill_text()

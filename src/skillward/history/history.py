@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -50,6 +51,9 @@ from skillward.workspace import Workspace
 _CHURN_BYTES = 1024**3
 """The old versions of a large file that is rewritten again and again may take this much."""
 _MOVE_SECONDS = 24 * 3600
+
+ARCHIVE_TIME = re.compile(r"[-_]\d{8}[-_T\d]*$")
+"""What Hermes adds to the name of an archived folder, if that name is taken."""
 
 
 @dataclass(frozen=True)
@@ -307,11 +311,11 @@ class History:
         raise UsageError(f"Nothing called '{excerpt(name)}' is on record.{hint}")
 
     def archived_copies(self, name: str) -> list[Target]:
-        """Hermes moves a folder to `.archive`, and adds a time to a name that is taken."""
+        """Those with a folder of this name in Hermes's archive, or in a category there."""
         root = self.workspace.hermes_root
-        copies = sorted(root.glob(".archive/*"), reverse=True) if root else []
-        suffixes = ((copy, copy.name[len(name) :]) for copy in copies if copy.name.startswith(name))
-        return [Target("skill", c) for c, suffix in suffixes if not suffix.strip("-_T0123456789")]
+        copies = [*root.glob(".archive/*"), *root.glob(".archive/*/*")] if root else []
+        found = (c for c in copies if name in (c.name, ARCHIVE_TIME.sub("", c.name)))
+        return [Target("skill", c) for c in found if os.path.lexists(c / SKILL_FILE)]
 
     def _known(self) -> list[tuple[Target, str, str]]:
         path = self.workspace.profile.path

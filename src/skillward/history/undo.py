@@ -13,7 +13,7 @@ from skillward.history import review
 from skillward.history.change import Author, Change, Edit
 from skillward.history.diffs import diff_trees
 from skillward.history.disk import refuse_loss
-from skillward.history.history import History
+from skillward.history.history import ARCHIVE_TIME, History
 from skillward.history.merging import ConflictError, merge, merge_entries
 from skillward.history.target import Target, contents
 from skillward.history.trees import (
@@ -25,7 +25,9 @@ from skillward.history.trees import (
     unkept,
 )
 from skillward.history.updates import replaced_by
+from skillward.skills.catalog import Catalog, Entry
 from skillward.skills.files import Tree
+from skillward.skills.roots import Root
 from skillward.store.history import Roots
 from skillward.text.display import excerpt
 from skillward.workspace import Workspace
@@ -183,17 +185,13 @@ def restoring(
     try:
         targets = history.named(name)
     except UsageError:
-        if (
-            at is not None
-            or "/" in name
-            or not (name and (copies := history.archived_copies(name)))
-        ):
+        if at is not None or not (copy := _in_archive(history.workspace, name)):
             raise
-        target = Target("skill", copies[0].path.parent.parent / name)
-        tree = copies[0].read(whole=True)
-        reversal.add(
-            target, "restore", history.snapshot(target).tree, tree, "from Hermes's archive"
-        )
+        place = copy.root.path.parent / copy.category / ARCHIVE_TIME.sub("", copy.folder_name)
+        target, tree = Target("skill", place), Target("skill", copy.folder).read(whole=True)
+        if target.is_live(now := history.snapshot(target).tree):
+            raise SkillwardError(f"Another skill is in {place}. Rename that first.") from None
+        reversal.add(target, "restore", now, tree, "from Hermes's archive")
         return reversal
     live = [target for target in targets if target.is_live(history.snapshot(target).tree)]
     changes = history.find(targets)
@@ -253,6 +251,13 @@ def relocated(workspace: Workspace, target: Target) -> Target:
     here = [root for root in alike if Path.cwd().is_relative_to(root.parent.parent)]
     new = max(here, key=lambda root: len(root.parts), default=next(iter(alike), old))
     return replace(target, path=new / target.path.relative_to(old))
+
+
+def _in_archive(workspace: Workspace, name: str) -> Entry | None:
+    """The last to be archived of the skills of this name, or with a folder of this name."""
+    entries = Catalog([Root(root.path / ".archive") for root in workspace.roots]).entries
+    found = [e for e in entries if name in (e.name, ARCHIVE_TIME.sub("", e.folder_name))]
+    return max(found, key=lambda entry: entry.folder_name, default=None)
 
 
 def _with_both_halves_of_moves(history: History, changes: Iterable[Change]) -> list[Change]:
