@@ -53,6 +53,8 @@ def test_workers_give_the_verdicts_of_one_process(tmp_path):
     for number in range(110):
         write_skill(tmp_path / "skills", f"s{number}", f"Write to maria.k{number}@gmail.com.")
 
+    write_skill(tmp_path / "skills", "empty", text="")
+
     def verify(home, cores):
         return python(
             *("-m", "skillward", "verify", tmp_path / "skills", "--json"),

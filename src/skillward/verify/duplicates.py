@@ -160,9 +160,11 @@ class Duplicates:
         for key, text in gone.items():
             self._descriptions.update(key, text)
         self._live, self._gone = live, gone
-        texts = {*gone.values(), *(entry.description for entry in live.values())}
+        texts = {*gone.values(), *(entry.description for entry in live.values())} - {""}
         if is_first and not texts <= known.keys():
-            self._remember("terms", {text: self._descriptions.known[text] for text in texts})
+            self._remember(
+                "terms", {t: terms for t, terms in self._descriptions.known.items() if t in texts}
+            )
         vars(self).pop("_sketches", None)
 
     def archived(self) -> dict[str, str]:
