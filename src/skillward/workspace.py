@@ -21,6 +21,13 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_UNTOUCHABLE = {
+    "pinned": "is pinned",
+    "bundled": "comes with Hermes",
+    "hub": "was installed from a hub",
+    "external": "is in an external folder",
+}
+
 
 class Workspace:
     """Nothing is opened until it is used. A long-lived host assigns `profile` to reload it."""
@@ -147,6 +154,10 @@ class Origins:
         if entry.root.external:
             return "external"
         return None if (origin := self.of(entry)) == "agent" else origin
+
+    def why_untouchable(self, entry: Entry) -> str | None:
+        """Why it is not changed even at a person's request, such as "is pinned"."""
+        return _UNTOUCHABLE.get(self.why_protected(entry) or "")
 
     def with_host_uses(self, entry: Entry, own: Tally) -> Tally:
         """Hermes counts the same loads as Skillward does, and began earlier."""

@@ -18,7 +18,6 @@ from skillward.text.display import counted, excerpt
 from skillward.text.words import count_tokens
 from skillward.verify.verdict import Verdict
 from skillward.workspace import Origins, Workspace
-from skillward.writes.untouchable import why_untouchable
 
 RECENT_SECONDS = 7 * 86400
 _LISTED_CHARACTERS = 60
@@ -73,7 +72,7 @@ def why_left_alone(origins: Origins, entry: Entry) -> str | None:
     """Why a person's `mend` or `archive` passes it by. Another host's own skills are theirs."""
     if origins.why_protected(entry) == "external" and "hermes" not in entry.root.hosts:
         return "was installed from a hub" if origins.of(entry) == "hub" else None
-    return why_untouchable(origins, entry)
+    return origins.why_untouchable(entry)
 
 
 def adoption_hint(workspace: Workspace) -> str:

@@ -100,6 +100,3 @@ def in_force(history: History, name: str | None) -> list[Change]:
     """What a bare `undo` goes back through: neither undos and rollbacks, nor what is undone."""
     found = history.find(history.scope(name), baselines=False, imported=False, undone_by=None)
     return [change for change in found if change.action not in ("undo", "rollback", "interrupted")]
-
-
-Span = ChangeSpan

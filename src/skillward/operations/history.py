@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from skillward.history.change import Change
     from skillward.history.history import History
-    from skillward.history.review import Span
+    from skillward.history.review import ChangeSpan
     from skillward.history.sync import Stamped, Sync
     from skillward.history.transaction import Transaction
     from skillward.history.undo import Reversal
@@ -75,18 +75,18 @@ class HistoryOperations(Workspace):
     def change(self, number: int) -> Change:
         return self.transaction.history.get(number)
 
-    def span(self, change: Change) -> Span:
+    def span(self, change: Change) -> ChangeSpan:
         """What one change did."""
-        from skillward.history.review import Span
+        from skillward.history.review import ChangeSpan
 
-        return Span.of(self.transaction.history, [change])
+        return ChangeSpan.of(self.transaction.history, [change])
 
     def described(self, change: Change) -> dict[str, object]:
         """Its JSON, with a `summary` of what it did."""
         is_baseline = change.action == "baseline"
         return change.to_json() | {"summary": "" if is_baseline else self.span(change).summary}
 
-    def diff(self, word: str | None = None, *, since: str | None = None) -> list[Span]:
+    def diff(self, word: str | None = None, *, since: str | None = None) -> list[ChangeSpan]:
         """A change by its id or name; or the net change since then, of one name or of each."""
         from skillward.history import review
 
@@ -180,12 +180,11 @@ class HistoryOperations(Workspace):
         """Let automation change these skills."""
         from skillward.store.births import Births
         from skillward.text.display import excerpt
-        from skillward.writes.untouchable import why_untouchable
 
         self.catalog.refresh()
         entries, origins = [self.catalog.get(name) for name in names], self.origins()
         for entry in entries:
-            if why := why_untouchable(origins, entry):
+            if why := origins.why_untouchable(entry):
                 name = excerpt(entry.name)
                 raise SkillwardError(f"'{name}' {why}, so automation may not change it.")
         Births(self.store).adopt(self.profile.key(entry.path) for entry in entries)
@@ -268,10 +267,11 @@ class HistoryOperations(Workspace):
 
     def _carry_out(self, reversal: Reversal, dry_run: bool) -> Reversal:
         from skillward.history.undo import by_user
+        from skillward.writes.turn import Turn
 
         if not dry_run:
             try:
-                changes = self.transaction.apply(reversal.edits, by_user())
+                changes = Turn(self, by_user()).submit(reversal.edits).changes
             except OSError as error:
                 where = f" {error.filename}" if error.filename else ""
                 raise SkillwardError(

@@ -26,7 +26,6 @@ from skillward.writes.merge_guard import prompt_gaps
 from skillward.writes.merge_proof import Gap, cron_gaps, dropped, moved_files
 from skillward.writes.references import Move, followers, following
 from skillward.writes.turn import Turn
-from skillward.writes.untouchable import why_untouchable
 
 ACTION = "merge"
 _MAY_MEAN = "The {} has the word '{}'. It may mean something else, and stays."
@@ -120,7 +119,7 @@ def _sources(workspace: Workspace, names: Sequence[str], target: Entry | None) -
         )
     origins = workspace.origins()
     for entry in filter(None, [*entries, target]):
-        why = why_untouchable(origins, entry)
+        why = origins.why_untouchable(entry)
         if any(entry.folder in other.folder.parents for other in workspace.catalog.entries):
             why = why or "has another skill in its folder"
         if why:
@@ -178,7 +177,7 @@ def _skills_follow(workspace: Workspace, merge: Merge, note: str) -> Iterator[Ed
     seen = [entry.name for entry in workspace.catalog.entries if entry.folder in involved]
     for entry, _ in followers(others, merge.moves):
         seen.append(entry.name)
-        if why := why_untouchable(origins, entry):
+        if why := origins.why_untouchable(entry):
             text = f"skill '{excerpt(entry.name, 64)}' points at a source, and {why}"
             merge.gaps.append(Gap("reference", entry.name, text))
         else:

@@ -17,7 +17,6 @@ from skillward.rules.waivers import Waiver
 from skillward.skills.catalog import Entry
 from skillward.text.display import counted, excerpt
 from skillward.text.secrets import redact
-from skillward.writes.untouchable import why_untouchable
 
 _FINDINGS_SHOWN = 20
 
@@ -98,7 +97,7 @@ def duplicate_rows(library: Library, survey: Survey) -> list[DuplicateRow]:
     uses, rows = {s.entry.path: s.tally.execution_count for s in survey.skills}, []
     for cluster in library.duplicates():
         members = sorted(cluster.members, key=lambda entry: -uses.get(entry.path, 0))
-        free = [entry for entry in members if not why_untouchable(survey.origins, entry)]
+        free = [entry for entry in members if not survey.origins.why_untouchable(entry)]
         names = [*map(survey.spelled, free)]
         command = survey.command("merge", *names, "--into", *names[:1], "--dry-run")
         rows.append(
