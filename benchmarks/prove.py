@@ -18,7 +18,13 @@ from statistics import fmean, median
 from skillward.library import Library
 from skillward.proof.prover import Arm
 from skillward.proof.relay import STAND_IN
-from skillward.proof.verdict import DEFAULT_RUNS, does_no_harm, estimate, is_enough
+from skillward.proof.verdict import (
+    DEFAULT_RUNS,
+    does_no_harm,
+    estimate,
+    is_enough,
+    is_enough_to_gate,
+)
 from tests.proof.quiz import Pupil, configure, rewrite, write_quiz
 from tests.support.cli import skillward_json
 
@@ -38,11 +44,11 @@ def runs_of(chance, rates):
     return [[float(chance.random() < rate) for _ in range(DEFAULT_RUNS)] for rate in rates]
 
 
-def proven(ours, theirs):
+def proven(ours, theirs, rule=is_enough):
     """As `prove` goes about it by default."""
     for rounds in range(1, DEFAULT_RUNS + 1):
         cases = [[*zip(a, b, strict=True)][:rounds] for a, b in zip(ours, theirs, strict=True)]
-        if is_enough(cases, rounds):
+        if rule(cases, rounds):
             break
     return estimate(cases)
 
@@ -89,7 +95,7 @@ def year(chance, *, gated, helpful=1 / 3):
         for case in chance.sample(range(10), chance.randint(1, 4)):
             edited[case] = min(1, max(0, edited[case] + size * chance.uniform(0.05, 0.3)))
         runs = runs_of(chance, edited)
-        if goes_live := not gated or does_no_harm(proven(runs, kept)):
+        if goes_live := not gated or does_no_harm(proven(runs, kept, is_enough_to_gate).difference):
             rates, kept = edited, runs
         good += [goes_live] * (size >= 0)
     return first, fmean(rates), fmean(good)

@@ -41,6 +41,9 @@ from skillward.text.secrets import redact
 from skillward.text.words import count_tokens
 from skillward.workspace import Workspace
 
+PROPOSED = "proposed"
+"""The label of an edit that waits for its proof."""
+
 _PROBLEMS_IN_A_ROW = 6
 _ANSWER_KEPT = 2000
 _GUESSED_TOKENS = {"model": 600, "hermes": 25_000, "claude-code": 60_000, "codex": 40_000}
@@ -190,7 +193,8 @@ class Prover:
 
     def _is_enough(self, candidate: Arm, baseline: Arm, rounds: int) -> bool:
         results = (self._result(case, candidate, baseline, rounds) for case in self.cases)
-        return not self._runs and verdict.is_enough([*map(_pairs, results)], rounds)
+        rule = verdict.is_enough_to_gate if candidate.label == PROPOSED else verdict.is_enough
+        return not self._runs and rule([*map(_pairs, results)], rounds)
 
     def _spend(self, tokens: int) -> bool:
         self.spent.append(tokens)
@@ -294,7 +298,7 @@ class Prover:
             triggers=(sum(triggers), len(triggers)),
             cases=results,
             unfinished=any(map(self._is_due, slots)) or bool(stopped),
-            proposed=candidate.label == "proposed",
+            proposed=candidate.label == PROPOSED,
         )
 
 

@@ -59,9 +59,15 @@ def is_enough(cases: Sequence[Pairs], rounds: int) -> bool:
     return is_futile or (rounds >= 2 and estimate(cases).verdict != "undecided")
 
 
-def does_no_harm(found: Estimate) -> bool:
+def is_enough_to_gate(cases: Sequence[Pairs], rounds: int) -> bool:
+    """Small falls add up over many edits, so only harm, or runs that all tie, end it early."""
+    ties = all(ours == theirs for pairs in cases for ours, theirs in pairs)
+    return rounds >= 2 and (ties or estimate(cases).verdict == "harms")
+
+
+def does_no_harm(difference: float) -> bool:
     """Whether an unattended edit may go live. Few cases prove no harm, so any fall holds it."""
-    return found.difference >= 0
+    return difference >= 0
 
 
 def cases_lacking(cases: Sequence[Pairs], most: int = 100) -> int | None:

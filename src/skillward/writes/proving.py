@@ -14,8 +14,8 @@ from skillward.errors import SkillwardError
 from skillward.history.change import Author, Edit
 from skillward.history.log import log, log_error
 from skillward.profile import Profile
-from skillward.proof.prover import Arm, Prover
-from skillward.proof.verdict import Estimate, does_no_harm
+from skillward.proof.prover import PROPOSED, Arm, Prover
+from skillward.proof.verdict import does_no_harm
 from skillward.store.notices import post
 from skillward.store.proposals import Proposal, Proposals
 from skillward.text.display import excerpt
@@ -77,13 +77,13 @@ def _doubts(workspace: Workspace, edit: Edit) -> list[str]:
     assert before
     label = "".join(str(change.id) for change in history.of([edit.target], 1))
     try:
-        arms = Arm(before.folder, edit.tree, "proposed"), Arm(before.folder, edit.before, label)
+        arms = Arm(before.folder, edit.tree, PROPOSED), Arm(before.folder, edit.before, label)
         proof = Prover(workspace, before).compare(*arms)
     except (SkillwardError, OSError) as error:
         return [f"It could not be proven: {excerpt(str(error), 300)}", AWAITS_PROOF]
     if proof.verdict != "harms" and (proof.unfinished or proof.baseline.pass_rate is None):
         return [f"It could not be proven. {proof.reason}", *[AWAITS_PROOF] * proof.unfinished]
-    if does_no_harm(Estimate(proof.verdict, proof.difference, proof.interval)):
+    if does_no_harm(proof.difference):
         return []
     return [f"It did worse on the skill's cases ({proof.summary})."]
 
