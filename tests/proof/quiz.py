@@ -69,7 +69,7 @@ class Pupil(ScriptedModel):
         seen = json.dumps(request)
         if "<work>" in seen:
             return {"role": "assistant", "content": self.judge(request["messages"][-1]["content"])}
-        skill = re.search(r"Handle (\w+)\. Use", seen) if request.get("tools") else None
+        skill = re.search(r"- (\w+): (?:Handle|\(file: r0)", seen) if request.get("tools") else None
         steps = [*([self._load(seen, skill[1])] if skill else []), *self.steps]
         if request.get("tools") and (made := len(set(re.findall(r"call_\w{12}", seen)))) < len(
             steps

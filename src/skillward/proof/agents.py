@@ -325,8 +325,8 @@ def _installed(name: str) -> tuple[list[str], list[str]]:
 def _links(path: Path) -> Iterator[str]:
     """The folders that a link leads through, as uv's to the newest patch of a Python."""
     while path.is_symlink():
-        yield str((path := path.parent / os.readlink(path)).parent.parent / "lib")
-        yield str(path.parent)
+        path = Path(os.path.normpath(path.parent / os.readlink(path)))
+        yield from (str(path.parent), str(path.parent.parent / "lib"))
 
 
 def _read(messages: Sequence[Message], skills: str) -> tuple[list[AgentAction], bool]:

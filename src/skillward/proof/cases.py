@@ -81,7 +81,9 @@ def _entries(skill: Skill, path: str) -> Iterator[Any]:
         given = {"prompt": _markdown(skill, path).body} if path.endswith(".md") else _yaml(text)
         graders = (p for p in sorted(skill.files) if p.startswith(f"{folder}/graders/"))
         written = (_markdown(skill, p) for p in graders if p.endswith(".md"))
-        checks = [{"text": one.body, "pattern": one.body} | one.frontmatter.data for one in written]
+        checks = [
+            {"text": one.body, "pattern": one.body, **one.frontmatter.data} for one in written
+        ]
         entry = {"id": posixpath.basename(folder), "graders": checks} | dict(section(given))
         yield dict(section(given, "execution")) | entry
     elif path.endswith(".jsonl"):

@@ -44,7 +44,7 @@ from skillward.workspace import Workspace
 PROPOSED = "proposed"
 """The label of an edit that waits for its proof."""
 
-_PROBLEMS_IN_A_ROW = 6
+_TRIES, _PROBLEMS_IN_A_ROW = 2, 6
 _ANSWER_KEPT = 2000
 _GUESSED_TOKENS = {"model": 600, "hermes": 25_000, "claude-code": 60_000, "codex": 40_000}
 _JUDGING_TOKENS = 1000
@@ -136,8 +136,9 @@ class Prover:
         rounds, stopped = 0, ""
         while rounds < (self._runs or verdict.DEFAULT_RUNS) and not stopped:
             self._load(slots := self._slots(candidate, baseline, rounds))
-            if due := [slot for slot in slots if self._is_due(slot)]:
-                stopped = self._perform(due) if run else "some runs have not been made"
+            for _ in range(_TRIES):
+                if not stopped and (due := [slot for slot in slots if self._is_due(slot)]):
+                    stopped = self._perform(due) if run else "some runs have not been made"
             if self._is_enough(candidate, baseline, rounds := rounds + 1):
                 break
         proof = self._proof(candidate, baseline, rounds, stopped)
