@@ -38,7 +38,8 @@ def installed(pupil, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", Pupil.KEY)
     (codex := Path.home() / ".codex").mkdir()
     (codex / "config.toml").write_text(
-        'model = "gpt-5.5"\nmodel_provider = "own"\n[model_providers.own]\nenv_key = "ANTHROPIC_API_KEY"\n'
+        'model = "gpt-5.5"\nmodel_provider = "own"\n'
+        '[model_providers.own]\nenv_key = "ANTHROPIC_API_KEY"\n'
         f'base_url = "{pupil.origin}/v1"\n'
     )
 
