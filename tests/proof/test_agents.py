@@ -18,7 +18,7 @@ from tests.support.model import call
 pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="there is no bubblewrap")
 slow = pytest.mark.skipif(
     not os.environ.get("SKILLWARD_TEST_PROOFS"),
-    reason="set SKILLWARD_TEST_PROOFS: it takes minutes",
+    reason="scripts/test-hosts runs this",
 )
 CLAUDE, CODEX = (
     pytest.param(a, marks=needs(a.partition("-")[0])) for a in ("claude-code", "codex")

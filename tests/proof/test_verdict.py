@@ -3,13 +3,14 @@ import math
 import random
 
 import pytest
+from scipy import stats
 
 from benchmarks.prove import false_alarms, power, year
 from skillward.proof import verdict
 
 
 def test_the_sign_flip_test_is_scipys():
-    stats, chance = pytest.importorskip("scipy.stats"), random.Random(1)
+    chance = random.Random(1)
     for _ in range(20):
         differences = [chance.randint(-3, 6) / 6 for _ in range(chance.randint(2, 9))]
         exact = stats.permutation_test([differences], sum, permutation_type="samples")
@@ -18,7 +19,7 @@ def test_the_sign_flip_test_is_scipys():
 
 
 def test_the_interval_is_that_of_agresti_and_min():
-    z = pytest.importorskip("scipy.stats").norm.ppf(0.975)
+    z = stats.norm.ppf(0.975)
     up, down, total = 9.5, 2.5, 32
     half = z * math.sqrt(up + down - (up - down) ** 2 / total) / total
     found = verdict.interval([1] * 9 + [-1] * 2 + [0] * 19)
