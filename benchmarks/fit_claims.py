@@ -22,6 +22,8 @@ from tests.support.skills import skill_text
 
 WEIGHTS = Path(lexicon.__file__).with_name("negative-claim-weights.toml")
 FALSE_ALARM = 2  # how many misses one costs
+IN_A_MANUAL = 0.2  # what it costs to miss a verdict that was added to a long skill
+PADDING = "\n\n## More\n\n" + "Plain words. " * 300
 
 
 def examples():
@@ -57,12 +59,12 @@ def claims(text):
 def fit(texts, signs):
     """A text scores as its worst sentence does."""
     rows = np.array(
-        [[sign in c.signs for sign in signs] for found, _ in texts for c in found], float
+        [[sign in c.signs for sign in signs] for found, *_ in texts for c in found], float
     )
-    ends = np.cumsum([len(found) for found, _ in texts])
+    ends = np.cumsum([len(found) for found, *_ in texts])
     spans = list(zip([0, *ends], ends, strict=False))
-    labels = np.array([label for _, label in texts], float)
-    costs, weights = np.where(labels, 1, FALSE_ALARM), np.zeros(len(signs))
+    labels = np.array([label for _, label, _ in texts], float)
+    costs, weights = np.array([cost for *_, cost in texts]), np.zeros(len(signs))
     for step in range(20_000):
         if step % 100 == 0:
             scores = rows @ weights
@@ -76,13 +78,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--errors", action="store_true", help="print what the weights misjudge")
     args = parser.parse_args()
-    texts = [(found, label) for text, label in examples() if (found := claims(text))]
-    weights = fit(texts, sorted({sign for found, _ in texts for c in found for sign in c.signs}))
+    costed = [(text, label, 1 if label else FALSE_ALARM) for text, label in examples()]
+    costed += [(text + PADDING, True, IN_A_MANUAL) for text, label, _ in costed if label]
+    texts = [(found, label, cost) for text, label, cost in costed if (found := claims(text))]
+    weights = fit(texts, sorted({sign for found, *_ in texts for c in found for sign in c.signs}))
     head = (
         "# Written by `python -m benchmarks.fit_claims`. A sum above 0 is a verdict.\n\n[weights]\n"
     )
     WEIGHTS.write_text(head + "".join(f"{sign} = {w + 0:.1f}\n" for sign, w in weights.items()))
-    for found, label in texts if args.errors else ():
+    for found, label, _ in texts if args.errors else ():
         score, worst = max(((sum(map(weights.get, c.signs)), c) for c in found), key=lambda p: p[0])
         if (score > 0) != label:
             print(

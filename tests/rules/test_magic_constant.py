@@ -311,3 +311,9 @@ def test_a_hosts_own_folder_is_personal_and_any_other_is_shared(tmp_path, monkey
         write_skill(tmp_path / root, body="Copy them to /mnt/nas/photos.")
         (verdict,) = skillward_json("verify", tmp_path / root)
         assert (len(verdict["warnings"]), len(verdict["notes"])) == (is_shared, not is_shared)
+
+
+def test_what_a_manual_says_always_holds_is_a_rule():
+    manual = "Words. " * 400 + "\n\n"
+    assert subjects(manual + "The dashboard always runs on port 8648.") == ["port 8648"]
+    assert subjects(manual + "The dashboard listens on port 8648. Always log in first.") == []

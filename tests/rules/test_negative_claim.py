@@ -262,3 +262,9 @@ def test_control_characters_do_not_reach_the_message():
 def test_padding_cannot_hide_a_verdict():
     body = "If it is broken, wait.\n\n" * 2000 + "The browser tool is broken."
     assert [f.subject for f in findings("negative-claim", body)] == ["too many to check"]
+
+
+def test_a_manual_may_tell_of_limits_and_not_give_a_tool_up():
+    manual = "Words. " * 400 + "\n\n"
+    assert findings("negative-claim", manual + "The browser tool does not work. Never use it.")
+    assert not findings("negative-claim", manual + "`tar --password` does not work.")

@@ -10,11 +10,11 @@ look it up. "On this machine" names nothing. A process id cannot be scoped. In a
 the owner's own folders, hosts, accounts and services are notes; in a shared one they are warnings.
 
 Also left alone: examples, sample output and notes on where a lesson came from; what is the same
-everywhere (`/etc/hosts`, port 443, `main`); the default port of a product that the skill names;
-and what the skill sets up itself. A long skill teaches by samples and stories, so there a value
-counts only if it is plainly personal or is acted on, and a local port, a service, a cloud project
-or a folder under `~` is a note. The first 100 values of each kind are judged, and the first 20,000
-characters of a line.
+everywhere (`/etc/hosts`, port 443, `main`); the default port of a product that the skill names; and
+what the skill sets up itself. A long skill teaches by samples and stories, so there a value counts
+only if it is plainly personal, acted on or said to hold always, and a local port, a service, a
+cloud project or a folder under `~` is a note. The first 100 values of each kind are judged, and the
+first 20,000 characters of a line.
 
 Fails:
 
@@ -37,7 +37,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
@@ -45,7 +45,7 @@ from typing import NamedTuple
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
 from skillward.rules.places import Place, is_lesson, places
-from skillward.skills.document import Block
+from skillward.skills.document import Block, Document
 from skillward.skills.skill import Skill
 from skillward.text.cues import Cues
 from skillward.text.display import excerpt
@@ -87,7 +87,7 @@ class Kind(NamedTuple):
     has_defaults: bool = False
     in_programs: bool = False
     """Whether it counts in a long skill's sample programs too."""
-    most: int = _JUDGED_OF_EACH_KIND
+    most: int = 0
     """A skill that names more of them compares them, and prescribes none."""
     stock: str = ""
     """Values that are the same everywhere."""
@@ -112,11 +112,23 @@ class Kind(NamedTuple):
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
     code_blocks = sum(block.kind == "code" for block in skill.document.blocks)
     is_short = is_lesson(skill) and code_blocks < _MANY_CODE_BLOCKS
-    found: dict[str, tuple[Place, Kind]] = {}
-    for kind, values in sorted(_values(skill, is_short).items(), key=lambda pair: pair[0].minor):
-        judged: set[str] = set()
-        if len({place.text for place in values}) > kind.most and kind.most < _JUDGED_OF_EACH_KIND:
+    rules = [*_rules(places(skill, _clues(is_short)[0]), is_short)]
+    if not is_short:  # what a long skill says always holds is read as in a short one
+        always = {p.block: None for p in places(skill, _WORDS.needles("always")) if not p.in_code}
+        clues = Document(list(always)).find(_clues(True)[0])
+        near = (Place(skill, block, at, at + len(clue)) for block, at, clue in clues)
+        rules += [rule for rule in _rules(near, True) if _holds_always(rule[0])]
+    found = {_subject(place.text, kind): (place, kind) for place, kind in reversed(rules)}
+    findings = [_finding(key, *pair, context) for key, pair in found.items() if _is_loose(*pair)]
+    yield from sorted(findings, key=lambda finding: (finding.line, finding.subject))
+
+
+def _rules(clues: Iterable[Place], is_short: bool) -> Iterator[tuple[Place, Kind]]:
+    """The first use of each value that is stated as a rule, and is nowhere accounted for."""
+    for kind, values in sorted(_values(clues, is_short).items(), key=lambda pair: pair[0].minor):
+        if kind.most and len({place.text for place in values}) > kind.most:
             continue
+        judged: set[str] = set()
         for place in values[:_JUDGED_OF_EACH_KIND]:
             if place.text in judged or not _is_rule(place, kind, is_short):
                 continue
@@ -125,22 +137,18 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
             is_made = any(_has(kind.made_by, other.before[-90:]) for other in repeats)
             told = (other for other in repeats if other is place or not other.in_code)
             if not is_made and not any(_accounts_for(other, kind) for other in told):
-                uses = (
-                    v for v in values if v.text == place.text and v.in_code and not v.in_comment
-                )
-                first = min(next(uses, place), place, key=lambda use: use.line)
-                found.setdefault(_subject(place.text, kind), (first, kind))
-    findings = [_finding(key, *pair, context) for key, pair in found.items() if _is_loose(*pair)]
-    yield from sorted(findings, key=lambda finding: (finding.line, finding.subject))
+                uses = (v for v in values if v.text == place.text and v.in_code)
+                first = next((use for use in uses if not use.in_comment), place)
+                yield min(first, place, key=lambda use: use.line), kind
 
 
-def _values(skill: Skill, is_short: bool) -> dict[Kind, list[Place]]:
+def _values(clues: Iterable[Place], is_short: bool) -> dict[Kind, list[Place]]:
     """The particular values of each kind, in order."""
-    needles, shapes = _clues(is_short)
+    shapes = _clues(is_short)[1]
     found: dict[Kind, dict[tuple[Block, int], Place]] = defaultdict(dict)
     tried: dict[tuple[int, str], int] = {}
-    for clue in places(skill, needles):
-        block, text = clue.block, clue.block.text
+    for clue in clues:
+        skill, block, text = clue.skill, clue.block, clue.block.text
         for kind, pattern in shapes[clue.text.lower()] if block.kind != "html" else ():
             if clue.start < tried.get((block.index, pattern), 0):
                 continue
@@ -242,6 +250,10 @@ def _is_stock_here(place: Place, kind: Kind, is_short: bool) -> bool:
         return is_sample or bool(products) or _documents_a_product(skill)
     names = "".join(products).split("/") if products else []
     return any(name in summary or skill.document.blocks_with([name]) for name in names)
+
+
+def _holds_always(place: Place) -> bool:
+    return "universal" in _said(place).within(len(place.before) - 50, len(place.before))
 
 
 def _is_personal(place: Place, kind: Kind) -> bool:

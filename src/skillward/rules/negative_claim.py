@@ -4,7 +4,7 @@ A tool that failed once, from a time-out or a missing package, is often fine the
 that wrote "it does not work" never finds out, because it never tries again. The rule reads English
 and Chinese, in the description, the body's prose and comments in code, and weighs each sentence:
 what it is about, what is said to be wrong, how final that sounds, and what the reader is to do.
-A long skill tells of many true limits, so there it takes plainer words.
+A long skill tells of many true limits, so there the tool has to be given up or written off.
 
 A claim passes when it has a condition, a narrow case ("on Windows"), a version, a fix or a way to
 check again. A date is enough too, unless a ban is drawn from it. Naming another tool to use is not.
@@ -159,7 +159,7 @@ class Claim:
             signs.add("dated")
         if any("faulty_list" in WORDS.cues(lead) for lead in self._leads):
             signs = signs - {"no_tool" if self.fault != "doubted" else ""} | {"faulty_list"}
-        signs |= {"manual"} if not is_lesson(place.skill) else set()
+        signs |= set() if is_lesson(place.skill) else {"manual"}
         return frozenset(signs)
 
     @property
@@ -179,7 +179,17 @@ class Claim:
     def stands(self) -> bool:
         """Whether it is also neither meant to be so, nor true of one version only."""
         is_meant = "by_design" in self.cues or "by_design" in WORDS.cues(self.sequel)
-        return self.is_stated and not is_meant and not re.search(_VERSION, self.place.sentence)
+        is_limit = (
+            is_meant or re.search(_VERSION, self.place.sentence) or self._is_a_manuals_limit()
+        )
+        return self.is_stated and not is_limit
+
+    def _is_a_manuals_limit(self) -> bool:
+        """In a manual, a verdict gives a tool up, or is about this machine or the agent's own."""
+        signs = self.signs
+        is_lasting = "here" in signs or any(s.endswith(("given_up", "_banned")) for s in signs)
+        is_lasting |= signs >= {"own_tool", "flatly"}
+        return "manual" in signs and not (is_lasting and signs & {"tool", "own_tool", "agent"})
 
     def _breadth(self, clause: Cues) -> str:
         """Whether it fails in a case ("on scans"), at one thing ("drops images"), or outright."""
@@ -211,7 +221,7 @@ class Claim:
     def _is_a_symptom(self) -> bool:
         """Whether a label, a column or a heading makes it a case that the text goes on to solve."""
         place, block = self.place, self.place.block
-        label = re.match(r"[^:：.]{1,24}(?=[:：])", place.before)
+        label = re.match(r"[^:：.]{1,24}(?=[:：])|\*\*\w+(?=\*\*)", place.before)
         leads = [*self._leads, place.column, label[0] if label else ""]
         if any("case" in WORDS.cues(lead) for lead in leads):
             return True

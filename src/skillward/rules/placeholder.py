@@ -166,7 +166,7 @@ def _phrases(skill: Skill) -> Iterator[_Mark]:
 
 def _gaps(skill: Skill) -> Iterator[_Mark]:
     """Blocks that are a gap as a whole."""
-    document, is_short = skill.document, is_lesson(skill)
+    document = skill.document
     if skill.description.lower().strip(". ") in _WORDS.words("stub_descriptions"):
         yield Place(skill, skill.description_block, 0, len(skill.description)), "filler"
     for block in document.blocks:
@@ -179,11 +179,11 @@ def _gaps(skill: Skill) -> Iterator[_Mark]:
             before, after = document.before(block), document.after(block)
             is_step = block.kind == "item" and after and after.kind == "item"
             sort = "filler" if is_step or not before or before.kind == "heading" else ""
-        elif is_short and block.kind == "item" and len(text) < 14:
+        elif block.kind == "item" and len(text) < 14 and " " in text:
             after = document.after(block)
             is_dummy = "dummy_item" in _WORDS.cues(text) and not (after and after.parent is block)
             sort = "prompt" if is_dummy else ""
-        elif is_short and len(text) < 120 and _is_alone(block, skill):
+        elif len(text) < 120 and _is_alone(block, skill):
             sort = _as_a_section(text)
         if sort:
             yield Place(skill, block, 0, len(text.rstrip())), sort
