@@ -83,6 +83,8 @@ class Index(msgspec.Struct):
 
 def export(history: History, file: Path) -> int:
     """Write all of the library's history to a new file. Returns the number of changes."""
+    if not file.parent.is_dir():
+        raise UsageError(f"There is no folder {file.parent}.")
     if file.exists() and not _is_export(file):
         raise UsageError(f"{file} exists, and is not an export. Choose another name.")
     profile, scope = history.workspace.profile, history.scope()
