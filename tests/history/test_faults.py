@@ -62,6 +62,8 @@ def test_a_kill_at_every_point_of_a_restore(agent):
     for step in count(1):
         shutil.rmtree(agent.home)
         folder = write_skill(agent.skills, files=FILES)
+        (agent.home / "shared.md").write_text("Shared.")
+        (folder / "shared.md").symlink_to(agent.home / "shared.md")
         whole = on_disk(folder)
         skillward_json("sync")
         shutil.rmtree(folder)

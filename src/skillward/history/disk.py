@@ -101,10 +101,12 @@ def rolled_back(found: Tree, before: Tree, wanted: Tree, *, wholly: bool = False
         as_before = path in before and before[path].has_content_of(file)
         return as_before or (path in wanted and _starts_with(wanted[path], file))
 
-    theirs = {path: file for path, file in found.items() if not is_ours(path, file)}
+    others = {path: file for path, file in found.items() if not is_ours(path, file)}
+    theirs = {path: file for path, file in others.items() if not link_above(path, found)}
     folders = {p: f for p, f in found.items() if any(t.startswith(f"{p}/") for t in theirs)}
-    kept = {path: file for path, file in before.items() if file.is_kept}
-    return {**folders, **kept, **theirs} or None
+    result = folders | {path: file for path, file in before.items() if file.is_kept} | theirs
+    # What is behind a link does not make the link stay.
+    return result | {p: f for p, f in others.items() if link_above(p, result)} or None
 
 
 def _starts_with(whole: File, part: File) -> bool:
