@@ -131,6 +131,7 @@ class Measurements:
         words = _fit_ranking([one for one in lists if one.repository not in _CASUAL])
         # Only their ratios order the skills. The gate reads their scale, so that stays as it is.
         words *= sum(weights.TERMS) / words[: len(weights.TERMS)].sum()
+        words[_CARD] = 0  # those libraries have no cards
         # Casual prompts do no better with other weights for the text, so they fit only the card's.
         on_top = [
             one._replace(rows=[[row @ words, *row[_CARD]] for row in np.array(one.rows)])
@@ -149,7 +150,9 @@ class Measurements:
             **dict(zip(("CARD_PAIRS", "STRONGEST_TERM"), values, strict=False)),
             "FIT": Fit(*(fit / fit[0]).round(2).tolist()),
             "GATE": _fit_gate(gates[0]),
-            "HYBRID_GATE": hybrid._replace(library_size=hybrid.library_size - _HYBRID_CAUTION),
+            "HYBRID_GATE": hybrid._replace(
+                library_size=round(hybrid.library_size - _HYBRID_CAUTION, 2)
+            ),
         }
 
 

@@ -3,8 +3,9 @@
 A description that claims too much draws prompts away from the skill that handles them, and one
 that says too little loses its own. So before a write, known prompts are ranked against the library
 as it is and as it would be. Known prompts are the skills' own examples (`triggers`, quoted phrases,
-descriptions and "When to use" lists), and past prompts in Hermes's history that loaded a skill.
-A past prompt is shown in the reply to the write, and is never stored.
+descriptions and "When to use" lists), the requests on their cards, which are never quoted, and past
+prompts in Hermes's history that loaded a skill. A past prompt is shown in the reply to the write,
+and is never stored.
 
 This rule judges a change, so it runs on writes and merges, and not in `skillward verify`.
 

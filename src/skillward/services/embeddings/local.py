@@ -7,6 +7,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from skillward.services.embeddings.interface import EmbeddingError, Vector, unit_vector
 from skillward.text.display import excerpt
@@ -85,7 +86,7 @@ class _Model:
         described = json.loads(Path(tokenizer_file).read_bytes())
         described |= {"padding": None, "truncation": cut | {"max_length": _MAX_TOKENS}}
         tokenizer = tokenizers.Tokenizer.from_str(json.dumps(described))
-        self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+        self._tokenizer: Any = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the other cores belong to the agent
         options.log_severity_level = 4
