@@ -187,10 +187,10 @@ def restoring(
     except UsageError:
         if at is not None or not (copy := _in_archive(history.workspace, name)):
             raise
-        place = copy.root.path.parent / copy.category / ARCHIVE_TIME.sub("", copy.folder_name)
-        target, tree = Target("skill", place), Target("skill", copy.folder).read(whole=True)
+        folder = copy.root.path.parent / copy.category / ARCHIVE_TIME.sub("", copy.folder_name)
+        target, tree = Target("skill", folder), Target("skill", copy.folder).read(whole=True)
         if target.is_live(now := history.snapshot(target).tree):
-            raise SkillwardError(f"Another skill is in {place}. Rename that first.") from None
+            raise SkillwardError(f"Another skill is in {folder}. Rename that first.") from None
         reversal.add(target, "restore", now, tree, "from Hermes's archive")
         return reversal
     live = [target for target in targets if target.is_live(history.snapshot(target).tree)]
