@@ -10,8 +10,7 @@ from tests.support.skills import write_skill
 SCAN = "Converts scanned invoices into searchable archive files."
 
 
-def test_each_cut_is_ranked_and_its_command_works(agent, monkeypatch):
-    monkeypatch.setattr("skillward.services.chat.programs.program_of", lambda *_: None)
+def test_each_cut_is_ranked_and_its_command_works(agent):
     now = datetime.now(UTC).isoformat()
     usage = {
         "long": {"use_count": 600},

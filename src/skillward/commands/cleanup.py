@@ -27,7 +27,7 @@ def surveyed(call: Call, names: Sequence[str] = ()) -> Survey:
 
 @option("names", nargs="*", metavar="NAME", help="only these skills")
 @option("--rule", action="append", metavar="ID", help="only this rule's findings")
-@option("--slim", action="store_true", help="only move detail into references/; needs no model")
+@option("--slim", action="store_true", help="only move detail into references/, with no model")
 @option("--limit", type=int, metavar="N", help="stop after N drafts")
 @option("--timeout", type=float, default=180, metavar="SECONDS", help="for each answer")
 def mend(call: Call) -> Reply:

@@ -24,6 +24,7 @@ from skillward.text.words import count_tokens, words
 from skillward.verify.verdict import Verdict
 from skillward.verify.verifier import Verifier
 from skillward.workspace import Workspace
+from skillward.writes.decision import Decision
 from skillward.writes.merge_proof import dropped, missing_from
 from skillward.writes.repairs import repaired
 from skillward.writes.turn import Turn
@@ -65,19 +66,23 @@ class Mender:
     """One run. Its drafts share a batch, so that one `undo` takes them back."""
 
     workspace: Workspace
-    batch: str | None
-    seconds: float
+    batch: str | None = None
+    seconds: float = 0
     rules: Collection[str] = ()
     slim: bool = False
+    """Only move detail, and ask no model."""
 
     def wanted(self, verdict: Verdict) -> list[Finding]:
-        """The findings that a draft must clear."""
-        if self.slim:
-            return [f for f in (*verdict.findings, *verdict.notes) if f.rule == "oversized"]
-        return mendable(verdict.only(self.rules) if self.rules else verdict)
+        """The findings to work on. A size that is only a note counts where it is asked for."""
+        rules = ["oversized"] if self.slim else self.rules
+        verdict = verdict.only(rules) if rules else verdict
+        return mendable(verdict) + [f for f in verdict.notes if rules and f.rule == "oversized"]
 
-    def mend(self, entry: Entry, chat: Chat | None) -> int:
-        """Returns the proposal. A model is told why its draft was refused, and tries once more."""
+    def draft(self, entry: Entry, chat: Chat | None) -> tuple[Turn, Decision]:
+        """A held decision, and the turn that can queue it. Nothing is written.
+
+        A model is told why its draft was refused, and tries once more.
+        """
         target, verifier = Target("skill", entry.folder), self.workspace.part(Verifier)
         before, objection = Skill(entry.folder, target.read() or {}), ""
         if not before.body.strip():
@@ -85,34 +90,36 @@ class Mender:
         start = before if self.slim else repaired(verifier, before, self.rules)[0]
         for _ in range(_ATTEMPTS if chat else 1):
             try:
-                after, model = self._draft(start, chat, objection)
+                after, model = self._revised(start, chat, objection)
                 turn = Turn(self.workspace, Author("curator", model or None, batch=self.batch))
-                with turn.transaction.lock():
-                    if target.read() != before.files:
-                        raise SkillwardError("It changed while the draft was being made.")
-                    decision = turn.check([Edit(target, "mend", after.files)], hold=True)
-                    if decision.state != "held" or decision.reasons:
-                        added = decision.reasons.removeprefix("- ")
-                        raise RefusedError(f"The draft adds: {added or 'no change'}")
-                    return turn.apply(decision).proposals[0]
+                decision = turn.check([Edit(target, "mend", after.files)], hold=True)
+                if decision.edits[0].before != before.files:
+                    raise SkillwardError("It changed while the draft was being made.")
+                if added := decision.reasons.removeprefix("- "):
+                    raise RefusedError(f"The draft adds a fault: {added}")
+                if decision.state != "held":
+                    raise RefusedError("The draft changes nothing.")
             except RefusedError as error:
                 objection = excerpt(redact(str(error)), 400)
+            else:
+                return turn, decision
         raise RefusedError(objection)
 
     def _verdict(self, skill: Skill) -> Verdict:
         return self.workspace.part(Verifier).preview(skill)
 
-    def _draft(self, skill: Skill, chat: Chat | None, objection: str) -> tuple[Skill, str]:
+    def _revised(self, skill: Skill, chat: Chat | None, objection: str) -> tuple[Skill, str]:
         """The mended skill, and the model that wrote it."""
         if not (wanted := self.wanted(self._verdict(skill))):
             return skill, ""
         faults = [finding for finding in wanted if finding.rule != "oversized"]
-        limit = (ADVISED_TOKENS if self.slim else MOST_TOKENS) if faults != wanted else 0
+        sizes = [finding.level for finding in wanted if finding.rule == "oversized"]
+        limit = ADVISED_TOKENS if self.slim or "note" in sizes else MOST_TOKENS
         files = {finding.file for finding in faults} & dict(skill.bundled_texts()).keys()
         revision, model = drafting.Revision([]), ""
         if chat:
             facts: dict[str, object] = {"findings": [_described(skill, f) for f in faults]}
-            if limit:
+            if sizes:
                 facts["sections"] = [[d.heading, d.tokens] for d in details(skill)]
                 facts["tokens_to_move"] = count_tokens(skill.text) - ADVISED_TOKENS
             if objection:
@@ -126,13 +133,13 @@ class Mender:
             raise RefusedError(
                 f'The draft drops or changes text that no finding is about: "{lost}"'
             )
-        if limit and (revision.move or self.slim):
+        if sizes and (revision.move or self.slim):
             # The rules read SKILL.md, so moving a fault out of it would only hide it.
             faulty = [f.line for f in self._verdict(after).findings if f.file == SKILL_FILE]
             whole, after = after, slimmed(after, details(after, faulty), revision.move, limit)
             if gap := next(dropped(whole, after, ()), None):
                 raise RefusedError(f"Moving its detail would lose a {gap}")
-        if left := self.wanted(self._verdict(after)):
+        if left := [f for f in self.wanted(self._verdict(after)) if f.level != "note"]:
             raise RefusedError(f"The draft leaves a finding: [{left[0].rule}] {left[0].message}")
         return after, model
 

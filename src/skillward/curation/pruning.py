@@ -11,9 +11,9 @@ from typing import Literal
 
 from skillward.curation.archiving import why_needed
 from skillward.curation.concerns import Survey, Surveyed, why_left_alone
+from skillward.curation.mending import Mender
 from skillward.curation.merging.clusters import Cluster
 from skillward.curation.merging.merge import merge_skills
-from skillward.curation.slimming import details, slimmed
 from skillward.errors import SkillwardError
 from skillward.rules.oversized import ADVISED_TOKENS
 from skillward.store.stale import Lifecycle
@@ -38,7 +38,7 @@ class Cut:
 
 
 def cuts(survey: Survey, clusters: Sequence[Cluster]) -> list[Cut]:
-    """The largest saving first. A merge is listed only if its dry run passes."""
+    """The largest saving first. A merge or a slimming is listed only if its dry run passes."""
     loads = max(sum(skill.tally.execution_count for skill in survey.skills), 1)
     free = {s.entry.path: s for s in survey.skills if not why_left_alone(survey.origins, s.entry)}
     found = []
@@ -91,12 +91,15 @@ def _merge(survey: Survey, members: list[Surveyed], alike: float, loads: int) ->
 def _slim(survey: Survey, skill: Surveyed) -> Iterator[Cut]:
     if skill.tokens <= ADVISED_TOKENS or any(f.rule == "oversized" for f in skill.verdict.waived):
         return
-    whole, uses = skill.entry.load(), skill.tally.execution_count
-    movable = details(whole, [finding.line for finding in skill.findings])
-    if (size := count_tokens(slimmed(whole, movable, (), ADVISED_TOKENS).text)) < skill.tokens:
-        reason = _reason(f"{skill.tokens:,} tokens a load, {counted(uses, 'use')}", skill)
-        command = survey.command("mend", survey.spelled(skill.entry), "--slim")
-        yield Cut("slim", [skill.entry.name], (skill.tokens - size) * max(uses, 1), reason, command)
+    try:
+        _, after = Mender(survey.workspace, slim=True).draft(skill.entry, None)[1].edits[0].skills
+    except SkillwardError:
+        return
+    uses = skill.tally.execution_count
+    saved = (skill.tokens - count_tokens(after.text if after else "")) * max(uses, 1)
+    reason = _reason(f"{skill.tokens:,} tokens a load, {counted(uses, 'use')}", skill)
+    command = survey.command("mend", survey.spelled(skill.entry), "--slim")
+    yield Cut("slim", [skill.entry.name], saved, reason, command)
 
 
 def _reason(why: str, skill: Surveyed) -> str:

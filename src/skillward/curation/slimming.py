@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ class Detail(NamedTuple):
     """A section that may move, with its subsections. The lines count from 0."""
 
     heading: str
+    level: int
     start: int
     end: int
     tokens: int
@@ -38,34 +39,38 @@ def details(skill: Skill, staying: Collection[int] = ()) -> list[Detail]:
         start, end = block.line - 1, next(later, len(lines))
         tokens = count_tokens("\n".join(lines[start:end]))
         if tokens >= _FEWEST_TOKENS and not any(start < line <= end for line in fixed):
-            found.append(Detail(redact(block.text), start, end, tokens))
+            found.append(Detail(redact(block.text), block.section.level, start, end, tokens))
     return found
 
 
 def slimmed(skill: Skill, movable: Sequence[Detail], chosen: Sequence[str], limit: int) -> Skill:
-    """The `chosen` headings go, and then the largest sections, until `limit` tokens are left."""
+    """The `chosen` headings go. Then others do, from the end, while over `limit` tokens are left.
+
+    The main steps of a skill come early, and what was added later is at its end.
+    """
     wanted = {heading.strip("# ").casefold() for heading in chosen}
+    first = [detail for detail in movable if detail.heading.casefold() in wanted]
     lines = (skill.content(SKILL_FILE) or b"").splitlines(keepends=True)
     moved: dict[str, Detail] = {}
-    page = lines
-    for detail in sorted(movable, key=lambda d: (d.heading.casefold() not in wanted, -d.tokens)):
-        if (
-            detail.heading.casefold() not in wanted
-            and count_tokens(b"".join(page).decode()) <= limit
-        ):
+    page = b"".join(lines)
+    for detail in (*first, *sorted(movable, key=lambda d: (d.level, -d.start))):
+        if detail not in first and count_tokens(page.decode()) <= limit:
             break
-        if any(other.start < detail.end and detail.start < other.end for other in moved.values()):
-            continue
-        stem = "-".join(words(detail.heading.casefold())[:6])[:50] or "detail"
-        paths = (f"references/{stem}{f'-{n}' * (n > 1)}.md" for n in count(1))
-        taken = {path.casefold() for path in (*skill.files, *moved)}
-        moved[next(path for path in paths if path not in taken)] = detail
-        page = list(lines)
-        for path, (_, start, end, _) in sorted(moved.items(), key=lambda item: -item[1].start):
-            newline = "\r\n" if lines[start].endswith(b"\r\n") else "\n"
-            pointer = f"\nRead [{path}]({path}) before you do this part.\n" + "\n" * (
-                end < len(lines)
-            )
-            page[start + 1 : end] = [pointer.replace("\n", newline).encode()]
+        if all(other.end <= detail.start or detail.end <= other.start for other in moved.values()):
+            stem = "-".join(words(detail.heading.casefold())[:6])[:50] or "detail"
+            paths = (f"references/{stem}{f'-{n}' * (n > 1)}.md" for n in count(1))
+            taken = {path.casefold() for path in (*skill.files, *moved)}
+            moved[next(path for path in paths if path not in taken)] = detail
+            page = _with_pointers(lines, moved)
     files = {path: b"".join(lines[d.start : d.end]) for path, d in moved.items()}
-    return skill.with_files({SKILL_FILE: b"".join(page), **files})
+    return skill.with_files({SKILL_FILE: page, **files})
+
+
+def _with_pointers(lines: Sequence[bytes], moved: Mapping[str, Detail]) -> bytes:
+    """Each heading stays, with a link under it."""
+    page = list(lines)
+    for path, detail in sorted(moved.items(), key=lambda item: -item[1].start):
+        newline = b"\r\n" if lines[detail.start].endswith(b"\r\n") else b"\n"
+        pointer = f"Read [{path}]({path}) when this applies.".encode()
+        page[detail.start + 1 : detail.end] = [newline, pointer, newline, newline]
+    return b"".join(page)

@@ -103,7 +103,7 @@ class MendingOperations(VerifyOperations, HistoryOperations, WriteOperations, Cu
         due = [skill for skill in survey.skills if mender.wanted(skill.verdict)]
         done: list[Mending] = []
         for skill in progress(sorted(due, key=lambda skill: -skill.tally.execution_count)):
-            entry, chat = skill.entry, self.drafting_model(skill.entry)
+            entry, chat = skill.entry, None if slim else self.drafting_model(skill.entry)
             if (drafted := sum(bool(one.proposal) for one in done)) == limit:
                 break
             found = [finding.rule for finding in mender.wanted(skill.verdict)]
@@ -118,7 +118,8 @@ class MendingOperations(VerifyOperations, HistoryOperations, WriteOperations, Cu
                 elif silences >= _SILENCES:
                     raise RefusedError("It was not sent, as the model does not answer.")
                 else:
-                    proposal, silences = mender.mend(entry, chat), 0
+                    turn, decision = mender.draft(entry, chat)
+                    proposal, silences = turn.apply(decision).proposals[0], 0
                     done.append(Mending(entry.name, entry.path, found, proposal))
             except (OSError, SkillwardError) as error:
                 silences += isinstance(error, ChatError)

@@ -30,6 +30,8 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
         is_new = path.endswith((".md", ".txt")) and not before.has(path) and path not in before.text
         if not is_new or path.startswith(("templates/", "assets/", "evals/", SPILL_PREFIX)):
             continue
+        if text.strip() in before.text:  # it was only moved
+            continue
         counts = Counter(stem for stem in stems(text[:_READ_CHARS]) if not stem.isdigit())
         if len(counts) < _FEWEST_WORDS or not same_script(text, before.text):
             continue
