@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 
 from skillward.routing import audit
 from skillward.routing.plan import Timings
-from skillward.store.uses import record_use
+from skillward.store.uses import Use, record_uses
 from skillward.text.display import timestamp
 from tests.support.agent import Agent
 from tests.support.cli import skillward, skillward_json
@@ -43,10 +43,9 @@ def live_a_month(agent):
         turn = audit.Audited(timestamp=timestamp(at), recommended=tuple(named))
         audit.record(agent.library, turn, Timings(0, 0, 0, 0, 0))
         if named and loaded:
-            worked = [chance.random() < 0.88]
-            record_use(
-                agent.library.store, "skills/ops/free-disk-space", "", str(at), worked, at=at
-            )
+            outcome = chance.choices(["worked", "unknown", "failed"], [4, 5, 1])[0]
+            use = Use(at, outcome, "", str(at), 1, 0)
+            record_uses(agent.library.store, "skills/ops/free-disk-space", [use])
 
 
 def main(image):
@@ -56,8 +55,9 @@ def main(image):
         live_a_month(Agent(Path(scratch, ".hermes")))
         report = Path(skillward_json("report", "--output", Path(scratch, "report.html"))["output"])
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1200, "height": 940})
+        page = browser.new_page(viewport={"width": 1200, "height": 1000})
         page.goto(report.as_uri())
+        page.locator("#library code").evaluate("code => code.textContent = '~/.hermes/skills'")
         page.screenshot(path=image)
 
 

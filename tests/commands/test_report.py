@@ -143,6 +143,7 @@ def test_html_stays_text_and_no_secret_is_copied(page, written):
 
 
 def test_the_worst_come_first_with_their_fixes_as_in_the_terminal(page, written):
+    page.locator("#attention .more").click()
     names = page.locator("#attention li [data-weight]").all_text_contents()
     assert names[:4] == ["z-leaky", "gone", "plain-0, soup", "broken-6"]
     assert names == [concern["skill"] for concern in written.summary["attention"]]

@@ -38,6 +38,9 @@ def chat(tmp_path_factory):
         listing=call("skills_list"),
         fix=manage("edit", "report", content=skill_text("report", "Use `hermes send`.")),
         after_fix=call("verify_skill", skill_name="report"),
+        load_old=call("skill_view", name="old"),
+        load_sound=call("skill_view", name="untouched"),
+        load_again=call("skill_view", name="old", file_path="SKILL.md"),
         mend_old=manage("patch", "old", old_string="Check the log.", new_string="Read the log."),
         fuzzy=manage("patch", "live", old_string="First   line.", new_string=NEEDS_GUIDE),
         script=manage("write_file", "live", file_path="scripts/a.py", file_content="def (:"),
@@ -171,3 +174,8 @@ def test_commands_run_under_hermes(tmp_path):
     assert run.returncode == 1
     assert [verdict["status"] for verdict in json.loads(run.stdout)] == ["failed"]
     assert "usage: hermes skillward COMMAND" in hermes.run("skillward", "--help").stdout
+
+
+def test_loading_a_flawed_skill_tells_the_agent_once(chat):
+    assert "scripts/gone.sh" in chat.load_old.data["skillward"][0]
+    assert "skillward" not in {*chat.load_sound.data, *chat.load_again.data}

@@ -116,7 +116,8 @@ function go(hash, origin) {
   history.pushState(null, "", hash);
 }
 
-addEventListener("popstate", ({ state }) => {
+addEventListener("popstate", async ({ state }) => {
+  await new Promise((done) => setTimeout(done)); // the browser first moves the focus to the address itself
   if (!state) return reveal(location.hash);
   if (state.text !== search.value) find(state.text);
   const origin = origins[state.origin];
