@@ -172,6 +172,15 @@ def test_the_detail_that_the_model_names_moves_whole_and_a_fault_is_not_hidden_b
     assert (folder / "references/codes.md").read_text() == parts[1]
 
 
+def test_a_fault_that_recurs_is_mended_place_by_place(skills):
+    body = "Check the ta[REDACTED_KEY] list.\n\nFree some di[REDACTED_KEY] space."
+    page = write_skill(skills, body=body) / "SKILL.md"
+    with model(skills, lambda question: question["page"].replace("[REDACTED_KEY]", "sk", 1)):
+        skillward_json("mend")
+    skillward_json("approve", "--all")
+    assert page.read_text() == skill_text(body=body.replace("[REDACTED_KEY]", "sk"))
+
+
 def test_what_a_review_found_is_mended_too(skills):
     wrong = "A metre has ten centimetres. Cut the shelf by that."
     page = write_skill(skills, body=f"Measure the wall.\n\n{wrong}") / "SKILL.md"

@@ -4,6 +4,7 @@ import json
 import shlex
 from datetime import UTC, datetime
 
+from tests.proof.quiz import ROOMS, Pupil, configure, facts, rewrite, write_quiz
 from tests.support.cli import skillward, skillward_json
 from tests.support.skills import write_skill
 
@@ -68,3 +69,15 @@ def test_the_summary_offers_adopt_where_the_curator_would_skip_most(agent):
     assert "skillward adopt" in hint and last.startswith("Next: ")
     skillward_json("adopt", "demo")
     assert "adopt" not in skillward().stdout
+
+
+def test_a_skill_that_is_proven_harmful_needs_a_decision(agent):
+    folder = write_quiz(agent.skills)
+    skillward_json("sync")
+    baseline = skillward_json("history", "rooms")[0]["id"]
+    rewrite(folder, facts(wrong=ROOMS))
+    with Pupil() as pupil:
+        configure(agent.home, pupil)
+        skillward_json("prove", "rooms", "--against", baseline, "--yes", exit_code=1)
+    (concern,) = skillward_json()["attention"]
+    assert (concern["level"], "harms" in concern["problem"]) == ("decision", True)

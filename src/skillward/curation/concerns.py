@@ -95,6 +95,8 @@ class Survey:
     """The latest, newest first, without the baseline."""
     has_older_changes: bool = False
     declines: Sequence[Decline] = ()
+    harmful: Sequence[tuple[Entry, str]] = ()
+    """Each skill that a standing proof finds harmful, with the proof in a line."""
     pending: Sequence[dict[str, Any]] = ()
     staged: Sequence[dict[str, Any]] = ()
     """In Hermes's own queue."""
@@ -180,6 +182,12 @@ class Survey:
             undo, path = self.command("undo", change.id), str(change.target.path)
             yield Concern(
                 "decision", change.name, problem, undo, path, fix="Take that change back."
+            )
+        for entry, proof in self.harmful:
+            command = self.command("history", self.spelled(entry))
+            fix = "Undo the change that did the harm, or archive the skill."
+            yield Concern(
+                "decision", entry.name, f"Its proof: {proof}.", command, entry.path, fix=fix
             )
         if waiting := [write["name"] for write in (*self.pending, *self.staged)]:
             problem = f"{counted(len(waiting), 'write')} awaiting your approval."

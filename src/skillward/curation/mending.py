@@ -37,7 +37,8 @@ and with the findings of a checker. Clear every finding, and keep all other text
 If there are `sections`, the page is too long: beside your edits, list under "move" the headings \
 of those that hold detail and not the main steps, until they add up to `tokens_to_move`. They \
 are moved to files for you."""
-_ATTEMPTS = 2
+_MOST_REFUSALS = 2
+_MOST_REQUESTS = 5
 # No edit of the text clears these.
 _BEYOND_EDITS = ("duplicate", "broken-symlink", "test", "consistency", "failing-command")
 
@@ -81,16 +82,25 @@ class Mender:
     def draft(self, entry: Entry, chat: Chat | None) -> tuple[Turn, Decision]:
         """A held decision, and the turn that can queue it. Nothing is written.
 
-        A model is told why its draft was refused, and tries once more.
+        A model is told why its draft was refused, and tries once more. One that
+        mends a part goes on from there.
         """
         target, verifier = Target("skill", entry.folder), self.workspace.part(Verifier)
         before, objection = Skill(entry.folder, target.read() or {}), ""
         if not before.body.strip():
             raise RefusedError("It has no text to mend. `skillward archive` takes it out of use.")
         start = before if self.slim else repaired(verifier, before, self.rules)[0]
-        for _ in range(_ATTEMPTS if chat else 1):
+        refusals = 0
+        for _ in range(_MOST_REQUESTS):
             try:
                 after, model = self._revised(start, chat, objection)
+                if left := [f for f in self.wanted(self._verdict(after)) if f.level != "note"]:
+                    objection = f"The draft leaves a finding: [{left[0].rule}] {left[0].message}"
+                    known = {finding.identity for finding in self.wanted(self._verdict(start))}
+                    if not chat or after.files == start.files or {f.identity for f in left} - known:
+                        raise RefusedError(objection)
+                    start, objection = after, excerpt(redact(objection), 400)
+                    continue  # a fault that recurs is shown at one place at a time
                 turn = Turn(self.workspace, Author("curator", model or None, batch=self.batch))
                 decision = turn.check([Edit(target, "mend", after.files)], hold=True)
                 if decision.edits[0].before != before.files:
@@ -100,7 +110,9 @@ class Mender:
                 if decision.state != "held":
                     raise RefusedError("The draft changes nothing.")
             except RefusedError as error:
-                objection = excerpt(redact(str(error)), 400)
+                objection, refusals = excerpt(redact(str(error)), 400), refusals + 1
+                if refusals == _MOST_REFUSALS or not chat:
+                    break
             else:
                 return turn, decision
         raise RefusedError(objection)
@@ -139,8 +151,6 @@ class Mender:
             whole, after = after, slimmed(after, details(after, faulty), revision.move, limit)
             if gap := next(dropped(whole, after, ()), None):
                 raise RefusedError(f"Moving its detail would lose a {gap}")
-        if left := [f for f in self.wanted(self._verdict(after)) if f.level != "note"]:
-            raise RefusedError(f"The draft leaves a finding: [{left[0].rule}] {left[0].message}")
         return after, model
 
 

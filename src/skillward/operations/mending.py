@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from skillward.errors import RefusedError, SkillwardError
 from skillward.operations.curation import CurationOperations
-from skillward.operations.history import HistoryOperations
+from skillward.operations.proof import ProofOperations
 from skillward.operations.verify import VerifyOperations
 from skillward.operations.writes import WriteOperations
 from skillward.text.display import excerpt
@@ -28,7 +28,7 @@ _CHANGES = 300
 _SILENCES = 2
 
 
-class MendingOperations(VerifyOperations, HistoryOperations, WriteOperations, CurationOperations):
+class MendingOperations(VerifyOperations, ProofOperations, WriteOperations, CurationOperations):
     """Part of `Library`."""
 
     def caution(self, entry: Entry, reader: str, *, examine: bool = True) -> str:
@@ -66,6 +66,12 @@ class MendingOperations(VerifyOperations, HistoryOperations, WriteOperations, Cu
             changes = history.find(history.scope(), baselines=False, limit=_CHANGES + 1)
             survey.changes, survey.has_older_changes = changes[:_CHANGES], len(changes) > _CHANGES
             survey.pending, survey.declines = self.pending(), declines(self.transaction)
+            proofs = ((skill.entry, self.proof(skill.entry)) for skill in survey.skills)
+            survey.harmful = [
+                (entry, p.summary)
+                for entry, p in proofs
+                if p and p.verdict == "harms" and not p.stale
+            ]
         except (OSError, SkillwardError) as error:  # the skills can still be shown
             survey.unread.append(f"Changes, uses and approvals could not be read. {error}")
         return survey
