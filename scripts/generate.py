@@ -30,7 +30,7 @@ hermes config set plugins.entries.skillward.settings.gate_mode approval
 Settings are read from three places, and a later one wins:
 
 1. `plugins.entries.skill-router.settings` in Hermes's `config.yaml`;
-2. `config.yaml` in [Skillward's folder](history.md#the-store), with the keys at its top level;
+2. `config.yaml` in [Skillward's folder](store.md), with the keys at its top level;
 3. `plugins.entries.skillward.settings` in Hermes's `config.yaml`.
 
 Edits take effect at the next prompt. `verification_mode`, `verification.mode` and

@@ -1,4 +1,4 @@
-"""The remote verifier's protocol, and its client. docs/running.md describes it."""
+"""The remote verifier's protocol, and its client. docs/machines.md describes it."""
 
 from __future__ import annotations
 

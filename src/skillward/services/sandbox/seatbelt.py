@@ -1,4 +1,4 @@
-"""The sandbox on macOS, by `sandbox-exec`. It has not been run on a Mac: see docs/running.md."""
+"""The sandbox on macOS, by `sandbox-exec`. It has not been run on a Mac (docs/verification.md)."""
 
 from __future__ import annotations
 
