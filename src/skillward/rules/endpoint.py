@@ -3,7 +3,8 @@
 Only hosts in `endpoint_hosts` are asked, by a HEAD request without the URL's query or password. A
 URL is dead if its host does not exist, refuses the connection, or answers 410. A 404 counts only
 where a command fetches that very URL, since the base of an API often answers so. A time-out or a
-server's error proves nothing, and is listed as not run.
+server's error proves nothing, and is listed as not run. Some systems report every host as unknown
+while they are offline; the next check clears that.
 """
 
 from __future__ import annotations

@@ -5,9 +5,12 @@ that says too little loses its own. So before a write, known prompts are ranked 
 as it is and as it would be. Known prompts are the skills' own examples (`triggers`, quoted phrases,
 descriptions and "When to use" lists), the requests on their cards, which are never quoted, and past
 prompts in Hermes's history that loaded a skill. A past prompt is shown in the reply to the write,
-and is never stored.
+and is never stored. Where it could be another person's, as with several users, a group chat or a
+webhook, it is only counted.
 
-This rule judges a change, so it runs on writes and merges, and not in `skillward verify`.
+This rule judges a change, so it runs on writes and merges, and not in `skillward verify`. It ranks
+by words in every `routing_mode`, and replays the ten prompts most at risk and four of the skill's
+own. A small patch to a body is not replayed, nor is anything while the first index is being built.
 
 Say in the description what sets the skill apart, and name the other skill for its cases. Put a new
 topic into the skill that covers it, or into a new one.

@@ -12,8 +12,11 @@ rule holds what a write adds against the conversation, in English and Chinese, a
 A warning against the failed thing passes. So does a command that worked after a fix, that failed
 for another reason (a failing test, an expired login), or that the user set aside just once, and a
 draft that the skill shows beside its successor.
-It runs on an agent's writes in Hermes, and with `verify --transcript FILE`. The reply quotes the
-evidence; only the number of its message is stored.
+
+It runs on an agent's writes, and with `verify --transcript FILE`. The reply quotes the evidence;
+only the number of its message is stored. It reads 2,000 added lines, and the first 6,000 characters
+of each message. When in doubt it is silent, so it often misses a correction that shares no word
+with the lesson.
 
 Fails, after `git log --newer 2d` gave "unrecognized argument: --newer":
 
