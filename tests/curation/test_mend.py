@@ -23,7 +23,7 @@ KEY = "\n".join(
 DEAD = "Read [the notes](references/notes.md) first. "
 BODY = (
     f"1. {DEAD}Keep the old archive.\n2. Run `tar -czf out.tgz photos`.\n\n"
-    '```json\n{"content": "photos"}\n```\n\nAsk the owner which album is meant.'
+    '```json\n{"content": "photos"}\n```\n\nAsk the owner which album is meant. Strip `</think>`.'
 )
 PAGE = skill_text(body=BODY)
 CARD = {"requests": ["how long is the shelf"], "keywords": ["shelf"]}

@@ -43,7 +43,7 @@ class Replacement:
 
 
 @dataclass(frozen=True)
-class Revision:
+class Rewrite:
     """What a model wants changed."""
 
     edits: list[Replacement]
@@ -63,34 +63,36 @@ def ask(
     LessonBlock.of(skill)
     others = {path: _shown(skill, path) for path in files if path != SKILL_FILE}
     question = {"page": _shown(skill, SKILL_FILE), **({"files": others} if others else {}), **facts}
-    asked, schema = json.dumps(question, ensure_ascii=False), msgspec.json.schema(Revision)
+    asked, schema = json.dumps(question, ensure_ascii=False), msgspec.json.schema(Rewrite)
     return chat.ask(task + _FORM, asked, seconds=seconds, max_tokens=_MAX_TOKENS, schema=schema)
 
 
-def revision_in(answer: Answer, skill: Skill) -> Revision:
+def rewrite_in(answer: Answer, skill: Skill) -> Rewrite:
     """Pairs of old and new text, as was asked for, or a whole new SKILL.md."""
     if answer.is_cut:
         raise RefusedError("The model's answer was cut off.")
-    text = answer.text.rpartition("</think>")[2].replace("\r\n", "\n").strip()
+    text = answer.text.replace("\r\n", "\n").strip()
+    if text.startswith("<think>") or "</think>" not in skill.text:  # a skill may speak of that tag
+        text = text.split("</think>", 1)[-1].strip()
     if whole := _PAGE.search(text):
         page = whole[2].rpartition(f"\n{whole[1]}")[0] if whole[1] else whole[2]
         fields: dict[str, Any] = {"page": page}
     elif listed := re.fullmatch(r"(?s)(?:```\w*\s*)?(\[.*\])(?:\s*```)?", text):
-        fields = _fields(Answer(f'{{"edits": {listed[1]}}}', answer.model))
+        fields = _fields(f'{{"edits": {listed[1]}}}')
     else:
-        fields = _fields(answer)
+        fields = _fields(text)
     if isinstance(page := fields.get("page"), str) and page.strip() and not fields.get("edits"):
         fields["edits"] = [{"old": _shown(skill, SKILL_FILE), "new": page.rstrip("\n") + "\n"}]
     try:
-        return msgspec.convert({"edits": []} | fields if "move" in fields else fields, Revision)
+        return msgspec.convert({"edits": []} | fields if "move" in fields else fields, Rewrite)
     except msgspec.ValidationError:
         raise RefusedError("The model's answer is not a list of edits.") from None
 
 
-def revised(skill: Skill, revision: Revision, files: Iterable[str] = ()) -> Skill:
+def revised(skill: Skill, rewrite: Rewrite, files: Iterable[str] = ()) -> Skill:
     """Lines that the model left alone keep their bytes, and so their secrets and line ends."""
     texts = {path: _shown(skill, path) for path in {SKILL_FILE, *files}}
-    for number, edit in enumerate(revision.edits, 1):
+    for number, edit in enumerate(rewrite.edits, 1):
         old, new = (part.replace("\r\n", "\n") for part in (edit.old, edit.new))
         if not old or texts.get(edit.file, "").count(old) != 1:
             raise RefusedError(f"The text of the model's edit {number} is not in the skill once.")
@@ -101,14 +103,16 @@ def revised(skill: Skill, revision: Revision, files: Iterable[str] = ()) -> Skil
     return after
 
 
-def _fields(answer: Answer) -> dict[str, Any]:
+def _fields(text: str) -> dict[str, Any]:
     def respelt(value: Any) -> Any:
         if isinstance(value, dict):
             return {_SPELLINGS.get(k, k): respelt(v) for k, v in value.items() if v is not None}
         return [*map(respelt, value)] if isinstance(value, list) else value
 
     try:
-        return dict(respelt(answer.read(dict[str, Any])))
+        return dict(
+            respelt(Answer(text.replace("</think>", r"<\/think>"), "").read(dict[str, Any]))
+        )
     except (ChatError, RecursionError):
         return {}
 

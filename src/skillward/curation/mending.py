@@ -128,7 +128,7 @@ class Mender:
         sizes = [finding.level for finding in wanted if finding.rule == "oversized"]
         limit = ADVISED_TOKENS if self.slim or "note" in sizes else MOST_TOKENS
         files = {finding.file for finding in faults} & dict(skill.bundled_texts()).keys()
-        revision, model = drafting.Revision([]), ""
+        rewrite, model = drafting.Rewrite([]), ""
         if chat:
             facts: dict[str, object] = {"findings": [_described(skill, f) for f in faults]}
             if sizes:
@@ -137,18 +137,18 @@ class Mender:
             if objection:
                 facts["your_last_draft_was_refused_because"] = objection
             answer = drafting.ask(chat, _TASK, skill, facts, self.seconds, files)
-            revision, model = drafting.revision_in(answer, skill), answer.model
+            rewrite, model = drafting.rewrite_in(answer, skill), answer.model
         elif not self.slim:
             raise RefusedError(_NO_MODEL)
-        after = drafting.revised(skill, revision, files)
+        after = drafting.revised(skill, rewrite, files)
         if lost := next(_lost(skill, after, faults), ""):
             raise RefusedError(
                 f'The draft drops or changes text that no finding is about: "{lost}"'
             )
-        if sizes and (revision.move or self.slim):
+        if sizes and (rewrite.move or self.slim):
             # The rules read SKILL.md, so moving a fault out of it would only hide it.
             faulty = [f.line for f in self._verdict(after).findings if f.file == SKILL_FILE]
-            whole, after = after, slimmed(after, details(after, faulty), revision.move, limit)
+            whole, after = after, slimmed(after, details(after, faulty), rewrite.move, limit)
             if gap := next(dropped(whole, after, ()), None):
                 raise RefusedError(f"Moving its detail would lose a {gap}")
         return after, model

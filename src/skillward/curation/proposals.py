@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from skillward.curation.applying import Commands, Verification, verify_staged
-from skillward.curation.drafting import ask, revised, revision_in
+from skillward.curation.drafting import ask, revised, rewrite_in
 from skillward.curation.policy import REASONS
 from skillward.curation.report import Report
 from skillward.errors import RefusedError
@@ -66,7 +66,7 @@ def draft(
     answer = ask(chat, _TASK, before, facts, seconds)
     result = ModelDraft(True, answer.model)
     try:
-        after = revised(before, revision_in(answer, before))
+        after = revised(before, rewrite_in(answer, before))
     except RefusedError as error:
         return replace(result, error=str(error))
     if not (diff := diff_trees(before.files, after.files)):
