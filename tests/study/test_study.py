@@ -8,11 +8,18 @@ from pathlib import Path
 
 import pytest
 
+from skillward.conversations.messages import Conversation, read_messages
+from skillward.history.change import Author, Edit
+from skillward.history.target import Target
 from skillward.install.study import study_checks
 from skillward.library import Library
 from skillward.profile import Profile
+from skillward.services.chat.compatible import CompatibleChat
+from skillward.skills.files import File
+from skillward.store import notices
 from skillward.store.reviews import Reviews
 from skillward.store.uses import record_use
+from skillward.writes.turn import Turn
 from tests.support.agent import Agent
 from tests.support.cli import skillward, skillward_json
 from tests.support.hermes import manage
@@ -268,3 +275,24 @@ def test_init_asks_once_and_yes_alone_is_no_consent(model, monkeypatch, capsys):
     assert check() == "WARN"
     configure(**model.settings)
     assert init("y\n") == ("", False) and init("", "--yes", "--study")[1]
+
+
+def test_a_lesson_needs_two_real_quotes_and_goes_only_to_the_hosts_model(skills, model):
+    library, said = Library.open([skills]), f"Ten minutes is wrong, my key is {SECRET}"
+    library.sync()
+    target = Target("skill", skills / "tls")
+    text = (skills / "tls/SKILL.md").read_text() + "4. Sleep 600 s.\n5. Go home.\n"
+    tree = {"SKILL.md": File.of(text.encode())}
+    Turn(library, Author("chat", None, "talk")).submit([Edit(target, "edit", tree)])
+    claims = [("4. Sleep 600 s.", said[:20]), ("5. Go home.", "Never go home"), (WAIT, said[:20])]
+    findings = [{"quote": quote, "evidence": words, "sure": True} for quote, words in claims]
+    conversation = Conversation(read_messages([{"role": "user", "content": said}]), "talk")
+    with serving(Site(lambda _: completion(findings))) as own:
+        for _ in range(2):
+            library.study_in_background("codex", conversation, CompatibleChat(own.url, "own"))
+    (request,) = own.seen
+    assert sent(request)["lesson"] == "4. Sleep 600 s.\n5. Go home."
+    assert SECRET not in str(request.body)
+    assert len(model.seen) == 1 and said[:20] not in str(model.seen[0].body)
+    (notice,) = notices.take(library.store, "agent", "talk")
+    assert "SKILL.md:9" in notice and "message 1" in notice
