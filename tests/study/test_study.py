@@ -207,6 +207,13 @@ def test_a_card_takes_no_other_skills_request_and_is_never_shown(skills, model):
     assert "zorblax" not in skillward("route", "obey the user", "--skills", skills).stdout
 
 
+def test_a_card_does_not_exclude_its_own_subject(skills, model, tmp_path):
+    model.answer = lambda _: completion(json.dumps(CARD | {"not_for": ["padlocks", "SSH keys"]}))
+    study(skills)
+    study(skills, "--export", tmp_path / "cards")
+    assert json.loads((tmp_path / "cards").read_text())["not_for"] == ["SSH keys"]
+
+
 def test_without_a_model_nothing_is_studied(skills, monkeypatch):
     monkeypatch.setenv("PATH", str(skills))
     assert "no model" in study(skills, exit_code=1)["not_studied"][0]["reason"]

@@ -20,6 +20,7 @@ from skillward.store.reviews import StoredRemark
 from skillward.study.instructions import BATCH, MAX_FINDINGS, STUDY
 from skillward.text.display import counted, excerpt
 from skillward.text.secrets import redact
+from skillward.text.words import stems
 
 MAX_CHARS = 100_000
 _MAX_TOKENS = 3000
@@ -149,7 +150,7 @@ def read(answer: Answer, text: str, number: int | None = None) -> Reading:
         data = next((one for one in objects if str(one.get("id")) == str(number)), {})
     card = None
     with suppress(ValueError):
-        card = Card(*(tuple(map(redact, field)) for field in Card.read(data)))
+        card = _cleaned(Card.read(data))
     if not isinstance(findings := data.get("findings", [] if card else None), list):
         raise BadAnswerError("The model's answer does not follow the schema.")
     findings, lines = findings[: 4 * MAX_FINDINGS], Lines(text)
@@ -160,6 +161,13 @@ def read(answer: Answer, text: str, number: int | None = None) -> Reading:
         by_line.setdefault(remark.line, remark)
     kept = tuple(by_line.values())[:MAX_FINDINGS]
     return Reading(answer, card, kept, len(findings) - len(placed))
+
+
+def _cleaned(card: Card) -> Card:
+    """Without secrets. A small model also lists the skill's own subjects as what it is not for."""
+    own = {*stems(" ".join(card.requests + card.keywords))}
+    card = card._replace(not_for=tuple(item for item in card.not_for if {*stems(item)} - own))
+    return Card(*(tuple(map(redact, field)) for field in card))
 
 
 def _placed(
