@@ -45,7 +45,10 @@ def test_sarif_follows_the_schema(repository):
         (r["ruleId"], r["level"], r["locations"][0]["physicalLocation"]["artifactLocation"]["uri"])
         for r in log["runs"][0]["results"]
     ]
-    assert output.exit_code == 1
+    hashes = {
+        r["partialFingerprints"]["primaryLocationLineHash"] for r in log["runs"][0]["results"]
+    }
+    assert (output.exit_code, len(hashes)) == (1, 2)
     assert places == [
         ("negative-claim", "warning", "skills/flawed/SKILL.md"),
         ("frontmatter", "error", "skills/%E6%8A%80%E8%83%BD%20%5B1%5D/SKILL.md"),

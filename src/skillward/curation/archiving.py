@@ -19,8 +19,7 @@ from skillward.text.display import excerpt, timestamp
 from skillward.text.names import normal
 from skillward.verify.runs import runs_of
 from skillward.workspace import Workspace
-from skillward.writes.losses import dependants
-from skillward.writes.references import Move, followers
+from skillward.writes.references import Move, dependants, followers
 from skillward.writes.turn import Turn
 
 

@@ -24,9 +24,9 @@ from skillward.writes.decision import Decision, listed
 from skillward.writes.destruction import destroyed_paths
 from skillward.writes.gate import changed_files, is_broken
 from skillward.writes.guard import Deletion, deletion_of, scopes
-from skillward.writes.losses import dangling_note
 from skillward.writes.merge_guard import kept_from
 from skillward.writes.operation import Operation, locate
+from skillward.writes.references import dangling_note
 from skillward.writes.turn import Turn
 
 _TOLD = 10

@@ -32,10 +32,10 @@ from skillward.writes.batch import Batch
 from skillward.writes.decision import Decision, acceptance_notes, refusal, waiting
 from skillward.writes.gate import Gate
 from skillward.writes.guard import Deletion
-from skillward.writes.losses import dangling_note
 from skillward.writes.merge_guard import unsafe_removal
 from skillward.writes.operation import Operation
 from skillward.writes.receipt import Receipt
+from skillward.writes.references import dangling_note
 from skillward.writes.writer import Writer
 
 # These bring back what was there, or mend it: a flaw that they uncover is no reason to refuse.
