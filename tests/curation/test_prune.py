@@ -63,10 +63,11 @@ def test_skills_that_are_stale_for_one_reason_take_one_line(agent):
     assert "30 skills" in lines[0] and len(lines) < 5
 
 
-def test_the_summary_offers_adopt_where_the_curator_would_skip_most(agent):
+def test_the_summary_and_init_offer_adopt_where_the_curator_would_skip_most(agent):
     write_skill(agent.skills)
     *_, hint, last = skillward().stdout.splitlines()
     assert "skillward adopt" in hint and last.startswith("Next: ")
+    assert hint in skillward("init", "--yes", "--host", "claude-code").stdout
     skillward_json("adopt", "demo")
     assert "adopt" not in skillward().stdout
 
