@@ -285,7 +285,7 @@ def _claude_code(profile: Profile) -> Runner:
     words += ["-p", "--dangerously-skip-permissions", "--disallowedTools", "WebSearch,WebFetch"]
     words += ["--model", upstream.model] if upstream.model else []
     env = {name: STAND_IN, "ANTHROPIC_BASE_URL": upstream.inner_url, "CLAUDE_CODE_MAX_RETRIES": "2"}
-    env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+    env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
     return SandboxedAgent(profile, upstream, words, readable, ".claude/skills", env)
 
 

@@ -49,7 +49,7 @@ def main() -> None:
     listener = socket.create_server(("127.0.0.1", run["port"]))
     _thread.start_new_thread(_serve, (listener, run["relay"]))
     env = {name: value for name, value in os.environ.items() if not name.endswith("SKILL_DIR")}
-    env |= {"HOME": os.path.abspath("home"), "PWD": os.path.abspath("work"), **run["env"]}
+    env.update(run["env"], HOME=os.path.abspath("home"), PWD=os.path.abspath("work"))
     os.chdir("work")
     before = _listing()
     with open("../prompt") as prompt, open("../out", "w") as out, open("../err", "w") as err:
