@@ -154,6 +154,7 @@ def overhead(home, agent, times=5):
             prover.cases = [next(cases)]
             assert prover.compare(arm, arm).candidate.pass_rate == 1
 
+        prover.cost(arm, arm)  # as the command does first, with all the cases
         cases = iter(prover.cases)
         pairs = [(timed(bare), timed(proving)) for _ in range(times)]
     own, whole = map(median, zip(*pairs, strict=True))
