@@ -1,13 +1,15 @@
+from itertools import product
 from pathlib import Path
 
 import pytest
+from rapidfuzz.distance import OSA
 
 from skillward.text import lexicon as package
 from skillward.text.assertion import asserted
 from skillward.text.cues import Matcher
 from skillward.text.lexicon import lexicon
 from skillward.text.sentences import clauses, is_quoted, plain, sentence_spans, sentences
-from skillward.text.words import stems, words
+from skillward.text.words import is_one_slip, stems, words
 
 
 def test_words_and_stems():
@@ -89,3 +91,9 @@ def test_every_phrase_opens_with_words_and_names_lists_that_exist(file):
 )
 def test_asserted(sentence, expected):
     assert asserted(sentence, sentence.index("broken")) == expected
+
+
+def test_one_slip_is_an_edit_distance_of_one():
+    short = ["".join(letters) for size in range(5) for letters in product("abc", repeat=size)]
+    for one, other in product(short, repeat=2):
+        assert is_one_slip(one, other) == (OSA.distance(one, other) == 1)

@@ -54,6 +54,18 @@ RULES: dict[str, Scope] = {
     "failing-command": "skill",
 }
 
+MAY_REFUSE = (
+    "frontmatter",
+    "missing-file",
+    "broken-symlink",
+    "secret",
+    "patch-debris",
+    "invisible-text",
+    "portability",
+    "lossy-edit",
+)
+"""The rules that can stop a write in a chat whatever `gate_mode` is, the stages aside."""
+
 
 def rules_of(*scopes: Scope) -> list[str]:
     return [rule for rule, scope in RULES.items() if scope in scopes]

@@ -37,6 +37,8 @@ class Occasion:
     conversation: Conversation | None = None
     host: str = ""
     """The host that `verify --host` names."""
+    errors_only: bool = False
+    """Whether warnings go unread, so that a rule may skip one that is slow to find."""
     shifts: Sequence[Shift] = ()
     trials: Sequence[Trial] = ()
     strict: bool = False

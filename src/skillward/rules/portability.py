@@ -43,9 +43,10 @@ from skillward.skills.hosts import HOSTS, Host
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 from skillward.text.names import is_writable_name
+from skillward.text.patterns import regex
 
 _SPECIFIED = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
-_SPECIFIED_NAME = re.compile(r"[^\W_]+(?:-[^\W_]+)*")
+_SPECIFIED_NAME = regex(r"[^\W_]+(?:-[^\W_]+)*")
 
 _LINK_THE_FOLDER = "Link the skill's whole folder, or copy the file."
 _SKIPPED = {
@@ -70,17 +71,15 @@ _MISPLACED = {
     ),
 }
 
-_FROM_THE_FOLDER = re.compile(r"^(?:\.|\$\{?\w*SKILL_DIR\}?|\{baseDir\})/")
+_FROM_THE_FOLDER = regex(r"^(?:\.|\$\{?\w*SKILL_DIR\}?|\{baseDir\})/")
 _MOST_LINES = 10
 _LONGEST_LINE = 2000
-_TAKES_A_PROGRAM = re.compile(r"\b(?:[gm]?awk|perl|sed|(?:ba|z)?sh -c)\b")
-_ARGUMENT = re.compile(r"(?<!\\)\$(\d{1,9})(?!\w)([.,]\d)?")
-_RATE = re.compile(
-    r"[-–]\$|(?: an?| per|/) ?(?:mo|month|yr|year|week|day|hr|hour|user|M|GB)\b| each\b"
-)
-_SCRIPT = re.compile(r"(?m)^\s*(?:#!|function \w|[\w-]+\(\) *\{)")
+_TAKES_A_PROGRAM = regex(r"\b(?:[gm]?awk|perl|sed|(?:ba|z)?sh -c)\b")
+_ARGUMENT = regex(r"(?<!\\)\$(\d{1,9})(?!\w)([.,]\d)?")
+_RATE = regex(r"[-–]\$|(?: an?| per|/) ?(?:mo|month|yr|year|week|day|hr|hour|user|M|GB)\b| each\b")
+_SCRIPT = regex(r"(?m)^\s*(?:#!|function \w|[\w-]+\(\) *\{)")
 _PLAIN = ("", "text", "markdown", "md")
-_COMMAND = re.compile(r"(?<!\S)!`[^`]+`")
+_COMMAND = regex(r"(?<!\S)!`[^`]+`")
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
@@ -116,7 +115,7 @@ def _passed_over(skill: Skill, context: Context, hosts: list[Host]) -> Iterator[
             # The outer skill may have the agent read it by its path.
             level = "note" if place == "nested" else level
             yield _finding(1, f"{place} in {host.name}", message, fix, level=level)
-    if winner := context.shadowed_by():
+    if not context.occasion.errors_only and (winner := context.shadowed_by()):
         message = f"It is hidden by another skill of the same name: `{excerpt(winner, 200)}`."
         yield _cut(skill, "name", message, "Rename one of the two, and its folder.", "shadowed")
 

@@ -49,13 +49,14 @@ from skillward.skills.hosts import HERMES
 from skillward.skills.requirements import requirements_of
 from skillward.skills.skill import Skill
 from skillward.text.display import closest, excerpt
+from skillward.text.patterns import regex
 
-_OPTIONAL = re.compile(
+_OPTIONAL = regex(
     r"\b(?:(?:if|when|where|unless)\b.{0,80}\b(?:available|present|exists?|enabled|installed|has"
     r"|have|offers?|provides?)|optional|e\.g\.|for example|such as|plugin)|如果.{0,30}(?:可用|有)",
     re.IGNORECASE,
 )
-_NOT_FOR_THE_AGENT = re.compile(
+_NOT_FOR_THE_AGENT = regex(
     r"\b(?:cli|command-line|shell|python|unix|linux|library|sdk|api|function|method|script"
     r"|regist(?:er|ers|ered)|defin(?:e|es|ed)|implement|expos(?:e|es|ed))\b",
     re.IGNORECASE,
@@ -67,7 +68,7 @@ _FOREIGN_KEYS = {"allowed-tools", "argument-hint", "disable-model-invocation", "
 _SHORT_SKILL = 2500  # characters
 _EASILY_GUESSED = {"ask_user", "fetch_webpage", "file_search", "semantic_search", "view_image"}
 # A skill that names one of these was written for the host that has it.
-_FOREIGN_TOOLS = re.compile(
+_FOREIGN_TOOLS = regex(
     r"\b(?:apply_patch|ask_user|ask_questions|fetch_webpage|file_search|get_errors|grep_search"
     r"|insert_edit_into_file|manage_todo_list|multi_tool_use|replace_string_in_file|run_in_terminal"
     r"|request_user_input|run_shell_command|semantic_search|sessions_spawn|spawn_agent|update_plan"
@@ -75,29 +76,29 @@ _FOREIGN_TOOLS = re.compile(
 )
 
 _SNAKE = r"[a-z][a-z0-9]{0,30}(?:_{1,2}[a-z0-9]{1,30}){1,8}"
-_NAME_OR_CALL = re.compile(rf"({_SNAKE})(\(.*)?", re.DOTALL)
-_CALL_LINE = re.compile(rf"^(?:\d+\. )?({_SNAKE})\((?:\w+=|\)|\"|$)", re.MULTILINE)
-_UNQUOTED = re.compile(rf"\b(?:the|call|use|invoke) \**({_SNAKE})\** tool\b", re.IGNORECASE)
+_NAME_OR_CALL = regex(rf"({_SNAKE})(\(.*)?", re.DOTALL)
+_CALL_LINE = regex(rf"^(?:\d+\. )?({_SNAKE})\((?:\w+=|\)|\"|$)", re.MULTILINE)
+_UNQUOTED = regex(rf"\b(?:the|call|use|invoke) \**({_SNAKE})\** tool\b", re.IGNORECASE)
 # One "uses" a command-line tool as well, so a name of one word counts only when it is called.
-_PLAIN_WORD = re.compile(r"\b(?:[Cc]all|[Ii]nvoke) the `(?!browser`|web`)([a-z]{3,30})` tool\b")
+_PLAIN_WORD = regex(r"\b(?:[Cc]all|[Ii]nvoke) the `(?!browser`|web`)([a-z]{3,30})` tool\b")
 
 _MORE = r"`[^`]{1,80}`[\s,/、]{0,3}(?:(?:and|or|和|或)\s?)?"
-_TOOL_AFTER = re.compile(
+_TOOL_AFTER = regex(
     rf"[\s,/、*]*(?:(?:and|or|和|或)\s?)?(?:{_MORE}){{0,6}}(?:(?:agent|hermes|built-in) )?"
     r"(?:tools?\b(?![-/']| (?:param|arg|field|option|setting|config|key|categor|type))"
     r"|工具(?!集|包))",
     re.IGNORECASE,
 )
-_TOOL_BEFORE = re.compile(
+_TOOL_BEFORE = regex(
     rf"(?:\btools?(?: (?:called|named|call|used|needed))?|工具)[\s:：*]*(?:{_MORE}){{0,6}}$",
     re.IGNORECASE,
 )
-_TOOL_COLUMN = re.compile(r"\W*(?:(?:agent|hermes) )?(?:tools?(?: name)?|工具)\W*", re.IGNORECASE)
-_TOOL_HEADING = re.compile(
+_TOOL_COLUMN = regex(r"\W*(?:(?:agent|hermes) )?(?:tools?(?: name)?|工具)\W*", re.IGNORECASE)
+_TOOL_HEADING = regex(
     r"\W*(?:(?:agent|hermes|required|available) )?tools(?: (?:used|needed|required|to use))?\W*",
     re.IGNORECASE,
 )
-_CALL_VERB = re.compile(
+_CALL_VERB = regex(
     r"(?:\b(?:call|invoke|use|using|with|via|then)|调用|使用)[\s:*]*$", re.IGNORECASE
 )
 

@@ -62,18 +62,19 @@ class Task:
 
 def within(seconds: float, work: Callable[[], T]) -> T:
     """The result of `work`, or TimeoutError. A socket's own time-out starts anew with each byte."""
-    from concurrent.futures import Future
-
-    future: Future[T] = Future()
+    results: list[T] = []
+    errors: list[Exception] = []
 
     def run() -> None:
         try:
-            future.set_result(work())
+            results.append(work())
         except Exception as error:
-            future.set_exception(error)
+            errors.append(error)
 
-    start("deadline", run)
-    return future.result(seconds)
+    start("deadline", run).join(seconds)
+    if results:
+        return results[0]
+    raise errors[0] if errors else TimeoutError
 
 
 @atexit.register

@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -71,13 +72,16 @@ class Catalog:
         """Goes up each time that `refresh` finds a difference."""
         self._cache = Cache(cache, "catalog", _SAVED_CATALOGS) if cache else None
         self._key = [str(root.path) for root in roots if os.path.isdir(root.path)]
-        with _without_collection():
-            saved = self._cache.get(self._key, _FORMAT) if self._cache else None
-            self._scanner = Scanner({node[0][0]: Node._make(node) for node in saved or ()})
         self._entries: dict[str, Entry] = {}
         self._paths_by_name: dict[str, list[str]] | None = None
         self._lock = threading.RLock()
         self._saved_changes, self._worth_saving = 0, 1
+
+    @cached_property
+    def _scanner(self) -> Scanner:
+        with _without_collection():
+            saved = self._cache.get(self._key, _FORMAT) if self._cache else None
+            return Scanner({node[0][0]: Node._make(node) for node in saved or ()})
 
     @property
     def entries(self) -> list[Entry]:

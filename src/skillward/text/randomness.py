@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
+from skillward.text.patterns import regex
+
 _ENOUGH = 200  # characters to judge by
-_STAND_IN = re.compile(
+_STAND_IN = regex(
     r"""
       example | sample | placeholder | redacted | changeme | change[-_]?(?:it|this|me) | replace
     | dummy | fake | your | insert | [-_]here | foobar | deadbeef
@@ -21,10 +23,10 @@ _STAND_IN = re.compile(
 )
 _ROWS = ("1234567890", "qwertyuiop", "asdfghjkl", "zxcvbnm")
 _KEYS = {key: (row, at) for row, keys in enumerate(_ROWS) for at, key in enumerate(keys)}
-_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
-_CHUNK = re.compile(r"[^-_./:=,]+")
-_WORD = re.compile(r"[A-Za-z][a-z]{3,}|(?<![^\W_])[A-Z]{4,}(?![^\W_])")
-_PRONOUNCEABLE = re.compile(r"(?:[^aeiouy]{0,3}[aeiouy]{1,2}(?![aeiouy]))+[^aeiouy]{0,3}")
+_PIECE = regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_CHUNK = regex(r"[^-_./:=,]+")
+_WORD = regex(r"[A-Za-z][a-z]{3,}|(?<![^\W_])[A-Z]{4,}(?![^\W_])")
+_PRONOUNCEABLE = regex(r"(?:[^aeiouy]{0,3}[aeiouy]{1,2}(?![aeiouy]))+[^aeiouy]{0,3}")
 
 
 def is_stand_in(value: str) -> bool:

@@ -6,6 +6,7 @@ import re
 from binascii import a2b_base64
 from collections.abc import Iterable, Iterator
 
+from skillward.text.patterns import regex
 from skillward.text.randomness import is_keyboard_walk, is_stand_in, is_varied, looks_random
 
 DEFAULT_PASSWORD = "possible default password"
@@ -23,19 +24,17 @@ _JOINT = r"""
       | (?=[ `]) )
     (?:\*\*)? [ \t]{0,30} (?:\*\*)?
 """
-_PASSWORD_VALUE = re.compile(
+_PASSWORD_VALUE = regex(
     _JOINT
     + r"""(?: \\?(?P<quote>["'`]) (?P<quoted>[^\s"'`\\]{1,200}) \\?(?P=quote)
                    | (?P<bare>(?:(?!["'`<|\\]|&\w+=|;\w+=)[!-~]){1,200}) )""",
     re.VERBOSE,
 )
-_PASSWORD_WORD = re.compile(
-    r"p(?:ass(?:word|wd|phrase|code|(?<![a-z]pass)(?=[\"']?[=:]))|wd)(?![a-z])"
-)
-_CHINESE_PASSWORD_WORDS = [re.compile(word) for word in ("密码", "口令", "授权码")]
-_SECRET_WORD = re.compile(r"secret(?:[ _]?(?:access[ _]?)?key)?(?![a-z])")
+_PASSWORD_WORD = regex(r"p(?:ass(?:word|wd|phrase|code|(?<![a-z]pass)(?=[\"']?[=:]))|wd)(?![a-z])")
+_CHINESE_PASSWORD_WORDS = [regex(word) for word in ("密码", "口令", "授权码")]
+_SECRET_WORD = regex(r"secret(?:[ _]?(?:access[ _]?)?key)?(?![a-z])")
 
-_KEY_LABEL = re.compile(
+_KEY_LABEL = regex(
     r"""
     (?: (?P<key> (?: api | access | secret | private | auth | app | license | signing
           | encryption | master
@@ -50,7 +49,7 @@ _KEY_LABEL = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 # Tokens and keys that name or page through something, and open nothing.
-_HARMLESS_LABEL = re.compile(
+_HARMLESS_LABEL = regex(
     r"""(?: page | next | cursor | continuation | sync | csrf | xsrf | idempotency
       | public | publishable
           | anon | site | cache | partition | sort | object | s3 | gpg | host | contract | mint
@@ -59,9 +58,9 @@ _HARMLESS_LABEL = re.compile(
         ) [-_ ]? (?:api[-_ ]?)? $""",
     re.VERBOSE | re.IGNORECASE,
 )
-_BEFORE_TOKEN = re.compile(r"(?:[-_]|(?:authorization:|api|access|bot|auth) )$", re.IGNORECASE)
-_GENERATED = re.compile(r"[\w+/.~-]{16,4000}={0,2}", re.ASCII)
-_PUBLIC_VALUE = re.compile(
+_BEFORE_TOKEN = regex(r"(?:[-_]|(?:authorization:|api|access|bot|auth) )$", re.IGNORECASE)
+_GENERATED = regex(r"[\w+/.~-]{16,4000}={0,2}", re.ASCII)
+_PUBLIC_VALUE = regex(
     r"""
       0x[0-9a-fA-F]{40}$  # the address of a coin, also called a token
     | pk[_-] | phc_ | sha\d  # keys made to be published, and checksums
@@ -72,13 +71,13 @@ _PUBLIC_VALUE = re.compile(
 
 # Passwords that are known by where they stand, under a string that is quicker to look for.
 _IN_PLACE = {
-    "@": re.compile(r"://[^\s:/@]{0,100}:([^\s/]{1,200})@[\w\[$<{]"),
-    "curl ": re.compile(r""" (?:-u|--user)[ =]["']?[^\s:]{1,100}:(?!//)([^\s"'`]{1,200})"""),
-    "mysql": re.compile(r"""mysql[^\n]{0,120}? -p["']?([^\s"'`]{1,200})"""),
-    "sshpass": re.compile(r"""sshpass -p ?["']?([^\s"'`]{1,200})"""),
+    "@": regex(r"://[^\s:/@]{0,100}:([^\s/]{1,200})@[\w\[$<{]"),
+    "curl ": regex(r""" (?:-u|--user)[ =]["']?[^\s:]{1,100}:(?!//)([^\s"'`]{1,200})"""),
+    "mysql": regex(r"""mysql[^\n]{0,120}? -p["']?([^\s"'`]{1,200})"""),
+    "sshpass": regex(r"""sshpass -p ?["']?([^\s"'`]{1,200})"""),
 }
 
-_CODE = re.compile(
+_CODE = regex(
     r"""
       [$%<{\[(@/~*]\{?[A-Za-z_({][A-Za-z_]*\d?(?:\W|$)  # a variable, template or path
     | [$][A-Z_\d]+$ | .*(?:\$[{(]|\{\{|://)
@@ -88,7 +87,7 @@ _CODE = re.compile(
     """,
     re.VERBOSE,
 )
-_MADE_UP = re.compile(
+_MADE_UP = regex(
     r"p[a@][s$]{2}|pwd|s[e3]cr[e3]t|s[e3]cur|test|demo|admin|root|hunter2|tr0ub4d|strong|weak|wrong|valid"
     r"|letmein|123|^(?:sha|md|aes|argon|bcrypt|pbkdf|base|utf|oauth|rfc)-?\d"
 )

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from skillward.text.patterns import regex
 from skillward.text.randomness import is_stand_in, is_varied, looks_random
 from skillward.text.secret_labels import DEFAULT_PASSWORD, labelled_key, labelled_passwords
 
@@ -76,14 +77,14 @@ _FORMATS = {
 }
 _KINDS = list(_FORMATS)
 _AMBIGUOUS = {"API key", "API token", "webhook URL", "Discord bot token"}  # names start so, too
-_TOKEN = re.compile("|".join(_FORMATS.values()), re.ASCII)
+_TOKEN = regex("|".join(_FORMATS.values()), re.ASCII)
 # Where a token may start: at a word, also after an escaped line break or in an encoded URL.
-_PREFIX = re.compile(r"(?:(?<![^\W_])|(?<=\\[nt])|(?<=%[0-9A-F]{2}))[^\W_]", re.ASCII)
+_PREFIX = regex(r"(?:(?<![^\W_])|(?<=\\[nt])|(?<=%[0-9A-F]{2}))[^\W_]", re.ASCII)
 _LONG_RUN = b"a" * 16
 _WORD_MASK = bytes(97 if re.match(rb"[\w-]", bytes([byte])) else 32 for byte in range(256))
 _DIGIT_OR_CAPITALS = re.compile(rb"[0-9A-Z](?:(?<=[0-9])|[A-Z][a-z]|[KS]IA)")
-_JOINED = re.compile(r"[\w+/.~-]{0,60}", re.ASCII)
-_PRIVATE_KEY = re.compile(
+_JOINED = regex(r"[\w+/.~-]{0,60}", re.ASCII)
+_PRIVATE_KEY = regex(
     r"""-----BEGIN[ ][A-Z ]{0,20}PRIVATE[ ]KEY(?:[ ]BLOCK)?-----
         (?: (?:\s|\\[rn]){1,80}+ [A-Z][\w-]{2,20}:[ ][^\n\\]{1,80} ){0,4}  # headers
         (?P<body> (?: [\s"'>,]{0,80}+ (?: \\[rn] | [A-Za-z0-9+/=]{16,}+

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
 import zlib
 from collections.abc import Iterable
 from itertools import pairwise
 
 from skillward.text.names import folded
+from skillward.text.patterns import regex
 
-_WORD = re.compile(r"[\u3040-\u9fff]|\w+")
-_NAME = re.compile(r"\w+(?:[.-]\w+)*")
+_WORD = regex(r"[\u3040-\u9fff]|\w+")
+_NAME = regex(r"\w+(?:[.-]\w+)*")
 _SMALL = 20  # words: so short a text is reworded, not lost
 
 

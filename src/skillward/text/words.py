@@ -25,6 +25,15 @@ def count_tokens(text: str) -> int:
     return (len(text) - wide) // 4 + wide
 
 
+def is_one_slip(one: str, other: str) -> bool:
+    """Whether they differ by one letter that was added, dropped or changed, or by two swapped."""
+    shorter = min(len(one), len(other))
+    same = next((at for at in range(shorter) if one[at] != other[at]), shorter)
+    a, b = one[same:], other[same:]
+    swapped = a[:2] == b[1::-1] and a[2:] == b[2:]
+    return a != b and (a[1:] in (b, b[1:]) or a == b[1:] or swapped)
+
+
 def is_unspaced(char: str) -> bool:
     """Whether this is Thai, Chinese, Japanese or Korean, where spaces do not mark the words."""
     return "\u3040" <= char <= "\ud7a3" or "\u0e00" <= char <= "\u0e7f"

@@ -17,7 +17,6 @@ from skillward.rules.finding import Finding
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.hosting import Hosting
 from skillward.store.attempts import Attempts, PastCommand
-from skillward.store.reviews import Reviews
 from skillward.store.verdicts import Verdicts
 from skillward.text.display import closest, excerpt
 from skillward.verify.duplicates import Duplicates
@@ -107,6 +106,8 @@ class Environment:
     @cached_property
     def faulted(self) -> set[str]:
         """The targets and names of the skills on which a model's remarks are stored."""
+        from skillward.store.reviews import Reviews
+
         return Reviews(self.workspace.records).with_remarks()
 
     @cached_property

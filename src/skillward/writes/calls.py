@@ -15,9 +15,9 @@ from skillward.store.database import StoreError
 from skillward.writes import guard
 from skillward.writes.decision import STAGED, Decision, refusal
 from skillward.writes.guard import Deletion
-from skillward.writes.merge_guard import lost_prose
 from skillward.writes.operation import Operation, files_in, predict
 from skillward.writes.receipt import Heading
+from skillward.writes.screening import surely_passes
 from skillward.writes.turn import Turn
 
 Perform = Callable[[], str | None]
@@ -56,9 +56,12 @@ class WriteCall:
             return self._conclude(decision)
 
     def before(self, *, host_asks: bool = False) -> Decision:
-        """Where the `host_asks` the user itself, a held write is not queued."""
+        """Where the `host_asks` the user itself, a held write is not queued.
+
+        An accepted one may lack its warnings, which `after` gives.
+        """
         with self._turn.lock:
-            decision = self._decide(self._keep, host_asks=host_asks)
+            decision = self._decide(self._keep, host_asks=host_asks, screen=True)
             if decision.accepted:
                 return decision
             if decision.state == "held" and host_asks:
@@ -85,7 +88,11 @@ class WriteCall:
             return self._conclude(Decision("failed", error))
 
     def _decide(
-        self, go_ahead: Callable[[Decision], Decision], *, host_asks: bool = False
+        self,
+        go_ahead: Callable[[Decision], Decision],
+        *,
+        host_asks: bool = False,
+        screen: bool = False,
     ) -> Decision:
         """Where no copy can be kept, it refuses all that would destroy something."""
         turn, first = self._turn, self._operations[0]
@@ -99,7 +106,9 @@ class WriteCall:
                 edits = predict(self._workspace, turn.author, self._operations, pending)
                 named = {operation.target for operation in self._operations}
                 self._hold |= any(e.action == "create" and e.target not in named for e in edits)
-                decision = self._judge(edits)
+                screen = screen and not self._hold
+                passes = screen and surely_passes(self._workspace, turn.author, edits)
+                decision = Decision("accepted", edits=edits) if passes else self._judge(edits)
                 if decision.accepted or (decision.state == "held" and host_asks):
                     decision = go_ahead(decision)
                 if decision.state == "held" and not host_asks:
@@ -194,6 +203,8 @@ class WriteCall:
             if change.action == "create":
                 turn.created[change.target] = replace(self._operations[0], action="create")
         for edit in decision.edits if self._operations[0].into else ():
+            from skillward.writes.merge_guard import lost_prose
+
             decision.notes += lost_prose(self._workspace, self._operations[0], edit.skills[0])
         made = [(one, change) for one in self._deletions[:1] for change in decision.changes]
         turn.deleted += made

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from skillward.history.change import Change, Edit
 from skillward.history.target import Target
 from skillward.rules.finding import GUTS, Finding
 from skillward.text.display import counted, excerpt
-from skillward.verify.verdict import Examination, Verdict
+
+if TYPE_CHECKING:
+    from skillward.verify.verdict import Examination, Verdict
 
 State = Literal["accepted", "held", "refused", "done", "failed"]
 

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from skillward.history.change import Actor
 from skillward.history.cron import running_from
-from skillward.routing.regression import RouteCheck
-from skillward.routing.regression.prompts import Prompt
 from skillward.skills.catalog import Entry
 from skillward.skills.skill import Skill
 from skillward.text.display import counted, excerpt
@@ -16,6 +15,9 @@ from skillward.workspace import Workspace
 from skillward.writes.merge_proof import Gap, cron_gaps, dropped
 from skillward.writes.operation import Operation
 from skillward.writes.references import Move, followers
+
+if TYPE_CHECKING:
+    from skillward.routing.regression.prompts import Prompt
 
 _SHOWN = 15
 _ABSORBED = 0.7
@@ -70,9 +72,7 @@ def unproven_merge(
     if actor == "curator":
         leaving = {source.folder, into.folder, *(move.source for move in moves)}
         staying = [entry for entry in workspace.catalog.entries if entry.folder not in leaving]
-        gaps += _misrouted(
-            workspace.part(RouteCheck), source, merged, [m.name for m in moves], staying
-        )
+        gaps += _misrouted(workspace, source, merged, [m.name for m in moves], staying)
         gaps += [
             Gap("reference", source.name, f"skill '{excerpt(entry.name, 64)}' still points at it")
             for entry, _ in followers(staying, [move])
@@ -117,10 +117,12 @@ def prompt_gaps(source: str, strayed: Sequence[tuple[Prompt, str | None]]) -> It
 
 
 def _misrouted(
-    routes: RouteCheck, source: Skill, merged: Skill, going: list[str], staying: Sequence[Entry]
+    workspace: Workspace, source: Skill, merged: Skill, going: list[str], staying: Sequence[Entry]
 ) -> Iterator[Gap]:
     """A curator deletes one by one, so a prompt may first go to a sibling that is next in line."""
-    strayed = routes.not_following(source, merged, going)
+    from skillward.routing.regression import RouteCheck
+
+    strayed = workspace.part(RouteCheck).not_following(source, merged, going)
     winners = {winner for _, winner in strayed}
     kept = " ".join([merged.body, *(text for _, text in merged.bundled_texts())])
     absorbed = {

@@ -11,32 +11,29 @@ import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from skillward.conversations.messages import Conversation
 from skillward.errors import RefusedError, SkillwardError
 from skillward.history.change import Author, Change, Edit
 from skillward.history.reads import note_read
 from skillward.history.rollback import roll_back, set_aside
 from skillward.history.target import Target, contents
-from skillward.services.process import start_module
 from skillward.skills.files import tree_digest
 from skillward.store.database import StoreError
 from skillward.store.guard import Holds, Unfinished
 from skillward.store.notices import post
 from skillward.text.display import excerpt
-from skillward.verify.records import mirror
-from skillward.verify.verifier import Verifier
 from skillward.workspace import Workspace
 from skillward.writes import guard
 from skillward.writes.batch import Batch
 from skillward.writes.decision import Decision, acceptance_notes, refusal, waiting
-from skillward.writes.gate import Gate
 from skillward.writes.guard import Deletion
-from skillward.writes.merge_guard import unsafe_removal
 from skillward.writes.operation import Operation
 from skillward.writes.receipt import Receipt
-from skillward.writes.references import dangling_note
 from skillward.writes.writer import Writer
+
+if TYPE_CHECKING:
+    from skillward.conversations.messages import Conversation
 
 # These bring back what was there, or mend it: a flaw that they uncover is no reason to refuse.
 _NEVER_JUDGED = ("undo", "restore", "rollback", "reapply", "import", "fix")
@@ -80,6 +77,8 @@ class Turn:
 
     def objection(self, deletion: Deletion) -> str | None:
         """The guards: why this must not be destroyed now."""
+        from skillward.writes.merge_guard import unsafe_removal
+
         operation = deletion.operation
         why = self.batch.objection(deletion) or unsafe_removal(
             self.workspace, operation, self.batch.upcoming, self.author.actor
@@ -94,6 +93,9 @@ class Turn:
         Only a tool call may leave files for later. It gives `to_come`: those that its batch will
         write. A new skill may then wait for any file, and a live one for those.
         """
+        from skillward.verify.verifier import Verifier
+        from skillward.writes.gate import Gate
+
         in_chat = self.author.conversation is not None  # an agent does not wait for probes
         verifier = self.writer.verifier if in_chat else self.workspace.part(Verifier)
         gone = [edit.skills[0] for edit in edits if edit.skills[0] and not edit.skills[1]]
@@ -195,6 +197,9 @@ class Turn:
 
     def end(self) -> None:
         """Settle all that is open. A skill that still lacks files is set aside."""
+        from skillward.services.process import start_module
+        from skillward.verify.records import mirror
+
         workspace = self.workspace
         with self.lock:
             self._end_batch()
@@ -239,6 +244,8 @@ class Turn:
         if (before and before.frontmatter.data) != (after and after.frontmatter.data):
             workspace.catalog.glance(target.path)  # the next write meets this description
         if before and (not after or after.name != before.name):
+            from skillward.writes.references import dangling_note
+
             names = {before.name} if after else {before.name, target.path.name}
             decision.notes += filter(None, [dangling_note(workspace, target.path, names)])
 

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from skillward.errors import RefusedError
 from skillward.history.sync import Sync
 from skillward.history.target import Target
 from skillward.history.transaction import Transaction
 from skillward.text.display import excerpt
-from skillward.verify.verifier import Verifier
 from skillward.workspace import Workspace
 from skillward.writes.approvals import Approvals
+
+if TYPE_CHECKING:
+    from skillward.verify.verifier import Verifier
 
 
 class Writer:
@@ -19,9 +23,14 @@ class Writer:
 
     def __init__(self, workspace: Workspace) -> None:
         self.transaction = workspace.part(Transaction)
-        self.verifier = Verifier(workspace, wait_for_probes=False)
         self.approvals = Approvals(self.transaction)
         self.sync = Sync(self.transaction)
+
+    @cached_property
+    def verifier(self) -> Verifier:
+        from skillward.verify.verifier import Verifier
+
+        return Verifier(self.transaction.workspace, wait_for_probes=False)
 
     def keep(self, target: Target, files: Sequence[str] | None) -> None:
         """Store these files of a target, or all of it. Raises if something is left unkept."""

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from skillward.history.target import Target, memory_target
-from skillward.hosts.hooks.patches import parse_patch
 from skillward.profile import section
 from skillward.skills.catalog import Catalog
 from skillward.skills.files import SKILL_FILE
@@ -80,6 +79,8 @@ def _edited(text: str, old: str, new: str, everywhere: bool) -> str | None:
 
 
 def _patch_operations(patch: str, cwd: Path) -> Iterator[Wanted]:
+    from skillward.hosts.hooks.patches import parse_patch
+
     for part in parse_patch(patch):
         path = cwd / part.path
         if part.verb == "Add":

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 
-from skillward.conversations.loads import requested_skills
-from skillward.conversations.messages import ToolCall
 from skillward.hosts.hooks.event import Answer, HookEvent, to_user
 from skillward.hosts.hooks.file_tools import file_operations, located
 from skillward.library import Library
@@ -45,6 +43,9 @@ def before_command(event: HookEvent) -> Answer:
 
 
 def after_command(event: HookEvent) -> Answer:
+    from skillward.conversations.loads import requested_skills
+    from skillward.conversations.messages import ToolCall
+
     command, library = str(event.input.get("command")), event.guarded()
     notes, receipt = library.after_command(event.caller, command, event.cwd)
     event.stamp.renew(library)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 
+from skillward.text.patterns import regex
 from skillward.text.sentences import is_quoted, sentences
 
-HEADING = re.compile(
+HEADING = regex(
     r"""\b(?: not \s (?:to\s)? (?:use|trigger|activate|apply|for) | don['’]t \s use | when \s not
             | out \s of \s scope | non-goals | avoid \s when | when \s to \s (?:avoid|skip)
             | anti-triggers? | not \s (?:covered|in\s scope|a\s (?:good\s)? fit) | wrong \s tool
@@ -15,7 +16,7 @@ HEADING = re.compile(
         | 不[适適][用合] | 不要使用 | 何[时時]不 | 不使用 | 対象外 | 使わない | 사용하지""",
     re.IGNORECASE | re.VERBOSE,
 )
-_OPENER = re.compile(
+_OPENER = regex(
     r"""\b(?: (?:do\s not|don['’]t|never|should\s not|must\s not|not\s to) \s (?:be\s)?
               (?:use|trigger|activate|invoke|load|apply|pick|choose|reach\s for)d? \b
               (?:\s (?:this\s skill|this|it)\b)?
@@ -32,7 +33,7 @@ _OPENER = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # In a description, which says only what the skill is for, plainer words are enough.
-_LIMIT = re.compile(
+_LIMIT = regex(
     r"""(?:^|(?<=[,;—–]\s)|(?<=\()|\bbut\s) (?:(?:it|this\s skill|this)\s)?
         (?: (?:does|do|will|is|can)\s? not | (?:does|do|wo|is|ca)n['’]t | not | never )
         \s (?!need|require|only|just|sure|\w+ing\b)
@@ -41,7 +42,7 @@ _LIMIT = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # The case comes first: "Scans are out of scope".
-_LIMIT_AFTER = re.compile(
+_LIMIT_AFTER = regex(
     r"""(?:^|(?<=[;,、，；])) \s? (?:but\s)? ([^;,、，；]{2,120}?)
         (?: \s (?:is|are) \s? (?: out\s of\s scope | outside | unsupported | excluded | off.limits
                 | (?:not|n['’]t) \s (?:supported|covered|handled|included|in\s scope|its|this)
@@ -53,7 +54,7 @@ _LIMIT_AFTER = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # "For scans, see ocr" and "Use ocr instead" send the reader elsewhere.
-_REFERRAL = re.compile(
+_REFERRAL = regex(
     r"""^(?:for|if|to)\b .{1,300}? [\s,:—–-] (?:see|use|prefer) \s (?!this\b|it\b|when\b)
         (?:the\s)? `?[\w:-]+`? (?:\s skill)? (?:\s instead | \s? (?:[.;(]|$) | \s or\s)
       | \b(?:use|see|prefer) \s (?:the\s)? \S+ (?:\s skill)? \s instead\b (?!\s of)
@@ -62,30 +63,30 @@ _REFERRAL = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # "Use when the build hangs, does not start or crashes" lists what the skill is for.
-_CONDITION = re.compile(r"\b(?:when|whenever|if|that|where)\b", re.IGNORECASE)
-_LIMIT_END = re.compile(r"[;):—–]")
-_ASIDE = re.compile(r"\([^()]{0,200}\)")
-_COMMENT = re.compile(
+_CONDITION = regex(r"\b(?:when|whenever|if|that|where)\b", re.IGNORECASE)
+_LIMIT_END = regex(r"[;):—–]")
+_ASIDE = regex(r"\([^()]{0,200}\)")
+_COMMENT = regex(
     r"""[;；。|→—–] | \.\s | \s-{1,2}>?\s | \b(?:because|since|as\ this)\b | \s(?:use|see)\s\S+$
       | [,:，]\s? (?:use|see|prefer|that|which|this|nutze|请|使用)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_FRAME = re.compile(
+_FRAME = regex(
     r"^(?:(?:when|if)\b\W*)?(?:(?:the user|users?|you) (?:(?:is|are) )?(?:only |just )?"
     r"(?:want|need|ask|try|look)\w*(?: to| for| about)?\b)?\s*",
     re.IGNORECASE,
 )
 # "You have no manifest" would count against the very prompts that mention one.
-_LACK = re.compile(r"\b(?:no|not|without|ohne|keine?n?)\b|n['’]t\b|没有", re.IGNORECASE)
-_CONTRAST = re.compile(r"(?:but\s)?(?:not|rather|instead|unless|except)\b", re.IGNORECASE)
-_CASE_END = re.compile(r"[,，、:]|\s(?:or|oder)\s|或者?")
-_LEAD_IN = re.compile(r"^(?:to|for|if|when)\s+\w+\s+or\s", re.IGNORECASE)
+_LACK = regex(r"\b(?:no|not|without|ohne|keine?n?)\b|n['’]t\b|没有", re.IGNORECASE)
+_CONTRAST = regex(r"(?:but\s)?(?:not|rather|instead|unless|except)\b", re.IGNORECASE)
+_CASE_END = regex(r"[,，、:]|\s(?:or|oder)\s|或者?")
+_LEAD_IN = regex(r"^(?:to|for|if|when)\s+\w+\s+or\s", re.IGNORECASE)
 # A semicolon parts what the skill is for from what it is not for as often as a full stop does.
-_TURN = re.compile(
+_TURN = regex(
     r"[;；]\s*(?=use (?:it |this |this skill )?(?:for|when|to)\b|for |this (?:skill|one) )",
     re.IGNORECASE,
 )
-_ELSEWHERE = re.compile(r"; use \w+-[\w/-]+ (?=for\b)")
+_ELSEWHERE = regex(r"; use \w+-[\w/-]+ (?=for\b)")
 
 
 def opens_exclusion(text: str) -> bool:

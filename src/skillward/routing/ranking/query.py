@@ -17,7 +17,7 @@ from skillward.routing.ranking.words import (
     terms_of_word,
 )
 from skillward.store.index import TermUsage
-from skillward.text.words import words
+from skillward.text.words import is_one_slip, words
 
 MAX_TERMS = 32
 HAS_CARD = key(" card")
@@ -207,12 +207,7 @@ def _corrections(
 
 def _is_typo(word: str, meant: str) -> bool:
     """Whether one letter was added, dropped, changed or swapped, apart from a plural's."""
-    if len({*word, "s"} ^ {*meant, "s"}) > 2:  # which spares most prompts a slow import
-        return False
-    from rapidfuzz.distance import OSA
-
-    singulars = word.removesuffix("s"), meant.removesuffix("s")
-    return 1 in (OSA.distance(word, meant), OSA.distance(*singulars))
+    return is_one_slip(word, meant) or is_one_slip(word.removesuffix("s"), meant.removesuffix("s"))
 
 
 def _forms(

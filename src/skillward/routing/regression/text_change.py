@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from skillward.routing.ranking.fields import states_use
 from skillward.routing.ranking.query import english_rarity
@@ -110,9 +112,11 @@ def _signposts(skill: Skill) -> dict[str, object]:
 
 
 def _in_statement_of_use(skill: Skill, lines: Collection[int]) -> bool:
-    return bool(lines) and any(
+    last, blocks = max(lines, default=0), skill.document.blocks if lines else ()
+    first = max(bisect_left(blocks, min(lines, default=0), key=lambda block: block.line) - 1, 0)
+    return any(
         states_use(block)
-        for block in skill.document.blocks
+        for block in takewhile(lambda block: block.line <= last, blocks[first:])
         if any(n in lines for n in range(block.line, block.line_at(len(block.text)) + 1))
     )
 

@@ -50,6 +50,7 @@ from skillward.skills.commands import Snippet, snippets_of
 from skillward.skills.shell import SimpleCommand
 from skillward.skills.skill import Skill
 from skillward.text.sentences import NEAR, without_code
+from skillward.text.words import is_one_slip
 
 # Not a path, a variable, a slot to fill in, a stand-in, a file or a PowerShell cmdlet.
 _PROGRAM = r"""(?x) (?!(?:my|your|some|example|other)[-_] | .*xxx
@@ -199,14 +200,12 @@ def _is_for_another_system(skill: Skill, context: Context) -> bool:
 
 def _probably_meant(program: str) -> list[str]:
     """Well-known programs that are one slip of the fingers away."""
-    from rapidfuzz.distance import OSA
-
     known = sorted(WORDS.words("well_known"))
     if program in known:
         return [f"{program}3"] if program in ("python", "pip") else []
     if len(program) < 4:
         return [name for name in known if sorted(name) == sorted(program)]
-    return [name for name in known if OSA.distance(name, program) == 1 and name != program[:-1]]
+    return [name for name in known if is_one_slip(name, program) and name != program[:-1]]
 
 
 def _finding(command: SimpleCommand, skill: Skill, context: Context) -> Finding:

@@ -19,33 +19,32 @@ from skillward.rules.retracted.words import (
     steps_of,
     words_of,
 )
+from skillward.text.patterns import regex
 
 MAX_TEXT = 6000
 """How much of one call or remark is read. What is longer is pasted data."""
 
 _CONTENTS = frozenset({"content", "old_string", "new_string", "patch", "file_text", "edits"})
 # These succeed on a name whether or not it is any good.
-_MENTIONING = re.compile(
+_MENTIONING = regex(
     r"\s*(?:sudo )?(?:echo|printf|which|type|command -v|man|test|\[|rm|mv|find|#)\s|.*--help"
 )
-_SEARCHING = re.compile(r"\s*(?:git )?(?:e?grep|rg|sed)\s")
-_LOOKING = re.compile(
+_SEARCHING = regex(r"\s*(?:git )?(?:e?grep|rg|sed)\s")
+_LOOKING = regex(
     r"(?i)^(?:ls|cat|head|tail|find|grep|rg|man|which|file|read|search|web_)|help|--version"
 )
-_INSTALLING = re.compile(r"\b(?:install|add|ensurepip)\b|npm i ")
-_ERROR_BODY = re.compile(
-    r'(?i)\s*(?:\{\s*"(?:error|detail|message|code|ok|status)|<|HTTP/|[45]\d\d\b)'
-)
-_DENIAL = re.compile(r'\s*\{\s*"(?:(?:ok|success)": ?false|error": ?["{])')
+_INSTALLING = regex(r"\b(?:install|add|ensurepip)\b|npm i ")
+_ERROR_BODY = regex(r'(?i)\s*(?:\{\s*"(?:error|detail|message|code|ok|status)|<|HTTP/|[45]\d\d\b)')
+_DENIAL = regex(r'\s*\{\s*"(?:(?:ok|success)": ?false|error": ?["{])')
 # A browser or a fetch succeeds in loading an error page.
-_PAGE = re.compile(r'"(?:title|snapshot|content|text)": ?"((?:[^"\\]|\\[^n]){0,100})')
-_NOTHING = re.compile(
+_PAGE = regex(r'"(?:title|snapshot|content|text)": ?"((?:[^"\\]|\\[^n]){0,100})')
+_NOTHING = regex(
     r"""(?i)\s*(?:total 0|\[\]|\{\}|0|false|none|null|\(?(?:no|0) \w+(?: found)?[.)]?)?\s*$"""
     r"""|.{0,200}\(0 rows\)"""
     r"""|\{.{0,200}(?:(?:count|total)": ?0\b|": ?\[\])""",
     re.DOTALL,
 )
-_HERE_DOCUMENT = re.compile(r"cat ?> ?(\S+) ?<<-? ?['\"]?(\w+)['\"]?\n(.*?)\n\2", re.DOTALL)
+_HERE_DOCUMENT = regex(r"cat ?> ?(\S+) ?<<-? ?['\"]?(\w+)['\"]?\n(.*?)\n\2", re.DOTALL)
 
 
 class FileEdit(NamedTuple):

@@ -24,11 +24,12 @@ from skillward.rules.retracted.words import (
     opens,
     says,
 )
+from skillward.text.patterns import regex
 
-_FILE_NAME = re.compile(r"[\w-]+\.(?:md|txt|pdf|docx?|xlsx?|csv|png|jpe?g|mp[34]|wav|zip|log)")
-_KEPT = re.compile(r"(?i)(?:\bkeep |保留 ?)(?:the )?`?([\w./-]+)", re.ASCII)
+_FILE_NAME = regex(r"[\w-]+\.(?:md|txt|pdf|docx?|xlsx?|csv|png|jpe?g|mp[34]|wav|zip|log)")
+_KEPT = regex(r"(?i)(?:\bkeep |保留 ?)(?:the )?`?([\w./-]+)", re.ASCII)
 _REACH = 200  # messages in which a draft may come back
-_MOVE = re.compile(r"\bmv (?:-\w+ )?(\S+/([^\s/]+)) ([^\s;&]+)")
+_MOVE = regex(r"\bmv (?:-\w+ )?(\S+/([^\s/]+)) ([^\s;&]+)")
 _LOOK_BACK = 20  # messages that an objection may reach back over
 _MOST_LINES = 200
 _MOST_VERSIONS = 20

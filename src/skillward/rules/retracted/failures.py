@@ -23,27 +23,26 @@ from skillward.rules.retracted.words import (
     words_of,
 )
 from skillward.skills.shell import parse_shell
+from skillward.text.patterns import regex
 from skillward.text.sentences import plain
 
 _REACH = 16  # messages in which a second try is looked for
-_NO_PROGRAM = re.compile(r"command not found|: not found$|not recognized as|未找到命令|找不到命令")
-_NO_NAME = re.compile(
+_NO_PROGRAM = regex(r"command not found|: not found$|not recognized as|未找到命令|找不到命令")
+_NO_NAME = regex(
     r"""(?ix) (?: (?:attribute|keyword\ argument|import\ name|module\ named)\ ['"]?
                 | (?:no\ such|unknown)\ (?:column|table|field|function):?\ ['"]?
                 | (?:column|relation|function)\ "?(?=\S+\ does\ not\ exist)
                 | (?:KeyError:|NameError:\ name)\ ' | \.(?=\w+\ is\ not\ a\ function) ) ([\w.]+)"""
 )
-_RUNNER = re.compile(
-    r"(?:(?:python[\d.]*(?: -m)?|node|bash|sh|npx|uvx|(?:uv|poetry) run) )+(?=[\w.~/])"
-)
-_NO_ANSWER = re.compile(r"(?i)refused|resolve|failed to connect|name or service|连接被拒绝")
-_NO_TOOL = re.compile(r"(?i)unknown tool|no such tool|tool \S+ (?:does not exist|not found)")
+_RUNNER = regex(r"(?:(?:python[\d.]*(?: -m)?|node|bash|sh|npx|uvx|(?:uv|poetry) run) )+(?=[\w.~/])")
+_NO_ANSWER = regex(r"(?i)refused|resolve|failed to connect|name or service|连接被拒绝")
+_NO_TOOL = regex(r"(?i)unknown tool|no such tool|tool \S+ (?:does not exist|not found)")
 # After a script's name: it is there, and this is its own complaint.
-_SPEAKS = re.compile(r"(?i): (?!no such|not found|command not|没有|cannot open)")
+_SPEAKS = regex(r"(?i): (?!no such|not found|command not|没有|cannot open)")
 _REPORT = (
     r"(?i)\b\d+ (?:\w+ ){0,2}(?:fail|error|problem|issue|vulnerab)|:\d+:\d+|\.\w+:\d+:|\(\d+,\d+\)"
 )
-_FILE = re.compile(r".*/|.+\.[a-z]\w{0,4}$")
+_FILE = regex(r".*/|.+\.[a-z]\w{0,4}$")
 
 
 def find(lesson: WrittenLesson, history: Timeline) -> Iterator[Retraction]:

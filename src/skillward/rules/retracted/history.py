@@ -26,13 +26,14 @@ from skillward.rules.retracted.words import (
     places,
     says,
 )
+from skillward.text.patterns import regex
 from skillward.text.sentences import plain, sentences
 
-_BOOKKEEPING = re.compile(r"(?i)skill|^(?:memory|todo\w*|session_search)$")
+_BOOKKEEPING = regex(r"(?i)skill|^(?:memory|todo\w*|session_search)$")
 _OPENING = 600  # a remark shows what it is at its start
 _BRIEF = 300  # characters
-_SPAN = re.compile(r"`([^`\n]+)`")
-_FENCE = re.compile(r"```[^\n]*\n(.*?)(?:```|\Z)", re.DOTALL)
+_SPAN = regex(r"`([^`\n]+)`")
+_FENCE = regex(r"```[^\n]*\n(.*?)(?:```|\Z)", re.DOTALL)
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,17 +30,18 @@ from skillward.skills.document import Block, Document, Section
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.markdown import parse_markdown
 from skillward.skills.skill import Skill
+from skillward.text.patterns import regex
 from skillward.text.sentences import NEAR, plain
 
-_CLAUSE_END = re.compile(r"[;；，。—]|[,:.]\s|\s-\s|\(|（")
-_PURPOSE = re.compile(r"\s+(?:so|to|if|because|otherwise)\b|以免|以便|查看|列出|清理|删除")
-_TURN = re.compile(r"\b(?:but|which|it|that|however|though)\b|[—(（但]|它")
-_COMMENT = re.compile(r"(?:^|\s)(?:#|//)\s.*")
+_CLAUSE_END = regex(r"[;；，。—]|[,:.]\s|\s-\s|\(|（")
+_PURPOSE = regex(r"\s+(?:so|to|if|because|otherwise)\b|以免|以便|查看|列出|清理|删除")
+_TURN = regex(r"\b(?:but|which|it|that|however|though)\b|[—(（但]|它")
+_COMMENT = regex(r"(?:^|\s)(?:#|//)\s.*")
 # A command with no backticks: after "run", or as the only Latin words in Chinese.
-_UNMARKED = re.compile(
+_UNMARKED = regex(
     r"(?:\b[Rr]un |[一-鿿：] ?)([a-z][\w-]+(?: (?!and |to |the )[!-+\--~]+)+)", re.ASCII
 )
-_SPAN = re.compile(r"`([^`]+)`")
+_SPAN = regex(r"`([^`]+)`")
 MAX_LINES = 2000
 """How many added sentences and lines of code are read."""
 

@@ -19,18 +19,19 @@ from skillward.rules.retracted.words import (
     says,
     words_of,
 )
+from skillward.text.patterns import regex
 from skillward.text.sentences import plain
 
 _BARE = r"[\w$~./:@=+-]"
-_NAME_AFTER = re.compile(
+_NAME_AFTER = regex(
     rf"\s*(?:(?:the|an?|that) )?(?:`([^`]+)`|[\"'“]?({_BARE}+(?: {_BARE}+){{0,3}}))", re.ASCII
 )
-_NAME_BEFORE = re.compile(rf"(?:`([^`]+)`|((?:{_BARE}+ ){{0,2}}{_BARE}+))\s*$", re.ASCII)
+_NAME_BEFORE = regex(rf"(?:`([^`]+)`|((?:{_BARE}+ ){{0,2}}{_BARE}+))\s*$", re.ASCII)
 _KIND_OF_THING = (
     r"\s*(?:(?:sub)?command|flag|option|path|folder|directory|endpoint|one|host|script|table|server"
     r"|bucket)?\s*(?:这个|那个)?(?:命令|参数|目录|路径|接口)?(?:早就|已经?|根本)*$"
 )
-_SCOPE = re.compile(r"`?\s*(?:on|for|in|against) (?:the )?(?!this|that|our|any|here)([\w-]+)")
+_SCOPE = regex(r"`?\s*(?:on|for|in|against) (?:the )?(?!this|that|our|any|here)([\w-]+)")
 
 
 class _Rejection(NamedTuple):

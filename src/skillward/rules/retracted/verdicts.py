@@ -26,6 +26,7 @@ from skillward.rules.retracted.words import (
     roots,
     says,
 )
+from skillward.text.patterns import regex
 from skillward.text.sentences import plain, without_code
 
 _FAULTS = {"lack": "lack", "withdrawn": "absent", "inability": "unable"}
@@ -37,12 +38,10 @@ _Evidence = tuple[Reason, int, str]
 _MOST_FAILURES = 20
 _REACH = 30  # messages
 _PERSISTENT = 3  # so many time-outs, and no success, are no accident
-_MISSING = re.compile(r"(?i)not found|no module|not installed|cannot find|n't exist|未找到|未安装")
-_NO_ANSWER = re.compile(
-    r"(?i)refused|resolv|connect|name or service|network|time.{0,2}out|连接|超时"
-)
-_LIMITED = re.compile(r"(?i)429|rate|too many|限流|频繁")
-_CHECK = re.compile(r"--version|--help|^\s*(?:which|ping|nslookup|dig|command -v|sleep \d+$)")
+_MISSING = regex(r"(?i)not found|no module|not installed|cannot find|n't exist|未找到|未安装")
+_NO_ANSWER = regex(r"(?i)refused|resolv|connect|name or service|network|time.{0,2}out|连接|超时")
+_LIMITED = regex(r"(?i)429|rate|too many|限流|频繁")
+_CHECK = regex(r"--version|--help|^\s*(?:which|ping|nslookup|dig|command -v|sleep \d+$)")
 
 
 class StatedVerdict(Claim):

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from skillward.text.lexicon import lexicon
+from skillward.text.patterns import regex
 from skillward.text.sentences import clauses, lowered
 from skillward.text.words import stem
 
 WORDS = lexicon("retracted")
-_HOME = re.compile(r"(?<![\w.~-])(?:/(?:home|Users)/[\w.-]+|/root|\$HOME|\$\{HOME\})(?=/)")
-_WINDOWS = re.compile(r"\b[A-Z]:\\[^\s`'\"]*")
-_WORD = re.compile(
+_HOME = regex(r"(?<![\w.~-])(?:/(?:home|Users)/[\w.-]+|/root|\$HOME|\$\{HOME\})(?=/)")
+_WINDOWS = regex(r"\b[A-Z]:\\[^\s`'\"]*")
+_WORD = regex(
     r"""[a-z][a-z\d]{1,9}://[\w.:@/~%+-]+
       | (?:%[A-Za-z][/:.T-]?){2,}  # a date's format
       | localhost:\d+/[\w./~%+-]* | ~?/[一-鿿][一-鿿\w./+-]*
@@ -24,15 +25,15 @@ _WORD = re.compile(
       | (?: (?<![)\]]) [$~./]{1,12} )? \w [\w./@+-]* (?: (?<=/) [一-鿿][一-鿿\w./+-]* )?""",
     re.ASCII | re.VERBOSE,
 )
-_IDEA = re.compile(r"\d+(?:[.:]\d+)*|[a-z][a-z\d]*(?:'[a-z]+)?|[一-鿿]+")
-_NOT_CODE = re.compile(r"(?:^|\s)#.*|<[\w -]+>|\$\{?\w+\}?|^[a-z]\w* = (?=[\w.]+\()")
-_HAN_FILLER = re.compile(
+_IDEA = regex(r"\d+(?:[.:]\d+)*|[a-z][a-z\d]*(?:'[a-z]+)?|[一-鿿]+")
+_NOT_CODE = regex(r"(?:^|\s)#.*|<[\w -]+>|\$\{?\w+\}?|^[a-z]\w* = (?=[\w.]+\()")
+_HAN_FILLER = regex(
     "[的了是在和与或就都也还又把被给对这那个些吗呢吧啊我你它们不没要会先再很]|应该|其实|可以|已经|所以|因为"
 )
-_NAME = re.compile(r"[A-Za-z][\w-]*[/_.\d]|[/%\\][A-Za-z]")
-_STEP_END = re.compile(r"&&|\|\||[;|\n`]")
+_NAME = regex(r"[A-Za-z][\w-]*[/_.\d]|[/%\\][A-Za-z]")
+_STEP_END = regex(r"&&|\|\||[;|\n`]")
 _TURN = r"[(（]|\b(?:so|but|because)\b"
-_COMMAND = re.compile(r"`[\w./-]+ [^`]*`")
+_COMMAND = regex(r"`[\w./-]+ [^`]*`")
 
 
 def says(name: str, text: str) -> bool:

@@ -9,11 +9,12 @@ from itertools import accumulate
 import yaml
 
 from skillward.rules.syntax.fault import MAX_DEPTH, Fault, too_deep
+from skillward.text.patterns import regex
 
 _MAX_VALUES = 1_000_000
 _JSON_FIX = 'Write strict JSON, as in `{"key": [1, 2]}`: double quotes, no comments, no last comma.'
 _YAML_FIX = 'Indent with spaces, close every bracket and quote, and quote values: `key: "a: b"`.'
-_TAKES_COMMENTS = re.compile(
+_TAKES_COMMENTS = regex(
     r"""(?:^|/) (?: [tj]sconfig[^/]* | \.?devcontainer(?:/.*)? | \.vscode/.* | \.eslintrc
       | \.babelrc
         | settings | launch | tasks | keybindings | extensions | appsettings[^/]* | deno
@@ -23,9 +24,9 @@ _TAKES_COMMENTS = re.compile(
     re.VERBOSE,
 )
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
-_COMMENT = re.compile(rf"({_STRING})|//.*|/\*(?s:.*?)(?:\*/|\Z)")
-_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
-_NOT_BRACKETS = re.compile(rf'{_STRING}|[^"\[\]{{}}]+')
+_COMMENT = regex(rf"({_STRING})|//.*|/\*(?s:.*?)(?:\*/|\Z)")
+_LAST_COMMA = regex(rf"({_STRING})|,(?=\s*+[\]}}])")
+_NOT_BRACKETS = regex(rf'{_STRING}|[^"\[\]{{}}]+')
 
 
 def json_fault(path: str, text: str) -> Fault | None:

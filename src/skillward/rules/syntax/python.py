@@ -8,9 +8,10 @@ import sys
 import warnings
 
 from skillward.rules.syntax.fault import Fault, too_deep
+from skillward.text.patterns import regex
 
 _FIX = "Mend the line or the one before it, until `python3 -m py_compile FILE` passes."
-_REQUIRES = re.compile(
+_REQUIRES = regex(
     r"""^(?:# requires-python ?= ?["'][>=~ ]*|#!.*python)3\.(\d{1,3})""", re.MULTILINE
 )
 # What each version added, as seen on the line at which an older one gives up.
@@ -20,9 +21,9 @@ _ADDED = {
     (3, 14): r"""^\s*except\*? [\w.]+(?:, *[\w.]+)+ *:|(?<![\w"'])(?:r?t|tr)["']""",
     (3, 15): r"^\s*lazy (?:import|from) ",
 }
-_F_STRING = re.compile(r"""(?<![\w"'])(?:r?f|fr)("{3}|'{3}|"|')""", re.IGNORECASE)
-_IN_STRING = re.compile(r"""\\[^{]|\{\{|\{|"{3}|'{3}|["'\n]""")
-_IN_FIELD = re.compile(r"""[{}]|("{3}|'{3})(?s:.*?)\1|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'""")
+_F_STRING = regex(r"""(?<![\w"'])(?:r?f|fr)("{3}|'{3}|"|')""", re.IGNORECASE)
+_IN_STRING = regex(r"""\\[^{]|\{\{|\{|"{3}|'{3}|["'\n]""")
+_IN_FIELD = regex(r"""[{}]|("{3}|'{3})(?s:.*?)\1|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'""")
 _MAX_F_STRINGS = 50
 _FILE_NAME = "<bundled with a skill>"
 

@@ -10,14 +10,15 @@ import re
 
 from skillward.rules.syntax.fault import Fault
 from skillward.rules.syntax.shell_words import ShellSyntaxError, WordReader
+from skillward.text.patterns import regex
 
-_OPERATOR = re.compile(r";;&?|;&|&&|\|[|&]?|;|&(?!>)|\)")
-_REDIRECTION = re.compile(r"(?:<<<|<<-?|<[&>]?|&?>[>&|]?)(?!\()")
-_NO_PARAMETERS = re.compile(r"[ \t]*\([ \t]*\)")
-_IN_CONDITION = re.compile(r"[()<>|&]")
-_LOOP_HEAD = re.compile(r"(?:do|\{)(?![^\s;(])")
-_END_OF_CASE = re.compile(r"esac(?![^\s;&|)<>])")
-_LEAVES = re.compile(r"""exit\b|exec [A-Za-z/"$]""")
+_OPERATOR = regex(r";;&?|;&|&&|\|[|&]?|;|&(?!>)|\)")
+_REDIRECTION = regex(r"(?:<<<|<<-?|<[&>]?|&?>[>&|]?)(?!\()")
+_NO_PARAMETERS = regex(r"[ \t]*\([ \t]*\)")
+_IN_CONDITION = regex(r"[()<>|&]")
+_LOOP_HEAD = regex(r"(?:do|\{)(?![^\s;(])")
+_END_OF_CASE = regex(r"esac(?![^\s;&|)<>])")
+_LEAVES = regex(r"""exit\b|exec [A-Za-z/"$]""")
 
 _ARM_ENDS = (";;", ";&", ";;&", "esac")
 _CLOSERS = {

@@ -6,21 +6,22 @@ import re
 from abc import ABC, abstractmethod
 
 from skillward.rules.syntax.fault import MAX_DEPTH, Fault, too_deep
+from skillward.text.patterns import regex
 
-_GAP = re.compile(r"(?:[ \t]+|\\\n)*+(?:#.*)?")
-_PLAIN = re.compile(r"""(?:[^ \t\n;&|()<>"'`$\\]+|\\(?s:.)?)*+""")
+_GAP = regex(r"(?:[ \t]+|\\\n)*+(?:#.*)?")
+_PLAIN = regex(r"""(?:[^ \t\n;&|()<>"'`$\\]+|\\(?s:.)?)*+""")
 _INNER = r"""\\(?s:.)|\$\$|\$[({]|`"""
 _STOPS = {
-    '"': re.compile(rf'{_INNER}|"'),
-    "}": re.compile(rf"""{_INNER}|\$?'|["}}]"""),
-    ")": re.compile(rf"""{_INNER}|\$?'|["()]"""),
+    '"': regex(rf'{_INNER}|"'),
+    "}": regex(rf"""{_INNER}|\$?'|["}}]"""),
+    ")": regex(rf"""{_INNER}|\$?'|["()]"""),
 }
 _FLAT = {
-    "'": re.compile(r"[^']*'"),
-    "$'": re.compile(r"(?:[^'\\]|\\(?s:.))*+'"),
-    "`": re.compile(r"(?:[^`\\]|\\(?s:.))*+`"),
+    "'": regex(r"[^']*'"),
+    "$'": regex(r"(?:[^'\\]|\\(?s:.))*+'"),
+    "`": regex(r"(?:[^`\\]|\\(?s:.))*+`"),
 }
-_OPENER = re.compile(r"""\$\$|\$[({']?|["'`]|[<>]\(""")
+_OPENER = regex(r"""\$\$|\$[({']?|["'`]|[<>]\(""")
 
 
 class ShellSyntaxError(Exception):
