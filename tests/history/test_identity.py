@@ -201,6 +201,48 @@ def test_forget_names_a_removed_skill_that_had_the_same_secret(skills):
     assert skillward_json("forget", "other")["remaining"] == [f"The history of {skills / 'one'}"]
 
 
+def test_forget_tells_a_renamed_skill_from_the_one_that_took_its_place(skills):
+    save(skills / "old", steps("old"))
+    save((skills / "old").rename(skills / "new"), steps("new"))
+    save(skills / "old", skill_text("old", "Quite another."))
+    assert skillward_json("forget", skills / "old")["erased"] == 1
+    assert len(skillward_json("history", "new")) == 3
+
+
+@pytest.mark.parametrize("name", ["old", "new"])
+def test_forget_finds_a_secret_that_went_during_a_rename(skills, name):
+    save(skills / "old", skill_text("old", f"Use {TOKEN}."))
+    save((skills / "old").rename(skills / "new"), skill_text(name, "Use $TOKEN."))
+    remaining = skillward_json("forget", "new")["remaining"]
+    if name == "old":
+        assert (remaining, Library.open().store.value("SELECT count(*) FROM blobs")) == ([], 0)
+    else:  # nothing says that it is the same skill
+        assert remaining == [f"The history of {skills / 'old'}"]
+
+
+def test_forget_names_a_live_skill_that_once_had_the_same_secret(skills):
+    for changed in ({"_1": f"Send {TOKEN}."}, {}):
+        for name in ("one", "other"):
+            save(skills / name, steps(name, **changed))
+    assert skillward_json("forget", "other")["remaining"] == [f"The history of {skills / 'one'}"]
+
+
+def test_a_folder_beside_claude_codes_memory_gets_a_baseline(skills):
+    skillward_json("sync")
+    other = write_skill(skills.parent / "drafts").parent
+    assert [change["action"] for change in skillward_json("sync", "--skills", other)] == [
+        "baseline"
+    ]
+
+
+def test_a_skill_of_another_profile_is_pointed_to(skills):
+    hermes = Path.home() / ".hermes"
+    removed(hermes / "skills")
+    (hermes / "profiles/work").mkdir(parents=True)
+    (hermes / "active_profile").write_text("work")
+    assert "`hermes profile use default`" in skillward("restore", "demo").stderr
+
+
 def test_forget_reaches_the_other_profiles(skills):
     removed(skills)
     first = Library.open().store

@@ -21,6 +21,7 @@ def exported(skills, tmp_path, monkeypatch):
     (folder / "run.sh").chmod(0o755)
     gone = write_skill(skills, "gone")
     skillward_json("sync")
+    skillward_json("sync", "--skills", skills.parent)
     save(folder, steps())
     states = {"demo": on_disk(folder), "gone": on_disk(gone)}
     shutil.rmtree(gone)
@@ -32,18 +33,19 @@ def exported(skills, tmp_path, monkeypatch):
     return tmp_path / "history.zip", states
 
 
-@pytest.mark.parametrize("root", [".claude/skills", ".hermes/skills", "given"])
+@pytest.mark.parametrize("root", [".claude/skills", ".hermes/skills", "given", "no agent"])
 def test_history_reaches_another_home(exported, root):
     file, states = exported
     (folder := Path.home() / root).mkdir(parents=True)
     given = ["--skills", folder] if root == "given" else []
+    place_of = (Path.home() / ".claude/skills" if root == "no agent" else folder).joinpath
     assert file.stat().st_mode & 0o077 == 0
     assert [skillward_json("import", file, *given)["changes"] for _ in range(2)] == [4, 0]
     assert os.listdir(folder) == []
     assert skillward("undo", *given).exit_code == 1
     for name, place in (("demo", "ops/demo"), ("gone", "gone")):
         skillward_json("restore", name, *given)
-        assert on_disk(folder / place) == states[name]
+        assert on_disk(place_of(place)) == states[name]
 
 
 def test_an_import_leaves_the_skill_that_is_here(exported):
@@ -68,7 +70,17 @@ def rewritten(file, change):
             archive.writestr(name, content)
 
 
+def with_link(index, **moved):
+    """Each `run.sh` becomes a link, and the first change moves."""
+    for file in (file for files in index["versions"].values() for file in files):
+        file[1] = 0o120777 if file[0] == "run.sh" else file[1]
+    first = next(change for change in index["changes"] if change["name"] == "demo")
+    first.update(moved)
+
+
 DAMAGE = {
+    "behind a link": lambda index, _: with_link(index, target="ops/demo/run.sh/x"),
+    "linked memory": lambda index, _: with_link(index, kind="memory", target="memories/USER.md"),
     "target above": lambda index, _: index["changes"][-1].update(target="../../x"),
     "absolute target": lambda index, _: index["changes"][-1].update(target="/etc/x"),
     "root above": lambda index, _: index["changes"][-1].update(root="~/../x"),
@@ -91,6 +103,23 @@ def test_a_bad_file_is_refused_whole(exported):
         refused = skillward("import", file)
         assert (refused.exit_code, "Nothing was imported" in refused.stderr) == (1, True), name
         assert skillward_json("history") == []
+
+
+def test_a_flipped_bit_in_a_header_is_damage_too(exported):
+    content = bytearray(exported[0].read_bytes())
+    content[10] ^= 1
+    exported[0].write_bytes(content)
+    assert skillward("import", exported[0]).exit_code == 1
+
+
+def test_an_export_never_replaces_history_that_is_nowhere_else(exported):
+    file, _ = exported
+    backup = file.read_bytes()
+    write_skill(Path.home() / ".claude/skills", "ops/demo")
+    assert (skillward("export", file).exit_code, file.read_bytes()) == (2, backup)
+    skillward_json("import", file)
+    skillward_json("forget", "gone")
+    assert skillward_json("export", file)["changes"] == 3
 
 
 def test_an_import_never_writes_through_a_link(skills, tmp_path, monkeypatch):

@@ -72,3 +72,36 @@ def test_a_pull_names_its_commit_and_reading_leaves_the_tree_clean(agent, tmp_pa
     git(agent.home, "rm", "-rf", folder)
     git(agent.home, "commit", "-m", "Drop it")
     assert skillward_json("sync")[0]["note"].endswith("Drop it")
+
+
+def test_edits_are_reapplied_after_a_reset_and_a_pull(skills, tmp_path):
+    upstream = write_skill(tmp_path / "upstream", text=steps()).parent
+    for words in (["init"], ["add", "."], ["commit", "-m", "One"], ["clone", ".", skills]):
+        git(upstream, *words)
+    skillward_json("sync")
+    save(skills / "demo", steps(_2="Mine."))
+    write_skill(upstream, text=steps(_9="Theirs."))
+    git(upstream, "commit", "-am", "Two")
+    for words in (["checkout", "."], ["pull"]):
+        git(skills, *words)
+        skillward_json("sync")
+    skillward_json("reapply", "demo")
+    assert read(skills / "demo") == steps(_2="Mine.", _9="Theirs.")
+
+
+def test_a_later_edit_does_not_hide_an_update_that_conflicts(skills):
+    for changed in ({}, {"_2": "Mine."}, {"_2": "Theirs."}, {"_2": "Theirs.", "_9": "Later."}):
+        save(skills / "demo", steps(**changed))
+    refused = skillward("reapply", "demo")
+    assert (refused.exit_code, "Mine." in refused.stderr) == (1, True)
+
+
+def test_an_update_that_leaves_added_files_is_noticed(skills):
+    save(skills / "demo", steps())
+    for files in ({"a.md": "Mine."}, {"b.md": "Mine too."}):
+        write_skill(skills, text=steps(_2="Mine."), files=files)
+        skillward_json("sync")
+    (skills / "demo/b.md").unlink()
+    assert skillward("sync").stderr == ""
+    write_skill(skills, text=steps(_9="Theirs."))
+    assert "skillward reapply demo" in skillward("sync").stderr

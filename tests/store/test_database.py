@@ -123,6 +123,14 @@ def test_a_bad_page_leaves_the_rest(agent, file, table):
     assert store_check()["status"] == "WARN"
     skillward_json("restore", "alpha", "--at", 1)
     assert "First." in read(agent.skills / "alpha")
+    assert skillward_json("forget", "alpha")["remaining"] == []
+    assert not list(file.parent.glob("*.damaged-*"))
+
+
+def test_forget_leaves_a_damaged_store_that_could_not_be_read(file):
+    overwrite(file, 0, b"\xff" * 4096)
+    (kept,) = skillward_json("forget", "alpha")["remaining"]
+    assert os.path.getsize(kept) > 4096
 
 
 def test_a_bad_page_in_the_middle_of_a_table_costs_its_rows(tmp_path):

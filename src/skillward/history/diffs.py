@@ -36,6 +36,11 @@ def summary(before: Tree | None, after: Tree | None) -> str:
     return "; ".join([*parts, *more])
 
 
+def masked(content: bytes) -> str:
+    """A file's text as any output may show it."""
+    return with_safe_lessons(redact(content.decode("utf-8", "replace")))
+
+
 def matcher(old: Sequence[str], new: Sequence[str]) -> difflib.SequenceMatcher[str]:
     """difflib's interface, over the lines that rapidfuzz pairs."""
     numbers = {line: number for number, line in enumerate(set(old) & set(new))}
@@ -94,7 +99,7 @@ def _lines(file: File | None) -> list[str] | None:
         return None
     if b"\0" in content:
         return None
-    *whole, rest = with_safe_lessons(redact(content.decode("utf-8", "replace"))).split("\n")
+    *whole, rest = masked(content).split("\n")
     return [f"{line}\n" for line in whole] + [rest] * bool(rest)
 
 

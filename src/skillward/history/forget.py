@@ -38,6 +38,9 @@ def forget(history: History, name: str) -> tuple[list[Target], int, list[str]]:
     changes = history.find(identity=identity)
     names = {target.path.name for target in targets} | {change.name for change in changes}
     versions = {version for change in changes for version in (change.before, change.after)}
+    # What went as this came may have been it, changed past recognition.
+    born = (c.author.batch for c in changes if c.action == "create" and c.author.batch)
+    versions |= {c.before for batch in born for c in history.find(batch=batch, removes=True)}
     listings = (history.versions.listing(version) for version in versions if version)
     files = {file.sha256: file for listing in listings for file in listing.values()}
     secrets = {secret for file in files.values() for secret in _secrets(loaded({"file": file}))}
@@ -73,6 +76,10 @@ def _erase(store: Store, keys: Sequence[str], names: Collection[str]) -> int:
 
 def _scrub(store: Store, home: Path, targets: Sequence[Target], names: Collection[str]) -> None:
     store.scrub()
+    for damaged in home.glob("*.damaged-*[0-9]"):
+        if store.get(f"salvaged {damaged.name}"):  # else it may hold other skills' last copies
+            for file in home.glob(f"{damaged.name}*"):
+                file.unlink()
     shutil.rmtree(home / "cache", ignore_errors=True)
     (home / "cache").mkdir(mode=0o700, exist_ok=True)  # running hosts still use it
     mention = _mention(names)
@@ -90,7 +97,7 @@ def _scrub(store: Store, home: Path, targets: Sequence[Target], names: Collectio
 
 
 def _remaining(history: History, targets: Sequence[Target], secrets: set[str]) -> Iterator[str]:
-    """Its files, Hermes's archive, damaged stores, and removed skills that had the same secret."""
+    """Its files, Hermes's archive, damaged stores, and other skills that had the same secret."""
     archived = (copy for target in targets for copy in history.archived_copies(target.path.name))
     for target in (*targets, *archived):
         with suppress(OSError, SkillwardError):
@@ -98,10 +105,8 @@ def _remaining(history: History, targets: Sequence[Target], secrets: set[str]) -
                 if _secrets({"file": file}):
                     yield str(target.path / path if target.kind == "skill" else target.path)
     yield from map(str, history.workspace.profile.home.glob("*.damaged-*"))
-    for head in history.heads.removed() if secrets else ():
-        for removal in history.find(target=head.target, removes=True, limit=1):
-            if secrets & _secrets(history.tree(removal.before)):
-                yield f"The history of {removal.target.path}"
+    for key in sorted(history.versions.holding(secrets)):
+        yield f"The history of {history.workspace.profile.path(key)}"
 
 
 def _secrets(tree: Tree | None) -> set[str]:

@@ -7,6 +7,7 @@ import os
 import re
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ from skillward.history.trees import (
     unkept,
 )
 from skillward.history.waiving import track_waivers
+from skillward.profile import is_shared
 from skillward.rules.finding import Finding
 from skillward.skills.files import (
     CHUNK_BYTES,
@@ -40,6 +42,7 @@ from skillward.skills.files import (
 )
 from skillward.skills.skill import Skill
 from skillward.store.births import Births
+from skillward.store.database import Store, StoreError
 from skillward.store.guard import Unfinished
 from skillward.store.history import Changes, Head, Heads, Journal, Roots
 from skillward.store.notices import post
@@ -205,6 +208,7 @@ class History:
             name = cron.name_of(target.path) if target.kind == "cron" else name
             after, (touches, size) = self.save(edit.tree, like=before), _touches(old, new)
             is_move = moved and moved.author.batch == author.batch and edit.action != "baseline"
+            move = f"moved from {self.key(moved.target)} to {key}" if moved else ""
             change = self.changes.add(
                 at=time.time(),
                 kind=target.kind,
@@ -214,7 +218,7 @@ class History:
                 before=before,
                 after=after,
                 findings=stored(edit.findings),
-                note=edit.note or (f"moved from {self.key(moved.target)}" if moved else ""),
+                note=edit.note or move,
                 removes=head.live and not live,
                 usage=json.dumps(usage) if usage else None,
                 identity=(identity := identity or new_identity()),
@@ -295,11 +299,16 @@ class History:
         """
         known, wanted = self._known(), {normal(name), normal(name) + ".md"}
         climbs = ".." in name.split("/")
-        found = [item for item in known if "/" in name and _has_path(item[0], name)] or [
-            (target, called, identity)
-            for target, called, identity in known
-            if not (climbs or wanted.isdisjoint(map(normal, (called, target.path.name))))
-        ]
+        there = [item for item in known if "/" in name and _has_path(item[0], name)]
+        found = (
+            [item for item in there if self._was_last_at(item[0], item[2])]
+            or there
+            or [
+                (target, called, identity)
+                for target, called, identity in known
+                if not (climbs or wanted.isdisjoint(map(normal, (called, target.path.name))))
+            ]
+        )
         if found := [item for item in found if self.is_in_roots(item[0])] or found:
             return {
                 identity: [*map(self.target, self.heads.of(identity))] or [target]
@@ -307,7 +316,7 @@ class History:
             }
         if entry := None if climbs or not name else self.workspace.catalog.find(name):
             return {entry.path: [Target("skill", entry.folder)]}
-        hint = did_you_mean(name, (called for _, called, _ in known))
+        hint = self._in_other_profile(name) or did_you_mean(name, (n for _, n, _ in known))
         raise UsageError(f"Nothing called '{excerpt(name)}' is on record.{hint}")
 
     def archived_copies(self, name: str) -> list[Target]:
@@ -317,10 +326,24 @@ class History:
         found = (c for c in copies if name in (c.name, ARCHIVE_TIME.sub("", c.name)))
         return [Target("skill", c) for c in found if os.path.lexists(c / SKILL_FILE)]
 
+    def _in_other_profile(self, name: str) -> str:
+        for home in self.workspace.profile.siblings():
+            with closing(Store(home)) as other, suppress(StoreError):
+                if any(not is_shared(row["target"]) for row in Changes(other).find(name=name)):
+                    profile = home.parent if home.name == "skillward" else home
+                    called = profile.name if profile.parent.name == "profiles" else "default"
+                    return f" Another Hermes profile has it: `hermes profile use {called}`."
+        return ""
+
     def _known(self) -> list[tuple[Target, str, str]]:
         path = self.workspace.profile.path
         known = [(Target(row[0], path(row[1])), row[2], row[3]) for row in self.changes.names()]
         return [item for item in known if not self.workspace.scoped or self.is_in_roots(item[0])]
+
+    def _was_last_at(self, target: Target, identity: str) -> bool:
+        """False if another skill has taken its place."""
+        head = self.heads.get(self.key(target))
+        return not head or head.identity == identity
 
     def _only_sees_more(self, version: int | None, last: Tree, tree: Tree) -> bool:
         """Whether `tree` differs only by paths of which the last version knew nothing."""
@@ -333,7 +356,9 @@ class History:
     def _observed(self, target: Target, head: Head | None, tree: Tree | None) -> str:
         if head is None:
             roots = map(self.workspace.profile.path, Roots(self.store).all())
-            return "create" if any(map(target.path.is_relative_to, roots)) else "baseline"
+            is_in = target.path.is_relative_to if target.kind == "skill" else target.path.match
+            is_watched = any(root == target.path or is_in(str(root)) for root in roots)
+            return "create" if is_watched else "baseline"
         if head.live and head.version is None:  # its history was erased, or came from elsewhere
             return "baseline"
         if target.is_live(tree):
@@ -417,7 +442,11 @@ def _unseen_in_format_1(path: str, tree: Tree) -> bool:
 
 def _resembles(old: Skill, new: Skill) -> bool:
     """Whether a skill that came as another went is that one, moved and perhaps edited."""
+    from skillward.text.secrets import find_secrets
+
     one, other = ({*filter(None, map(str.strip, s.body.split("\n")))} for s in (old, new))
+    # That a secret was taken out on the way does not make it another skill.
+    one -= {line for line in one - other if find_secrets(line)}
     shared, fewest = len(one & other), min(len(one), len(other))
     if old.name == new.name or old.description == new.description:
         return shared >= fewest / 2

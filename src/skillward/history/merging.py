@@ -9,12 +9,11 @@ from pathlib import Path
 
 from skillward.errors import SkillwardError
 from skillward.history import memory
-from skillward.history.diffs import MAX_TEXT_BYTES
+from skillward.history.diffs import MAX_TEXT_BYTES, masked
 from skillward.history.trees import is_unknown
 from skillward.services.process import run
 from skillward.skills.files import File, Tree
 from skillward.text.display import excerpt, printable
-from skillward.text.secrets import redact
 
 _SECONDS = 20
 _LINES_SHOWN = 40
@@ -95,8 +94,8 @@ def _merge_file(
         raise ConflictError("both sides changed it, and it is not text of up to 4 MB.")
     merged, is_clean = _merge_text([file.read() for file in files], labels)
     if not is_clean:
-        masked = [redact(file.read().decode("utf-8", "replace")).encode() for file in files]
-        shown = _CONFLICT.findall(_merge_text(masked, labels)[0].decode().replace("\r\n", "\n"))
+        texts = [masked(file.read()).encode() for file in files]
+        shown = _CONFLICT.findall(_merge_text(texts, labels)[0].decode().replace("\r\n", "\n"))
         raise ConflictError("\n".join(["both sides changed the same lines.", *shown]))
     return File.of(merged, mode)
 
@@ -112,7 +111,9 @@ def _merge_text(texts: Sequence[bytes], labels: Sequence[str]) -> tuple[bytes, b
                 ["git", "merge-file", "--marker-size=11", *named, *paths], _SECONDS, cwd=folder
             )
         except FileNotFoundError:
-            raise ConflictError("both sides changed it, and merging them needs git.") from None
+            raise ConflictError(
+                "both sides changed it, and merging them needs git, which is not installed."
+            ) from None
         if done.status is None or not 0 <= done.status <= 127:
             raise ConflictError(f"git could not merge it. {excerpt(done.output)}")
         return paths[0].read_bytes(), done.status == 0

@@ -81,7 +81,7 @@ class Sync:
         return changes
 
     def _watched(self) -> tuple[list[Path], list[Stamped]]:
-        """The folders that this run answers for, and the memory files with their stamps."""
+        """The folders and patterns that this run answers for, and the memory files, stamped."""
         workspace = self._workspace
         roots = [root for root in workspace.roots if not root.read_only]
         folders, memories = [root.path for root in roots], []
@@ -90,7 +90,7 @@ class Sync:
             folders += [target.path for target in memories]
         if not workspace.scoped and any("claude-code" in root.hosts for root in roots):
             memories += claude_memories(roots)
-            folders += [folder for folder, _ in memory_places(roots)]
+            folders += [folder / pattern for folder, pattern in memory_places(roots)]
         return folders, [(target, stamp(target.path)) for target in memories]
 
     def _follow_moved_roots(self, folders: Sequence[Path]) -> dict[str, str | None]:
@@ -132,7 +132,8 @@ class Sync:
             if heads.pop(key(entry.path), ("", None))[1] != entry.stamp
         ]
         if heads:
-            inside = tuple(os.path.join(key(f), "") for f in (*folders, *self._removed_roots()))
+            tops = (key(f).partition(f"{os.sep}*")[0] for f in (*folders, *self._removed_roots()))
+            inside = tuple(os.path.join(top, "") for top in tops)
             missing = (
                 self._history.heads.get(k) for k in heads if f"{k}{os.sep}".startswith(inside)
             )

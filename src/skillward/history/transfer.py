@@ -1,12 +1,14 @@
 """Carries history between stores: through an exported file, or from this user's other stores.
 
-The file is a zip of `history.json` and of `blobs/SHA256`, the content of each file once.
+The file is a zip of `history.json` and of `blobs/SHA256`, the content of each file once. Its
+comment is the SHA-256 of all bytes before that, since a zip's own checksums leave its headers out.
 """
 
 from __future__ import annotations
 
 import hashlib
 import json
+import os
 import re
 import stat
 import zipfile
@@ -35,9 +37,20 @@ from skillward.text.display import excerpt
 
 _INDEX = "history.json"
 _MAX_INDEX_BYTES = 256 * 1024 * 1024
+_SEAL_BYTES = 64
 _FILE_TYPES = (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)
 _HOSTS_ROOT = re.compile(r"skills|~/\.[\w-]+/skills")
 _MEMORY = re.compile(r"(?:memories|~/\.claude/projects/[^/]+/memory)/[^/]+\.md")
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    ValueError,
+    RuntimeError,
+    OSError,
+    msgspec.MsgspecError,
+)
 
 Count = Annotated[int, msgspec.Meta(ge=0, lt=2**62)]
 Moment = Annotated[float, msgspec.Meta(ge=0, lt=2**35)]
@@ -85,8 +98,8 @@ def export(history: History, file: Path) -> int:
     """Write all of the library's history to a new file. Returns the number of changes."""
     if not file.parent.is_dir():
         raise UsageError(f"There is no folder {file.parent}.")
-    if file.exists() and not _is_export(file):
-        raise UsageError(f"{file} exists, and is not an export. Choose another name.")
+    if file.exists() and (why := _why_kept(history, file)):
+        raise UsageError(f"{file} exists, and {why}. Choose another name.")
     profile, scope = history.workspace.profile, history.scope()
     roots = [profile.path(key) for key in Roots(history.store).all()]
     rows = history.changes.find(targets=None if scope is None else [*map(history.key, scope)])
@@ -96,17 +109,21 @@ def export(history: History, file: Path) -> int:
     studies = list(exported_studies(history.store, last))
     for change in (change for change in changes if change.kind == "skill"):
         path = profile.path(change.target)
-        root = min((root for root in roots if root in path.parents), default=path.parent)
+        above = [root for root in roots if root in path.parents]
+        root = min([root for root in above if root.name == "skills"] or above, default=path.parent)
         change.root, change.target = profile.key(root), path.relative_to(root).as_posix()
     temporary = temporary_beside(file)
     try:
         write_new(temporary, b"", 0o600, durable=False)  # it holds whatever the skills held
-        with temporary.open("wb") as stream:
+        with temporary.open("rb+") as stream:
             with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
                 numbers = {v for c in changes for v in (c.before, c.after) if v is not None}
                 versions = {str(v): _pack(history, v, archive) for v in sorted(numbers)}
                 index = Index(1, changes, versions, proofs, studies)
                 archive.writestr(_INDEX, json.dumps(msgspec.to_builtins(index)))
+                archive.comment = bytes(_SEAL_BYTES)
+            stream.seek(-_SEAL_BYTES, os.SEEK_END)
+            stream.write(_seal(temporary))
             stream.flush()
             flush(stream.fileno())
         temporary.replace(file)
@@ -121,9 +138,9 @@ def import_file(history: History, file: Path) -> int:
         raise UsageError(f"{file} is not a file.")
     try:
         with zipfile.ZipFile(file) as archive:
-            if archive.getinfo(_INDEX).file_size > _MAX_INDEX_BYTES:
-                raise ValueError("its list of changes is over the limit of 256 MB")
-            index = msgspec.convert(json.loads(archive.read(_INDEX)), Index, str_keys=True)
+            if archive.comment and archive.comment != _seal(file):
+                raise ValueError("it does not have its hash")
+            index = _index(archive)
             trees = {int(v): _unpack(files, archive) for v, files in index.versions.items()}
             blobs = {blob.sha256: blob for tree in trees.values() for blob in tree.values()}
             for blob in blobs.values():
@@ -132,6 +149,7 @@ def import_file(history: History, file: Path) -> int:
             for change in index.changes:
                 msgspec.json.decode(change.findings, type=list[dict[str, Any]])
                 change.target, change.imported = _place(history, change), True
+            _refuse_links(index.changes, trees)
             with history.store.transaction(durable=True):
                 history.versions.mend(blobs.values(), only_known=True)
                 absorbed = _absorb(history, index.changes, trees.__getitem__)
@@ -143,16 +161,7 @@ def import_file(history: History, file: Path) -> int:
                         json.loads(row.body)
                         Proofs(history.store).put(change.target, row)
                 return absorbed
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        KeyError,
-        ValueError,
-        RuntimeError,
-        OSError,
-        msgspec.MsgspecError,
-    ) as error:
+    except _DAMAGE as error:
         why = excerpt(str(error), 200)
         raise SkillwardError(
             f"{file} is damaged, or no export: {why}. Nothing was imported."
@@ -223,11 +232,46 @@ def _exported(row: Mapping[str, Any] | Any) -> Exported:
     return msgspec.convert(dict(row), Exported, strict=False)
 
 
-def _is_export(file: Path) -> bool:
-    if not zipfile.is_zipfile(file):
-        return file.is_file() and not file.stat().st_size
-    with zipfile.ZipFile(file) as archive:
-        return _INDEX in archive.namelist()
+def _index(archive: zipfile.ZipFile) -> Index:
+    if archive.getinfo(_INDEX).file_size > _MAX_INDEX_BYTES:
+        raise ValueError("its list of changes is over the limit of 256 MB")
+    return msgspec.convert(json.loads(archive.read(_INDEX)), Index, str_keys=True)
+
+
+def _seal(file: Path) -> bytes:
+    digest, left = hashlib.sha256(), file.stat().st_size - _SEAL_BYTES
+    for chunk in File.at(file.resolve()).chunks():
+        digest.update(chunk[: max(left, 0)])
+        left -= len(chunk)
+    return digest.hexdigest().encode()
+
+
+def _why_kept(history: History, file: Path) -> str:
+    """Why an export must not replace this file: it may be the only backup of a lost store."""
+    if file.is_file() and not file.stat().st_size:
+        return ""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            changes = _index(archive).changes
+    except _DAMAGE:
+        return "is no export that can be read"
+    for last in {change.identity: change for change in changes}.values():
+        is_own = history.changes.find(identity=last.identity, limit=1)
+        is_known = is_own or history.changes.find(position=last.position, at=last.at)
+        if not is_known and last.at > (Forgotten(history.store).until(last.name) or 0):
+            return f"holds history of '{excerpt(last.name)}' that has not been imported here"
+    return ""
+
+
+def _refuse_links(changes: Sequence[Exported], trees: Mapping[int, Tree]) -> None:
+    """A memory that is a link, or a skill behind another's link, would be written elsewhere."""
+    above = {str(p) for c in changes for p in PurePosixPath(c.target).parents}
+    above |= {change.target for change in changes}
+    for change in changes:
+        for tree in (trees[v] for v in (change.before, change.after) if v is not None):
+            for path in (path for path, file in tree.items() if file.is_link):
+                if change.kind == "memory" or str(PurePosixPath(change.target, path)) in above:
+                    raise ValueError(f"the link {path!r} leaves the library")
 
 
 def _pack(

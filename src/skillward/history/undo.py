@@ -15,7 +15,7 @@ from skillward.history.diffs import diff_trees
 from skillward.history.disk import refuse_loss
 from skillward.history.history import ARCHIVE_TIME, History
 from skillward.history.merging import ConflictError, merge, merge_entries
-from skillward.history.target import Target, contents
+from skillward.history.target import Target
 from skillward.history.trees import (
     LINKED_FOLDER,
     fitted,
@@ -24,7 +24,7 @@ from skillward.history.trees import (
     tracked,
     unkept,
 )
-from skillward.history.updates import replaced_by
+from skillward.history.updates import last_to_drop_edits, replaced_by
 from skillward.skills.catalog import Catalog, Entry
 from skillward.skills.files import Tree
 from skillward.skills.roots import Root
@@ -61,7 +61,9 @@ class Reversal:
 
         for path, why in list(unkept(tree, is_lost).items())[:_MOST_NAMED]:
             why = (
-                "the list of its files is damaged" if path == "." else f"no copy was kept, as {why}"
+                "the list of its files is damaged"
+                if path == "."
+                else f"no sound copy is kept ({why})"
             )
             where = target.path / excerpt(path, 300) if target.kind == "skill" else target.path
             self.missing.append(f"{where} was not brought back: {why}.")
@@ -220,12 +222,9 @@ def restoring(
 
 def reapplying(history: History, name: str) -> Reversal:
     """Merge the local edits that the last update replaced onto what is there now."""
-    changes = [c for c in history.find(history.named(name), baselines=False) if c.after]
-    update = next((c for c in changes if c.source), None)
-    update = update or next((c for c in changes if c.author.actor == "unknown"), None)
-    versions = replaced_by(history, update) if update else None
-    if not update or not versions or contents(versions.base) == contents(versions.local):
+    if not (update := last_to_drop_edits(history, history.find(history.named(name)))):
         raise SkillwardError(f"No update has replaced edits of '{excerpt(name)}'.")
+    versions = replaced_by(history, update)
     place, reversal = _place_of(history, update, {}, anywhere=True), Reversal()
     now = history.snapshot(place).tree
     try:

@@ -6,9 +6,10 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -56,7 +57,7 @@ def examine(history: History) -> dict[int, Change]:
                 source, note = installer, f"by {installer}"
         edited = change.action != "baseline" and bool(source or change.author.actor == "unknown")
         edited = edited and change.after is not None
-        dropped = edited and _drops_local_edits(replaced_by(history, change), is_known=bool(source))
+        dropped = edited and _drops_edits(replaced_by(history, change), unnamed=not source)
         source = source or (_UNNAMED if dropped and not note else "")
         found.append((change, source, note, installed, bool(dropped and source)))
     with history.store.transaction():
@@ -77,6 +78,18 @@ def examine(history: History) -> dict[int, Change]:
     return examined
 
 
+def last_to_drop_edits(history: History, changes: Sequence[Change]) -> Change | None:
+    """The update that `reapply` is about, among a skill's changes, newest first.
+
+    A change that nothing names as an update counts only if no known one waits to be reapplied.
+    """
+    changes = [change for change in changes if change.after and not change.imported]
+    waiting = list(takewhile(lambda change: change.action != "reapply", changes))
+    unnamed = (c for c in waiting if c.author.actor == "unknown" and c.action != "baseline")
+    candidates = (*(c for c in waiting if c.source), *unnamed, *(c for c in changes if c.source))
+    return next((c for c in candidates if _drops_edits(replaced_by(history, c))), None)
+
+
 def replaced_by(history: History, update: Change) -> Replaced:
     changes = history.find(identity=update.identity)
     earlier = changes[[change.id for change in changes].index(update.id) + 1 :]
@@ -90,17 +103,18 @@ def replaced_by(history: History, update: Change) -> Replaced:
     return Replaced(history.completed(base, new), history.completed(local, new), new)
 
 
-def _drops_local_edits(versions: Replaced, *, is_known: bool) -> bool:
-    """Where nothing names an update, it is one if it drops every edit and changes other lines."""
-    old, edited = versions.base or {}, versions.local or {}
-    paths = [path for path in {*old, *edited} if old.get(path) != edited.get(path)]
+def _drops_edits(versions: Replaced, *, unnamed: bool = False) -> bool:
+    """An `unnamed` change must drop every edit of the files that it writes, and bring its own."""
+    old, edited, now = (tree or {} for tree in versions)
+    written = [path for path in {*edited, *now} if edited.get(path) != now.get(path)]
+    paths = [path for path in written if old.get(path) != edited.get(path)]
     base, local, new = (_lines(tree, paths) for tree in versions)
     added, removed = local - base, base - local
     lost = (added - new) | (removed & new)
-    if not lost or is_known:
+    if not (lost and unnamed):
         return bool(lost)
     is_rewritten = len(base & new) < len(base) / 2
-    if lost != added | removed or is_rewritten or versions.new == versions.base:
+    if lost != added | removed or is_rewritten or all(old.get(p) == now.get(p) for p in written):
         return False
     from skillward.history.merging import ConflictError, merge
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import sqlite3
 import sys
 import threading
@@ -301,8 +302,8 @@ def _create(path: Path, aside: Path | None = None) -> None:
             with suppress(FileNotFoundError):
                 beside = Path(f"{path}{suffix}")
                 beside.rename(f"{aside}{suffix}") if aside else beside.unlink()
-        if aside:
-            path.rename(aside)
+        if aside:  # a process that dies here must not leave the place empty
+            shutil.copy(path, aside)
         new.replace(path)
     finally:
         new.unlink(missing_ok=True)

@@ -57,9 +57,6 @@ class Heads(Table):
         )
         return {target: (kind, stamp) for target, kind, stamp in rows}
 
-    def removed(self) -> list[Head]:
-        return self._where("NOT live")
-
     def like(self, name: str, description: str, batch: str | None) -> list[Head]:
         """The skills that one with this name and description may have been before a move."""
         in_batch = (

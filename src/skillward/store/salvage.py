@@ -14,6 +14,7 @@ from skillward.store.database import SCHEMA_VERSION
 
 _PAGE = 4096
 _MOST_PROBES = 200_000
+_HISTORY = {"changes", "versions", "files", "blobs", "chunks"}
 # A skill whose head is lost must not look new. One with no change left gets a baseline.
 _HEADS_FROM_CHANGES = """
 INSERT OR IGNORE INTO heads
@@ -52,6 +53,8 @@ def salvage(
     migrate(new, SCHEMA_VERSION)
     if "heads" in harmed:
         new.executescript(_HEADS_FROM_CHANGES)
+    if _HISTORY.isdisjoint(harmed):
+        new.execute("REPLACE INTO meta (key, value) VALUES (?, 1)", (f"salvaged {aside.name}",))
     changes = new.execute("SELECT count(*) FROM changes").fetchone()[0]
     if len(harmed) == len(tables):
         result = "Nothing in it could be read, so history starts again from your skills"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
@@ -84,8 +84,19 @@ class Versions(Table):
         found = set()
         for (blob,) in self.store.rows("SELECT DISTINCT blob FROM files WHERE blob"):
             if not self._is_sound(blob):
-                found |= {(name, os.fsdecode(path)) for name, path in self.store.rows(_USERS, blob)}
+                users = self.store.rows(_USERS, blob)
+                found |= {(name, os.fsdecode(path)) for name, path, _ in users}
         return sorted(found)
+
+    def holding(self, texts: Collection[str]) -> set[str]:
+        """The targets with a version in which a small file holds one of these."""
+        found = set()
+        for (blob,) in self.store.rows("SELECT DISTINCT blob FROM files") if texts else ():
+            with suppress(DamagedContentError):
+                content = self._content(blob)
+                if any(text.encode() in content for text in texts):
+                    found |= {row["target"] for row in self.store.rows(_USERS, blob)}
+        return found
 
     def release(self, versions: Iterable[int | None]) -> None:
         """Drop those of these versions that nothing refers to, and the blobs that only they held.
@@ -255,6 +266,7 @@ SELECT 1 FROM (SELECT ? AS v) WHERE EXISTS (SELECT 1 FROM changes WHERE before =
     OR EXISTS (SELECT 1 FROM proposals WHERE v IN (before, after))
 """
 _USERS = """
-SELECT name, CAST(path AS BLOB) FROM files JOIN changes ON after = version WHERE blob = ?1
-UNION SELECT name, CAST(path AS BLOB) FROM files JOIN changes ON before = version WHERE blob = ?1
+SELECT name, CAST(path AS BLOB), target FROM files JOIN changes ON after = version WHERE blob = ?1
+UNION
+SELECT name, CAST(path AS BLOB), target FROM files JOIN changes ON before = version WHERE blob = ?1
 """
