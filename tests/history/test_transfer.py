@@ -48,6 +48,25 @@ def test_history_reaches_another_home(exported, root):
         assert on_disk(place_of(place)) == states[name]
 
 
+def test_every_kind_of_memory_reaches_another_home(skills, tmp_path, monkeypatch):
+    usual = [".hermes/memories/USER.md", ".claude/CLAUDE.md", ".claude/agent-memory/a/b.md"]
+    places = {place: place for place in (*usual, ".claude/projects/-p/memory/MEMORY.md")}
+    places["notes/moved.md"] = ".claude/projects/imported/memory/moved.md"
+    (skills.parent / "settings.json").write_text('{"autoMemoryDirectory": "~/notes"}')
+    for place in places:
+        (Path.home() / place).parent.mkdir(parents=True, exist_ok=True)
+        (Path.home() / place).write_text(place)
+    file = tmp_path / "history.zip"
+    assert skillward_json("export", file)["changes"] == len(places)
+    assert skillward_json("import", file)["changes"] == 0
+    monkeypatch.setenv("HOME", str(tmp_path / "other"))
+    monkeypatch.chdir(tmp_path.parent)
+    skillward_json("import", file)
+    for place, new in places.items():
+        skillward_json("restore", Path(place).name)
+        assert (Path.home() / new).read_text() == place
+
+
 def test_an_import_leaves_the_skill_that_is_here(exported):
     folder = Path.home() / ".claude/skills/ops/demo"
     save(folder, steps(_1="Here."))
@@ -80,7 +99,9 @@ def with_link(index, **moved):
 
 DAMAGE = {
     "behind a link": lambda index, _: with_link(index, target="ops/demo/run.sh/x"),
-    "linked memory": lambda index, _: with_link(index, kind="memory", target="memories/USER.md"),
+    "linked memory": lambda index, _: with_link(
+        index, kind="memory", root="memories", target="USER.md"
+    ),
     "target above": lambda index, _: index["changes"][-1].update(target="../../x"),
     "absolute target": lambda index, _: index["changes"][-1].update(target="/etc/x"),
     "root above": lambda index, _: index["changes"][-1].update(root="~/../x"),

@@ -98,6 +98,15 @@ def test_a_conflict_is_shown_masked_and_changes_nothing(skills):
     )
 
 
+def test_a_conflict_shows_no_password_of_an_old_lesson(skills):
+    lesson = "- `redis-cli -a Zq81xv --db 2` failed with `bad`; `redis-cli -a Zq81xv -n 2` worked"
+    save(skills / "demo", steps())
+    bad = save(skills / "demo", steps(_2="Bad."))
+    save(skills / "demo", steps(_2=f"{lesson} (2 conversations)."))
+    shown = skillward("undo", bad).stderr
+    assert "redis-cli -a" in shown and "Zq81xv" not in shown
+
+
 def test_a_creation_is_not_undone_over_later_work(skills):
     skillward_json("sync")
     created = save(skills / "demo", steps())

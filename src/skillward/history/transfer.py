@@ -29,6 +29,8 @@ from skillward.history.studies import ExportedStudy, exported_studies, import_st
 from skillward.history.trees import LINKED_FOLDER, MAX_KEPT_BYTES, in_place_of_link, link_above
 from skillward.profile import is_shared
 from skillward.skills.files import CHUNK_BYTES, File, Tree
+from skillward.skills.hosts import CLAUDE_CODE
+from skillward.skills.roots import memory_places
 from skillward.store.database import Store, StoreError
 from skillward.store.history import Changes, Forgotten, Head, Roots
 from skillward.store.proofs import ProofRow, Proofs
@@ -40,7 +42,8 @@ _MAX_INDEX_BYTES = 256 * 1024 * 1024
 _SEAL_BYTES = 64
 _FILE_TYPES = (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)
 _HOSTS_ROOT = re.compile(r"skills|~/\.[\w-]+/skills")
-_MEMORY = re.compile(r"(?:memories|~/\.claude/projects/[^/]+/memory)/[^/]+\.md")
+_HERMES_MEMORY, _CLAUDE_MEMORY = "memories", "claude-code"
+"""Two roots of memory files. Any other is a folder that Claude Code's settings name."""
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -107,11 +110,15 @@ def export(history: History, file: Path) -> int:
     last, table = {change.target: change.id for change in changes}, Proofs(history.store)
     proofs = {number: kept for target, number in last.items() if (kept := table.rows(target))}
     studies = list(exported_studies(history.store, last))
-    for change in (change for change in changes if change.kind == "skill"):
+    claude = Path(CLAUDE_CODE.home()).resolve()
+    for change in changes:
         path = profile.path(change.target)
-        above = [root for root in roots if root in path.parents]
+        above = [root for root in roots if root in path.parents and change.kind == "skill"]
         root = min([root for root in above if root.name == "skills"] or above, default=path.parent)
-        change.root, change.target = profile.key(root), path.relative_to(root).as_posix()
+        change.root = profile.key(root)
+        if change.kind == "memory" and _is_claudes(path, claude):
+            change.root, root = _CLAUDE_MEMORY, claude
+        change.target = path.relative_to(root).as_posix()
     temporary = temporary_beside(file)
     try:
         write_new(temporary, b"", 0o600, durable=False)  # it holds whatever the skills held
@@ -325,17 +332,12 @@ def _unpack(files: Sequence[tuple[str, int, int, str]], archive: zipfile.ZipFile
 def _place(history: History, change: Exported) -> str:
     """The key of the place in this library that answers to an exported one."""
     workspace, profile = history.workspace, history.workspace.profile
-    if change.kind == "memory" and change.target.startswith("/"):  # under another config folder
-        change.target = "/".join(("~/.claude/projects", *PurePosixPath(change.target).parts[-3:]))
-    is_known = (
-        _MEMORY.fullmatch(change.target) if change.kind == "memory" else change.kind == "skill"
-    )
-    if not (is_known and is_inside(change.target) and PurePosixPath(change.target).name):
+    if change.kind == "cron" or not (is_inside(change.target) and Path(change.target).name):
         raise ValueError(f"the path {change.target!r} leaves the library")
     if ".." in change.root.split("/"):
         raise ValueError(f"the path {change.root!r} leaves the library")
     if change.kind == "memory":
-        return change.target
+        return profile.key(_memory_place(history, change))
     same, roots = profile.path(change.root), [r.path for r in workspace.roots if not r.read_only]
     is_a_hosts = not workspace.scoped and _HOSTS_ROOT.fullmatch(change.root)
     is_on_record = not workspace.scoped and change.root in Roots(history.store).all()
@@ -345,3 +347,21 @@ def _place(history: History, change: Exported) -> str:
         raise UsageError("There is no folder of skills to import into. Name one with --skills DIR.")
     root = next((root for root in roots if root.parts[-2:] == same.parts[-2:]), roots[0])
     return profile.key(root / change.target)
+
+
+def _memory_place(history: History, change: Exported) -> Path:
+    claude, folder = Path(CLAUDE_CODE.home()).resolve(), history.workspace.profile.path(change.root)
+    if change.root == _CLAUDE_MEMORY and _is_claudes(claude / change.target, claude):
+        return claude / change.target
+    if change.root == _CLAUDE_MEMORY or not re.fullmatch(r"[^/]+\.md", change.target):
+        raise ValueError(f"the path {change.target!r} leaves the library")
+    if change.root == _HERMES_MEMORY or (folder, "*.md") in memory_places(history.workspace.roots):
+        return folder / change.target
+    return claude / "projects/imported/memory" / change.target
+
+
+def _is_claudes(path: Path, home: Path) -> bool:
+    """Whether it is a memory file in one of Claude Code's usual places."""
+    inside = PurePosixPath("/", path.relative_to(home)) if home in path.parents else None
+    places = (PurePosixPath("/", folder, pattern) for folder, pattern in CLAUDE_CODE.memories)
+    return any(inside and inside.match(str(place)) for place in places)

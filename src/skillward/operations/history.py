@@ -167,8 +167,7 @@ class HistoryOperations(Workspace):
     def export_history(self, file: Path) -> int:
         from skillward.history.transfer import export
 
-        with self._writing() as history:
-            return export(history, file)
+        return export(self.current_history(), file)  # with no lock, since it may take minutes
 
     def import_history(self, file: Path) -> int:
         from skillward.history.transfer import import_file
