@@ -121,6 +121,21 @@ def test_a_removed_root_comes_back(project, words):
     assert read(folder) == skill_text()
 
 
+@pytest.mark.parametrize("moved", [".claude/skills", ".claude"])
+def test_a_folder_that_becomes_a_link_keeps_its_history(skills, moved):
+    memories = [skills.parent / "CLAUDE.md", skills.parent / "agent-memory/a/b.md"]
+    memories[1].parent.mkdir(parents=True)
+    for text in ("Good.", "Bad."):
+        for memory in memories:
+            memory.write_text(text)
+        save(skills / "demo", steps(_2=text))
+    (Path.home() / moved).symlink_to((Path.home() / moved).rename(Path.home() / "dotfiles"))
+    assert skillward_json("sync") == []
+    assert len(skillward_json("undo", "--since", "1h")) == 3
+    assert read(skills / "demo") == steps(_2="Good.")
+    assert [memory.read_text() for memory in memories] == ["Good."] * 2
+
+
 def test_a_fix_in_another_folder_is_what_a_bare_undo_takes_back(skills, tmp_path):
     save(skills / "mine", steps("mine"))
     save(skills / "mine", steps("mine", _1="Good."))

@@ -105,7 +105,7 @@ class Sync:
             for old in known:
                 if self._has_moved(old, key, same_inodes=bool(new[key]) and new[key] == known[old]):
                     with self._workspace.store.transaction():
-                        table.move(old, key)
+                        table.move(_top(old), _top(key))
                         table.put(key, new[key])
                     break
         return new
@@ -113,6 +113,8 @@ class Sync:
     def _has_moved(self, old: str, new: str, *, same_inodes: bool) -> bool:
         """Across disks: its project is gone, and most of its skills are at the new place."""
         was, now = map(self._workspace.profile.path, (old, new))
+        if os.path.realpath(was) == str(now):  # a link took its place, as dotfile managers do
+            return True
         if was.parts[-2:] != now.parts[-2:] or was.exists():
             return False
         if same_inodes or was.parent.parent.exists():
@@ -125,14 +127,14 @@ class Sync:
         """What may differ from the record: removals first, so that a move reads in order."""
         workspace, key = self._workspace, self._workspace.profile.key
         heads = self._history.heads.stamps()
-        due = [(t, now) for t, now in memories if heads.pop(key(t.path), ("", 0))[1] != now]
+        due = [(t, now) for t, now in memories if heads.pop(key(t.path), 0) != now]
         due += [
             (Target("skill", entry.folder), entry.stamp)
             for entry in workspace.catalog.entries
-            if heads.pop(key(entry.path), ("", None))[1] != entry.stamp
+            if heads.pop(key(entry.path), None) != entry.stamp
         ]
         if heads:
-            tops = (key(f).partition(f"{os.sep}*")[0] for f in (*folders, *self._removed_roots()))
+            tops = (_top(key(folder)) for folder in (*folders, *self._removed_roots()))
             inside = tuple(os.path.join(top, "") for top in tops)
             missing = (
                 self._history.heads.get(k) for k in heads if f"{k}{os.sep}".startswith(inside)
@@ -177,6 +179,11 @@ class Sync:
                 f"({excerpt(', '.join(archived), 300)}). `skillward restore NAME` brings one back."
             )
             post(self._workspace.store, "owner", text)
+
+
+def _top(root: str) -> str:
+    """The folder of a root that is a pattern."""
+    return root.partition(f"{os.sep}*")[0]
 
 
 def _inodes(folder: Path) -> str | None:

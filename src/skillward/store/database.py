@@ -347,7 +347,7 @@ SELECT tables.name FROM sqlite_schema AS tables, pragma_table_info(tables.name) 
 WHERE tables.type = 'table' AND columns.name = 'target'
 """
 MOVE_TARGETS = """
-UPDATE OR IGNORE {} SET target = ?2 || substr(target, length(?1) + 1)
+UPDATE OR IGNORE {} SET target = rtrim(?2 || substr(target, length(?1) + 1), '/')
 WHERE substr(target || '/', 1, length(?1)) = ?1
 """
 """In one table, gives the paths that start with one prefix another in its place."""

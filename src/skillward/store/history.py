@@ -50,12 +50,10 @@ class Heads(Table):
         """Each place where one skill has been, the present one first."""
         return self._where("identity = ? ORDER BY live DESC", identity)
 
-    def stamps(self) -> dict[str, tuple[str, int]]:
-        """The kind and stamp of each live skill and memory file."""
-        rows = self.store.rows(
-            "SELECT target, kind, stamp FROM heads WHERE live AND kind != 'cron'"
-        )
-        return {target: (kind, stamp) for target, kind, stamp in rows}
+    def stamps(self) -> dict[str, int]:
+        """Of each live skill and memory file."""
+        rows = self.store.rows("SELECT target, stamp FROM heads WHERE live AND kind != 'cron'")
+        return dict(map(tuple, rows))
 
     def like(self, name: str, description: str, batch: str | None) -> list[Head]:
         """The skills that one with this name and description may have been before a move."""
@@ -173,7 +171,7 @@ class Roots(Table):
         """File all that is known of a folder's skills under its new path."""
         for table in self.store.tables_by_target():
             self.store.run(MOVE_TARGETS.format(table), f"{old}/", f"{new}/")
-        self.store.run("DELETE FROM roots WHERE target IN (?, ?)", old, f"{new}/")
+        self.store.run("DELETE FROM roots WHERE target = ?", old)
 
     def carry(self, old: str, new: str) -> None:
         """A moved skill takes along its birth, verdicts, waivers, uses and evidence."""
