@@ -26,6 +26,14 @@ def percentiles(seconds):
     return f"p50 {cuts[9] * 1000:.1f} ms, p95 {cuts[18] * 1000:.1f} ms"
 
 
+def clocks():
+    return time.perf_counter(), time.process_time()
+
+
+def since(started):
+    return [now - then for now, then in zip(clocks(), started, strict=True)]
+
+
 def latency(home, skills):
     agent, in_hermes = Agent(home), []
     for skill in skills:
@@ -34,22 +42,27 @@ def latency(home, skills):
     started = time.perf_counter()
     agent.writer.sync.run()
     print(f"baseline of {len(skills):,} skills: {time.perf_counter() - started:.1f} s")
+    agent.library.refresh_index()  # as a host has done by its first write
     host = agent.host
 
     def timed_host(made):
-        started = time.perf_counter()
+        started = clocks()
         reply = host(made)
-        in_hermes.append(time.perf_counter() - started)
+        in_hermes.append(since(started))
         return reply
 
     agent.host, added = timed_host, []
     for skill in random.Random(0).sample(skills, 205):
         edit = manage("edit", skill["name"], content=skill["text"] + "\nCheck the result.\n")
         in_hermes.clear()
-        started = time.perf_counter()
+        started = clocks()
         agent.do(edit)
-        added.append(time.perf_counter() - started - sum(in_hermes))
-    print(f"gate and snapshot: {percentiles(added[5:])}; the first write {added[0]:.2f} s")
+        added.append(
+            [whole - sum(own) for whole, *own in zip(since(started), *in_hermes, strict=True)]
+        )
+    wall, cpu = zip(*added, strict=True)
+    print(f"gate and snapshot: {percentiles(wall[5:])}; the first write {wall[0]:.2f} s")
+    print(f"the same by processor time: {percentiles(cpu[5:])}")
 
     checks = []
     for _ in range(205):

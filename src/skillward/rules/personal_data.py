@@ -25,7 +25,7 @@ from skillward.skills.skill import Skill
 from skillward.text.lexicon import lexicon
 
 _PHONE, _ID = "a phone number", "the id of a chat or an account"
-_DIGITS = r"[0-9]{3}[ .-]?[0-9]{3}"
+_DIGITS = r"[0-9][0-9]{2}[ .-]?[0-9]{3}"  # `re` skips ahead to a class, but not to a repeated one
 # The kind of value, a quick pattern for where to look, and one whose group is the value.
 _KINDS = (
     (_PHONE, _DIGITS, r"(?<![\w+)\]])(\+\d{1,3}[ -]?\(?\d{2,5}\)?(?:[ -]?\d){6,9})(?![.:]\d|\w)"),

@@ -284,9 +284,10 @@ def _makes_documents(skill: Skill) -> bool:
 
 def _is_alone(block: Block, skill: Skill) -> bool:
     """Whether this paragraph is all that its section has."""
+    if block.kind not in ("paragraph", "html") or block.quoted:
+        return False
     near = (skill.document.before(block), skill.document.after(block))
-    is_paragraph = block.kind in ("paragraph", "html") and not block.quoted
-    return is_paragraph and all(not other or other.kind == "heading" for other in near)
+    return all(not other or other.kind == "heading" for other in near)
 
 
 def _empty_sections(blocks: Sequence[Block]) -> Iterator[Finding]:
