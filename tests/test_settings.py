@@ -15,7 +15,7 @@ from tests.support.cli import skillward
         ({"gate": {"mode": "block"}}, "gate_mode", "block"),
         ({"gate.mode": "block"}, "gate_mode", "block"),
         ({"history_limit": "7"}, "history_limit", 7),
-        ({"history_limit": -3}, "history_limit", 1),
+        ({"history_limit": -3}, "history_limit", 0),
         ({"waive": "placeholder"}, "waive", ("placeholder",)),
         ({"enforcement_mode": False}, "enforcement_mode", "off"),
     ],

@@ -96,7 +96,7 @@ def test_origins_are_proven(home, tmp_path):
 
 
 def test_only_what_changed_is_read_again(home, monkeypatch):
-    monkeypatch.setattr(scanner, "_TICK_NS", 0)
+    monkeypatch.setattr(scanner, "TICK_NS", 0)
     for name in "abc":
         write_skill(home / "skills", name)
     Library.open().catalog.refresh()

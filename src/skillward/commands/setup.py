@@ -82,11 +82,19 @@ def init(call: Call) -> Reply:
         jobs.append(_baseline(call, profile))
     if args.study:
         jobs.append(turning_on(profile))
-    hints = ["`skillward` shows how your skills are doing."]
-    hints += filter(None, [Library.open(args.skills, profile).adoption_hint()])
-    if hermes.is_installed + sum(host.is_installed for host in HOOKED_HOSTS) > 1:
-        hints.append("Each agent is offered its own skills. `skillward share NAME` lends one.")
-    return _carry_out(call, jobs, hints, lambda: _offer_study(call, profile))
+    agents = hermes.is_installed + sum(host.is_installed for host in HOOKED_HOSTS)
+    return _carry_out(
+        call, jobs, _hints(call, profile, agents), lambda: _offer_study(call, profile)
+    )
+
+
+def _hints(call: Call, profile: Profile, agents: int) -> Iterator[Line]:
+    """Read only once the work is done, since a look at the library makes its store."""
+    yield "`skillward` shows how your skills are doing."
+    if not call.args.dry_run and (hint := Library.open(call.args.skills, profile).adoption_hint()):
+        yield hint
+    if agents > 1:
+        yield "Each agent is offered its own skills. `skillward share NAME` lends one."
 
 
 def _offer_study(call: Call, profile: Profile) -> list[Job]:
@@ -256,7 +264,7 @@ def agrees(question: str, lines: Iterable[Line] = (), *, default: bool = False) 
 def _carry_out(
     call: Call,
     jobs: Sequence[Job],
-    afterwards: Sequence[Line],
+    afterwards: Iterable[Line],
     more: Callable[[], list[Job]] = list,
 ) -> Reply:
     """`more` runs further jobs, once these have succeeded."""
@@ -281,7 +289,7 @@ def _run_all(call: Call, jobs: Sequence[Job]) -> list[Job]:
         return [job.run() for job in jobs]
 
 
-def _reply(jobs: Sequence[Job], afterwards: Sequence[Line] = ()) -> Reply:
+def _reply(jobs: Sequence[Job], afterwards: Iterable[Line] = ()) -> Reply:
     code = _exit_code(jobs)
     last = ["What failed was left as it was."] if code else afterwards
     return Reply([job.to_json() for job in jobs], lambda: [*_lines(jobs), *last], code)

@@ -30,6 +30,7 @@ from skillward.text.secrets import redact
 from skillward.text.wording import is_short, share_kept
 from skillward.text.words import same_script, stems
 
+_SUBSTANTIAL = 200  # characters; a shorter skill is mended by saying it anew
 _PATCH = "If you meant to change a part, patch that part; `skillward undo` brings the text back."
 
 
@@ -40,7 +41,7 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
 
 
 def _body(before: Skill, after: Skill) -> Iterator[Finding]:
-    old, lines = without_block(before.body), set(after.body.splitlines())
+    old, lines = before.body, set(after.body.splitlines())
     untouched = sum(len(line) + 1 for line in old.splitlines() if line in lines)
     if untouched > 0.75 * len(old) or is_short(old):
         return
@@ -51,14 +52,15 @@ def _body(before: Skill, after: Skill) -> Iterator[Finding]:
     size = len(after.body) + sum(
         len(text) - len(had.get(path, "")) for path, text in bundled.items()
     )
+    own = without_block(old)  # the curator may take its lessons back
     if _is_plan(after.body) and not _is_plan(old):
         yield _finding(
             line, GUTS, f"This {dropped}, and puts a list of changes in its place.", _PATCH
         )
-    elif size < len(old) / 2:
+    elif size < len(own) / 2 and len(own) >= _SUBSTANTIAL:
         yield _finding(line, GUTS, f"This {dropped}.", _PATCH)
     else:
-        yield _finding(line, "rewrite", f"This {dropped}, and says it anew.", _PATCH, "note")
+        yield _finding(line, "rewrite", f"This {dropped}.", _PATCH, "note")
 
 
 def _is_plan(body: str) -> bool:
