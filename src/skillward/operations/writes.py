@@ -89,16 +89,18 @@ class WriteOperations(Workspace):
         with self._hook(caller) as turn:
             return Watch(turn, f"{command}\n{cwd}", cwd).conclude().notes, turn.receipt.take()
 
-    def end_turn(self, caller: Caller) -> str:
-        """Set aside what a hooked turn left unfinished. Returns the receipt for what is untold."""
+    def has_loose_ends(self, conversation: str) -> bool:
+        """Whether `end_turn` has work. Most turns have none, and need not load the write path."""
         from skillward.store.guard import Receipts, Unfinished
 
-        store, conversation = self.records, caller[0].conversation
-        if not (Receipts(store).any(conversation) or Unfinished(store).of(conversation)):
-            return ""  # as in most turns, which need not load the write path
+        store = self.records
+        return bool(Receipts(store).any(conversation) or Unfinished(store).of(conversation))
+
+    def end_turn(self, caller: Caller) -> str:
+        """Set aside what a hooked turn left unfinished. Returns the receipt for what is untold."""
         with self._hook(caller) as turn:
             turn.end()
-            turn.receipt.load(store, conversation)
+            turn.receipt.load(self.records, turn.author.conversation)
             return turn.receipt.take()
 
     def pending(self, words: Sequence[str] = ()) -> list[dict[str, Any]]:

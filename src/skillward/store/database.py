@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 import sqlite3
 import sys
 import threading
@@ -303,6 +302,8 @@ def _create(path: Path, aside: Path | None = None) -> None:
                 beside = Path(f"{path}{suffix}")
                 beside.rename(f"{aside}{suffix}") if aside else beside.unlink()
         if aside:  # a process that dies here must not leave the place empty
+            import shutil
+
             shutil.copy(path, aside)
         new.replace(path)
     finally:

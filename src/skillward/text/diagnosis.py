@@ -12,22 +12,23 @@ from __future__ import annotations
 import re
 
 from skillward.text.lexicon import lexicon
+from skillward.text.patterns import regex
 from skillward.text.safe_commands import GAP, SCRIPT, safe_word
 
 _MAX_WORDS, _MAX_CHARACTERS, _MAX_NAMES = 16, 120, 2
 
 # Advice follows the diagnosis: in a new sentence or clause, or in brackets.
-_END = re.compile(r"(?<!ERR)[.!?]\s|[;。；！，]|\s[-–—]+\s|\s\((?=[A-Za-z]+ )|<!--|-->")
-_NOISE = re.compile(r"^(?:\S*/)?(?:ba|z|da)?sh: (?:eval: )?(?:(?:line )?\d+: )?|\[Errno \d+] ")
-_WORD = re.compile(r"""^(['"(\[]*)(.*?)(['")\]]*[:,.]?)$""")
-_NAME = re.compile(r"[-~./]{0,2}[^\W_]{1,20}(?:[-_./\\=]{1,2}[^\W_]{1,20}){0,2}", re.ASCII)
+_END = regex(r"(?<!ERR)[.!?]\s|[;。；！，]|\s[-–—]+\s|\s\((?=[A-Za-z]+ )|<!--|-->")
+_NOISE = regex(r"^(?:\S*/)?(?:ba|z|da)?sh: (?:eval: )?(?:(?:line )?\d+: )?|\[Errno \d+] ")
+_WORD = regex(r"""^(['"(\[]*)(.*?)(['")\]]*[:,.]?)$""")
+_NAME = regex(r"[-~./]{0,2}[^\W_]{1,20}(?:[-_./\\=]{1,2}[^\W_]{1,20}){0,2}", re.ASCII)
 # The one place for a verb: where it is said to have been impossible.
-_UNDONE = re.compile(
+_UNDONE = regex(
     r"(?:(?:can ?not|could ?not|\wn't|(?:failed|unable) to) "
     r"(?:find|locate|resolve|parse|decode|access|stat|load|open|import|read|create|write))$"
 )
-_PLAIN = re.compile(r"[\w./\\~=:@+-]+")
-_EXCEPTION = re.compile(r"(?:[a-z\d]{1,12}\.){0,2}(?:[A-Z][A-Za-z]{1,14})?(?:Error|Exception)")
+_PLAIN = regex(r"[\w./\\~=:@+-]+")
+_EXCEPTION = regex(r"(?:[a-z\d]{1,12}\.){0,2}(?:[A-Z][A-Za-z]{1,14})?(?:Error|Exception)")
 
 
 def diagnosis(line: str, command: str = "", skill: str = "") -> str:

@@ -11,10 +11,11 @@ import re
 from collections.abc import Callable
 
 from skillward.text.lexicon import lexicon
+from skillward.text.patterns import regex
 
 GAP = "…"
 
-_TOKEN = re.compile(
+_TOKEN = regex(
     r"""(?P<space> \s+ )
       | (?P<separator> (?: && | \|\|? | ; | & ) (?=\s|$) )  # without a space it may be in a value
       | (?P<redirect> \d?>&\d | [&\d]?>>? | <+ )
@@ -22,13 +23,13 @@ _TOKEN = re.compile(
                     | [;&|] (?![;&|]?(?:\s|$)) | [^\s"'\\;&|] )+ | . )""",
     re.VERBOSE | re.DOTALL,
 )
-_PROGRAM = re.compile(r"(?:[\w.~-]*/)*(?:[a-z][a-z_.+-]{0,30}\d{0,3}(?:\.\d+)?[a-z_.+-]{0,9}|\.)")
-SCRIPT = re.compile(r"[\w./~-]{1,80}\.(?:py|sh|[cm]?js|ts|rb|pl)", re.ASCII)
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w{0,40}=)(.*)", re.ASCII | re.DOTALL)
-_LONG_FLAG = re.compile(r"(--[a-z][a-z-]{0,40}\d?(?:=|$))(.*)", re.DOTALL)
-_SHORT_FLAGS = re.compile(r"-(?![pP].{2})[A-Za-z]{1,4}|-[A-Za-z]?(?:\d{1,2}|[^\w\s'\"])")
+_PROGRAM = regex(r"(?:[\w.~-]*/)*(?:[a-z][a-z_.+-]{0,30}\d{0,3}(?:\.\d+)?[a-z_.+-]{0,9}|\.)")
+SCRIPT = regex(r"[\w./~-]{1,80}\.(?:py|sh|[cm]?js|ts|rb|pl)", re.ASCII)
+_ASSIGNMENT = regex(r"([A-Za-z_]\w{0,40}=)(.*)", re.ASCII | re.DOTALL)
+_LONG_FLAG = regex(r"(--[a-z][a-z-]{0,40}\d?(?:=|$))(.*)", re.DOTALL)
+_SHORT_FLAGS = regex(r"-(?![pP].{2})[A-Za-z]{1,4}|-[A-Za-z]?(?:\d{1,2}|[^\w\s'\"])")
 # Too little to be a secret or anyone's words: a count, a mark, a variable's name, a date's format.
-_PLAIN = re.compile(
+_PLAIN = regex(
     r"""\d{1,3} | [A-Za-z] | [^\w\s…]{1,3} | /dev/null | (?:\+[-:_T/.]?)(?:%[A-Za-z][-:_T/.]?)+
       | ("?)\$(?:[A-Z_]{1,40}|\{[A-Z_]{1,40}\})\1""",
     re.VERBOSE,

@@ -59,7 +59,9 @@ def cautions(
 
 
 def end(event: HookEvent) -> Answer:
-    receipt, library = event.guarded().end_turn(event.caller), event.offered()
+    library = event.offered()
+    has_work = library.has_loose_ends(event.session)
+    receipt = event.guarded().end_turn(event.caller) if has_work else ""
     try:
         _credit(event, library)
         _study(event, library)
