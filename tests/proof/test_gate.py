@@ -1,6 +1,7 @@
 """`prove_edits`: what becomes of an unattended edit of a skill that has cases."""
 
 import json
+import subprocess
 import time
 
 import pytest
@@ -10,7 +11,9 @@ from skillward.history.target import Target
 from skillward.library import Library
 from skillward.skills.skill import Skill
 from skillward.writes.proving import prove_now
+from skillward.writes.shell import Watch
 from skillward.writes.turn import Turn
+from tests.curation.world import FIX, LESSON, NEW
 from tests.proof.quiz import ROOMS, configure, evals, facts, write_quiz
 from tests.support.cli import skillward_json
 from tests.support.hermes import Hermes, manage
@@ -90,6 +93,56 @@ def test_a_scheduled_run_proves_its_own_edit_at_once(folder, wrong, state):
     prove_now(library, decision)
     assert turn.apply(decision).state == state
     assert ("Be kind." in text(folder)) == (state == "done")
+
+
+@pytest.mark.parametrize(
+    ("said", "waits"),
+    [
+        ("Read all of `references/` first.", True),
+        ("Read references/*.md first.", True),
+        ("If there is a more.md, read it.", True),
+        ("Read references/other.md, and furthermore.md.", False),
+    ],
+)
+def test_a_new_file_waits_if_the_skill_leads_to_it(home, pupil, said, waits):
+    configure(home, pupil, prove_edits=True)
+    folder = write_quiz(home / "skills", body=facts(more=f"\n\n{said}"))
+    assert edit_by_review(folder, files={"references/more.md": "More."}).awaits_proof == waits
+    assert (folder / "references/more.md").exists() != waits
+
+
+@pytest.mark.parametrize(
+    ("command", "outcome"),
+    [
+        ("sed -i s/floor-1/floor-9/ rooms/SKILL.md", "did worse"),
+        ("cd rooms && sed -i s/floor-1/floor-9/ SKILL.md", "did worse"),
+        ("sed -i s/floor-1/floor-9/ */SKILL.md", "did worse"),
+        ("echo Be kind. >> rooms/SKILL.md", "now live"),
+    ],
+)
+def test_an_edit_through_a_shell_is_put_back_until_it_is_proven(folder, command, outcome):
+    skillward_json("adopt", "rooms")
+    skillward_json("sync")
+    before, turn = text(folder), Turn(Library.open(), Author("curator", conversation="c"))
+    watch = Watch(turn, command, folder.parent)
+    assert watch.begin() is None
+    subprocess.run(command, shell=True, cwd=folder.parent, check=True)
+    watch.conclude()
+    assert text(folder) == before
+    assert outcome in skillward_json("prove", "--waiting")[0]
+    assert (text(folder) != before) == (outcome == "now live")
+
+
+@pytest.mark.parametrize("harms", [False, True])
+def test_the_curator_writes_a_lesson_only_if_it_does_no_harm(world, pupil, harms):
+    configure(world.home, pupil, prove_edits=True)
+    case = {"prompt": "Push it", "checks": [{"type": "output_contains", "text": "pushed"}]}
+    page = world.skill(files={"evals/evals.json": json.dumps([case])})
+    pupil.side = lambda seen: "Lost." if harms and NEW in seen else "Pushed."
+    world.talk(*FIX, times=2)
+    world.write()
+    assert pupil.requests and (LESSON in page.read_text()) != harms
+    assert len(skillward_json("pending")) == harms
 
 
 def test_the_review_in_real_hermes_is_proven_after_its_turn(tmp_path, pupil):

@@ -2,11 +2,13 @@
 
 import json
 import sqlite3
+import time
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
+from tests.curation.world import TOKEN
 from tests.proof.quiz import ROOMS, configure, evals, facts, rewrite, write_quiz
 from tests.support.cli import skillward, skillward_json
 from tests.support.skills import write_skill
@@ -18,7 +20,7 @@ def prove(*words, exit_code=0):
 
 def test_a_skill_that_holds_the_facts_helps_and_no_run_is_repeated(home, pupil):
     write_quiz(home / "skills")
-    unasked = skillward_json("prove", "rooms")
+    unasked = skillward_json("prove", "rooms", exit_code=2)
     assert (unasked["verdict"], unasked["cost"]["runs"], pupil.requests) == ("undecided", 120, [])
     proof = prove()
     assert (proof["verdict"], proof["difference"], proof["tokens_spent"]) == ("helps", 1, 80)
@@ -70,7 +72,10 @@ def test_bisect_names_the_edit_although_the_first_draft_was_poor(home):
 
 
 @pytest.mark.parametrize("status", [429, 500])
-def test_a_failing_server_is_no_wrong_answer_and_the_proof_resumes(home, pupil, status):
+def test_a_failing_server_is_no_wrong_answer_and_the_proof_resumes(
+    home, pupil, status, monkeypatch
+):
+    monkeypatch.setattr(time, "sleep", lambda _: None)
     write_quiz(home / "skills")
     pupil.status = status
     proof = prove()
@@ -78,6 +83,24 @@ def test_a_failing_server_is_no_wrong_answer_and_the_proof_resumes(home, pupil, 
     assert str(status) in proof["reason"]
     pupil.status = 200
     assert prove()["verdict"] == "helps"
+
+
+def test_a_rate_limit_is_waited_out(home, pupil, monkeypatch):
+    write_quiz(home / "skills")
+    pupil.status = 429
+    monkeypatch.setattr(time, "sleep", lambda _: setattr(pupil, "status", 200))
+    assert prove("--runs", 1)["verdict"] == "helps"
+
+
+def test_no_secret_goes_to_the_model_or_the_judge(home, pupil):
+    body = facts(more=f"\n\nLog in with {TOKEN}, as references/login.md says.")
+    folder = write_quiz(home / "skills", body=body, cases=evals(1, words=True))
+    (folder / "references").mkdir()
+    (folder / "references/login.md").write_text(f"The desk takes {TOKEN}.")
+    pupil.side = lambda _: f"Try {TOKEN}."
+    assert prove("--runs", 1)["difference"] == 1
+    sent = json.dumps(pupil.requests)
+    assert "The desk takes" in sent and "Try " in sent and TOKEN not in sent
 
 
 def test_it_stops_at_the_budget_and_resumes(home, pupil):

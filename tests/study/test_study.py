@@ -153,6 +153,34 @@ def test_a_bad_answer_is_not_studied_and_says_why(skills, model, reply, cause):
     assert not offered(skills)
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "```json\nANSWER\n```",
+        '<think>Perhaps {"requests": ["' + "x" * 900 + '"]}, or {"a</think>ANSWER',
+        'The form is {"requests": [...]}, so:\nANSWER\nMind ${HOME}, and {}.',
+        "<think>" + '{"a": ...} ' * 50 + "</think>ANSWER",
+    ],
+    ids=["fenced", "a draft in its thoughts", "braces in prose", "many drafts"],
+)
+def test_the_answer_is_found_among_thoughts_and_prose(skills, model, form):
+    edit(skills, WAIT, line := "2. Strip </think> from the log.")
+    findings = [{"quote": line, "problem": "It is vague.", "sure": True}]
+    said = form.replace("ANSWER", json.dumps(CARD | {"findings": findings}))
+    model.answer = lambda _: completion(said)
+    assert study(skills)["studied"][0]["warnings"] == 1 and offered(skills)
+
+
+def test_hermes_without_the_plugin_is_named_as_the_cause(tmp_path, monkeypatch):
+    write_skill(tmp_path / "hermes/skills", "tls", BODY)
+    (program := tmp_path / "bin/hermes").parent.mkdir()
+    program.write_text("#!/bin/sh\necho 'hermes: error: invalid choice' >&2; exit 2\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(program.parent))
+    monkeypatch.setenv("HERMES_HOME", str(tmp_path / "hermes"))
+    assert "skillward init" in skillward_json("study", exit_code=1)["not_studied"][0]["reason"]
+
+
 def test_a_thinking_model_and_a_rate_limit_are_asked_again(skills, model, monkeypatch):
     monkeypatch.setattr(time, "sleep", (pauses := []).append)
     replies = iter([(429, {}, ("Retry-After", "7")), (200, THOUGHT), answer()])

@@ -150,7 +150,8 @@ def _reply(call: Call, prover: Prover, proof: Proof, cost: Cost, ran: bool) -> R
 
     data = msgspec.to_builtins(proof) | {"cost": cost, "tokens_spent": sum(prover.spent)}
     if not ran:
-        return Reply(data, lambda: [_in_words(cost), "Nothing was run. --yes goes ahead."])
+        said = "Nothing was run. --yes goes ahead."
+        return Reply(data | {"reason": said}, lambda: [_in_words(cost), said], exit_code=2)
     skill = prover.skill.folder
     folder = call.args.output or call.profile.cache / "proofs" / skill.name
     files = write_results(proof, skill, folder.expanduser())

@@ -13,7 +13,7 @@ import msgspec
 from skillward.curation.lessons.block import LessonBlock
 from skillward.errors import RefusedError
 from skillward.history.diffs import matcher
-from skillward.services.chat import Answer, Chat, ChatError
+from skillward.services.chat import Answer, Chat, ChatError, ask_patiently
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
@@ -64,7 +64,9 @@ def ask(
     others = {path: _shown(skill, path) for path in files if path != SKILL_FILE}
     question = {"page": _shown(skill, SKILL_FILE), **({"files": others} if others else {}), **facts}
     asked, schema = json.dumps(question, ensure_ascii=False), msgspec.json.schema(Rewrite)
-    return chat.ask(task + _FORM, asked, seconds=seconds, max_tokens=_MAX_TOKENS, schema=schema)
+    return ask_patiently(
+        chat, task + _FORM, asked, seconds=seconds, max_tokens=_MAX_TOKENS, schema=schema
+    )
 
 
 def rewrite_in(answer: Answer, skill: Skill) -> Rewrite:
@@ -110,9 +112,7 @@ def _fields(text: str) -> dict[str, Any]:
         return [*map(respelt, value)] if isinstance(value, list) else value
 
     try:
-        return dict(
-            respelt(Answer(text.replace("</think>", r"<\/think>"), "").read(dict[str, Any]))
-        )
+        return dict(respelt(Answer(text, "").read(dict[str, Any])))
     except (ChatError, RecursionError):
         return {}
 

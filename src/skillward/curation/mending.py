@@ -14,7 +14,7 @@ from skillward.history.change import Author, Edit
 from skillward.history.target import Target
 from skillward.rules.finding import Finding
 from skillward.rules.oversized import ADVISED_TOKENS, MOST_TOKENS
-from skillward.services.chat import Chat
+from skillward.services.chat import NO_MODEL, Chat
 from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.skill import Skill
@@ -28,8 +28,6 @@ from skillward.writes.decision import Decision
 from skillward.writes.merge_proof import dropped, missing_from
 from skillward.writes.repairs import repaired
 from skillward.writes.turn import Turn
-
-_NO_MODEL = "There is no model to draft with. Set `second_model_url` and `second_model`."
 
 _TASK = """\
 You mend one skill: a page of instructions that an AI agent follows. You get JSON with the page \
@@ -139,7 +137,7 @@ class Mender:
             answer = drafting.ask(chat, _TASK, skill, facts, self.seconds, files)
             rewrite, model = drafting.rewrite_in(answer, skill), answer.model
         elif not self.slim:
-            raise RefusedError(_NO_MODEL)
+            raise RefusedError(NO_MODEL)
         after = drafting.revised(skill, rewrite, files)
         if lost := next(_lost(skill, after, faults), ""):
             raise RefusedError(

@@ -27,7 +27,7 @@ from skillward.proof.cases import EvalCase
 from skillward.proof.records import AgentAction, CaseRun, codex_config, configured_model
 from skillward.proof.relay import PORT, STAND_IN, Upstream, relayed
 from skillward.services import process
-from skillward.services.chat import Chat, ChatError, users_model
+from skillward.services.chat import Chat, ChatError, ask_patiently, users_model
 from skillward.services.chat.compatible import CompatibleChat
 from skillward.services.posting import client_for
 from skillward.services.programs.hermes import likely_pythons
@@ -100,14 +100,15 @@ class BareModel:
             named = "".join(
                 f"\n\n{p}:\n{text}" for p, text in skill.bundled_texts() if p in skill.text
             )
-            instructions += f" Follow this skill.\n\n{skill.text}{named[:_REFERENCE_CHARACTERS]}"
+            instructions += f" Follow this skill.\n\n{redact(skill.text)}"
+            instructions += redact(named)[:_REFERENCE_CHARACTERS]
         texts = {text: path for path, text in Skill(Path(), case.files).bundled_texts()}
         request = case.prompt + "".join(f"\n\n{path}:\n{text}" for text, path in texts.items())
         chat = CompatibleChat(upstream.url, upstream.model, upstream.key, samples=True)
         started = time.monotonic()
         try:
-            answer = chat.ask(
-                instructions, request, seconds=self.seconds, max_tokens=_ANSWER_TOKENS
+            answer = ask_patiently(
+                chat, instructions, request, seconds=self.seconds, max_tokens=_ANSWER_TOKENS
             )
         except ChatError as error:
             return CaseRun(problem=str(error).rstrip("."))

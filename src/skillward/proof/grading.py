@@ -15,8 +15,9 @@ from skillward.proof.agents import Spend
 from skillward.proof.cases import Criterion, EvalCase
 from skillward.proof.records import CaseRun, Grade
 from skillward.services import process
-from skillward.services.chat import Chat, ChatError
+from skillward.services.chat import Chat, ChatError, ask_patiently
 from skillward.text.display import excerpt
+from skillward.text.secrets import redact
 from skillward.text.words import count_tokens
 
 _INSTRUCTIONS = """\
@@ -92,11 +93,17 @@ def _judged(
         raise GradingError("assertions in words need a judge: set `second_model_url`")
     actions = "".join(f"Ran: {one.call}\nGot: {one.result}\n\n" for one in run.actions)
     files = "".join(f"Wrote {path}:\n{text}\n\n" for path, text in run.written.items())
-    work = _SKILL_FOLDER.sub("", f"{actions[-_ACTIONS_CHARACTERS:]}{files}{run.answer}")
-    request = f"Request: {case.prompt}\n\n<work>\n{work}\n</work>\n\nAssertion: {assertion.value}"
+    work = redact(actions)[-_ACTIONS_CHARACTERS:] + redact(files + run.answer)
+    work, prompt = _SKILL_FOLDER.sub("", work), redact(case.prompt)
+    request = f"Request: {prompt}\n\n<work>\n{work}\n</work>\n\nAssertion: {assertion.value}"
     for reminder in ("", "\n\nReply in the JSON form, and copy the evidence exactly."):
-        answer = judge.ask(
-            _INSTRUCTIONS, request + reminder, seconds=_SECONDS, max_tokens=_TOKENS, schema=_SCHEMA
+        answer = ask_patiently(
+            judge,
+            _INSTRUCTIONS,
+            request + reminder,
+            seconds=_SECONDS,
+            max_tokens=_TOKENS,
+            schema=_SCHEMA,
         )
         spend(answer.tokens or count_tokens(request + answer.text))
         for passed, evidence in _rulings(answer.text.rpartition("</think>")[2]):

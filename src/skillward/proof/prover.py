@@ -307,7 +307,7 @@ def _reasons(
     found: str, results: Sequence[CaseResult], needed: int | None, stopped: str, ours: ArmSummary
 ) -> Iterator[str]:
     if stopped:
-        yield f"It stopped, since {stopped}. Proving again resumes."
+        yield f"It stopped: {stopped}. Proving again resumes."
     if found == "no-difference":
         yield f"Any difference is under {verdict.MARGIN * 100:.0f} points."
     elif found == "undecided" and ours.pass_rate is None:

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import json
 import re
-import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Annotated, Any
 from zlib import crc32
 
 import msgspec
 
-from skillward.services.chat import Answer, BadAnswerError, BusyError, Chat, same_model
+from skillward.services.chat import Answer, BadAnswerError, Chat, ask_patiently, same_model
 from skillward.store.cards import Card
 from skillward.store.reviews import StoredRemark
 from skillward.study.instructions import BATCH, MAX_FINDINGS, STUDY
@@ -25,7 +23,6 @@ from skillward.text.words import stems
 MAX_CHARS = 100_000
 _MAX_TOKENS = 3000
 _SHORTEST_QUOTE = 8
-_RETRIES = 3
 
 
 def _list_of(item: Mapping[str, Any], most: int) -> dict[str, Any]:
@@ -127,18 +124,8 @@ def ask(chat: Chat, texts: Sequence[str], seconds: float, **given: Sequence[str]
         each = _object_of(id={"type": "integer"}, **_SCHEMA["properties"])
         instructions, schema = STUDY + BATCH, _object_of(skills=_list_of(each, len(texts)))
     text = json.dumps(material | {k: v for k, v in given.items() if v}, ensure_ascii=False)
-    deadline, most = time.monotonic() + seconds, _MAX_TOKENS * len(texts)
-    request = partial(chat.ask, instructions, text, max_tokens=most, schema=schema)
-    for attempt in range(_RETRIES):
-        try:
-            return request(seconds=seconds)
-        except BusyError as error:
-            pause = error.retry_after or 2**attempt
-            seconds = round(deadline - time.monotonic() - pause, 1)
-            if seconds <= 0:
-                raise
-            time.sleep(pause)
-    return request(seconds=seconds)
+    most = _MAX_TOKENS * len(texts)
+    return ask_patiently(chat, instructions, text, seconds=seconds, max_tokens=most, schema=schema)
 
 
 def read(answer: Answer, text: str, number: int | None = None) -> Reading:
@@ -151,7 +138,8 @@ def read(answer: Answer, text: str, number: int | None = None) -> Reading:
     card = None
     with suppress(ValueError):
         card = _cleaned(Card.read(data))
-    if not isinstance(findings := data.get("findings", [] if card else None), list):
+    findings = [] if card and data.get("findings") is None else data.get("findings")
+    if not isinstance(findings, list):
         raise BadAnswerError("The model's answer does not follow the schema.")
     findings, lines = findings[: 4 * MAX_FINDINGS], Lines(text)
     # A remote verifier of the first release gives no card, and does not grade its findings.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -103,12 +104,15 @@ class Gate:
         )
 
     def _needs_proof(self, edit: Edit) -> bool:
-        """A new file passes: the edit that names it has to come after it, and is proven."""
+        """A new file that nothing leads to passes: the edit that names it comes later."""
         before, settings = edit.skills[0], self.verifier.workspace.settings
         is_unattended = self.author.actor in ("review", "curator") and edit.action != "withdraw"
         if not (settings.prove_edits and is_unattended and before and has_cases(before)):
             return False
-        return any(path in before.files or is_about_cases(path) for path in changed_files(edit))
+        return any(
+            path in before.files or is_about_cases(path) or _leads_to(before, path)
+            for path in changed_files(edit)
+        )
 
     def _examine(
         self, environment: Environment, before: Skill | None, after: Skill
@@ -159,6 +163,15 @@ def is_broken(skill: Skill, verdict: Verdict) -> bool:
 
 def changed_files(edit: Edit) -> set[str]:
     return {path for path, _ in contents(edit.before).items() ^ contents(edit.tree).items()}
+
+
+def _leads_to(skill: Skill, path: str) -> bool:
+    """Whether the skill names this file, or a folder above it as a whole, as `references/*.md`."""
+    *folders, name = map(re.escape, path.split("/"))
+    ways = [rf"{name}(?![\w/-])", *(rf"{folder}/(?![\w-])" for folder in folders)]
+    named = re.compile(rf"(?<![\w-])(?:{'|'.join(ways)})")
+    texts = (text for file, text in skill.bundled_texts() if not is_about_cases(file))
+    return any(map(named.search, (skill.text, *texts)))
 
 
 def _stage_notes(verdict: Verdict, examination: Examination) -> list[str]:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
-from collections.abc import Collection, Mapping
+import time
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -20,6 +22,9 @@ NO_MODEL = "There is no model to ask: set `second_model_url`, or install Hermes,
 OUT_OF_TOKENS = "The model ran out of tokens before it had answered. It may think for too long."
 
 _MOST_CHARS_A_TOKEN = 8
+_MOST_BROKEN_OBJECTS = 20
+_RETRIES = 3
+_OBJECT = re.compile(r'\{\s*["}]')
 
 _lent: Chat | None = None
 
@@ -66,15 +71,29 @@ class Answer:
         return self.is_cut and (not said or said.startswith("<think>"))
 
     def read(self, kind: type[T]) -> T:
-        """The JSON object in the text. Models think aloud before it, and put it in a code fence."""
+        """The longest JSON object after the model's thoughts, whatever prose is around it."""
         import msgspec
 
-        text = self.text.rpartition("</think>")[2]
         try:
-            return msgspec.json.decode(text[text.index("{") : text.rindex("}") + 1], type=kind)
+            return msgspec.json.decode(max(self._objects(), key=len), type=kind)
         except (msgspec.DecodeError, ValueError, RecursionError):
             why = OUT_OF_TOKENS if self.is_cut else "The model's answer does not follow the schema."
             raise BadAnswerError(why) from None
+
+    def _objects(self) -> Iterator[str]:
+        """A `</think>` inside an object is a quotation, and ends no thought."""
+        text, last = self.text, self.text.rfind("</think>")
+        if last < 0 and self.is_all_thought:
+            return
+        for at in {0, text.find("</think>") + 1, last + 1}:
+            broken = 0
+            while broken < _MOST_BROKEN_OBJECTS and (start := _OBJECT.search(text, at)):
+                try:
+                    at = json.JSONDecoder().raw_decode(text, start.start())[1]
+                except json.JSONDecodeError as error:
+                    at, broken = max(error.pos, start.end()), broken + 1
+                else:
+                    yield from [text[start.start() : at]] if at > last else ()
 
 
 class Chat(Protocol):
@@ -95,6 +114,30 @@ class Chat(Protocol):
 
         A JSON `schema` is a request that a model may ignore: validate the answer.
         """
+
+
+def ask_patiently(
+    chat: Chat,
+    instructions: str,
+    text: str,
+    *,
+    seconds: float,
+    max_tokens: int,
+    schema: Mapping[str, Any] | None = None,
+) -> Answer:
+    """`chat.ask`, which waits out a rate limit if that ends within `seconds`."""
+    deadline, attempt = time.monotonic() + seconds, 0
+    while True:
+        try:
+            return chat.ask(
+                instructions, text, seconds=seconds, max_tokens=max_tokens, schema=schema
+            )
+        except BusyError as error:
+            pause, attempt = error.retry_after or 2**attempt, attempt + 1
+            seconds = round(deadline - time.monotonic() - pause, 1)
+            if seconds <= 0 or attempt > _RETRIES:
+                raise
+            time.sleep(pause)
 
 
 def users_model(profile: Profile, hosts: Collection[str] = ()) -> Chat | None:

@@ -16,12 +16,16 @@ from typing import Any
 
 import msgspec
 
-from skillward.profile import Profile, section
+from skillward.profile import Profile, section, strings
 from skillward.services.chat import Answer, BusyError, ChatError, TooLongError
 from skillward.services.process import run
 from skillward.text.display import excerpt
 from skillward.text.secrets import redact
 
+_NOT_ENABLED = (
+    "There is no model to ask: Hermes lends its own once `skillward init` has enabled Skillward "
+    "there. Or set `second_model_url`."
+)
 _CLAUDE_FLAGS = (
     *("-p", "--output-format", "json", "--no-session-persistence", "--disable-slash-commands"),
     *("--tools", "", "--strict-mcp-config", "--settings", '{"disableAllHooks": true}'),
@@ -50,6 +54,8 @@ class ProgramChat:
     program: str
     flags: Sequence[str] = ()
     env: Mapping[str, str] = field(default_factory=dict)
+    likely_cause: str = ""
+    """What to say if the program does not take the request at all."""
 
     @property
     def destination(self) -> str:
@@ -87,6 +93,8 @@ class ProgramChat:
         except ChatError as error:
             why = str(error)
         except (ValueError, LookupError, TypeError, AttributeError):
+            if self.likely_cause:
+                raise ChatError(self.likely_cause) from None
             why = done.errors.strip().rpartition("\n")[2] or f"it ended with status {done.status}"
         raise ChatError(f"`{name}` gave no answer: {excerpt(redact(why), 200)}")
 
@@ -99,7 +107,9 @@ def program_of(profile: Profile, hosts: Collection[str] = ()) -> ProgramChat | N
     path = os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")])
     for host, (name, env) in programs.items():
         if (not hosts or host in hosts) and (program := shutil.which(name, path=path)):
-            return ProgramChat(os.path.abspath(program), env=env)
+            plugins = strings(section(profile.hermes_config, "plugins").get("enabled"))
+            cause = _NOT_ENABLED if host == "hermes" and "skillward" not in plugins else ""
+            return ProgramChat(os.path.abspath(program), env=env, likely_cause=cause)
     return None
 
 
