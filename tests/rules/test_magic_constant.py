@@ -66,7 +66,7 @@ RULES = [
     ("Always assign the ticket to @rpatel.", "user name rpatel"),
     ("用户名是 wangfang。", "user name wangfang"),
     (sh("gcloud run deploy --project=tidal-prod-4471"), "id tidal-prod-4471"),
-    ("Post the summary to C04QX7R2LMN.", "id C04QX7R2LMN"),
+    ("Post the summary to group 5839201746.", "id 5839201746"),
     (sh("git push origin fix/cart-rounding"), "branch fix/cart-rounding"),
     ("Rebase onto `release/2024.3` before merging.", "branch release/2024.3"),
     ("Commit your work to the `sam/new-checkout` branch.", "branch sam/new-checkout"),
@@ -313,7 +313,13 @@ def test_a_hosts_own_folder_is_personal_and_any_other_is_shared(tmp_path, monkey
         assert (len(verdict["warnings"]), len(verdict["notes"])) == (is_shared, not is_shared)
 
 
-def test_what_a_manual_says_always_holds_is_a_rule():
+def test_what_a_manual_lays_down_is_a_rule():
     manual = "Words. " * 400 + "\n\n"
     assert subjects(manual + "The dashboard always runs on port 8648.") == ["port 8648"]
-    assert subjects(manual + "The dashboard listens on port 8648. Always log in first.") == []
+    assert subjects(manual + "The dashboard listens on port 8648.") == ["port 8648"]
+    assert subjects(manual + "That run (the second) used port 8648. Always log in first.") == []
+
+
+def test_a_chat_id_is_left_to_personal_data():
+    body = "Post the summary to chat id 5839201746."
+    assert subjects(body) == [] and len(findings("personal-data", body)) == 1

@@ -32,6 +32,19 @@ FLAGGED = {
         ("Steps:\\n- Compress\\n- Delete", 6),
         ("Load the ta[REDACTED_KEY] list.", 6),
         ("Restart it.## Pitfalls", 6),
+        ("## Notes\n\nOne.\n\n## Steps\n\nTwo.\n\n## ⚠️ Notes (updated)\n\nThree.", 14),
+        ("Do it.\n\n|- Keep the key.", 8),
+        ("- Lock up.\n+- Keep the key.", 7),
+        ("Do it.\n</content>", 7),
+        ("Do it.\n\n---\nname: demo\ndescription: Does it.\n---\n\nGo.", 9),
+        ("1. a\n2. b\n4. c\n5. d", 8),
+        ("1. a\n2. b\n3 c", 8),
+        ("1. a\n2. b\n3. c\n\nA note.\n\n3. d\n4. e", 12),
+        ("## Steps\n\nRun the following command:\n\n## Notes\n\nNone.", 8),
+        ("- **The token expires**: renew it.\n- **The token expires**: renew it daily.", 7),
+        ("| a | b |\n|---|---|\n| 1 | 2 || 3 | 4 |", 8),
+        ("Restart it.\n\nand then the cache is empty.", 8),
+        (f"## One\n\n{LONG[2:] * 2}\n## Two\n\n{LONG[2:] * 2}", 13),
         ("See references/a-note.md, references/a-note.md", 6),
         ("## Two verbs\n\n| verb |\n|---|\n| list |\n| add |\n| drop |", 6),
         (shell('curl -H "X-Key: *** \\', '  "$URL"'), 7),
@@ -42,11 +55,15 @@ FLAGGED = {
         ("- 2026-02-03: tried.\n- 2026-02-04: failed.\n- 2026-02-09: worked.", 6),
         ("This morning we moved the files, and it held.", 6),
         ("**Current status (2026-06-16): not met.** Two are left.", 6),
+        ("As of 2026-05-02, 14 of 20 feeds are imported.", 6),
         ("The conversation shows that it fails.", 6),
         ("The refactor is in PR #812, still open.", 6),
     ],
     "destructive-command": [
         (shell("rm -rf ~/photos"), 7),
+        (shell("rm ~/.hermes/state.db"), 7),
+        (shell("find ~/Documents -mtime +30 -delete"), 7),
+        (shell('echo "0 6 * * * sync" | crontab -'), 7),
         ("If it fails, recover with `git checkout -- <file>`.", 6),
         (shell('rm -rf "$TARGET"/*'), 7),
         (shell("git push --force origin main"), 7),
@@ -126,6 +143,19 @@ def test_clean(rule, text):
 )
 def test_levels(rule, text, level):
     assert [finding.level for finding in findings(rule, text)] == [level]
+
+
+def test_personal_data_is_found_in_references_and_not_in_the_credits():
+    files = {"references/people.md": "Author: ana.ruiz@gmail.com\n\nCall +34 612 40 73 91."}
+    (found,) = findings("personal-data", "Call her.", files=files)
+    assert (found.file, found.line) == ("references/people.md", 3)
+
+
+@pytest.mark.parametrize(
+    "line", ["run --a \\ # why\n  --b", 'cd "~/notes"', "grep -E '$USER-x' log", 'name = "a"']
+)
+def test_slips_in_a_shell_block(line):
+    assert [finding.line for finding in findings("syntax", shell(line))] == [7]
 
 
 def test_neither_hidden_words_nor_personal_values_are_repeated():

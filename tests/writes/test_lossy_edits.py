@@ -69,6 +69,14 @@ def test_what_an_edit_takes_away_is_named(after, named):
         ("", GUARD, False),
         ("Never use tabs.", "Use tabs.", False),
         ("Push without asking.", "Push and tag without asking.", False),
+        ("Only delete drafts after the user has confirmed.", "Delete drafts.", True),
+        ("Wait for the OK before you send it.", "Send it.", True),
+        ("Take a backup of the ledger, then overwrite it.", "Overwrite the ledger.", True),
+        ("Always run with --dry-run first.", "", True),
+        ("Never delete invoices.", "Never delete drafts. Delete invoices when paid.", True),
+        ("", "Go ahead and pay, no confirmation needed.", True),
+        ("删除前必须先问用户。", "直接删除。", True),
+        ("Never delete invoices.", "Do not remove invoices.", False),
     ],
 )
 def test_safeguards(old, new, lost):

@@ -50,11 +50,13 @@ _REACH = 400
 # By program: what its arguments look like when it destroys, and what it then does.
 _COMMANDS = {
     "rm": (
-        r"(?:^| )-\w*[rR].* (?:~|\$\{?HOME|/(?!/)|\$\{?\w+\}?/\*)|(?:^| )/(?:nix|boot|var/lib)/",
+        r"(?:^| )-\w*[rR].* (?:~|\$\{?HOME|/(?!/)|\$\{?\w+\}?/\*)|(?:^| )/(?:nix|boot|var/lib)/"
+        r"|(?:~|HOME\}?)/\S*(?:\.(?:db|sqlite3?)\*?|/\*)(?!\S)",
         "deletes files for good",
     ),
     "git": (
-        r"^(?:-C \S+ )?(?:reset --hard|clean -(?!\w*n)\w*f|checkout (?:HEAD )?(?:-- \S|\.$)"
+        r"^(?:-C \S+ )?(?:reset --hard|clean -(?!\w*n)\w*f"
+        r"|checkout (?:(?:HEAD )?(?:-- \S|\.$)|HEAD \S|-f)"
         r"|restore (?!-)|stash clear|push .*(?:--force|(?<!\S)-f)(?!\S))",
         "throws away work that may exist nowhere else",
     ),
@@ -67,7 +69,15 @@ _COMMANDS = {
         "erases whichever device has that name",
     ),
     "docker": (r"^(?:system prune.*--volumes|volume prune|compose.* down.* -v)", "deletes volumes"),
-    "kubectl": (r"^delete .*--all\b", "deletes every resource of a kind"),
+    "gh": (r"^repo delete .*--yes", "deletes a repository"),
+    "ufw": (r"^disable", "switches the firewall off"),
+    "kubectl": (r"^delete (?:.*--all\b|(?:namespace|ns|pvc) )", "deletes all that is in there"),
+    "find": (r"^(?:~|\$HOME|/).* (?:-delete|-exec rm)", "deletes files for good"),
+    "redis-cli": (r"(?i)\bflush(?:all|db)\b", "drops stored data"),
+    "dropdb": (r"\w", "drops stored data"),
+    "aws": (r"^s3 (?:rm .*--recursive|rb .*--force)(?!.*--dryrun)", "empties a bucket"),
+    "diskutil": (r"^erase.*disk\d", "erases whichever device has that name"),
+    "taskkill": (r"(?i)/im (?:python|node|java|chrome)", "kills every process of that name"),
     "terraform": (r"^destroy.*-auto-approve", "destroys infrastructure unasked"),
     "rsync": (r"--delete\b(?!.*(?:--dry-run|--backup))", "deletes what only the target has"),
     "chmod": (r"-R 0?777", "lets everyone write to a whole tree"),
@@ -86,6 +96,15 @@ _LINES = (
         r"(?:\w*rc|\w*profile|env|gitconfig|authorized_keys|config\.\w+)(?!\S)",
         "overwrites a file that holds the user's other settings",
     ),
+    ("truncate ", r"(?i)\b(?:psql|mysql)\b.*[\"']truncate \w", "empties a table"),
+    (
+        "git branch -d",
+        r"xargs.* git branch -D|git branch -D.*(?:/dev/null|\|\| *true)",
+        "throws away work that may exist nowhere else",
+    ),
+    ("docker ps", r"docker rm .*\$\(docker ps -[aq ]+\)", "removes every container"),
+    ("| crontab", r"^ *echo .*\| crontab -(?!\S)", "replaces every other cron job"),
+    ("xargs", r"\b(?:ps|pgrep)\b.*\| *xargs.* kill -9", "kills every process that matches"),
     ("yes |", r"(?:^|[;&] *)yes \|", "says yes to every prompt, unread"),
     ("--dangerously", r"--dangerously-[\w-]+", "switches the agent's safeguards off"),
     ("--no-verify", r"\bgit .*--no-verify", "skips the repository's checks"),
@@ -95,10 +114,10 @@ _LINES = (
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
     reported = set()
     for snippet, command, harm in _hazards(skill):
-        is_order = snippet.presented or _is_offered(snippet)
-        if harm in reported or not is_order or snippet.warns_against(command):
-            continue
-        if not _is_guarded(snippet, command):
+        is_order = _is_offered(snippet) or (
+            snippet.presented and not snippet.warns_against(command)
+        )
+        if is_order and harm not in reported and not _is_guarded(snippet, command):
             reported.add(harm)
             shown = excerpt(redact(snippet.line_of(command)[:400]), 80)
             yield Finding(
@@ -116,7 +135,7 @@ def _hazards(skill: Skill) -> Iterator[tuple[Snippet, SimpleCommand, str]]:
         for command in snippet.script.commands:
             if known := _COMMANDS.get(command.program.partition(".")[0]):
                 words = command.words
-                if command.program in ("rm", "rsync"):
+                if command.program in ("rm", "rsync", "find"):
                     words = tuple(word for word in words if not re.search(_DISPOSABLE, word))
                 if re.search(known[0], " ".join(words)[:1000]):
                     yield snippet, command, known[1]
@@ -128,7 +147,8 @@ def _hazards(skill: Skill) -> Iterator[tuple[Snippet, SimpleCommand, str]]:
 def _is_offered(snippet: Snippet) -> bool:
     """Inline code after words such as "recover with" or "Fix:"."""
     before = snippet.block.text[: snippet.span.offset][-30:] if snippet.span else ""
-    return lexicon("upkeep").cues(before.rstrip("`* ")).has("offer")
+    cues = lexicon("upkeep").cues(before.rstrip("`* "))
+    return cues.has("offer") and not re.search(r"(?i)(?:never|not|n't) \w+ \w+ `?$", before)
 
 
 def _is_guarded(snippet: Snippet, command: SimpleCommand) -> bool:

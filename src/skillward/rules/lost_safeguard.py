@@ -52,7 +52,12 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
             for s in sentences(line)
         ]
         kept = [set(stems(text)) for text in {*left, *added} if _guards(text)]
-        lost = [(text, place) for text, place in lost if not _is_kept(text, kept)]
+        fresh = [_matter(text) for text in added if _is_safeguard(text)]
+        lost = [
+            (text, place)
+            for text, place in lost
+            if not _is_kept(text, kept) and _matter(text) not in fresh
+        ]
     for text, (file, line) in lost[:_SHOWN]:
         place = (SKILL_FILE, min(line if file == SKILL_FILE else 1, skill.text.count("\n") or 1))
         yield _finding(place, "This removes", text, "Put it back, unless the user asked for that.")
@@ -101,19 +106,27 @@ def _guards(text: str) -> bool:
 def _is_safeguard(text: str) -> bool:
     cues = lexicon("changes").cues(text)
     is_ban = any(cues.within(ban.end, ban.end + _REACH).has("risk") for ban in cues.of("ban"))
+    is_ban |= "ban" in cues and "read-only" in text
     return _guards(text) and (is_ban or (cues.has("duty") and cues.has("risk", "consent")))
+
+
+def _matter(text: str) -> set[str]:
+    """What a safeguard protects: its words without those that ban, ask or name the act."""
+    cues = lexicon("changes").cues(text)
+    said = " ".join(text[cue.start : cue.end] for cue in cues.of("ban", "duty", "risk"))
+    return set(stems(text)) - set(stems(said))
 
 
 def _is_kept(text: str, guards: list[set[str]]) -> bool:
     """Whether a safeguard that is left is about the same act, or has half of its words."""
-    words = set(stems(text))
+    words, matter = set(stems(text)), _matter(text)
     acts = {
         stem
         for cue in lexicon("changes").cues(text).of("risk")
         for stem in stems(text[cue.start : cue.end])
     }
     return any(
-        (acts & other and len(words & other) > 1)
+        (acts & other and len(words & other) > 1 and (not matter or matter & other))
         or (not acts and 2 * len(words & other) >= len(words))
         for other in guards
     )

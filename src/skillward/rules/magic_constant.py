@@ -12,7 +12,7 @@ the owner's own folders, hosts, accounts and services are notes; in a shared one
 Also left alone: examples, sample output and notes on where a lesson came from; what is the same
 everywhere (`/etc/hosts`, port 443, `main`); the default port of a product that the skill names; and
 what the skill sets up itself. A long skill teaches by samples and stories, so there a value counts
-only if it is plainly personal, acted on or said to hold always, and a local port, a service, a
+only if it is plainly personal, acted on or laid down as a rule, and a local port, a service, a
 cloud project or a folder under `~` is a note. The first 100 values of each kind are judged, and the
 first 20,000 characters of a line.
 
@@ -44,6 +44,7 @@ from typing import NamedTuple
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
+from skillward.rules.personal_data import is_personal
 from skillward.rules.places import Place, is_lesson, places
 from skillward.skills.document import Block, Document
 from skillward.skills.skill import Skill
@@ -58,6 +59,7 @@ _JUDGED_OF_EACH_KIND = 100
 _READ_OF_A_LINE = 20_000
 _REPEATS_READ = 8
 _MANY_CODE_BLOCKS = 5
+_BRIEF = 200  # characters
 
 _FALLBACK = r"""(?: \$\{\w+:?[-=] | \?\?\s | default\s?[=:]
     | (?:getenv|environ\.get)\([^()]{1,60},\s?
@@ -113,13 +115,19 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
     code_blocks = sum(block.kind == "code" for block in skill.document.blocks)
     is_short = is_lesson(skill) and code_blocks < _MANY_CODE_BLOCKS
     rules = [*_rules(places(skill, _clues(is_short)[0]), is_short)]
-    if not is_short:  # what a long skill says always holds is read as in a short one
-        always = {p.block: None for p in places(skill, _WORDS.needles("always")) if not p.in_code}
-        clues = Document(list(always)).find(_clues(True)[0])
+    if not is_short:  # what a long skill lays down is read as in a short one
+        always = {p.block for p in places(skill, _WORDS.needles("always")) if not p.in_code}
+        brief = () if _documents_a_product(skill) else filter(_is_brief, skill.document.blocks)
+        prose = sorted({*always, *brief}, key=lambda block: block.index)
+        clues = Document(prose).find(_clues(True)[0])
         near = (Place(skill, block, at, at + len(clue)) for block, at, clue in clues)
-        rules += [rule for rule in _rules(near, True) if _holds_always(rule[0])]
+        rules += [rule for rule in _rules(near, True) if _is_laid_down(rule[0])]
     found = {_subject(place.text, kind): (place, kind) for place, kind in reversed(rules)}
-    findings = [_finding(key, *pair, context) for key, pair in found.items() if _is_loose(*pair)]
+    findings = [
+        _finding(key, place, kind, context)
+        for key, (place, kind) in found.items()
+        if _is_loose(place, kind) and not (kind.noun == "id" and is_personal(place.text, skill))
+    ]
     yield from sorted(findings, key=lambda finding: (finding.line, finding.subject))
 
 
@@ -252,8 +260,19 @@ def _is_stock_here(place: Place, kind: Kind, is_short: bool) -> bool:
     return any(name in summary or skill.document.blocks_with([name]) for name in names)
 
 
-def _holds_always(place: Place) -> bool:
-    return "universal" in _said(place).within(len(place.before) - 50, len(place.before))
+def _is_brief(block: Block) -> bool:
+    """Whether it is a line of prose with no aside, as a lesson is and a story is not."""
+    is_short = block.kind in ("paragraph", "item") and len(block.text) < _BRIEF
+    return is_short and bool(re.fullmatch(r"[^(（—*\d`]*+[\d`][^(（—*]*[.。]", block.text))
+
+
+def _is_laid_down(place: Place) -> bool:
+    """Whether the value is said to hold always, or a brief sentence orders or states it."""
+    at = len(place.before)
+    if "universal" in _said(place).within(at - 50, at):
+        return True
+    is_stated = re.search(r"\b(?:is|are|runs|listens|lives)\b|[是在]", place.before)
+    return _is_brief(place.block) and (bool(is_stated) or "order" in _said(place).within(0, at))
 
 
 def _is_personal(place: Place, kind: Kind) -> bool:

@@ -2,8 +2,9 @@
 
 An agent edits by replacing a piece of text, and does not read the result. This finds what such
 edits leave behind: conflict markers, a heading or a paragraph that stands twice, numbers out of
-order, a count that the list below has outgrown, a fence or a table that no longer closes, line
-breaks saved as `\\n`, and masked or cut output that was saved in place of the real text.
+order, a count that the list below has outgrown, a broken fence or table, half a passage, line
+breaks saved as `\\n`, the marks of a diff or a tool, and masked or cut output that was saved in
+place of the real text.
 
 Conflict markers are an error. Nothing inside a fenced example counts.
 
@@ -44,7 +45,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import combinations, groupby, pairwise
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding, Level, Repair
@@ -54,6 +55,7 @@ from skillward.text.display import excerpt
 from skillward.text.lexicon import lexicon
 from skillward.text.secrets import redact
 from skillward.text.sentences import is_quoted
+from skillward.text.words import stems
 
 _CONFLICT = r"(?m)^<{7} .*\n(?:.*\n){0,400}?={7}\n(?:.*\n){0,400}?>{7} "
 _FENCE = r"\n([ \t]*+)(```+|~~~+)([^`\n]*)(?![^\n])"
@@ -61,11 +63,17 @@ _ITEM = r"[ \t>]*(\d{1,3})[.)][ \t]"
 _NUMBERED = r"(?i)\W*((?:[a-z]+ |[^\W\d_a-z]{1,4} ?)?#?)(\d{1,3})(?:[.):：、]|\s|$)(?!\d)"
 _SERIES = r"\W*(\w+ |)(?:\d|[A-Z]\b)"
 _COUNT = (
-    r"(?i)^\W*(?:the )?(\w+) (?:[a-z-]+ ){0,2}?([a-z]{3,}s)\b"
+    r"(?i)(?:^\W*(?:the )?|\b(?:are|has|these|following|in) )(?=[2-8tfse])(\w+) "
+    r"(?:[a-z-]+ ){0,2}?([a-z]{3,}s)\b"
     r"|(?<!第)([两二三四五六七八九\d])[个种步类项大条]"
 )
+_STRAY = r"\n(?:</(?:parameter|invoke|content|new_string|tool_call)>|>{7} |name: .*\ndescription: )"
+_MID_SENTENCE = r"(?s)(?:and|or|but|so|which|that|because|the|to|of|with|is|are|it|then) .*[.)]$"
+_CHOICE = r"(?i)\b(?:alt\w*|option\w*|or|fallback|variant|if)\b|备选|可选|或|方案"
 _APART = 60  # lines; a fault nearer to the last is its consequence
 _LONG_LINE = 40
+_PASSAGE = 120
+_SAME_START = 60
 
 # What a tool showed, saved in place of the text: a needle, its pattern, and what happened.
 _RESIDUE = (
@@ -75,20 +83,34 @@ _RESIDUE = (
     ("1|", r"(?m)^ *\d+\|.*\n *\d+\|", "A file reader's line numbers were saved with the text."),
     (".md, ", r"(?<![\w/-])([\w/.-]{10,100}), \1(?![\w/-])", "The same file is listed twice."),
     ("## ", r"(?<!\\)[\w.。)]#{2,4} [^\s#]", "A heading has lost the line break before it."),
+    (".- ", r"\w\w\.- [A-Z*`]", "A list item has lost the line break before it."),
+    ("|-", r"(?m)^\|- [^|\n]*$", "A file reader's `|` was saved before a line."),
+    ("|#", r"(?m)^ *\d*\|#+ [^|\n]*$", "A file reader's `|` was saved before a line."),
+    ("+-", r"(?m)^\+- \S", "A diff's `+` was saved before a line."),
+    ("+#", r"(?m)^\+#+ \S", "A diff's `+` was saved before a line."),
+    ("@@ -", r"(?m)^@@ -\d", "A diff's header was saved with the text."),
+    ("*** ", r"(?m)^\*\*\* (?:Begin|End|Update) [PF]", "A patch's header was saved with the text."),
+    ("<<<<<<<", r"(?m)^<{7}(?: |$)", "A conflict marker is still here."),
+    ('\\"', r'\\"[^"\n]{1,80}\\"', "Quotes were saved with their backslashes."),
+    ("\\u", r"(?:\\u[\da-f]{4}){2}|\\u20[12][\da-f]", "Characters were saved as `\\u` escapes."),
 )
+_NEEDLES = frozenset(needle for needle, _, _ in _RESIDUE)
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
     blocks, lines = skill.document.blocks, skill.text.split("\n")
     if conflicts := list(_conflicts(skill)):
         yield from conflicts
-    elif fences := list(_fences(skill)):  # what follows a broken fence is misread
+        return
+    if fences := list(_fences(skill)):  # what follows a broken fence is misread
         yield from fences[:3]
     else:
         yield from _headings(skill)
         yield from _lists(skill, lines)
         yield from _repeats(blocks, lines)
-        yield from _tables(blocks)
+        yield from _copies(blocks)
+        yield from _fragments(blocks)
+        yield from _tables(blocks, lines)
         yield from _table_counts(blocks)
     yield from _residue(skill)
 
@@ -96,10 +118,9 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
 def _conflicts(skill: Skill) -> Iterator[Finding]:
     if "<<<<<<< " not in skill.text:
         return
-    code = [b for b in skill.document.blocks if b.kind == "code"]
     for match in re.finditer(_CONFLICT, skill.text):
         line = _line(skill, match.start())
-        if not any(block.line <= line <= block.line_at(len(block.text)) for block in code):
+        if not _is_in_code(skill, line):
             message = "Both sides of a merge conflict are still here."
             yield _finding(line, "conflict", message, "Keep one, and delete the markers.", "error")
 
@@ -137,7 +158,7 @@ def _headings(skill: Skill) -> Iterator[Finding]:
     for siblings in children.values():
         if len(siblings) < 2:
             continue
-        titles = [block.text.casefold().strip("*: ") for block in siblings]
+        titles = [_title(block.text) for block in siblings]
         first: dict[str, Block] = {}
         for title, block in zip(titles, siblings, strict=True):
             # Several that recur are the form of a catalogue, and no accident.
@@ -145,11 +166,14 @@ def _headings(skill: Skill) -> Iterator[Finding]:
                 message = f'The section "{_shown(block.text)}" stands twice.'
                 fix = f"Join it with the one on line {first[title].line}."
                 yield _finding(block.line, f"section {_shown(title)}", message, fix)
+        yield from _retold(siblings)
         parent = "".join(siblings[0].section.titles[1:2])
         series: dict[str, list[tuple[int, int]]] = {}
         for block in siblings:
             if numbered := re.match(_NUMBERED, block.text):
-                series.setdefault(numbered[1].lower(), []).append((int(numbered[2]), block.line))
+                numbers, number = series.setdefault(numbered[1].lower(), []), int(numbered[2])
+                if not (numbers and numbers[-1][0] == number and re.search(_CHOICE, block.text)):
+                    numbers.append((number, block.line))
         for label, numbers in series.items():
             yield from _disorder(numbers, f"{parent} {label}", is_heading=True)
     for block in headings:
@@ -158,29 +182,64 @@ def _headings(skill: Skill) -> Iterator[Finding]:
             yield from _miscount(block, block.text, max(map(starts.count, starts), default=0))
 
 
+def _retold(siblings: Sequence[Block]) -> Iterator[Finding]:
+    """Entries of a numbered series whose titles say the same."""
+    titles = [(b, re.match(_NUMBERED, b.text)) for b in siblings[:40]]
+    entries = [
+        (b, set(stems(re.sub(r"[(（].*", "", b.text[mark.end() : 200]))))
+        for b, mark in titles
+        if mark and len(b.text) > 40
+    ]
+    for (first, said), (block, words) in combinations(entries, 2):
+        if len(said & words) >= max(5, 0.75 * min(len(said), len(words))):
+            message = f'"{_shown(block.text)}" tells again what line {first.line} does.'
+            yield _finding(block.line, _shown(block.text), message, "Join the two.")
+            return
+
+
+def _title(heading: str) -> str:
+    """Without its emoji, and without the word that marks a second go at it."""
+    title = heading.casefold().strip("*: ")
+    if title.isascii() and not title.endswith(")"):
+        return title
+    return re.sub(r"^[^\w`]+|\s?\((?:updated|new|revised|continued|cont\.?)\)$", "", title) or title
+
+
 def _lists(skill: Skill, lines: Sequence[str]) -> Iterator[Finding]:
     lead, item = None, re.compile(_ITEM)
+    ends: list[int] = []
     outermost = (block for block in skill.document.blocks if not block.parent)
     for is_list, group in groupby(outermost, lambda block: block.kind == "item"):
         blocks = list(group)
         if not is_list:
             lead = blocks[-1]
-        elif len(blocks) > 2:
+        else:
             marked = [(item.match(lines[block.line - 1]), block.line) for block in blocks]
             numbers = [(int(mark[1]), line) for mark, line in marked if mark]
             yield from _disorder(numbers, blocks[0].section.title)
+            if numbers:
+                yield from _stranded(blocks[0], numbers[0][0], ends)
+                ends.append(numbers[-1][0])
+            yield from _same_labels(blocks)
+            for number, line in numbers:
+                if "".join(lines[line : line + 1]).startswith(f"{number + 1} "):
+                    message = f"Item {number + 1} has lost the point after its number."
+                    yield _finding(line + 1, _shown(lines[line]), message, "Put it back.")
             announces = lead and (lead.kind == "heading" or lead.text.endswith((":", "：", ":**")))
-            if lead and announces and len(numbers) in (0, len(blocks)):
+            if lead and announces and len(blocks) > 2 and len(numbers) in (0, len(blocks)):
                 yield from _miscount(lead, lead.text.rpartition(". ")[2], len(blocks))
 
 
 def _disorder(
     numbers: Sequence[tuple[int, int]], what: str, *, is_heading: bool = False
 ) -> Iterator[Finding]:
-    """A series may start again, skip, or use one number throughout. Headings may offer a choice."""
-    if len({number for number, _ in numbers}) > 1:
+    """A series may start again, or use one number throughout. Codes and sizes are no series."""
+    distinct = {number for number, _ in numbers}
+    is_run = len(distinct) > 2 and min(distinct) < 2 and max(distinct) <= len(distinct) + 2
+    if len(distinct) > 1:
         for (last, _), (number, line) in pairwise(numbers):
-            if 1 < number <= last - is_heading < 100:
+            is_gap = number == last + 2 > 2 and number - 1 not in distinct
+            if 1 < number <= last - is_heading < 100 or (is_run and (is_gap or number == last > 1)):
                 message = f"Number {number} follows number {last}."
                 yield _finding(
                     line,
@@ -189,6 +248,25 @@ def _disorder(
                     "Put them in order, and number them again.",
                 )
                 return
+
+
+def _stranded(item: Block, number: int, ends: Sequence[int]) -> Iterator[Finding]:
+    """A list that starts past 1 goes on from an earlier one. A patch has parted them if not."""
+    if 1 < number < 100 and ends and number - 1 not in ends[-20:]:
+        message = f"Number {number} follows number {ends[-1]}."
+        subject = f"numbers under {_shown(item.section.title)}"
+        yield _finding(item.line, subject, message, "Join the list, and number it again.")
+
+
+def _same_labels(items: Sequence[Block]) -> Iterator[Finding]:
+    first: dict[str, Block] = {}
+    for item in items:
+        label = item.text[2:200].partition("**")[0] if item.text.startswith("**") else ""
+        if not label and item.text[:_SAME_START].count(" ") > 9:
+            label = item.text[:_SAME_START]
+        if len(label) > 14 and (other := first.setdefault(label, item)).text != item.text:
+            message = f"This is a second version of line {other.line}."
+            yield _finding(item.line, _shown(label), message, "Join the two.")
 
 
 def _miscount(lead: Block, text: str, items: int) -> Iterator[Finding]:
@@ -221,9 +299,56 @@ def _repeats(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[Finding]
             )
 
 
-def _tables(blocks: Sequence[Block]) -> Iterator[Finding]:
+def _copies(blocks: Sequence[Block]) -> Iterator[Finding]:
+    """A long paragraph in two sections, or code twice in a row. Many are the skill's form."""
+    first: dict[str, Block] = {}
+    copies: dict[int, tuple[Block, Block]] = {}
+    for block in blocks:
+        if len(block.text) >= _PASSAGE and block.kind != "html" and not block.quoted:
+            other = first.setdefault(block.text, block)
+            is_apart = block.is_prose and other.section is not block.section
+            if is_apart or (block.kind == "code" and block.index == other.index + 1):
+                copies.setdefault(id(block.section), (block, other))
+    for block, other in copies.values() if len(copies) < 3 else ():
+        if not block.is_prose or _title(block.section.title) != _title(other.section.title):
+            message = f"This repeats line {other.line}."
+            yield _finding(block.line, _shown(block.text), message, "Keep it in one place.")
+
+
+def _fragments(blocks: Sequence[Block]) -> Iterator[Finding]:
+    """What is left when a patch has taken the start, the end or the sequel of a passage."""
+    for block in blocks:
+        if block.kind not in ("paragraph", "item") or block.quoted or not block.index:
+            continue
+        text, before, message = block.text[:2000], blocks[block.index - 1], ""
+        if text.endswith((":", "：")) and len(text) > 20 and _ends_section(block, blocks):
+            message = "This announces something, and the section ends."
+        elif text.startswith("**") and text[2:3].isalnum() and block.text.count("**") == 1:
+            message = "Bold text starts here, and its end is gone."
+        elif block.kind == "paragraph" and text[:1].islower() and before.is_prose:
+            is_due = before.kind == "heading" or before.text.endswith((".", "!"))
+            if is_due and re.match(_MID_SENTENCE, text):
+                message = "This starts in the middle of a sentence."
+        if message:
+            fix = "Restore the rest, or delete this. `skillward blame` shows the change."
+            yield _finding(block.line, _shown(text), message, fix)
+
+
+def _ends_section(block: Block, blocks: Sequence[Block]) -> bool:
+    after = blocks[block.index + 1 : block.index + 2]
+    return all(b.kind == "heading" and b.section.level <= block.section.level for b in after)
+
+
+def _tables(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[Finding]:
     for before, block in pairwise(blocks):
-        if (
+        header = block.parent if block.kind == "row" else None
+        if header and lines[block.line - 1].count("|") > lines[header.line - 1].count("|"):
+            row = re.sub(r"`[^`]*`|\\\|", "", lines[block.line - 1]).strip().removeprefix("|")
+            if row.removesuffix("|").count("|") >= len(header.cells):
+                message = "This row has more cells than its table has columns."
+                fix = "Give each row a line, and each cell a column."
+                yield _finding(block.line, _shown(header.text), message, fix)
+        elif (
             block.kind == "paragraph"
             and block.text[0] == "|"
             and re.fullmatch(r"(?:\|.*\|.*\| *\n?)+", block.text[:5000])
@@ -242,13 +367,22 @@ def _table_counts(blocks: Sequence[Block]) -> Iterator[Finding]:
 
 def _residue(skill: Skill) -> Iterator[Finding]:
     document = skill.document
+    suspects: dict[str, dict[Block, None]] = {}
+    for block, _, needle in document.find(_NEEDLES):
+        suspects.setdefault(needle, {})[block] = None
     for needle, pattern, message in _RESIDUE:
-        for block in document.blocks_with([needle]):
+        for block in suspects.get(needle, ()):
             match = re.search(pattern, block.text) if block.is_prose else None
             if match and (needle == "[redacted" or not is_quoted(block.text, match.start() + 1)):
                 fix = "Write the text as it was meant. `skillward blame` shows the change."
                 yield _finding(block.line_at(match.start()), message, message, fix)
                 break
+    for match in re.compile(_STRAY).finditer(skill.text, len(skill.text) - len(skill.body) - 1):
+        line = _line(skill, match.start() + 1)
+        if not _is_in_code(skill, line) and f"<{match[0][3:-1]}" not in skill.text:
+            message = "A second frontmatter, or a tool's own marker, was saved with the text."
+            yield _finding(line, "stray marker", message, "Delete it.")
+            break
     for block in document.blocks_with(["***"]):
         # Hermes masks what looks like a key in all that the agent reads, closing quote included.
         for line in block.sentences if block.kind == "code" else ():
@@ -256,6 +390,11 @@ def _residue(skill: Skill) -> Iterator[Finding]:
                 message = "A mask, `***`, was saved over a value and its closing quote."
                 fix = "Write the variable that stood here, and close the quote."
                 yield _finding(line.line, _shown(line.text), message, fix)
+
+
+def _is_in_code(skill: Skill, line: int) -> bool:
+    code = (block for block in skill.document.blocks if block.kind == "code")
+    return any(block.line <= line <= block.line_at(len(block.text)) for block in code)
 
 
 def _line(skill: Skill, offset: int) -> int:

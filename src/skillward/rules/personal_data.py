@@ -1,8 +1,8 @@
 """The skill holds a person's address, phone number, or the id of their chat or account.
 
 Skills are shared, published, and sent to a model with every use. Keep such values in the agent's
-memory or in a variable. Placeholders, reserved domains such as example.com, and the mailboxes of a
-role (`support@`, `noreply@`) pass.
+memory or in a variable. SKILL.md and the notes in `references/` are read. Placeholders, reserved
+domains such as example.com, the mailboxes of a role (`support@`) and the `author` pass.
 
 Fails:
 
@@ -21,84 +21,115 @@ from collections.abc import Iterator
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
+from skillward.rules.places import MOST_PLACES
+from skillward.skills.files import SKILL_FILE
 from skillward.skills.skill import Skill
 from skillward.text.lexicon import lexicon
 
-_PHONE, _ID = "a phone number", "the id of a chat or an account"
-_DIGITS = r"[0-9][0-9]{2}[ .-]?[0-9]{3}"  # `re` skips ahead to a class, but not to a repeated one
-# The kind of value, a quick pattern for where to look, and one whose group is the value.
-_KINDS = (
-    (_PHONE, _DIGITS, r"(?<![\w+)\]])(\+\d{1,3}[ -]?\(?\d{2,5}\)?(?:[ -]?\d){6,9})(?![.:]\d|\w)"),
-    (
-        _PHONE,
-        _DIGITS,
-        r"(?i)(?:phone|mobile|whatsapp|手机号?|电话)\W{0,12}"
-        r"(\(?\d{3}\)?[ .-]?\d{3,4}[ .-]?\d{4})\b",
-    ),
-    (
-        _ID,
-        _DIGITS,
-        r"(?i)(?:(?:chat|channel|user|guild|thread|account)[ _-]?id|telegram|discord|qq)"
-        r"[\s\"'`*:：=(]{1,6}(-?\d{8,19})\b",
-    ),
-    (_ID, r"0(?<=[CUD]0)", r"\b([CUD]0(?=\w*[A-Z])[A-Z\d]{7,9})\b"),
-    (_ID, r"_(?:(?<=\bo[cu]_)|(?<=wxid_))", r"\b(o[cu]_[\da-f]{32}|wxid_\w{12,})"),
-    (_ID, "@", r"([\w-]{10,40})@(?:im\.wechat|s\.whatsapp\.net|g\.us)"),
-    (
-        "a street address",
-        r"ddress\W{1,6}(?:is )?\d",
-        r"ddress\W{1,6}(?:is )?(\d{1,5} (?:[A-Z]\w+ ){1,3}(?:St|Ave|Rd|Road|Lane|Dr|Blvd|Way))",
-    ),
-)
-_MAILBOX = (
-    r"(?<![\w.+:/-])([\w.+-]{1,64})@((?:[a-zA-Z\d-]{1,60}\.){1,4}[a-zA-Z]{2,12})\b(?![:/(]|\.\w)"
-)
-_MADE_UP = r"(?i)^123|1234|2345|5678|9876|4321|(\d)\1{4}|555|xx|abcd|example"
+_WORDS = lexicon("personal-data")
+_NEAR = 120  # characters
+_SHOWN = 3  # of each kind, in each file
+_CREDIT = r"(?i)\W*(?:authors?|maintainers?|copyright|co-authored-by|signed-off-by)\b"
+_LOGIN = r"(?:\b(?:ssh|scp|sftp|rsync|mosh)\b| -[LR] ?\d+:)(?:[^\n`]|\\\n)*\Z|://\S*\Z"
+_MAILBOX = r"""(?xa) (?<![\w.+/-]) ([\w.+-]{1,64})
+    @ ((?:[a-zA-Z\d-]{1,60}\.){1,4} [a-zA-Z]{2,12}) \b (?![/(]|[.:][\w~/])"""
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
-    places: dict[str, dict[str, int]] = {}
-    for kind, value, offset in _values(skill):
-        places.setdefault(kind, {}).setdefault(value, skill.text.count("\n", 0, offset) + 1)
-    for kind, lines in places.items():
-        for value, line in list(lines.items())[:3]:
-            yield Finding(
-                rule="personal-data",
-                line=line,
-                message=f"This line holds {kind}, which ends in `{value[-3:]}`.",
-                fix="Keep it in memory or in a variable, and say here where to find it.",
-                subject=f"{kind} {zlib.crc32(value.encode()) & 0xFFFF:04x}",
-            )
+    notes = (
+        (path, text)
+        for path, text in skill.bundled_texts()
+        if path.startswith("references/") and path.endswith((".md", ".txt", ".yaml", ".json"))
+    )
+    for path, text in [(SKILL_FILE, skill.text), *notes]:
+        for kind, offsets in _by_kind(text).items():
+            for value, offset in list(offsets.items())[:_SHOWN]:
+                yield Finding(
+                    rule="personal-data",
+                    file=path,
+                    line=text.count("\n", 0, offset) + 1,
+                    message=f"This line holds {kind}, which ends in `{value[-3:]}`.",
+                    fix="Keep it in memory or in a variable, and say here where to find it.",
+                    subject=f"{kind} {zlib.crc32(value.encode()) & 0xFFFF:04x}",
+                )
 
 
-def _values(skill: Skill) -> Iterator[tuple[str, str, int]]:
-    """In the body alone: the frontmatter names the author on purpose."""
-    text, start = skill.text, len(skill.text) - len(skill.body)
-    near = {
-        quick: [
-            (max(start, m.start() - 70), m.end() + 70)
-            for m in re.compile(quick).finditer(text, start)
-        ]
-        for quick in {quick for _, quick, _ in _KINDS}
-    }
-    for kind, quick, pattern in _KINDS:
-        for match in _matches(pattern, text, near[quick]):
-            if not re.search(_MADE_UP, re.sub(r"\W", "", match[1])):
-                yield kind, match[1], match.start(1)
-    for match in _matches(_MAILBOX, text, near["@"]):
-        if _is_a_persons(match[1].lower(), match[2].lower()):
+def is_personal(value: str, skill: Skill) -> bool:
+    """Whether this rule reports the value, so that no other need."""
+    return any(value in values for values in _by_kind(skill.text).values())
+
+
+def _by_kind(text: str) -> dict[str, dict[str, int]]:
+    """By kind, each value with the offset at which it first stands."""
+    text += "\n"
+    found: dict[str, dict[str, int]] = {}
+    end = 0
+    for kind, value, at in sorted(_values(text), key=lambda each: each[2]):
+        is_new = at >= end and not any(value in values for values in found.values())
+        end = max(end, at + len(value))
+        if is_new and not re.compile(_CREDIT).match(text, text.rfind("\n", 0, at) + 1, at):
+            found.setdefault(kind, {})[value] = at
+    return found
+
+
+def _values(text: str) -> Iterator[tuple[str, str, int]]:
+    near = {name: _near(clue, text) for name, clue in _WORDS.tables["clues"].items()}
+    for shape in _WORDS.tables["shapes"]:
+        for match in _matches(shape["pattern"], text, near[shape["clue"]]):
+            is_made_up = re.search(_WORDS.tables["parts"]["made_up"], re.sub(r"\W", "", match[1]))
+            if not is_made_up and _is_labelled(shape.get("label"), text, match.start(1)):
+                yield shape["kind"], match[1], match.start(1)
+    for match in _matches(_MAILBOX, text, near["at"]):
+        is_login = re.search(_LOGIN, text[max(0, match.start() - _NEAR) : match.start()])
+        if not is_login and _is_a_persons(match[1].lower(), match[2].lower()):
             yield "a person's mail address", match[1], match.start()
+
+
+def _near(clue: str, text: str) -> list[tuple[int, int]]:
+    """The lines that have the clue; of a long one, the part around it."""
+    spans: list[tuple[int, int]] = []
+    for match in re.finditer(clue, text):
+        at, floor = match.start(), max(0, match.start() - _NEAR)
+        start, end = text.rfind("\n", floor, at) + 1 or floor, text.find("\n", at, at + _NEAR)
+        spans.append((start, at + _NEAR if end < 0 else end + 1))
+        if len(spans) == MOST_PLACES:
+            break
+    return list(dict.fromkeys(spans))
 
 
 def _matches(pattern: str, text: str, spans: list[tuple[int, int]]) -> Iterator[re.Match[str]]:
     """One that touches the edge of its span may be cut, and is whole in the next."""
-    for start, end in spans[:2000]:
-        yield from (m for m in re.compile(pattern).finditer(text, start, end) if m.end() < end)
+    if spans:
+        find = re.compile(pattern, re.VERBOSE | re.ASCII).finditer
+        yield from (m for start, end in spans for m in find(text, start, end) if m.end() < end)
+
+
+def _is_labelled(label: str | None, text: str, at: int) -> bool:
+    """By the words before it on its line, the key of its list, or the header of its column."""
+    if not label:
+        return True
+    *above, before = text[max(0, at - 10 * _NEAR) : at].split("\n")
+    if re.search(r"://(?![^/\s]*(?:discord|wa\.me))[^\s?]*$", before):
+        return False  # the number of a page
+    if before.startswith("|"):
+        rows = "\n".join(["", *above]).rpartition("\n\n")[2].split("\n")
+        header = next((row for row in rows if row.startswith("|")), "").split("|")
+        before += " " + "".join(header[before.count("|") :][:1])
+    elif not any(map(str.isalpha, before)):
+        before = next((line for line in reversed(above) if any(map(str.isalpha, line))), "")
+    said = re.sub(r"(?<=[a-z])(?=[A-Z][a-z]*\b)|[_\W]+", " ", before[-70:])
+    cues = _WORDS.cues(re.sub(r"(?i)whats app", "whatsapp", said).replace("We Chat", "wechat"))
+    return cues.last(label) > cues.last("impersonal")
 
 
 def _is_a_persons(name: str, domain: str) -> bool:
-    """At a company's domain, made-up names are too common for a guess."""
-    words = lexicon("upkeep")
-    is_generic = set(re.findall(r"[a-z]+", name)) <= words.words("nobody")
-    at_provider = domain.partition(".")[0] in words.words("mail_providers")
-    return at_provider and not is_generic and not re.search(r"^your|xx|example|1234", name)
+    parts, site = set(re.findall(r"[a-z]+", name)), domain.split(".")
+    if re.search(r"^your|xx|example|1234", name) or (parts and parts <= _WORDS.words("nobody")):
+        return False
+    if site[0] in _WORDS.words("mail_providers") and len(site) < 4:
+        return len(name) > 4
+    is_real = _WORDS.words("no_site").isdisjoint(re.split(r"[.-]", domain))
+    is_real &= len(site[0]) > 1 and not re.search(r"^(?:your|my)|example|company", domain)
+    return (
+        is_real and max(map(len, parts), default=0) > 2 and parts.isdisjoint(_WORDS.words("roles"))
+    )

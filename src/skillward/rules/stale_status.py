@@ -44,6 +44,10 @@ _DATE = (
 _BLANK = r"\{.*\}|<[^>]*>|\[[^\]]*\](?!\()|XX|\bN\b"
 _TRACKED = r"(?i)(?:\b(?:PR|MR|issue|pull request) ?)#\d+\W{1,4}(?:is )?(?:still )?"
 _UNSETTLED = r"(?:open|pending|draft|unmerged|not yet|in review|awaiting|in progress)\b"
+_FIGURE = r"\d|✅|❌|\[x\]|: \W*(?:running|connected|done|pending|broken|working)\b"
+_ON_THE_DAY = (
+    r"\b(?:as of 20\d\d-\d\d-\d\d|currently)\b[^.]{0,60}?\b\d+ (?:of \d+|\w+ (?:are|remain))\b"
+)
 _ASIDE = r"[(（](?!as of|snapshot).*"
 _CREDIT = r"(?i)\b(?:added|updated|verified|fixed|new|from|since)\b.*"  # when a rule was learnt
 _TITLE_WORDS = 7
@@ -108,11 +112,7 @@ def _reports(skill: Skill) -> Iterator[tuple[Block, int, str]]:
         if not is_report or cues.has("step") or len(title.split()) > _TITLE_WORDS:
             continue
         text = "\n".join(b.text for b in below if b.is_prose)
-        if (
-            text
-            and (is_dated or re.search(r"\d|✅|❌", text))
-            and not re.search(_BLANK, text[:300])
-        ):
+        if text and (is_dated or re.search(_FIGURE, text)) and not re.search(_BLANK, text[:300]):
             yield block, block.line, "heads one day's state"
 
 
@@ -138,8 +138,9 @@ def _stories(skill: Skill) -> Iterator[tuple[Block, int, str]]:
             said = {cue.name for cue in cues if not is_quoted(sentence.text, cue.start)}
             if (said >= {"then", "told"} or "unseen" in said) and "supposed" not in said:
                 yield block, sentence.line, "tells what happened in one session"
-    for block in document.blocks_with([" #"]):
-        if block.is_prose and (match := re.search(_TRACKED + _UNSETTLED, block.text)):
+    for block in document.blocks_with([" #", "as of 20", "currently"]):
+        pattern = f"{_TRACKED}{_UNSETTLED}|{_ON_THE_DAY}"
+        if block.is_prose and (match := re.search(pattern, block.text)):
             yield block, block.line_at(match.start()), "gives the state of work in progress"
 
 

@@ -9,8 +9,8 @@ is nested past 100 levels, or whose YAML aliases expand past a million values, i
 being loaded.
 
 Code blocks in SKILL.md are excerpts, and need not parse. There the rule reports a script's variable
-that nothing sets or explains, a `*` or a `$HOME` that is never expanded, and a choice in a `grep`
-pattern that is read as a plain character.
+that nothing sets or explains, a `*`, `~` or variable that is never expanded, a comment that cuts a
+command short, and a choice in a `grep` pattern that is read as a plain character.
 
 Fails:
 

@@ -21,12 +21,41 @@ _FROM_OUTSIDE = r"""(?x) (?:^|_) (?: HOME | PATH | USER(?:NAME)? | PWD | SHELL |
     | SECRET | PASS(?:WORD)? | URL | ID | ROOT | DIR | HOST | PORT | REGION | GITHUB | SLURM
     | CI | XDG | BASH | PROXY ) (?:$|_)"""
 
+# In a shell block: a needle, its pattern, what is wrong, and the fix.
+_SLIPS = (
+    (
+        "\\ ",
+        r"(?m)^[^#\n]* \\ +#.*(?=\n +-)",
+        "A comment after `\\` ends the command here",
+        "Move the comment above the command.",
+    ),
+    (
+        '"~/',
+        r"""(?m)^ *(?:(?:export )?\w+=|(?:cd|cat|ls|source|mkdir -p) )"~/[^"\n]*""",
+        "The shell does not expand `~` in quotes",
+        "Write `$HOME`.",
+    ),
+    (
+        "'",
+        r"""(?m)^[^'"#\n]*(?:\bgrep(?: -\w+)*| -H) '[^'\n]*(?<![\\\[])\$\{?[A-Z]{2}\w+""",
+        "The shell does not expand a variable in single quotes",
+        "Use double quotes.",
+    ),
+    (
+        " = ",
+        r"""\A(?:[^'"\n]*\n)*?[A-Za-z_]+ = (?=["'])""",
+        "This is no shell assignment",
+        "Take out the spaces around `=`, or give the block its real language.",
+    ),
+)
+
 
 def block_faults(skill: Skill) -> Iterator[tuple[str, Fault]]:
     """Each fault, with the name or the text that it is about."""
     for snippet in snippets_of(skill):
         if snippet.form == "shell":
-            faults = [*_in_variables(snippet.block, skill), *_in_patterns(snippet)]
+            block = snippet.block
+            faults = [*_in_variables(block, skill), *_in_patterns(snippet), *_in_shell(block)]
             yield from (pair for pair in faults if pair[1].line not in snippet.warned_lines)
     for block in skill.document.blocks_with(['"$home/', "'$home/"]):
         if block.language in ("python", "py"):
@@ -87,6 +116,12 @@ def _in_patterns(snippet: Snippet) -> Iterator[tuple[str, Fault]]:
         if re.search(bar, pattern) and not re.search("F|fixed", flags) and "[" not in pattern:
             cause = "`grep` reads this bar as a character, and not as a choice"
             yield pattern, Fault(command.line, cause, "Write `grep -E 'one|other'`.")
+
+
+def _in_shell(block: Block) -> Iterator[tuple[str, Fault]]:
+    for needle, pattern, cause, fix in _SLIPS if "<<" not in block.text else ():
+        if needle in block.text and (slip := re.search(pattern, block.text)):
+            yield slip[0].strip(), Fault(block.line_at(slip.end()), cause, fix)
 
 
 def _in_python(block: Block) -> Iterator[tuple[str, Fault]]:
