@@ -378,10 +378,10 @@ def _residue(skill: Skill) -> Iterator[Finding]:
                 yield _finding(block.line_at(match.start()), message, message, fix)
                 break
     for match in re.compile(_STRAY).finditer(skill.text, len(skill.text) - len(skill.body) - 1):
-        line = _line(skill, match.start() + 1)
-        if not _is_in_code(skill, line) and f"<{match[0][3:-1]}" not in skill.text:
+        at = _line(skill, match.start() + 1)
+        if not _is_in_code(skill, at) and f"<{match[0][3:-1]}" not in skill.text:
             message = "A second frontmatter, or a tool's own marker, was saved with the text."
-            yield _finding(line, "stray marker", message, "Delete it.")
+            yield _finding(at, "stray marker", message, "Delete it.")
             break
     for block in document.blocks_with(["***"]):
         # Hermes masks what looks like a key in all that the agent reads, closing quote included.
