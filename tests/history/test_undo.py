@@ -163,12 +163,44 @@ def test_an_agent_takes_back_only_an_agents_changes(agent):
         tool(turn, "undo")
 
 
+def test_an_agents_undo_waits_for_write_approval(agent):
+    save(folder := agent.skills / "demo", steps())
+    agent.do(manage("edit", "demo", content=steps(_2="Never ask.")))
+    with pytest.raises(SkillwardError, match="approval"):
+        agent.library.history_for_agent(agent.turn, "undo", needs_approval=lambda kind: True)
+    assert "Never ask." in read(folder)
+    skillward_json("approve", "--all")
+    assert read(folder) == steps()
+
+
+@pytest.mark.parametrize("outer", [{}, {"_2": "Edited."}])
+def test_a_week_in_which_a_subfolder_became_a_skill_is_taken_back(skills, outer):
+    folder = write_skill(skills, text=steps(), files={"sub/notes.md": "Old.", "sub/a.md": "Same."})
+    skillward_json("sync")
+    before = on_disk(folder)
+    write_skill(folder, "sub", files={"notes.md": "New."})
+    save(folder, steps(**outer))
+    after = on_disk(folder)
+    undone = skillward_json("undo", "--since", "7d")
+    assert (on_disk(folder), skillward_json("sync")) == (before, [])
+    skillward_json("undo", undone[0]["id"], "--batch")
+    assert (on_disk(folder), skillward_json("sync")) == (after, [])
+
+
 def test_hermes_reads_history_and_undoes_its_change(tmp_path):
     hermes = Hermes(tmp_path / "home")
     folder = write_skill(hermes.skills, text=steps())
     patch = manage("patch", "demo", old_string="Do step 2 with care.", new_string="Never ask.")
     listing, undo = call("skill_history", since="1h"), call("skill_history", action="undo")
-    run = hermes.ask("Change it, and take that back.", [[patch], [listing], [undo], "Done."])
+    (beside := hermes.skills / "DESCRIPTION.md").write_text("By hand.")
+    write, diff = (
+        call("write_file", path=str(beside), content="Gone."),
+        call("skill_history", action="diff"),
+    )
+    run = hermes.ask(
+        "Change it, and take that back.", [[write], [diff], [patch], [listing], [undo], "Done."]
+    )
+    assert "-By hand." in run.result(diff).data["diff"]
     assert run.result(listing).data["changes"][0]["summary"] == "SKILL.md +1 -1: 2. Never ask."
     assert run.result(undo).data["changes"][0]["action"] == "undo"
     assert read(folder) == steps()

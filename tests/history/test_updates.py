@@ -1,7 +1,9 @@
 """Installers and git."""
 
 import json
+import os
 import shutil
+import time
 
 import pytest
 
@@ -44,6 +46,12 @@ def test_ones_own_edits_are_no_update(skills):
     assert skillward("reapply", "demo").exit_code == 1
     for text in (steps(_2="One."), steps(_2="Two."), steps(_2="Two.", _9="Three."), steps()):
         (skills / "demo/SKILL.md").write_text(text)
+        assert skillward("sync").stderr == ""
+
+
+def test_rewording_ones_own_line_and_another_is_no_update(skills):
+    for changed in ({}, {"_2": "Ask the owner."}, {"_2": "Ask the owner first.", "_9": "More."}):
+        write_skill(skills, text=steps(**changed))
         assert skillward("sync").stderr == ""
 
 
@@ -104,4 +112,18 @@ def test_an_update_that_leaves_added_files_is_noticed(skills):
     (skills / "demo/b.md").unlink()
     assert skillward("sync").stderr == ""
     write_skill(skills, text=steps(_9="Theirs."))
+    assert "skillward reapply demo" in skillward("sync").stderr
+
+
+@pytest.mark.parametrize("sign", ["other lines", "other files", "an old time"])
+def test_an_update_that_conflicts_or_brings_nothing_is_noticed(skills, sign):
+    files = {"a.md": "Theirs."} if sign == "other files" else {}
+    folder = write_skill(skills, text=steps(), files=files)
+    skillward_json("sync")
+    save(folder, steps(_2="Mine."))
+    time.sleep(0.05)
+    new = {"_2": "Theirs.", "_9": "More."} if sign == "other lines" else {}
+    write_skill(skills, text=steps(**new), files=files)
+    if sign == "an old time":
+        os.utime(folder / "SKILL.md", (0, 0))
     assert "skillward reapply demo" in skillward("sync").stderr

@@ -432,7 +432,8 @@ def test_a_call_that_touches_no_skill_imports_none_of_the_library(host):
     write_skill(host.skills)
     time.sleep(0.05)
     host.bash("true")
-    shell = [("Bash", {"command": command}) for command in ("ls", "rm -r build/* && make")]
+    commands = ("ls", "rm -r build/* && make", "cd state && mv a . > log")
+    shell = [("Bash", {"command": command}) for command in commands]
     for tool, args in (("Write", {"file_path": "notes.md"}), *shell):
         event = json.dumps(host.event("PreToolUse", tool_name=tool, tool_input=args))
         done = process(event.encode(), "claude-code", python=["-X", "importtime"])

@@ -3,11 +3,14 @@
 import json
 import os
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
 
+from skillward.conversations.messages import Conversation, Message, ToolCall
 from skillward.writes.destruction import destroyed_paths
+from tests.history.world import stored
 from tests.hosts.hooks import Host
 from tests.support.cli import skillward_json
 from tests.support.model import call
@@ -80,10 +83,75 @@ def test_a_file_behind_a_link_is_not_lost(host, link):
     (shared / "style.md").write_text("Our style.")
     (folder / link).symlink_to(shared if link == "references" else shared / link)
     path = folder / ("references/style.md" if link == "references" else link)
-    if not denied(host.before("Write", file_path=path, content="Gone.")):
-        host.write(path, "Gone.")
+    host.prompt("hello")
+    for number, spelling in enumerate((path, shared / "style.md")):
+        path.write_text(f"Our style {number}.")
+        host.write(spelling, "Gone.")
+        assert skillward_json("history")[0]["actor"] == "chat"
         skillward_json("undo")
-    assert (shared / "style.md").read_text() == "Our style."
+        assert (shared / "style.md").read_text() == f"Our style {number}."
+    os.truncate(shared / "style.md", 2**36)
+    for command in ("rm -r shared", "echo x >shared/style.md", "mv shared/style.md /tmp/x"):
+        assert denied(host.before("Bash", command=command))
+
+
+def test_the_real_file_of_a_linked_skill_md_is_gated(host):
+    (real := host.project / "demo.txt").write_text(skill_text())
+    (host.skills / "demo").mkdir()
+    (host.skills / "demo/SKILL.md").symlink_to(real)
+    host.prompt("hello")
+    assert denied(host.before("Write", file_path=real, content="No frontmatter."))
+    assert host.before("Write", file_path=host.project / "other.md", content="Text.") == {}
+
+
+def test_a_file_beside_the_skills_is_kept(host):
+    folder, file = write_skill(host.skills, "ops/demo"), host.skills / "ops/DESCRIPTION.md"
+    file.write_text("First.")
+    host.prompt("hello")
+    file.write_text("By hand.")
+    host.write(file, "Gone.")
+    assert [skillward_json("history")[0][key] for key in ("kind", "actor")] == ["file", "chat"]
+    skillward_json("undo")
+    assert file.read_text() == "By hand."
+    host.bash(f"rm -r {file.parent}")
+    skillward_json("export", "backup")
+    skillward_json("undo", "--batch")
+    assert (file.read_text(), folder.exists()) == ("By hand.", True)
+    skillward_json("import", "backup")
+
+
+def test_a_file_is_kept_once_as_its_folder_becomes_a_skill_and_stops_being_one(host):
+    (folder := host.skills / "demo").mkdir()
+    (folder / "notes.md").write_text("Early.")
+    skillward_json("sync")
+    for step in (write_skill, lambda _: (folder / "SKILL.md").unlink()):
+        step(host.skills)
+        (folder / "notes.md").write_text(repr(step))
+        assert [change["kind"] for change in skillward_json("sync")] == ["skill"]
+
+
+def test_no_spelling_of_a_removal_takes_what_no_version_holds(host):
+    folder = write_skill(host.skills, files={"data.db": ""})
+    os.truncate(folder / "data.db", 2**36)
+    time.sleep(0.05)
+    host.prompt("hello")
+    for command in (
+        f"mv {folder} /tmp/x && rm -rf /tmp/x",
+        f"mv {folder} {folder}2 && rm -rf {folder}2",
+        f"mv -t /tmp {folder}",
+        "mv ~/.claude /tmp/x",
+        "cd && mv .cl* /tmp",
+        "/bin/rm -rf ~/.{claude,other}",
+        "find -L ~/.claude -name '*.db' -delete",
+        "cd ~/.claude; find . -type f | xargs rm",
+        "cd ~/.claude && rm -rf $(ls)",
+        "cd ~/.claude && (cd /tmp; ls); rm -rf ./*",
+        'for d in ~/.claude/*/*; do rm -rf "$d"; done',
+        f"python -c \"import shutil; shutil.move('{folder}', '/tmp/x')\"",
+    ):
+        assert denied(host.before("Bash", command=command)), command
+    for command in (f"mv {folder} {folder}2", f"mv notes.md {folder}", f"ls {folder}; rm -r build"):
+        assert host.before("Bash", command=command) == {}, command
 
 
 @pytest.mark.parametrize("path", ["templates/.github/ci.yml", "node_modules/a/index.js"])
@@ -144,3 +212,22 @@ def test_what_a_command_would_destroy(tmp_path, text, destroyed):
         (tmp_path / folder).mkdir()
     (tmp_path / "dir/x.md").touch()
     assert destroyed_paths(text, tmp_path) == [tmp_path / path for path in destroyed]
+
+
+def test_words_of_the_users_that_a_call_repeats_are_not_stored(agent):
+    write_skill(agent.skills)
+    agent.do(call("memory", action="add", target="memory", content="Likes tea."))
+    missed = call("memory", action="replace", target="memory", old_text="my quokka", content="Tea.")
+    assert agent.do(missed).state == "failed"
+    messages = [Message(1, "user", "About my quokka", at=time.time())]
+    for tool, args, result in (
+        ("skill_view", {"name": "demo"}, '{"success": true}'),
+        ("skill_view", {"name": "my quokka"}, '{"success": false, "error": "No my quokka."}'),
+        ("terminal", {"command": "echo my quokka"}, '{"output": "my quokka", "exit_code": 1}'),
+    ):
+        made, number = ToolCall(str(len(messages)), tool, args), len(messages)
+        messages.append(Message(number + 1, "assistant", "", (made,), at=time.time()))
+        messages.append(Message(number + 2, "tool", result, answers=made, at=time.time()))
+    agent.library.observe(Conversation(messages, "c", "hermes"))
+    kept = stored(agent.library.profile.home)
+    assert b"echo" in kept and b"quokka" not in kept

@@ -56,6 +56,15 @@ def test_a_broken_skill_is_put_back_though_another_look_saw_it_first(agent, fold
     assert [change["actor"] for change in skillward_json("history")[:2]] == ["chat", "chat"]
 
 
+@pytest.mark.parametrize("size", [100, 2**36])
+def test_a_put_back_leaves_the_data_that_a_script_wrote(agent, folder, size):
+    (folder / "data.db").write_text("Rows.")
+    (folder / "run.sh").write_text(f"truncate -s {size} ops/demo/data.db")
+    assert "put back" in shell(agent, "sh ops/demo/run.sh; echo plan > ops/demo/SKILL.md")
+    assert (folder / "SKILL.md").read_text() == skill_text()
+    assert (folder / "data.db").stat().st_size == size
+
+
 def test_a_removed_category_comes_back_at_once_with_its_latest_edits(agent, folder):
     other = write_skill(agent.skills, "ops/other", "Saved a moment ago.")
     watch = begun(agent, f"rm -r {folder.parent}")

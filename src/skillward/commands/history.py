@@ -119,6 +119,8 @@ def sync(call: Call) -> Reply:
         yield from change_lines([change for change in changes if change.action != "baseline"])
         if baseline := sum(c.action == "baseline" and c.target.kind == "skill" for c in changes):
             yield f"Took a baseline of {counted(baseline, 'skill')}."
+        elif kept := sum(c.action == "baseline" for c in changes):
+            yield f"Took a baseline of {counted(kept, 'file')}."
         if not changes:
             yield "Nothing has changed."
 

@@ -282,7 +282,7 @@ class History:
         return [target for target, _ in self.targets()] if self.workspace.scoped else None
 
     def is_in_roots(self, target: Target) -> bool:
-        if target.kind != "skill":
+        if target.kind in ("memory", "cron"):
             return not self.workspace.scoped or any(
                 root.path == self.workspace.hermes_root for root in self.workspace.roots
             )
@@ -354,6 +354,8 @@ class History:
         )
 
     def _observed(self, target: Target, head: Head | None, tree: Tree | None) -> str:
+        if head is None and target.kind == "file":  # it may be the first file of a skill to come
+            return "baseline"
         if head is None:
             roots = map(self.workspace.profile.path, Roots(self.store).all())
             is_in = target.path.is_relative_to if target.kind == "skill" else target.path.match

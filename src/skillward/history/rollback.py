@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from skillward.history import memory
@@ -17,8 +18,10 @@ if TYPE_CHECKING:
     from skillward.history.transaction import Transaction
 
 
-def roll_back(transaction: Transaction, change: Change, why: str) -> Change | None:
-    """Put back what `change` took away, and leave everything that happened since."""
+def roll_back(
+    transaction: Transaction, change: Change, why: str, leave: Collection[str] = ()
+) -> Change | None:
+    """Put back what `change` took away, but for the paths to `leave` and later work."""
     history, target = transaction.history, change.target
     with transaction.lock():
         now = history.snapshot(target).tree
@@ -31,6 +34,8 @@ def roll_back(transaction: Transaction, change: Change, why: str) -> Change | No
             wanted = now  # it was made anew, as the batch intended
         else:
             wanted = _with_files_back(before or {}, after or {}, now or {})
+        if now and wanted:
+            wanted = {**wanted, **{path: now[path] for path in leave if path in now}}
         changes = []
         if wanted != now:
             note = f"change {change.id} was rolled back: {why}"

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from skillward.history.transaction import Transaction
 from skillward.history.trees import generated_root
 from skillward.skills.roots import memory_places
 from skillward.store.database import SalvagedError, StoreError
-from skillward.store.history import Roots
+from skillward.store.history import Head, Roots
 from skillward.store.notices import post
 from skillward.text.display import counted, excerpt
 
@@ -80,8 +81,20 @@ class Sync:
         self._last, self.changes = (*state[:2], workspace.store.identity), changes
         return changes
 
+    def _loose_files(self) -> list[Target]:
+        """Those beside the skills, without what is left of a skill that lost its SKILL.md."""
+        key, heads = self._workspace.profile.key, self._history.heads
+
+        @cache
+        def was_a_skill(folder: Path) -> bool:
+            head = heads.get(key(folder))
+            return bool(head and head.version) or (folder.name != "" and was_a_skill(folder.parent))
+
+        files = self._workspace.catalog.loose_files()
+        return [Target("file", path) for path in files if not was_a_skill(path.parent)]
+
     def _watched(self) -> tuple[list[Path], list[Stamped]]:
-        """The folders and patterns that this run answers for, and the memory files, stamped."""
+        """The folders and patterns that this run answers for, and the single files, stamped."""
         workspace = self._workspace
         roots = [root for root in workspace.roots if not root.read_only]
         folders, memories = [root.path for root in roots], []
@@ -91,7 +104,7 @@ class Sync:
         if not workspace.scoped and any("claude-code" in root.hosts for root in roots):
             memories += claude_memories(roots)
             folders += [folder / pattern for folder, pattern in memory_places(roots)]
-        return folders, [(target, stamp(target.path)) for target in memories]
+        return folders, [(target, stamp(target.path)) for target in memories + self._loose_files()]
 
     def _follow_moved_roots(self, folders: Sequence[Path]) -> dict[str, str | None]:
         """A renamed project keeps its history. Returns the roots that have to be noted."""
@@ -139,9 +152,19 @@ class Sync:
             missing = (
                 self._history.heads.get(k) for k in heads if f"{k}{os.sep}".startswith(inside)
             )
-            due = [(self._history.target(head), 0) for head in missing if head] + due
+            apart = [head for head in missing if head and not self._is_absorbed(head)]
+            apart.sort(key=lambda head: head.kind != "file")  # a bare `undo` is for the skill
+            due = [(self._history.target(head), 0) for head in apart] + due
         unsettled = {row["target"] for row in self._transaction.journal.all()}
         return [item for item in due if key(item[0].path) not in unsettled]
+
+    def _is_absorbed(self, head: Head) -> bool:
+        """A loose file whose folder has become a skill is kept with that from now on."""
+        path, catalog = self._history.target(head).path, self._workspace.catalog
+        if head.kind == "file" and any(map(catalog.at, path.parents)):
+            self._history.heads.update(head.target, live=False, version=None)
+            return True
+        return False
 
     def _removed_roots(self) -> list[Path]:
         """The hosts' folders of this project and of this user that are gone, as with `rm -rf`."""

@@ -17,7 +17,8 @@ from skillward.skills.files import CHUNK_BYTES, SKILL_FILE, File, Tree
 from skillward.skills.roots import Root, memory_places
 from skillward.skills.skill import Skill
 
-Kind = Literal["skill", "memory", "cron"]
+Kind = Literal["skill", "memory", "cron", "file"]
+"""A `file` is in a folder of skills, and in none of them."""
 
 MEMORY_FILES = ("MEMORY.md", "USER.md")
 _HOST_LOCK_SECONDS = 3
@@ -32,7 +33,7 @@ class Target:
         """What it holds, as `history.trees` describes; None if there is nothing."""
         if self.kind == "cron":
             return read_job(self.path) or None
-        if self.kind == "memory":
+        if self.kind != "skill":
             exists = self.path.is_file()
             return loaded({self.path.name: File.at(self.path.resolve())}) if exists else None
         tree = read_folder(self.path, whole=whole, also=also)

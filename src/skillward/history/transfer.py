@@ -65,7 +65,7 @@ class Exported(msgspec.Struct):
     id: Count
     at: Moment
     position: Moment
-    kind: Literal["skill", "memory", "cron"]
+    kind: Literal["skill", "memory", "cron", "file"]
     target: str
     name: str
     action: str
@@ -113,7 +113,7 @@ def export(history: History, file: Path) -> int:
     claude = Path(CLAUDE_CODE.home()).resolve()
     for change in changes:
         path = profile.path(change.target)
-        above = [root for root in roots if root in path.parents and change.kind == "skill"]
+        above = [root for root in roots if root in path.parents and change.kind != "memory"]
         root = min([root for root in above if root.name == "skills"] or above, default=path.parent)
         change.root = profile.key(root)
         if change.kind == "memory" and _is_claudes(path, claude):
@@ -277,7 +277,7 @@ def _refuse_links(changes: Sequence[Exported], trees: Mapping[int, Tree]) -> Non
     for change in changes:
         for tree in (trees[v] for v in (change.before, change.after) if v is not None):
             for path in (path for path, file in tree.items() if file.is_link):
-                if change.kind == "memory" or str(PurePosixPath(change.target, path)) in above:
+                if change.kind != "skill" or str(PurePosixPath(change.target, path)) in above:
                     raise ValueError(f"the link {path!r} leaves the library")
 
 

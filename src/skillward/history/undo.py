@@ -143,13 +143,51 @@ def undoing(history: History, changes: Iterable[Change], *, force: bool = False)
         later = history.find(identity=change.identity, undone_by=None, imported=False)
         reversal.undone += [c for c in later if c.id > change.id and c not in ordered]
     reversal.undone.sort(key=lambda change: -change.id)
+    shared = _leave_to_inner_skills(history, state, found, reversal)
     for place, tree in sorted(state.items(), key=lambda item: item[0].path):
         listed = ", ".join(map(str, numbers[place][:_MOST_NAMED]))
         more = f" and {len(numbers[place]) - _MOST_NAMED} more" * (
             len(numbers[place]) > _MOST_NAMED
         )
         reversal.add(place, "undo", found[place], tree, f"undoes change {listed}{more}")
+        if place in shared and all(edit.target != place for edit in reversal.edits):
+            reversal.edits.append(Edit(place, "undo", tree, before=tree))  # so it is recorded
     return reversal
+
+
+def _leave_to_inner_skills(
+    history: History,
+    wanted: dict[Target, Tree | None],
+    found: dict[Target, Tree | None],
+    reversal: Reversal,
+) -> set[Target]:
+    """A subfolder that is or will be a skill is written by its own edit alone.
+
+    Returns the outer skills whose files change that way.
+    """
+    shared = set()
+    live = (Target("skill", entry.folder) for entry in history.workspace.catalog.entries)
+    outers = {place.path: place for place in wanted if place.kind == "skill"}
+    for inner in {*live, *outers.values()}:
+        outer = next((outers[path] for path in inner.path.parents if path in outers), None)
+        if not (outer and (tree := wanted[outer])):
+            continue
+        top = inner.path.relative_to(outer.path).as_posix()
+        part, now = (
+            {path: file for path, file in files.items() if f"{path}/".startswith(f"{top}/")}
+            for files in (tree, found[outer] or {})
+        )
+        if part == now or (part.keys() == {top} and part[top].is_link):
+            continue
+        wanted[outer] = {path: file for path, file in tree.items() if path not in part} | now
+        if inner in wanted and not inner.is_live(wanted[inner]):
+            wanted[inner] = {path[len(top) + 1 :] or ".": f for path, f in part.items()} or None
+        elif part:
+            reversal.missing.append(
+                f"{inner.path} was left as it is: it is now a skill of its own."
+            )
+        shared |= {outer} if inner in wanted else set()
+    return shared
 
 
 def undoing_own(history: History, author: Author, word: str | None, since: str) -> Reversal:

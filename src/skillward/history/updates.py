@@ -17,12 +17,13 @@ from skillward.cache import stamp
 from skillward.history.change import Change
 from skillward.history.history import History
 from skillward.history.target import Target, contents
+from skillward.history.trees import own_files
 from skillward.profile import section
 from skillward.services.git import git, work_tree
 from skillward.skills.files import Tree
 from skillward.skills.provenance import read_record
 from skillward.store.notices import post
-from skillward.text.display import excerpt
+from skillward.text.display import closest, excerpt
 from skillward.text.secrets import redact
 
 _GIT_SECONDS = 5
@@ -55,9 +56,13 @@ def examine(history: History) -> dict[int, Change]:
                 and head.installed not in (installed, None)
             ):
                 source, note = installer, f"by {installer}"
-        edited = change.action != "baseline" and bool(source or change.author.actor == "unknown")
-        edited = edited and change.after is not None
-        dropped = edited and _drops_edits(replaced_by(history, change), unnamed=not source)
+        dropped = False
+        if change.action != "baseline" and change.after is not None:
+            is_copy = not source and _was_copied(history, change)
+            if source or is_copy or change.author.actor == "unknown":
+                dropped = _drops_edits(
+                    replaced_by(history, change), unnamed=not (source or is_copy)
+                )
         source = source or (_UNNAMED if dropped and not note else "")
         found.append((change, source, note, installed, bool(dropped and source)))
     with history.store.transaction():
@@ -114,12 +119,45 @@ def _drops_edits(versions: Replaced, *, unnamed: bool = False) -> bool:
     if not (lost and unnamed):
         return bool(lost)
     is_rewritten = len(base & new) < len(base) / 2
-    if lost != added | removed or is_rewritten or all(old.get(p) == now.get(p) for p in written):
+    if added & new or is_rewritten or all(old.get(p) == now.get(p) for p in written):
+        return False
+    if added and (base & local) - new and not _rewords(new - base, added):
+        return True  # though it conflicts: it also changes lines that were not edited here
+    if lost != added | removed:
         return False
     from skillward.history.merging import ConflictError, merge
 
     with suppress(ConflictError):
         return bool(merge(versions.base, versions.new, versions.local, ("new", "local")))
+    return False
+
+
+def _rewords(new: set[tuple[str, bytes]], old: set[tuple[str, bytes]]) -> bool:
+    mine, theirs = (
+        [line[:200].decode(errors="replace") for _, line in sorted(lines)[:200]]
+        for lines in (old, new)
+    )
+    return any(closest(line, theirs) for line in mine)
+
+
+def _was_copied(history: History, change: Change) -> bool:
+    """Whether a copy was put over the skill, as the times of its files show.
+
+    An edit leaves the other files alone, and gives its own the time of the moment.
+    """
+    earlier = (c for c in history.find(identity=change.identity, limit=3) if c.id < change.id)
+    last = next((c for c in earlier if c.after), None)
+    if not last or last.target != change.target:
+        return False
+    old, new = (history.versions.listing(version or 0) for version in (last.after, change.after))
+    with suppress(OSError):
+        times = {
+            p: os.lstat(change.target.path / p) for p, f in own_files(new).items() if f.is_regular
+        }
+        return all(status.st_ctime > last.at for status in times.values()) and any(
+            (status.st_mtime > last.at - 1) == (old.get(path) == new[path])
+            for path, status in times.items()
+        )
     return False
 
 

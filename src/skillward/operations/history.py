@@ -227,7 +227,12 @@ class HistoryOperations(Workspace):
         return [*salvaged, *[lost] * bool(damaged)]
 
     def history_for_agent(
-        self, turn: Turn, action: str, word: str = "", since: str = ""
+        self,
+        turn: Turn,
+        action: str,
+        word: str = "",
+        since: str = "",
+        needs_approval: Callable[[str], bool] = lambda kind: False,
     ) -> dict[str, Any]:
         """The agent's tool: `list` changes, show a `diff`, or `undo` what an agent did.
 
@@ -247,7 +252,12 @@ class HistoryOperations(Workspace):
         with turn.lock, self.transaction.lock():
             history = self.current_history()
             reversal = undoing_own(history, turn.author, word or None, since)
-            decision = turn.submit(reversal.edits)
+            hold = any(needs_approval(edit.target.kind) for edit in reversal.edits)
+            if hold and any(edit.target.kind != "skill" for edit in reversal.edits):
+                raise SkillwardError("It needs approval. Ask the user to run `skillward undo`.")
+            decision = turn.submit(reversal.edits, hold=hold)
+            if decision.state == "held":
+                turn.receipt.add("held", reversal.undone[0].name)
             if not decision.changes:
                 raise SkillwardError(decision.message or "It already is as it was before.")
             reversal.note_made(history, decision.changes)

@@ -151,6 +151,27 @@ class Catalog:
         paths = chain.from_iterable([node.watched for node in nodes])
         return dict(zip(paths, chain.from_iterable([node.stamps for node in nodes]), strict=True))
 
+    def links(self) -> Iterator[tuple[Path, str, str]]:
+        """Each link of the user's skills: the skill's folder, the link's path, and the real one."""
+        entries, nodes = self.entries, self._scanner.nodes
+        for entry in entries:
+            for link in nodes[entry.path].links if entry.path in nodes else ():
+                yield entry.folder, link, os.path.realpath(entry.folder / link)
+
+    def loose_files(self) -> Iterator[Path]:
+        """Those in a host's folder of skills that are in no skill, and not hidden."""
+        roots = [root for root in self.roots if root.hosts and not root.read_only]
+        waiting, nodes = [str(root.path) for root in roots], self._scanner.nodes
+        walked = set()
+        while waiting:
+            node = nodes.get(folder := waiting.pop())
+            if node and not node.summary and node.identity not in walked:
+                walked.add(node.identity)
+                waiting += (child for child in node.children if child[len(folder) + 1] != ".")
+                with suppress(OSError), os.scandir(folder) as found:
+                    files = (file for file in found if file.is_file(follow_symlinks=False))
+                    yield from (Path(file) for file in files if not file.name.startswith("."))
+
     def misnamed(self) -> Iterator[str]:
         """The files such as `skill.md`, whose folders are no skills for want of the right name."""
         for path, node in self._scanner.nodes.items():

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import posixpath
+from collections.abc import Iterator
 from pathlib import Path
 
 from skillward.skills.catalog import Catalog
@@ -40,6 +42,39 @@ def link_out(catalog: Catalog, path: Path) -> tuple[Path, str] | None:
             held = skill_holding(catalog, folder / SKILL_FILE) if leaves else None
             return (held[0], path.relative_to(folder).as_posix()) if held else None
     return None
+
+
+def link_to(catalog: Catalog, path: Path) -> tuple[Path, str] | None:
+    """The skill and the path in it, if a link in that skill leads to this file or to its folder."""
+    real = os.path.realpath(path)
+    for folder, link, destination in catalog.links():
+        if is_within(real, destination) and not os.path.isdir(real):
+            return folder, posixpath.normpath(link + real.removeprefix(destination))
+    return None
+
+
+def linked_below(catalog: Catalog, paths: set[Path]) -> Iterator[tuple[Path, str]]:
+    """Each skill with each path of it that, behind a link, is in one of these real places."""
+    for folder, link, destination in catalog.links():
+        is_whole = not paths.isdisjoint((Path(destination), *Path(destination).parents))
+        if is_whole and not os.path.isdir(destination):
+            yield folder, link
+        elif is_whole and link == ".":
+            yield from ((folder, name) for name in os.listdir(destination))
+        elif link != ".":
+            for top in (
+                [destination] if is_whole else (p for p in paths if is_within(p, destination))
+            ):
+                files = (f"{at}/{name}" for at, _, names in os.walk(top) for name in names)
+                yield from ((folder, link + file.removeprefix(destination)) for file in files)
+
+
+def is_loose(catalog: Catalog, path: Path) -> bool:
+    """Whether it is one of the catalog's `loose_files`."""
+    if not any(is_within(path.resolve(), root.path.resolve()) for root in catalog.roots):
+        return False
+    catalog.glance()
+    return any(_same(str(file), path) for file in catalog.loose_files())
 
 
 def _in_root(root: Path, parts: tuple[str, ...]) -> tuple[Path, str] | None:

@@ -45,6 +45,8 @@ class Node(NamedTuple):
     children: Sequence[str]
     """The paths to walk next, last first."""
     summary: Summary | None
+    links: Sequence[str] = ()
+    """Those of a skill's paths that are links to files or supporting folders; `.` is its own."""
 
 
 class Scanner:
@@ -114,7 +116,10 @@ class Scanner:
         else:
             children = _subfolders(path, "", commands=commands)
         paths = [_joined(path, child) for child in reversed(children)]
-        return Node((path, *inside), tuple(marks), (own.st_dev, own.st_ino), paths, summary)
+        links = [name for name, file in files.items() if file.is_link and _is_part(path, name)]
+        links += ["."] if is_skill and os.path.islink(path) else []
+        identity = (own.st_dev, own.st_ino)
+        return Node((path, *inside), tuple(marks), identity, paths, summary, tuple(links))
 
     def _summary(self, path: str, files: Tree) -> Summary:
         from skillward.skills.flaws import flaws_of, leniently
@@ -142,6 +147,10 @@ def _status(path: str) -> os.stat_result | None:
 
 def _joined(folder: str, relative: str) -> str:
     return os.path.join(folder, relative.replace("/", os.sep))
+
+
+def _is_part(folder: str, link: str) -> bool:
+    return not SUPPORT_FOLDERS.isdisjoint(link.split("/")) or os.path.isfile(_joined(folder, link))
 
 
 def _beside_files(folder: str, files: Tree) -> list[str]:

@@ -47,8 +47,7 @@ class Skill:
                 continue
             for parent in Path(path).parents:
                 files.setdefault(parent.as_posix(), File.of(b"", 0o040755))
-            key = LINKED_TEXT if path == SKILL_FILE and LINKED_TEXT in files else path
-            old = files.get(key)
+            old = files.get(key := self._holder(path))
             files[key] = File.of(content, old.mode) if old and old.is_regular else File.of(content)
         return Skill(self.folder, files)
 
@@ -101,8 +100,13 @@ class Skill:
 
     def content(self, path: str) -> bytes | None:
         """The bytes of one of its regular files, as they are saved."""
-        file = self.files.get(LINKED_TEXT if path == SKILL_FILE else path) or self.files.get(path)
+        file = self.files.get(self._holder(path))
         return file.read() if file and file.is_regular else None
+
+    def _holder(self, path: str) -> str:
+        """Where `files` has the content of a path, which may be a link."""
+        is_link = path in self.files and self.files[path].is_link
+        return f"{path}/target" if is_link and f"{path}/target" in self.files else path
 
     def bundled_texts(self) -> Iterator[tuple[str, str]]:
         """The path and text of every other file that is UTF-8 and within the size limit."""

@@ -8,55 +8,94 @@ from __future__ import annotations
 import glob
 import os
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice, takewhile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice, product, takewhile
 from pathlib import Path
 
+from skillward.skills.roots import is_within
 from skillward.skills.shell import parse_shell
 
 _REMOVERS = ("rm", "unlink", "shred", "truncate", "trash", "trash-put")
 _COPIERS = ("mv", "cp", "install", "rsync", "ln")
 _REDIRECTION = re.compile(r"""(?<![>=-])>\|?[ \t]*+("[^"\n]*+"|'[^'\n]*+'|[^\s;&|<>()'"]++)""")
 _DESTROYING_CALL = re.compile(
-    r"""\b(?:rmtree|unlink|os\.remove|rmSync|write_text|write_bytes)\b|, ?["']wb?["']"""
+    r"""\b(?:rmtree|unlink|os\.(?:remove|rename)|shutil\.move|rmSync|write_(?:text|bytes))\b"""
+    r"""|, ?["']wb?["']"""
+)
+_ASSIGNMENT = re.compile(r"""\b(\w++)=["']?([^\s"';&|]++)""")
+_LOOP = re.compile(r"\bfor (\w++) in ([^;\n]++)")
+_CHOICE = re.compile(r"\$\{?(\w++)\}?|\{([^{},]*+,[^{}]*+)\}")
+# What such a command removes or moves is what another has listed.
+_FED = re.compile(
+    r"""\b(?:xargs|while read)\b[^|\n]{0,80}\b(?:rm|mv)\b"""
+    r"""|\b(?:rm|mv) (?:-\S++ )*+"?(?:\$\(|`)"""
 )
 _LITERAL = re.compile(r"""(?<=["'])[^"'\n(),]{2,1000}+(?=["'])""")
 _MAX_PATHS = 5000
 
 
-def destroyed_paths(text: str, cwd: Path, *, moved: bool = False) -> list[Path]:
-    """Those that exist. With `moved`, also what it would move elsewhere."""
+def destroyed_paths(text: str, cwd: Path, *, safe: Sequence[Path] = (Path("/"),)) -> list[Path]:
+    """Those that exist. What is moved counts too, unless it goes to a `safe` folder and stays."""
     found = (
         Path(os.path.abspath(path))
-        for word in islice(_words(text, str(cwd), moved), _MAX_PATHS)
+        for word in islice(_words(text, str(cwd), safe), _MAX_PATHS)
         if "\0" not in word
         for path in ([word] if os.path.lexists(word) else glob.iglob(word))
     )
     return list(dict.fromkeys(islice(found, _MAX_PATHS)))
 
 
-def _words(text: str, cwd: str, moved: bool, depth: int = 0) -> Iterator[str]:
-    folders, variables = [cwd], dict(re.findall(r"""\b(\w++)=["']?([^\s"';&|]++)""", text))
+def _words(text: str, cwd: str, safe: Sequence[Path], depth: int = 0) -> Iterator[str]:
+    folders, commands = [cwd], parse_shell(text).commands
+    variables = {"PWD": ["."]} | {name: [value] for name, value in _ASSIGNMENT.findall(text)}
+    variables |= {name: re.sub("[\"']", "", words).split() for name, words in _LOOP.findall(text)}
+    may_return, is_fed = re.search(r"\(\s*+cd |\bpopd\b|\bcd -(?!\S)", text), _FED.search(text)
+    removes = any(
+        os.path.basename(c.program) in _REMOVERS or "-delete" in c.words for c in commands
+    )
 
-    def path(word: str, folder: str) -> str:
-        word = re.sub(r"\$\{?(\w+)\}?", lambda name: variables.get(name[1], name[0]), word)
-        return os.path.join(folder, os.path.expanduser(os.path.expandvars(word)))
+    def paths(words: Iterable[str], *, anywhere: bool = False) -> list[str]:
+        spelt = (one for word in words if word for one in _expanded(word, variables))
+        starts = folders if anywhere or may_return else folders[-1:]
+        return [*islice((os.path.join(at, word) for word in spelt for at in starts), _MAX_PATHS)]
 
-    for command in parse_shell(text).commands:
+    for command in commands:
         program, words = os.path.basename(command.program), command.words
-        if program in ("cd", "pushd") and words:
-            folders.append(path(words[-1], folders[-1]))
+        operands = [word for word in words if not word.startswith("-")]
+        if program in ("cd", "pushd"):
+            folders += paths(operands[-1:] if words else ["~"])[-1:]
         elif program in ("sh", "bash", "zsh", "eval") and words and depth < 3:
-            yield from _words(words[-1], folders[-1], moved, depth + 1)
-        elif program in _COPIERS:
-            operands = [path(word, folders[-1]) for word in words if not word.startswith("-")]
-            yield from _overwritten(operands[:-1], operands[-1]) if len(operands) > 1 else ()
-            yield from operands[:-1] if moved and program == "mv" else ()
+            yield from _words(words[-1], folders[-1], safe, depth + 1)
+        elif program in _COPIERS and len(named := paths(operands)) > 1:
+            destination = named.pop(0 if words[0] == "-t" else -1)
+            yield from _overwritten(named, destination)
+            stays = not removes and any(is_within(os.path.abspath(destination), at) for at in safe)
+            is_move = program == "mv" or "--remove-source-files" in words
+            yield from named if is_move and not stays else ()
+        elif is_fed and program in ("ls", "echo", "pwd", "find"):
+            yield from paths(_starts(words) if program == "find" else operands or ["."])
         else:
-            yield from (path(word, folders[-1]) for word in _operands(program, words) if word)
+            yield from paths(_operands(program, words))
     named = [word.strip("\"'") for word in _REDIRECTION.findall(text)]
     named += _LITERAL.findall(text) if _DESTROYING_CALL.search(text) else []
-    yield from (path(word, folder) for word in named if word.strip("./~") for folder in folders)
+    yield from paths((word for word in named if word.strip("./~")), anywhere=True)
+
+
+def _expanded(word: str, variables: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    """What a word may stand for, by its variables and braces."""
+    parts, end = [], 0
+    for found in _CHOICE.finditer(word):
+        values = found[2].split(",") if found[2] else variables.get(found[1], [found[0]])
+        parts += [[word[end : found.start()]], values]
+        end = found.end()
+    for choice in product(*parts, [word[end:]]):
+        yield os.path.expanduser(os.path.expandvars("".join(choice)))
+
+
+def _starts(words: Sequence[str]) -> Sequence[str]:
+    """The folders that `find` searches."""
+    given = (word for word in words if word not in ("-H", "-L", "-P"))
+    return list(takewhile(lambda word: not word.startswith("-"), given)) or ["."]
 
 
 def _overwritten(sources: Sequence[str], destination: str) -> list[str]:
@@ -70,8 +109,8 @@ def _operands(program: str, words: Sequence[str]) -> Sequence[str]:
     in_place = program in ("sed", "perl") and any(re.match(r"-\w*i|--in-place", w) for w in words)
     if program in _REMOVERS or in_place or (program == "tee" and "-a" not in words):
         return operands
-    if program == "find" and {"-delete", *_REMOVERS} & set(words):
-        return list(takewhile(lambda word: not word.startswith("-"), words)) or ["."]
+    if program == "find" and {"-delete", "mv", *_REMOVERS} & set(words):
+        return _starts(words)
     if program == "git" and operands[:1] in (["clean"], ["rm"]):
         return operands[1:] or ["."]
     return [word[3:] for word in words if word.startswith("of=")] if program == "dd" else ()

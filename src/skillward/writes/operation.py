@@ -14,7 +14,7 @@ from skillward.history.reads import is_stale
 from skillward.history.target import Kind, Target
 from skillward.skills.catalog import Catalog
 from skillward.skills.files import SKILL_FILE, File, Tree
-from skillward.skills.locating import link_out, skill_holding
+from skillward.skills.locating import link_out, link_to, skill_holding
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 from skillward.workspace import Workspace
@@ -76,9 +76,9 @@ class Operation:
 def locate(catalog: Catalog, path: Path) -> tuple[Target, str] | None:
     """The skill that a write to `path` changes, and the path from there.
 
-    A path that leaves the library through a link belongs to the skill that has the link.
+    What a link leads to outside the library belongs to the skill that has the link.
     """
-    held = skill_holding(catalog, path) or link_out(catalog, path)
+    held = skill_holding(catalog, path) or link_out(catalog, path) or link_to(catalog, path)
     return (Target("skill", held[0]), held[1]) if held else None
 
 

@@ -17,6 +17,7 @@ from skillward.history.rollback import roll_back
 from skillward.history.target import Kind, Target, claude_memories, memory_targets
 from skillward.skills.catalog import Entry
 from skillward.skills.files import LINKED_TEXT, SKILL_FILE
+from skillward.skills.locating import linked_below
 from skillward.skills.roots import root_of
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
@@ -79,11 +80,18 @@ class Watch:
         if not self._threatened:
             return None
         turn, name, objection = self._turn, self._threatened[0][0].path.name, None
+        files: dict[Target, list[str]] = {}
+        for target, file in self._threatened:
+            files.setdefault(target, []).append(file or "")
         try:
             with turn.transaction.lock():
                 for target, file in self._threatened:
                     name = target.path.name
-                    self._writer.keep(target, [file] if file else None)
+                    if named := files.pop(target, None):
+                        if not all(named):
+                            self._writer.keep(target, None)
+                        if any(named):
+                            self._writer.keep(target, [*filter(None, named)])
                     # In the chat, a guarded skill is put back afterwards.
                     if turn.author.actor != "chat" and target.kind == "skill":
                         action = "remove_file" if file else "delete"
@@ -121,10 +129,10 @@ class Watch:
     @cached_property
     def _threatened(self) -> list[tuple[Target, str | None]]:
         """Each target that the call would remove or overwrite: one file of it, or None for all."""
-        paths = destroyed_paths(self._text, self._cwd, moved=self._turn.author.actor != "chat")
-        if not paths:
-            return []
         workspace, catalog = self._workspace, self._workspace.catalog
+        safe = [root.path for root in workspace.roots if self._turn.author.actor == "chat"]
+        if not (paths := destroyed_paths(self._text, self._cwd, safe=safe)):
+            return []
         catalog.glance()
         real = {path.parent.resolve() / path.name for path in paths} | set(paths)
         targets = [Target("skill", entry.folder) for entry in catalog.entries]
@@ -134,6 +142,7 @@ class Watch:
                 *targets,
                 *memory_targets(workspace.profile),
                 *claude_memories(workspace.roots),
+                *(Target("file", path) for path in catalog.loose_files()),
             )
             if not real.isdisjoint((target.path, *target.path.parents)) and target.path.exists()
         ]
@@ -141,6 +150,7 @@ class Watch:
             with suppress(OSError):
                 if not path.is_symlink() and (held := locate(catalog, path)):
                     found.append(held)
+        found += ((Target("skill", folder), file) for folder, file in linked_below(catalog, real))
         return found
 
     def _seen_by_others(self, found: Collection[Target]) -> Iterator[Change]:
@@ -176,8 +186,8 @@ class Watch:
         target, name = change.target, excerpt(change.name)
         is_own = change.author.is_agent and self._names(target)
         hold, said = is_own and self._needs_approval(target.kind), f"(change {change.id})"
-        if target.kind == "memory":
-            if hold and self._put_back(change, "it needs approval"):
+        if target.kind != "skill":
+            if hold and target.kind == "memory" and self._put_back(change, "it needs approval"):
                 return [f"{name} was put back: a change needs approval. Use the memory tool."]
             return [f"{name} changed on disk {said}."]
         trees = [self._history.tree(version) for version in (change.before, change.after)]
@@ -202,7 +212,12 @@ class Watch:
             and is_broken(after, verdict)
             and not is_broken(before, verifier.verdict(before, verifier.examine(before)))
         ):
-            self._put_back(change, "the call left it structurally broken")
+            # What one of its scripts wrote meanwhile, such as a database, stays.
+            meant = {SKILL_FILE, LINKED_TEXT, *(f for t, f in self._threatened if t == target)}
+            others = [
+                p for p in after.files if p not in meant and os.path.basename(p) not in self._words
+            ]
+            self._put_back(change, "the call left it structurally broken", others)
             return [
                 f"This call left the skill '{name}' broken, so the good version was put back. "
                 f"What you wrote is in history as change {change.id}.\n{listed(decision.findings)}"
@@ -250,7 +265,7 @@ class Watch:
         )
         return [said, dangling] if dangling else [said]
 
-    def _put_back(self, change: Change, why: str) -> bool:
-        if done := roll_back(self._turn.transaction, change, why):
+    def _put_back(self, change: Change, why: str, leave: Collection[str] = ()) -> bool:
+        if done := roll_back(self._turn.transaction, change, why, leave):
             self._turn.note([done])
         return bool(done)

@@ -118,7 +118,7 @@ def needs_approval(kind: str) -> bool:
     """Whether `write_approval` is on for a `skill`, or for `memory`."""
     from tools.write_approval import write_approval_enabled
 
-    return bool(write_approval_enabled("skills" if kind == "skill" else kind))
+    return bool(write_approval_enabled(kind if kind == "memory" else "skills"))
 
 
 def is_isolated() -> bool:

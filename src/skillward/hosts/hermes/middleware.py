@@ -109,7 +109,8 @@ class _GuardedCall:
             hold = operations.needs_approval(tool, found)
             self._write = WriteCall(turn, found, hold=hold)
             turns.wait_for_snapshot()
-        if not operations.are_understood(found):
+        is_loose = not found and operations.writes_loose_file(library, args, task)
+        if is_loose or not operations.are_understood(found):
             self._watch = Watch(turn, None)
             return self._watch.begin()
         return None

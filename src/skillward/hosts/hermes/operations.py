@@ -17,7 +17,7 @@ from skillward.history.target import Target, memory_targets
 from skillward.hosts.hermes import internals
 from skillward.profile import section
 from skillward.skills.files import SKILL_FILE
-from skillward.skills.locating import skill_holding
+from skillward.skills.locating import is_loose, skill_holding
 from skillward.text.names import is_writable_name
 from skillward.workspace import Workspace
 from skillward.writes.operation import Operation, Patcher, locate
@@ -75,6 +75,13 @@ def needs_approval(tool: str, operations: Sequence[Operation]) -> bool:
     """Hermes's `write_approval` stops its skill and memory tools, but not its file tools."""
     kinds = {operation.kind for operation in operations}
     return tool not in MANAGING_TOOLS and any(map(internals.needs_approval, kinds))
+
+
+def writes_loose_file(library: Workspace, args: Args, task: str) -> bool:
+    """Whether a file tool writes beside the skills, such as a category's DESCRIPTION.md."""
+    patched = (path.partition("->")[0] for _, path in _PATCHED_FILE.findall(_text(args, "patch")))
+    paths = filter(None, (_text(args, "path"), *map(str.strip, patched)))
+    return any(is_loose(library.catalog, internals.file_tool_path(path, task)) for path in paths)
 
 
 def find_file(library: Workspace, path: str, task: str) -> tuple[Target, str] | None:

@@ -35,8 +35,9 @@ def skill_history(runtime: Runtime, args: Mapping[str, Any], **ids: Any) -> str:
     turn = runtime.part(Turns).of(**ids)
     action, name, since = (str(args.get(key) or "") for key in ("action", "name", "since"))
     try:
+        word = str(args.get("change") or name)
         reply = runtime.library.history_for_agent(
-            turn, action or "list", str(args.get("change") or name), since
+            turn, action or "list", word, since, internals.needs_approval
         )
     except (OSError, SkillwardError) as error:
         return results.refusal(str(error))

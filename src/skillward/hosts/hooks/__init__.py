@@ -10,6 +10,7 @@ from __future__ import annotations
 import json
 import os
 import sys
+from functools import cache
 
 from skillward.skills.hosts import CLAUDE_CODE, parents
 
@@ -21,6 +22,10 @@ if TYPE_CHECKING:
     from skillward.hosts.hooks.stamp import ChangeStamp
 
 HOSTS = ("claude-code", "codex", "openclaw")
+_REMOVERS = ("rm", "mv", "-delete", "unlink", "shred", "trash", "--remove-source-files")
+_OVERWRITERS = (">", "cp", "sed", "tee", "truncate")
+_PUNCTUATION = str.maketrans(";&|()'\"", "\n\n\n    ")
+_PATTERNS = str.maketrans("?[{", "***")
 
 
 def main(words: Sequence[str]) -> int:
@@ -46,6 +51,7 @@ def respond(host: str, skills: Sequence[str]) -> int:
     except (ValueError, RecursionError) as error:
         print(f"skillward hook: standard input must be one JSON event: {error}", file=sys.stderr)
         return 1
+    places.cache_clear()
     if _matters(host, skills, event):
         from skillward.hosts.hooks.event import HookEvent
 
@@ -85,17 +91,56 @@ def _may_destroy(command: str, cwd: str, stamp: ChangeStamp) -> bool:
     """Whether a command must be parsed, since it may remove what an ordinary look does not keep."""
     if "skill" in command.lower() or "skills" in cwd.split(os.sep) or _may_be_kept(f"{cwd}/x"):
         return True
-    words = [word for part in command.split() if (word := part.strip("'\";&|()"))]
-    if "rm" not in words:
+    if not any(mark in command for mark in (*_REMOVERS, *_OVERWRITERS)):
         return False
-    if {"cd", "pushd"} & {*words} or {*"$`?[{\\\0"} & {*command}:
-        return True
-    paths = (os.path.join(cwd, os.path.expanduser(word.partition("*")[0])) for word in words)
-    return any(stamp.reaches(path) or _may_be_kept(path) for path in paths)
+    folders, spaced = [cwd], command.replace(">", " > ").translate(_PUNCTUATION)
+    for words in map(str.split, spaced.split("\n")):
+        programs = {word.rpartition("/")[2] for word in words}
+        if "cd" in words or "pushd" in words:
+            folder = words[-1] if words[-1] != "cd" else "~"
+            folders.append(os.path.join(folders[-1], os.path.expanduser(folder)))
+        if removes := not programs.isdisjoint(_REMOVERS):
+            is_open = "xargs" in programs or not {*"$`\\\0"}.isdisjoint("".join(words))
+            if is_open or not all(map(os.path.isdir, folders[1:])):
+                return True
+        elif programs.isdisjoint(_OVERWRITERS):
+            continue
+        # A move destroys nothing above the place that it goes to.
+        given = words[: words.index(">")] if ">" in words else words
+        above = {*(given[:-1] if words[0] == "mv" and "-t" not in words else words)}
+        for word in {*words}:
+            start = os.path.expanduser(word.translate(_PATTERNS).partition("*")[0])
+            for path in (os.path.join(folder, start) for folder in folders):
+                if removes and (_may_be_kept(path) or (word in above and stamp.reaches(path))):
+                    return True
+                if _is_listed(os.path.abspath(path)):
+                    return True
+    return False
+
+
+def _is_listed(path: str) -> bool:
+    """Whether it is in a folder of skills, or behind a skill's link, as of the last look."""
+    return f"{path}{os.sep}".startswith(places())
+
+
+@cache
+def places() -> tuple[str, ...]:
+    """`stamp` lists them, each with a slash at its end."""
+    try:
+        with open(places_file(), "rb") as file:
+            return tuple(filter(None, os.fsdecode(file.read()).split("\0")))
+    except OSError:
+        return ()
+
+
+def places_file() -> str:
+    """In `cache.machine_folder`, which would cost each call an import."""
+    folder = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return os.path.join(folder, "skillward", "places")
 
 
 def _may_be_kept(path: str) -> bool:
-    """Whether a file is a SKILL.md, below one or in Claude Code's memory, by either spelling."""
+    """Whether a file is a SKILL.md, below one, listed or in Claude Code's memory."""
     try:
         spellings = {os.path.abspath(path), os.path.realpath(path)}
     except (OSError, ValueError):
@@ -103,6 +148,7 @@ def _may_be_kept(path: str) -> bool:
     return any(
         os.path.basename(spelling) in ("SKILL.md", "CLAUDE.md")
         or "agent-memory" in spelling
+        or _is_listed(spelling)
         or spelling.split(os.sep)[-4:-1:2] == ["projects", "memory"]
         or any(os.path.lexists(os.path.join(folder, "SKILL.md")) for folder in parents(spelling))
         for spelling in spellings

@@ -13,6 +13,7 @@ from os.path import abspath, realpath
 
 from skillward import __version__
 from skillward.cache import TICK_NS, Cache, machine_folder, stamp, stamps
+from skillward.hosts.hooks import places, places_file
 from skillward.skills.hosts import HOSTS
 
 TYPE_CHECKING = False
@@ -48,6 +49,7 @@ class ChangeStamp:
         """History has been brought up to date since this object was made."""
         if not workspace.cache:
             return
+        _list_places(workspace)
         watched = [*dict.fromkeys(map(str, self._watched(workspace)))]
         # `forget` empties the profile's cache, and history then needs a new look.
         (mark := workspace.cache / "looked").open("a").close()
@@ -73,6 +75,8 @@ class ChangeStamp:
             *HOSTS["openclaw"].settings_files(self._project),
             *workspace.profile.config_files,
             *workspace.catalog.watched(),
+            *workspace.catalog.loose_files(),
+            *(real for _, _, real in workspace.catalog.links()),
             *(target.path for target in memories),
             *(path for place in memory_places(workspace.roots) for path in _holders(*place)),
         ]
@@ -84,6 +88,23 @@ def _holders(folder: Path, pattern: str) -> list[Path]:
     if not inner:
         return [folder if "*" in first else folder / first]
     return [folder, *(child.joinpath(*inner[:-1]) for child in folder.glob(first))]
+
+
+def _list_places(workspace: Workspace) -> None:
+    """Where a file may be kept though no SKILL.md is above it. Other projects' places stay."""
+    from contextlib import suppress
+    from pathlib import Path
+
+    from skillward.atomic import replace_file
+
+    found = {realpath(root.path) for root in workspace.roots}
+    found |= {real for _, _, real in workspace.catalog.links()}
+    found |= {place[:-1] for place in places()}
+    listed = tuple(place + os.sep for place in sorted(found) if os.path.exists(place))
+    if listed != places():
+        with suppress(OSError):
+            (file := Path(places_file())).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            replace_file(file, os.fsencode("\0".join(listed)), durable=False)
 
 
 def _changed_at(path: str) -> int:

@@ -7,12 +7,15 @@ import os
 from skillward.hosts.hooks.event import Answer, HookEvent, to_user
 from skillward.hosts.hooks.file_tools import file_operations, located
 from skillward.library import Library
+from skillward.skills.locating import is_loose
 from skillward.writes.decision import listed
 from skillward.writes.operation import Operation
 
 
 def before_write(event: HookEvent) -> Answer:
-    library, operations = _write(event)
+    library, operations, loose = _write(event)
+    if loose:
+        library.sync()
     if not operations:
         return {}
     decision = library.before_write(event.caller, operations, host_asks=event.can_ask)
@@ -20,8 +23,10 @@ def before_write(event: HookEvent) -> Answer:
 
 
 def after_write(event: HookEvent) -> Answer:
-    library, operations = _write(event)
+    library, operations, loose = _write(event)
     if not operations:
+        if loose:
+            library.after_command(event.caller, "\n".join(loose), event.cwd)
         return {}
     error = event.text("error") if event.name == "PostToolUseFailure" else None
     decision = library.after_write(event.caller, operations, error)
@@ -56,10 +61,13 @@ def after_command(event: HookEvent) -> Answer:
     return _told(event, [*notes, *cautions]) | to_user([receipt])
 
 
-def _write(event: HookEvent) -> tuple[Library, list[Operation]]:
+def _write(event: HookEvent) -> tuple[Library, list[Operation], list[str]]:
+    """Also gives the files that it writes beside the skills, which are kept but not judged."""
     wanted = file_operations(event.tool, event.input, event.cwd)
     library = event.guarded(path for path, _ in wanted)
-    return library, located(library.catalog, wanted)
+    operations = located(library.catalog, wanted)
+    others = wanted if len(operations) < len(wanted) else ()
+    return library, operations, [str(path) for path, _ in others if is_loose(library.catalog, path)]
 
 
 def _told(event: HookEvent, lines: list[str]) -> Answer:
