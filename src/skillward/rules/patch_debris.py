@@ -45,7 +45,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import combinations, groupby, pairwise
+from itertools import combinations, groupby, islice, pairwise
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding, Level, Repair
@@ -377,7 +377,8 @@ def _residue(skill: Skill) -> Iterator[Finding]:
                 fix = "Write the text as it was meant. `skillward blame` shows the change."
                 yield _finding(block.line_at(match.start()), message, message, fix)
                 break
-    for match in re.compile(_STRAY).finditer(skill.text, len(skill.text) - len(skill.body) - 1):
+    strays = re.compile(_STRAY).finditer(skill.text, len(skill.text) - len(skill.body) - 1)
+    for match in islice(strays, 50):
         at = _line(skill, match.start() + 1)
         if not _is_in_code(skill, at) and f"<{match[0][3:-1]}" not in skill.text:
             message = "A second frontmatter, or a tool's own marker, was saved with the text."

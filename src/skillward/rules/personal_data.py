@@ -18,6 +18,7 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Iterator
+from itertools import islice
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
@@ -75,7 +76,7 @@ def _by_kind(text: str) -> dict[str, dict[str, int]]:
 def _values(text: str) -> Iterator[tuple[str, str, int]]:
     near = {name: _near(clue, text) for name, clue in _WORDS.tables["clues"].items()}
     for shape in _WORDS.tables["shapes"]:
-        for match in _matches(shape["pattern"], text, near[shape["clue"]]):
+        for match in islice(_matches(shape["pattern"], text, near[shape["clue"]]), MOST_PLACES):
             is_made_up = re.search(_WORDS.tables["parts"]["made_up"], re.sub(r"\W", "", match[1]))
             if not is_made_up and _is_labelled(shape.get("label"), text, match.start(1)):
                 yield shape["kind"], match[1], match.start(1)
@@ -90,6 +91,8 @@ def _near(clue: str, text: str) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
     for match in re.finditer(clue, text):
         at, floor = match.start(), max(0, match.start() - _NEAR)
+        if spans and at + _NEAR // 2 < spans[-1][1]:
+            continue
         start, end = text.rfind("\n", floor, at) + 1 or floor, text.find("\n", at, at + _NEAR)
         spans.append((start, at + _NEAR if end < 0 else end + 1))
         if len(spans) == MOST_PLACES:
@@ -109,8 +112,9 @@ def _is_labelled(label: str | None, text: str, at: int) -> bool:
     if not label:
         return True
     *above, before = text[max(0, at - 10 * _NEAR) : at].split("\n")
-    if re.search(r"://(?![^/\s]*(?:discord|wa\.me))[^\s?]*$", before):
-        return False  # the number of a page
+    is_page = re.search(r"://(?![^/\s]*(?:discord|wa\.me))[^\s?]*$", before[-_NEAR:])
+    if is_page or re.match(_WORDS.tables["parts"]["amount"], text[at : at + _NEAR]):
+        return False
     if before.startswith("|"):
         rows = "\n".join(["", *above]).rpartition("\n\n")[2].split("\n")
         header = next((row for row in rows if row.startswith("|")), "").split("|")
@@ -129,6 +133,7 @@ def _is_a_persons(name: str, domain: str) -> bool:
     if site[0] in _WORDS.words("mail_providers") and len(site) < 4:
         return len(name) > 4
     is_real = _WORDS.words("no_site").isdisjoint(re.split(r"[.-]", domain))
+    is_real &= len(site[-1]) == 2 or site[-1] in _WORDS.words("endings")
     is_real &= len(site[0]) > 1 and not re.search(r"^(?:your|my)|example|company", domain)
     return (
         is_real and max(map(len, parts), default=0) > 2 and parts.isdisjoint(_WORDS.words("roles"))
