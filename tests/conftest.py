@@ -14,6 +14,7 @@ def isolated(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HF_HOME", os.environ.get("HF_HOME", f"{real_cache}/huggingface"))
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setattr("skillward.routing.host.current", None)
+    monkeypatch.setattr("skillward.services.chat._lent", None)
     # Help probes are slow and depend on the machine alone, so one run of the suite shares them.
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
     for name in ("HERMES_HOME", "SKILLWARD_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR"):

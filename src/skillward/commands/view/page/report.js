@@ -110,6 +110,7 @@ function reveal(hash) {
 }
 
 // Each step keeps the search, the place and the focus that Back returns to.
+history.scrollRestoration = "manual"; // or a reload may scroll away from what its address names
 const origins = [];
 function go(hash, origin) {
   history.replaceState({ text: search.value, top: scrollY, origin: origins.push(origin) - 1 }, "");
