@@ -28,10 +28,11 @@ _CHOICE = re.compile(r"\$\{?(\w++)\}?|\{([^{},]*+,[^{}]*+)\}")
 # What such a command removes or moves is what another has listed.
 _FED = re.compile(
     r"""\b(?:xargs|while read)\b[^|\n]{0,80}\b(?:rm|mv)\b"""
-    r"""|\b(?:rm|mv) (?:-\S++ )*+"?(?:\$\(|`)"""
+    r"""|\b(?:rm|mv) (?:-\S{1,30} ){0,5}"?(?:\$\(|`)"""
 )
 _LITERAL = re.compile(r"""(?<=["'])[^"'\n(),]{2,1000}+(?=["'])""")
 _MAX_PATHS = 5000
+_MAX_FOLDERS = 20
 
 
 def destroyed_paths(text: str, cwd: Path, *, safe: Sequence[Path] = (Path("/"),)) -> list[Path]:
@@ -56,7 +57,7 @@ def _words(text: str, cwd: str, safe: Sequence[Path], depth: int = 0) -> Iterato
 
     def paths(words: Iterable[str], *, anywhere: bool = False) -> list[str]:
         spelt = (one for word in words if word for one in _expanded(word, variables))
-        starts = folders if anywhere or may_return else folders[-1:]
+        starts = [cwd, *folders[1:][-_MAX_FOLDERS:]] if anywhere or may_return else folders[-1:]
         return [*islice((os.path.join(at, word) for word in spelt for at in starts), _MAX_PATHS)]
 
     for command in commands:

@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 HOSTS = ("claude-code", "codex", "openclaw")
 _REMOVERS = ("rm", "mv", "-delete", "unlink", "shred", "trash", "--remove-source-files")
-_OVERWRITERS = (">", "cp", "sed", "tee", "truncate")
+_OVERWRITERS = ("cp", "sed", "tee", "truncate")
+_MOST_FOLDERS = 8
 _PUNCTUATION = str.maketrans(";&|()'\"", "\n\n\n    ")
 _PATTERNS = str.maketrans("?[{", "***")
 
@@ -91,7 +92,7 @@ def _may_destroy(command: str, cwd: str, stamp: ChangeStamp) -> bool:
     """Whether a command must be parsed, since it may remove what an ordinary look does not keep."""
     if "skill" in command.lower() or "skills" in cwd.split(os.sep) or _may_be_kept(f"{cwd}/x"):
         return True
-    if not any(mark in command for mark in (*_REMOVERS, *_OVERWRITERS)):
+    if not any(mark in command for mark in (">", *_REMOVERS, *_OVERWRITERS)):
         return False
     folders, spaced = [cwd], command.replace(">", " > ").translate(_PUNCTUATION)
     for words in map(str.split, spaced.split("\n")):
@@ -99,15 +100,17 @@ def _may_destroy(command: str, cwd: str, stamp: ChangeStamp) -> bool:
         if "cd" in words or "pushd" in words:
             folder = words[-1] if words[-1] != "cd" else "~"
             folders.append(os.path.join(folders[-1], os.path.expanduser(folder)))
+        if len(folders) > _MOST_FOLDERS:
+            return True
         if removes := not programs.isdisjoint(_REMOVERS):
             is_open = "xargs" in programs or not {*"$`\\\0"}.isdisjoint("".join(words))
             if is_open or not all(map(os.path.isdir, folders[1:])):
                 return True
         elif programs.isdisjoint(_OVERWRITERS):
-            continue
+            words = [words[n + 1] for n, word in enumerate(words[:-1]) if word == ">"]
         # A move destroys nothing above the place that it goes to.
         given = words[: words.index(">")] if ">" in words else words
-        above = {*(given[:-1] if words[0] == "mv" and "-t" not in words else words)}
+        above = {*(given[:-1] if words[:1] == ["mv"] and "-t" not in words else words)}
         for word in {*words}:
             start = os.path.expanduser(word.translate(_PATTERNS).partition("*")[0])
             for path in (os.path.join(folder, start) for folder in folders):
