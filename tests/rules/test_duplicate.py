@@ -84,4 +84,8 @@ def test_one_job_in_other_words_is_a_family(tmp_path):
     write_skill(tmp_path, "invoices", "Add up the bill.", description="Bill guests for rooms.")
     (family,) = skillward_json("duplicates", "--skills", tmp_path)
     assert family["skills"] == ["arrivals", "checkin"]
+    assert skillward_json("duplicates", "--skills", tmp_path) == [family]
+    write_skill(tmp_path, "checkin", "Answer the phone.", description="Front desk routine.")
+    assert skillward_json("duplicates", "--skills", tmp_path) == []
+    write_skill(tmp_path, "checkin", REWORDED, description="Front desk routine for guests' rooms.")
     assert skillward_json("duplicates", "--threshold", 0.75, "--skills", tmp_path) == []

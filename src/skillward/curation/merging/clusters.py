@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from skillward import __version__
+from skillward.cache import Cache
 from skillward.skills.catalog import Entry
 from skillward.skills.managed import without_block
 from skillward.store.cards import Cards
@@ -18,6 +20,9 @@ _OVERLAP = 0.25
 _COPIED = 0.6
 _SHORTEST = 150
 _BODY_CHARS = 12_000
+
+_Pairs = dict[tuple[str, str], float]
+"""How alike two skills are, by their paths."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ def clusters(workspace: Workspace, threshold: float | None = None) -> list[Clust
     about = {path: entry.description for path, entry in entries.items()}
     pairs = _alike(about, threshold or workspace.settings.duplicate_threshold)
     if threshold is None:
-        pairs = _overlaps(workspace, entries) | pairs
+        pairs = _known_overlaps(workspace, entries) | pairs
     links = [(s, a, b) for (a, b), s in pairs.items() if not _is_copy(entries[a], entries[b])]
     cluster_of = {path: Cluster([entry], 1.0) for path, entry in entries.items()}
     for similarity, path, other in sorted(links, reverse=True):
@@ -48,7 +53,7 @@ def clusters(workspace: Workspace, threshold: float | None = None) -> list[Clust
     return sorted(found.values(), key=lambda c: (-c.similarity, c.members[0].name))
 
 
-def _alike(texts: Mapping[str, str], threshold: float) -> dict[tuple[str, str], float]:
+def _alike(texts: Mapping[str, str], threshold: float) -> _Pairs:
     index = Descriptions(texts)
     return {
         (key, other): similarity
@@ -58,12 +63,24 @@ def _alike(texts: Mapping[str, str], threshold: float) -> dict[tuple[str, str], 
     }
 
 
-def _overlaps(workspace: Workspace, entries: Mapping[str, Entry]) -> dict[tuple[str, str], float]:
+def _known_overlaps(workspace: Workspace, entries: Mapping[str, Entry]) -> _Pairs:
+    """Reading every body takes seconds, so the answer is kept while no skill or card changes."""
+    origins, cards = workspace.origins(), Cards(workspace.records)
+    stock = {path for path, entry in entries.items() if origins.of(entry) in ("bundled", "hub")}
+    cache = workspace.cache and Cache(workspace.cache, "overlaps", 1)
+    state = (__version__, {path: e.stamp for path, e in entries.items()}, cards.version(), stock)
+    known: _Pairs | None = cache.get("", state) if cache else None
+    if known is None:
+        known = _overlaps(workspace, entries, stock)
+        if cache:
+            cache.put("", known, state)
+    return known
+
+
+def _overlaps(workspace: Workspace, entries: Mapping[str, Entry], stock: set[str]) -> _Pairs:
     """Pairs that are asked for alike, by description or by card, and that also say alike things."""
-    skills, cards = (
-        {path: entry.load() for path, entry in entries.items()},
-        Cards(workspace.records),
-    )
+    skills = {path: entry.load() for path, entry in entries.items()}
+    cards = Cards(workspace.records)
     about = {path: f"{entry.name} {entry.description}" for path, entry in entries.items()}
     requests = {
         path: " ".join([*found.card.requests, *found.card.keywords])
@@ -76,8 +93,7 @@ def _overlaps(workspace: Workspace, entries: Mapping[str, Entry]) -> dict[tuple[
         if len(skill.body) >= _SHORTEST
     }
     by_words, by_cards = _alike(about, _RELATED), _alike(requests, _RELATED)
-    bodies, origins = Descriptions(steps), workspace.origins()
-    stock = {path for path, entry in entries.items() if origins.of(entry) in ("bundled", "hub")}
+    bodies = Descriptions(steps)
     series = Counter(form for entry in entries.values() for form in _forms(entry.name))
     sketches = _alike(
         {p: " ".join(map(str, line_sketch(without_block(s.body)))) for p, s in skills.items()},
