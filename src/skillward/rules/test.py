@@ -23,7 +23,7 @@ from skillward.rules.finding import Finding
 from skillward.services.sandbox import Execution
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
-from skillward.text.secrets import redact
+from skillward.text.secrets import masked_excerpt, redact
 
 
 class Cause(NamedTuple):
@@ -69,7 +69,7 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
 
 
 def quoted(text: str, limit: int = 120) -> str:
-    return f"`{excerpt(redact(text[:4000]), limit)}`"
+    return f"`{masked_excerpt(text, limit)}`"
 
 
 def last_words(execution: Execution) -> str:

@@ -17,7 +17,7 @@ from skillward.store.cards import Card
 from skillward.store.reviews import StoredRemark
 from skillward.study.instructions import BATCH, MAX_FINDINGS, STUDY
 from skillward.text.display import counted, excerpt
-from skillward.text.secrets import redact
+from skillward.text.secrets import masked_excerpt, redact
 from skillward.text.words import stems
 
 MAX_CHARS = 100_000
@@ -105,7 +105,7 @@ class Lines:
         return next(parts, None) if len(first) >= _SHORTEST_QUOTE else None
 
     def remark(self, lines: Sequence[int], problem: str, fix: str, is_sure: bool) -> StoredRemark:
-        problem, fix = (excerpt(redact(text[:4000]), 300) for text in (problem, fix))
+        problem, fix = (masked_excerpt(text, 300) for text in (problem, fix))
         sums = tuple(self._checksums[line - 1] for line in lines)
         return StoredRemark(lines[0], sums, problem, fix, is_sure)
 

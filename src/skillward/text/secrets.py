@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from skillward.text.display import excerpt
 from skillward.text.patterns import regex
 from skillward.text.randomness import is_stand_in, is_varied, looks_random
 from skillward.text.secret_labels import DEFAULT_PASSWORD, labelled_key, labelled_passwords
@@ -44,6 +45,11 @@ def redact(text: str) -> str:
         parts += [text[at:start], REDACTED, "\n" * text.count("\n", start, end)]
         at = end
     return "".join([*parts, text[at:]])
+
+
+def masked_excerpt(text: str, limit: int = 120) -> str:
+    """One short line of untrusted text. Secrets go first, since half of one is not recognised."""
+    return excerpt(redact(text[:4000]), limit)
 
 
 # Each has one group: the generated part. All of them hold a run of `_LONG_RUN` word characters.

@@ -18,7 +18,7 @@ from skillward.predecessors.curator_evolver.flags import output_format
 from skillward.profile import strings
 from skillward.store.review_queue import enqueue, listed
 from skillward.text.display import counted, excerpt
-from skillward.text.secrets import redact
+from skillward.text.secrets import masked_excerpt, redact
 
 Kind = Literal["memory", "skill_update", "skill_new", "replay_benchmark", "ignore"]
 
@@ -82,7 +82,7 @@ def _candidate(record: Mapping[str, Any]) -> dict[str, Any]:
         "id": key,
         "candidate_type": kind,
         "title": title,
-        "rationale": excerpt(redact(text[:4000]), 140),
+        "rationale": masked_excerpt(text, 140),
         "confidence": confidence,
         "evidence_refs": references,
         "target_skill": skill,

@@ -39,8 +39,7 @@ from typing import TYPE_CHECKING
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
 from skillward.skills.skill import Skill
-from skillward.text.display import excerpt
-from skillward.text.secrets import redact
+from skillward.text.secrets import masked_excerpt
 
 if TYPE_CHECKING:
     from skillward.conversations.messages import Message
@@ -77,18 +76,13 @@ def check_lesson(before: Skill | None, after: Skill, messages: Sequence[Message]
 
 def _finding(fault: Retraction) -> Finding:
     happened, fix = fault.reason.value
-    subject = _masked(fault.subject, 120)
+    subject = masked_excerpt(fault.subject, 120)
     return Finding(
         rule="retracted",
         file=fault.line.file,
         line=fault.line.number,
         message=f'"{subject}" {happened} (message {fault.position}).',
-        evidence=f'It reads: "{_masked(fault.quote, 200)}"',
+        evidence=f'It reads: "{masked_excerpt(fault.quote, 200)}"',
         fix=fix,
         subject=subject,
     )
-
-
-def _masked(text: str, limit: int) -> str:
-    """Secrets go before the text is cut, since half of one is not recognised."""
-    return excerpt(redact(text[:4000]), limit)
