@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from benchmarks.regression import write_history
+from benchmarks.routing.regression import write_history
 from skillward.routing.ranking import Ranker
 from skillward.routing.regression import RouteCheck
 from skillward.rules import steals_routes

@@ -1,4 +1,4 @@
-"""Every fitted number of the ranker. `python -m benchmarks.routing_fit` fits them again."""
+"""Every fitted number of the ranker. `python -m benchmarks.routing.fit` fits them again."""
 
 from typing import NamedTuple
 

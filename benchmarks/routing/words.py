@@ -1,6 +1,6 @@
 """Rebuild the router's lists of common words. Needs the `semantic` extra.
 
-python -m benchmarks.routing_words
+python -m benchmarks.routing.words
 """
 
 import json
@@ -18,14 +18,14 @@ from opencc import OpenCC
 from skillward.routing.ranking import vocabulary
 
 HEADER = """\
-# English stems, commonest first. Written by benchmarks/routing_words.py from the order of the
+# English stems, commonest first. Written by benchmarks/routing/words.py from the order of the
 # vocabulary of GPT-2 (OpenAI, MIT licence), which follows how often a word is used on the web.
 """
 FORMS_HEADER = """\
 # The words of the same vocabulary but for those that are a stem with a regular ending.
 """
 PAIRS_HEADER = """\
-# Pairs of characters, commonest first: Chinese, then Korean. Written by benchmarks/routing_words.py
+# Pairs of characters, commonest first: Chinese, then Korean. Written by benchmarks/routing/words.py
 # from the frequencies in the vocabulary of XLM-RoBERTa (Meta, MIT licence).
 """
 

@@ -1,6 +1,6 @@
 """How long `skillward verify` takes on the 766 real skills, beside agnix (`pip install agnix`).
 
-python -m benchmarks.verify_speed [--runs N] [--times N]
+python -m benchmarks.verify.speed [--runs N] [--times N]
 
 The target is for one process, which is what runs when pinned to one core. By default a first run
 forks workers, and agnix uses threads. Only CPU time means anything on a busy machine.

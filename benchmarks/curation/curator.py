@@ -1,6 +1,6 @@
 """What the curator learns in a simulation, and what a backfill and a dry run cost.
 
-python -m benchmarks.curator [simulation|speed] [--seed N]
+python -m benchmarks.curation.curator [simulation|speed] [--seed N]
 """
 
 import argparse
@@ -15,8 +15,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks import curator_simulation
 from benchmarks.corpus import records, shared
+from benchmarks.curation import simulation
 from tests.curation.world import messages
 from tests.support.skills import write_skill
 
@@ -118,7 +118,7 @@ def speed(home, seed):
 
 
 if __name__ == "__main__":
-    parts = {"simulation": curator_simulation.main, "speed": speed}
+    parts = {"simulation": simulation.main, "speed": speed}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts)
     parser.add_argument("--seed", type=int, default=1)

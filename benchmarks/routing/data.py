@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import ClassVar
 from zlib import crc32
 
-from benchmarks.corpus import records, shared
+from benchmarks.corpus import OWN, records, shared
 from skillward.library import Library
 from skillward.profile import Profile
 from skillward.routing.ranking import Ranker, weights
@@ -93,7 +93,7 @@ def skills_of(*sets: str) -> list[Sample]:
 @cache
 def terse_prompts(name: str = "terse") -> list[Prompt]:
     """As short as people really write."""
-    text = Path(__file__).with_name(f"routing_{name}.txt").read_text("utf-8")
+    text = (OWN / f"routing/{name}.txt").read_text("utf-8")
     lines = [line.partition("=>") for line in text.splitlines() if line and line[0] != "#"]
     return [labelled(text.strip(), names.split(), name) for text, _, names in lines]
 
@@ -119,7 +119,7 @@ def everyday_prompts(half: int) -> list[Prompt]:
 
 def personal_skills() -> list[Sample]:
     """A small library of short skills, with cards. Model-written."""
-    rows = records(Path(__file__).with_name("routing_personal.jsonl"))
+    rows = records(OWN / "routing/personal.jsonl")
     return [written(r["name"], r["description"], r["body"], Card.read(r)) for r in rows]
 
 

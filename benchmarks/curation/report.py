@@ -1,6 +1,6 @@
 """How quick the report is at 2,000 real skills, to write and in Chromium.
 
-python -m benchmarks.report
+python -m benchmarks.curation.report
 """
 
 import os

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import routing_data as data
-from benchmarks.routing_data import table, write_skills
+from benchmarks.routing import data
+from benchmarks.routing.data import table, write_skills
 
 _SKILLS = 400
 _PROMPT = "Write a Terraform module for our VPC"

@@ -1,6 +1,6 @@
 """How many retracted lessons are caught, how many sound ones are flagged, and how long it takes.
 
-python -m benchmarks.retracted [--errors] [CONVERSATIONS.jsonl ...]
+python -m benchmarks.verify.retracted [--errors] [CONVERSATIONS.jsonl ...]
 """
 
 import argparse

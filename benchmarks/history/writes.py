@@ -1,6 +1,6 @@
 """What the write path costs in a library of 1,000 real skills, and whether a kill loses anything.
 
-python -m benchmarks.writes [--kills N]
+python -m benchmarks.history.writes [--kills N]
 """
 
 import argparse

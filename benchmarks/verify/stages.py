@@ -1,8 +1,8 @@
 """What the sandbox adds to a run, and what it costs to re-check skills that have not changed.
 
-python -m benchmarks.stages
+python -m benchmarks.verify.stages
 
-The whole process, beside agnix, is in benchmarks.verify_speed.
+The whole process, beside agnix, is in benchmarks.verify.speed.
 """
 
 import os
@@ -21,7 +21,7 @@ from skillward.verify.drift import reverify
 from skillward.verify.verifier import Verifier
 from tests.support.skills import write_skill
 
-EXAMPLE = Path(__file__).parents[1] / "examples/skills/ops/free-disk-space"
+EXAMPLE = Path(__file__).parents[2] / "examples/skills/ops/free-disk-space"
 
 
 def timed(work, times):

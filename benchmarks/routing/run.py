@@ -1,6 +1,6 @@
 """Every routing target, beside the baselines, through the router that the hosts use.
 
-    python -m benchmarks.routing [everyday] [hybrid] [languages] [accuracy] [small]
+    python -m benchmarks.routing.run [everyday] [hybrid] [languages] [accuracy] [small]
                                  [unseen] [fresh] [scale] [huge] [tokens]
 
 With no part named it runs all but `huge`, which is 100,000 skills. Needs the `semantic` extra.
@@ -18,11 +18,10 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from unittest.mock import patch
 
-from benchmarks import routing_data as data
-from benchmarks import routing_scale, routing_tokens
-from benchmarks.routing_baselines import BASELINES
-from benchmarks.routing_data import Prompt, Sample, p95, percent, router_over, table
-from benchmarks.routing_fit import Measurements
+from benchmarks.routing import data, scale, tokens
+from benchmarks.routing.baselines import BASELINES
+from benchmarks.routing.data import Prompt, Sample, p95, percent, router_over, table
+from benchmarks.routing.fit import Measurements
 from skillward.routing.ranking import weights
 from skillward.routing.ranking.words import is_english
 from skillward.routing.router import Mode
@@ -202,9 +201,9 @@ PARTS = {
     "small": small,
     "unseen": unseen,
     "fresh": fresh,
-    "scale": routing_scale.report,
-    "huge": lambda scratch: routing_scale.report(scratch, [100_000]),
-    "tokens": routing_tokens.report,
+    "scale": scale.report,
+    "huge": lambda scratch: scale.report(scratch, [100_000]),
+    "tokens": tokens.report,
 }
 
 

@@ -17,8 +17,8 @@ from statistics import median
 from typing import Any
 from unittest.mock import patch
 
-from benchmarks import routing_data as data
-from benchmarks.routing_data import Sample, p95, table
+from benchmarks.routing import data
+from benchmarks.routing.data import Sample, p95, table
 from skillward.routing.ranking import Ranker
 from skillward.routing.ranking.ranker import Listed
 from skillward.store.index import IndexRecord
@@ -85,7 +85,7 @@ def _serve(folder: Path) -> list[float]:
 
 def _bm25s(size: int) -> list[float]:
     """It cannot change one skill: it builds again."""
-    from benchmarks.routing_baselines import bm25
+    from benchmarks.routing.baselines import bm25
 
     skills, started = list(_library(size)), time.thread_time()
     best = bm25(skills)

@@ -1,6 +1,6 @@
 """How many defects the rules catch, and how often they cry wolf.
 
-python -m benchmarks.verify_accuracy [--unlabelled] [CASES.jsonl ...]
+python -m benchmarks.verify.accuracy [--unlabelled] [CASES.jsonl ...]
 
 Real skills are reported twice: those of the repositories that the rules were developed on, and
 those held out. `--unlabelled` prints the errors and warnings that nobody has labelled yet.

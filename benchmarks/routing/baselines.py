@@ -9,7 +9,7 @@ from math import log
 import bm25s
 import Stemmer
 
-from benchmarks.routing_data import Sample
+from benchmarks.routing.data import Sample
 
 Best = Callable[[str], tuple[str, float]]
 _STEMMER = Stemmer.Stemmer("english")

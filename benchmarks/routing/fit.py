@@ -1,10 +1,10 @@
 """Fit the ranker's weights, and print them for routing/ranking/weights.py.
 
-    python -m benchmarks.routing_fit [--cache DIR]
+    python -m benchmarks.routing.fit [--cache DIR]
 
 Needs the `semantic` extra. Each group of weights is fitted with the others as they are in place,
 so after pasting new ones, run it once more. A refit moves the weights a little by chance:
-take new ones only where `benchmarks.routing` shows a gain.
+take new ones only where `benchmarks.routing.run` shows a gain.
 """
 
 from __future__ import annotations
@@ -23,8 +23,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from benchmarks import routing_data as data
-from benchmarks.routing_data import Prompt, Sample
+from benchmarks.routing import data
+from benchmarks.routing.data import Prompt, Sample
 from skillward.routing.ranking import Mode, entry, scoring, weights
 from skillward.routing.ranking.matching import Comparison
 from skillward.routing.ranking.query import Query

@@ -1,6 +1,6 @@
 """Fits the weights of `negative-claim`, by logistic regression on the signs of each sentence.
 
-python -m benchmarks.fit_claims [--errors]
+python -m benchmarks.verify.fit_claims [--errors]
 
 It learns from the rule's tests, from the cases that are not held out, and from the real skills of
 the development sources, in which a sentence counts as no verdict unless a defect is labelled there.
@@ -82,9 +82,7 @@ def main():
     costed += [(text + PADDING, True, IN_A_MANUAL) for text, label, _ in costed if label]
     texts = [(found, label, cost) for text, label, cost in costed if (found := claims(text))]
     weights = fit(texts, sorted({sign for found, *_ in texts for c in found for sign in c.signs}))
-    head = (
-        "# Written by `python -m benchmarks.fit_claims`. A sum above 0 is a verdict.\n\n[weights]\n"
-    )
+    head = "# Written by benchmarks.verify.fit_claims. A sum above 0 is a verdict.\n\n[weights]\n"
     WEIGHTS.write_text(head + "".join(f"{sign} = {w + 0:.1f}\n" for sign, w in weights.items()))
     for found, label, _ in texts if args.errors else ():
         score, worst = max(((sum(map(weights.get, c.signs)), c) for c in found), key=lambda p: p[0])

@@ -1,6 +1,6 @@
 """What `steals-routes` costs, how often it cries wolf on real skills, and what it catches.
 
-python -m benchmarks.regression [--size N] [--trials N] [--show]
+python -m benchmarks.routing.regression [--size N] [--trials N] [--show]
 """
 
 import argparse

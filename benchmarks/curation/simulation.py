@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from unittest import mock
 
-from benchmarks import routing_data
+from benchmarks.routing import data
 from skillward.conversations.messages import ToolCall
 from skillward.curation.auto_run import Options
 from skillward.curation.evidence import LiveTurn
@@ -94,8 +94,8 @@ class World:
         for number in range(5):
             (self.work / f"f{number}").write_text("2,b\n1,a\n")
             subprocess.run(["tar", "cf", f"f{number}.tar", f"f{number}"], cwd=self.work, check=True)
-        asked = {name for prompt in routing_data.prompts() for name in prompt.skills}
-        samples = chance.sample([s for s in routing_data.skills() if s.name in asked], SKILLS)
+        asked = {name for prompt in data.prompts() for name in prompt.skills}
+        samples = chance.sample([s for s in data.skills() if s.name in asked], SKILLS)
         for sample in samples:
             write_skill(root / "skills", sample.name, text=sample.text)
         usage = {sample.name: {"created_by": "agent"} for sample in samples}
@@ -192,7 +192,7 @@ class World:
         """For each prompt that asks for one of the skills, whether it goes there."""
         names, router = {job.skill for job in self.jobs}, Router(self.library)
         router.refresh()
-        prompts = (prompt for prompt in routing_data.prompts() if prompt.skills & names)
+        prompts = (prompt for prompt in data.prompts() if prompt.skills & names)
         return {prompt: router.route(prompt.text).primary in prompt.skills for prompt in prompts}
 
     def curable_failures(self):

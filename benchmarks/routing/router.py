@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from statistics import median, quantiles
 
-from benchmarks.routing_data import prompts, router_over, skills
+from benchmarks.routing.data import prompts, router_over, skills
 from skillward.routing.router import Router, Session
 from skillward.routing.turn import Ids, RoutedTurn
 

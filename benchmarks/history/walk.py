@@ -1,6 +1,6 @@
 """Whether history loses anything in a long random walk, and what large inputs cost.
 
-python -m benchmarks.history [--steps N] [--seed N]
+python -m benchmarks.history.walk [--steps N] [--seed N]
 """
 
 import argparse
