@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable
-from contextlib import AbstractContextManager, suppress
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 TEMPORARY_PREFIX = ".skillward-tmp-"
@@ -65,11 +66,26 @@ def make_private_folder(folder: Path) -> None:
         replace_file(ignore, b"*\n!/config.yaml\n", durable=False)
 
 
-def locked(path: Path, timeout: float) -> AbstractContextManager[object]:
+@contextmanager
+def locked(path: Path, timeout: float) -> Iterator[None]:
     """Hold the `flock` on `path`, which dies with its process. Raises `TimeoutError`."""
-    from filelock import FileLock
+    import fcntl  # Windows has none, and must get as far as the message that says so
 
-    return FileLock(path, timeout=timeout).acquire(poll_interval=0.005)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    deadline = time.monotonic() + timeout
+    with open(os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o644), "rb", 0) as file:
+        while True:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() >= deadline:
+                    raise TimeoutError(f"Another process holds the lock {path}.") from None
+                time.sleep(0.005)
+        try:
+            yield
+        finally:
+            fcntl.flock(file, fcntl.LOCK_UN)  # a forked child may still have the file open
 
 
 def _write(path: Path, flags: int, content: Content, *, durable: bool) -> None:

@@ -7,14 +7,17 @@ import sqlite3
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from skillward.atomic import flush, flush_folder, locked, make_private_folder, write_new
 from skillward.errors import SkillwardError
 from skillward.profile import STORE_NAME, user_prefix
+from skillward.store.rows import field_names, storable, to_columns, to_record
+
+R = TypeVar("R")
 
 SCHEMA_VERSION = 2
 """`schema/N/` holds the statements that take a store from version N - 1 to N."""
@@ -79,18 +82,47 @@ class Store(threading.local):
         row = self.row(sql, *parameters)
         return row[0] if row else None
 
+    def column(self, sql: str, *parameters: object) -> list[Any]:
+        """The first column of each row."""
+        return [row[0] for row in self.rows(sql, *parameters)]
+
+    def pairs(self, sql: str, *parameters: object) -> dict[Any, Any]:
+        """The second column of each row, by the first."""
+        return {row[0]: row[1] for row in self.rows(sql, *parameters)}
+
+    def select(self, kind: type[R], source: str, *parameters: object) -> list[R]:
+        """The rows of `source`, such as "uses WHERE target = ?", as records: see `store.rows`."""
+        sql = f"SELECT {', '.join(field_names(kind))} FROM {source}"
+        return [to_record(kind, row) for row in self.rows(sql, *parameters)]
+
+    def first(self, kind: type[R], source: str, *parameters: object) -> R | None:
+        return next(iter(self.select(kind, f"{source} LIMIT 1", *parameters)), None)
+
     def run(self, sql: str, *parameters: object) -> int:
         """Execute a statement, and return the id of the row that it inserted."""
         return self._execute(sql, parameters)[1]
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         with self.transaction(), self._connected() as connection:
-            connection.executemany(sql, map(_storable, rows))
+            connection.executemany(sql, ([*map(storable, row)] for row in rows))
 
-    def insert(self, table: str, **columns: object) -> int:
-        """Add or replace a row. Names come from the code; values are bound."""
+    def insert(self, table: str, record: object = None, /, **columns: object) -> int:
+        """Add or replace a row, of a record's fields and `columns`. Names come from the code."""
+        columns = columns if record is None else to_columns(record) | columns
         names, marks = ", ".join(columns), ", ".join("?" * len(columns))
         return self.run(f"REPLACE INTO {table} ({names}) VALUES ({marks})", *columns.values())
+
+    def update(self, table: str, where: Mapping[str, object], /, **columns: object) -> None:
+        sql = f"UPDATE {table} SET {', '.join(f'{name} = ?' for name in columns)} {_where(where)}"
+        self.run(sql, *columns.values(), *where.values())
+
+    def delete(self, table: str, /, **where: object) -> None:
+        self.run(f"DELETE FROM {table} {_where(where)}", *where.values())
+
+    def trim(self, table: str, kept: int, order: str = "rowid", /, **where: object) -> None:
+        """Of the rows with these values, keep the last in this order. The table needs a rowid."""
+        older = f"SELECT rowid FROM {table} {_where(where)} ORDER BY {order} DESC LIMIT -1 OFFSET ?"
+        self.run(f"DELETE FROM {table} WHERE rowid IN ({older})", *where.values(), kept)
 
     def get(self, key: str) -> Any:
         """A single value that this profile remembers, or None."""
@@ -122,7 +154,7 @@ class Store(threading.local):
 
     def tables_by_target(self) -> list[str]:
         """Every table that files rows under the path of a skill."""
-        return [name for (name,) in self.rows(_TABLES_BY_TARGET)]
+        return self.column(_TABLES_BY_TARGET)
 
     def check(self) -> None:
         """Read every page, and salvage the store if one is damaged."""
@@ -143,7 +175,7 @@ class Store(threading.local):
     def _execute(self, sql: str, parameters: Sequence[object]) -> tuple[list[sqlite3.Row], int]:
         def attempt() -> tuple[list[sqlite3.Row], int]:
             with self._connected() as connection:
-                cursor = connection.execute(sql, _storable(parameters))
+                cursor = connection.execute(sql, [*map(storable, parameters)])
                 return cursor.fetchall(), cursor.lastrowid or 0
 
         alone = not (self._connection and self._connection.in_transaction)
@@ -332,14 +364,8 @@ def _code(error: Exception) -> int:
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
-def _storable(parameters: Sequence[object]) -> list[object]:
-    """SQLite refuses the lone surrogates that JSON from a model can hold."""
-    return [
-        value.encode("utf-8", "backslashreplace").decode()
-        if isinstance(value, str) and not value.isascii()
-        else value
-        for value in parameters
-    ]
+def _where(columns: Iterable[str]) -> str:
+    return f"WHERE {' AND '.join(f'{name} IS ?' for name in columns) or 1}"
 
 
 _MOUNTS = Path("/proc/self/mounts")

@@ -1,0 +1,61 @@
+"""Converts between rows and records: named tuples, dataclasses and msgspec structs.
+
+A record's fields are named as its columns. A collection is stored as JSON, and a `bool` as 0 or 1.
+Only a struct needs msgspec, which the hooks have no time to import.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any, TypeVar, get_origin, get_type_hints
+
+R = TypeVar("R")
+
+_READERS: dict[object, Callable[[Any], object]] = {
+    bool: bool,
+    tuple: lambda text: tuple(json.loads(text)),
+    **dict.fromkeys((list, dict, Sequence, Mapping), json.loads),
+}
+
+
+def field_names(kind: Any) -> tuple[str, ...]:
+    names: tuple[str, ...] = kind.__match_args__
+    return names
+
+
+def to_columns(record: object) -> dict[str, object]:
+    return {name: getattr(record, name) for name in field_names(record)}
+
+
+def to_record(kind: type[R], row: Iterable[object]) -> R:
+    """`row` has a value for each field, in their order."""
+    values = list(row)
+    for index, read in _readers(kind):  # type: ignore[arg-type]
+        values[index] = read(values[index])
+    if hasattr(kind, "__struct_fields__"):
+        import msgspec
+
+        return msgspec.convert(dict(zip(field_names(kind), values, strict=True)), kind)
+    return kind(*values)
+
+
+def storable(value: object) -> object:
+    if isinstance(value, str):  # SQLite refuses the lone surrogates that JSON from a model can hold
+        return value if value.isascii() else value.encode("utf-8", "backslashreplace").decode()
+    if isinstance(value, list | tuple | dict | set | frozenset):
+        return json.dumps(value, default=_plain)
+    return value
+
+
+def _plain(value: object) -> object:
+    return sorted(value) if isinstance(value, set | frozenset) else to_columns(value)
+
+
+@cache
+def _readers(kind: type) -> list[tuple[int, Callable[[Any], object]]]:
+    """The position of each field that is not stored as it is, and how to read it."""
+    hints = get_type_hints(kind)
+    types = [get_origin(hints[name]) or hints[name] for name in field_names(kind)]
+    return [(index, _READERS[type_]) for index, type_ in enumerate(types) if type_ in _READERS]
