@@ -130,7 +130,7 @@ class Transaction:
         for _ in range(_MOST_WAITS):
             before = [*map(stamp, files)]
             with suppress(TimeoutError):
-                if acquire(self.store.patience + _LONGER_THAN_THE_STORE):
+                if acquire(self.store.patience + _LONGER_THAN_THE_STORE) is not False:
                     return
             if [*map(stamp, files)] == before:
                 break

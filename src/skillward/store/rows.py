@@ -26,7 +26,7 @@ def field_names(kind: Any) -> tuple[str, ...]:
 
 
 def to_columns(record: object) -> dict[str, object]:
-    return {name: getattr(record, name) for name in field_names(record)}
+    return {name: getattr(record, name) for name in field_names(type(record))}
 
 
 def to_record(kind: type[R], row: Iterable[object]) -> R:
