@@ -18,7 +18,7 @@ from skillward.errors import RefusedError, SkillwardError
 from skillward.history.change import Edit
 from skillward.history.diffs import diff_trees
 from skillward.history.target import Target, contents
-from skillward.routing.ranking.result import Mode
+from skillward.routing.plan import Mode
 from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.managed import START

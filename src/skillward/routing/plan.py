@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 from skillward.routing.ranking import Candidate, Fallback
 from skillward.text.display import excerpt
 
+Mode = Literal["deterministic", "embedding", "hybrid", "model"]
 Role = Literal["primary", "dependency", "supporting"]
 Policy = Literal["valid", "adjusted", "degraded", "blocked"]
 Method = Literal["explicit", "followup", "deterministic", "embedding", "hybrid", "model"]

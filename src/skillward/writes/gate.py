@@ -15,8 +15,7 @@ from skillward.history.log import log_error
 from skillward.history.target import contents
 from skillward.history.waiving import waiver_keys
 from skillward.proof import has_cases, is_about_cases
-from skillward.routing.regression import RouteCheck
-from skillward.routing.regression.check import Regression
+from skillward.routing.regression import Regression, RouteCheck
 from skillward.rules import rules_of
 from skillward.rules.context import Occasion
 from skillward.rules.finding import GUTS, Finding

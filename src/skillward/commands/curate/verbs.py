@@ -18,7 +18,7 @@ from skillward.curation.lessons.variants import VARIANTS
 from skillward.curation.proposals import ModelDraft
 from skillward.curation.report import Report, Totals
 from skillward.errors import SkillwardError
-from skillward.routing.ranking.result import Mode
+from skillward.routing.plan import Mode
 from skillward.text.display import counted
 
 _STYLES: dict[str, Style] = {

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from skillward.hosts.hermes.runtime import Runtime
-from skillward.routing.short_list import core
+from skillward.routing.short_list import core as core
 
 _LIST = re.compile(r"^<available_skills>\n(.*?)\n</available_skills>$", re.DOTALL | re.MULTILINE)
 _ITEM = "    - "

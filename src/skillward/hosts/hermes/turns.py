@@ -22,7 +22,6 @@ from skillward.hosts.hermes.background import Background
 from skillward.hosts.hermes.routing import Routing
 from skillward.hosts.hermes.runtime import Runtime
 from skillward.hosts.hermes.study import BackgroundStudy
-from skillward.routing.short_list import core
 from skillward.routing.turn import Ids, RoutedTurn
 from skillward.services.threads import within
 from skillward.store import notices
@@ -111,7 +110,7 @@ def start_session(runtime: Runtime, **_: Any) -> None:
         runtime.part(Routing).indexing.start()
     runtime.part(Turns).background.mirror()
     if short_list.is_short(runtime):
-        core(runtime.library, renew=True)
+        short_list.core(runtime.library, renew=True)
 
 
 def begin(

@@ -11,7 +11,7 @@ from skillward.commands.render import as_json, as_text
 from skillward.predecessors.curator_evolver.flags import output_format, skills_dir
 from skillward.predecessors.curator_evolver.manifests import read_json
 from skillward.profile import section
-from skillward.routing.ranking.result import Mode
+from skillward.routing.plan import Mode
 from skillward.routing.router import Router
 from skillward.services.schedule import is_installed, timer_of
 from skillward.store.evidence import CuratorRuns

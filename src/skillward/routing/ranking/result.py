@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-Mode = Literal["deterministic", "embedding", "hybrid"]
+Mode = Literal["deterministic", "embedding", "hybrid", "model"]
 
 
 class Candidate(NamedTuple):
