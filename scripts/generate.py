@@ -3,9 +3,13 @@
 A test fails when one of them is out of date.
 """
 
+import inspect
 import json
+import re
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
-from typing import Literal, get_args, get_origin, get_type_hints
+from typing import Annotated, Literal, get_args, get_origin
 
 import yaml
 
@@ -51,22 +55,30 @@ true but minor, or depends on this machine.
 """
 
 
-def choices(name):
-    hint = get_type_hints(Settings)[name]
-    return list(get_args(hint)) if get_origin(hint) is Literal else []
+def declared_settings():
+    """Each setting's section, name, default, meaning, choices and range."""
+    pattern = r'''(?ms)^    # (.+?)$|^    (\w+): .+?"""(.+?)"""'''
+    for title, name, meaning in re.findall(pattern, inspect.getsource(Settings)):
+        if title:
+            section = title
+            continue
+        hint, default = Settings.__annotations__[name], Settings._field_defaults[name]
+        choices = list(get_args(hint)) if get_origin(hint) is Literal else []
+        bounds = get_args(hint)[1:] if get_origin(hint) is Annotated else ()
+        yield section, name, default, " ".join(meaning.split()), choices, bounds
 
 
 def settings_page():
     page = [f"<!-- {NOTICE} -->\n{SETTINGS_INTRODUCTION}"]
-    for group in Settings.__bases__:
-        page += [f"## {group.__doc__}\n", "| Setting | Default | Meaning |", "|---|---|---|"]
-        for name, field in group.declared.items():
-            meaning = field.meaning.replace("|", "\\|")
-            if listed := choices(name):
-                meaning += f" One of {', '.join(f'`{choice}`' for choice in listed)}."
-            if bounds := field.within:
+    for section, settings in groupby(declared_settings(), itemgetter(0)):
+        page += [f"## {section}\n", "| Setting | Default | Meaning |", "|---|---|---|"]
+        for _, name, default, meaning, choices, bounds in settings:
+            meaning = meaning.replace("|", "\\|")
+            if choices:
+                meaning += f" One of {', '.join(f'`{choice}`' for choice in choices)}."
+            if bounds:
                 meaning += " From {:,} to {:,}.".format(*bounds)
-            page.append(f"| `{name}` | `{json.dumps(field.default)}` | {meaning} |")
+            page.append(f"| `{name}` | `{json.dumps(default)}` | {meaning} |")
         page.append("")
     return "\n".join(page)
 
@@ -93,12 +105,12 @@ def manifest():
     hermes.register(registered := Registrations())
     schema = {
         name: {
-            "type": TYPES[type(field.default)],
-            "default": list(field.default) if isinstance(field.default, tuple) else field.default,
-            "description": field.meaning,
-            **({"choices": listed} if (listed := choices(name)) else {}),
+            "type": TYPES[type(default)],
+            "default": list(default) if isinstance(default, tuple) else default,
+            "description": meaning,
+            **({"choices": choices} if choices else {}),
         }
-        for name, field in Settings.declared.items()
+        for _, name, default, meaning, choices, _ in declared_settings()
     }
     content = {
         "name": "skillward",

@@ -3,8 +3,7 @@ import json
 import pytest
 
 from skillward.profile import Profile
-from skillward.settings import Settings
-from skillward.settings.reading import read_settings
+from skillward.settings import Settings, read_settings
 from tests.support.cli import skillward
 
 

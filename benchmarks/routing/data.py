@@ -20,7 +20,7 @@ from skillward.routing.ranking.fields import Fields, read_fields
 from skillward.routing.ranking.vectors import Vectors
 from skillward.routing.router import Router
 from skillward.services.embeddings import Vector, make_embedder
-from skillward.settings.ranking import RankingSettings
+from skillward.settings import Settings
 from skillward.skills.skill import Skill
 from skillward.store.cards import Card
 from skillward.store.index import IndexRecord
@@ -150,7 +150,7 @@ def answerable(library: Sequence[Sample], asked: Sequence[Prompt]) -> list[Promp
 
 class _RememberingEmbedder:
     def __init__(self) -> None:
-        model = make_embedder(RankingSettings())
+        model = make_embedder(Settings())
         self.identity = model.identity
         self._one = cache(lambda text: model.embed([text])[0])
 
@@ -181,12 +181,12 @@ class _ThriftyRanker(Ranker):
 
 @cache
 def fields_of(folder: Path, text: str) -> Fields:
-    return read_fields(Skill.of(folder, text), RankingSettings.max_skill_chars)
+    return read_fields(Skill.of(folder, text), Settings.max_skill_chars)
 
 
 def ranker_over(library: Sequence[Sample], folder: Path | None) -> Ranker:
     scope = " ".join(f"{skill.name} {skill.stamp} {skill.card}" for skill in library)
-    ranker = _ThriftyRanker(lambda: library, folder, RankingSettings(), scope)
+    ranker = _ThriftyRanker(lambda: library, folder, Settings(), scope)
     ranker.cards = {skill.name: skill.card for skill in library}
     ranker.refresh()
     return ranker

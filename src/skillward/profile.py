@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from skillward.atomic import make_private_folder
-from skillward.settings import Settings
-from skillward.settings.reading import merged, read_settings
+from skillward.settings import Settings, merged, read_settings
 from skillward.text.display import excerpt
 
 STORE_NAME = "skillward.db"

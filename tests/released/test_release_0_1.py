@@ -78,7 +78,7 @@ def test_flags(command):
 
 
 def test_settings_and_rules():
-    assert {*INTERFACE["settings"]} <= {*Settings.declared}
+    assert {*INTERFACE["settings"]} <= {*Settings._fields}
     assert {*INTERFACE["rules"]} <= {rule["id"] for rule in skillward_json("rules")}
 
 

@@ -36,7 +36,7 @@ def findings(verb, exit_code):
 
 def test_every_command_and_setting_of_the_predecessor_exists():
     assert {*OLD_COMMANDS} <= {verb.name for group in predecessor.GROUPS.values() for verb in group}
-    assert {*OLD_SETTINGS} <= {*Settings.declared}
+    assert {*OLD_SETTINGS} <= {*Settings._fields}
 
 
 @pytest.mark.parametrize("routed", [False, True])

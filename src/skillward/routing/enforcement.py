@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from skillward.routing.plan import Step, quoted
-from skillward.settings.routing import RoutingSettings
+from skillward.settings import Settings
 
 Status = Literal[
     "disabled",
@@ -23,7 +23,7 @@ Status = Literal[
 class Guard:
     """For one turn. A `batch` numbers a reply of the model, whose calls count as one."""
 
-    def __init__(self, steps: Sequence[Step], settings: RoutingSettings) -> None:
+    def __init__(self, steps: Sequence[Step], settings: Settings) -> None:
         self.mode, self._cap = settings.enforcement_mode, settings.max_enforcement_blocks_per_turn
         self._steps = steps
         self._required = [step for step in _required(steps, self.mode) if not step.loaded]

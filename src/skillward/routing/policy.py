@@ -7,7 +7,7 @@ from skillward.routing.available import AvailableSkills
 from skillward.routing.plan import Plan, Policy, Replacement, Role, Step, quoted
 from skillward.routing.ranking import Candidate
 from skillward.routing.readiness import STATUSES
-from skillward.settings.routing import RoutingSettings
+from skillward.settings import Settings
 from skillward.skills.catalog import Entry
 
 READY_MARGIN = 5.0
@@ -29,7 +29,7 @@ class _UnusableError(Exception):
 def decide(
     selection: Picks,
     available: AvailableSkills,
-    settings: RoutingSettings,
+    settings: Settings,
     refused: Collection[str] = (),
     loaded: Collection[str] = (),
 ) -> Plan:
@@ -39,7 +39,7 @@ def decide(
     return _Planning(available, settings, refused, loaded).decide(selection)
 
 
-def obstacle(name: str, available: AvailableSkills, settings: RoutingSettings) -> str:
+def obstacle(name: str, available: AvailableSkills, settings: Settings) -> str:
     """Why no plan can hold this skill, as the end of a sentence; or nothing."""
     return _Planning(available, settings, (), ()).obstacle(name)
 
@@ -48,7 +48,7 @@ class _Planning:
     def __init__(
         self,
         available: AvailableSkills,
-        settings: RoutingSettings,
+        settings: Settings,
         refused: Collection[str],
         loaded: Collection[str],
     ) -> None:

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from skillward.errors import SkillwardError
 from skillward.services.posting import ServerError, send
-from skillward.settings.openviking import OpenVikingSettings
+from skillward.settings import Settings
 
 T = TypeVar("T")
 
@@ -49,7 +49,7 @@ class _Reply(Struct, Generic[T]):
 class OpenViking:
     """Every method raises `OpenVikingError`, as does making one with an unsafe address."""
 
-    def __init__(self, settings: OpenVikingSettings) -> None:
+    def __init__(self, settings: Settings) -> None:
         self._settings, env = settings, os.environ
         self._headers = {
             header: env[name] for header, name in _CREDENTIALS.items() if env.get(name)

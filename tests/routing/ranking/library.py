@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillward.routing.ranking import Ranker
-from skillward.settings.ranking import RankingSettings
+from skillward.settings import Settings
 from skillward.skills.skill import Skill
 from tests.support.skills import skill_text
 
@@ -50,7 +50,7 @@ def everyday():
 
 def ranker_of(skills, cache, **settings):
     """`skills` is read again at each refresh, so a test can change the list."""
-    return Ranker(lambda: skills, cache, RankingSettings(**settings))
+    return Ranker(lambda: skills, cache, Settings(**settings))
 
 
 def chosen(ranker, prompt, **options):

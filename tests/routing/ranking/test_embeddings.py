@@ -9,7 +9,7 @@ import pytest
 
 from skillward.services.embeddings import EmbeddingError, backend, make_embedder
 from skillward.services.embeddings.ollama import loopback_origin
-from skillward.settings.ranking import RankingSettings
+from skillward.settings import Settings
 from tests.routing.ranking.library import chosen, everyday, ranker_of, written
 from tests.routing.ranking.ollama_server import DIMENSIONS, ollama_server
 
@@ -23,7 +23,7 @@ def server():
 
 
 def embedder(server, **settings):
-    return make_embedder(RankingSettings(**server.settings, **settings))
+    return make_embedder(Settings(**server.settings, **settings))
 
 
 def finish_embedding():
@@ -211,7 +211,7 @@ def test_a_bad_setting_falls_back_and_says_so(tmp_path, settings, detail):
 @pytest.mark.parametrize("source", ["hub", "folder"])
 def test_the_real_model(tmp_path, source):
     hub = pytest.importorskip("huggingface_hub", reason="needs the `semantic` extra")
-    model = RankingSettings.embedding_local_model
+    model = Settings.embedding_local_model
     try:
         names = ("tokenizer.json", "onnx/model_quantized.onnx")
         files = [Path(hub.hf_hub_download(model, name)) for name in names]

@@ -11,7 +11,7 @@ from contextlib import closing
 import pytest
 
 from skillward.routing.ranking import Ranker
-from skillward.settings.ranking import RankingSettings
+from skillward.settings import Settings
 from skillward.store import index
 from skillward.store.index import SearchIndex
 from tests.routing.ranking.library import Written, chosen, everyday, ranker_of, written
@@ -113,7 +113,7 @@ def test_threads_rank_while_the_library_changes(tmp_path):
 
 def test_descriptions_serve_until_another_ranker_reads_the_bodies(tmp_path):
     skills = [*everyday(), *(written(f"s{n}", "Filler.", f"Word{n}x.") for n in range(100))]
-    quick = Ranker(lambda: skills, tmp_path, RankingSettings(), index_in_background=True)
+    quick = Ranker(lambda: skills, tmp_path, Settings(), index_in_background=True)
     assert (chosen(quick, "merge the pdf files"), quick.behind) == ("pdf", True)
     assert (quick.refresh(), quick.behind) == (0, True)
     assert not quick.rank("word7x").candidates[0].score

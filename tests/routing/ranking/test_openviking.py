@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from skillward.services.openviking import OpenViking, OpenVikingError
-from skillward.settings.openviking import OpenVikingSettings
+from skillward.settings import Settings
 from tests.routing.ranking.library import everyday
 from tests.routing.ranking.openviking_server import OpenVikingServer
 from tests.support.cli import skillward, skillward_json
@@ -131,7 +131,7 @@ def test_the_address_and_credentials_come_from_the_environment(server, monkeypat
     monkeypatch.setenv("OPENVIKING_ENDPOINT", f"{server.url}/")
     monkeypatch.setenv("OPENVIKING_API_KEY", "key")
     monkeypatch.setenv("OPENVIKING_USER", "ada")
-    assert OpenViking(OpenVikingSettings()).names() == set()
+    assert OpenViking(Settings()).names() == set()
     assert (server.headers["X-API-Key"], server.headers["X-OpenViking-User"]) == ("key", "ada")
 
 
@@ -146,5 +146,5 @@ def test_the_address_and_credentials_come_from_the_environment(server, monkeypat
 def test_an_unsafe_address_is_refused_before_any_request(monkeypatch, url, cause):
     monkeypatch.setenv("OPENVIKING_API_KEY", "key")
     with pytest.raises(OpenVikingError, match=cause) as error:
-        OpenViking(OpenVikingSettings(openviking_url=url))
+        OpenViking(Settings(openviking_url=url))
     assert "hunter2" not in str(error.value)

@@ -161,9 +161,9 @@ class _GuestProfile(Profile):
         """Kept between prompts, since importing a YAML parser takes as long as routing does."""
         if not any(found := stamps(self.config_files)):
             return Settings()
-        cache, version = Cache(self.home / "cache", "settings", 1), (vars(Settings()), found)
+        cache, version = Cache(self.home / "cache", "settings", 1), (Settings()._asdict(), found)
         if values := cache.get("", version):
             return Settings(**values)
         settings = Profile(self.home, self.hermes_home).settings
-        cache.put("", vars(settings), version)
+        cache.put("", settings._asdict(), version)
         return settings

@@ -20,7 +20,7 @@ from skillward.routing.ranking.matching import Comparison, Similarities, compare
 from skillward.routing.ranking.mentions import without_negated
 from skillward.routing.ranking.pasted import split_prompt
 from skillward.routing.ranking.result import Fallback, IndexStatus, Mode, Ranking
-from skillward.settings.ranking import RankingSettings
+from skillward.settings import Settings
 from skillward.store.cache_file import CacheLostError
 from skillward.store.index import IndexRecord, IndexView, SearchIndex
 
@@ -87,7 +87,7 @@ class Ranker:
         self,
         skills: Callable[[], Iterable[Listed]],
         cache: Path | None,
-        settings: RankingSettings,
+        settings: Settings,
         scope: str = "",
         *,
         cards: CardSource | None = None,

@@ -9,7 +9,7 @@ from skillward.routing.ranking.matching import IN_CARD, IN_NAME, Comparison, Mat
 from skillward.routing.ranking.result import Candidate, Mode
 from skillward.routing.ranking.weights import Fit, Signs
 from skillward.routing.ranking.words import terms
-from skillward.settings.ranking import RankingSettings
+from skillward.settings import Settings
 
 THRESHOLD = 20.0
 _HIGHEST_UNASKED = 99.0
@@ -24,7 +24,7 @@ _OUTRANKED = 0.8
 def rank(
     comparison: Comparison,
     mode: Mode,
-    settings: RankingSettings,
+    settings: Settings,
     penalties: Mapping[str, float],
     hints: Mapping[str, float],
 ) -> tuple[Candidate, ...]:
@@ -116,7 +116,7 @@ def _confidence(found: Sequence[float], gate: Signs) -> float:
     return 100 * odds / (1 + odds)
 
 
-def _by_evidence(comparison: Comparison, mode: Mode, settings: RankingSettings) -> dict[str, float]:
+def _by_evidence(comparison: Comparison, mode: Mode, settings: Settings) -> dict[str, float]:
     """The best match gets the gate's confidence, and the others a share of it.
 
     The model's say was fitted on English. In another language words decide, and the model speaks
@@ -146,7 +146,7 @@ def _by_evidence(comparison: Comparison, mode: Mode, settings: RankingSettings) 
     return scores
 
 
-def _by_cosine(match: Match, settings: RankingSettings) -> float:
+def _by_cosine(match: Match, settings: Settings) -> float:
     """The cosine that the settings ask for is worth the threshold, and a cosine of 1 is 100."""
     cosine, floor = max(match.cosine or 0.0, 0.0), settings.embedding_min_score
     if not match.described:
@@ -156,7 +156,7 @@ def _by_cosine(match: Match, settings: RankingSettings) -> float:
     return THRESHOLD + (100 - THRESHOLD) * (cosine - floor) / (1 - floor)
 
 
-def _adds(match: Match, first: Match, score: float, mode: Mode, settings: RankingSettings) -> float:
+def _adds(match: Match, first: Match, score: float, mode: Mode, settings: Settings) -> float:
     """A sibling of the first skill matches the same words, and so adds nothing."""
     if mode == "embedding":
         gap = (first.cosine or 0.0) - (match.cosine or 0.0)

@@ -12,7 +12,7 @@ from skillward.profile import Profile
 from skillward.routing.ranking.fields import declared, read_fields
 from skillward.routing.ranking.query import english_rarity
 from skillward.routing.ranking.words import terms
-from skillward.settings.ranking import RankingSettings
+from skillward.settings import Settings
 from skillward.skills.skill import Skill
 from skillward.store.cards import Card
 from skillward.text.names import normal
@@ -52,7 +52,7 @@ class Prompt(NamedTuple):
 
 def example_prompts(skill: Skill) -> list[str]:
     """Its `triggers`, and the phrases that its description and "When to use" put in quotes."""
-    fields = read_fields(skill, RankingSettings.max_skill_chars)
+    fields = read_fields(skill, Settings.max_skill_chars)
     quoted = ["".join(found) for found in _QUOTED.findall(f"{fields.description}\n{fields.uses}")]
     listed = declared(skill, ("triggers", "trigger_examples"))
     examples = [*listed, *(phrase.strip(" ,.") for phrase in quoted if len(terms(phrase)) > 1)]

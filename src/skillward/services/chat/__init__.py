@@ -14,7 +14,7 @@ from skillward.errors import SkillwardError
 
 if TYPE_CHECKING:
     from skillward.profile import Profile
-    from skillward.settings.stages import StageSettings
+    from skillward.settings import Settings
 
 T = TypeVar("T")
 
@@ -153,7 +153,7 @@ def users_model(profile: Profile, hosts: Collection[str] = ()) -> Chat | None:
     return program_of(profile, hosts)
 
 
-def second_model(settings: StageSettings) -> Chat | None:
+def second_model(settings: Settings) -> Chat | None:
     """The endpoint in the settings, or else the host's model; None if there is neither."""
     if not settings.second_model_url:
         return _lent

@@ -5,22 +5,22 @@ from __future__ import annotations
 from importlib.util import find_spec
 
 from skillward.services.embeddings.interface import Embedder, EmbeddingError, Vector
-from skillward.settings.ranking import RankingSettings
+from skillward.settings import Settings
 
 __all__ = ["Embedder", "EmbeddingError", "Vector", "backend", "make_embedder"]
 
 
-def backend(settings: RankingSettings) -> str:
+def backend(settings: Settings) -> str:
     """`local` or `ollama`."""
     if settings.embedding_backend != "auto":
         return settings.embedding_backend
     server = settings.embedding_url, settings.embedding_model
-    chosen = server != (RankingSettings.embedding_url, RankingSettings.embedding_model)
+    chosen = server != (Settings.embedding_url, Settings.embedding_model)
     installed = all(map(find_spec, ("onnxruntime", "tokenizers")))
     return "local" if installed and not chosen else "ollama"
 
 
-def make_embedder(settings: RankingSettings) -> Embedder:
+def make_embedder(settings: Settings) -> Embedder:
     """Loads nothing and connects to nothing yet. Raises `EmbeddingError` on a bad setting."""
     if backend(settings) == "local":
         from skillward.services.embeddings.local import LocalEmbedder

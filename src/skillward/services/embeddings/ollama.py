@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 
 from skillward.services.embeddings.interface import EmbeddingError, Vector, unit_vector
 from skillward.services.threads import within
-from skillward.settings.ranking import RankingSettings
+from skillward.settings import Settings
 from skillward.text.display import excerpt
 
 _MAX_TEXT_CHARS = 4000
@@ -27,7 +27,7 @@ _BYTES_BESIDES = 16_384
 
 
 class OllamaEmbedder:
-    def __init__(self, settings: RankingSettings) -> None:
+    def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._server = f"The embedding server at {settings.embedding_url}"
         self._host, self._port = loopback_origin(settings.embedding_url)
