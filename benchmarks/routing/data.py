@@ -181,7 +181,7 @@ class _ThriftyRanker(Ranker):
 
 @cache
 def fields_of(folder: Path, text: str) -> Fields:
-    return read_fields(Skill.of(folder, text), Settings.max_skill_chars)
+    return read_fields(Skill.of(folder, text), Settings().max_skill_chars)
 
 
 def ranker_over(library: Sequence[Sample], folder: Path | None) -> Ranker:

@@ -211,7 +211,7 @@ def test_a_bad_setting_falls_back_and_says_so(tmp_path, settings, detail):
 @pytest.mark.parametrize("source", ["hub", "folder"])
 def test_the_real_model(tmp_path, source):
     hub = pytest.importorskip("huggingface_hub", reason="needs the `semantic` extra")
-    model = Settings.embedding_local_model
+    model = Settings().embedding_local_model
     try:
         names = ("tokenizer.json", "onnx/model_quantized.onnx")
         files = [Path(hub.hf_hub_download(model, name)) for name in names]

@@ -52,7 +52,7 @@ class Prompt(NamedTuple):
 
 def example_prompts(skill: Skill) -> list[str]:
     """Its `triggers`, and the phrases that its description and "When to use" put in quotes."""
-    fields = read_fields(skill, Settings.max_skill_chars)
+    fields = read_fields(skill, Settings().max_skill_chars)
     quoted = ["".join(found) for found in _QUOTED.findall(f"{fields.description}\n{fields.uses}")]
     listed = declared(skill, ("triggers", "trigger_examples"))
     examples = [*listed, *(phrase.strip(" ,.") for phrase in quoted if len(terms(phrase)) > 1)]
