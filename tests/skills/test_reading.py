@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from skillward.skills.frontmatter import _read_flat, _read_yaml
 from skillward.skills.skill import Skill
 from tests.support.rules import findings
 from tests.support.skills import skill_text, write_skill
@@ -131,3 +132,40 @@ def test_every_block_knows_its_line(lines):
     for block in read.document.blocks:
         assert block.text.split("\n")[0].strip() in source[block.line - 1]
         assert all(block.text[span.offset] == "`" for span in block.spans)
+
+
+VALUES = [
+    "Sort mail",
+    "é",
+    '"',
+    "'",
+    ":",
+    " ",
+    "#",
+    "no",
+    "1.0",
+    ".0",
+    "\\",
+    "[",
+    ",",
+    "\t",
+    "\xa0",
+]
+line = st.tuples(
+    st.sampled_from(["name: ", "description:  ", "on: ", "a-b: ", "c:", "  d: "]),
+    st.lists(st.sampled_from(VALUES), max_size=4).map("".join),
+).map("".join)
+
+
+@given(st.lists(line, min_size=1, max_size=2).map("\n".join))
+def test_the_flat_reading_equals_yaml(source):
+    flat = _read_flat(f"{source}\n", 2)
+    assert flat is None or flat == _read_yaml(f"{source}\n", 2)
+
+
+def test_needles_are_found_at_their_characters():
+    document = skill(skill_text(body="İ’M 技能 Needle\n\n- é needle")).document
+    found = document.find(frozenset({"needle", "技能", "'m"}))
+    assert [block.text[at : at + len(word)] for block, at, word in found] == [
+        *("’M", "技能", "Needle", "needle")
+    ]

@@ -5,12 +5,11 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from ahocorasick_rs import AhoCorasick, Implementation
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from skillward.text.sentences import NEAR, lowered, sentence_spans
 
@@ -23,7 +22,7 @@ SESSIONS = frozenset({"console", "terminal", "shell-session", "shellsession", "s
 UNLABELLED = frozenset({"", "text", "txt", "plain", "plaintext"})
 
 _LONGEST_LIST = 30
-_MARKUP = re.compile(r"\*\*|\n[ \t>]*")
+_FEW_NEEDLES = 4  # are sought one by one faster than all at once
 
 
 class Section(NamedTuple):
@@ -55,24 +54,32 @@ class Sentence(NamedTuple):
     end: int
 
 
-@dataclass(eq=False)
 class Block:
     """A heading, a paragraph, a list item's own text, a table row, a code block or raw HTML."""
 
-    kind: Kind
-    text: str
-    """The Markdown source without its leading marker; for code, what is between the fences."""
-    line: int
-    """The line of the file on which `text` starts."""
-    index: int
-    section: Section
-    parent: Block | None = None
-    """The list item that this block is nested in, or the header of a table row."""
-    quoted: bool = False
-    language: str = ""
+    language = ""
     """A code fence's first word, in lower case."""
     raw_spans: Sequence[tuple[str, int]] = ()
+    """As `spans`, but their offsets count bytes. They cost nothing to look through."""
     raw_links: Sequence[tuple[str, int]] = ()
+
+    def __init__(
+        self,
+        kind: Kind,
+        text: str,
+        line: int,
+        index: int,
+        section: Section,
+        parent: Block | None = None,
+        quoted: bool = False,
+    ) -> None:
+        self.kind, self.index, self.section, self.quoted = kind, index, section, quoted
+        self.text = text
+        """The Markdown source without its leading marker; for code, what is between the fences."""
+        self.line = line
+        """The line of the file on which `text` starts."""
+        self.parent = parent
+        """The list item that this block is nested in, or the header of a table row."""
 
     @property
     def is_prose(self) -> bool:
@@ -114,7 +121,7 @@ class Block:
         for end in [*ends, len(self.text)]:
             source = self.text[start:end]
             if end > start or not sentences:
-                text = source if self.kind == "code" else _MARKUP.sub(_unmarked, source)
+                text = source if self.kind == "code" else _unmarked(source)
                 sentences.append(Sentence(text.strip(), line, start, end))
             line, start = line + source.count("\n"), end
         return sentences
@@ -124,6 +131,13 @@ class Block:
 
     def sentence_at(self, offset: int) -> Sentence:
         return self.sentences[bisect_right(self.sentences, offset, key=lambda s: s.start) - 1]
+
+    def column_at(self, offset: int) -> str:
+        """In a table, the header of the column that this place is in."""
+        if self.kind != "row" or not self.parent:
+            return ""
+        index = len(re.findall(r"(?<!\\)\|", self.text[:offset].lstrip("| ")))
+        return "".join(self.parent.cells[index : index + 1])
 
     def _located(self, raw: Sequence[tuple[str, int]]) -> list[Span]:
         """The parser counts bytes, and only the blocks that a rule looks at pay to convert."""
@@ -137,9 +151,9 @@ class Block:
         return spans
 
 
-@dataclass(frozen=True)
 class Document:
-    blocks: Sequence[Block]
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        self.blocks = blocks
 
     def find(self, needles: frozenset[str]) -> list[tuple[Block, int, str]]:
         """Each place of one of these lower-case strings, in order: block, offset and string.
@@ -147,19 +161,20 @@ class Document:
         One pass finds any number of them, many times faster than a regular expression: use it
         to find the few places that deserve a closer look. Keep `needles` the same between calls.
         """
-        text, starts = self._lowered
-        found = []
-        for _, start, end in _finder(needles).find_matches_as_indexes(text, overlapping=True):
+        (finder, listed), (text, data, starts) = _finder(needles), self._lowered
+        found, counted, end = [], 0, 0
+        for which, _, byte in finder.find_matches_as_indexes(data, overlapping=True):
+            end = byte if len(data) == len(text) else end + len(data[counted:byte].decode())
+            start, counted = end - len(listed[which]), byte
             index = bisect_right(starts, start) - 1
-            found.append((self.blocks[index], start - starts[index], text[start:end]))
+            found.append((self.blocks[index], start - starts[index], listed[which]))
         return found
 
     def blocks_with(self, needles: Iterable[str]) -> list[Block]:
         """The blocks that contain any of these lower-case strings, in order."""
-        text, starts = self._lowered
-        if len(needles := frozenset(needles)) > 2:
+        if len(needles := frozenset(needles)) > _FEW_NEEDLES:
             return list(dict.fromkeys(block for block, _, _ in self.find(needles)))
-        found = set()  # so few are sought faster than a finder is built
+        (text, _, starts), found = self._lowered, set()
         for needle in needles:
             at = text.find(needle)
             while at >= 0:
@@ -170,7 +185,7 @@ class Document:
 
     def blocks_matching(self, pattern: re.Pattern[str]) -> Iterator[Block]:
         """The blocks in whose lower-cased text `pattern` is found, in order."""
-        text, starts = self._lowered
+        text, _, starts = self._lowered
         at = 0
         while at < len(text) and (match := pattern.search(text, at)):
             index = bisect_right(starts, match.start())
@@ -201,9 +216,11 @@ class Document:
         return self._by_section.get(id(section), [])
 
     @cached_property
-    def _lowered(self) -> tuple[str, list[int]]:
-        texts = [block.text + "\n" for block in self.blocks]
-        return lowered("".join(texts)), [0, *accumulate(map(len, texts))]
+    def _lowered(self) -> tuple[str, bytes, list[int]]:
+        """The text of all blocks in lower case, also in UTF-8, and where each starts in it."""
+        texts = [b.text.lower() if b.text.isascii() else lowered(b.text) for b in self.blocks]
+        text, starts = "\n".join(texts), [0, *accumulate([len(text) + 1 for text in texts])]
+        return text, text.encode(errors="replace"), starts
 
     @cached_property
     def _by_section(self) -> dict[int, list[Block]]:
@@ -214,9 +231,12 @@ class Document:
 
 
 @lru_cache(maxsize=128)
-def _finder(needles: frozenset[str]) -> AhoCorasick:
-    return AhoCorasick(list(needles), store_patterns=False, implementation=Implementation.DFA)
+def _finder(needles: frozenset[str]) -> tuple[BytesAhoCorasick, list[str]]:
+    """The one for text works out the offset of every character, which doubles its time."""
+    listed = list(needles)
+    encoded = [needle.encode(errors="replace") for needle in listed]
+    return BytesAhoCorasick(encoded, implementation=Implementation.DFA), listed
 
 
-def _unmarked(match: re.Match[str]) -> str:
-    return "" if match[0] == "**" else " "
+def _unmarked(text: str) -> str:
+    return (re.sub(r"\n[ \t>]*", " ", text) if "\n" in text else text).replace("**", "")

@@ -4,24 +4,25 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from typing import Any, Literal
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-import yaml
+if TYPE_CHECKING:
+    import yaml
 
 MAX_BYTES = 64 * 1024
 MAX_DEPTH = 20
 MAX_VALUES = 50_000  # counted with every alias expanded
 
 _OPENING = re.compile(r"---[ \t]*\n")
-_CLOSING = re.compile(r"^---[ \t]*$", re.MULTILINE)
-_TOP_LEVEL_KEY = re.compile(r"^([\w-]+):.*(?:\n[ \t-].*)*", re.MULTILINE)
-_ALIAS_OR_INDENT = re.compile(r"[*\x85\u2028\u2029]|^[ ?:-]{6}", re.MULTILINE)
+_CLOSING = re.compile(r"\n---[ \t]*$", re.MULTILINE)
+_TOP_LEVEL_KEY = r"(?m)^([\w-]+):.*(?:\n[ \t-].*)*"
+_ALIAS_OR_INDENT = r"(?m)[*\x85\u2028\u2029]|^[ ?:-]{6}"
+_FLAT_LINE = r"""([A-Za-z][\w-]{0,99}): +(?:"([^"\\]*)"|([^\W\d_].*|\d+\.\d+\.\d+))"""
+_NOT_TEXT = frozenset({"true", "false", "yes", "no", "on", "off", "null"})
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(NamedTuple):
     """Why the frontmatter could not be read as it stands."""
 
     kind: Literal["missing", "unclosed", "limit", "syntax", "not-a-mapping"]
@@ -29,8 +30,7 @@ class Problem:
     detail: str = ""
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(NamedTuple):
     """Where a top-level key stands, and what YAML makes of its value."""
 
     line: int
@@ -44,142 +44,117 @@ class Field:
     """Whether the same key stands further up too."""
 
 
-@dataclass(frozen=True)
-class Frontmatter:
-    data: Mapping[str, Any] = field(default_factory=dict)
+class Frontmatter(NamedTuple):
+    data: Mapping[str, Any] = {}
     """Every scalar is text, except `true`, `false` and null, so the whole is valid JSON."""
-    fields: Mapping[str, Field] = field(default_factory=dict)
+    fields: Mapping[str, Field] = {}
+    problem: Problem | None = None
     lines: int = 0
     """How many lines it takes, both fences included."""
-    problem: Problem | None = None
 
     def text(self, key: str) -> str:
         """A top-level scalar as its author meant it, or nothing."""
         found = self.fields.get(key)
-        if found is None or found.type == "null":
-            return ""
-        return found.text.strip()
-
-
-class _Loader(yaml.CSafeLoader):
-    """Keeps scalars as text: a skill called `off` or a version `1.10` means what it says."""
-
-
-def _boolean(_: _Loader, node: yaml.ScalarNode) -> bool | str:
-    text = str(node.value)
-    return {"true": True, "false": False}.get(text.lower(), text)
-
-
-def _text(loader: _Loader, node: yaml.ScalarNode) -> str:
-    return str(loader.construct_scalar(node))
-
-
-for _tag in ("int", "float", "timestamp", "binary", "value", "set"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _text)
-_Loader.add_constructor("tag:yaml.org,2002:bool", _boolean)
-
-
-class _UnreadableError(Exception):
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+        return found.text.strip() if found and found.type != "null" else ""
 
 
 def parse_frontmatter(text: str) -> Frontmatter:
     """`text` is a whole SKILL.md, with LF line ends and no byte order mark."""
-    opening = _OPENING.match(text)
-    if not opening:
+    if not (opening := _OPENING.match(text)):
         return Frontmatter(problem=Problem("missing", 1))
-    closing = _CLOSING.search(text, opening.end())
-    if not closing:
+    if not (closing := _CLOSING.search(text, opening.end() - 1)):
         return Frontmatter(problem=Problem("unclosed", 1))
-    source = text[opening.end() : closing.start()]
-    lines = source.count("\n") + 2
-    try:
-        return Frontmatter(*_load(source, first_line=2), lines)
-    except _UnreadableError as error:
-        salvaged = _salvage(source) if error.problem.kind == "syntax" else ({}, {})
-        return Frontmatter(*salvaged, lines, error.problem)
+    source = text[opening.end() : closing.start() + 1]
+    read = _load(source, 2)
+    if read.problem and read.problem.kind == "syntax":
+        read = _salvage(source)._replace(problem=read.problem)
+    return read._replace(lines=source.count("\n") + 2)
 
 
 @lru_cache(maxsize=4)  # the two sides of a write mostly share it, and each is read more than once
-def _load(source: str, first_line: int) -> tuple[dict[str, Any], dict[str, Field]]:
-    loader = _Loader(source)
-    try:
-        _enforce_limits(source, first_line)
-        root = loader.get_single_node()
-        if root is None:
-            return {}, {}
-        if not isinstance(root, yaml.MappingNode):
-            raise _UnreadableError(Problem("not-a-mapping", first_line))
-        data = loader.construct_document(root)
-    except yaml.MarkedYAMLError as error:
-        unclosed = error.context_mark and ("flow" in str(error.context) or "quoted" in str(error))
-        mark = error.context_mark if unclosed else error.problem_mark
-        line = first_line + (mark.line if mark else 0)
-        raise _UnreadableError(Problem("syntax", line, str(error.problem))) from error
-    except yaml.YAMLError as error:
-        detail = str(error).partition("\n")[0]
-        raise _UnreadableError(Problem("syntax", first_line, detail)) from error
-    fields: dict[str, Field] = {}
-    for key, value in root.value:
-        if isinstance(key, yaml.ScalarNode):
-            found = _field(key, value, source, first_line)
-            fields[key.value] = replace(found, repeated=True) if key.value in fields else found
-    return data, fields
-
-
-def _field(key: yaml.Node, value: yaml.Node, source: str, first_line: int) -> Field:
-    line, kind = first_line + key.start_mark.line, value.tag.rpartition(":")[2]
-    if not isinstance(value, yaml.ScalarNode):
-        return Field(line, kind, "")
-    rest = "" if value.style else source[value.end_mark.index :].partition("\n")[0]
-    return Field(line, kind, value.value, rest.rstrip() if rest.lstrip().startswith("#") else "")
-
-
-def _enforce_limits(source: str, first_line: int) -> None:
-    """Walk the events, which takes no recursion and expands nothing."""
-
-    def refuse(detail: str, event: yaml.Event | None = None) -> _UnreadableError:
-        line = event.start_mark.line if event and event.start_mark else 0
-        return _UnreadableError(Problem("limit", first_line + line, detail))
-
+def _load(source: str, first_line: int) -> Frontmatter:
     if len(source.encode()) > MAX_BYTES:
-        raise refuse(f"is over {MAX_BYTES // 1024} KB")
-    if source.count("[") + source.count("{") < 5 and not _ALIAS_OR_INDENT.search(source):
-        return  # as nearly always: too flat to come near a limit
-    values = 0
-    opened: list[tuple[str | None, int]] = []
-    sizes: dict[str | None, int] = {}
-    for event in yaml.parse(source, _Loader):
-        if isinstance(event, yaml.ScalarEvent):
-            sizes[event.anchor] = 1 + len(event.value) // 64
-            values += sizes[event.anchor]
-        elif isinstance(event, yaml.AliasEvent):
-            values += sizes.get(event.anchor, 0)
-        elif isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, values))
-            sizes[event.anchor] = MAX_VALUES  # an alias to it from inside never ends
-            values += 1
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = opened.pop()
-            sizes[anchor] = values - before
-        if len(opened) > MAX_DEPTH:
-            raise refuse(f"is nested past {MAX_DEPTH} levels", event)
-        if values > MAX_VALUES:
-            raise refuse(f"has YAML aliases that expand past {MAX_VALUES:,} values", event)
+        return Frontmatter(problem=Problem("limit", first_line, f"is over {MAX_BYTES // 1024} KB"))
+    return _read_flat(source, first_line) or _read_yaml(source, first_line)
 
 
-def _salvage(source: str) -> tuple[dict[str, Any], dict[str, Field]]:
+def _read_flat(source: str, first_line: int) -> Frontmatter | None:
+    """Most frontmatter is lines of `key: text`. A test holds this reading equal to YAML's.
+
+    It spares the hook before a write the import of `yaml`, which takes as long as Python's start.
+    """
+    fields: dict[str, Field] = {}
+    for number, line in enumerate(source.removesuffix("\n").split("\n"), first_line):
+        if not (line.isprintable() and (found := re.fullmatch(_FLAT_LINE, line.rstrip()))):
+            return None
+        key, quoted, bare = found.groups("")
+        is_marked = ": " in bare or " #" in bare or bare.endswith(":")
+        if is_marked or key in fields or key.lower() in _NOT_TEXT or bare.lower() in _NOT_TEXT:
+            return None
+        fields[key] = Field(number, "str", quoted or bare)
+    return Frontmatter({key: field.text for key, field in fields.items()}, fields)
+
+
+def _read_yaml(source: str, first_line: int) -> Frontmatter:
+    import yaml
+
+    from skillward.text.yaml_limits import cause_of, first_excess
+
+    is_shallow = source.count("[") + source.count("{") < 5 and not re.search(
+        _ALIAS_OR_INDENT, source
+    )
+    try:
+        excess = None if is_shallow else first_excess(source, MAX_DEPTH, MAX_VALUES)
+        if excess and excess.kind != "no-anchor":  # which the loader reports
+            detail = f"has YAML aliases that expand past {MAX_VALUES:,} values"
+            detail = f"is nested past {MAX_DEPTH} levels" if excess.kind == "depth" else detail
+            return Frontmatter(problem=Problem("limit", first_line + excess.line - 1, detail))
+        loader = _loader()(source)
+        root = loader.get_single_node()
+        if not isinstance(root, yaml.MappingNode):
+            return Frontmatter(problem=root and Problem("not-a-mapping", first_line))
+        data = loader.construct_document(root)
+    except yaml.YAMLError as error:
+        line, detail = cause_of(error)
+        return Frontmatter(problem=Problem("syntax", first_line + line - 1, detail))
+    fields: dict[str, Field] = {}
+    for key, value in root.value:  # a key that is no scalar has failed above
+        text, rest = "", ""
+        if isinstance(value, yaml.ScalarNode):
+            text = value.value
+            rest = "" if value.style else source[value.end_mark.index :].partition("\n")[0]
+        comment = rest.rstrip() if rest.lstrip().startswith("#") else ""
+        line, kind = first_line + key.start_mark.line, value.tag.rpartition(":")[2]
+        fields[key.value] = Field(line, kind, text, comment, key.value in fields)
+    return Frontmatter(data, fields)
+
+
+@cache
+def _loader() -> type[yaml.CSafeLoader]:
+    """One that keeps scalars as text: a skill called `off` or a version `1.10` means that."""
+    import yaml
+
+    class Loader(yaml.CSafeLoader):
+        pass
+
+    def boolean(_: Loader, node: yaml.ScalarNode) -> bool | str:
+        return {"true": True, "false": False}.get(str(node.value).lower(), str(node.value))
+
+    for tag in ("int", "float", "timestamp", "binary", "value", "set"):
+        Loader.add_constructor(f"tag:yaml.org,2002:{tag}", Loader.construct_yaml_str)
+    Loader.add_constructor("tag:yaml.org,2002:bool", boolean)
+    return Loader
+
+
+def _salvage(source: str) -> Frontmatter:
     """Read each top-level key by itself, so that one bad line does not hide the skill."""
     data: dict[str, Any] = {}
     fields: dict[str, Field] = {}
-    for entry in _TOP_LEVEL_KEY.finditer(source):
+    for entry in re.finditer(_TOP_LEVEL_KEY, source):
         line = 2 + source.count("\n", 0, entry.start())
-        try:
-            more_data, more_fields = _load(entry[0], line)
-        except _UnreadableError:
+        if (read := _load(entry[0], line)).problem:
             written = " ".join(entry[0].partition(":")[2].split())
-            more_data, more_fields = {entry[1]: written}, {entry[1]: Field(line, "broken", written)}
-        data |= more_data
-        fields |= more_fields
-    return data, fields
+            read = Frontmatter({entry[1]: written}, {entry[1]: Field(line, "broken", written)})
+        data |= read.data
+        fields |= read.fields
+    return Frontmatter(data, fields)

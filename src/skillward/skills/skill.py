@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -17,15 +16,14 @@ from skillward.skills.markdown import parse_markdown
 MAX_BYTES = 1024 * 1024
 
 
-@dataclass(frozen=True, eq=False)
 class Skill:
     """`files` may differ from what is in `folder`: the gate judges a write before it happens.
 
     Nothing here raises on a broken skill. See `unreadable` and `frontmatter.problem`.
     """
 
-    folder: Path
-    files: Tree
+    def __init__(self, folder: Path, files: Tree) -> None:
+        self.folder, self.files = folder, files
 
     @classmethod
     def load(cls, folder: Path) -> Skill:
@@ -51,7 +49,7 @@ class Skill:
             files[key] = File.of(content, old.mode) if old and old.is_regular else File.of(content)
         return Skill(self.folder, files)
 
-    @property
+    @cached_property
     def text(self) -> str:
         """SKILL.md with LF line ends and no byte order mark; empty when it is unreadable."""
         return self._source[0].removeprefix("\ufeff")
@@ -69,11 +67,11 @@ class Skill:
     def frontmatter(self) -> Frontmatter:
         return parse_frontmatter(self.text)
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.frontmatter.text("name") or self.folder.name
 
-    @property
+    @cached_property
     def description(self) -> str:
         return self.frontmatter.text("description")
 
