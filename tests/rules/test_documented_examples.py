@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from skillward.rules import rule_module, rules_of
-from skillward.rules.context import Duplicate
+from skillward.rules.duplicate_index import Duplicate
 from skillward.skills.files import File
 from skillward.skills.skill import Skill
 from tests.support.rules import Described, findings

@@ -1,4 +1,4 @@
-from skillward.rules.context import Duplicate
+from skillward.rules.duplicate_index import Duplicate
 from tests.support.cli import skillward_json
 from tests.support.rules import findings
 from tests.support.skills import write_skill

@@ -69,8 +69,8 @@ def test_updates_give_what_a_rebuild_gives():
     index = Descriptions(texts)
     for key, text in [("skill-1", MAIL), ("new", MAIL), ("skill-1", None), ("absent", None)]:
         index.similar(texts["skill-3"], 0)
-        index.update(key, text)
         texts = {k: v for k, v in {**texts, key: text}.items() if v is not None}
+        index.update(texts)
         for query in (MAIL, texts["skill-3"]):
             assert index.similar(query, 0) == Descriptions(texts).similar(query, 0)
 

@@ -8,10 +8,10 @@ from itertools import count
 import pytest
 
 from skillward.library import Library
+from skillward.rules.context import HOST_TOOLS
 from skillward.store.uses import record_use
-from skillward.verify.context import HOST_TOOLS
 from skillward.verify.drift import reverify
-from skillward.verify.runs import runs_of
+from skillward.verify.records import runs_of
 from skillward.verify.tiers import tier_of
 from skillward.verify.verifier import Verifier
 from tests.support.cli import skillward, skillward_json

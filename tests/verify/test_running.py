@@ -5,9 +5,9 @@ import time
 import pytest
 
 from skillward.library import Library
+from skillward.rules import consistency
 from skillward.services.sandbox import Execution
-from skillward.verify.runs import runs_of
-from skillward.verify.stages import agreement
+from skillward.verify.records import runs_of
 from tests.support.agent import Agent
 from tests.support.cli import skillward, skillward_json
 from tests.support.hermes import manage
@@ -245,8 +245,8 @@ def test_output_that_changes_shape_is_a_warning(tmp_path):
     ],
 )
 def test_scores(one, other, score):
-    assert agreement.score([Execution(0, one), Execution(0, other)]) == score
-    assert agreement.score([Execution(0, one), Execution(1, one)]) == 0
+    assert consistency.score([Execution(0, one), Execution(0, other)]) == score
+    assert consistency.score([Execution(0, one), Execution(1, one)]) == 0
 
 
 @pytest.mark.parametrize("options", [["--repeat", 2], ["--run", "--repeat", 0], ["--endpoints"]])

@@ -80,9 +80,10 @@ class VerifyOperations(Workspace):
         return record_of(self, entry)
 
     def waivers(self, entry: Entry) -> list[Waiver]:
-        from skillward.rules.waivers import waivers_in_force
+        from skillward.rules.context import Subject
+        from skillward.rules.waivers import Waivers
 
-        return waivers_in_force(self, entry.name, self.profile.key(entry.path), entry.fields, ())
+        return Waivers(self).of(Subject.of(entry))
 
     def waive(self, entry: Entry, rule: str, reason: str, match: str = "") -> Verdict:
         """The waiver is kept in the store, so that the skill's own bytes stay as they are."""

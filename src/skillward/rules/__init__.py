@@ -6,6 +6,7 @@ generated from it, and the tests run its examples.
 
 from __future__ import annotations
 
+from functools import cache
 from importlib import import_module
 from types import ModuleType
 from typing import Literal
@@ -17,6 +18,7 @@ Scope = Literal["skill", "conversation", "change", "stage"]
 - `conversation`: what a write adds, against `context.conversation`. It stays in the verdict.
 - `change`: the step from `context.before`. Only on a write, and no part of the verdict.
 - `stage`: what running the skill, or asking a server, shows. When that stage is asked for.
+  Its module has no `check`: `verify/stages.py` calls it, and gets a `StageResult`.
 """
 
 RULES: dict[str, Scope] = {
@@ -71,6 +73,7 @@ def rules_of(*scopes: Scope) -> list[str]:
     return [rule for rule, scope in RULES.items() if scope in scopes]
 
 
+@cache
 def rule_module(rule: str) -> ModuleType:
     """Imported on demand: a run in which nothing changed needs no rule at all."""
     return import_module(f"{__name__}.{rule.replace('-', '_')}")

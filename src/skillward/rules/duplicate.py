@@ -32,14 +32,14 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from skillward.rules.context import Context, Duplicate
+from skillward.rules.context import Context
+from skillward.rules.duplicate_index import FEWEST_LINES, Duplicate
 from skillward.rules.finding import Finding
 from skillward.skills.managed import without_block
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 from skillward.text.similarity import line_sketch
 
-FEWEST_LINES = 3
 _SAME = 0.95
 
 

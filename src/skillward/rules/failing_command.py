@@ -10,28 +10,21 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
-from typing import TYPE_CHECKING
 
+from skillward.rules.context import FAILURES, Context
 from skillward.rules.finding import Finding
+from skillward.skills.commands import Command, commands_of
+from skillward.skills.shell import parse_shell
+from skillward.skills.skill import Skill
+from skillward.store.attempts import PastCommand
 from skillward.text.display import excerpt
+from skillward.text.secrets import masked_excerpt
 
-if TYPE_CHECKING:
-    from skillward.rules.context import Context
-    from skillward.skills.commands import Command
-    from skillward.skills.skill import Skill
-    from skillward.store.attempts import PastCommand
-
-FAILURES = 3
 _BLANK = re.compile(r"[$<{*]|\.\.\.|^[A-Z_]{3,}$|path/to")
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
-    if not (attempts := context.attempts()):
-        return
-    from skillward.skills.commands import commands_of
-    from skillward.text.secrets import redact
-
-    if not (taught := commands_of(skill)):
+    if not (attempts := context.attempts()) or not (taught := commands_of(skill)):
         return
     by_line: dict[int, list[PastCommand]] = {}
     lines_of = {command: _followed(command, taught) for command in {a.command for a in attempts}}
@@ -44,7 +37,7 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
     for line, tries in by_line.items():
         failures = list(takewhile(lambda attempt: not attempt.worked, tries))
         if len(failures) >= FAILURES and len({attempt.turn for attempt in failures}) > 1:
-            shown = excerpt(redact(str(next(c for c in taught if c.line == line))))
+            shown = masked_excerpt(str(next(c for c in taught if c.line == line)))
             error = f", most recently with: {excerpt(failures[0].error)}" * bool(failures[0].error)
             yield Finding(
                 rule="failing-command",
@@ -58,8 +51,6 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
 
 def _followed(attempt: str, taught: Sequence[Command]) -> set[int]:
     """For each command of an attempt, the line that it follows most closely, or 0 for none."""
-    from skillward.skills.shell import parse_shell
-
     lines = set()
     for ran in parse_shell(attempt).commands:
         words = (ran.program, *ran.words)

@@ -8,14 +8,13 @@ weigh the finding, and waive it if you disagree.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from skillward.rules.context import Context
 from skillward.rules.finding import Finding
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
-from skillward.text.secrets import redact
+from skillward.text.secrets import masked_excerpt
 
 
 class ReviewRemark(NamedTuple):
@@ -30,18 +29,19 @@ class ReviewRemark(NamedTuple):
     """`retracted`, if it read the line against its conversation. The words are then ours."""
 
 
-def check(skill: Skill, context: Context) -> Iterator[Finding]:
-    for remark in context.occasion.remarks:
-        model, problem, fix = (
-            excerpt(text, 300) for text in (remark.model, remark.problem, remark.fix)
-        )
-        if remark.rule == "review":
-            problem, fix = f"“{problem}”", f"It suggests: “{fix}”" if fix else "Check the line."
-        yield Finding(
-            rule=remark.rule,
-            line=remark.line,
-            message=f"{model or 'A model'} says: {problem}",
-            fix=fix,
-            subject=excerpt(redact(skill.text.split("\n")[remark.line - 1][:4000]), 400),
-            level="warning" if remark.is_sure else "note",
-        )
+def findings(skill: Skill, remarks: Iterable[ReviewRemark]) -> list[Finding]:
+    return [_finding(skill, remark) for remark in sorted(remarks, key=lambda remark: remark.line)]
+
+
+def _finding(skill: Skill, remark: ReviewRemark) -> Finding:
+    model, problem, fix = (excerpt(t, 300) for t in (remark.model, remark.problem, remark.fix))
+    if remark.rule == "review":
+        problem, fix = f"“{problem}”", f"It suggests: “{fix}”" if fix else "Check the line."
+    return Finding(
+        rule=remark.rule,
+        line=remark.line,
+        message=f"{model or 'A model'} says: {problem}",
+        fix=fix,
+        subject=masked_excerpt(skill.text.split("\n")[remark.line - 1], 400),
+        level="warning" if remark.is_sure else "note",
+    )

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Any
 
 from skillward.profile import section
+from skillward.rules.context import Subject
 from skillward.rules.finding import Finding
 from skillward.store.verdicts import Verdicts
 from skillward.workspace import Workspace
@@ -44,23 +46,31 @@ def declared_waivers(fields: Mapping[str, Any]) -> list[Waiver]:
     return [waiver for waiver in waivers if waiver.rule and waiver.reason]
 
 
-def waivers_in_force(
-    workspace: Workspace,
-    name: str,
-    target: str,
-    fields: Mapping[str, Any],
-    doubted: Collection[str],
-) -> list[Waiver]:
-    """From the settings, the store and the skill, less those unapproved or `doubted`."""
-    entries = (entry.rpartition(":") for entry in workspace.settings.waive)
-    waivers = [
-        Waiver(rule.strip()) for skill, _, rule in entries if fnmatchcase(name, skill or "*")
-    ]
-    waivers += [Waiver(*row) for row in Verdicts(workspace.records).waivers(target)]
-    if declared := declared_waivers(fields):
-        void = {*doubted, *Verdicts(workspace.records).unapproved_waivers(target)}
-        waivers += [waiver for waiver in declared if waiver.key not in void]
-    return waivers
+class Waivers:
+    """Those of a library, at one moment."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def of(self, skill: Subject, doubted: Collection[str] = ()) -> list[Waiver]:
+        """From the settings, the store and the skill, less those unapproved or `doubted`."""
+        workspace = self._workspace
+        target = workspace.profile.key(skill.path)
+        entries = (entry.rpartition(":") for entry in workspace.settings.waive)
+        waivers = [
+            Waiver(rule.strip())
+            for name, _, rule in entries
+            if fnmatchcase(skill.name, name or "*")
+        ]
+        waivers += [Waiver(*row) for row in self._stored.get(target, ())]
+        if declared := declared_waivers(skill.fields):
+            void = {*doubted, *Verdicts(workspace.records).unapproved_waivers(target)}
+            waivers += [waiver for waiver in declared if waiver.key not in void]
+        return waivers
+
+    @cached_property
+    def _stored(self) -> dict[str, list[tuple[str, str, str]]]:
+        return Verdicts(self._workspace.records).waivers()
 
 
 def split_waived(

@@ -10,10 +10,12 @@ import atexit
 import contextvars
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import TypeVar
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 _EXIT_SECONDS = 20
 _IDLE_SECONDS = 0.3
@@ -58,6 +60,33 @@ class Task:
         if thread := self._thread:
             thread.join(seconds)
         return not (thread and thread.is_alive())
+
+
+def each_finished(
+    name: str, work: Callable[[T], R], items: Iterable[T], jobs: int
+) -> Iterator[tuple[T, R]]:
+    """Each item with its result, as it comes. An item is taken only when a job is free for it."""
+    from queue import SimpleQueue
+
+    finished = SimpleQueue[tuple[T, R] | Exception]()
+
+    def run(item: T) -> None:
+        try:
+            finished.put((item, work(item)))
+        except Exception as error:
+            finished.put(error)
+
+    waiting, running = iter(items), 0
+    while True:
+        for item in islice(waiting, jobs - running):
+            start(name, run, item)
+            running += 1
+        if not running:
+            return
+        if isinstance(done := finished.get(), Exception):
+            raise done
+        running -= 1
+        yield done
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:

@@ -19,12 +19,7 @@ class Proofs(Table):
     def put(self, target: str, row: ProofRow) -> None:
         with self.store.transaction():
             self.store.insert(row.table, target=target, key=row.key, at=row.at, body=row.body)
-            self.store.run(
-                f"DELETE FROM {row.table} WHERE rowid IN (SELECT rowid FROM {row.table}"
-                " WHERE target = ? ORDER BY at DESC LIMIT -1 OFFSET ?)",
-                target,
-                _KEPT[row.table],
-            )
+            self.store.trim(row.table, _KEPT[row.table], "at", target=target)
 
     def run(self, target: str, key: str) -> str | None:
         sql = "SELECT body FROM proof_runs WHERE target = ? AND key = ?"
@@ -33,13 +28,14 @@ class Proofs(Table):
 
     def of(self, target: str) -> list[str]:
         """Newest first."""
-        rows = self.store.rows("SELECT body FROM proofs WHERE target = ? ORDER BY at DESC", target)
-        return [body for (body,) in rows]
+        return self.store.column(
+            "SELECT body FROM proofs WHERE target = ? ORDER BY at DESC", target
+        )
 
     def ever_harmful(self) -> list[str]:
         """The targets of which some version was found to harm."""
         sql = "SELECT DISTINCT target FROM proofs WHERE json_extract(body, '$.verdict') = 'harms'"
-        return [target for (target,) in self.store.rows(sql)]
+        return self.store.column(sql)
 
     def rows(self, target: str) -> list[ProofRow]:
         sql = "SELECT '{0}', key, at, body FROM {0} WHERE target = ?"

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import json
 import time
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from skillward.store.table import Table
+from skillward.store.table import IN_LIST, Table
 
 Status = Literal["unverified", "verified", "degraded", "failed"]
 TestOutcome = Literal["passed", "failed", "lacking"]
 """`lacking` is a failure for want of a program, a module or the network: no fault of the skill."""
 
 _RUNS_KEPT = 200
-_CHOSEN = "WHERE target IN (SELECT value FROM json_each(?))"
 
 
 class VerdictRow(NamedTuple):
@@ -46,29 +44,26 @@ class TestRun(NamedTuple):
 
 class Verdicts(Table):
     def of(self, targets: Sequence[str]) -> list[VerdictRow]:
-        columns = ", ".join(VerdictRow._fields)
-        rows = self.store.rows(f"SELECT {columns} FROM verdicts {_CHOSEN}", json.dumps(targets))
-        return [VerdictRow(*row) for row in rows]
+        return self.store.select(VerdictRow, f"verdicts WHERE target {IN_LIST}", targets)
+
+    def find(self, target: str) -> VerdictRow | None:
+        return self.store.first(VerdictRow, "verdicts WHERE target = ?", target)
 
     def recorded_since(self, moment: float) -> set[str]:
         since = "SELECT target FROM verdicts WHERE verified_at > ? AND verified_at <= ?"
-        return {target for (target,) in self.store.rows(since, moment, time.time())}
+        return set(self.store.column(since, moment, time.time()))
 
     def save(self, rows: Iterable[VerdictRow]) -> None:
         self.store.run_many(_SAVE, (row[:-1] for row in rows))
 
-    def confirm(self, targets: Sequence[str], model: str | None) -> None:
-        """These were verified again, with the same verdict."""
-        self.store.run(_CONFIRM, time.time(), model, json.dumps(targets))
-
     def renew(self, targets: Sequence[str]) -> None:
-        renewal = f"UPDATE verdicts SET renewed_at = ? {_CHOSEN}"
-        self.store.run(renewal, time.time(), json.dumps(targets))
+        renewal = f"UPDATE verdicts SET renewed_at = ? WHERE target {IN_LIST}"
+        self.store.run(renewal, time.time(), targets)
 
     def stage_results(self, targets: Sequence[str]) -> list[tuple[str, str]]:
         """Each target with a result, as JSON, that is about the content of its verdict."""
         joined = "SELECT target, result FROM stage_results JOIN verdicts USING (target, digest)"
-        return [(t, r) for t, r in self.store.rows(f"{joined} {_CHOSEN}", json.dumps(targets))]
+        return [(t, r) for t, r in self.store.rows(f"{joined} WHERE target {IN_LIST}", targets)]
 
     def save_stage_result(self, target: str, digest: str, stage: str, result: str) -> None:
         self.store.insert("stage_results", target=target, digest=digest, stage=stage, result=result)
@@ -83,19 +78,12 @@ class Verdicts(Table):
 
     def test_runs(self, target: str) -> list[TestRun]:
         """Newest first."""
-        query = "SELECT at, digest, outcome FROM test_runs WHERE target = ? ORDER BY id DESC"
-        return [TestRun(*row) for row in self.store.rows(query, target)]
+        return self.store.select(TestRun, "test_runs WHERE target = ? ORDER BY id DESC", target)
 
     def add_test_runs(self, target: str, digest: str, outcomes: Iterable[TestOutcome]) -> None:
         for outcome in outcomes:
-            run = TestRun(time.time(), digest, outcome)
-            self.store.insert("test_runs", target=target, **run._asdict())
-        self.store.run(
-            "DELETE FROM test_runs WHERE id IN "
-            "(SELECT id FROM test_runs WHERE target = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
-            target,
-            _RUNS_KEPT,
-        )
+            self.store.insert("test_runs", TestRun(time.time(), digest, outcome), target=target)
+        self.store.trim("test_runs", _RUNS_KEPT, target=target)
 
     def authors(self, target: str) -> tuple[str | None, str | None]:
         """The model that created the skill, and the one that wrote its current version."""
@@ -107,17 +95,18 @@ class Verdicts(Table):
         return creator, writer
 
     def created_by_review(self) -> list[str]:
-        return [t for (t,) in self.store.rows("SELECT target FROM births WHERE actor = 'review'")]
+        return self.store.column("SELECT target FROM births WHERE actor = 'review'")
 
     def archived_descriptions(self) -> dict[str, str]:
         """By the name of each skill that history holds as archived."""
-        rows = self.store.rows("SELECT name, description FROM heads WHERE archived")
-        return {row["name"]: row["description"] for row in rows}
+        return self.store.pairs("SELECT name, description FROM heads WHERE archived")
 
-    def waivers(self, target: str) -> list[tuple[str, str, str]]:
-        """The rule, the text to match and the reason of each that a person gave."""
-        query = "SELECT rule, matching, reason FROM waivers WHERE target = ?"
-        return [tuple(row) for row in self.store.rows(query, target)]
+    def waivers(self) -> dict[str, list[tuple[str, str, str]]]:
+        """By target: the rule, the text to match and the reason of each that a person gave."""
+        found: dict[str, list[tuple[str, str, str]]] = {}
+        for row in self.store.rows("SELECT target, rule, matching, reason FROM waivers"):
+            found.setdefault(row[0], []).append(row[1:])
+        return found
 
     def waive(self, target: str, rule: str, matching: str, reason: str) -> None:
         self.store.insert("waivers", target=target, rule=rule, matching=matching, reason=reason)
@@ -127,8 +116,7 @@ class Verdicts(Table):
         return bool(self.store.rows(deletion, target, rule))
 
     def unapproved_waivers(self, target: str) -> list[str]:
-        query = "SELECT waiver FROM unapproved_waivers WHERE target = ?"
-        return [waiver for (waiver,) in self.store.rows(query, target)]
+        return self.store.column("SELECT waiver FROM unapproved_waivers WHERE target = ?", target)
 
 
 _SAVE = """
@@ -147,10 +135,4 @@ ON CONFLICT (target) DO UPDATE SET
     ),
     passed = passed + excluded.passed, failed = failed + excluded.failed,
     model = coalesce(excluded.model, iif(digest = excluded.digest, model, NULL))
-"""
-_CONFIRM = """
-UPDATE verdicts SET
-    verified_at = ?, model = coalesce(?, model),
-    passed = passed + (status != 'failed'), failed = failed + (status = 'failed')
-WHERE target IN (SELECT value FROM json_each(?))
 """

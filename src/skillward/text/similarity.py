@@ -32,35 +32,27 @@ _FILLER = """
 class Descriptions:
     """An inverted index. Weights are worked out when asked for, so a change costs one member."""
 
-    def __init__(
-        self, descriptions: Mapping[str, str], known: Mapping[str, frozenset[str]] = {}
-    ) -> None:
+    def __init__(self, texts: Mapping[str, str], known: Mapping[str, frozenset[str]] = {}) -> None:
         self._texts: dict[str, str] = {}
         self._terms: dict[str, frozenset[str]] = {}
         self._holders: defaultdict[str, set[str]] = defaultdict(set)
-        self._weights = _Weights(self._holders, 0)
-        self._lengths: dict[str, float] = {}
         self.known = dict(known)
         """The terms of each text. A later index can be given them, and so is quicker to make."""
-        for key, text in descriptions.items():
-            self.update(key, text)
+        self.update(texts)
 
-    def update(self, key: str, text: str | None) -> None:
-        """Add or change one member, or remove it if `text` is None."""
-        if text == self._texts.get(key):
-            return
-        if key in self._texts:
-            self.known.pop(self._texts.pop(key), None)
-        for term in self._terms.pop(key, ()):
-            self._holders[term].remove(key)
-            if not self._holders[term]:
-                del self._holders[term]
-        if text is not None:
-            self._texts[key] = text
-            self._terms[key] = self.known[text] = self.known.get(text) or _terms_of(text)
+    def update(self, texts: Mapping[str, str]) -> None:
+        """Make these the members, by their keys."""
+        for key, _ in self._texts.items() - texts.items():
+            for term in self._terms.pop(key):
+                self._holders[term].remove(key)
+                if not self._holders[term]:
+                    del self._holders[term]
+        for key in texts.keys() - self._terms.keys():
+            self._terms[key] = self.known.get(texts[key]) or _terms_of(texts[key])
             for term in self._terms[key]:
                 self._holders[term].add(key)
-        self._weights, self._lengths = _Weights(self._holders, len(self._terms)), {}
+        self._texts, self.known = dict(texts), {t: self._terms[key] for key, t in texts.items()}
+        self._weights, self._lengths = _Weights(self._holders, len(texts)), dict[str, float]()
 
     def similar(self, text: str, threshold: float) -> list[tuple[str, float]]:
         """The members whose cosine with `text` is `threshold` or more, and not zero; best first.
@@ -83,6 +75,15 @@ class Descriptions:
             if cosine >= threshold:
                 found.append((key, cosine))
         return sorted(found, key=lambda pair: (-pair[1], pair[0]))
+
+    def pairs(self, threshold: float) -> dict[tuple[str, str], float]:
+        """The keys, in order, of each two members that are `similar`, with their cosine."""
+        return {
+            (key, other): cosine
+            for key, text in self._texts.items()
+            for other, cosine in self.similar(text, threshold)
+            if key < other
+        }
 
     def cosine(self, one: str, other: str) -> float:
         """Of two members, by their keys. 0 if either is none."""

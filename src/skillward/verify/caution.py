@@ -18,12 +18,12 @@ _SHOWN = 3
 def caution(workspace: Workspace, entry: Entry, reader: str, *, examine: bool = True) -> str:
     """Empty for a sound skill. Without `examine`, also for one that has no verdict on record."""
     store, key, reader = workspace.records, workspace.profile.key(entry.path), f"cautioned {reader}"
-    row = next(iter(Verdicts(store).of([key])), None)
+    row = Verdicts(store).find(key)
     is_sound = row.status == "verified" and row.stamp == entry.stamp if row else not examine
     if is_sound or entry.root.read_only or Reads(store).of(reader, key):
         return ""
     # A hook is spared these imports for most loads.
-    from skillward.text.secrets import redact
+    from skillward.text.secrets import masked_excerpt
     from skillward.verify.verifier import Verifier
 
     verdict = Verifier(workspace, wait_for_probes=False).preview(entry.load())
@@ -35,5 +35,5 @@ def caution(workspace: Workspace, entry: Entry, reader: str, *, examine: bool = 
     return (
         f"The skill '{excerpt(entry.name, 64)}' has {counted(len(findings), 'known fault')}, so "
         f"check these lines before you rely on them: "
-        + " ".join(excerpt(redact(line), 160) for line in shown)
+        + " ".join(masked_excerpt(line, 160) for line in shown)
     )

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
+from dataclasses import dataclass
+from typing import NamedTuple
 
+from skillward.rules.context import Environment, Fact, Subject
 from skillward.rules.finding import Finding
+from skillward.rules.stage import declares_tests
 from skillward.skills.catalog import Entry
 from skillward.skills.files import list_files, tree_digest
 from skillward.store.verdicts import Status, Verdicts
 from skillward.text.display import counted, excerpt
-from skillward.verify.context import Environment
-from skillward.verify.records import mirror
-from skillward.verify.saved import Saved, saved_verdicts
-from skillward.verify.stages import STRIKES, Stages, declares_tests
-from skillward.verify.verdict import Fact, Verdict
-from skillward.verify.verifier import Verifier, changed_facts
+from skillward.verify.records import Saved, mirror, saved_verdicts
+from skillward.verify.stages import STRIKES, Stages
+from skillward.verify.verdict import Verdict
+from skillward.verify.verifier import Verifier
 
 _TOOLS_SEEN = "the agent's tools became known"
 _UPGRADED = "the rules changed"
@@ -26,6 +26,8 @@ _DUE = "its turn came on the schedule"
 
 @dataclass(frozen=True)
 class Drift:
+    """A skill that was verified again, and why."""
+
     causes: tuple[str, ...]
     before: Status
     verdict: Verdict
@@ -52,8 +54,9 @@ class Drift:
         return f"'{name}' {moved} {self.after}{more}: {causes}."
 
 
-@dataclass(frozen=True)
-class _Touched:
+class _Touched(NamedTuple):
+    """A skill to verify again."""
+
     entry: Entry
     saved: Saved | None
     causes: tuple[str, ...]
@@ -62,7 +65,7 @@ class _Touched:
     def drift(self, verdict: Verdict) -> Drift:
         if not (saved := self.saved):
             return Drift(self.causes, "unverified", verdict, ())
-        old = chain(saved.examination.findings, *(result.findings for result in saved.results))
+        old = saved.examination._replace(results=tuple(saved.results)).with_stages
         known = {finding.identity for finding in old}
         added = [finding for finding in verdict.findings if finding.identity not in known]
         return Drift(self.causes, saved.row.status, verdict, added)
@@ -74,8 +77,8 @@ def reverify(verifier: Verifier, model: str | None = None) -> Iterator[Drift]:
     workspace.catalog.refresh()
     entries, key = workspace.catalog.entries, workspace.profile.key
     environment = verifier.environment()
-    saved = saved_verdicts(workspace, [key(entry.path) for entry in entries])
-    found = (_touched(entry, saved.get(key(entry.path)), environment, model) for entry in entries)
+    saved = saved_verdicts(workspace, [entry.path for entry in entries])
+    found = (_touched(entry, saved.get(entry.path), environment, model) for entry in entries)
     touched = list(filter(None, found))
     for batch in _batches(touched):
         verdicts = verifier.verify([one.entry for one in batch], model, batch[0].stages)
@@ -108,7 +111,7 @@ def _touched(
     elif saved and not saved.same_rules:
         causes = [_UPGRADED]
     elif saved:
-        causes = [_described(fact) for fact in changed_facts(entry, saved, environment)]
+        causes = [_described(fact) for fact in saved.changed(Subject.of(entry), environment)]
         if may_run and (programs := _changed_programs(saved, environment)):
             causes, run = [*causes, *(f"`{name}` changed" for name in programs)], True
     if saved and saved.row.model and model and saved.row.model != model:
@@ -119,7 +122,7 @@ def _touched(
     stages = Stages(endpoints=due and bool(settings.endpoint_hosts))
     if may_run and (run or due):
         tests = declares_tests(entry.fields)
-        stages = replace(stages, tests=tests, examples=settings.replay_examples, repeat=STRIKES)
+        stages = stages._replace(tests=tests, examples=settings.replay_examples, repeat=STRIKES)
     return _Touched(entry, saved, tuple(dict.fromkeys(causes)), stages) if causes else None
 
 
@@ -150,7 +153,7 @@ def _described(fact: Fact) -> str:
             return _TOOLS_SEEN
         case "has_tool" | "nearest_tool":
             return "the agent's tools changed"
-        case "exists":
+        case "has_path":
             return f"{subject} {'is gone' if gone else 'now exists'}"
         case "elsewhere":
             return f"a file named {subject} came or went in another skill"

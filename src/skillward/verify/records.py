@@ -1,18 +1,62 @@
-"""What is on record about each skill, and its mirror in Hermes's `.usage.json`."""
+"""What is on record about each skill: its last verdict, its test runs, and a summary of them."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+import os
+import time
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
+import msgspec
+
+from skillward.cache import stamp
+from skillward.rules.context import Environment, Examination, Fact, Subject
+from skillward.rules.finding import Finding
+from skillward.rules.stage import StageResult
 from skillward.services.git import is_watched
 from skillward.skills.catalog import Entry
 from skillward.skills.files import list_files, tree_digest
 from skillward.skills.roots import is_within
-from skillward.store.verdicts import Status, Verdicts
+from skillward.store.database import StoreError
+from skillward.store.verdicts import Status, TestRun, VerdictRow, Verdicts
 from skillward.text.display import timestamp
+from skillward.verify.verdict import Verdict
 from skillward.workspace import Workspace
+
+_FINDINGS = msgspec.json.Decoder(tuple[Finding, ...])
+_FACTS = msgspec.json.Decoder(tuple[Fact, ...])
+_RESULT = msgspec.json.Decoder(StageResult)
+_RESULTS = {"verified": "pass", "degraded": "pass", "failed": "fail"}
+
+
+class Judged(NamedTuple):
+    """A verdict to save, with what it rests on. The schema says what the last three are."""
+
+    verdict: Verdict
+    examination: Examination
+    digest: str
+    stamp: int = 0
+    peers: str = ""
+
+
+class Saved(NamedTuple):
+    """The last verdict on a skill."""
+
+    row: VerdictRow
+    examination: Examination
+    results: Sequence[StageResult]
+
+    @property
+    def same_rules(self) -> bool:
+        return self.row.rules == _rules_version()
+
+    def changed(self, skill: Subject, environment: Environment) -> list[Fact]:
+        """The facts under it that no longer hold."""
+        return environment.changed(skill, self.examination.facts, self.row.peers)
 
 
 @dataclass(frozen=True)
@@ -35,13 +79,51 @@ class Record:
     consistency_last_checked: str | None = None
 
 
-_RESULTS = {"verified": "pass", "degraded": "pass", "failed": "fail"}
+def saved_verdicts(workspace: Workspace, folders: Iterable[str]) -> dict[str, Saved]:
+    """By folder, for those that have one."""
+    table, targets = Verdicts(workspace.records), {workspace.profile.key(f): f for f in folders}
+    results: dict[str, list[StageResult]] = {}
+    for target, result in table.stage_results([*targets]):
+        results.setdefault(target, []).append(_RESULT.decode(result))
+    return {
+        targets[row.target]: Saved(
+            row,
+            Examination(_FINDINGS.decode(row.findings), _FACTS.decode(row.facts)),
+            results.get(row.target, ()),
+        )
+        for row in table.of([*targets])
+    }
+
+
+def save(workspace: Workspace, judged: Sequence[Judged], model: str | None, began: float) -> None:
+    """A verdict that was recorded since `began` is newer than these, and stays."""
+    table = Verdicts(workspace.records)
+    try:
+        with table.store.transaction():
+            newer, rows = table.recorded_since(began), []
+            for one in judged:
+                target = workspace.profile.key(one.verdict.folder)
+                if target not in newer or one.verdict.results:
+                    rows.append(_row(target, one, model))
+                for result in one.verdict.results:
+                    table.save_stage_result(target, one.digest, result.stage, _encoded(result))
+                    table.add_test_runs(target, one.digest, result.runs)
+                    if result.consistency is not None:
+                        table.save_consistency(target, one.digest, result.consistency, result.at)
+            table.save(rows)
+    except StoreError as error:  # the verdicts hold whether or not they can be kept
+        workspace.report(str(error))
+
+
+def runs_of(workspace: Workspace, folder: Path | str) -> list[TestRun]:
+    """The latest runs of a skill's tests, newest first."""
+    return Verdicts(workspace.records).test_runs(workspace.profile.key(folder))
 
 
 def record_of(workspace: Workspace, entry: Entry) -> Record:
     table, target = Verdicts(workspace.records), workspace.profile.key(entry.path)
     creator, writer = table.authors(target)
-    if (row := next(iter(table.of([target])), None)) is None:
+    if (row := table.find(target)) is None:
         return Record(model_created_by=creator, model_version=writer)
     current = row.stamp == entry.stamp or row.digest == tree_digest(list_files(entry.path))
     consistency = table.consistency(target, row.digest) if current else None
@@ -70,3 +152,45 @@ def mirror(workspace: Workspace, entries: Iterable[Entry], *, erasing: bool = Fa
     if root and (tops := workspace.hermes_own) and (erasing or not is_watched(root, ".usage.json")):
         own = (entry for entry in entries if any(is_within(entry.path, top) for top in tops))
         workspace.update_usage({entry.folder: asdict(record_of(workspace, entry)) for entry in own})
+
+
+def _row(target: str, one: Judged, model: str | None) -> VerdictRow:
+    verdict, examination = one.verdict, one.examination
+    findings = (*verdict.findings, *verdict.earlier)
+    return VerdictRow(
+        target=target,
+        digest=one.digest,
+        stamp=one.stamp,
+        rules="" if examination.not_run else _rules_version(),
+        peers=one.peers,
+        facts=_encoded(examination.facts),
+        findings=_encoded(examination.findings),
+        status=verdict.recorded_status,
+        warnings=_encoded([f"{f.rule}: {f.message}" for f in findings if not f.blocking]),
+        passed=verdict.success and not verdict.incomplete,
+        failed=not verdict.success,
+        verified_at=time.time(),
+        model=model,
+    )
+
+
+def _encoded(value: object) -> str:
+    try:
+        return msgspec.json.encode(value).decode()
+    except UnicodeEncodeError:  # a file's name need not be UTF-8
+        text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False)
+        return text.encode(errors="replace").decode()
+
+
+@cache
+def _rules_version() -> str:
+    """Changes with the rules' code and data, which an install from git updates between releases."""
+    package = Path(__file__).parent.parent
+    sources = sorted(
+        f"{folder}/{name}"
+        for part in ("rules", "skills", "text")
+        for folder, _, names in os.walk(package / part)
+        for name in names
+        if not name.endswith(".pyc")
+    )
+    return f"{hash(tuple(map(stamp, sources))):x}"

@@ -1,19 +1,5 @@
-"""The history of each skill's test runs."""
+"""The earlier home of `runs_of`."""
 
-from __future__ import annotations
+from skillward.verify.records import runs_of
 
-from itertools import takewhile
-from pathlib import Path
-
-from skillward.store.verdicts import TestRun, Verdicts
-from skillward.workspace import Workspace
-
-
-def runs_of(workspace: Workspace, folder: Path | str) -> list[TestRun]:
-    """Newest first."""
-    return Verdicts(workspace.records).test_runs(workspace.profile.key(folder))
-
-
-def failures_in_a_row(workspace: Workspace, folder: Path | str, digest: str) -> int:
-    runs = runs_of(workspace, folder)
-    return len(list(takewhile(lambda r: r.digest == digest and r.outcome != "passed", runs)))
+__all__ = ["runs_of"]

@@ -7,24 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillward.rules import rules_of
+from skillward.rules.context import Examination, Subject
 from skillward.rules.finding import Finding
+from skillward.rules.stage import StageResult, declares_tests
+from skillward.rules.waivers import Waiver, split_waived
 from skillward.store.verdicts import Status
-from skillward.verify.stages import STATIC_ONLY, StageResult, Stages
 
-Fact = tuple[str, tuple[str, ...], str]
-"""A method of `Context`, its arguments, and its answer in short."""
-
-
-@dataclass(frozen=True)
-class Examination:
-    """What the rules found, before waivers, and what they asked on the way."""
-
-    findings: Sequence[Finding]
-    facts: Sequence[Fact]
-    not_run: tuple[str, ...] = ()
-    results: tuple[StageResult, ...] = ()
-    """Of the later stages. Their findings are not among `findings`."""
-    asked: Stages = STATIC_ONLY
+_COUNTED_RULES = frozenset(rules_of("skill")) - {"failing-command"}  # which needs uses to judge by
 
 
 @dataclass(frozen=True)
@@ -41,9 +30,45 @@ class Verdict:
     earlier: tuple[Finding, ...] = ()
     """What stages that did not run now once found in this content. The record keeps them."""
     repeated: bool = False
+    """Whether the consistency of its tests was asked for."""
     incomplete: bool = False
     """Whether a stage that was asked for could not run, which is never a pass."""
     notes: tuple[Finding, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        skill: Subject,
+        found: Examination,
+        waivers: Collection[Waiver],
+        standing: Sequence[Finding] = (),
+        earlier: Sequence[Finding] = (),
+    ) -> Verdict:
+        """`standing` are findings on record that count now. `earlier` ones are only mentioned."""
+        earlier = split_waived(earlier, waivers)[0]
+        earlier = tuple(f for f in earlier if f not in standing and f.level != "note")
+        not_run = [*found.not_run]
+        not_run += [f"{result.stage}: {why}" for result in found.results for why in result.not_run]
+        if all(r.stage != "tests" for r in found.results) and declares_tests(skill.fields):
+            not_run.append("tests: not asked for (`skillward verify --run`, or `run_tests`)")
+        shown = {finding.identity for finding in standing}
+        not_run += [
+            f"{finding.rule}: still on record from an earlier run: {finding.message}"
+            for finding in earlier
+            if finding.identity not in shown
+        ]
+        counted, waived = split_waived([*found.with_stages, *standing], waivers)
+        return cls(
+            skill.name,
+            Path(skill.path),
+            findings=tuple(finding for finding in counted if finding.level != "note"),
+            notes=tuple(finding for finding in counted if finding.level == "note"),
+            waived=waived,
+            not_run=tuple(not_run),
+            results=tuple(result for result in found.results if result.summary),
+            earlier=earlier,
+            incomplete=any(result.missed for result in found.results),
+        )
 
     @property
     def issues(self) -> list[Finding]:
@@ -74,26 +99,28 @@ class Verdict:
         )
         return replace(self, findings=findings, notes=notes, waived=waived)
 
-    def with_findings(self, counted: Sequence[Finding], waived: Sequence[Finding]) -> Verdict:
-        """With these too, each in the place of the same finding if it has that already."""
-        again = {finding.identity for finding in counted}
-        every = [*(f for f in self.findings + self.notes if f.identity not in again), *counted]
+    def joined(self, other: Verdict) -> Verdict:
+        """With the findings of `other` too, each in the place of the same one if it has that."""
+        again = {finding.identity for finding in other.findings + other.notes + other.waived}
+        findings, notes, waived = (
+            tuple(finding for finding in some if finding.identity not in again)
+            for some in (self.findings, self.notes, self.waived)
+        )
         return replace(
             self,
-            findings=tuple(finding for finding in every if finding.level != "note"),
-            notes=tuple(finding for finding in every if finding.level == "note"),
-            waived=(*self.waived, *waived),
+            findings=findings + other.findings,
+            notes=notes + other.notes,
+            waived=waived + other.waived,
         )
 
     def to_json(self) -> dict[str, object]:
-        checked = set(rules_of("skill")) - {"failing-command"}  # which needs uses to judge by
         clean_stages = sum(not result.findings for result in self.results)
         data: dict[str, object] = {
             "skill": self.skill,
             "path": str(self.folder),
             "success": self.success,
             "status": self.status,
-            "passed": len(checked - {finding.rule for finding in self.findings}) + clean_stages,
+            "passed": len(_COUNTED_RULES - {f.rule for f in self.findings}) + clean_stages,
             "failed": len({finding.rule for finding in self.issues}),
             "issues": [finding.to_json() for finding in self.issues],
             "warnings": [finding.to_json() for finding in self.warnings],

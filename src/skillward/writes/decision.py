@@ -12,7 +12,8 @@ from skillward.rules.finding import GUTS, Finding
 from skillward.text.display import counted, excerpt
 
 if TYPE_CHECKING:
-    from skillward.verify.verdict import Examination, Verdict
+    from skillward.rules.context import Examination
+    from skillward.verify.verdict import Verdict
 
 State = Literal["accepted", "held", "refused", "done", "failed"]
 

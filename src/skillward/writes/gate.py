@@ -17,13 +17,12 @@ from skillward.history.waiving import waiver_keys
 from skillward.proof import has_cases, is_about_cases
 from skillward.routing.regression import Regression, RouteCheck
 from skillward.rules import rules_of
-from skillward.rules.context import Occasion
+from skillward.rules.context import Environment, Examination, Occasion, Subject
 from skillward.rules.finding import GUTS, Finding
-from skillward.rules.waivers import split_waived, waivers_in_force
+from skillward.rules.waivers import Waivers, split_waived
 from skillward.skills.skill import Skill
-from skillward.verify.context import Environment
-from skillward.verify.stages.writes import examine_further
-from skillward.verify.verdict import Examination, Verdict
+from skillward.verify.stages import examine_further
+from skillward.verify.verdict import Verdict
 from skillward.verify.verifier import Verifier
 from skillward.workspace import Workspace
 from skillward.writes.decision import Decision, State
@@ -72,8 +71,7 @@ class Gate:
         regression = Regression()
         with _failing_open(workspace, "steals-routes"):
             regression = workspace.part(RouteCheck).check(before, after, self.leaving)
-        key, fields = workspace.profile.key(after.folder), after.frontmatter.data
-        in_force = waivers_in_force(workspace, after.name, key, fields, waivers)
+        in_force = Waivers(workspace).of(Subject.of(after), waivers)
         occasion = Occasion(before=before, shifts=regression.shifts)
         of_change = environment.examine(after, rules_of("change"), occasion).findings
         of_change = split_waived(of_change, in_force)[0]
@@ -82,7 +80,7 @@ class Gate:
 
         state = self._state(added, losses)
         if state == "refused" and waivers:
-            left, _ = split_waived(added, waivers_in_force(workspace, after.name, key, fields, ()))
+            left, _ = split_waived(added, Waivers(workspace).of(Subject.of(after)))
             if self._state(left, ()) != "refused":
                 state = "held"  # all that stands in its way is a person's word on the waivers
         if state == "accepted" and before and self.author.is_agent:
@@ -96,7 +94,7 @@ class Gate:
         return Decision(
             "held" if (hold or needs_proof) and state == "accepted" else state,
             edits=[edit.with_same_trees(findings=added, awaited=sorted(awaited), waivers=waivers)],
-            examined={edit.target: (verdict, replace(examination, findings=unquoted))},
+            examined={edit.target: (verdict, examination._replace(findings=unquoted))},
             losses=losses,
             notes=notes,
             awaits_proof=needs_proof and state == "accepted" and not hold,
@@ -174,7 +172,7 @@ def _leads_to(skill: Skill, path: str) -> bool:
 
 
 def _stage_notes(verdict: Verdict, examination: Examination) -> list[str]:
-    not_run = verdict.not_run if examination.asked else ()
+    not_run = verdict.not_run if examination.results else ()
     return [*(r.summary for r in verdict.results), *(f"Not run: {why}" for why in not_run)]
 
 

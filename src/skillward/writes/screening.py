@@ -10,10 +10,8 @@ from collections.abc import Sequence
 
 from skillward.history.change import Author, Edit
 from skillward.rules import MAY_REFUSE
-from skillward.rules.context import Occasion
+from skillward.rules.context import Environment, Occasion
 from skillward.rules.finding import GUTS
-from skillward.verify.context import Environment
-from skillward.verify.duplicates import Duplicates
 from skillward.verify.stages import Stages
 from skillward.workspace import Workspace
 
@@ -23,7 +21,7 @@ def surely_passes(workspace: Workspace, author: Author, edits: Sequence[Edit]) -
     settings = workspace.settings
     if author.actor != "chat" or settings.gate_mode != "warn" or Stages.for_agent(settings):
         return False
-    environment = Environment(workspace, Duplicates(workspace), wait_for_probes=False)
+    environment = Environment(workspace, wait_for_probes=False)
     for before, after in (edit.skills for edit in edits):
         if after:
             occasion = Occasion(before=before, errors_only=True)

@@ -9,10 +9,10 @@ from collections import Counter
 from skillward.history.log import log
 from skillward.hosts.hermes import internals
 from skillward.hosts.hermes.runtime import Runtime
+from skillward.rules.context import HOST_TOOLS
 from skillward.services.threads import Task
 from skillward.store import notices
 from skillward.text.display import counted
-from skillward.verify.context import HOST_TOOLS
 from skillward.writes.writer import Writer
 
 _PAUSE_SECONDS = 60

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from skillward.rules.context import Occasion
+from skillward.rules.finding import Finding
+from skillward.rules.review import findings
+from skillward.rules.stage import StageResult
 from skillward.services.chat import Answer, ChatError, second_model
 from skillward.services.remote import RemoteVerifier
 from skillward.skills.skill import Skill
@@ -12,14 +14,16 @@ from skillward.study.reading import MAX_CHARS, ask, read
 from skillward.study.records import authors_of, remarks_in
 from skillward.study.run import keep
 from skillward.text.secrets import redact
-from skillward.verify.stages import StageResult
 from skillward.workspace import Workspace
 
+_CHECKS_SHOWN = 40
 
-def review(
-    workspace: Workspace, skill: Skill, checks: Sequence[str], model: str | None
-) -> tuple[StageResult, Occasion]:
-    """`model` is writing or verifying the skill."""
+
+def run(
+    workspace: Workspace, skill: Skill, static: Sequence[Finding], model: str | None
+) -> StageResult:
+    """`static` is what the other rules found, and `model` is writing or verifying the skill."""
+    checks = [redact(f"{f.file}:{f.line}: {f.message}") for f in static[:_CHECKS_SHOWN]]
     if len(skill.text) > MAX_CHARS:
         raise ChatError(f"SKILL.md is over the limit of {MAX_CHARS:,} characters.")
     reading = read(_answer(workspace, skill, checks), skill.text)
@@ -28,8 +32,10 @@ def review(
     authors = authors_of(workspace, skill, model)
     kept = keep(workspace, skill, reading, reading.summary(authors))
     independent = not reading.doubt(authors)
-    result = StageResult("review", kept.summary, reviewer=reading.model, independent=independent)
-    return result, Occasion(remarks=list(remarks_in(kept, skill)))
+    found = tuple(findings(skill, remarks_in(kept, skill)))
+    return StageResult(
+        "review", kept.summary, found, reviewer=reading.model, independent=independent
+    )
 
 
 def _answer(workspace: Workspace, skill: Skill, checks: Sequence[str]) -> Answer:
