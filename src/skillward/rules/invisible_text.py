@@ -30,11 +30,14 @@ _ZERO_WIDTH, _OVERRIDE = "\u200b-\u200d\u2060-\u2064\ufeff", "\u202d\u202e"
 _ONE = f"[{_TAG}{_SELECTOR}{_ZERO_WIDTH}{_OVERRIDE}\x1b]"
 _FLAG = "\U0001f3f4[\U000e0061-\U000e007a\U000e0030-\U000e0039]{3,7}\U000e007f"
 _SPELLS = f"[{_TAG}]|[{_SELECTOR}]{{4}}|[{_ZERO_WIDTH}]{{8}}"
+_MAY_HIDE = f"[{_TAG}{_ZERO_WIDTH}{_OVERRIDE}\x1b]|[{_SELECTOR}]{{4}}"
+_PLAIN = bytes(range(128)).replace(b"\x1b", b"")
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
     for path, text in [(SKILL_FILE, skill.text), *skill.bundled_texts()]:
-        if text.isascii() and "\x1b" not in text:
+        unusual = text.encode().translate(None, _PLAIN).decode()  # a small part of most texts
+        if not re.search(_MAY_HIDE, unusual):
             continue
         runs = [run for run in re.finditer(f"{_ONE}{_ONE}*", text) if _hides(text, run, path)]
         if not runs:

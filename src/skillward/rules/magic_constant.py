@@ -37,30 +37,31 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
-from typing import NamedTuple
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
 from skillward.rules.personal_data import is_personal
-from skillward.rules.places import Place, is_lesson, places
-from skillward.skills.document import Block, Document
+from skillward.rules.places import Place, Shapes, is_lesson, places
+from skillward.skills.document import Block
 from skillward.skills.skill import Skill
 from skillward.text.cues import Cues
 from skillward.text.display import excerpt
-from skillward.text.lexicon import lexicon
+from skillward.text.lexicon import lexicon, needles
+from skillward.text.patterns import regex
 from skillward.text.sentences import NEAR, clause_spans, sentences, without_code
 from skillward.text.words import words
 
 _WORDS = lexicon("magic-constant")
 _JUDGED_OF_EACH_KIND = 100
-_READ_OF_A_LINE = 20_000
 _REPEATS_READ = 8
 _MANY_CODE_BLOCKS = 5
 _BRIEF = 200  # characters
 
+_VALUE_AND_NO_ASIDE = regex(r"[^(（—*\d`]*+[\d`][^(（—*]*")
 _FALLBACK = r"""(?: \$\{\w+:?[-=] | \?\?\s | default\s?[=:]
     | (?:getenv|environ\.get)\([^()]{1,60},\s?
     | \b(?:env|environ)\b[^|\n]{1,40} \s(?:\|\||or)\s ) \S{0,60}$"""
@@ -72,7 +73,8 @@ _CHINESE_SCOPE = r"""(?:适用于|仅限于?|[仅只专]用于|只?针对)\s?[�
     (?!所有|任何|任意|各|每|本|当前|这|该|一) [^\x00-\x7f，。；]{2,10}$"""
 
 
-class Kind(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Kind:
     """A row of the table in text/lexicon/magic-constant.toml. Its patterns are searched for."""
 
     noun: str
@@ -112,16 +114,9 @@ class Kind(NamedTuple):
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
-    code_blocks = sum(block.kind == "code" for block in skill.document.blocks)
-    is_short = is_lesson(skill) and code_blocks < _MANY_CODE_BLOCKS
-    rules = [*_rules(places(skill, _clues(is_short)[0]), is_short)]
-    if not is_short:  # what a long skill lays down is read as in a short one
-        always = {p.block for p in places(skill, _WORDS.needles("always")) if not p.in_code}
-        brief = () if _documents_a_product(skill) else filter(_is_brief, skill.document.blocks)
-        prose = sorted({*always, *brief}, key=lambda block: block.index)
-        clues = Document(prose).find(_clues(True)[0])
-        near = (Place(skill, block, at, at + len(clue)) for block, at, clue in clues)
-        rules += [rule for rule in _rules(near, True) if _is_laid_down(rule[0])]
+    code_blocks = (block for block in skill.document.blocks if block.kind == "code")
+    is_short = is_lesson(skill) and len([*code_blocks]) < _MANY_CODE_BLOCKS
+    rules = [*_rules(skill, is_short), *(() if is_short else _laid_down(skill))]
     found = {_subject(place.text, kind): (place, kind) for place, kind in reversed(rules)}
     findings = [
         _finding(key, place, kind, context)
@@ -131,9 +126,27 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
     yield from sorted(findings, key=lambda finding: (finding.line, finding.subject))
 
 
-def _rules(clues: Iterable[Place], is_short: bool) -> Iterator[tuple[Place, Kind]]:
+def _laid_down(skill: Skill) -> Iterator[tuple[Place, Kind]]:
+    """What a long skill says holds always, or says briefly, is read as in a short one."""
+    always = {p.block for p in places(skill, _WORDS.needles("always")) if not p.in_code}
+    brief = () if _documents_a_product(skill) else filter(_is_brief, skill.document.blocks)
+    for place, kind in _rules(skill, True, sorted({*always, *brief}, key=lambda b: b.index)):
+        said, at = _said(place), len(place.before)
+        is_stated = re.search(r"\b(?:is|are|runs|listens|lives)\b|[是在]", place.before)
+        is_plain = _is_brief(place.block) and (is_stated or "order" in said.within(0, at))
+        if is_plain or "universal" in said.within(at - 50, at):
+            yield place, kind
+
+
+def _rules(
+    skill: Skill, is_short: bool, blocks: Sequence[Block] | None = None
+) -> Iterator[tuple[Place, Kind]]:
     """The first use of each value that is stated as a rule, and is nowhere accounted for."""
-    for kind, values in sorted(_values(clues, is_short).items(), key=lambda pair: pair[0].minor):
+    found: dict[Kind, list[Place]] = defaultdict(list)
+    for place, kind in _shapes(is_short).find(skill, blocks):
+        if place.block.kind != "html" and _is_particular(place.text, kind):
+            found[kind].append(place)
+    for kind, values in sorted(found.items(), key=lambda pair: pair[0].minor):
         if kind.most and len({place.text for place in values}) > kind.most:
             continue
         judged: set[str] = set()
@@ -150,40 +163,16 @@ def _rules(clues: Iterable[Place], is_short: bool) -> Iterator[tuple[Place, Kind
                 yield min(first, place, key=lambda use: use.line), kind
 
 
-def _values(clues: Iterable[Place], is_short: bool) -> dict[Kind, list[Place]]:
-    """The particular values of each kind, in order."""
-    shapes = _clues(is_short)[1]
-    found: dict[Kind, dict[tuple[Block, int], Place]] = defaultdict(dict)
-    tried: dict[tuple[int, str], int] = {}
-    for clue in clues:
-        skill, block, text = clue.skill, clue.block, clue.block.text
-        for kind, pattern in shapes[clue.text.lower()] if block.kind != "html" else ():
-            if clue.start < tried.get((block.index, pattern), 0):
-                continue
-            start = text.rfind("\n", 0, clue.start) + 1
-            stop = tried[block.index, pattern] = text.find("\n", clue.start) + 1 or len(text)
-            line = text[start : min(stop, start + _READ_OF_A_LINE)].removesuffix("\n")
-            for match in _compiled(pattern).finditer(line):
-                at, end = match.span(match.lastindex or 0)
-                if _is_particular(line[at:end], kind):
-                    found[kind][block, start + at] = Place(skill, block, start + at, start + end)
-    return {kind: list(values.values()) for kind, values in found.items()}
-
-
 @cache
-def _clues(is_short: bool) -> tuple[frozenset[str], dict[str, list[tuple[Kind, str]]]]:
-    """All clues, and the shapes that each calls for."""
-    own: dict[str, list[tuple[Kind, str]]] = defaultdict(list)
+def _shapes(is_short: bool) -> Shapes[Kind]:
+    shapes = []
     for row in _WORDS.tables["kinds"]:
-        fields = {key: value for key, value in row.items() if key != "shapes"}
+        kind = Kind(**{key: value for key, value in row.items() if key != "shapes"})
+        minor = kind if is_short else replace(kind, minor=True)
         for shape in row["shapes"]:
-            kind = Kind(**fields, minor=shape.get("minor", False) and not is_short)
-            clues = f"{shape.get('clues', '')} {shape.get('lesson_clues', '') * is_short}"
-            for clue in (clue.replace("+", " ") for clue in clues.split()):
-                ends = "0123456789" if clue[-1] == "0" else clue[-1]
-                for end in ends:
-                    own[clue[:-1] + end].append((kind, shape["pattern"]))
-    return frozenset(own), own
+            clues = needles(f"{shape.get('clues', '')} {shape.get('lesson_clues', '') * is_short}")
+            shapes.append((clues, _compiled(shape["pattern"]), minor if "minor" in shape else kind))
+    return Shapes(shapes)
 
 
 @cache
@@ -191,7 +180,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     """Word boundaries are ASCII, so that a value is found in Chinese text without spaces."""
     for name, part in _WORDS.tables["parts"].items():
         pattern = pattern.replace(f"{{{name}}}", part)
-    return re.compile(pattern, re.VERBOSE | re.ASCII)
+    return regex(pattern, re.VERBOSE | re.ASCII)
 
 
 def _has(pattern: str, text: str) -> bool:
@@ -263,16 +252,7 @@ def _is_stock_here(place: Place, kind: Kind, is_short: bool) -> bool:
 def _is_brief(block: Block) -> bool:
     """Whether it is a line of prose with no aside, as a lesson is and a story is not."""
     is_short = block.kind in ("paragraph", "item") and len(block.text) < _BRIEF
-    return is_short and bool(re.fullmatch(r"[^(（—*\d`]*+[\d`][^(（—*]*[.。]", block.text))
-
-
-def _is_laid_down(place: Place) -> bool:
-    """Whether the value is said to hold always, or a brief sentence orders or states it."""
-    at = len(place.before)
-    if "universal" in _said(place).within(at - 50, at):
-        return True
-    is_stated = re.search(r"\b(?:is|are|runs|listens|lives)\b|[是在]", place.before)
-    return _is_brief(place.block) and (bool(is_stated) or "order" in _said(place).within(0, at))
+    return is_short and block.text[-1] in ".。" and bool(_VALUE_AND_NO_ASIDE.fullmatch(block.text))
 
 
 def _is_personal(place: Place, kind: Kind) -> bool:
@@ -282,11 +262,11 @@ def _is_personal(place: Place, kind: Kind) -> bool:
 
 def _documents_a_product(skill: Skill) -> bool:
     """Whether it is named after something that it installs or links to."""
-    product = {part for part in words(skill.name.lower()) if len(part) > 2} - _WORDS.words(
-        "generic"
-    )
-    lines = re.findall("(?:install|https://).{1,100}", skill.text)
-    return bool((product - {"install", "hermes", "github", "git"}) & set(words(" ".join(lines))))
+    name = {part for part in words(skill.name.lower()) if len(part) > 2} - _WORDS.words("generic")
+    name -= {"install", "hermes", "github", "git"}
+    lines = (re.findall(f"{lead}.{{1,100}}", skill.text) for lead in ("https://", "install"))
+    suspects = (line for found in lines for line in found if any(part in line for part in name))
+    return any(not name.isdisjoint(words(line)) for line in suspects)
 
 
 def _is_illustration(place: Place) -> bool:

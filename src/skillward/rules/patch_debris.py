@@ -46,27 +46,30 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations, groupby, islice, pairwise
+from operator import attrgetter
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding, Level, Repair
 from skillward.skills.document import Block
 from skillward.skills.skill import Skill
-from skillward.text.display import excerpt
 from skillward.text.lexicon import lexicon
-from skillward.text.secrets import redact
+from skillward.text.patterns import regex
+from skillward.text.secrets import masked_excerpt
 from skillward.text.sentences import is_quoted
 from skillward.text.words import stems
 
 _CONFLICT = r"(?m)^<{7} .*\n(?:.*\n){0,400}?={7}\n(?:.*\n){0,400}?>{7} "
 _FENCE = r"\n([ \t]*+)(```+|~~~+)([^`\n]*)(?![^\n])"
-_ITEM = r"[ \t>]*(\d{1,3})[.)][ \t]"
-_NUMBERED = r"(?i)\W*((?:[a-z]+ |[^\W\d_a-z]{1,4} ?)?#?)(\d{1,3})(?:[.):：、]|\s|$)(?!\d)"
+_ITEM = regex(r"[ \t>]*(\d{1,3})[.)][ \t]")
+_NUMBERED = regex(r"(?i)\W*+((?:[a-z]++ |[^\W\d_a-z]{1,4} ?)?#?)(\d{1,3})(?:[.):：、]|\s|$)(?!\d)")
 _SERIES = r"\W*(\w+ |)(?:\d|[A-Z]\b)"
-_COUNT = (
+_NUMBER = regex(r"two|three|four|five|six|seven|eight|[2-8两二三四五六七八]")
+_COUNT = regex(
     r"(?i)(?:^\W*(?:the )?|\b(?:are|has|these|following|in) )(?=[2-8tfse])(\w+) "
     r"(?:[a-z-]+ ){0,2}?([a-z]{3,}s)\b"
     r"|(?<!第)([两二三四五六七八九\d])[个种步类项大条]"
 )
+_ROWS = regex(r"(?:\|.*\|.*\| *\n?)+")
 _STRAY = r"\n(?:</(?:parameter|invoke|content|new_string|tool_call)>|>{7} |name: .*\ndescription: )"
 _MID_SENTENCE = r"(?s)(?:and|or|but|so|which|that|because|the|to|of|with|is|are|it|then) .*[.)]$"
 _CHOICE = r"(?i)\b(?:alt\w*|option\w*|or|fallback|variant|if)\b|备选|可选|或|方案"
@@ -94,24 +97,27 @@ _RESIDUE = (
     ('\\"', r'\\"[^"\n]{1,80}\\"', "Quotes were saved with their backslashes."),
     ("\\u", r"(?:\\u[\da-f]{4}){2}|\\u20[12][\da-f]", "Characters were saved as `\\u` escapes."),
 )
-_NEEDLES = frozenset(needle for needle, _, _ in _RESIDUE)
+_NEEDLES = frozenset(["***", *(needle for needle, _, _ in _RESIDUE)])
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
-    blocks, lines = skill.document.blocks, skill.text.split("\n")
     if conflicts := list(_conflicts(skill)):
         yield from conflicts
+        return
+    if context.occasion.errors_only:
         return
     if fences := list(_fences(skill)):  # what follows a broken fence is misread
         yield from fences[:3]
     else:
-        yield from _headings(skill)
-        yield from _lists(skill, lines)
-        yield from _repeats(blocks, lines)
-        yield from _copies(blocks)
+        blocks, lines = skill.document.blocks, skill.text.split("\n")
+        yield from _headings([b for b in blocks if b.kind == "heading" and not b.quoted])
+        yield from _lists(blocks, lines)
+        long = [block.text for block in blocks if len(block.text) >= _LONG_LINE]
+        if len(set(long)) < len(long):
+            yield from _repeats(blocks, lines)
+            yield from _copies(blocks)
         yield from _fragments(blocks)
         yield from _tables(blocks, lines)
-        yield from _table_counts(blocks)
     yield from _residue(skill)
 
 
@@ -148,48 +154,50 @@ def _fences(skill: Skill) -> Iterator[Finding]:
         yield _finding(_line(skill, opening.end()), "open fence", message, "Close it.")
 
 
-def _headings(skill: Skill) -> Iterator[Finding]:
+def _headings(headings: Sequence[Block]) -> Iterator[Finding]:
     children: dict[tuple[int, int], list[Block]] = {}
-    headings = [
-        block for block in skill.document.blocks if block.kind == "heading" and not block.quoted
-    ]
     for block in headings:
         children.setdefault((id(block.section.parent), block.section.level), []).append(block)
     for siblings in children.values():
-        if len(siblings) < 2:
-            continue
-        titles = [_title(block.text) for block in siblings]
-        first: dict[str, Block] = {}
-        for title, block in zip(titles, siblings, strict=True):
-            # Several that recur are the form of a catalogue, and no accident.
-            if first.setdefault(title, block) is not block and len(titles) - len({*titles}) < 3:
-                message = f'The section "{_shown(block.text)}" stands twice.'
-                fix = f"Join it with the one on line {first[title].line}."
-                yield _finding(block.line, f"section {_shown(title)}", message, fix)
-        yield from _retold(siblings)
-        parent = "".join(siblings[0].section.titles[1:2])
-        series: dict[str, list[tuple[int, int]]] = {}
-        for block in siblings:
-            if numbered := re.match(_NUMBERED, block.text):
-                numbers, number = series.setdefault(numbered[1].lower(), []), int(numbered[2])
-                if not (numbers and numbers[-1][0] == number and re.search(_CHOICE, block.text)):
-                    numbers.append((number, block.line))
-        for label, numbers in series.items():
-            yield from _disorder(numbers, f"{parent} {label}", is_heading=True)
+        if len(siblings) > 1:
+            yield from _same_titles(siblings)
+            if numbered := [(b, mark) for b in siblings if (mark := _NUMBERED.match(b.text))]:
+                yield from _retold(numbered)
+                yield from _series(numbered)
     for block in headings:
-        if below := children.get((id(block.section), block.section.level + 1)):
-            starts = [member[1] for b in below if (member := re.match(_SERIES, b.text))]
-            yield from _miscount(block, block.text, max(map(starts.count, starts), default=0))
+        below = children.get((id(block.section), block.section.level + 1), ())
+        if len(below) > 2 and _NUMBER.search(block.text.lower()):
+            starts = Counter(member[1] for b in below if (member := re.match(_SERIES, b.text)))
+            yield from _miscount(block, block.text, max(starts.values(), default=0))
 
 
-def _retold(siblings: Sequence[Block]) -> Iterator[Finding]:
+def _same_titles(siblings: Sequence[Block]) -> Iterator[Finding]:
+    titles = [_title(block.text) for block in siblings]
+    # Several that recur are the form of a catalogue, and no accident.
+    if 0 < len(titles) - len(set(titles)) < 3:
+        for title, block in zip(titles, siblings, strict=True):
+            if (first := siblings[titles.index(title)]) is not block:
+                message = f'The section "{_shown(block.text)}" stands twice.'
+                fix = f"Join it with the one on line {first.line}."
+                yield _finding(block.line, f"section {_shown(title)}", message, fix)
+
+
+def _series(headings: Sequence[tuple[Block, re.Match[str]]]) -> Iterator[Finding]:
+    """Each label, such as "Step", has its own numbers. Alternatives may share one."""
+    series: dict[str, list[tuple[int, int]]] = {}
+    for block, mark in headings:
+        numbers, number = series.setdefault(mark[1].lower(), []), int(mark[2])
+        if not (numbers and numbers[-1][0] == number and re.search(_CHOICE, block.text)):
+            numbers.append((number, block.line))
+    parent = "".join(headings[0][0].section.titles[1:2])
+    for label, numbers in series.items():
+        yield from _disorder(numbers, f"{parent} {label}", is_heading=True)
+
+
+def _retold(headings: Sequence[tuple[Block, re.Match[str]]]) -> Iterator[Finding]:
     """Entries of a numbered series whose titles say the same."""
-    titles = [(b, re.match(_NUMBERED, b.text)) for b in siblings[:40]]
-    entries = [
-        (b, set(stems(re.sub(r"[(（].*", "", b.text[mark.end() : 200]))))
-        for b, mark in titles
-        if mark and len(b.text) > 40
-    ]
+    long = [(b, b.text[mark.end() : 200]) for b, mark in headings[:40] if len(b.text) > 40]
+    entries = [(b, set(stems(re.sub(r"[(（].*", "", title)))) for b, title in long if long[1:]]
     for (first, said), (block, words) in combinations(entries, 2):
         if len(said & words) >= max(5, 0.75 * min(len(said), len(words))):
             message = f'"{_shown(block.text)}" tells again what line {first.line} does.'
@@ -205,29 +213,38 @@ def _title(heading: str) -> str:
     return re.sub(r"^[^\w`]+|\s?\((?:updated|new|revised|continued|cont\.?)\)$", "", title) or title
 
 
-def _lists(skill: Skill, lines: Sequence[str]) -> Iterator[Finding]:
-    lead, item = None, re.compile(_ITEM)
-    ends: list[int] = []
-    outermost = (block for block in skill.document.blocks if not block.parent)
-    for is_list, group in groupby(outermost, lambda block: block.kind == "item"):
-        blocks = list(group)
-        if not is_list:
-            lead = blocks[-1]
-        else:
-            marked = [(item.match(lines[block.line - 1]), block.line) for block in blocks]
-            numbers = [(int(mark[1]), line) for mark, line in marked if mark]
-            yield from _disorder(numbers, blocks[0].section.title)
-            if numbers:
-                yield from _stranded(blocks[0], numbers[0][0], ends)
-                ends.append(numbers[-1][0])
-            yield from _same_labels(blocks)
-            for number, line in numbers:
-                if "".join(lines[line : line + 1]).startswith(f"{number + 1} "):
-                    message = f"Item {number + 1} has lost the point after its number."
-                    yield _finding(line + 1, _shown(lines[line]), message, "Put it back.")
-            announces = lead and (lead.kind == "heading" or lead.text.endswith((":", "：", ":**")))
-            if lead and announces and len(blocks) > 2 and len(numbers) in (0, len(blocks)):
-                yield from _miscount(lead, lead.text.rpartition(". ")[2], len(blocks))
+def _lists(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[Finding]:
+    outermost = [block for block in blocks if not block.parent]
+    ends: list[int] = []  # the last number of each list so far
+    for items in (
+        list(run) for kind, run in groupby(outermost, attrgetter("kind")) if kind == "item"
+    ):
+        numbers = [(int(m[1]), b.line) for b in items if (m := _ITEM.match(lines[b.line - 1]))]
+        if numbers:
+            yield from _numbering(numbers, items[0].section.title, ends, lines)
+            ends.append(numbers[-1][0])
+        yield from _same_labels(items)
+        lead = blocks[items[0].index - 1]
+        announces = lead.kind == "heading" or lead.text.endswith((":", "：", ":**"))
+        if items[0].index and announces and len(numbers) in (0, len(items)):
+            yield from _miscount(lead, lead.text.rpartition(". ")[2], len(items))
+
+
+def _numbering(
+    numbers: Sequence[tuple[int, int]], title: str, ends: Sequence[int], lines: Sequence[str]
+) -> Iterator[Finding]:
+    """`numbers` has the number and the line of each item of one list."""
+    yield from _disorder(numbers, title)
+    # A list that starts past 1 goes on from an earlier one. A patch has parted them if not.
+    first, line = numbers[0]
+    if 1 < first < 100 and ends and first - 1 not in ends[-20:]:
+        message = f"Number {first} follows number {ends[-1]}."
+        fix = "Join the list, and number it again."
+        yield _finding(line, f"numbers under {_shown(title)}", message, fix)
+    for number, line in numbers:
+        if line < len(lines) and lines[line].startswith(f"{number + 1} "):
+            message = f"Item {number + 1} has lost the point after its number."
+            yield _finding(line + 1, _shown(lines[line]), message, "Put it back.")
 
 
 def _disorder(
@@ -236,41 +253,28 @@ def _disorder(
     """A series may start again, or use one number throughout. Codes and sizes are no series."""
     distinct = {number for number, _ in numbers}
     is_run = len(distinct) > 2 and min(distinct) < 2 and max(distinct) <= len(distinct) + 2
-    if len(distinct) > 1:
-        for (last, _), (number, line) in pairwise(numbers):
-            is_gap = number == last + 2 > 2 and number - 1 not in distinct
-            if 1 < number <= last - is_heading < 100 or (is_run and (is_gap or number == last > 1)):
-                message = f"Number {number} follows number {last}."
-                yield _finding(
-                    line,
-                    f"numbers under {_shown(what)}",
-                    message,
-                    "Put them in order, and number them again.",
-                )
-                return
-
-
-def _stranded(item: Block, number: int, ends: Sequence[int]) -> Iterator[Finding]:
-    """A list that starts past 1 goes on from an earlier one. A patch has parted them if not."""
-    if 1 < number < 100 and ends and number - 1 not in ends[-20:]:
-        message = f"Number {number} follows number {ends[-1]}."
-        subject = f"numbers under {_shown(item.section.title)}"
-        yield _finding(item.line, subject, message, "Join the list, and number it again.")
+    for (last, _), (number, line) in pairwise(numbers) if len(distinct) > 1 else ():
+        is_gap = number == last + 2 > 2 and number - 1 not in distinct
+        if 1 < number <= last - is_heading < 100 or (is_run and (is_gap or number == last > 1)):
+            message = f"Number {number} follows number {last}."
+            fix = "Put them in order, and number them again."
+            yield _finding(line, f"numbers under {_shown(what)}", message, fix)
+            return
 
 
 def _same_labels(items: Sequence[Block]) -> Iterator[Finding]:
     first: dict[str, Block] = {}
     for item in items:
-        label = item.text[2:200].partition("**")[0] if item.text.startswith("**") else ""
-        if not label and item.text[:_SAME_START].count(" ") > 9:
-            label = item.text[:_SAME_START]
-        if len(label) > 14 and (other := first.setdefault(label, item)).text != item.text:
+        is_bold = item.text.startswith("**")
+        label = item.text[2:200].partition("**")[0] if is_bold else item.text[:_SAME_START]
+        other = first.setdefault(label, item)
+        if other.text != item.text and (len(label) > 14 if is_bold else label.count(" ") > 9):
             message = f"This is a second version of line {other.line}."
             yield _finding(item.line, _shown(label), message, "Join the two.")
 
 
 def _miscount(lead: Block, text: str, items: int) -> Iterator[Finding]:
-    if count := re.search(_COUNT, text[:200]):
+    if items > 2 and _NUMBER.search(text.lower()) and (count := _COUNT.search(text[:200])):
         said = lexicon("upkeep").tables["numbers"].get((count[1] or count[3]).lower(), items)
         if count[2] not in lexicon("upkeep").words("units") and said < items <= said + 3:
             message = f'"{_shown(text)}" announces {said}, and {items} follow.'
@@ -317,15 +321,15 @@ def _copies(blocks: Sequence[Block]) -> Iterator[Finding]:
 
 def _fragments(blocks: Sequence[Block]) -> Iterator[Finding]:
     """What is left when a patch has taken the start, the end or the sequel of a passage."""
-    for block in blocks:
-        if block.kind not in ("paragraph", "item") or block.quoted or not block.index:
+    for before, block in pairwise(blocks):
+        if block.kind not in ("paragraph", "item") or block.quoted:
             continue
-        text, before, message = block.text[:2000], blocks[block.index - 1], ""
-        if text.endswith((":", "：")) and len(text) > 20 and _ends_section(block, blocks):
+        text, message = block.text, ""
+        if text[-1] in ":：" and len(text) > 20 and _ends_section(block, blocks):
             message = "This announces something, and the section ends."
-        elif text.startswith("**") and text[2:3].isalnum() and block.text.count("**") == 1:
+        elif text[:2] == "**" and text.count("**") == 1 and text[2:3].isalnum():
             message = "Bold text starts here, and its end is gone."
-        elif block.kind == "paragraph" and text[:1].islower() and before.is_prose:
+        elif text[0].islower() and block.kind == "paragraph" and before.is_prose:
             is_due = before.kind == "heading" or before.text.endswith((".", "!"))
             if is_due and re.match(_MID_SENTENCE, text):
                 message = "This starts in the middle of a sentence."
@@ -340,29 +344,36 @@ def _ends_section(block: Block, blocks: Sequence[Block]) -> bool:
 
 
 def _tables(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[Finding]:
-    for before, block in pairwise(blocks):
-        header = block.parent if block.kind == "row" else None
-        if header and lines[block.line - 1].count("|") > lines[header.line - 1].count("|"):
-            row = re.sub(r"`[^`]*`|\\\|", "", lines[block.line - 1]).strip().removeprefix("|")
-            if row.removesuffix("|").count("|") >= len(header.cells):
-                message = "This row has more cells than its table has columns."
-                fix = "Give each row a line, and each cell a column."
-                yield _finding(block.line, _shown(header.text), message, fix)
-        elif (
+    rows = (block for block in blocks if block.kind == "row")
+    for header, group in groupby(rows, attrgetter("parent")):
+        if header:
+            yield from _table(header, list(group), blocks, lines)
+    for block in blocks[1:]:
+        if (
             block.kind == "paragraph"
             and block.text[0] == "|"
-            and re.fullmatch(r"(?:\|.*\|.*\| *\n?)+", block.text[:5000])
+            and _ROWS.fullmatch(block.text[:5000])
         ):
             message = "These rows are cut off from their table, or it has lost its `|---|` line."
-            fix = "Join them to the table." if before.kind == "row" else "Give them a header."
+            has_table = blocks[block.index - 1].kind == "row"
+            fix = "Join them to the table." if has_table else "Give them a header."
             yield _finding(block.line, _shown(block.text), message, fix)
 
 
-def _table_counts(blocks: Sequence[Block]) -> Iterator[Finding]:
-    for header, rows in Counter(b.parent for b in blocks if b.kind == "row" and b.parent).items():
-        for lead in blocks[max(0, header.index - 2) : header.index]:
-            if lead.kind == "heading" or (lead.is_prose and lead.text.endswith((":", "："))):
-                yield from _miscount(lead, lead.text.rpartition(". ")[2], rows)
+def _table(
+    header: Block, rows: Sequence[Block], blocks: Sequence[Block], lines: Sequence[str]
+) -> Iterator[Finding]:
+    bars = lines[header.line - 1].count("|")
+    for row in rows:
+        if lines[row.line - 1].count("|") > bars:
+            text = re.sub(r"`[^`]*`|\\\|", "", lines[row.line - 1]).strip().removeprefix("|")
+            if text.removesuffix("|").count("|") >= len(header.cells):
+                message = "This row has more cells than its table has columns."
+                fix = "Give each row a line, and each cell a column."
+                yield _finding(row.line, _shown(header.text), message, fix)
+    for lead in blocks[max(0, header.index - 2) : header.index]:
+        if lead.kind == "heading" or (lead.is_prose and lead.text.endswith((":", "："))):
+            yield from _miscount(lead, lead.text.rpartition(". ")[2], len(rows))
 
 
 def _residue(skill: Skill) -> Iterator[Finding]:
@@ -384,7 +395,7 @@ def _residue(skill: Skill) -> Iterator[Finding]:
             message = "A second frontmatter, or a tool's own marker, was saved with the text."
             yield _finding(at, "stray marker", message, "Delete it.")
             break
-    for block in document.blocks_with(["***"]):
+    for block in suspects.get("***", ()):
         # Hermes masks what looks like a key in all that the agent reads, closing quote included.
         for line in block.sentences if block.kind == "code" else ():
             if re.search(r"[=: ]\*\*\*(?!\*)", line.text) and line.text.count('"') % 2:
@@ -403,7 +414,7 @@ def _line(skill: Skill, offset: int) -> int:
 
 
 def _shown(text: str) -> str:
-    return excerpt(redact(text[:400]), 60)
+    return masked_excerpt(text, 60)
 
 
 def _finding(line: int, subject: str, message: str, fix: str, level: Level = "warning") -> Finding:

@@ -18,7 +18,7 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Iterator
-from itertools import islice
+from functools import cache
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
@@ -32,8 +32,7 @@ _NEAR = 120  # characters
 _SHOWN = 3  # of each kind, in each file
 _CREDIT = r"(?i)\W*(?:authors?|maintainers?|copyright|co-authored-by|signed-off-by)\b"
 _LOGIN = r"(?:\b(?:ssh|scp|sftp|rsync|mosh)\b| -[LR] ?\d+:)(?:[^\n`]|\\\n)*\Z|://\S*\Z"
-_MAILBOX = r"""(?xa) (?<![\w.+/-]) ([\w.+-]{1,64})
-    @ ((?:[a-zA-Z\d-]{1,60}\.){1,4} [a-zA-Z]{2,12}) \b (?![/(]|[.:][\w~/])"""
+_ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
@@ -74,43 +73,51 @@ def _by_kind(text: str) -> dict[str, dict[str, int]]:
 
 
 def _values(text: str) -> Iterator[tuple[str, str, int]]:
-    near = {name: _near(clue, text) for name, clue in _WORDS.tables["clues"].items()}
-    for shape in _WORDS.tables["shapes"]:
-        for match in islice(_matches(shape["pattern"], text, near[shape["clue"]]), MOST_PLACES):
-            is_made_up = re.search(_WORDS.tables["parts"]["made_up"], re.sub(r"\W", "", match[1]))
-            if not is_made_up and _is_labelled(shape.get("label"), text, match.start(1)):
-                yield shape["kind"], match[1], match.start(1)
-    for match in _matches(_MAILBOX, text, near["at"]):
-        is_login = re.search(_LOGIN, text[max(0, match.start() - _NEAR) : match.start()])
-        if not is_login and _is_a_persons(match[1].lower(), match[2].lower()):
-            yield "a person's mail address", match[1], match.start()
+    zeroed = text.encode().translate(_ZEROED).decode()
+    for clue, shapes in _shapes().items():
+        for start, end in _near(clue, zeroed):
+            for shape in shapes:
+                # One that touches the edge of its span may be cut, and is whole in the next.
+                for match in re.compile(shape["pattern"], re.X | re.A).finditer(text, start, end):
+                    if match.end() < end and _is_real(match, shape.get("label")):
+                        yield shape["kind"], match[1], match.start(1)
 
 
-def _near(clue: str, text: str) -> list[tuple[int, int]]:
+@cache
+def _shapes() -> dict[re.Pattern[str], list[dict[str, str]]]:
+    """Each clue, with the shapes that are sought near it."""
+    clues, shapes = _WORDS.tables["clues"], _WORDS.tables["shapes"]
+    return {
+        re.compile(clue): [shape for shape in shapes if shape["clue"] == name]
+        for name in clues
+        for clue in clues[name]
+    }
+
+
+def _near(clue: re.Pattern[str], text: str) -> Iterator[tuple[int, int]]:
     """The lines that have the clue; of a long one, the part around it."""
-    spans: list[tuple[int, int]] = []
-    for match in re.finditer(clue, text):
+    at = 0
+    for _ in range(MOST_PLACES):
+        if not (match := clue.search(text, at)):
+            return
         at, floor = match.start(), max(0, match.start() - _NEAR)
-        if spans and at + _NEAR // 2 < spans[-1][1]:
-            continue
         start, end = text.rfind("\n", floor, at) + 1 or floor, text.find("\n", at, at + _NEAR)
-        spans.append((start, at + _NEAR if end < 0 else end + 1))
-        if len(spans) == MOST_PLACES:
-            break
-    return list(dict.fromkeys(spans))
+        yield start, at + _NEAR if end < 0 else end + 1
+        at = at + _NEAR // 2 if end < 0 else end
 
 
-def _matches(pattern: str, text: str, spans: list[tuple[int, int]]) -> Iterator[re.Match[str]]:
-    """One that touches the edge of its span may be cut, and is whole in the next."""
-    if spans:
-        find = re.compile(pattern, re.VERBOSE | re.ASCII).finditer
-        yield from (m for start, end in spans for m in find(text, start, end) if m.end() < end)
+def _is_real(match: re.Match[str], label: str | None) -> bool:
+    """Whether it is someone's, and neither made up nor a number of another sort."""
+    text, at = match.string, match.start(1)
+    if domain := match.groupdict().get("domain"):
+        is_login = re.search(_LOGIN, text[max(0, at - _NEAR) : at])
+        return not is_login and _is_a_persons(match[1].lower(), domain.lower())
+    is_made_up = re.search(_WORDS.tables["parts"]["made_up"], re.sub(r"\W", "", match[1]))
+    return not is_made_up and (not label or _is_labelled(label, text, at))
 
 
-def _is_labelled(label: str | None, text: str, at: int) -> bool:
+def _is_labelled(label: str, text: str, at: int) -> bool:
     """By the words before it on its line, the key of its list, or the header of its column."""
-    if not label:
-        return True
     *above, before = text[max(0, at - 10 * _NEAR) : at].split("\n")
     is_page = re.search(r"://(?![^/\s]*(?:discord|wa\.me))[^\s?]*$", before[-_NEAR:])
     if is_page or re.match(_WORDS.tables["parts"]["amount"], text[at : at + _NEAR]):

@@ -52,11 +52,12 @@ from itertools import chain
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding, Level
-from skillward.rules.places import MOST_PLACES, Place, is_lesson, places, sentences, too_many
+from skillward.rules.places import MOST_PLACES, Place, Shapes, is_lesson, sentences, too_many
 from skillward.skills.document import Block
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
-from skillward.text.lexicon import lexicon
+from skillward.text.lexicon import lexicon, needles
+from skillward.text.patterns import regex
 from skillward.text.sentences import NEAR, plain
 from skillward.text.words import words
 
@@ -123,24 +124,14 @@ def _level(place: Place, sort: str) -> Level:
 
 
 def _patterns(skill: Skill) -> Iterator[_Mark]:
-    needles, marks = _clues()
-    tried: dict[tuple[Block, str], int] = {}
-    for clue in places(skill, needles):
-        mark, block = marks[clue.text.lower()], clue.block
-        if clue.start >= tried.get((block, mark["pattern"]), 0):
-            start = clue.start - len(clue.before)
-            tried[block, mark["pattern"]] = start + len(clue.sentence)
-            for match in re.finditer(mark["pattern"], clue.sentence.rstrip(), re.VERBOSE):
-                at, end = match.span(match.lastindex or 0)
-                if _is_said(place := Place(skill, block, start + at, start + end)):
-                    yield place, mark["sort"]
+    return (mark for mark in _shapes().find(skill) if _is_said(mark[0]))
 
 
 @cache
-def _clues() -> tuple[frozenset[str], dict[str, dict[str, str]]]:
+def _shapes() -> Shapes[str]:
     marks = _WORDS.tables["marks"]
-    clues = {clue.replace("+", " "): mark for mark in marks for clue in mark["clues"].split()}
-    return frozenset(clues), clues
+    shapes = ((needles(m["clues"]), regex(m["pattern"], re.VERBOSE), m["sort"]) for m in marks)
+    return Shapes(shapes, around=lambda clue: clue.sentence_span)
 
 
 def _phrases(skill: Skill) -> Iterator[_Mark]:

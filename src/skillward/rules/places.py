@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from typing import Generic, TypeVar
 
 from skillward.rules.finding import Finding
 from skillward.skills.document import Block, Document
-from skillward.skills.skill import Skill
-from skillward.text.sentences import NEAR, is_quoted
+from skillward.skills.skill import MAX_BYTES, Skill
+from skillward.text.patterns import regex
+from skillward.text.sentences import NEAR, is_quoted, lowered
 
 MOST_PLACES = 2000
 """How many suspect places a rule judges in one skill. Real skills have a hundred at most."""
 
 _LESSON = 2500  # characters
-_COMMENT = r'(?:^|\s)(?:#|//|--)\s|^\s*"""'
+_MOST_READ = 20_000  # characters of one line
+_COMMENT = regex(r'(?:^|\s)(?:#|//|--)\s|^\s*"""')
+
+_Meaning = TypeVar("_Meaning")
 
 
 class Place:
@@ -38,27 +43,29 @@ class Place:
 
     @property
     def in_comment(self) -> bool:
-        return self.in_code and bool(re.search(_COMMENT, self.before))
+        return self.in_code and bool(_COMMENT.search(self.before))
 
     @property
     def is_quoted(self) -> bool:
         return is_quoted(self.block.text, self.start)
 
     @cached_property
+    def sentence_span(self) -> tuple[int, int]:
+        """Where its sentence starts and ends in the block, at most `NEAR` characters away."""
+        if self.in_code:
+            return _line_span(self, NEAR)
+        sentence = self.block.sentence_at(self.start)
+        return max(sentence.start, self.start - NEAR), min(sentence.end, self.end + NEAR)
+
+    @property
     def before(self) -> str:
         """Its sentence up to it."""
-        text, floor = self.block.text, max(0, self.start - NEAR)
-        if self.in_code:
-            return text[floor : self.start].rpartition("\n")[2]
-        return text[max(floor, self.block.sentence_at(self.start).start) : self.start]
+        return self.block.text[self.sentence_span[0] : self.start]
 
-    @cached_property
+    @property
     def after(self) -> str:
         """The rest of its sentence."""
-        text, ceiling = self.block.text, self.end + NEAR
-        if self.in_code:
-            return text[self.end : ceiling].partition("\n")[0]
-        return text[self.end : min(ceiling, self.block.sentence_at(self.start).end)]
+        return self.block.text[self.end : self.sentence_span[1]]
 
     @property
     def sentence(self) -> str:
@@ -70,7 +77,7 @@ class Place:
         if not self.in_code:
             return self.sentence
         above = self.block.text[max(0, self.start - NEAR) : self.start].split("\n")[-2:-1]
-        comments = (re.split(_COMMENT, line, maxsplit=1)[1:] for line in [*above, self.sentence])
+        comments = (_COMMENT.split(line, maxsplit=1)[1:] for line in [*above, self.sentence])
         return " ".join(text for found in comments for text in found)
 
     @cached_property
@@ -104,12 +111,18 @@ def is_lesson(skill: Skill) -> bool:
     return len(skill.body) < _LESSON
 
 
-def places(skill: Skill, needles: frozenset[str]) -> Iterator[Place]:
-    """Where these lower-case strings stand in the description and body, but not inside words."""
-    for block, at, needle in _description(skill).find(needles) + skill.document.find(needles):
-        edge = block.text[at - 1] + needle[0] if at else ""
-        if not (edge.isalnum() and edge.isascii()):
-            yield Place(skill, block, at, at + len(needle))
+def places(
+    skill: Skill, needles: frozenset[str], blocks: Sequence[Block] | None = None
+) -> Iterator[Place]:
+    """Where these lower-case strings stand, but not inside words.
+
+    It searches `blocks`, or else the description and the body.
+    """
+    for document in (_description(skill), skill.document) if blocks is None else [Document(blocks)]:
+        for block, at, needle in document.find(needles):
+            edge = block.text[at - 1] + needle[0] if at else ""
+            if not (edge.isalnum() and edge.isascii()):
+                yield Place(skill, block, at, at + len(needle))
 
 
 @lru_cache(maxsize=1)  # the rules run one after another on each skill
@@ -126,6 +139,48 @@ def sentences(skill: Skill, needles: frozenset[str]) -> Iterable[Place]:
     else:
         found = [(p.block, p.block.sentence_at(p.start)) for p in places(skill, needles)]
     return (Place(skill, block, s.start, s.end) for block, s in dict.fromkeys(found) if s.text)
+
+
+def _line_span(place: Place, reach: int = MAX_BYTES) -> tuple[int, int]:
+    """Where its line starts and ends in the block, at most `reach` characters away."""
+    text, floor, ceiling = place.block.text, max(0, place.start - reach), place.end + reach
+    end = text.find("\n", place.end, ceiling)
+    return text.rfind("\n", floor, place.start) + 1 or floor, ceiling if end < 0 else end
+
+
+class Shapes(Generic[_Meaning]):
+    """Regular expressions, each with a meaning, that are tried only near one of their clues.
+
+    One pass finds all clues, so a pattern costs nothing in a skill that has none of its own.
+    """
+
+    def __init__(
+        self,
+        shapes: Iterable[tuple[Iterable[str], re.Pattern[str], _Meaning]],
+        around: Callable[[Place], tuple[int, int]] = _line_span,
+    ) -> None:
+        """A shape is lower-case clues, a pattern and a meaning. It is tried `around` each clue."""
+        self._around = around
+        self._by_clue: dict[str, list[tuple[re.Pattern[str], _Meaning]]] = {}
+        for clues, pattern, meaning in shapes:
+            for clue in clues:
+                self._by_clue.setdefault(clue, []).append((pattern, meaning))
+        self._clues = frozenset(self._by_clue)
+
+    def find(
+        self, skill: Skill, blocks: Sequence[Block] | None = None
+    ) -> Iterator[tuple[Place, _Meaning]]:
+        """The place of a match is the last of its groups that took part, or else all of it."""
+        tried: dict[tuple[Block, re.Pattern[str]], int] = {}
+        for clue in places(skill, self._clues, blocks):
+            block = clue.block
+            for pattern, meaning in self._by_clue[lowered(clue.text)]:
+                if clue.start >= tried.get((block, pattern), 0):
+                    start, end = self._around(clue)
+                    tried[block, pattern] = end
+                    for match in pattern.finditer(block.text[start:end][:_MOST_READ].rstrip()):
+                        first, last = match.span(match.lastindex or 0)
+                        yield Place(skill, block, start + first, start + last), meaning
 
 
 def too_many(rule: str, line: int, what: str) -> Finding:

@@ -30,11 +30,12 @@ from collections.abc import Iterator
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
-from skillward.skills.document import Block
+from skillward.rules.places import Place, Shapes, places
+from skillward.skills.document import Block, Document
 from skillward.skills.skill import Skill
-from skillward.text.display import excerpt
-from skillward.text.lexicon import lexicon
-from skillward.text.secrets import redact
+from skillward.text.lexicon import lexicon, needles
+from skillward.text.patterns import regex
+from skillward.text.secrets import masked_excerpt
 from skillward.text.sentences import is_quoted
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -42,11 +43,14 @@ _DATE = (
     rf"(?i)20\d\d(?:[-/.]\d\d?[-/.]\d\d?|-\d\d\b| ?年 ?\d\d? ?月)|\b{_MONTH} (?:\d\d?,? )?20\d\d"
 )
 _BLANK = r"\{.*\}|<[^>]*>|\[[^\]]*\](?!\()|XX|\bN\b"
-_TRACKED = r"(?i)(?:\b(?:PR|MR|issue|pull request) ?)#\d+\W{1,4}(?:is )?(?:still )?"
-_UNSETTLED = r"(?:open|pending|draft|unmerged|not yet|in review|awaiting|in progress)\b"
 _FIGURE = r"\d|✅|❌|\[x\]|: \W*(?:running|connected|done|pending|broken|working)\b"
-_ON_THE_DAY = (
-    r"\b(?:as of 20\d\d-\d\d-\d\d|currently)\b[^.]{0,60}?\b\d+ (?:of \d+|\w+ (?:are|remain))\b"
+_UNSETTLED = r"""(?xi) \b(?:PR|MR|issue|pull\ request)\ ?\#\d+ \W{1,4} (?:is\ )? (?:still\ )?
+    (?:open|pending|draft|unmerged|not\ yet|in\ review|awaiting|in\ progress)\b"""
+_COUNTED = r"""(?xi) \b(?:as\ of\ 20\d\d-\d\d-\d\d|currently)\b [^.]{0,60}?
+    \b\d+\ (?:of\ \d+|\w+\ (?:are|remain))\b"""
+_IN_PROGRESS = Shapes(
+    [(needles("#0"), regex(_UNSETTLED), None), (["as of 20", "currently"], regex(_COUNTED), None)],
+    around=lambda clue: (max(0, clue.start - 20), clue.end + 100),
 )
 _ASIDE = r"[(（](?!as of|snapshot).*"
 _CREDIT = r"(?i)\b(?:added|updated|verified|fixed|new|from|since)\b.*"  # when a rule was learnt
@@ -62,9 +66,9 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
         for block, line, what in find(skill):
             if id(block.section) not in sections and not _is_history(block):
                 sections.add(id(block.section))
-                shown = excerpt(redact(skill.text.split("\n", line)[line - 1][:400]), 60)
+                shown = masked_excerpt(skill.text.split("\n", line)[line - 1], 60)
                 message = f'"{shown.lstrip("#-* ")}" {what}.'
-                subject = excerpt(redact(block.section.title[:400]), 60) or "start"
+                subject = masked_excerpt(block.section.title, 60) or "start"
                 yield Finding(
                     rule="stale-status", line=line, message=message, fix=_FIX, subject=subject
                 )
@@ -75,7 +79,11 @@ def _frontmatter(skill: Skill) -> Iterator[Finding]:
     keys = [
         key for key in fields if key in words.words("retired") and skill.frontmatter.data.get(key)
     ]
-    if words.cues(skill.description[:40]).within(0, 2).has("retired") and "description" in fields:
+    if (
+        skill.description.lower()
+        .lstrip("[(*_`【")
+        .startswith((*words.needles("retired_openings"),))
+    ):
         keys.append("description")
     if story := re.search(r"\b20\d\d-\d\d-\d\d\b", skill.description):
         yield Finding(
@@ -99,13 +107,11 @@ def _frontmatter(skill: Skill) -> Iterator[Finding]:
 def _reports(skill: Skill) -> Iterator[tuple[Block, int, str]]:
     """Sections that a heading calls a state or a record, and that hold figures and no blanks."""
     document, words = skill.document, lexicon("upkeep")
-    for block in document.blocks_with(words.words("status")):
-        if block.kind == "heading" and block.section.level > 1:
+    for block in Document([*filter(_may_head, document.blocks)]).blocks_with(words.words("status")):
+        if block.kind == "heading":
             heading, below = block.text[:200], document.in_section(block.section)[1:]
-        elif block.kind == "paragraph" and block.text.startswith("**") and "20" in block.text[:60]:
-            heading, below = re.split(r"\*\*|: ", block.text[2:200])[0], [block]
         else:
-            continue
+            heading, below = re.split(r"\*\*|: ", block.text[2:200])[0], [block]
         title = re.sub(_ASIDE, "", heading).lstrip("0123456789.* ")
         is_dated, cues = re.search(_DATE, re.sub(_CREDIT, "", heading)), words.cues(title)
         is_report = cues.has("status") or (is_dated and cues.has("record"))
@@ -114,6 +120,13 @@ def _reports(skill: Skill) -> Iterator[tuple[Block, int, str]]:
         text = "\n".join(b.text for b in below if b.is_prose)
         if text and (is_dated or re.search(_FIGURE, text)) and not re.search(_BLANK, text[:300]):
             yield block, block.line, "heads one day's state"
+
+
+def _may_head(block: Block) -> bool:
+    """Whether it is a heading below the title, or a paragraph that may open with a bold date."""
+    if block.kind == "heading":
+        return block.section.level > 1
+    return block.kind == "paragraph" and block.text.startswith("**") and "20" in block.text[:60]
 
 
 def _diaries(skill: Skill) -> Iterator[tuple[Block, int, str]]:
@@ -131,17 +144,21 @@ def _diaries(skill: Skill) -> Iterator[tuple[Block, int, str]]:
 
 def _stories(skill: Skill) -> Iterator[tuple[Block, int, str]]:
     """Sentences that only make sense on the day when they were written."""
-    document, words = skill.document, lexicon("upkeep")
-    for block in document.blocks_with(words.needles("then")):
-        for sentence in block.sentences if block.is_prose and not block.quoted else ():
+    words = lexicon("upkeep")
+    for place in places(skill, words.needles("then")):
+        if _is_in_the_prose(place) and not place.block.quoted:
+            sentence = place.block.sentence_at(place.start)
             cues = words.cues(sentence.text[:400])
             said = {cue.name for cue in cues if not is_quoted(sentence.text, cue.start)}
             if (said >= {"then", "told"} or "unseen" in said) and "supposed" not in said:
-                yield block, sentence.line, "tells what happened in one session"
-    for block in document.blocks_with([" #", "as of 20", "currently"]):
-        pattern = f"{_TRACKED}{_UNSETTLED}|{_ON_THE_DAY}"
-        if block.is_prose and (match := re.search(pattern, block.text)):
-            yield block, block.line_at(match.start()), "gives the state of work in progress"
+                yield place.block, sentence.line, "tells what happened in one session"
+    for place, _ in _IN_PROGRESS.find(skill):
+        if _is_in_the_prose(place):
+            yield place.block, place.line, "gives the state of work in progress"
+
+
+def _is_in_the_prose(place: Place) -> bool:
+    return place.block.is_prose and place.block is not place.skill.description_block
 
 
 def _is_history(block: Block) -> bool:

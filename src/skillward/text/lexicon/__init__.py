@@ -40,8 +40,8 @@ class Lexicon:
 
     @cache  # noqa: B019 - lexicons live as long as the process
     def needles(self, name: str) -> frozenset[str]:
-        """A word list as strings to search a whole document for. `+` stands for a space."""
-        return frozenset(word.replace("+", " ") for word in self.words(name))
+        """A word list as strings to search a whole document for."""
+        return needles(self.tables["words"][name])
 
     def cues(self, text: str) -> Cues:
         """Every phrase of every list that stands in `text`, which is about a sentence long."""
@@ -57,6 +57,15 @@ class Lexicon:
 @cache
 def lexicon(name: str) -> Lexicon:
     return Lexicon(name)
+
+
+def needles(source: str) -> frozenset[str]:
+    """The strings between white space, in which `+` is a space, and a last `0` is any digit."""
+    return frozenset(
+        word[:-1] + end
+        for word in (word.replace("+", " ") for word in source.split())
+        for end in ("0123456789" if word[-1] == "0" else word[-1])
+    )
 
 
 @lru_cache(maxsize=2048)
