@@ -18,9 +18,9 @@ from unittest import mock
 
 from benchmarks.routing import data
 from skillward.conversations.messages import ToolCall
-from skillward.curation.auto_run import Options
+from skillward.curation.block import LessonBlock
+from skillward.curation.curator import Options
 from skillward.curation.evidence import LiveTurn
-from skillward.curation.lessons.block import LessonBlock
 from skillward.library import Library
 from skillward.profile import Profile
 from skillward.routing.router import Router

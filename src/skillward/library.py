@@ -2,7 +2,6 @@
 
 from skillward.operations.curation import CurationOperations
 from skillward.operations.history import HistoryOperations
-from skillward.operations.mending import MendingOperations
 from skillward.operations.proof import ProofOperations
 from skillward.operations.routing import RoutingOperations
 from skillward.operations.study import StudyOperations
@@ -12,12 +11,11 @@ from skillward.operations.writes import WriteOperations
 
 class Library(
     StudyOperations,
-    MendingOperations,
+    CurationOperations,
     VerifyOperations,
     ProofOperations,
     HistoryOperations,
     WriteOperations,
     RoutingOperations,
-    CurationOperations,
 ):
     """A `Workspace`, with all that can be done to it."""

@@ -278,7 +278,7 @@ def test_it_names_its_library_and_its_commands_work_from_anywhere(tmp_path, monk
 
 def test_it_says_what_it_could_not_read_or_show(agent, monkeypatch):
     monkeypatch.chdir(agent.home)
-    monkeypatch.setattr("skillward.operations.mending._CHANGES", 1)
+    monkeypatch.setattr("skillward.operations.curation._CHANGES", 1)
     skillward_json("sync")
     for name in ("one", "two"):
         write_skill(agent.skills, name)

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from skillward.atomic import locked
-from skillward.curation.lessons.block import SPILL_FILE
-from skillward.curation.lessons.revision import withdraw
+from skillward.curation.block import SPILL_FILE
+from skillward.curation.revision import withdraw
 from skillward.history.change import Author
 from skillward.history.transaction import Transaction
 from skillward.library import Library

@@ -4,7 +4,7 @@ from itertools import count
 
 import pytest
 
-from skillward.curation.decline import LOOKS, has_fallen
+from skillward.curation.blame import LOOKS, has_fallen
 from skillward.history.change import Author
 from skillward.store.evidence import Event, Evidence
 from skillward.store.uses import record_use

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from skillward.curation.lessons.block import LessonBlock
-from skillward.curation.lessons.lesson import Lesson
+from skillward.curation.block import LessonBlock
+from skillward.curation.lessons import Lesson
 from skillward.history import target
 from skillward.history.change import Author
 from skillward.skills.skill import Skill

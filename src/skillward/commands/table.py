@@ -11,8 +11,8 @@ _EVOLVER = "skillward.predecessors.curator_evolver"
 
 GROUPS: Table = {
     "Look": (
-        Verb("summary", "How the library is, and the next step", "view.summary:run", default=True),
-        Verb("report", "Write a page that shows it all, offline", "view.report:run", common=True),
+        Verb("summary", "How the library is, and the next step", "summary:run", default=True),
+        Verb("report", "Write a page that shows it all, offline", "report:run", common=True),
         Verb("list", "List skills with their origin and status", "verify.records:list_skills"),
         Verb("inspect", "Show all that is known of one skill", "status:inspect", common=True),
         Verb("status", "Show the state of the library and the router", "status:status"),
@@ -66,7 +66,7 @@ GROUPS: Table = {
         Verb("pending", "Show the writes that wait for approval", "approvals:pending", common=True),
         Verb("approve", "Apply writes that wait for approval", "approvals:approve"),
         Verb("reject", "Discard writes that wait for approval", "approvals:reject"),
-        Verb("blame", "Show which change added each line of a skill", "lifecycle:blame"),
+        Verb("blame", "Show which change added each line of a skill", "cleanup:blame"),
         Verb("sync", "Record what changed on disk since the last look", "history:sync"),
         Verb("reapply", "Merge your edits onto a skill's update", "history:reapply"),
         Verb("export", "Write all history to one file", "history:export", in_chat=False),
@@ -106,29 +106,27 @@ GROUPS: Table = {
     "Curate": (
         Verb("prune", "List what to archive, merge or slim", "cleanup:prune", common=True),
         Verb("archive", "Take skills out of use, and keep them", "cleanup:archive"),
-        Verb("duplicates", "Find groups of skills that do one job", "lifecycle:duplicates"),
-        Verb("merge", "Merge skills, with a proof that nothing is lost", "lifecycle:merge"),
-        Verb("lifecycle", "Mark skills stale, and archive failing ones", "lifecycle:lifecycle"),
-        Verb(
-            "lessons", "Show what failed in use, and the fixes that recur", "curate.verbs:lessons"
-        ),
+        Verb("duplicates", "Find groups of skills that do one job", "cleanup:duplicates"),
+        Verb("merge", "Merge skills, with a proof that nothing is lost", "cleanup:merge"),
+        Verb("lifecycle", "Mark skills stale, and archive failing ones", "cleanup:lifecycle"),
+        Verb("lessons", "Show what failed in use, and the fixes that recur", "curator:lessons"),
         Verb(
             "auto-run",
             "Write lessons into skills; a dry run by default",
-            f"{_EVOLVER}.changes:auto_run",
+            f"{_EVOLVER}.changes:own_auto_run",
         ),
-        Verb("propose", "Propose changes to a skill, for your approval", "curate.verbs:propose"),
-        Verb("backfill", "Take evidence from past conversations", "curate.verbs:backfill"),
+        Verb("propose", "Propose changes to a skill, for your approval", "curator:propose"),
+        Verb("backfill", "Take evidence from past conversations", "curator:backfill"),
         Verb(
             "bootstrap",
             "Backfill, and schedule the curator",
-            f"{_EVOLVER}.schedules:bootstrap",
+            f"{_EVOLVER}.schedules:own_bootstrap",
             in_chat=False,
         ),
         Verb(
             "rollback",
             "Take back the change that a manifest records",
-            f"{_EVOLVER}.changes:rollback",
+            f"{_EVOLVER}.changes:own_rollback",
         ),
         Verb(
             "evolver",
@@ -159,6 +157,6 @@ GROUPS: Table = {
         ),
         Verb("share", "Let your other agents use a skill", "setup:share", in_chat=False),
         Verb("setup", "Wire up Hermes's profiles, all or some", "setup:setup", in_chat=False),
-        Verb("completion", "Print shell completion", "view.completion:run", in_chat=False),
+        Verb("completion", "Print shell completion", "completion:run", in_chat=False),
     ),
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
+from skillward.curation.policy import managed
 from skillward.skills.catalog import Entry
 from skillward.store.stale import stale_marks
 from skillward.store.uses import tally
@@ -30,8 +31,7 @@ _LEAD = (
 def briefing(workspace: Workspace, model: str | None) -> str:
     """Empty where the agent has no skills of its own. `model` is the one that will read it."""
     workspace.catalog.refresh()
-    origins, verifier = workspace.origins(), Verifier(workspace, wait_for_probes=False)
-    entries = [entry for entry in workspace.catalog.entries if not origins.why_protected(entry)]
+    entries, verifier = managed(workspace), Verifier(workspace, wait_for_probes=False)
     marks = stale_marks(workspace.records)
     judged = [
         (entry, verdict, marks.get(workspace.profile.key(entry.path)))
@@ -40,10 +40,8 @@ def briefing(workspace: Workspace, model: str | None) -> str:
     judged.sort(key=lambda item: (item[1].success, not item[2], not item[1].findings))
     lines, room = [_LEAD], _MAX_CHARS
     for number, (entry, verdict, mark) in enumerate(judged):
-        facts = [
-            *_history(workspace, entry, verdict),
-            *([f"stale ({mark.reason})"] if mark else []),
-        ]
+        facts = [*_history(workspace, entry, verdict)]
+        facts += [f"stale ({mark.reason})"] if mark else []
         asks = workspace.settings.curator_second_opinion and number < _SECOND_OPINIONS
         if asks and (mark or verdict.findings):
             facts += _second_opinion(verifier, entry, verdict, model)

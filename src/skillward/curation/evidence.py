@@ -165,14 +165,14 @@ def backfill(
     days: float,
     sessions_dir: Path | None = None,
     limit: int | None = None,
-    progress: Progress | None = None,
+    progress: Progress = lambda sessions, label: sessions,
 ) -> Backfill:
     """Read the newest `limit` sessions of the last `days`, of every host."""
     if sessions_dir and not sessions_dir.is_dir():
         raise UsageError(f"{sessions_dir} is not a folder.")
     done, observer, since = Backfill(), Observer(workspace), days_ago(days)
     recent = past_sessions(workspace.profile, since, sessions_dir)[:limit][::-1]
-    for session in progress(recent, "Reading conversations") if progress else recent:
+    for session in progress(recent, "Reading conversations"):
         try:
             conversation = session.read()
         except (OSError, UsageError) as error:

@@ -4,31 +4,40 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass
+from datetime import date
+from itertools import takewhile
+from typing import Literal, NamedTuple
 
-from skillward.curation.archiving import archive, failed_runs, why_spared
-from skillward.curation.decline import answer, new_declines
-from skillward.errors import SkillwardError
+from skillward.curation.blame import answer, new_declines
+from skillward.curation.lessons import experience_of
+from skillward.curation.policy import Policy, managed, nested_in, why_left_alone, why_needed
+from skillward.errors import RefusedError, SkillwardError
+from skillward.history.change import Change, Edit
 from skillward.history.sync import Sync
+from skillward.history.target import Target
+from skillward.history.undo import by_user
 from skillward.proof.records import standing, verdict_in_force
 from skillward.skills.catalog import Entry
+from skillward.skills.files import list_files, tree_digest
+from skillward.store.evidence import DAY
 from skillward.store.stale import Lifecycle, Mark, stale_marks
-from skillward.text.display import counted, excerpt
+from skillward.store.uses import uses_of
+from skillward.text.display import counted, excerpt, timestamp
 from skillward.verify.records import mirror, record_of
+from skillward.verify.runs import runs_of
 from skillward.verify.verifier import Verifier
 from skillward.workspace import Workspace
 from skillward.writes.turn import Turn
 
-_DAY = 86400
-Action = Literal["stale", "active", "archive", "spare", "decline", "withdraw"]
+_NO_PATTERNS = Policy(protect_core=False)
 
 
 @dataclass(frozen=True)
 class Transition:
     name: str
     path: str
-    action: Action
+    action: Literal["stale", "active", "archive", "spare", "decline", "withdraw"]
     reason: str
     change: int | None = None
     """What was written, or for a `decline` the change to undo."""
@@ -37,53 +46,65 @@ class Transition:
         return f"{self.action} {excerpt(self.name, 64)}: {self.reason}"
 
 
-@dataclass(frozen=True)
-class _Doubt:
+class _Doubt(NamedTuple):
+    """Why a skill is stale."""
+
     entry: Entry
     kind: Literal["failing", "harmful", "inconsistent", "unverified", "idle"]
     reason: str
     failures: int = 0
 
 
-def run_lifecycle(turn: Turn, *, apply: bool, now: float | None = None) -> list[Transition]:
+def run_lifecycle(
+    turn: Turn, *, apply: bool, policy: Policy = _NO_PATTERNS, now: float | None = None
+) -> list[Transition]:
     """One run of the lifecycle. Without `apply` it verifies, and only says what it would do."""
     workspace, transaction = turn.workspace, turn.transaction
     now = time.time() if now is None else now
     Sync(transaction).run()
-    passing = {str(v.folder): v.success for v in Verifier(workspace).verify(_managed(workspace))}
+    passing = {str(v.folder): v.success for v in Verifier(workspace).verify(managed(workspace))}
     with transaction.lock():
         # Verifying takes a while, in which a skill may have been pinned.
-        managed = [entry for entry in _managed(workspace) if entry.path in passing]
-        found = (_doubt(workspace, entry, passing[entry.path], now) for entry in managed)
+        entries = [entry for entry in managed(workspace) if entry.path in passing]
+        found = (_doubt(workspace, entry, passing[entry.path], now) for entry in entries)
         doubts = {doubt.entry.path: doubt for doubt in (*_idle(workspace), *filter(None, found))}
         failing = [doubt for doubt in doubts.values() if doubt.kind == "failing"]
-        done = list(_archive(turn, failing, apply=apply))
+        done = list(_archive_failing(turn, failing, policy, apply=apply))
         archived = {each.path for each in done if each.action == "archive"}
         staying = [doubt for path, doubt in doubts.items() if path not in archived]
         done += _mark(workspace, staying, archived, now, apply=apply)
         for decline in new_declines(transaction):
-            change = decline.change
-            fell = Transition(
-                change.name, str(change.target.path), "decline", str(decline), change.id
-            )
+            skill = decline.change.name, str(decline.change.target.path)
             if apply and (withdrawal := answer(transaction, decline, turn.author)):
-                fell = replace(
-                    fell, action="withdraw", reason=withdrawal.note, change=withdrawal.id
-                )
-            done.append(fell)
+                done.append(Transition(*skill, "withdraw", withdrawal.note, withdrawal.id))
+            else:
+                done.append(Transition(*skill, "decline", str(decline), decline.change.id))
     if apply:
-        mirror(workspace, [entry for entry in managed if entry.folder.exists()])
+        mirror(workspace, [entry for entry in entries if entry.folder.exists()])
     return done
 
 
-def _managed(workspace: Workspace) -> list[Entry]:
-    origins = workspace.origins()
-    return [entry for entry in workspace.catalog.entries if not origins.why_protected(entry)]
+def archive_named(workspace: Workspace, names: Sequence[str]) -> list[Change]:
+    """A person's `archive`: all of these skills as one batch, or none. It needs the write lock."""
+    workspace.catalog.refresh()
+    entries = {entry.path: entry for entry in map(workspace.catalog.get, names)}.values()
+    origins, turn = workspace.origins(), Turn(workspace, by_user())
+    for entry in entries:
+        if why := why_left_alone(origins, entry):
+            raise RefusedError(f"'{excerpt(entry.name, 64)}' {why}, so nothing was archived.")
+        if nested_in(workspace, entry):
+            raise RefusedError(f"'{excerpt(entry.name, 64)}' has another skill in its folder.")
+    needs = [why_needed(workspace, entry) for entry in entries]
+    changes = [_archive(turn, entry, "at the user's request") for entry in entries]
+    for entry, why in zip(entries, needs, strict=True):
+        if why:
+            workspace.report(f"'{excerpt(entry.name, 64)}' is archived, though {why}.")
+    return changes
 
 
 def _doubt(workspace: Workspace, entry: Entry, passes: bool, now: float) -> _Doubt | None:
     settings = workspace.settings
-    if (failures := failed_runs(workspace, entry)) >= settings.archive_after_failures:
+    if (failures := _failed_runs(workspace, entry)) >= settings.archive_after_failures:
         reason = f"{counted(failures, 'failed run')} on separate days or versions since it worked"
         return _Doubt(entry, "failing", reason, failures)
     if (proof := standing(workspace, entry.path)) and proof.verdict == "harms" and not proof.stale:
@@ -93,7 +114,7 @@ def _doubt(workspace: Workspace, entry: Entry, passes: bool, now: float) -> _Dou
         return _Doubt(entry, "inconsistent", f"its consistency is {score:.2f}")
     key = workspace.profile.key(entry.path)
     born = not passes and Lifecycle(workspace.store).created_by_agent_at(key)
-    if born and (days := (now - born) / _DAY) >= settings.stale_unverified_days:
+    if born and (days := (now - born) / DAY) >= settings.stale_unverified_days:
         reason = f"it does not pass verification after {counted(int(days), 'day')}"
         return _Doubt(entry, "unverified", reason)
     return None
@@ -108,21 +129,73 @@ def _idle(workspace: Workspace) -> Iterator[_Doubt]:
             yield _Doubt(entry, "idle", "Hermes's curator has marked it stale")
 
 
-def _archive(turn: Turn, failing: Sequence[_Doubt], *, apply: bool) -> Iterator[Transition]:
-    room = cap = turn.workspace.settings.max_archived_per_run
-    for doubt in sorted(failing, key=lambda doubt: -doubt.failures):
-        entry, change = doubt.entry, None
+def _failed_runs(workspace: Workspace, entry: Entry) -> int:
+    """On separate days or versions, since it last passed, worked in use, or was brought back.
+
+    None count while the present version is untried: it may be the one that mends the fault.
+    """
+    runs = takewhile(lambda run: run.outcome != "passed", runs_of(workspace, entry.path))
+    failed = [run for run in runs if run.outcome == "failed"]
+    if not failed or failed[0].digest != tree_digest(list_files(entry.path)):
+        return 0
+    store, key = workspace.store, workspace.profile.key(entry.path)
+    worked = [use.at for use in uses_of(store, key) if use.went_well]
+    since = max([Lifecycle(store).brought_back_at(key), *worked])
+    return len({(date.fromtimestamp(run.at), run.digest) for run in failed if run.at > since})
+
+
+def _archive_failing(
+    turn: Turn, failing: Sequence[_Doubt], policy: Policy, *, apply: bool
+) -> Iterator[Transition]:
+    workspace = turn.workspace
+    room = cap = workspace.settings.max_archived_per_run
+    for entry, _, reason, _ in sorted(failing, key=lambda doubt: -doubt.failures):
         try:
-            spared = why_spared(turn.workspace, entry) if room else f"a run archives at most {cap}"
-            if apply and not spared:
-                change = archive(turn, entry, doubt.reason).id
+            why = _why_spared(workspace, entry, policy) if room else f"a run archives at most {cap}"
+            change = _archive(turn, entry, reason).id if apply and not why else None
         except (OSError, SkillwardError) as error:
-            spared = excerpt(str(error), 300)
-        if spared:
-            yield Transition(entry.name, entry.path, "spare", f"{doubt.reason}, but {spared}")
+            why = excerpt(str(error), 300)
+        if why:
+            yield Transition(entry.name, entry.path, "spare", f"{reason}, but {why}")
         else:
             room -= 1
-            yield Transition(entry.name, entry.path, "archive", doubt.reason, change)
+            yield Transition(entry.name, entry.path, "archive", reason, change)
+
+
+def _why_spared(workspace: Workspace, entry: Entry, policy: Policy) -> str | None:
+    """A fix that has worked since its tests last passed, even once, shows that it can be mended."""
+    if why := policy.why_not(entry, workspace.origins()):
+        return f"this run may not change it ({why})"
+    passed = next((run.at for run in runs_of(workspace, entry.path) if run.outcome == "passed"), 0)
+    for fix in experience_of(workspace, entry).lessons(1):
+        if fix.last_seen >= passed:
+            return f"a fix is known: `{excerpt(fix.worked, 200)}`"
+    return why_needed(workspace, entry)
+
+
+def _archive(turn: Turn, entry: Entry, why: str) -> Change:
+    """Hermes's own skills go where Hermes puts them, so that its `curator restore` works too."""
+    workspace, root = turn.workspace, turn.workspace.hermes_root
+    decision = turn.check([Edit(Target("skill", entry.folder), "archive", None, note=why)])
+    if not decision.accepted:
+        raise RefusedError(turn.apply(decision).message)
+    if not root or not entry.folder.is_relative_to(root) or entry.folder.is_symlink():
+        return turn.apply(decision).changes[0]
+
+    def move() -> bool:
+        place = root / ".archive" / entry.folder_name
+        if place.exists():
+            place = place.with_name(f"{place.name}-{time.strftime('%Y%m%d%H%M%S', time.gmtime())}")
+        place.parent.mkdir(exist_ok=True)
+        entry.folder.rename(place)
+        return True
+
+    with turn.recording(decision):
+        decision.changes = turn.transaction.supervise(decision.edits, turn.author, move) or []
+    (change,) = decision.changes
+    usage = {"state": "archived", "archived_at": timestamp(change.at)}
+    workspace.update_usage({entry.folder: usage})
+    return change
 
 
 def _mark(
@@ -132,13 +205,12 @@ def _mark(
     store, profile, done = workspace.store, workspace.profile, []
     marks = stale_marks(store)
     with store.transaction():
-        for doubt in doubts:
-            entry, key = doubt.entry, profile.key(doubt.entry.path)
-            old = marks.pop(key, None)
-            if not old or old.reason != doubt.kind:
-                done.append(Transition(entry.name, entry.path, "stale", doubt.reason))
+        for entry, kind, reason, _ in doubts:
+            old = marks.pop(key := profile.key(entry.path), None)
+            if not old or old.reason != kind:
+                done.append(Transition(entry.name, entry.path, "stale", reason))
                 if apply:
-                    Lifecycle(store).mark(key, Mark(entry.name, doubt.kind, now))
+                    Lifecycle(store).mark(key, Mark(entry.name, kind, now))
         for key, mark in marks.items():
             listed = workspace.catalog.at(path := profile.path(key))
             if listed and str(path) not in archived:

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 
 from skillward.curation import drafting
+from skillward.curation.applying import checked, read
+from skillward.curation.evidence import Progress
+from skillward.curation.policy import why_left_alone
 from skillward.curation.slimming import details, slimmed
+from skillward.curation.survey import Survey
 from skillward.errors import RefusedError, SkillwardError
-from skillward.history.change import Author, Edit
-from skillward.history.target import Target
+from skillward.history.change import Author
+from skillward.history.undo import by_user
 from skillward.rules.finding import Finding
 from skillward.rules.oversized import ADVISED_TOKENS, MOST_TOKENS
-from skillward.services.chat import NO_MODEL, Chat
+from skillward.services.chat import NO_MODEL, BadAnswerError, Chat, ChatError, users_model
 from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.skill import Skill
@@ -37,11 +41,12 @@ of those that hold detail and not the main steps, until they add up to `tokens_t
 are moved to files for you."""
 _MOST_REFUSALS = 2
 _MOST_REQUESTS = 5
+_MOST_SILENCES = 2
 # No edit of the text clears these.
 _BEYOND_EDITS = ("duplicate", "broken-symlink", "test", "consistency", "failing-command")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Mending:
     """What became of one skill."""
 
@@ -60,16 +65,21 @@ def mendable(verdict: Verdict) -> list[Finding]:
     return [finding for finding in verdict.findings if finding.rule not in _BEYOND_EDITS]
 
 
+def model_for(workspace: Workspace, entry: Entry) -> Chat | None:
+    """That of the settings, or else of an agent that reads this skill anyway."""
+    return users_model(workspace.profile, entry.root.hosts)
+
+
 @dataclass(frozen=True)
 class Mender:
     """One run. Its drafts share a batch, so that one `undo` takes them back."""
 
     workspace: Workspace
-    batch: str | None = None
     seconds: float = 0
     rules: Collection[str] = ()
     slim: bool = False
     """Only move detail, and ask no model."""
+    batch: str | None = field(default_factory=lambda: by_user().batch)
 
     def wanted(self, verdict: Verdict) -> list[Finding]:
         """The findings to work on. A size that is only a note counts where it is asked for."""
@@ -77,14 +87,46 @@ class Mender:
         verdict = verdict.only(rules) if rules else verdict
         return mendable(verdict) + [f for f in verdict.notes if rules and f.rule == "oversized"]
 
-    def draft(self, entry: Entry, chat: Chat | None) -> tuple[Turn, Decision]:
+    def mend(self, survey: Survey, progress: Progress, limit: int | None) -> list[Mending]:
+        """Queue a draft for each flawed skill, the most used first, up to `limit` drafts."""
+        if survey.unread:
+            raise SkillwardError(survey.unread[0])
+        due = [skill for skill in survey.skills if self.wanted(skill.verdict)]
+        due.sort(key=lambda skill: -skill.tally.execution_count)
+        waiting, done = {write["path"] for write in survey.pending}, []
+        drafted = silences = 0
+        for skill in progress(due, "Drafting"):
+            entry, rules = skill.entry, [finding.rule for finding in self.wanted(skill.verdict)]
+            done.append(mending := Mending(entry.name, entry.path, rules))
+            if why := why_left_alone(survey.origins, entry):
+                mending.skipped = f"It {why}."
+            elif entry.path in waiting:
+                mending.skipped = "An earlier write is waiting. See `skillward pending`."
+            elif len(waiting) + drafted >= self.workspace.settings.max_pending:
+                mending.error = "The queue is full. See `skillward pending`."
+            elif silences == _MOST_SILENCES:
+                mending.error = "It was not sent, as the model does not answer."
+            else:
+                try:
+                    turn, decision = self.draft(entry)
+                    mending.proposal = turn.apply(decision).proposals[0]
+                    drafted, silences = drafted + 1, 0
+                except (OSError, SkillwardError) as error:
+                    mending.error = str(error)
+                    was_reached = isinstance(error, BadAnswerError)
+                    silences += isinstance(error, ChatError) and not was_reached
+            if drafted == limit:
+                break
+        return done
+
+    def draft(self, entry: Entry) -> tuple[Turn, Decision]:
         """A held decision, and the turn that can queue it. Nothing is written.
 
         A model is told why its draft was refused, and tries once more. One that
         mends a part goes on from there.
         """
-        target, verifier = Target("skill", entry.folder), self.workspace.part(Verifier)
-        before, objection = Skill(entry.folder, target.read() or {}), ""
+        chat = None if self.slim else model_for(self.workspace, entry)
+        before, objection, verifier = read(entry), "", self.workspace.part(Verifier)
         if not before.body.strip():
             raise RefusedError("It has no text to mend. `skillward archive` takes it out of use.")
         start = before if self.slim else repaired(verifier, before, self.rules)[0]
@@ -100,9 +142,7 @@ class Mender:
                     start, objection = after, excerpt(redact(objection), 400)
                     continue  # a fault that recurs is shown at one place at a time
                 turn = Turn(self.workspace, Author("curator", model or None, batch=self.batch))
-                decision = turn.check([Edit(target, "mend", after.files)], hold=True)
-                if decision.edits[0].before != before.files:
-                    raise SkillwardError("It changed while the draft was being made.")
+                decision = checked(turn, before, after, "mend", hold=True)
                 if added := decision.reasons.removeprefix("- "):
                     raise RefusedError(f"The draft adds a fault: {added}")
                 if decision.state != "held":
@@ -140,9 +180,8 @@ class Mender:
             raise RefusedError(NO_MODEL)
         after = drafting.revised(skill, rewrite, files)
         if lost := next(_lost(skill, after, faults), ""):
-            raise RefusedError(
-                f'The draft drops or changes text that no finding is about: "{lost}"'
-            )
+            said = "The draft drops or changes text that no finding is about"
+            raise RefusedError(f'{said}: "{lost}"')
         if sizes and (rewrite.move or self.slim):
             # The rules read SKILL.md, so moving a fault out of it would only hide it.
             faulty = [f.line for f in self._verdict(after).findings if f.file == SKILL_FILE]

@@ -9,18 +9,19 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from skillward.curation.archiving import why_needed
-from skillward.curation.concerns import Survey, Surveyed, why_left_alone
+from skillward.curation.applying import skills_of
+from skillward.curation.clusters import Cluster
 from skillward.curation.mending import Mender
-from skillward.curation.merging.clusters import Cluster
-from skillward.curation.merging.merge import merge_skills
+from skillward.curation.merging import merge_skills
+from skillward.curation.policy import why_left_alone, why_needed
+from skillward.curation.survey import Survey, Surveyed
 from skillward.errors import SkillwardError
 from skillward.rules.oversized import ADVISED_TOKENS
+from skillward.store.evidence import DAY
 from skillward.store.stale import Lifecycle
 from skillward.text.display import counted
 from skillward.text.words import count_tokens
 
-_DAY = 86400
 _NEW_DAYS = 14
 _IDLE_DAYS = 90
 _FEWEST_LOADS = 20
@@ -42,13 +43,15 @@ def cuts(survey: Survey, clusters: Sequence[Cluster]) -> list[Cut]:
     loads = max(sum(skill.tally.execution_count for skill in survey.skills), 1)
     free = {s.entry.path: s for s in survey.skills if not why_left_alone(survey.origins, s.entry)}
     found = []
-    for path, skill in list(free.items()):
-        if (why := _disuse(survey, skill, loads)) and not why_needed(survey.workspace, skill.entry):
-            command = survey.command("archive", survey.spelled(free.pop(path).entry))
-            reason = _reason(why, skill)
-            found.append(
-                Cut("archive", [skill.entry.name], skill.listed_tokens * loads, reason, command)
-            )
+    try:
+        for skill in list(free.values()):
+            entry, why = skill.entry, _disuse(survey, skill, loads)
+            if why and not why_needed(survey.workspace, entry):
+                saved, reason = skill.listed_tokens * loads, _reason(why, free.pop(entry.path))
+                command = survey.command("archive", survey.spelled(entry))
+                found.append(Cut("archive", [entry.name], saved, reason, command))
+    except SkillwardError as error:  # a job that cannot be read may need any of them
+        survey.workspace.report(f"Nothing is listed to archive. {error}")
     for cluster in clusters:
         members = [free[entry.path] for entry in cluster.members if entry.path in free]
         with suppress(SkillwardError):
@@ -62,14 +65,14 @@ def _disuse(survey: Survey, skill: Surveyed, loads: int) -> str | None:
     if not skill.tokens and not entry.load().unreadable:
         return "it is empty"
     if tally.execution_count:
-        days = int((time.time() - (tally.last_used_at or time.time())) / _DAY)
+        days = int((time.time() - (tally.last_used_at or time.time())) / DAY)
         return f"last used {days} days ago" if days >= _IDLE_DAYS else None
     usage = survey.origins.provenance(entry).usage(entry)
-    born = Lifecycle(workspace.records).created_by_agent_at(workspace.profile.key(entry.path)) or 0
+    born = Lifecycle(workspace.records).appeared_at(workspace.profile.key(entry.path))
     if is_counted := "use_count" in usage:
         with suppress(ValueError, OverflowError):
             born = max(born, datetime.fromisoformat(str(usage.get("created_at"))).timestamp())
-    is_new = time.time() - born < _NEW_DAYS * _DAY
+    is_new = time.time() - born < _NEW_DAYS * DAY
     return "no use on record" if (is_counted or loads >= _FEWEST_LOADS) and not is_new else None
 
 
@@ -92,11 +95,11 @@ def _slim(survey: Survey, skill: Surveyed) -> Iterator[Cut]:
     if skill.tokens <= ADVISED_TOKENS or any(f.rule == "oversized" for f in skill.verdict.waived):
         return
     try:
-        _, after = Mender(survey.workspace, slim=True).draft(skill.entry, None)[1].edits[0].skills
+        _, decision = Mender(survey.workspace, slim=True).draft(skill.entry)
     except SkillwardError:
         return
     uses = skill.tally.execution_count
-    saved = (skill.tokens - count_tokens(after.text if after else "")) * max(uses, 1)
+    saved = (skill.tokens - count_tokens(skills_of(decision)[1].text)) * max(uses, 1)
     reason = _reason(f"{skill.tokens:,} tokens a load, {counted(uses, 'use')}", skill)
     command = survey.command("mend", survey.spelled(skill.entry), "--slim")
     yield Cut("slim", [skill.entry.name], saved, reason, command)

@@ -1,30 +1,39 @@
-"""The operations of evidence, lessons, merges and the lifecycle."""
+"""The operations of evidence, lessons, the lifecycle, and cleaning a library up."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from skillward.workspace import Workspace
+from skillward.errors import SkillwardError
+from skillward.operations.history import HistoryOperations
+from skillward.operations.verify import VerifyOperations
+from skillward.operations.writes import WriteOperations
 
 if TYPE_CHECKING:
+    from collections.abc import Collection, Sequence
+    from pathlib import Path
+
     from skillward.conversations.messages import Conversation
-    from skillward.curation.applying import Commands
-    from skillward.curation.auto_run import Options
-    from skillward.curation.blame import Blame
-    from skillward.curation.curator import Curated
+    from skillward.curation.applying import Applier
+    from skillward.curation.blame import Blamed, Decline
+    from skillward.curation.clusters import Cluster
+    from skillward.curation.curator import Curated, Options
+    from skillward.curation.drafting import ModelDraft
     from skillward.curation.evidence import Backfill, Progress
+    from skillward.curation.lessons import Report
     from skillward.curation.lifecycle import Transition
-    from skillward.curation.merging.clusters import Cluster
-    from skillward.curation.merging.merge import Merge
-    from skillward.curation.proposals import ModelDraft
-    from skillward.curation.report import Report
+    from skillward.curation.mending import Mending
+    from skillward.curation.merging import Merge
+    from skillward.curation.pruning import Cut
+    from skillward.curation.survey import Survey
+    from skillward.history.change import Change
     from skillward.skills.catalog import Entry
 
+_CHANGES = 300
 
-class CurationOperations(Workspace):
+
+class CurationOperations(VerifyOperations, HistoryOperations, WriteOperations):
     """Part of `Library`."""
 
     def count_use(self, entry: Entry, conversation: str) -> None:
@@ -34,6 +43,15 @@ class CurationOperations(Workspace):
 
         digest = tree_digest(list_files(entry.path))
         record_use(self.records, self.profile.key(entry.path), digest, conversation)
+
+    def caution(self, entry: Entry, reader: str, *, examine: bool = True) -> str:
+        """What to tell a conversation that loads this skill, if it has not been told."""
+        from skillward.verify.caution import caution
+
+        try:
+            return caution(self, entry, reader, examine=examine)
+        except (OSError, SkillwardError):  # the load must not fail for it
+            return ""
 
     def observe(self, conversation: Conversation) -> None:
         """Record the uses and evidence of a conversation so far. Doing so again adds nothing.
@@ -45,11 +63,7 @@ class CurationOperations(Workspace):
         observe(self, conversation)
 
     def backfill(
-        self,
-        days: float,
-        sessions_dir: Path | None = None,
-        limit: int | None = None,
-        progress: Progress | None = None,
+        self, days: float, sessions_dir: Path | None, limit: int | None, progress: Progress
     ) -> Backfill:
         """Observe the conversations that the hosts have kept."""
         from skillward.curation.evidence import backfill
@@ -58,7 +72,7 @@ class CurationOperations(Workspace):
 
     def evidence(self, days: int, skill: str | None = None) -> Report:
         """What failed in use, and the fixes that recur."""
-        from skillward.curation.report import report
+        from skillward.curation.lessons import report
 
         return report(self, days, skill)
 
@@ -68,11 +82,11 @@ class CurationOperations(Workspace):
 
         return curate(self, options, scheduled=scheduled)
 
-    def draft(self, name: str, days: int, seconds: float, commands: Commands) -> ModelDraft:
+    def draft(self, entry: Entry, evidence: Report, seconds: float, applier: Applier) -> ModelDraft:
         """Have the second model correct a skill from its failures. The edit waits for approval."""
-        from skillward.curation.proposals import draft
+        from skillward.curation.drafting import correct
 
-        return draft(self, self.catalog.get(name), self.evidence(days, name), seconds, commands)
+        return correct(self, entry, evidence, seconds, applier)
 
     def lifecycle(self, *, apply: bool) -> list[Transition]:
         """Mark skills stale, and archive those that keep failing."""
@@ -80,11 +94,17 @@ class CurationOperations(Workspace):
         from skillward.history.change import Author
         from skillward.writes.turn import Turn
 
-        author = Author("curator", batch=os.urandom(6).hex())
-        return run_lifecycle(Turn(self, author), apply=apply)
+        return run_lifecycle(Turn(self, Author("curator", batch=os.urandom(6).hex())), apply=apply)
+
+    def archive(self, names: Sequence[str]) -> list[Change]:
+        """Take skills out of use, as one batch. `restore` brings one back."""
+        from skillward.curation.lifecycle import archive_named
+
+        with self._writing():
+            return archive_named(self, names)
 
     def duplicates(self, threshold: float | None = None) -> list[Cluster]:
-        from skillward.curation.merging.clusters import clusters
+        from skillward.curation.clusters import clusters
 
         self.catalog.refresh()
         return clusters(self, threshold)
@@ -92,13 +112,63 @@ class CurationOperations(Workspace):
     def merge(
         self, names: Sequence[str], into: str, *, dry_run: bool = False, force: bool = False
     ) -> Merge:
-        from skillward.curation.merging.merge import merge_skills
+        from skillward.curation.merging import merge_skills
 
         return merge_skills(self, names, into, dry_run=dry_run, force=force)
 
-    def blame(self, name: str) -> Blame:
-        """The change that added each line of a skill."""
+    def blame(self, entry: Entry) -> tuple[Sequence[Blamed], Decline | None]:
+        """The change that added each line of a skill, and any that made it worse."""
         from skillward.curation.blame import blame
 
+        return blame(self.transaction, entry)
+
+    def survey(self, names: Sequence[str], progress: Progress, *, may_fork: bool = False) -> Survey:
+        """Verify these skills or all, record what changed on disk, and rank what needs a person."""
+        from skillward.curation.blame import declines
+        from skillward.curation.survey import Survey
+
+        self.catalog.keep_parsed()
         self.catalog.refresh()
-        return blame(self, self.catalog.get(name))
+        entries = [*{e.path: e for e in map(self.catalog.get, names)}.values()]
+        verdicts = self.verify(
+            entries or self.catalog.entries,
+            progress=lambda due: progress(due, "Verifying"),
+            may_fork=may_fork,
+        )
+        survey = Survey(self, verdicts, staged=self.staged_by_hermes())
+        try:
+            self.sync(lambda due: progress(due, "Recording"))
+            history = self.transaction.history
+            changes = history.find(history.scope(), baselines=False, limit=_CHANGES + 1)
+            survey.changes, survey.has_older_changes = changes[:_CHANGES], len(changes) > _CHANGES
+            survey.pending, survey.declines = self.pending(), declines(self.transaction)
+        except (OSError, SkillwardError) as error:  # the skills can still be shown
+            survey.unread.append(f"Changes, uses and approvals could not be read. {error}")
+        return survey
+
+    def adoption_hint(self) -> str:
+        """Empty, unless the curator would skip most of the skills."""
+        from skillward.curation.policy import adoption_hint
+
+        return adoption_hint(self)
+
+    def mend(
+        self,
+        survey: Survey,
+        rules: Collection[str],
+        progress: Progress,
+        *,
+        slim: bool,
+        limit: int | None,
+        seconds: float,
+    ) -> list[Mending]:
+        """Draft the repairs of the surveyed skills, the most used first. The drafts then wait."""
+        from skillward.curation.mending import Mender
+
+        return Mender(self, seconds, rules, slim).mend(survey, progress, limit)
+
+    def prune(self, survey: Survey) -> list[Cut]:
+        """What to archive, merge or slim. Nothing is changed."""
+        from skillward.curation.pruning import cuts
+
+        return cuts(survey, self.duplicates())

@@ -7,11 +7,13 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from skillward.store.table import Table
+from skillward.store.table import IN_LIST, Table
+from skillward.text.display import timestamp
 
 DAY = 86400
 LOAD = "skill_view"
 """The `tool` of every kind of load."""
+EDITING = ("write_file", "patch", "skill_manage", "Write", "Edit", "MultiEdit", "apply_patch")
 MAX_EVENTS = 200_000
 _RUNS_KEPT = 100
 
@@ -52,15 +54,22 @@ ON CONFLICT DO UPDATE SET skill = excluded.skill, target = excluded.target,
 WHERE target IS NULL AND excluded.target IS NOT NULL
 """
 _FAILED = "outcome = 'failed'"
+_WINDOW = "FROM evidence WHERE at >= ?1 AND (?2 IS NULL OR skill = ?2)"
+# The names in these three are those of curator-evolver's report.
 _TOTALS = f"""
-count(*) AS tool_events, count(*) FILTER (WHERE {_FAILED}) AS error_events,
-count(*) FILTER (WHERE outcome = 'transient') AS transient_events, count(skill) AS skill_events,
-count(DISTINCT turn || ' ' || conversation) AS turn_events,
-count(DISTINCT conversation) AS session_events
+SELECT count(*) AS tool_events, count(*) FILTER (WHERE {_FAILED}) AS error_events,
+    count(*) FILTER (WHERE outcome = 'transient') AS transient_events, count(skill) AS skill_events,
+    count(DISTINCT turn || ' ' || conversation) AS turn_events,
+    count(DISTINCT conversation) AS session_events {_WINDOW}
 """
-_FAILURE = """
-at AS created_at, conversation AS session_id, skill AS skill_name, tool AS tool_name,
-1 AS is_error, command, error AS result_preview
+_BUSY = f"""
+SELECT {{0}} AS {{0}}_name, count(*) AS event_count, sum({_FAILED}) AS errors
+{_WINDOW} AND {{0}} IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 20
+"""
+_FAILURES = f"""
+SELECT at AS created_at, conversation AS session_id, skill AS skill_name, tool AS tool_name,
+    1 AS is_error, command, error AS result_preview
+{_WINDOW} AND {_FAILED} AND skill IS NOT NULL ORDER BY at DESC LIMIT 20
 """
 
 
@@ -76,45 +85,33 @@ class Evidence(Table):
             added: int = store.value("SELECT total_changes()") - before
             store.run("DELETE FROM evidence WHERE at < ?", oldest)
             if store.value("SELECT count(*) FROM evidence") > MAX_EVENTS:
-                surplus = "SELECT id FROM evidence ORDER BY at DESC LIMIT -1 OFFSET ?"
-                store.run(f"DELETE FROM evidence WHERE id IN ({surplus})", MAX_EVENTS)
+                store.trim("evidence", MAX_EVENTS, "at")
         return added
 
-    def of_skill(self, name: str) -> list[Event]:
-        """Oldest first."""
-        sql = f"SELECT {_COLUMNS} FROM evidence WHERE skill = ? ORDER BY at, id"
-        return [Event(*row) for row in self.store.rows(sql, name)]
+    def commands_of(self, skill: str) -> list[Event]:
+        """The commands that followed a skill, and the edits between them. Oldest first."""
+        source = f"evidence WHERE skill = ? AND (command != '' OR tool {IN_LIST}) ORDER BY at, id"
+        return self.store.select(Event, source, skill, EDITING)
 
-    def failed_commands(self, since: float = 0) -> list[tuple[str, str, str]]:
+    def failed_commands(self, since: float = 0, skill: str | None = None) -> Sequence[Any]:
         """The skill, command and conversation of each."""
-        rows = self._rows(
-            "skill, command, conversation", since, None, f"{_FAILED} AND command != ''"
-        )
-        return [(row["skill"], row["command"], row["conversation"]) for row in rows]
+        sql = f"SELECT skill, command, conversation {_WINDOW} AND {_FAILED} AND command != ''"
+        return self.store.rows(sql, since, skill)
 
     def known_in_full(self) -> set[str]:
         """The conversations that were read from a host, and not from curator-evolver's previews."""
-        sql = "SELECT DISTINCT conversation FROM evidence WHERE NOT imported"
-        return {name for (name,) in self.store.rows(sql)}
+        return {*self.store.column("SELECT DISTINCT conversation FROM evidence WHERE NOT imported")}
 
-    def totals(self, since: float, skill: str | None) -> dict[str, Any]:
-        return self._rows(_TOTALS, since, skill)[0]
-
-    def busiest(self, column: str, since: float, skill: str | None) -> list[dict[str, Any]]:
-        """The 20 values of `skill` or `tool` that have most calls."""
-        counts = f"{column} AS {column}_name, count(*) AS event_count, sum({_FAILED}) AS errors"
-        rest = f"{column} IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 20"
-        return self._rows(counts, since, skill, rest)
+    def totals(self, since: float, skill: str | None = None) -> dict[str, Any]:
+        """The counts of `_TOTALS`, and the 20 `skills` and `tools` that have most calls."""
+        totals = dict(self.store.rows(_TOTALS, since, skill)[0])
+        for column in ("skill", "tool"):
+            totals[f"{column}s"] = [*map(dict, self.store.rows(_BUSY.format(column), since, skill))]
+        return totals
 
     def latest_failures(self, since: float, skill: str | None) -> list[dict[str, Any]]:
-        rest = f"{_FAILED} AND skill IS NOT NULL ORDER BY at DESC LIMIT 20"
-        return self._rows(_FAILURE, since, skill, rest)
-
-    def _rows(
-        self, columns: str, since: float, skill: str | None, rest: str = "1"
-    ) -> list[dict[str, Any]]:
-        sql = f"SELECT {columns} FROM evidence WHERE at >= ?1 AND (?2 IS NULL OR skill = ?2)"
-        return [dict(row) for row in self.store.rows(f"{sql} AND {rest}", since, skill)]
+        rows = self.store.rows(_FAILURES, since, skill)
+        return [{**row, "created_at": timestamp(row["created_at"])} for row in rows]
 
 
 class Taught(Table):
@@ -140,17 +137,16 @@ class Taught(Table):
 
 class CuratorRuns(Table):
     def begin(self, batch: str) -> None:
-        number = self.store.insert("curator_runs", at=time.time(), batch=batch)
-        self.store.run("DELETE FROM curator_runs WHERE id <= ?", number - _RUNS_KEPT)
+        self.store.insert("curator_runs", at=time.time(), batch=batch)
+        self.store.trim("curator_runs", _RUNS_KEPT)
 
     def end(self, batch: str, receipt: str) -> None:
-        self.store.run("UPDATE curator_runs SET receipt = ? WHERE batch = ?", receipt, batch)
+        self.store.update("curator_runs", {"batch": batch}, receipt=receipt)
 
     def unfinished(self) -> list[str]:
         """Their batches."""
-        rows = self.store.rows("SELECT batch FROM curator_runs WHERE receipt IS NULL")
-        return [batch for (batch,) in rows]
+        return self.store.column("SELECT batch FROM curator_runs WHERE receipt IS NULL")
 
     def last(self) -> dict[str, Any] | None:
         row = self.store.row("SELECT at, batch, receipt FROM curator_runs ORDER BY id DESC LIMIT 1")
-        return dict(row) if row else None
+        return {**row, "at": timestamp(row["at"])} if row else None

@@ -20,15 +20,20 @@ def stale_marks(store: Store) -> dict[str, Mark]:
 
 class Lifecycle(Table):
     def mark(self, target: str, mark: Mark) -> None:
-        self.store.insert("stale", target=target, **mark._asdict())
+        self.store.insert("stale", mark, target=target)
 
     def unmark(self, target: str) -> None:
-        self.store.run("DELETE FROM stale WHERE target = ?", target)
+        self.store.delete("stale", target=target)
 
     def created_by_agent_at(self, target: str) -> float:
         """0 where no agent is known to have created it."""
         sql = "SELECT at FROM births WHERE target = ? AND actor != 'user'"
         return float(self.store.value(sql, target) or 0)
+
+    def appeared_at(self, target: str) -> float:
+        """When it was last created, composed or restored, by anyone. 0 if it was always there."""
+        sql = "SELECT max(at) FROM changes WHERE target = ? AND before IS NULL AND action != ?"
+        return max(self.store.value(sql, target, "baseline") or 0, self.created_by_agent_at(target))
 
     def brought_back_at(self, target: str) -> float:
         """When it last came back after a removal, or 0."""

@@ -63,9 +63,7 @@ _SAME_USE = """
 SELECT number FROM uses WHERE target = ? AND (key = ? OR key IS NULL AND conversation = ?)
 ORDER BY key IS NULL, number LIMIT 1
 """
-_JUDGE_ANEW = """
-UPDATE uses SET outcome = ?, calls = ?, failures = ?, key = ? WHERE target = ? AND number = ?
-"""
+_JUDGED = ("outcome", "calls", "failures", "key")
 _LATEST = "FROM uses WHERE target = ?1 ORDER BY at DESC, number DESC"
 _OLDEST_KEPT = f"SELECT coalesce((SELECT at {_LATEST} LIMIT 1 OFFSET ?2), 0)"
 _TRIM = f"""
@@ -75,8 +73,7 @@ DELETE FROM uses WHERE target = ?1 AND number IN (SELECT number {_LATEST} LIMIT 
 
 def uses_of(store: Store, target: str) -> list[Use]:
     """Oldest first. `target` is `profile.key(folder)`."""
-    query = f"SELECT {', '.join(Use._fields)} FROM uses WHERE target = ? ORDER BY at, number"
-    return [Use(*row) for row in store.rows(query, target)]
+    return store.select(Use, "uses WHERE target = ? ORDER BY at, number", target)
 
 
 def tally(store: Store, target: str) -> Tally:
@@ -92,14 +89,13 @@ def tallies(store: Store) -> dict[str, Tally]:
 
 def used_in(store: Store, conversation: str) -> list[str]:
     """The targets that this conversation has loaded."""
-    query = "SELECT DISTINCT target FROM uses WHERE conversation = ?"
-    return [target for (target,) in store.rows(query, conversation)]
+    return store.column("SELECT DISTINCT target FROM uses WHERE conversation = ?", conversation)
 
 
 def failed_since(store: Store, since: float = 0) -> list[str]:
     """The targets with a failed use at or after this time."""
     query = "SELECT DISTINCT target FROM uses WHERE outcome = 'failed' AND at >= ?"
-    return [target for (target,) in store.rows(query, since)]
+    return store.column(query, since)
 
 
 def record_uses(store: Store, target: str, uses: Sequence[Use]) -> None:
@@ -109,9 +105,9 @@ def record_uses(store: Store, target: str, uses: Sequence[Use]) -> None:
     """
     with store.transaction():
         for use in uses:
-            outcome = (use.outcome, use.calls, use.failures, use.key)
             if number := store.value(_SAME_USE, target, use.key, use.conversation):
-                store.run(_JUDGE_ANEW, *outcome, target, number)
+                anew = {name: getattr(use, name) for name in _JUDGED}
+                store.update("uses", {"target": target, "number": number}, **anew)
             elif use.at > store.value(_OLDEST_KEPT, target, KEPT - 1):
                 _add(store, target, use)
 
@@ -131,5 +127,5 @@ def outcome_of(calls: int, failures: int, last_worked: bool) -> Outcome:
 
 def _add(store: Store, target: str, use: Use) -> None:
     number = tally(store, target).execution_count + 1
-    store.insert("uses", target=target, number=number, **use._asdict())
+    store.insert("uses", use, target=target, number=number)
     store.run(_TRIM, target, KEPT)

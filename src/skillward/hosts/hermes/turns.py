@@ -262,7 +262,7 @@ def _close(runtime: Runtime, turn: OpenTurn, platform: str, interrupted: bool) -
         runtime.part(BackgroundStudy).follow(turn.writes, platform)
     with runtime.carrying_on("decline"):
         if failed_since(library.records, since := time.time() - _DECLINE_SECONDS):
-            from skillward.curation.decline import answer, new_declines
+            from skillward.curation.blame import answer, new_declines
 
             for decline in new_declines(library.transaction, since):
                 answer(library.transaction, decline, Author("curator"))

@@ -2,79 +2,37 @@
 
 from skillward.commands.interface import Verb
 
-_REPORTS, _CHANGES, _SCHEDULES = (f"{__name__}.{m}" for m in ("reports", "changes", "schedules"))
+
+def _verb(name: str, module: str, summary: str) -> Verb:
+    """Its function is named as it is. Only the reports are also slash commands."""
+    function = f"{__name__}.{module}:{name.replace('-', '_')}"
+    in_chat = name in ("status", "report", "analyze")
+    return Verb(name, summary, function, in_chat=in_chat, default=name == "report")
+
 
 GROUPS = {
     "Evidence": (
-        Verb(
-            "status",
-            "Show where evidence is kept, and how the last run ended",
-            f"{_REPORTS}:status",
-        ),
-        Verb("report", "Sum up recent evidence", f"{_REPORTS}:report", default=True),
-        Verb("analyze", "Sum up the evidence about one skill", f"{_REPORTS}:analyze"),
-        Verb(
-            "backfill-sessions",
-            "Take evidence from past conversations",
-            f"{_REPORTS}:backfill_sessions",
-            in_chat=False,
-        ),
+        _verb("status", "verbs", "Show where evidence is kept, and how the last run ended"),
+        _verb("report", "verbs", "Sum up recent evidence"),
+        _verb("analyze", "verbs", "Sum up the evidence about one skill"),
+        _verb("backfill-sessions", "verbs", "Take evidence from past conversations"),
     ),
     "Review": (
-        Verb("propose", "Propose changes to a skill", f"{_REPORTS}:propose", in_chat=False),
-        Verb(
-            "verify", "Check a proposal against the evidence", f"{_REPORTS}:verify", in_chat=False
-        ),
-        Verb("candidates", "Rank skills for a query", f"{_REPORTS}:candidates", in_chat=False),
-        Verb(
-            "candidates-mine",
-            "Sort records into a review queue",
-            f"{__name__}.queue:candidates_mine",
-            in_chat=False,
-        ),
-        Verb(
-            "candidates-list",
-            "List a review queue",
-            f"{__name__}.queue:candidates_list",
-            in_chat=False,
-        ),
+        _verb("propose", "verbs", "Propose changes to a skill"),
+        _verb("verify", "verbs", "Check a proposal against the evidence"),
+        _verb("candidates", "verbs", "Rank skills for a query"),
+        _verb("candidates-mine", "queue", "Sort records into a review queue"),
+        _verb("candidates-list", "queue", "List a review queue"),
     ),
     "Change": (
-        Verb(
-            "auto-run",
-            "Write lessons into skills; a dry run by default",
-            f"{_CHANGES}:evolver_auto_run",
-            in_chat=False,
-        ),
-        Verb(
-            "apply",
-            "Replace a file of a skill with content that you reviewed",
-            f"{_CHANGES}:apply",
-            in_chat=False,
-        ),
-        Verb(
-            "rollback",
-            "Take back the change that a manifest records",
-            f"{_CHANGES}:evolver_rollback",
-            in_chat=False,
-        ),
-        Verb(
-            "restore-drill",
-            "Rehearse a rollback in a fresh folder",
-            f"{_CHANGES}:restore_drill",
-            in_chat=False,
-        ),
+        _verb("auto-run", "changes", "Write lessons into skills; a dry run by default"),
+        _verb("apply", "changes", "Replace a file of a skill with content that you reviewed"),
+        _verb("rollback", "changes", "Take back the change that a manifest records"),
+        _verb("restore-drill", "changes", "Rehearse a rollback in a fresh folder"),
     ),
     "Schedule": (
-        Verb(
-            "bootstrap",
-            "Backfill, take over, and schedule the curator",
-            f"{_SCHEDULES}:evolver_bootstrap",
-            in_chat=False,
-        ),
-        Verb("install-auto", "Write the schedule", f"{_SCHEDULES}:install_auto", in_chat=False),
-        Verb(
-            "uninstall-auto", "Remove the schedule", f"{_SCHEDULES}:uninstall_auto", in_chat=False
-        ),
+        _verb("bootstrap", "schedules", "Backfill, take over, and schedule the curator"),
+        _verb("install-auto", "schedules", "Write the schedule"),
+        _verb("uninstall-auto", "schedules", "Remove the schedule"),
     ),
 }

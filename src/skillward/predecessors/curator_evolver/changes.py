@@ -5,27 +5,28 @@ from __future__ import annotations
 import os
 import tempfile
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
 from skillward.atomic import replace_file
-from skillward.commands.curate import flags, verbs
+from skillward.commands import curator
 from skillward.commands.interface import Call, Reply, option, options
-from skillward.curation import applying
-from skillward.curation.applying import Applied, sha256
+from skillward.curation.applying import Applied, checked, sha256
 from skillward.errors import UsageError
 from skillward.history.change import Edit
 from skillward.history.target import Target
 from skillward.history.undo import by_user
 from skillward.predecessors.curator_evolver import manifests
-from skillward.predecessors.curator_evolver.flags import (
+from skillward.predecessors.curator_evolver.manifests import (
+    Manifest,
+    ManifestApplier,
+    RollbackError,
+)
+from skillward.predecessors.curator_evolver.verbs import (
     add_ordering,
     always_json,
     output_format,
     skills_dir,
-    staged,
 )
-from skillward.predecessors.curator_evolver.manifests import BackupError, ManifestExporter
 from skillward.skills.files import SKILL_FILE, Tree
 from skillward.skills.locating import skill_holding
 from skillward.skills.skill import Skill
@@ -34,59 +35,39 @@ from skillward.workspace import Workspace
 from skillward.writes.turn import Turn
 
 _manifest = option(
-    "--manifest",
-    type=flags.path,
-    required=True,
-    metavar="FILE",
-    help="a manifest.json of Skillward's or of curator-evolver's",
+    "--manifest", type=curator.path, required=True, metavar="FILE", help="a manifest.json"
 )
 _force = option("--force", action="store_true", help="overwrite later work")
+_staged = option("--staged-verify", action="store_true", help="always on")
 
 
-@dataclass(frozen=True)
-class RolledBack:
-    rolled_back: bool
-    reason: str
-    message: str
-    target_path: str
-    change: int | None = None
+@options(curator.add_auto_run)
+def own_auto_run(call: Call) -> Reply:
+    """`skillward auto-run`."""
+    return curator.auto_run(call, _applier(call))
 
 
-@options(verbs.add_auto_run)
-def auto_run(call: Call) -> Reply:
-    return verbs.auto_run(call, ManifestExporter(call.library, call.args.backup_dir))
-
-
-@options(verbs.add_auto_run)
+@options(curator.add_auto_run)
 @options(lambda parser: parser.set_defaults(days=7, max_skills=3))
-@option(
-    "--require-restore-drill",
-    action="store_true",
-    help="write only if the last change has passed a restore-drill",
-)
-@option("--restore-drill-state-file", type=flags.path, metavar="FILE")
+@option("--require-restore-drill", action="store_true", help="of the last change, to write")
+@option("--restore-drill-state-file", type=curator.path, metavar="FILE")
 @options(add_ordering)
 @skills_dir
 @output_format
-@staged
-def evolver_auto_run(call: Call) -> Reply:
+@_staged
+def auto_run(call: Call) -> Reply:
     args = call.args
-    exporter = ManifestExporter(
-        call.library,
-        args.backup_dir,
-        args.restore_drill_state_file,
-        require_drill=args.require_restore_drill,
-    )
-    return verbs.auto_run(call, exporter, args.ranking)
+    applier = _applier(call, args.restore_drill_state_file, drill=args.require_restore_drill)
+    return curator.auto_run(call, applier, args.ranking)
 
 
-@option("--target", type=flags.path, required=True, metavar="FILE")
-@option("--content-file", type=flags.path, required=True, metavar="FILE")
+@option("--target", type=curator.path, required=True, metavar="FILE")
+@option("--content-file", type=curator.path, required=True, metavar="FILE")
 @option("--expected-sha256", required=True, metavar="HASH", help="the target's, now")
 @option("--approve", action="store_true", help="without it, nothing is written")
-@option("--backup-dir", type=flags.path, default=".curator-evolver-backups", metavar="DIR")
-@options(flags.add_commands)
-@staged
+@option("--backup-dir", type=curator.path, default=".curator-evolver-backups", metavar="DIR")
+@options(curator.add_commands)
+@_staged
 @always_json
 def apply(call: Call) -> Reply:
     done = _apply(call)
@@ -96,21 +77,36 @@ def apply(call: Call) -> Reply:
 
 @_manifest
 @_force
-def rollback(call: Call) -> Reply:
-    done = _roll_back(call.library, call.args.manifest, force=call.args.force)
-    return Reply(done, lambda: [done.message], exit_code=int(not done.rolled_back))
+def own_rollback(call: Call) -> Reply:
+    """`skillward rollback`."""
+    path, change = call.args.manifest, None
+    manifest = manifests.read(path)
+    try:
+        change = _roll_back(call.library, path, manifest, force=call.args.force)
+        state = "is as it was before" if change else "already was as it was before"
+        reason, message = "rolled-back", f"{manifest.target_path} {state}."
+    except RollbackError as error:
+        reason, message = error.reason, str(error)
+    data = {
+        "rolled_back": reason == "rolled-back",
+        "reason": reason,
+        "message": message,
+        "target_path": manifest.target_path,
+        "change": change,
+    }
+    return Reply(data, lambda: [message], exit_code=int(not data["rolled_back"]))
 
 
 @_manifest
 @_force
 @always_json
-def evolver_rollback(call: Call) -> Reply:
-    return rollback(call)
+def rollback(call: Call) -> Reply:
+    return own_rollback(call)
 
 
 @_manifest
-@option("--target-dir", type=flags.path, metavar="DIR", help="an empty folder")
-@option("--state-file", type=flags.path, metavar="FILE", help="where the result is noted")
+@option("--target-dir", type=curator.path, metavar="DIR", help="an empty folder")
+@option("--state-file", type=curator.path, metavar="FILE", help="where the result is noted")
 @output_format
 def restore_drill(call: Call) -> Reply:
     """Puts what `rollback` would restore into another folder."""
@@ -128,7 +124,7 @@ def restore_drill(call: Call) -> Reply:
             if content is not None:
                 (room / name).parent.mkdir(parents=True, exist_ok=True)
                 replace_file(room / name, content)
-    except BackupError as error:
+    except RollbackError as error:
         status, reason = "fail", error.reason
     report = room / "restore-drill-report.json"
     drill = manifests.amend(
@@ -148,6 +144,14 @@ def restore_drill(call: Call) -> Reply:
     return Reply(drill, lambda: [said], exit_code=int(status != "pass"))
 
 
+def _applier(call: Call, state: Path | None = None, *, drill: bool = False) -> ManifestApplier:
+    if root := call.args.backup_dir:
+        manifests.refuse_among_skills(call.library, root)
+    root = root or manifests.default_root(call.library)
+    commands, state = vars(curator.applier(call)), state or root / manifests.STATE_FILE
+    return ManifestApplier(**commands, root=root, state=state, requires_drill=drill)
+
+
 def _apply(call: Call) -> Applied:
     args, library = call.args, call.library
     if not args.approve:
@@ -161,39 +165,27 @@ def _apply(call: Call) -> Applied:
     after = before.with_files({file: args.content_file.read_bytes()})
     if after.content(file) == current:
         return Applied(False, "unchanged", "It holds that content already.")
-    turn, exporter = Turn(library, by_user()), ManifestExporter(library, args.backup_dir)
-    decision = turn.check([Edit(target, "edit", after.files)])
-    return applying.apply(turn, decision, flags.commands(call), exporter, file=file)
+    turn, applier = Turn(library, by_user()), _applier(call)
+    return applier.apply(turn, checked(turn, before, after, "edit"), file)
 
 
-def _roll_back(workspace: Workspace, path: Path, *, force: bool) -> RolledBack:
-    manifest = manifests.read(path)
-
-    def outcome(reason: str, message: str, change: int | None = None) -> RolledBack:
-        return RolledBack(reason == "rolled-back", reason, message, manifest.target_path, change)
-
+def _roll_back(workspace: Workspace, path: Path, manifest: Manifest, *, force: bool) -> int | None:
+    """Returns its change; None where there was nothing to take back."""
     if not (place := _locate(workspace, Path(manifest.target_path))):
-        return outcome("target-not-found", f"{manifest.target_path} is not part of a skill.")
-    target, file = place
-    try:
-        wanted = manifests.originals(workspace, path, manifest, target, file)
-    except BackupError as error:
-        return outcome(error.reason, str(error))
+        raise RollbackError("target-not-found", f"{manifest.target_path} is not part of a skill.")
+    (target, file), turn = place, Turn(workspace, by_user())
+    wanted = manifests.originals(workspace, path, manifest, target, file)
     written = {file: manifest.new_sha256, **{s.path: s.sha256 for s in manifest.support_files}}
-    turn = Turn(workspace, by_user())
     with turn.transaction.lock():
         now = Skill(target.path, target.read() or {})
         stale = {name: content for name, content in wanted.items() if now.content(name) != content}
         if not force and any(sha256(now.content(name)) != written[name] for name in stale):
             advice = "Pass `--force` to overwrite it; it stays in history."
-            return outcome("target-changed", f"{target.path} has changed since. {advice}")
+            raise RollbackError("target-changed", f"{target.path} has changed since. {advice}")
         write = Edit(target, "rollback", _tidied(now.with_files(stale)), note=f"from {path}")
         changes = turn.submit([write]).changes if stale else []
     manifests.amend(path, rolled_back=True, rolled_back_at=timestamp(time.time()))
-    said = "is as it was before" if changes else "already was as it was before"
-    return outcome(
-        "rolled-back", f"{manifest.target_path} {said}.", next((c.id for c in changes), None)
-    )
+    return changes[0].id if changes else None
 
 
 def _locate(workspace: Workspace, path: Path) -> tuple[Target, str] | None:

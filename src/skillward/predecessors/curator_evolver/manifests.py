@@ -9,7 +9,8 @@ from __future__ import annotations
 import json
 import shutil
 import time
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -17,16 +18,18 @@ from typing import Any
 import msgspec
 
 from skillward.atomic import replace_file
-from skillward.curation.applying import Applied, sha256
-from skillward.curation.lessons.block import SPILLED
+from skillward.curation.applying import Applied, Applier, sha256, skills_of
+from skillward.curation.block import SPILLED
 from skillward.errors import SkillwardError, UsageError
-from skillward.history.change import Author, Edit
 from skillward.history.target import Target
 from skillward.history.transaction import Transaction
 from skillward.profile import section
+from skillward.skills.files import SKILL_FILE
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt, timestamp
 from skillward.workspace import Workspace
+from skillward.writes.decision import Decision
+from skillward.writes.turn import Turn
 
 FILE_NAME = "manifest.json"
 STATE_FILE = "restore-drill-state.json"
@@ -58,31 +61,26 @@ class Manifest:
     change: int | None = None
 
 
-class BackupError(SkillwardError):
-    """A backup is missing or is not what its manifest says."""
+class RollbackError(SkillwardError):
+    """Why a change cannot be taken back. `reason` is curator-evolver's word for it."""
 
-    def __init__(self, reason: str, path: str) -> None:
-        super().__init__(f"The backup {path} is missing or damaged.")
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(message)
         self.reason = reason
 
 
-class ManifestExporter:
-    def __init__(
-        self,
-        workspace: Workspace,
-        root: Path | None,
-        state: Path | None = None,
-        *,
-        require_drill: bool = False,
-    ) -> None:
-        if root:
-            refuse_among_skills(workspace, root)
-        self._workspace, self._root = workspace, root or default_root(workspace)
-        self._state, self._require_drill = state or self._root / STATE_FILE, require_drill
+@dataclass(frozen=True, kw_only=True)
+class ManifestApplier(Applier):
+    """Leaves a manifest of each attempt, and a copy of the file as it was."""
+
+    root: Path
+    state: Path
+    """The file that says which change was the last, and how its drill went."""
+    requires_drill: bool = False
 
     def objection(self) -> str | None:
         try:
-            state = read_json(self._state) if self._require_drill and self._state.exists() else {}
+            state = read_json(self.state) if self.requires_drill and self.state.exists() else {}
         except UsageError:
             return "restore-drill-state-unreadable"
         applied, drill = section(state, "last_apply"), section(state, "last_drill")
@@ -92,46 +90,66 @@ class ManifestExporter:
             return "restore-drill-stale" if drill else "restore-drill-missing"
         return None if drill.get("status") == "pass" else "restore-drill-failed"
 
-    def begin(self, edit: Edit, file: str, author: Author) -> tuple[Path, str]:
-        before, after = (Skill(edit.target.path, tree or {}) for tree in (edit.before, edit.tree))
-        folder = self._root / datetime.now(UTC).strftime("%Y%m%dT%H%M%S%fZ")
-        folder.mkdir(mode=0o700, parents=True)
+    def apply(
+        self,
+        turn: Turn,
+        decision: Decision,
+        file: str = SKILL_FILE,
+        given: Mapping[str, object] = {},
+    ) -> Applied:
+        folder = self.root / datetime.now(UTC).strftime("%Y%m%dT%H%M%S%fZ")
+        path = folder / FILE_NAME
         copy = folder / Path(file).name.replace(FILE_NAME, f"{FILE_NAME}.orig")
-        replace_file(copy, before.content(file) or b"")
-        support = [
-            SupportFile(path, sha256(after.content(path)), sha256(before.content(path)))
-            for path in sorted(filter(SPILLED.fullmatch, {*before.files, *after.files} - {file}))
-            if before.content(path) != after.content(path)
-        ]
-        hashes = sha256(before.content(file)), sha256(after.content(file))
-        manifest = Manifest(str(before.folder / file), str(copy), *hashes, support_files=support)
-        source = "user" if author.actor == "user" else "local-agent-created"
-        amend(
-            folder / FILE_NAME,
-            schema_version="0.6",
-            skill_name=before.name,
-            applied_at=timestamp(time.time()),
-            **vars(manifest),
-            verify=None,
-            provenance={"source": source, "writable": True},
-            batch=author.batch,
-            evidence={"db_path": self._workspace.store.path},
-            scheduler=None,
-        )
-        return folder / FILE_NAME, str(copy)
-
-    def end(self, edit: Edit, outcome: Applied) -> None:
-        assert outcome.manifest_path and outcome.verify
-        path, stage = outcome.manifest_path, outcome.verify.failed_stage
-        if outcome.applied:
-            written = amend(path, verify=outcome.verify, change=outcome.change)
-            about = {key: written[key] for key in ("target_path", "skill_name", "applied_at")}
-            amend(self._state, last_apply={"manifest_path": path.resolve(), **about})
-        else:
-            why = {"rollback_reason": outcome.reason, "rollback_failed_stage": stage}
-            amend(path, verify=outcome.verify, rolled_back=True, **why)
-        for old in sorted(default_root(self._workspace).glob(f"*Z/{FILE_NAME}"))[:-_KEPT]:
+        try:
+            _begin(turn, decision, file, copy)
+        except OSError as error:
+            return Applied(False, "backup-failed", f"No manifest could be written: {error}")
+        given = {**given, "BACKUP_PATH": copy, "MANIFEST_PATH": path}
+        done = super().apply(turn, decision, file, given)
+        try:
+            self._end(path, done)
+        except (OSError, SkillwardError) as error:  # the change stands, and is in history
+            turn.workspace.report(str(error))
+        for old in sorted(default_root(turn.workspace).glob(f"*Z/{FILE_NAME}"))[:-_KEPT]:
             shutil.rmtree(old.parent, ignore_errors=True)
+        return replace(done, manifest_path=path, backup_path=str(copy))
+
+    def _end(self, path: Path, done: Applied) -> None:
+        if done.applied:
+            written = amend(path, verify=done.verify, change=done.change)
+            about = {key: written[key] for key in ("target_path", "skill_name", "applied_at")}
+            amend(self.state, last_apply={"manifest_path": path.resolve(), **about})
+        else:
+            stage = done.verify and done.verify.failed_stage
+            why = {"rollback_reason": done.reason, "rollback_failed_stage": stage}
+            amend(path, verify=done.verify, rolled_back=True, **why)
+
+
+def _begin(turn: Turn, decision: Decision, file: str, copy: Path) -> None:
+    """Write the `copy` of a file that is about to change, and beside it the manifest."""
+    before, after = skills_of(decision)
+    copy.parent.mkdir(mode=0o700, parents=True)
+    replace_file(copy, before.content(file) or b"")
+    support = [
+        SupportFile(path, sha256(after.content(path)), sha256(before.content(path)))
+        for path in sorted(filter(SPILLED.fullmatch, {*before.files, *after.files} - {file}))
+        if before.content(path) != after.content(path)
+    ]
+    hashes = sha256(before.content(file)), sha256(after.content(file))
+    manifest = Manifest(str(before.folder / file), str(copy), *hashes, support_files=support)
+    source = "local-agent-created" if turn.author.is_agent else "user"
+    amend(
+        copy.with_name(FILE_NAME),
+        schema_version="0.6",
+        skill_name=before.name,
+        applied_at=timestamp(time.time()),
+        **vars(manifest),
+        verify=None,
+        provenance={"source": source, "writable": True},
+        batch=turn.author.batch,
+        evidence={"db_path": turn.workspace.store.path},
+        scheduler=None,
+    )
 
 
 def originals(
@@ -160,9 +178,9 @@ def _checked_copy(manifest: Path, named: str, expected: str | None) -> bytes:
     start = parts.index(folder.name) + 1 if folder.name in parts else -1
     copy = next(filter(Path.is_file, (folder.joinpath(*parts[start:]), Path(named))), None)
     if not copy:
-        raise BackupError("backup-not-found", named)
+        raise RollbackError("backup-not-found", f"The backup {named} is missing.")
     if expected and sha256(copy.read_bytes()) != expected:
-        raise BackupError("backup-damaged", named)
+        raise RollbackError("backup-damaged", f"The backup {named} is damaged.")
     return copy.read_bytes()
 
 

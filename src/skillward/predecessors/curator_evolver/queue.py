@@ -9,16 +9,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from skillward.commands.curate import flags
+from skillward.commands import curator
 from skillward.commands.interface import Call, Reply, option
 from skillward.conversations.results import Outcome, judge_result
-from skillward.curation.lessons.variants import SOFT_CAP
+from skillward.curation.block import SOFT_CAP
 from skillward.errors import UsageError
-from skillward.predecessors.curator_evolver.flags import output_format
+from skillward.predecessors.curator_evolver.verbs import output_format
 from skillward.profile import strings
 from skillward.store.review_queue import enqueue, listed
 from skillward.text.display import counted, excerpt
-from skillward.text.secrets import masked_excerpt, redact
+from skillward.text.secrets import masked_excerpt
 
 Kind = Literal["memory", "skill_update", "skill_new", "replay_benchmark", "ignore"]
 
@@ -30,10 +30,10 @@ _STEP = re.compile(
     r"(?<!\S)\d[.)] |`[^`]{2,}`|\b(?:first|then|finally)\b|先|再|然后|最[后後]", re.IGNORECASE
 )
 _FILE_DUMP = re.compile(r"(?<!\S)\d+\|")
-_queue = option("--queue-db", type=flags.path, required=True, metavar="FILE")
+_queue = option("--queue-db", type=curator.path, required=True, metavar="FILE")
 
 
-@option("--input-jsonl", type=flags.path, required=True, metavar="FILE")
+@option("--input-jsonl", type=curator.path, required=True, metavar="FILE")
 @_queue
 @output_format
 def candidates_mine(call: Call) -> Reply:
@@ -74,7 +74,7 @@ def _candidate(record: Mapping[str, Any]) -> dict[str, Any]:
     skill = excerpt(str(record.get("target_skill") or ""), 64) or None
     kind, title, confidence, text = _sorted(record, skill)
     given = strings(record.get("evidence_refs") or record.get("evidence_ref"))
-    references = [excerpt(redact(reference), 200) for reference in given]
+    references = [masked_excerpt(reference, 200) for reference in given]
     # Without a reference, only the text tells one record from another.
     seed = f"{kind}|{title}|{','.join(sorted(references)) or ascii(text)}"
     key = hashlib.sha256(seed.encode()).hexdigest()[:32]

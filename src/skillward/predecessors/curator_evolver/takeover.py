@@ -7,13 +7,14 @@ import os
 import shutil
 import sqlite3
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from skillward.commands.interface import Line, Styled
 from skillward.conversations.messages import Conversation, Message, ToolCall, seconds
-from skillward.curation.auto_run import has_block
+from skillward.curation.block import LessonBlock, has_block
 from skillward.curation.evidence import Observer
-from skillward.curation.lessons.block import LessonBlock
 from skillward.errors import SkillwardError
 from skillward.predecessors.curator_evolver import manifests
 from skillward.profile import section
@@ -21,6 +22,7 @@ from skillward.skills.managed import START
 from skillward.store import foreign
 from skillward.store.evidence import Evidence
 from skillward.store.hermes_state import HermesState
+from skillward.text.display import counted
 from skillward.text.secrets import find_secrets
 from skillward.workspace import Workspace
 
@@ -39,6 +41,17 @@ class Takeover:
     secrets: list[Leak] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
+    def lines(self) -> Iterator[Line]:
+        if self.new_events or self.backups:
+            what = f"{counted(self.new_events, 'event')} and {counted(self.backups, 'backup')}"
+            yield f"Imported {what} from curator-evolver."
+        yield from (Styled(problem, "yellow") for problem in self.problems)
+        for leak in self.secrets:
+            said = f"A secret ({leak.kind}) is in the curator's part of {leak.path}. Revoke it."
+            yield Styled(said, "red")
+        if self.secrets:
+            yield "`skillward auto-run` takes secrets out of the skills that it may change."
+
 
 def take_over(workspace: Workspace) -> Takeover:
     """Import its evidence and backups, and look for secrets in the blocks that it wrote."""
@@ -46,16 +59,14 @@ def take_over(workspace: Workspace) -> Takeover:
     # It kept its backups in the default home, whichever profile it served.
     homes = dict.fromkeys(filter(None, (workspace.profile.hermes_home, Path.home() / ".hermes")))
     folders = [home / "plugins" / "curator-evolver" for home in homes]
-    database = Path(
-        os.environ.get("HERMES_CURATOR_EVOLVER_DB") or folders[0] / "data/evidence.sqlite"
-    )
+    named = os.environ.get("HERMES_CURATOR_EVOLVER_DB")
+    database = Path(named) if named else folders[0] / "data/evidence.sqlite"
     try:
         done.new_events = _import_evidence(workspace, database) if database.is_file() else 0
     except SkillwardError as error:
         done.problems.append(str(error))
-    for manifest in (
-        m for f in folders for m in sorted(f.glob(f"backups/*/{manifests.FILE_NAME}"))
-    ):
+    pattern = f"backups/*/{manifests.FILE_NAME}"
+    for manifest in sorted(path for folder in folders for path in folder.glob(pattern)):
         try:
             done.backups += _import_backup(workspace, manifest)
         except (OSError, SkillwardError) as error:

@@ -7,7 +7,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from skillward.curation.merging.composing import compose, lost_fields
+from skillward.curation.applying import read
+from skillward.curation.composing import compose, lost_fields
+from skillward.curation.policy import nested_in
 from skillward.errors import SkillwardError, UsageError
 from skillward.history import cron
 from skillward.history.change import Change, Edit
@@ -57,10 +59,8 @@ def merge_skills(
     with turn.transaction.lock():
         merge = _plan(workspace, names, into)
         decision = turn.check(merge.edits)
-        merge.findings, merge.passes = (
-            decision.findings,
-            decision.accepted and (force or not merge.gaps),
-        )
+        merge.findings = decision.findings
+        merge.passes = decision.accepted and (force or not merge.gaps)
         if merge.passes and not dry_run:
             merge.changes = turn.apply(decision).changes
             if merge.usage:
@@ -73,8 +73,8 @@ def _plan(workspace: Workspace, names: Sequence[str], into: str) -> Merge:
     workspace.catalog.refresh()
     target = workspace.catalog.find(into)
     entries = _sources(workspace, names, target)
-    sources = [_read(entry) for entry in entries]
-    before = _read(target) if target else None
+    sources = [read(entry) for entry in entries]
+    before = read(target) if target else None
     if before and target not in entries:
         moves = [
             Move(s.name, s.folder, before.name, before.folder, moved_files(s, before))
@@ -119,7 +119,7 @@ def _sources(workspace: Workspace, names: Sequence[str], target: Entry | None) -
     origins = workspace.origins()
     for entry in filter(None, [*entries, target]):
         why = origins.why_untouchable(entry)
-        if any(entry.folder in other.folder.parents for other in workspace.catalog.entries):
+        if nested_in(workspace, entry):
             why = why or "has another skill in its folder"
         if why:
             raise SkillwardError(f"'{excerpt(entry.name)}' {why}, so it cannot be merged.")
@@ -132,15 +132,6 @@ def _new_name(name: str) -> str:
             f"'{excerpt(name)}' cannot name a skill: use up to 64 of a-z, 0-9, `.`, `_` and `-`."
         )
     return name
-
-
-def _read(entry: Entry) -> Skill:
-    target = Target("skill", entry.folder)
-    skill = target.skill(target.read())
-    if not skill or skill.unreadable:
-        why = skill.unreadable if skill else "does not exist"
-        raise SkillwardError(f"SKILL.md of '{excerpt(entry.name)}' {why}.")
-    return skill
 
 
 def _prove(workspace: Workspace, merge: Merge, sources: Sequence[Skill]) -> None:
@@ -181,7 +172,7 @@ def _skills_follow(workspace: Workspace, merge: Merge, note: str) -> Iterator[Ed
             merge.gaps.append(Gap("reference", entry.name, text))
         else:
             merge.followers.append(f"skill '{entry.name}'")
-            tree = following(_read(entry), merge.moves).files
+            tree = following(read(entry), merge.moves).files
             yield Edit(Target("skill", entry.folder), ACTION, tree, note=note)
     for move in merge.moves:
         merge.notes += [

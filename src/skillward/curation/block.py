@@ -1,22 +1,27 @@
-"""The managed block: the one part of a SKILL.md that the curator writes, and its spill files."""
+"""The managed block: the one part of a SKILL.md that the curator writes, and its layouts."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from skillward.curation.lessons.lesson import Lesson
+from skillward.curation.lessons import Lesson
 from skillward.errors import RefusedError
+from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.managed import END, SPILL_PREFIX, START, markers
-from skillward.skills.skill import Skill
+from skillward.skills.skill import MAX_BYTES, Skill
 from skillward.text.display import counted
 
 SPILL_FILE = f"{SPILL_PREFIX}lessons.md"
 SPILLED = re.compile(rf"{SPILL_PREFIX}[\w.-]+\.md")
 """Our spill file, and those of curator-evolver."""
+SOFT_CAP = 90_000
+HARD_CAP = 100_000
+"""Characters of SKILL.md. Hermes cannot edit a longer one."""
 
 Phrasing = Literal["failure-first", "fix-first"]
 
@@ -36,6 +41,35 @@ _READERS = [
     re.compile(re.sub(r"[().]", r"\\\g<0>", sentence).format(**_FIELDS))
     for sentence in _SENTENCES.values()
 ]
+
+
+class Variant(NamedTuple):
+    """A way to lay lessons out. The names are curator-evolver's."""
+
+    name: str
+    inline: int
+    """How many lessons stay in SKILL.md. The rest are spilled."""
+    phrasing: Phrasing
+    order: Literal["most-seen", "newest"]
+
+
+VARIANTS = (
+    Variant("default-verify-first", 5, "failure-first", "most-seen"),
+    Variant("compact-evidence-first", 3, "fix-first", "most-seen"),
+    Variant("wide-errors-first", 8, "failure-first", "newest"),
+    Variant("spillover-minimal-inline", 0, "fix-first", "newest"),
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a variant came out."""
+
+    name: str
+    score: float
+    inline: int
+    spilled: int
+    characters: int
 
 
 @dataclass(frozen=True)
@@ -82,6 +116,22 @@ class LessonBlock:
             for m in found
         ]
 
+    def laid_out(self, lessons: Sequence[Lesson], variant: Variant) -> tuple[Skill, Layout]:
+        """The skill with these lessons, of which more are spilled while it is over the soft cap."""
+
+        def rank(lesson: Lesson) -> tuple[object, ...]:
+            seen = (-lesson.conversations, -lesson.last_seen)
+            return *(seen if variant.order == "most-seen" else seen[::-1]), lesson.key
+
+        ordered = sorted(lessons, key=rank)
+        for cut in range(min(variant.inline, len(ordered)), -1, -1):
+            inline, spilled = ordered[:cut], ordered[cut:]
+            skill = self.holding(inline, spilled, variant.phrasing)
+            if (size := characters(skill)) <= SOFT_CAP:
+                break
+        points = _score(inline, spilled, len(self.head + self.tail), size)
+        return skill, Layout(variant.name, points, len(inline), len(spilled), size)
+
     def holding(self, inline: Sequence[Lesson], spilled: Sequence[Lesson], how: Phrasing) -> Skill:
         """The skill with these lessons in place of whatever its block holds."""
         lines = [f"## {_TITLE}", "", _CAUTION, "", *sentences(inline, how)] if inline else []
@@ -116,3 +166,23 @@ def sentences(lessons: Sequence[Lesson], how: Phrasing = "failure-first") -> lis
         )
         for lesson in lessons
     ]
+
+
+def has_block(entry: Entry) -> bool:
+    with suppress(OSError), open(f"{entry.path}/{SKILL_FILE}", "rb") as stream:
+        return START.encode() in stream.read(MAX_BYTES)
+    return False
+
+
+def characters(skill: Skill) -> int:
+    return len((skill.content(SKILL_FILE) or b"").decode("utf-8", "replace"))
+
+
+def _score(inline: Sequence[Lesson], spilled: Sequence[Lesson], before: int, after: int) -> float:
+    """The share of past failures that an agent is warned of at once, less what reading it costs.
+
+    A spilled lesson helps only after the failure, so it counts for a quarter.
+    """
+    near, far = (sum(lesson.conversations for lesson in part) for part in (inline, spilled))
+    reach = 100 * (near + far / 4) / (near + far) if near + far else 0
+    return round(reach - (after - before) / 50 - max(0, after - SOFT_CAP) / 100, 2)

@@ -13,7 +13,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from skillward.curation.lessons.block import LessonBlock
+from skillward.curation.block import HARD_CAP, LessonBlock
 from skillward.errors import SkillwardError
 from skillward.routing.regression.prompts import stated_prompts
 from skillward.skills.files import LINKED_TEXT, SKILL_FILE
@@ -24,9 +24,7 @@ from skillward.text.secrets import redact
 from skillward.writes.merge_proof import other_path
 from skillward.writes.references import Move, following
 
-# Hermes's limits.
-_MAX_DESCRIPTION = 1024
-_MAX_CHARS = 100_000
+_MAX_DESCRIPTION = 1024  # Hermes's limit
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=。)")
 _LESSON_MARKER = re.compile(r"(?m)^<!-- curator-evolver:auto:\w+ -->\n?")
 _HIDES = re.compile(r"platforms|environments|(?:requires|fallback_for)_tool(?:set)?s")
@@ -68,8 +66,8 @@ def compose(sources: Sequence[Skill], name: str, folder: Path) -> tuple[Skill, l
     body = body[:at] + signposts + body[at:]
     _drop_own_names(fields, {name, *(source.name for source in sources)})
     text = f"---\n{_dumped(fields)}---\n{body}"
-    if len(text) > _MAX_CHARS:
-        raise SkillwardError(f"The merged skill would be over {_MAX_CHARS:,} characters.")
+    if len(text) > HARD_CAP:
+        raise SkillwardError(f"The merged skill would be over {HARD_CAP:,} characters.")
     if b"\r\n" in (base.content(SKILL_FILE) or b""):
         text = text.replace("\n", "\r\n")
     merged = Skill(folder, files).with_files({SKILL_FILE: text.encode()})

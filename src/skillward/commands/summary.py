@@ -10,8 +10,9 @@ from skillward.commands.cleanup import surveyed
 from skillward.commands.interface import Call, Line, Reply, Style, Styled
 from skillward.commands.render import columns
 from skillward.commands.verify.findings import status_counts
-from skillward.curation.concerns import RECENT_SECONDS, Survey, why_left_alone
-from skillward.curation.mending import mendable
+from skillward.curation.mending import mendable, model_for
+from skillward.curation.policy import why_left_alone
+from skillward.curation.survey import RECENT_SECONDS, Concern, Survey
 from skillward.install.hermes import state
 from skillward.install.hooks import HOOKED_HOSTS
 from skillward.profile import Profile
@@ -54,7 +55,7 @@ def _next_step(survey: Survey, call: Call) -> tuple[str, str]:
     if repairs := sum(bool(finding.repair) for skill in flawed for finding in skill.findings):
         return survey.command("fix"), f"to make {counted(repairs, 'certain repair')}"
     own = [skill for skill in flawed if not why_left_alone(survey.origins, skill.entry)]
-    if any(mendable(s.verdict) and call.library.drafting_model(s.entry) for s in own):
+    if any(mendable(s.verdict) and model_for(call.library, s.entry) for s in own):
         return survey.command("mend"), "to have your model draft repairs, for your approval"
     if flawed:
         name = survey.spelled((own or flawed)[0].entry)
@@ -81,19 +82,15 @@ def _lines(
         yield f"{counted(recent, 'change')} in the last 7 days."
     if concerns := survey.concerns:
         yield ""
-        yield from columns(
-            [
-                (
-                    Styled(concern.level, _STYLES[concern.level]),
-                    Styled(excerpt(concern.skill, 28), "bold"),
-                    excerpt(concern.problem, 58),
-                )
-                for concern in concerns[:_SHOWN]
-            ]
-        )
+        yield from columns([*map(_cells, concerns[:_SHOWN])])
         if more := len(concerns[_SHOWN:]):
             yield Styled(f"and {more:,} more, which `skillward report --open` shows", "dim")
     yield ""
     if adoption:
         yield Styled(adoption, "dim")
     yield ["Next: ", Styled(command, "cyan"), f"  {purpose}"]
+
+
+def _cells(concern: Concern) -> tuple[Styled, Styled, str]:
+    level = Styled(concern.level, _STYLES[concern.level])
+    return level, Styled(excerpt(concern.skill, 28), "bold"), excerpt(concern.problem, 58)

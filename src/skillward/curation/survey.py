@@ -6,11 +6,12 @@ import shlex
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
-from skillward.curation.decline import Decline
+from skillward.curation.blame import Decline
 from skillward.history.change import Change
+from skillward.proof.records import Proof, standing
 from skillward.rules.finding import Finding
 from skillward.skills.catalog import Entry
 from skillward.store.uses import Tally, tallies
@@ -23,11 +24,14 @@ RECENT_SECONDS = 7 * 86400
 _LISTED_CHARACTERS = 60
 _LIST_INSTRUCTIONS = 380
 """The tokens that Hermes puts around its list."""
+_REMOVED = {"archive": "archived", "set-aside": "set aside"}
 _BY = {"chat": " by the agent", "review": " by the background review", "curator": " by the curator"}
 
 
 @dataclass(frozen=True)
 class Concern:
+    """Something that needs a person."""
+
     level: Literal["error", "decision", "warning"]
     skill: str
     problem: str
@@ -49,6 +53,7 @@ class Surveyed:
     """With Hermes's own count."""
     listed_tokens: int
     """What its line in the host's list of skills adds to every request."""
+    proof: Proof | None
 
     @cached_property
     def tokens(self) -> int:
@@ -68,35 +73,16 @@ class Surveyed:
         return 0 if self.findings[0].rule == "secret" else 1
 
 
-def why_left_alone(origins: Origins, entry: Entry) -> str | None:
-    """Why a person's `mend` or `archive` passes it by. Another host's own skills are theirs."""
-    if origins.why_protected(entry) == "external" and "hermes" not in entry.root.hosts:
-        return "was installed from a hub" if origins.of(entry) == "hub" else None
-    return origins.why_untouchable(entry)
-
-
-def adoption_hint(workspace: Workspace) -> str:
-    """Where the curator would skip most of Hermes's skills: a sentence that says so."""
-    own = [entry for entry in workspace.catalog.entries if "hermes" in entry.root.hosts]
-    reasons = [why for why in map(workspace.origins().why_protected, own) if why != "bundled"]
-    if 2 * (skipped := sum(why in ("user", "unknown") for why in reasons)) <= len(reasons):
-        return ""
-    return (
-        f"The curator skips {counted(skipped, 'skill')} that no agent is known to have written. "
-        "`skillward adopt NAME` hands one over."
-    )
-
-
 @dataclass
 class Survey:
+    """What the summary, the report, `mend` and `prune` all start from."""
+
     workspace: Workspace
     verdicts: Sequence[Verdict]
     changes: Sequence[Change] = ()
     """The latest, newest first, without the baseline."""
     has_older_changes: bool = False
     declines: Sequence[Decline] = ()
-    harmful: Sequence[tuple[Entry, str]] = ()
-    """Each skill that a standing proof finds harmful, with the proof in a line."""
     pending: Sequence[dict[str, Any]] = ()
     staged: Sequence[dict[str, Any]] = ()
     """In Hermes's own queue."""
@@ -120,7 +106,8 @@ class Survey:
                 own = used.get(workspace.profile.key(entry.path), Tally())
                 listed = 0 if entry.path in self.hidden else count_tokens(_listed(entry))
                 tally = self.origins.with_host_uses(entry, own)
-                skills.append(Surveyed(entry, verdict, tally, listed))
+                proof = standing(workspace, entry.path)
+                skills.append(Surveyed(entry, verdict, tally, listed, proof))
         return sorted(
             skills, key=lambda s: (s.rank, -s.tally.execution_count, s.entry.name.lower())
         )
@@ -169,31 +156,26 @@ class Survey:
 
     def _decisions(self) -> Iterator[Concern]:
         """Skills that lately went, other than by a person's command; falls; the queues."""
+        decision, moved = partial(Concern, "decision"), {c.follows for c in self.changes}
         for change in {change.target: change for change in reversed(self.changes)}.values():
-            recent = time.time() - change.at < RECENT_SECONDS
-            moved = any(other.follows == change.id for other in self.changes)
-            if change.removes and recent and change.author.actor != "user" and not moved:
-                done = {"archive": "archived", "set-aside": "set aside"}.get(change.action)
-                problem = f"Was {done or 'removed'}{_BY.get(change.author.actor, '')}."
+            is_recent, actor = time.time() - change.at < RECENT_SECONDS, change.author.actor
+            if change.removes and is_recent and actor != "user" and change.id not in moved:
+                problem = f"Was {_REMOVED.get(change.action, 'removed')}{_BY.get(actor, '')}."
                 undo = self.command("undo", change.id)
-                yield Concern("decision", change.name, problem, undo, fix="Bring it back.")
+                yield decision(change.name, problem, undo, fix="Bring it back.")
         for decline in self.declines:
             change, problem = decline.change, f"Got worse: {decline.figures}."
             undo, path = self.command("undo", change.id), str(change.target.path)
-            yield Concern(
-                "decision", change.name, problem, undo, path, fix="Take that change back."
-            )
-        for entry, proof in self.harmful:
-            command = self.command("history", self.spelled(entry))
-            fix = "Undo the change that did the harm, or archive the skill."
-            yield Concern(
-                "decision", entry.name, f"Its proof: {proof}.", command, entry.path, fix=fix
-            )
+            yield decision(change.name, problem, undo, path, fix="Take that change back.")
+        for entry, proof in ((skill.entry, skill.proof) for skill in self.skills):
+            if proof and proof.verdict == "harms" and not proof.stale:
+                problem = f"Its proof: {proof.summary}."
+                history = self.command("history", self.spelled(entry))
+                fix = "Undo the change that did the harm, or archive the skill."
+                yield decision(entry.name, problem, history, entry.path, fix=fix)
         if waiting := [write["name"] for write in (*self.pending, *self.staged)]:
             problem = f"{counted(len(waiting), 'write')} awaiting your approval."
-            yield Concern(
-                "decision", excerpt(", ".join(waiting), 64), problem, self.command("pending")
-            )
+            yield decision(excerpt(", ".join(waiting), 64), problem, self.command("pending"))
 
 
 def _listed(entry: Entry) -> str:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
+import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain, zip_longest
+from typing import Any
 
 from skillward.conversations.signs import is_misuse
-from skillward.curation.lessons.fixes import (
-    EDITING,
+from skillward.curation.fixes import (
     REACH,
     Fix,
     fix_for,
@@ -19,9 +20,12 @@ from skillward.curation.lessons.fixes import (
     unnumbered,
     without_folder,
 )
-from skillward.store.evidence import Event
+from skillward.skills.catalog import Entry
+from skillward.store.evidence import Event, Evidence, days_ago
 from skillward.text.diagnosis import diagnosis
+from skillward.text.display import timestamp
 from skillward.text.safe_commands import GAP, safe_command
+from skillward.workspace import Workspace
 
 MIN_CONVERSATIONS = 2
 
@@ -66,16 +70,24 @@ class Lesson:
 
 
 class Experience:
-    """The evidence about one skill."""
+    """The commands and edits that followed one skill, oldest first, and what they teach."""
 
-    def __init__(self, events: Sequence[Event]) -> None:
-        self._commands = [event for event in events if event.command or event.tool in EDITING]
+    def __init__(self, commands: Sequence[Event]) -> None:
+        self._commands = commands
+        self._fix_at = cache(self._find_fix)
         self._places = {event.key: place for place, event in enumerate(self._commands)}
         self._latest: dict[str, dict[str, int]] = defaultdict(dict)
-        for place, event in enumerate(self._commands):
+        self._conversations: dict[str, list[Event]] = defaultdict(list)
+        self._failures: dict[tuple[str, ...], list[tuple[str, int]]] = defaultdict(list)
+        """By their outline: each one's conversation, and its place in that."""
+        for place, event in enumerate(commands):
             self._latest[event.outcome][event.command] = place
+            earlier = self._conversations[event.conversation]
+            if event.outcome == "failed" and event.command:
+                self._failures[outline(event.command)].append((event.conversation, len(earlier)))
+            earlier.append(event)
 
-    def lessons(self, minimum: int, withdrawn: Mapping[Key, float]) -> list[Lesson]:
+    def lessons(self, minimum: int, withdrawn: Mapping[Key, float] = {}) -> list[Lesson]:
         """Those seen in `minimum` conversations since they were last contradicted or withdrawn."""
         found = []
         for fixes in self._alike(minimum):
@@ -121,33 +133,66 @@ class Experience:
         return max(places, default=-1)
 
     def _alike(self, minimum: int) -> Iterator[list[Fix]]:
-        conversations: dict[str, list[Event]] = defaultdict(list)
-        failures, groups = defaultdict(list), defaultdict(list)
-        for event in self._commands:
-            (commands := conversations[event.conversation]).append(event)
-            if event.outcome == "failed" and event.command:
-                failures[outline(event.command)].append((event, commands, len(commands)))
-        for alike in (alike for alike in failures.values() if len(alike) >= minimum):
-            # Judging a fix is slow, and needless unless the same kind of command followed again.
-            sequels = [
-                {outline(e.command) for e in commands[place : place + REACH] if e.command}
-                for _, commands, place in alike
-            ]
+        """The fixes that recur, in groups of one shape."""
+        groups = defaultdict(list)
+        for failures in (alike for alike in self._failures.values() if len(alike) >= minimum):
+            # Judging a fix is slow, and needless unless the same kind of command worked again.
+            sequels = [self._sequels(*failure) for failure in failures]
             counts = Counter(chain.from_iterable(sequels))
-            for (failure, commands, place), sequel in zip(alike, sequels, strict=True):
+            for failure, sequel in zip(failures, sequels, strict=True):
                 recurs = any(counts[each] >= minimum for each in sequel)
-                if fix := recurs and _quotable_fix(failure, commands[place:]):
+                if fix := recurs and self._fix_at(*failure):
                     groups[_shape(fix.failure.command, fix.success.command)].append(fix)
         return (fixes for fixes in groups.values() if len(fixes) >= minimum)
 
+    def _sequels(self, conversation: str, place: int) -> set[tuple[str, ...]]:
+        later = self._conversations[conversation][place + 1 : place + 1 + REACH]
+        return {outline(e.command) for e in later if e.command and e.outcome == "worked"}
 
-def _quotable_fix(failure: Event, after: Sequence[Event]) -> Fix | None:
-    if not (fix := fix_for(numbered(failure), [numbered(event) for event in after])):
-        return None
-    fix = Fix(*(event._replace(command=unnumbered(event.command)) for event in fix))
-    old, new = (event.command for event in fix)
-    is_told = Lesson(old, "", new, 1).says_anything and not _UNQUOTABLE.search(f"{old}\n{new}")
-    return fix if is_told else None
+    def _find_fix(self, conversation: str, place: int) -> Fix | None:
+        """That of one failure, if it can be quoted."""
+        failure, *later = map(numbered, self._conversations[conversation][place:])
+        if not (fix := fix_for(failure, later)):
+            return None
+        fix = Fix(*(event._replace(command=unnumbered(event.command)) for event in fix))
+        old, new = (event.command for event in fix)
+        is_told = Lesson(old, "", new, 1).says_anything
+        return fix if is_told and not _UNQUOTABLE.search(f"{old}\n{new}") else None
+
+
+def experience_of(workspace: Workspace, entry: Entry) -> Experience:
+    """Without what followed another skill of its name. That of a place where it once was counts."""
+    commands, profile = Evidence(workspace.store).commands_of(entry.name), workspace.profile
+    places = {event.target for event in commands} - {profile.key(entry.path)}
+    others = {place for place in places if place and profile.path(place).exists()}
+    return Experience([event for event in commands if event.target not in others])
+
+
+@dataclass(frozen=True)
+class Report:
+    """The evidence of some days, summed up. The fields are those of curator-evolver's report."""
+
+    generated_at: str
+    window_days: int
+    filters: dict[str, str | None]
+    summary: dict[str, Any]
+    """As `Evidence.totals` gives it."""
+    lessons: dict[str, list[Lesson]]
+    """Those that hold, whether or not they have been written."""
+    skill_evidence: list[dict[str, Any]]
+    """The latest failures, newest first."""
+
+
+def report(workspace: Workspace, days: int, skill: str | None = None) -> Report:
+    if skill and (entry := workspace.catalog.find(skill)):
+        skill = entry.name
+    evidence, since, lessons = Evidence(workspace.store), days_ago(days), {}
+    for name in sorted({name for name, _, _ in evidence.failed_commands(since, skill)}):
+        held = Experience(evidence.commands_of(name)).lessons(MIN_CONVERSATIONS)
+        if recent := [lesson for lesson in held if lesson.last_seen >= since]:
+            lessons[name] = recent
+    totals, failures = evidence.totals(since, skill), evidence.latest_failures(since, skill)
+    return Report(timestamp(time.time()), days, {"skill": skill}, totals, lessons, failures)
 
 
 @lru_cache(4096)

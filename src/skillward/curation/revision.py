@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from skillward.curation.lessons.block import LessonBlock
-from skillward.curation.lessons.lesson import Experience, Lesson
-from skillward.curation.lessons.variants import HARD_CAP, Summary, best_layout
-from skillward.errors import RefusedError
-from skillward.history.change import Author, Change, Edit
+from skillward.curation.applying import checked, read
+from skillward.curation.block import HARD_CAP, VARIANTS, Layout, LessonBlock, has_block
+from skillward.curation.lessons import Experience, Lesson, experience_of, outline
+from skillward.errors import RefusedError, SkillwardError
+from skillward.history.change import Author, Change
 from skillward.history.transaction import Transaction
+from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.managed import own_words
 from skillward.skills.skill import Skill
@@ -20,11 +22,10 @@ from skillward.text.secrets import find_secrets, redact
 from skillward.workspace import Workspace
 from skillward.writes.turn import Turn
 
-ACTION = "lesson"
 MAX_LESSONS = 40
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Revision:
     """What should change in one block."""
 
@@ -48,18 +49,38 @@ class Revision:
         )
         return ", ".join(part for part in parts if isinstance(part, str)) or "lessons seen again"
 
-    def laid_out(self, variants: int = 1) -> tuple[Skill, list[Summary]]:
-        """Raises `RefusedError` where the block cannot be written safely."""
+    def laid_out(self, variants: int = 1) -> tuple[Skill, list[Layout]]:
+        """The skill in the best of the first `variants`, and how each came out, the best first.
+
+        Raises `RefusedError` where the block cannot be written safely.
+        """
         if not self.lessons and not self.retired:  # curator-evolver's, with nothing to replace it
             texts = {path: redact(text) for path, text in self.block.texts.items()}
             texts[SKILL_FILE] = self.block.around(texts[SKILL_FILE])
             return self.block.skill.with_files({p: t.encode() for p, t in texts.items()}), []
-        after, summaries = best_layout(self.block, self.lessons, variants)
-        if summaries[0].characters > HARD_CAP:
+        tried = [self.block.laid_out(self.lessons, variant) for variant in VARIANTS[:variants]]
+        tried.sort(key=lambda pair: (pair[1].characters > HARD_CAP, -pair[1].score))
+        after, best = tried[0]
+        if best.characters > HARD_CAP:
             raise RefusedError(f"It would be over the limit of {HARD_CAP:,} characters.")
         if set(LessonBlock.of(after).lessons) != set(self.lessons):
             raise RefusedError("It ends inside a code block, where lessons would not be found.")
-        return after, summaries
+        return after, [layout for _, layout in tried]
+
+
+def worth_revising(workspace: Workspace, minimum: int) -> Iterator[tuple[Entry, Experience]]:
+    """The skills that have a block or a lesson. For most, their failures alone rule that out."""
+    failed = Evidence(workspace.store).failed_commands()
+    seen = {(name, outline(command), conversation) for name, command, conversation in failed}
+    recurring = Counter((name, failure) for name, failure, _ in seen)
+    troubled = {name for (name, _), count in recurring.items() if count >= minimum}
+    # Of two skills with one name, the host only ever loads the first.
+    for name, entry in {e.name: e for e in reversed(workspace.catalog.entries)}.items():
+        is_managed = has_block(entry)
+        if is_managed or (name in troubled and entry.root.kind != "commands"):
+            experience = experience_of(workspace, entry)
+            if is_managed or experience.lessons(minimum):
+                yield entry, experience
 
 
 def revise(
@@ -89,15 +110,10 @@ def revise(
     return Revision(block, kept, [new for new in added if new in kept], retired, has_secret)
 
 
-def known_fix(workspace: Workspace, name: str, since: float) -> Lesson | None:
-    """A fix that has worked `since`, even once, and still holds: the skill can be mended."""
-    fixes = Experience(Evidence(workspace.store).of_skill(name)).lessons(1, {})
-    return next((fix for fix in fixes if fix.last_seen >= since), None)
-
-
 def remember(
     workspace: Workspace, skill: Skill, lessons: Sequence[Lesson], change: int | None
 ) -> None:
+    """Note that these were written or retired. One that then goes needs newer evidence."""
     key = workspace.profile.key(skill.folder)
     Taught(workspace.store).note(key, (lesson.key for lesson in lessons), change)
 
@@ -108,24 +124,22 @@ def withdraw(transaction: Transaction, change: Change, author: Author, why: str)
     None if it put in none that is still there, if the skill may no longer be changed, or if
     the withdrawal waits for approval.
     """
-    workspace, target = transaction.workspace, change.target
+    workspace, taught = transaction.workspace, Taught(transaction.store).by_change(change.id)
     with transaction.lock():
         workspace.catalog.refresh()
-        entry, skill = workspace.catalog.at(target.path), target.skill(target.read())
-        if not entry or not skill or workspace.origins().why_protected(entry):
+        entry, turn = workspace.catalog.at(change.target.path), Turn(workspace, author)
+        if not entry or workspace.origins().why_protected(entry):
             return None
-        rows = Taught(workspace.store).by_change(change.id)
         try:
-            block = LessonBlock.of(skill)
-            out = [old for old in block.lessons if any(old.covers((x, y)) for x, y in rows)]
-            if not out:
+            block = LessonBlock.of(skill := read(entry))
+            if not (out := [old for old in block.lessons if any(map(old.covers, taught))]):
                 return None
             rest = [old for old in block.lessons if old not in out]
             after, _ = Revision(block, rest, retired=out).laid_out()
-        except RefusedError:
+        except SkillwardError:
             return None
-        edit = Edit(target, "withdraw", after.files, note=f"withdraws change {change.id}: {why}")
-        done = next(iter(Turn(workspace, author).submit([edit]).changes), None)
-        if done:
+        note = f"withdraws change {change.id}: {why}"
+        for done in turn.apply(checked(turn, skill, after, "withdraw", note)).changes:
             remember(workspace, skill, out, None)
-        return done
+            return done
+        return None

@@ -1,76 +1,91 @@
-"""curator-evolver's commands that change no skill."""
+"""curator-evolver's commands that change no skill, and the flags that its commands share."""
 
 from __future__ import annotations
 
 import re
+from argparse import Action, ArgumentParser, Namespace
 from dataclasses import replace
+from typing import Any
 
-from skillward.commands.curate import flags, verbs
+from skillward.commands import curator
 from skillward.commands.interface import Call, Reply, option, options
 from skillward.commands.render import as_json, as_text
-from skillward.predecessors.curator_evolver.flags import output_format, skills_dir
 from skillward.predecessors.curator_evolver.manifests import read_json
 from skillward.profile import section
 from skillward.routing.plan import Mode
 from skillward.routing.router import Router
 from skillward.services.schedule import is_installed, timer_of
-from skillward.store.evidence import CuratorRuns
-from skillward.text.display import counted, timestamp
+from skillward.store.evidence import CuratorRuns, Evidence, days_ago
 
 _DESTRUCTIVE = re.compile(r"\b(?:delete|remove|archive|rename|merge|prune)\b", re.IGNORECASE)
+
+
+class _Format(Action):
+    def __call__(self, _: ArgumentParser, args: Namespace, value: Any, flag: Any = None) -> None:
+        args.json = value == "json"
+
+
+output_format = option("--format", action=_Format, choices=("json", "markdown", "text"))
+always_json = options(lambda parser: parser.set_defaults(json=True))
+skills_dir = option(
+    "--skills-dir", dest="skills", action="append", default=[], metavar="DIR", help="as --skills"
+)
+
+
+def add_ordering(parser: ArgumentParser, *both: str) -> None:
+    """The last one given counts."""
+    for names, mode, means in (
+        (["--semantic-candidates"], "embedding", "embeddings"),
+        (["--rerank-candidates", *both], "hybrid", "embeddings and words"),
+    ):
+        shown = f"take first the skills nearest to the new lessons, by {means}"
+        parser.add_argument(*names, dest="ranking", action="store_const", const=mode, help=shown)
 
 
 @output_format
 def status(call: Call) -> Reply:
     library, timer = call.library, timer_of(call.profile)
-    totals = library.evidence(library.settings.evidence_days).summary
-    if last := CuratorRuns(library.store).last():
-        last["at"] = timestamp(last["at"])
+    totals = Evidence(library.store).totals(days_ago(library.settings.evidence_days))
+    last, file = CuratorRuns(library.store).last(), library.store.path
     schedule = "none" if not is_installed(timer) else "running" if timer.is_running() else "stopped"
     ended = last and f"{last['at']}. {last['receipt'] or 'It is running, or was cut short.'}"
     lines = [
-        f"Evidence: {counted(totals.tool_events, 'tool call')} in "
-        f"{counted(totals.session_events, 'conversation')}, in {library.store.path}",
+        f"Evidence: {curator.calls_in_words(totals)}, in {file}",
         f"Schedule: {schedule}",
         f"Last run: {ended or 'none'}",
     ]
-    data = {
-        "db_path": library.store.path,
-        "summary": totals,
-        "schedule": schedule,
-        "last_run": last,
-    }
+    data = {"db_path": file, "summary": totals, "schedule": schedule, "last_run": last}
     return Reply(data, lambda: lines)
 
 
-@flags.days(7)
+@curator.days(7)
 @output_format
 def report(call: Call) -> Reply:
-    return verbs.lessons(call)
+    return curator.lessons(call)
 
 
 @option("--skill", required=True, metavar="NAME")
-@flags.days(30)
+@curator.days(30)
 @output_format
 def analyze(call: Call) -> Reply:
-    return verbs.lessons(call)
+    return curator.lessons(call)
 
 
-@options(verbs.add_backfill)
+@options(curator.add_backfill)
 @output_format
 def backfill_sessions(call: Call) -> Reply:
-    return verbs.backfill(call)
+    return curator.backfill(call)
 
 
 @option("--skill", required=True, metavar="NAME")
 @option(
     "--skill-file", dest="skills", action="append", default=[], metavar="FILE", help="its SKILL.md"
 )
-@option("--output", type=flags.path, metavar="FILE", help="instead of printing it")
-@options(verbs.add_propose)
+@option("--output", type=curator.path, metavar="FILE", help="instead of printing it")
+@options(curator.add_propose)
 @output_format
 def propose(call: Call) -> Reply:
-    reply = verbs.propose(call)
+    reply = curator.propose(call)
     if not (output := call.args.output):
         return reply
     output.parent.mkdir(parents=True, exist_ok=True)
@@ -78,9 +93,9 @@ def propose(call: Call) -> Reply:
     return replace(reply, lines=lambda: [f"Wrote {output}"])
 
 
-@option("--proposal-file", type=flags.path, required=True, metavar="FILE")
+@option("--proposal-file", type=curator.path, required=True, metavar="FILE")
 @option("--skill", metavar="NAME", help="the skill that it must be about")
-@flags.days(30)
+@curator.days(30)
 @output_format
 def verify(call: Call) -> Reply:
     proposal = read_json(call.args.proposal_file)
@@ -91,11 +106,10 @@ def verify(call: Call) -> Reply:
         re.sub(r"`[^`]*`|_", " ", f"{action.get('kind')} {action.get('description')}")
         for action in map(section, actions if isinstance(actions, list) else ())
     )
+    claimed = proposal.get("grounding_event_count")
     checks = {
         "dry_run": proposal.get("dry_run") is True,
-        "grounded_in_evidence": bool(
-            proposal.get("grounding_event_count") and found.summary.skill_events
-        ),
+        "grounded_in_evidence": bool(claimed and found.summary["skill_events"]),
         "skill_matches_report": name in (call.args.skill or name, found.filters["skill"]),
         "non_destructive": not any(map(_DESTRUCTIVE.search, intents)),
         "approval_required": proposal.get("requires_human_approval") is True,
@@ -103,16 +117,13 @@ def verify(call: Call) -> Reply:
     }
     failures = [check for check, passed in checks.items() if not passed]
     data = {"schema_version": "0.2", "passed": not failures, "checks": checks, "failures": failures}
-    lines = (
-        ["Verifier: FAILED", f"Failures: {', '.join(failures)}"]
-        if failures
-        else ["Verifier: PASSED"]
-    )
+    failed = ["Verifier: FAILED", f"Failures: {', '.join(failures)}"]
+    lines = failed if failures else ["Verifier: PASSED"]
     return Reply(data, lambda: lines, exit_code=int(bool(failures)))
 
 
 @option("--query", required=True)
-@option("--limit", type=flags.number(1, 1000), default=10, metavar="N")
+@options(lambda parser: curator.add_number(parser, "--limit", 10, 1000, "skills to list"))
 @option("--execute-semantic", action="store_true", help="rank by embeddings")
 @option("--rerank", action="store_true", help="rank by embeddings and words")
 @option("--semantic", action="store_true", help="no effect without one of those")
@@ -120,9 +131,8 @@ def verify(call: Call) -> Reply:
 @output_format
 def candidates(call: Call) -> Reply:
     args, router = call.args, Router(call.library)
-    mode: Mode = (
-        "hybrid" if args.rerank else "embedding" if args.execute_semantic else "deterministic"
-    )
+    mode: Mode = "embedding" if args.execute_semantic else "deterministic"
+    mode = "hybrid" if args.rerank else mode
     if failure := router.prepare(mode):
         call.library.report(failure.detail)
     paths = {entry.name: entry.folder / "SKILL.md" for entry in call.library.catalog.entries[::-1]}
@@ -136,6 +146,5 @@ def candidates(call: Call) -> Reply:
             {"skill_name": c.name, "path": paths[c.name], "score": c.score} for c in found
         ],
     }
-    return Reply(
-        data, lambda: [f"Mode: {ranking.mode}", *(f"- {c.name} score={c.score:.1f}" for c in found)]
-    )
+    lines = [f"Mode: {ranking.mode}", *(f"- {c.name} score={c.score:.1f}" for c in found)]
+    return Reply(data, lambda: lines)

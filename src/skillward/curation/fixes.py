@@ -11,10 +11,9 @@ from rapidfuzz import fuzz
 
 from skillward.conversations.signs import is_misuse
 from skillward.skills.shell import parse_shell
-from skillward.store.evidence import Event
+from skillward.store.evidence import EDITING, Event
 from skillward.text.safe_commands import GAP
 
-EDITING = ("write_file", "patch", "skill_manage", "Write", "Edit", "MultiEdit", "apply_patch")
 REACH = 8  # commands after a failure among which its fix is looked for
 _WRAPPERS = {"cd", "export", "source", ".", "set", "sudo", "env", "time", "timeout", "nohup"}
 # These succeed whatever the state of the task, so they are what is run to look around.
@@ -86,6 +85,7 @@ def fix_for(failure: Event, after: Sequence[Event]) -> Fix | None:
     return None
 
 
+@lru_cache(4096)
 def numbered(event: Event) -> Event:
     """With `…1`, `…2` for its blanks, so that commands of one conversation can be compared."""
     numbers = iter(event.blanks.split())
@@ -164,8 +164,9 @@ def _difference(fix: Fix) -> tuple[set[str], set[str]]:
     return old - new, new - old
 
 
-def _words(text: str) -> list[str]:
-    return [word.removeprefix("./") for word in re.findall(r"""[^\s=&|;'"]+""", text)]
+@lru_cache(4096)
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(word.removeprefix("./") for word in re.findall(r"""[^\s=&|;'"]+""", text))
 
 
 def _named(error: str) -> set[str]:
