@@ -16,6 +16,7 @@ from skillward.text.display import excerpt
 
 STORE_NAME = "skillward.db"
 _MAX_DEPTH = 100
+_MAX_VALUES = 1_000_000
 
 
 class Profile:
@@ -162,13 +163,15 @@ def user_prefix() -> str:
 def _read_config(path: Path) -> Mapping[str, Any]:
     import yaml
 
-    content, depth = path.read_bytes(), 0
+    from skillward.text.yaml_limits import first_excess
+
+    content = path.read_bytes()
     try:
-        for event in yaml.parse(content, yaml.CSafeLoader):  # the loader recurses in C, unchecked
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > _MAX_DEPTH:
-                raise ValueError(f"it is nested more than {_MAX_DEPTH} deep")
+        excess = first_excess(content, _MAX_DEPTH, _MAX_VALUES)
+        if excess and excess.kind == "depth":
+            raise ValueError(f"it is nested more than {_MAX_DEPTH} deep")
+        if excess and excess.kind == "values":
+            raise ValueError(f"its aliases expand past {_MAX_VALUES:,} values")
         data = yaml.load(content, yaml.CSafeLoader)
     except yaml.YAMLError as error:
         raise ValueError(error) from error

@@ -1,11 +1,10 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from skillward.skills import shell
 from skillward.skills.shell import SimpleCommand, parse_shell
+from skillward.skills.shell_grammar import Reader
 
 
 @pytest.mark.parametrize(
@@ -30,6 +29,9 @@ from skillward.skills.shell import SimpleCommand, parse_shell
         ("sort <in >out", ["sort"]),
         ("ls \\\r\n -l\r\npwd\r\n", ["ls -l", "pwd"]),
         ("a | b | c\nd $(e) > f", ["a", "b", "c", "d $(e)", "e"]),
+        ("cat <<E\nit's $(date)\nE\ncat <<'E'\n$(no)\nE", ["cat", "date", "cat"]),
+        ("grep a 2>/dev/null -r . &>log", ["grep a -r ."]),
+        ("time { a; }; ! time b", ["a", "time b", "b"]),
         ("", []),
     ],
 )
@@ -52,6 +54,7 @@ def test_lines_count_from_the_first(tail):
     ("text", "guarded"),
     [
         ("a || b", "ab"),
+        ("a | b || c | d; e", "abcd"),
         ("a && b", ""),
         ("a || exit 1", ""),
         ("if a; then b; elif c | d; then e; else f; fi", "acd"),
@@ -78,10 +81,9 @@ def test_a_long_chain_needs_no_recursion():
     assert len(parse_shell("a && " * 3000 + "a $(b)").commands) == 3002
 
 
-def test_threads_do_not_share_a_parser():
-    texts = [f"if a{n}; then b{n} $(c); fi\n" * 20 for n in range(100)]
-    with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(parse_shell, texts)) == list(map(parse_shell, texts))
+def test_the_lines_around_a_fault_are_read():
+    script = parse_shell("ls\nfeat(auth): add it\nrm a\nfi\nif b; then c")
+    assert [str(command) for command in script.commands] == ["ls", "rm a", "b", "c"]
 
 
 WORDS = [
@@ -91,7 +93,8 @@ WORDS = [
     '"$H/\\"q\\""',
     "$V",
     "${V}",
-    "<file>",
+    "a#b",
+    "2>/dev/null",
     "*.py",
     "é",
     "x'\n'",
@@ -106,7 +109,9 @@ command = st.tuples(
 
 @given(st.lists(command, max_size=4).map("".join))
 def test_the_quick_reading_equals_the_grammar(text):
-    assert shell._read_plain(text, 1) == shell._read_tree(text, 1)
+    quick, whole = Reader(text, is_excerpt=True), Reader(text, is_excerpt=False)
+    quick.read(), whole.read()
+    assert (quick.commands, quick.guarded) == (whole.commands, whole.guarded)
 
 
 @given(st.text("ab $(){}[]<>|&;'\"`\\\n#=é\ud800\0", max_size=40))

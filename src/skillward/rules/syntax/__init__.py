@@ -40,103 +40,150 @@ Passes, as `templates/job.yaml`:
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
-from skillward.rules.syntax.blocks import block_faults
-from skillward.rules.syntax.fault import Fault
+from skillward.skills.commands import Snippet, snippets_of
+from skillward.skills.document import Block
 from skillward.skills.skill import Skill
-from skillward.text.display import excerpt
-from skillward.text.secrets import redact
+from skillward.text.secrets import masked_excerpt
 
-_BY_EXTENSION = {
-    ".py": "Python",
-    ".sh": "shell",
-    ".bash": "shell",
-    ".json": "JSON",
-    ".jsonl": "JSON Lines",
-    ".yaml": "YAML",
-    ".yml": "YAML",
-}
-_INTERPRETER = r"[/ ](?:(?P<Python>python(?!2)[\d.]*|uv run)|(?P<shell>(?:ba|da)?sh))(?: |$)"
-_BROKEN_ON_PURPOSE = (
-    r"(?i)(?:^|[/_.-])(?:fixtures?|testdata|invalid|malformed|broken|bad)[/_.-](?!link)"
+# Single quotes and comments expand nothing; `${NAME:-x}` and the like allow for an unset name.
+_USE = r"""'[^']*'|(?<!\S)#.*|\\.|"(?=[^"$]*")[^"]*"|\$(?:\{(\w+)\}|([A-Za-z_]\w+))"""
+_ASSIGNMENT = r"(?m)^\s*(?:export |local )?([A-Za-z_]\w*)=(\S*)"
+_FROM_OUTSIDE = r"""(?x) (?:^|_) (?: HOME | PATH | USER(?:NAME)? | PWD | SHELL | TMP(?:DIR)?
+    | RANDOM | REPLY | UID | HOSTNAME | EDITOR | SECONDS | LINENO | OSTYPE | ARGUMENTS | KEY | TOKEN
+    | SECRET | PASS(?:WORD)? | URL | ID | ROOT | DIR | HOST | PORT | REGION | GITHUB | SLURM
+    | CI | XDG | BASH | PROXY ) (?:$|_)"""
+
+# In a shell block: a needle, its pattern, what is wrong, and the fix.
+_SLIPS = (
+    (
+        "\\ ",
+        r"(?m)^[^#\n]* \\ +#.*(?=\n +-)",
+        "A comment after `\\` ends the command here",
+        "Move the comment above the command.",
+    ),
+    (
+        '"~/',
+        r"""(?m)^ *(?:(?:export )?\w+=|(?:cd|cat|ls|source|mkdir -p) )"~/[^"\n]*""",
+        "The shell does not expand `~` in quotes",
+        "Write `$HOME`.",
+    ),
+    (
+        "'",
+        r"""(?m)^[^'"#\n]*(?:\bgrep(?: -\w+)*| -H) '[^'\n]*(?<![\\\[])\$\{?[A-Z]{2}\w+""",
+        "The shell does not expand a variable in single quotes",
+        "Use double quotes.",
+    ),
+    (
+        " = ",
+        r"""\A(?:[^'"\n]*\n)*?[A-Za-z_]+ = (?=["'])""",
+        "This is no shell assignment",
+        "Take out the spaces around `=`, or give the block its real language.",
+    ),
 )
-_TEMPLATE_NAME = r"template|tmpl|\btpl\b|skeleton|boilerplate|snippet|example|sample|\{\{"
-_ANY_HOLE = (
-    r"\{\{|\{%|<%|\$\{?[A-Za-z_]|<[A-Za-z][\w |/-]{0,60}>"
-    r"|\{\w+\}|@\w+@|%\(?\w+[%)]|\.\.\.|\[[A-Z_ ]+\]"
-)
-_ENGINE_HOLE = (
-    r"\{%-? ?(?:if|for|set|block|include)\b|<%[= ]"
-    r"|(?<![$\"'{])\{\{-? ?[.\w$][^{}\n]{0,200}\}\}"
-)
+
+
+class Fault(NamedTuple):
+    line: int
+    cause: str
+    fix: str
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
     for path, text in skill.bundled_texts():
-        language = _language(path, text)
-        if not language or re.search(_BROKEN_ON_PURPOSE, path) or text.isspace():
-            continue
-        fault = _fault(language, path, text)
-        if fault and not _is_template(path, text, language, fault):
-            yield _finding(path, text, language, fault)
+        if not path.endswith(".md"):  # most writes bundle no code, and need not load its parsers
+            from skillward.rules.syntax.files import file_finding
+
+            yield from filter(None, [file_finding(path, text)])
     reported = set()
-    for subject, (line, cause, fix) in block_faults(skill):
+    for subject, (line, cause, fix) in _block_faults(skill):
         if subject not in reported:
             reported.add(subject)
-            subject = excerpt(redact(subject))
+            subject = masked_excerpt(subject)
             yield Finding(rule="syntax", line=line, message=f"{cause}.", fix=fix, subject=subject)
 
 
-def _fault(language: str, path: str, text: str) -> Fault | None:
-    """Most writes bundle no code, and the hook before one should not load the parsers."""
-    from skillward.rules.syntax import data, python, shell
-
-    parsers = {
-        "Python": python.python_fault,
-        "shell": shell.shell_fault,
-        "JSON": data.json_fault,
-        "JSON Lines": data.json_lines_fault,
-        "YAML": data.yaml_fault,
-    }
-    return parsers[language](path, text)
+def _block_faults(skill: Skill) -> Iterator[tuple[str, Fault]]:
+    """Each fault, with the name or the text that it is about."""
+    for snippet in snippets_of(skill):
+        if snippet.form == "shell":
+            block = snippet.block
+            faults = [*_in_variables(block, skill), *_in_patterns(snippet), *_in_shell(block)]
+            yield from (pair for pair in faults if pair[1].line not in snippet.warned_lines)
+    for block in skill.document.blocks_with(['"$home/', "'$home/"]):
+        if block.language in ("python", "py"):
+            yield from _in_python(block)
 
 
-def _language(path: str, text: str) -> str | None:
-    extension = posixpath.splitext(path)[1].lower()
-    language = _BY_EXTENSION.get(extension)
-    if text.startswith("#!") and (not extension or language in ("Python", "shell")):
-        interpreter = re.search(_INTERPRETER, text[:200].partition("\n")[0])
-        return interpreter.lastgroup if interpreter else None
-    return language
+def _in_variables(block: Block, skill: Skill) -> Iterator[tuple[str, Fault]]:
+    text = block.text
+    if "$" not in text or "=" not in text or "<<" in text:
+        return
+    assigned = dict(re.findall(_ASSIGNMENT, text))
+    for use in re.finditer(_USE, text) if assigned else ():
+        name = use[1] or use[2]
+        if not name:
+            continue
+        line, value = block.line_at(use.start()), assigned.get(name)
+        if value is None and _is_never_set(name, skill):
+            # In an excerpt it is a stand-in, unless it is another spelling of one that is set.
+            meant = next((other for other in assigned if _is_variant(name, other)), "")
+            if meant or (
+                re.match(r"#!.*sh\n", text) and not re.search(r"(?m)^(?:source|\.) ", text)
+            ):
+                fix = f"Did you mean `${meant}`?" if meant else f"Set it first: `{name}=…`."
+                yield name, Fault(line, f"`${name}` is used, and nothing sets or explains it", fix)
+        elif (
+            value
+            and re.fullmatch(r"[~/][\w./-]*/\*/[\w./*-]*", value)
+            and text[use.start() - 1] == '"'
+        ):
+            cause = f"`{name}` holds a `*`, which is not expanded in quotes"
+            yield name, Fault(line, cause, f"Expand it where it is set: `{name}=$(ls -d …)`.")
 
 
-def _is_template(path: str, text: str, language: str, fault: Fault) -> bool:
-    """Whether the file is only meant to parse once its holes are filled."""
-    lines = text.split("\n")
-    nearby = "\n".join(lines[max(0, fault.line - 2) : fault.line + 1])
-    if re.search(_TEMPLATE_NAME, path.lower()):
-        holes = re.findall(_ANY_HOLE, nearby)
-        return bool(re.search(_ENGINE_HOLE, text)) or any(
-            language != "shell" or hole[0] != "$" for hole in holes
-        )
-    # Programs have double braces of their own, in f-strings and in formats for other tools.
-    return bool(re.search(_ENGINE_HOLE, nearby if language in ("Python", "shell") else text))
+def _is_never_set(name: str, skill: Skill) -> bool:
+    """Whether it stands nowhere but after a `$`, and has not the name of a user's setting."""
+    if re.search(_FROM_OUTSIDE, name):
+        return False
+    uses = skill.text.count(f"${name}") + skill.text.count(f"${{{name}}}")
+    return skill.text.count(name) == uses and f"`${name}`" not in skill.text
 
 
-def _finding(path: str, text: str, language: str, fault: Fault) -> Finding:
-    line = max(1, min(fault.line, text.rstrip("\n").count("\n") + 1))
-    source = excerpt(redact(text).split("\n")[line - 1], 80)
-    return Finding(
-        rule="syntax",
-        file=path,
-        line=line,
-        message=f"`{excerpt(path)}` is not valid {language}: {excerpt(redact(fault.cause))}"
-        + (f", at `{source}`." if source else "."),
-        fix=fault.fix,
-        subject=language,
-    )
+def _is_variant(name: str, other: str) -> bool:
+    """As `REPROT` is of `REPORT`, and `VENV` of `VIRTUAL_ENV`. `NUM_X` is a new name beside `X`."""
+    short, long = sorted((name.lower(), other.lower()), key=len)
+    is_short_for = short not in long and short[-1] == long[-1] and re.match(".*".join(short), long)
+    return len(short) > 3 and (bool(is_short_for) or sorted(short) == sorted(long))
+
+
+def _in_patterns(snippet: Snippet) -> Iterator[tuple[str, Fault]]:
+    """Plain `grep` takes `|` for a character, and `grep -E` takes `\\|` for one."""
+    for command in snippet.script.commands if "grep" in snippet.block.text else ():
+        if command.program != "grep":
+            continue
+        flags = "".join(word for word in command.words if word.startswith("-"))
+        pattern = next((word for word in command.words if not word.startswith("-")), "")
+        is_extended = re.search("[EP]|extended|perl", flags)
+        bar = r"\w\\\|\w" if is_extended else r"[\w>]\|[\w<]"
+        if re.search(bar, pattern) and not re.search("F|fixed", flags) and "[" not in pattern:
+            cause = "`grep` reads this bar as a character, and not as a choice"
+            yield pattern, Fault(command.line, cause, "Write `grep -E 'one|other'`.")
+
+
+def _in_shell(block: Block) -> Iterator[tuple[str, Fault]]:
+    for needle, pattern, cause, fix in _SLIPS if "<<" not in block.text else ():
+        if needle in block.text and (slip := re.search(pattern, block.text)):
+            yield slip[0].strip(), Fault(block.line_at(slip.end()), cause, fix)
+
+
+def _in_python(block: Block) -> Iterator[tuple[str, Fault]]:
+    path = re.search(r"""(?m)^[^#\n]*[=(,] ?["']\$HOME/""", block.text)
+    if path and not re.search("expandvars|shell=True", block.text):
+        cause = "Python does not expand `$HOME` in a string"
+        yield "$HOME", Fault(block.line_at(path.end()), cause, 'Write `Path.home() / "…"`.')
