@@ -85,9 +85,9 @@ def test_with_no_sandbox_no_agent_runs(home, pupil, monkeypatch):
     write_quiz(home / "skills")
     which = shutil.which
     monkeypatch.setattr(shutil, "which", lambda n, **how: None if n == "bwrap" else which(n, **how))
-    proof = skillward_json("prove", "rooms", "--agent", "hermes", "--yes")
+    proof = skillward_json("prove", "rooms", "--agent", "hermes", "--yes", exit_code=1)
     assert (proof["verdict"], pupil.requests) == ("undecided", [])
-    assert "no sandbox" in proof["reason"]
+    assert "no sandbox" in proof["error"]
 
 
 @slow

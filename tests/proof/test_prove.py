@@ -78,11 +78,21 @@ def test_a_failing_server_is_no_wrong_answer_and_the_proof_resumes(
     monkeypatch.setattr(time, "sleep", lambda _: None)
     write_quiz(home / "skills")
     pupil.status = status
-    proof = prove()
+    proof = prove(exit_code=1)
     assert (proof["verdict"], proof["candidate"]["pass_rate"]) == ("undecided", None)
-    assert str(status) in proof["reason"]
+    assert str(status) in proof["error"]
     pupil.status = 200
     assert prove()["verdict"] == "helps"
+
+
+def test_where_no_run_can_be_made_it_fails_although_earlier_runs_are_on_record(home, pupil):
+    folder = write_quiz(home / "skills")
+    assert prove("--runs", 1)["verdict"] == "helps"
+    rewrite(folder, facts(more="\nNote 1."))
+    rewrite(folder, facts(more="\nNote 2."))
+    pupil.status = 401
+    for words in (["--runs", 1], ["--bisect"]):
+        assert prove(*words, exit_code=1)["error"].startswith("No run could be made: ")
 
 
 def test_a_rate_limit_is_waited_out(home, pupil, monkeypatch):

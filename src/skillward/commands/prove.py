@@ -86,21 +86,17 @@ def prove(call: Call) -> Reply:
 
 
 def _bisect(call: Call, prover: Prover) -> Reply:
-    from skillward.proof.bisect import bisect
-
     library = call.library
     versions = library.versions(prover, call.args.against)
-    cost, most = (
-        prover.cost(versions[-1], versions[0]),
-        min(len(versions), 2 * len(versions).bit_length()),
-    )
+    cost = prover.cost(*(ends := (versions[-1], versions[0])))
+    most = min(len(versions), 2 * len(versions).bit_length())
     cost = replace(cost, runs=cost.runs * most // 2, tokens=cost.tokens * most // 2)
     if not _may_spend(call, cost):
-        return _reply(
-            call, prover, prover.compare(versions[-1], versions[0], run=False), cost, False
-        )
-    found = bisect(prover, versions)
+        return _reply(call, prover, prover.compare(*ends, run=False), cost, False)
+    found = prover.bisect(versions)
     reply = _reply(call, prover, found.proof, cost, True)
+    if "error" in reply.data:
+        return replace(reply, data=reply.data | {"change": None})
     if found.change is None:
         lines: list[Line] = ["No change was found to have made it worse."]
         return Reply(reply.data | {"change": None}, lambda: [*reply.lines(), *lines])
@@ -152,6 +148,9 @@ def _reply(call: Call, prover: Prover, proof: Proof, cost: Cost, ran: bool) -> R
     if not ran:
         said = "Nothing was run. --yes goes ahead."
         return Reply(data | {"reason": said}, lambda: [_in_words(cost), said], exit_code=2)
+    if proof.verdict == "undecided" and not prover.made and (proof.unfinished or not cost.cases):
+        error = f"No run could be made: {prover.problem or proof.cases[0].not_run}."
+        return Reply(data | {"error": error}, lambda: [Styled(error, "red")], exit_code=1)
     skill = prover.skill.folder
     folder = call.args.output or call.profile.cache / "proofs" / skill.name
     files = write_results(proof, skill, folder.expanduser())

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import queue
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 import msgspec
 
@@ -32,10 +33,10 @@ from skillward.proof.records import (
     key_of,
 )
 from skillward.services.chat import ChatError
-from skillward.services.threads import start
+from skillward.services.threads import each_finished
 from skillward.skills.files import Tree
 from skillward.skills.skill import Skill
-from skillward.store.proofs import ProofRow, Proofs
+from skillward.store.proofs import ProofRow, Proofs, ProofTable
 from skillward.text.display import counted, excerpt
 from skillward.text.secrets import redact
 from skillward.text.words import count_tokens
@@ -53,6 +54,8 @@ _OUTSIDE = "it needs the network or an account"
 
 @dataclass(frozen=True)
 class Arm:
+    """One side of a comparison: a version of the skill, or none."""
+
     folder: Path
     tree: Tree | None
     """None for no skill."""
@@ -69,6 +72,10 @@ class Arm:
         return digest_of(self.shown.files) if self.shown else ""
 
 
+_Arms = tuple[Arm, Arm]
+"""The candidate, and the baseline."""
+
+
 @dataclass(frozen=True)
 class Cost:
     """The most that a proof still takes. The tokens are an estimate."""
@@ -81,8 +88,16 @@ class Cost:
     budget: int
 
 
-@dataclass(frozen=True)
-class _CaseSlot:
+class Bisection(NamedTuple):
+    change: int | None
+    """The first that made it worse; None if none was found."""
+    proof: Proof
+    """Of that change against the version before it; or else the last that was made."""
+
+
+class _Slot(NamedTuple):
+    """One run of a case in one arm, whether or not it has been made."""
+
     case: EvalCase
     arm: Arm
     key: str
@@ -114,38 +129,62 @@ class Prover:
         self._judge = judge_for(profile, self.agent, self._runner)
         self._judge_name = profile.settings.second_model
         self._table, self._target = Proofs(workspace.store), profile.key(skill.folder)
-        self._done: dict[str, CaseRun] = {}
+        self._done: dict[str, CaseRun | None] = {}
+        self.made = 0
+        """In how many runs the agent has answered, not counting those found on record."""
+        self.problem = ""
+        """What last went wrong with a run."""
 
     def cost(self, candidate: Arm, baseline: Arm) -> Cost:
-        known = [run.tokens for run in self._load(self._slots(candidate, baseline, 0))]
-        each = fmean(known) if known else _GUESSED_TOKENS[self.agent]
-        each += 0 if known else count_tokens(self.skill.text)
-        due: list[_CaseSlot] = []
+        arms, due = (candidate, baseline), list[_Slot]()
+        known = [run.tokens for run in map(self._run, self._slots(arms, 0)) if run]
+        guessed = _GUESSED_TOKENS[self.agent] + count_tokens(self.skill.text)
         for number in range(self._runs or verdict.DEFAULT_RUNS):
-            self._load(slots := self._slots(candidate, baseline, number))
-            due += (slot for slot in slots if self._is_due(slot))
-            if not due and self._is_enough(candidate, baseline, number + 1):
+            due += self._due(arms, number)
+            if not due and self._is_enough(arms, number + 1):
                 break
         judged = sum(c.kind == "judged" for slot in due for c in slot.case.criteria)
-        tokens = round(each * sum(s.key not in self._done for s in due) + judged * _JUDGING_TOKENS)
+        unmade = sum(not self._run(slot) for slot in due)
+        tokens = round(unmade * fmean(known or [guessed]) + judged * _JUDGING_TOKENS)
         cases = sum(not self._obstacle(case) for case in self.cases)
         return Cost(self.agent, self._model, cases, len(due), tokens, self.budget)
 
     def compare(self, candidate: Arm, baseline: Arm, *, run: bool = True) -> Proof:
         """Without `run`, from the runs that are on record, and nothing is kept."""
-        rounds, stopped = 0, ""
+        arms, rounds, stopped = (candidate, baseline), 0, ""
         while rounds < (self._runs or verdict.DEFAULT_RUNS) and not stopped:
-            self._load(slots := self._slots(candidate, baseline, rounds))
             for _ in range(_TRIES):
-                if not stopped and (due := [slot for slot in slots if self._is_due(slot)]):
+                if not stopped and (due := self._due(arms, rounds)):
                     stopped = self._perform(due) if run else "some runs have not been made"
-            if self._is_enough(candidate, baseline, rounds := rounds + 1):
+            if self._is_enough(arms, rounds := rounds + 1):
                 break
-        proof = self._proof(candidate, baseline, rounds, stopped)
+        proof = self._proof(arms, rounds, stopped)
         if run and any(case.candidate for case in proof.cases):
             key = key_of(proof.version, baseline.digest, self.agent, self._model)
-            self._keep(ProofRow("proofs", key, proof.at, msgspec.json.encode(proof).decode()))
+            self._keep("proofs", key, proof)
         return proof
+
+    def bisect(self, versions: Sequence[Arm]) -> Bisection:
+        """`versions` are oldest first, at least two, and each is labelled with its change."""
+        # The first draft may be the worst, so a good one is looked for backwards, in growing steps.
+        bad = last = len(versions) - 1
+        for step in (2**power for power in range(last.bit_length() + 1)):
+            good = max(0, last - step)
+            overall = self.compare(versions[last], versions[good])
+            if overall.verdict == "harms" or overall.unfinished or not good:
+                break
+        if overall.verdict != "harms":
+            return Bisection(None, overall)
+        reference = versions[good]
+        while bad - good > 1:
+            proof = self.compare(versions[middle := (good + bad) // 2], reference)
+            if proof.unfinished and proof.verdict == "undecided":
+                return Bisection(None, proof)
+            if proof.verdict == "harms" or proof.difference <= overall.difference / 2:
+                bad = middle
+            else:
+                good = middle
+        return Bisection(int(versions[bad].label), self.compare(versions[bad], versions[good]))
 
     def _obstacle(self, case: EvalCase) -> str:
         in_text = ("judged", "output_contains", "output_matches")
@@ -156,9 +195,6 @@ class Prover:
             return case.obstacle or "assertions in words need a judge: set `second_model_url`"
         return case.obstacle
 
-    def _slot(self, case: EvalCase, arm: Arm, number: int) -> _CaseSlot:
-        return _CaseSlot(case, arm, key_of(self._inputs[case.id], arm.digest, number))
-
     @cached_property
     def _inputs(self) -> dict[str, tuple[str, int]]:
         """What each case's runs depend on. Cases that share all of it still get runs apart."""
@@ -168,71 +204,65 @@ class Prover:
             inputs[case.id] = (own, seen.count(own))
         return inputs
 
-    def _slots(self, candidate: Arm, baseline: Arm, number: int) -> list[_CaseSlot]:
-        """Whether a skill is loaded is no question where there is none."""
+    def _slot(self, case: EvalCase, arm: Arm, number: int) -> _Slot:
+        return _Slot(case, arm, key_of(self._inputs[case.id], arm.digest, number))
+
+    def _slots(self, arms: _Arms, number: int) -> list[_Slot]:
+        """Those of one round. Whether a skill is loaded is no question where there is none."""
         cases = (case for case in self.cases if not self._obstacle(case))
-        wanted = (
-            (c, arm) for c in cases for arm in (candidate, baseline) if c.criteria or arm.shown
+        slots = (
+            self._slot(c, arm, number) for c in cases for arm in arms if c.criteria or arm.shown
         )
-        slots = (self._slot(case, arm, number) for case, arm in wanted)
         return list({slot.key: slot for slot in slots}.values())
 
-    def _load(self, slots: Iterable[_CaseSlot]) -> list[CaseRun]:
-        keys = [slot.key for slot in slots]
-        for key in (key for key in keys if key not in self._done):
-            for run in decoded([self._table.run(self._target, key)], CaseRun):
-                self._done[key] = run
-        return [self._done[key] for key in keys if key in self._done]
+    def _run(self, slot: _Slot) -> CaseRun | None:
+        """The run that was made for it, by this prover or an earlier one."""
+        if slot.key not in self._done:
+            kept = decoded([self._table.run(self._target, slot.key)], CaseRun)
+            self._done[slot.key] = kept[0] if kept else None
+        return self._done[slot.key]
 
     def _grader(self, case: EvalCase) -> str:
         is_judged = any(criterion.kind == "judged" for criterion in case.criteria)
         return key_of(case.criteria, case.should_load, is_judged and self._judge_name)
 
-    def _is_due(self, slot: _CaseSlot) -> bool:
-        run = self._done.get(slot.key)
-        return not run or run.graded_by != self._grader(slot.case)
+    def _due(self, arms: _Arms, number: int) -> list[_Slot]:
+        """The slots of a round that have no run yet, or none that today's grader has graded."""
+        runs = ((slot, self._run(slot)) for slot in self._slots(arms, number))
+        return [slot for slot, run in runs if not run or run.graded_by != self._grader(slot.case)]
 
-    def _is_enough(self, candidate: Arm, baseline: Arm, rounds: int) -> bool:
-        results = (self._result(case, candidate, baseline, rounds) for case in self.cases)
-        rule = verdict.is_enough_to_gate if candidate.label == PROPOSED else verdict.is_enough
-        return not self._runs and rule([*map(_pairs, results)], rounds)
+    def _is_enough(self, arms: _Arms, rounds: int) -> bool:
+        pairs = [_pairs(self._result(case, arms, rounds)) for case in self.cases]
+        rule = verdict.is_enough_to_gate if arms[0].label == PROPOSED else verdict.is_enough
+        return not self._runs and rule(pairs, rounds)
 
     def _spend(self, tokens: int) -> bool:
         self.spent.append(tokens)
         return sum(self.spent) < self.budget
 
-    def _perform(self, slots: Sequence[_CaseSlot]) -> str:
-        """Returns why it stopped early. Only this thread writes to the store."""
-        finished = queue.SimpleQueue[tuple[_CaseSlot, CaseRun | Exception]]()
+    def _perform(self, slots: Sequence[_Slot]) -> str:
+        """Returns why it stopped early. Only this thread uses the store."""
+        problems, stopped = 0, ""
 
-        def work(slot: _CaseSlot) -> None:
-            try:
-                finished.put((slot, self._attempt(slot)))
-            except Exception as error:
-                finished.put((slot, error))
-
-        waiting, running, problems, stopped = list(reversed(slots)), 0, 0, ""
-        while running or (waiting and not stopped):
-            if waiting and not stopped and not self._spend(0):
+        def may_start(_: _Slot) -> bool:
+            nonlocal stopped
+            if not stopped and not self._spend(0):
                 stopped = f"the budget of {counted(self.budget, 'token')} is spent"
-            elif waiting and not stopped and running < self._jobs:
-                start("prove", work, waiting.pop())
-                running += 1
-            else:
-                (slot, run), running = finished.get(), running - 1
-                if isinstance(run, Exception):
-                    raise run
-                self._done[slot.key] = run
-                if run.tokens:  # the agent's part is done, even if the judge's is not
-                    body = msgspec.json.encode(run).decode()
-                    self._keep(ProofRow("proof_runs", slot.key, time.time(), body))
-                problems = 0 if run.graded_by else problems + 1
-                stopped = stopped or (run.problem if problems >= _PROBLEMS_IN_A_ROW else "")
-                self.progress(sum(bool(run.graded_by) for run in self._done.values()))
+            return not stopped
+
+        allowed = takewhile(may_start, slots)
+        for slot, run in each_finished("prove", self._attempt, allowed, self._jobs):
+            self._done[slot.key] = run
+            if run.tokens:  # the agent's part is done, even if the judge's is not
+                self._keep("proof_runs", slot.key, run)
+            problems = 0 if run.graded_by else problems + 1
+            stopped = stopped or (run.problem if problems >= _PROBLEMS_IN_A_ROW else "")
+            self.made, self.problem = self.made + bool(run.tokens), run.problem or self.problem
+            self.progress(self.made)
         return stopped
 
-    def _attempt(self, slot: _CaseSlot) -> CaseRun:
-        case, run = slot.case, self._done.get(slot.key)
+    def _attempt(self, slot: _Slot) -> CaseRun:
+        case, run = slot.case, self._done[slot.key]
         if not (run and run.tokens):
             run = self._runner.run(case, slot.arm.shown, self._spend)
         if not run.tokens:
@@ -251,13 +281,14 @@ class Prover:
         run.graded_by = self._grader(case)
         return _without_secrets(run)
 
-    def _keep(self, row: ProofRow) -> None:
-        self._table.put(self._target, row)
+    def _keep(self, table: ProofTable, key: str, value: Proof | CaseRun) -> None:
+        body = msgspec.json.encode(value).decode()
+        self._table.put(self._target, ProofRow(table, key, time.time(), body))
 
-    def _result(self, case: EvalCase, candidate: Arm, baseline: Arm, rounds: int) -> CaseResult:
-        arms = [candidate, baseline] if case.criteria or baseline.shown else [candidate]
-        slots = [[self._slot(case, arm, number) for number in range(rounds)] for arm in arms]
-        runs = [[self._done[s.key] for s in arm if s.key in self._done] for arm in slots]
+    def _result(self, case: EvalCase, arms: _Arms, rounds: int) -> CaseResult:
+        wanted = arms if case.criteria or arms[1].shown else arms[:1]
+        slots = ([self._slot(case, arm, number) for number in range(rounds)] for arm in wanted)
+        runs = [[run for run in map(self._run, of_arm) if run] for of_arm in slots]
         problems = [run.problem for arm in runs for run in arm if run.problem]
         result = CaseResult(case.id, redact(case.prompt[:_ANSWER_KEPT]), [], [])
         if why := self._obstacle(case) or (_OUTSIDE if _OUTSIDE in problems else ""):
@@ -269,8 +300,9 @@ class Prover:
         result.not_run = next(iter(problems), "" if result.candidate else "it was not started")
         return result
 
-    def _proof(self, candidate: Arm, baseline: Arm, rounds: int, stopped: str) -> Proof:
-        results = [self._result(case, candidate, baseline, rounds) for case in self.cases]
+    def _proof(self, arms: _Arms, rounds: int, stopped: str) -> Proof:
+        candidate, baseline = arms
+        results = [self._result(case, arms, rounds) for case in self.cases]
         pairs, paired = list(map(_pairs, results)), [one for one in results if one.baseline]
         found = verdict.estimate(pairs)
         needed = verdict.cases_lacking(pairs) if found.verdict == "undecided" else None
@@ -280,7 +312,6 @@ class Prover:
             for run in (result.candidate if case.should_load is not None else ())
             if self.agent != "model"
         ]
-        slots = (slot for n in range(rounds) for slot in self._slots(candidate, baseline, n))
         ours = _summary([one.candidate for one in paired])
         return Proof(
             skill=self.skill.name,
@@ -298,7 +329,7 @@ class Prover:
             cases_needed=needed,
             triggers=(sum(triggers), len(triggers)),
             cases=results,
-            unfinished=any(map(self._is_due, slots)) or bool(stopped),
+            unfinished=bool(stopped) or any(self._due(arms, number) for number in range(rounds)),
             proposed=candidate.label == PROPOSED,
         )
 

@@ -4,12 +4,14 @@ from typing import Literal, NamedTuple
 
 from skillward.store.table import Table
 
+ProofTable = Literal["proofs", "proof_runs"]
+
 _KEPT = {"proofs": 50, "proof_runs": 3000}
 """For each skill."""
 
 
 class ProofRow(NamedTuple):
-    table: Literal["proofs", "proof_runs"]
+    table: ProofTable
     key: str
     at: float
     body: str
