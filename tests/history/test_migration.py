@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from skillward.skills.files import list_files, tree_digest
-from skillward.store import database
+from skillward.store.migration import migrate
 from tests.history.world import read, steps
 from tests.support.cli import skillward, skillward_json
 from tests.support.skills import write_skill
@@ -23,7 +23,7 @@ class Released:
     def __init__(self, home):
         home.mkdir(parents=True)
         self.store = sqlite3.connect(home / "skillward.db", isolation_level=None)
-        database._migrate(self.store, until=1)
+        migrate(self.store, until=1)
         self.store.execute("PRAGMA journal_mode = WAL")
         self.heads, self.time = {}, 1_700_000_000
 

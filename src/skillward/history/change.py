@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from skillward.history.target import Target
 from skillward.profile import Profile
@@ -32,7 +32,7 @@ class Author:
         return self.actor in ("chat", "review", "curator")
 
     def dumps(self) -> str:
-        return json.dumps(asdict(self))
+        return json.dumps(vars(self))
 
     @classmethod
     def loads(cls, text: str) -> Author:
@@ -83,8 +83,9 @@ def stored(findings: Sequence[Finding]) -> str:
     return json.dumps([replace(finding, evidence="").to_json() for finding in findings])
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
+    """An edit on record."""
+
     id: int
     at: float
     target: Target
@@ -108,24 +109,14 @@ class Change:
 
     @classmethod
     def from_row(cls, row: sqlite3.Row, profile: Profile) -> Change:
-        return cls(
-            row["id"],
-            row["at"],
-            Target(row["kind"], profile.path(row["target"])),
-            row["name"],
-            row["action"],
-            row["before"],
-            row["after"],
-            Author(row["actor"], row["model"], row["conversation"], row["batch"]),
-            json.loads(row["findings"]),
-            row["note"],
-            bool(row["removes"]),
-            row["identity"],
-            row["position"],
-            row["follows"],
-            row["source"],
-            bool(row["imported"]),
-        )
+        values = dict(row) | {
+            "target": Target(row["kind"], profile.path(row["target"])),
+            "author": Author(row["actor"], row["model"], row["conversation"], row["batch"]),
+            "findings": json.loads(row["findings"]),
+            "removes": bool(row["removes"]),
+            "imported": bool(row["imported"]),
+        }
+        return cls._make(values[name] for name in cls._fields)
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -135,7 +126,7 @@ class Change:
             "name": self.name,
             "path": str(self.target.path),
             "action": self.action,
-            **asdict(self.author),
+            **vars(self.author),
             "findings": list(self.findings),
             "note": self.note,
         }

@@ -8,13 +8,15 @@ import re
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from skillward.errors import UsageError
 from skillward.history import cron
 from skillward.history.change import UNKNOWN, Author, Change, Edit, stored
+from skillward.history.identity import identify, new_identity
+from skillward.history.log import log
 from skillward.history.reads import carry_sightings
 from skillward.history.target import Target
 from skillward.history.trees import (
@@ -44,7 +46,7 @@ from skillward.skills.skill import Skill
 from skillward.store.births import Births
 from skillward.store.database import Store, StoreError
 from skillward.store.guard import Unfinished
-from skillward.store.history import Changes, Head, Heads, Journal, Roots
+from skillward.store.history import Changes, Head, Heads, Journal, JournalRow, Roots
 from skillward.store.notices import post
 from skillward.store.versions import Versions
 from skillward.text.display import did_you_mean, excerpt
@@ -53,14 +55,12 @@ from skillward.workspace import Workspace
 
 _CHURN_BYTES = 1024**3
 """The old versions of a large file that is rewritten again and again may take this much."""
-_MOVE_SECONDS = 24 * 3600
 
 ARCHIVE_TIME = re.compile(r"[-_]\d{8}[-_T\d]*$")
 """What Hermes adds to the name of an archived folder, if that name is taken."""
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class Snapshot(NamedTuple):
     """What a target holds now."""
 
     tree: Tree | None
@@ -75,13 +75,17 @@ class History:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.store = workspace, workspace.store
         self.versions, self.heads = Versions(self.store), Heads(self.store)
-        self.changes = Changes(self.store)
+        self.changes, self.roots = Changes(self.store), Roots(self.store)
 
     def key(self, target: Target) -> str:
         return self.workspace.profile.key(target.path)
 
-    def target(self, head: Head) -> Target:
-        return Target(head.kind, self.workspace.profile.path(head.target))  # type: ignore[arg-type]
+    def target(self, row: Head | JournalRow) -> Target:
+        return Target(row.kind, self.workspace.profile.path(row.target))  # type: ignore[arg-type]
+
+    def root_paths(self) -> list[Path]:
+        """The folders and patterns of which a baseline was taken."""
+        return [*map(self.workspace.profile.path, self.roots.all())]
 
     def tree(self, version: int | None) -> Tree | None:
         """A small file whose copy is damaged is marked as not kept. A large one raises later."""
@@ -98,7 +102,7 @@ class History:
         if tree is None:
             return None
         tree = loaded(tree)
-        return self.versions.save(tree, like=like, digest=tree_digest(own_files(tree)))
+        return self.versions.save(tree, tree_digest(own_files(tree)), like)
 
     def snapshot(
         self,
@@ -130,10 +134,8 @@ class History:
                     by = UNKNOWN if action == "baseline" else by
                     change = self.record(Edit(target, action, tree), version, by, observed=True)
                     version = change.after
-                # The new version shares the copies of unchanged files, which may have rotted.
-                self.versions.mend(
-                    f for f in (tree or {}).values() if f.size <= CHUNK_BYTES and last
-                )
+                if tree and last:  # they share the copies of unchanged files, which may have rotted
+                    self.versions.mend(file for file in tree.values() if file.size <= CHUNK_BYTES)
         if stamp:
             self.heads.update(key, stamp=stamp)
         return Snapshot(tree, version, change)
@@ -189,26 +191,30 @@ class History:
         edit: Edit,
         before: int | None,
         author: Author,
-        usage: object = None,
         *,
+        after: int | None = None,
+        usage: object = None,
         observed: bool = False,
     ) -> Change:
-        """Note that `edit.target` now holds `edit.tree`. An `observed` edit was found on disk."""
+        """Note that `edit.target` now holds `edit.tree`, which may already be saved as `after`.
+
+        An `observed` edit was found on disk, so it may be an update.
+        """
         target, key, new = edit.target, self.key(edit.target), edit.tree or {}
         skill, live = target.skill(edit.tree), target.is_live(edit.tree)
         with self.store.transaction():
             head = self.heads.get(key) or Head(key, target.kind, target.path.name, "")
             old = {} if before is None else self.versions.listing(before)
             if head.whole and any(not f.is_kept and p not in new for p, f in old.items()):
-                before = head.whole
-            identity, moved = head.identity, None
+                before = head.whole  # a generated folder went, of which there is a copy
+            identity, removal = head.identity or new_identity(), None
             if live and not head.live:
-                identity, moved = self._identify(head, skill, author)
+                identity, removal = identify(self, head, skill, author)
             name = skill.name if skill else head.name
             name = cron.name_of(target.path) if target.kind == "cron" else name
-            after, (touches, size) = self.save(edit.tree, like=before), _touches(old, new)
-            is_move = moved and moved.author.batch == author.batch and edit.action != "baseline"
-            move = f"moved from {self.key(moved.target)} to {key}" if moved else ""
+            after, (touches, size) = after or self.save(edit.tree, like=before), _touches(old, new)
+            came_from = self.key(removal.target) if removal else None
+            is_move = removal and removal.author.batch == author.batch and edit.action != "baseline"
             change = self.changes.add(
                 at=time.time(),
                 kind=target.kind,
@@ -218,24 +224,24 @@ class History:
                 before=before,
                 after=after,
                 findings=stored(edit.findings),
-                note=edit.note or move,
+                note=edit.note or (f"moved from {came_from} to {key}" if came_from else ""),
                 removes=head.live and not live,
                 usage=json.dumps(usage) if usage else None,
-                identity=(identity := identity or new_identity()),
+                identity=identity,
                 touches=touches,
-                follows=moved.id if moved and is_move else None,
+                follows=removal.id if removal and is_move else None,
                 source=None if observed and target.kind == "skill" else "",
-                **asdict(author),
+                **vars(author),
             )
             description = skill.description if skill else head.description
             archived = not live and edit.action == "archive"
             state = (description, after, live, 0, archived, author.model, None, head.installed)
             self.heads.put(Head(key, target.kind, name, identity, *state))
-            if moved:
-                Roots(self.store).carry(self.key(moved.target), key)
+            if came_from:
+                self.roots.carry(came_from, key)
             elif skill and edit.action == "create":
                 Births(self.store).add(key, author.actor, author.model)
-            self._note_for_turn(edit, before, author, change)
+            self._note_for_turn(edit, skill, old, author, change)
             self._tell_unkept(target, old, new)
             dropped = [head.whole]
             if live and (limit := self.workspace.settings.history_limit):
@@ -244,13 +250,18 @@ class History:
             self.versions.release(dropped)
             return self.get(change)
 
+    def log_removals(self, changes: Iterable[Change]) -> None:
+        for change in (change for change in changes if change.removes):
+            fields = {"name": change.name, "action": change.action, "actor": change.author.actor}
+            log(self.workspace.profile, "delete", **fields, change=change.id)
+
     def attach(self, change: Change, findings: Sequence[Finding]) -> None:
         """Add the findings on a change that could only be judged after it was made."""
         self.changes.update(change.id, findings=stored(findings))
 
     def attribute(self, change: Change, author: Author) -> Change:
         """Name the author of a change that was recorded as nobody's."""
-        self.changes.update(change.id, **asdict(author))
+        self.changes.update(change.id, **vars(author))
         return self.get(change.id)
 
     def get(self, change: int) -> Change:
@@ -357,9 +368,8 @@ class History:
         if head is None and target.kind == "file":  # it may be the first file of a skill to come
             return "baseline"
         if head is None:
-            roots = map(self.workspace.profile.path, Roots(self.store).all())
             is_in = target.path.is_relative_to if target.kind == "skill" else target.path.match
-            is_watched = any(root == target.path or is_in(str(root)) for root in roots)
+            is_watched = any(root == target.path or is_in(str(root)) for root in self.root_paths())
             return "create" if is_watched else "baseline"
         if head.live and head.version is None:  # its history was erased, or came from elsewhere
             return "baseline"
@@ -369,46 +379,18 @@ class History:
         was_archived = any(copy.read() == self.tree(head.version) for copy in copies)
         return "archive" if was_archived else "delete"
 
-    def _identify(
-        self, head: Head, skill: Skill | None, author: Author
-    ) -> tuple[str, Change | None]:
-        """The identity of what has just appeared and, if it was moved here, its removal."""
-        for other in self.heads.like(skill.name, skill.description, author.batch) if skill else ():
-            place = self.target(other)
-            if other.target == head.target or os.path.lexists(place.path / SKILL_FILE):
-                continue
-            removal = next(iter(self.find(target=other.target, removes=True, limit=1)), None)
-            if not other.live and (not removal or self._is_live(other.identity)):
-                continue
-            was = place.skill(
-                self.tree(other.version if other.live or not removal else removal.before)
-            )
-            if not (was and skill):
-                continue
-            if other.live and _resembles(was, skill):
-                if author == UNKNOWN:  # a baseline: nothing happened that could be undone
-                    self.heads.update(other.target, live=False, version=None)
-                    return other.identity, None
-                return other.identity, self.snapshot(place, author).change
-            if removal and not other.live:
-                together = author.batch and removal.author.batch == author.batch
-                lately = time.time() - removal.at < _MOVE_SECONDS
-                if _resembles(was, skill) if together else lately and was.text == skill.text:
-                    return other.identity, removal
-        return "" if self._is_live(head.identity) else head.identity, None
-
-    def _is_live(self, identity: str) -> bool:
-        return any(head.live for head in self.heads.of(identity))
-
-    def _note_for_turn(self, edit: Edit, before: int | None, author: Author, change: int) -> None:
-        target, skill = edit.target, edit.target.skill(edit.tree)
+    def _note_for_turn(
+        self, edit: Edit, skill: Skill | None, old: Tree, author: Author, change: int
+    ) -> None:
+        """What the write path's guards must know of every change, however it was made."""
+        target = edit.target
         if edit.held:
             Journal(self.store).hold(change, os.getpid())
         if not target.is_live(edit.tree):
             Unfinished(self.store).remove(self.key(target))
 
         def earlier() -> Tree:
-            return {path: file for path, file in (self.tree(before) or {}).items() if file.is_kept}
+            return {path: file for path, file in loaded(old).items() if file.is_kept}
 
         if skill and author.conversation is not None:
             track_waivers(self.workspace, skill, lambda: target.skill(earlier()), author)
@@ -420,12 +402,8 @@ class History:
             return not generated_root(path, new) and (path not in old or old[path].is_kept)
 
         for path, why in list(unkept(new, is_news).items())[:5]:
-            where = target.path / path if target.kind == "skill" else target.path
-            post(self.store, "owner", f"No copy of {excerpt(str(where), 300)} is kept: {why}.")
-
-
-def new_identity() -> str:
-    return os.urandom(8).hex()
+            where = excerpt(str(target.file(path)), 300)
+            post(self.store, "owner", f"No copy of {where} is kept: {why}.")
 
 
 def _touches(old: Tree, new: Tree) -> tuple[str, int]:
@@ -440,19 +418,6 @@ def _unseen_in_format_1(path: str, tree: Tree) -> bool:
     file = tree[path]
     is_left_out = is_tool_output(path) or file.size > MAX_DIGESTED_BYTES or not file.is_kept
     return is_left_out or (is_extra(path, tree) and path != LINKED_TEXT)
-
-
-def _resembles(old: Skill, new: Skill) -> bool:
-    """Whether a skill that came as another went is that one, moved and perhaps edited."""
-    from skillward.text.secrets import find_secrets
-
-    one, other = ({*filter(None, map(str.strip, s.body.split("\n")))} for s in (old, new))
-    # That a secret was taken out on the way does not make it another skill.
-    one -= {line for line in one - other if find_secrets(line)}
-    shared, fewest = len(one & other), min(len(one), len(other))
-    if old.name == new.name or old.description == new.description:
-        return shared >= fewest / 2
-    return shared >= max(5, 0.8 * fewest)
 
 
 def _has_path(target: Target, given: str) -> bool:

@@ -52,6 +52,18 @@ def with_entries_back(before: Tree | None, after: Tree | None, now: Tree | None)
     return _file(next(iter(before)), result, now) if before and result != entries(now) else now
 
 
+def without_change(before: Tree | None, after: Tree | None, now: Tree) -> Tree | None:
+    """`now` with that change taken out of it, entry by entry, even where the lines are adjacent.
+
+    None if an entry that it added has changed since.
+    """
+    added = set(entries(after)) - set(entries(before))
+    if not added <= set(entries(now)):
+        return None
+    kept = entries(with_entries_back(before, after, now))
+    return _file(next(iter(now)), [entry for entry in kept if entry not in added], now)
+
+
 def _file(name: str, texts: Sequence[str], like: Tree | None) -> Tree:
     content = _SEPARATOR.join(texts).encode("utf-8", "replace")
     return {name: File.of(content, like[name].mode if like else 0o100600)}

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from skillward.errors import SkillwardError
-from skillward.history import memory
 from skillward.history.diffs import MAX_TEXT_BYTES, masked
 from skillward.history.trees import is_unknown
 from skillward.services.process import run
@@ -44,27 +43,14 @@ def merge(
         for parent in (parent.as_posix() for parent in Path(path).parents):
             if folder := result.get(parent) or now.get(parent) or new.get(parent):
                 result[parent] = folder
-    if bool(old) != bool(now) or not new:
-        if result and now and result.keys() - {"."} and not conflicts and old and not new:
-            conflicts.append(f"{excerpt(max(result))} was added since.")
-        elif result and not now and not conflicts and new.keys() - result.keys():
-            conflicts.append("It has been removed since.")
+    if not conflicts and old and not new and result.keys() - {"."}:
+        conflicts.append(f"{excerpt(max(result))} was added since.")
+    if not conflicts and old and not now and result and new.keys() - result.keys():
+        conflicts.append("It has been removed since.")
     if conflicts:
         lines = "\n".join(conflicts).split("\n")
         raise ConflictError("\n".join(map(printable, lines[:_LINES_SHOWN])))
     return result if result.keys() - {"."} else None
-
-
-def merge_entries(base: Tree | None, ours: Tree, theirs: Tree | None) -> Tree | None:
-    """For Hermes's memory, whose entries stand alone even where their lines are adjacent."""
-    old, new = memory.entries(base), memory.entries(theirs)
-    taken_out = [entry for entry in old if entry not in new]
-    if not set(taken_out) <= set(memory.entries(ours)):
-        return None
-    kept = memory.entries(memory.with_entries_back(theirs, base, ours))
-    ((name, file),) = ours.items()
-    text = "\n§\n".join(entry for entry in kept if entry not in taken_out)
-    return {name: File.of(text.encode(), file.mode)}
 
 
 def _merge_file(

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import os
+import sqlite3
+import time
 from collections.abc import Collection
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from skillward.errors import SkillwardError
 from skillward.history import memory
-from skillward.history.change import Author, Change, Edit
+from skillward.history.change import UNKNOWN, Author, Change, Edit
 from skillward.history.log import log
 from skillward.history.target import Target
 from skillward.skills.files import Tree
@@ -16,6 +21,8 @@ from skillward.text.display import excerpt
 
 if TYPE_CHECKING:
     from skillward.history.transaction import Transaction
+
+_LONGEST_TURN_SECONDS = 6 * 3600
 
 
 def roll_back(
@@ -39,16 +46,9 @@ def roll_back(
         changes = []
         if wanted != now:
             note = f"change {change.id} was rolled back: {why}"
-            changes = transaction.apply(
-                [Edit(target, "rollback", wanted, note=note)], change.author
-            )
-            log(
-                transaction.workspace.profile,
-                "rollback",
-                name=change.name,
-                change=change.id,
-                why=why,
-            )
+            edit = Edit(target, "rollback", wanted, note=note)
+            changes = transaction.apply([edit], change.author)
+            log(history.workspace.profile, "rollback", name=change.name, change=change.id, why=why)
         Holds(transaction.store).release(change.id)
     return next(iter(changes), None)
 
@@ -66,7 +66,7 @@ def set_aside(
             return None
         files = excerpt(", ".join(missing), 300)
         write = Edit(target, "set-aside", None, note=f"still missing {files}")
-        (change,) = transaction.apply([write], author or Author("unknown"))
+        (change,) = transaction.apply([write], author or UNKNOWN)
         name = excerpt(target.path.name)
         text = (
             f"The skill '{name}' was set aside, because the turn ended without {files}. Create "
@@ -74,6 +74,29 @@ def set_aside(
         )
         post(store, "agent", text, conversation)
     return change
+
+
+def settle_orphans(transaction: Transaction) -> None:
+    """Roll back and set aside for turns that died. What fails is tried again at the next lock."""
+    history, journal = transaction.history, transaction.journal
+    with suppress(OSError, SkillwardError):
+        for row in filter(_is_orphan, journal.holds()):
+            why = "its process ended before the rest of its batch was done"
+            if change := roll_back(transaction, history.get(row["change"]), why):
+                post(history.store, "owner", f"'{excerpt(change.name)}' was put back: {why}.")
+        for row in filter(_is_orphan, journal.unfinished()):
+            set_aside(transaction, Target("skill", history.workspace.profile.path(row["target"])))
+
+
+def _is_orphan(row: sqlite3.Row) -> bool:
+    if time.time() - row["at"] > _LONGEST_TURN_SECONDS:
+        return True
+    try:
+        if row["process"]:  # 0 is a host whose hooks each run alone
+            os.kill(row["process"], 0)
+    except OSError as error:
+        return isinstance(error, ProcessLookupError)
+    return False
 
 
 def _with_files_back(before: Tree, after: Tree, now: Tree) -> Tree:

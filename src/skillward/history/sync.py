@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -13,13 +12,13 @@ from pathlib import Path
 from skillward.cache import stamp
 from skillward.errors import SkillwardError
 from skillward.history.change import UNKNOWN, Author, Change
-from skillward.history.log import log
+from skillward.history.identity import follow_moved_roots, top_of
 from skillward.history.target import Target, claude_memories, memory_targets
 from skillward.history.transaction import Transaction
 from skillward.history.trees import generated_root
 from skillward.skills.roots import memory_places
 from skillward.store.database import SalvagedError, StoreError
-from skillward.store.history import Head, Roots
+from skillward.store.history import Head
 from skillward.store.notices import post
 from skillward.text.display import counted, excerpt
 
@@ -43,7 +42,7 @@ class Sync:
         progress: Callable[[Sequence[Stamped]], Iterable[Stamped]] = iter,
     ) -> list[Change]:
         """Record every difference, oldest first. The first run takes the baseline."""
-        workspace = self._workspace
+        workspace, history = self._workspace, self._history
         workspace.catalog.refresh(save=self._last is None)
         folders, memories = self._watched()
         state = (workspace.catalog.generation, memories, workspace.store.identity)
@@ -58,14 +57,14 @@ class Sync:
             return replace(found_by, batch=found_by.batch or batch)
 
         def record() -> None:
-            new_roots = self._follow_moved_roots(folders)
+            new_roots = follow_moved_roots(history, folders)
             due, self.unkept = iter(progress(self._due(folders, memories))), []
             while group := list(islice(due, _PER_TRANSACTION)):
                 with workspace.store.transaction(durable=True):
                     found = [self._snapshot(*item, author) for item in group]
                 changes.extend(filter(None, found))
             for root in new_roots.items():
-                Roots(workspace.store).put(*root)
+                history.roots.put(*root)
 
         with self._transaction.lock():
             try:
@@ -73,10 +72,10 @@ class Sync:
             except SalvagedError:
                 record()
             self._report(changes)
-            if self._history.changes.find(source=None, limit=1):
+            if history.changes.find(source=None, limit=1):
                 from skillward.history.updates import examine
 
-                examined = examine(self._history)
+                examined = examine(history)
                 changes = [examined.get(change.id, change) for change in changes]
         self._last, self.changes = (*state[:2], workspace.store.identity), changes
         return changes
@@ -106,36 +105,6 @@ class Sync:
             folders += [folder / pattern for folder, pattern in memory_places(roots)]
         return folders, [(target, stamp(target.path)) for target in memories + self._loose_files()]
 
-    def _follow_moved_roots(self, folders: Sequence[Path]) -> dict[str, str | None]:
-        """A renamed project keeps its history. Returns the roots that have to be noted."""
-        profile, table = self._workspace.profile, Roots(self._workspace.store)
-        known = table.all()
-        now = {profile.key(folder): _inodes(folder) for folder in folders}
-        new = {
-            key: at for key, at in now.items() if key not in known or at not in (None, known[key])
-        }
-        for key in new.keys() - known.keys():
-            for old in known:
-                if self._has_moved(old, key, same_inodes=bool(new[key]) and new[key] == known[old]):
-                    with self._workspace.store.transaction():
-                        table.move(_top(old), _top(key))
-                        table.put(key, new[key])
-                    break
-        return new
-
-    def _has_moved(self, old: str, new: str, *, same_inodes: bool) -> bool:
-        """Across disks: its project is gone, and most of its skills are at the new place."""
-        was, now = map(self._workspace.profile.path, (old, new))
-        if os.path.realpath(was) == str(now):  # a link took its place, as dotfile managers do
-            return True
-        if was.parts[-2:] != now.parts[-2:] or was.exists():
-            return False
-        if same_inodes or was.parent.parent.exists():
-            return same_inodes
-        heads = map(self._workspace.profile.path, self._history.heads.stamps())
-        found = [(now / path.relative_to(was)).exists() for path in heads if was in path.parents]
-        return sum(found) > len(found) / 2
-
     def _due(self, folders: Sequence[Path], memories: Sequence[Stamped]) -> list[Stamped]:
         """What may differ from the record: removals first, so that a move reads in order."""
         workspace, key = self._workspace, self._workspace.profile.key
@@ -147,7 +116,7 @@ class Sync:
             if heads.pop(key(entry.path), None) != entry.stamp
         ]
         if heads:
-            tops = (_top(key(folder)) for folder in (*folders, *self._removed_roots()))
+            tops = (top_of(key(folder)) for folder in (*folders, *self._removed_roots()))
             inside = tuple(os.path.join(top, "") for top in tops)
             missing = (
                 self._history.heads.get(k) for k in heads if f"{k}{os.sep}".startswith(inside)
@@ -155,7 +124,7 @@ class Sync:
             apart = [head for head in missing if head and not self._is_absorbed(head)]
             apart.sort(key=lambda head: head.kind != "file")  # a bare `undo` is for the skill
             due = [(self._history.target(head), 0) for head in apart] + due
-        unsettled = {row["target"] for row in self._transaction.journal.all()}
+        unsettled = {row.target for row in self._transaction.journal.all()}
         return [item for item in due if key(item[0].path) not in unsettled]
 
     def _is_absorbed(self, head: Head) -> bool:
@@ -171,8 +140,7 @@ class Sync:
         if self._workspace.scoped:
             return []
         here = {Path.home().resolve(), Path.cwd(), *Path.cwd().parents}
-        known = map(self._workspace.profile.path, Roots(self._workspace.store).all())
-        hosts = (root for root in known if root.parent.name.startswith("."))
+        hosts = (root for root in self._history.root_paths() if root.parent.name.startswith("."))
         return [root for root in hosts if root.parent.parent in here and not root.exists()]
 
     def _snapshot(
@@ -192,27 +160,10 @@ class Sync:
         return now.change
 
     def _report(self, changes: Sequence[Change]) -> None:
-        for change in changes:
-            if change.removes:
-                fields = {"name": change.name, "action": change.action, "change": change.id}
-                log(self._workspace.profile, "delete", **fields, actor=change.author.actor)
+        self._history.log_removals(changes)
         if archived := [change.name for change in changes if change.action == "archive"]:
             text = (
                 f"Hermes archived {counted(len(archived), 'skill')} "
                 f"({excerpt(', '.join(archived), 300)}). `skillward restore NAME` brings one back."
             )
             post(self._workspace.store, "owner", text)
-
-
-def _top(root: str) -> str:
-    """The folder of a root that is a pattern."""
-    return root.partition(f"{os.sep}*")[0]
-
-
-def _inodes(folder: Path) -> str | None:
-    """What stays the same when the project around a folder of skills is renamed."""
-    with suppress(OSError):
-        if folder.is_dir():
-            inodes = [path.stat().st_ino for path in (folder, folder.parent, folder.parent.parent)]
-            return str(inodes)
-    return None

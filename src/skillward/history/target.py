@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from skillward.atomic import locked
 from skillward.history.cron import read_job, write_job
@@ -24,8 +23,7 @@ MEMORY_FILES = ("MEMORY.md", "USER.md")
 _HOST_LOCK_SECONDS = 3
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     kind: Kind
     path: Path
 
@@ -50,18 +48,19 @@ class Target:
             old, new = ({real.name: [*t.values()][-1]} if t else {} for t in (current, wanted))
             make_folder_match(real.parent, old, new)
 
-    @contextmanager
-    def kept_from_host(self) -> Iterator[None]:
+    @property
+    def is_hermes_memory(self) -> bool:
+        return self.kind == "memory" and self.path.parent.name == "memories"
+
+    def kept_from_host(self) -> AbstractContextManager[None]:
         """Keep Hermes's memory tool out, in processes that run without this plugin too."""
-        if (
-            self.kind == "memory"
-            and self.path.parent.name == "memories"
-            and self.path.parent.is_dir()
-        ):
-            with locked(self.path.with_name(f"{self.path.name}.lock"), _HOST_LOCK_SECONDS):
-                yield
-        else:
-            yield
+        if not (self.is_hermes_memory and self.path.parent.is_dir()):
+            return nullcontext()
+        return locked(self.path.with_name(f"{self.path.name}.lock"), _HOST_LOCK_SECONDS)
+
+    def file(self, path: str) -> Path:
+        """Where a path of its tree is."""
+        return self.path / path if self.kind == "skill" else self.path
 
     def is_live(self, tree: Tree | None) -> bool:
         return tree is not None and (self.kind != "skill" or SKILL_FILE in tree)

@@ -24,7 +24,8 @@ from skillward.atomic import flush, temporary_beside, write_new
 from skillward.errors import SkillwardError, UsageError
 from skillward.history.change import Actor
 from skillward.history.disk import is_inside
-from skillward.history.history import History, new_identity
+from skillward.history.history import History
+from skillward.history.identity import new_identity
 from skillward.history.studies import ExportedStudy, exported_studies, import_studies
 from skillward.history.trees import LINKED_FOLDER, MAX_KEPT_BYTES, in_place_of_link, link_above
 from skillward.profile import is_shared

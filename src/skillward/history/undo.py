@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
 from skillward.errors import SkillwardError, UsageError
-from skillward.history import review
+from skillward.history import memory, review
 from skillward.history.change import Author, Change, Edit
 from skillward.history.diffs import diff_trees
 from skillward.history.disk import refuse_loss
 from skillward.history.history import ARCHIVE_TIME, History
-from skillward.history.merging import ConflictError, merge, merge_entries
+from skillward.history.identity import relocated
+from skillward.history.merging import ConflictError, merge
 from skillward.history.target import Target
 from skillward.history.trees import (
     LINKED_FOLDER,
@@ -28,7 +28,6 @@ from skillward.history.updates import last_to_drop_edits, replaced_by
 from skillward.skills.catalog import Catalog, Entry
 from skillward.skills.files import Tree
 from skillward.skills.roots import Root
-from skillward.store.history import Roots
 from skillward.text.display import excerpt
 from skillward.workspace import Workspace
 
@@ -243,7 +242,7 @@ def restoring(
     else:
         change = _as_of(name, changes, at)
     place = change.target if at is None else _place_of(history, change, {}, anywhere=True)
-    place = relocated(history.workspace, place)
+    place = relocated(history, place)
     now = history.snapshot(place).tree
     tree = history.completed(change.before if change.removes else change.after, now)
     if not tree or not (place.is_live(tree) or unkept(tree)):
@@ -276,18 +275,6 @@ def reapplying(history: History, name: str) -> Reversal:
     if reversal.edits and not update.source:
         history.changes.update(update.id, source="an update")
     return reversal
-
-
-def relocated(workspace: Workspace, target: Target) -> Target:
-    """Where a skill belongs now, if the project or the home folder that held it is gone."""
-    known = map(workspace.profile.path, Roots(workspace.store).all())
-    old = max((root for root in known if target.path.is_relative_to(root)), default=None)
-    if target.kind != "skill" or not old or old.parent.parent.exists():
-        return target
-    alike = [root.path for root in workspace.roots if root.path.parts[-2:] == old.parts[-2:]]
-    here = [root for root in alike if Path.cwd().is_relative_to(root.parent.parent)]
-    new = max(here, key=lambda root: len(root.parts), default=next(iter(alike), old))
-    return replace(target, path=new / target.path.relative_to(old))
 
 
 def _in_archive(workspace: Workspace, name: str) -> Entry | None:
@@ -327,10 +314,11 @@ def _without(
     try:
         return merge(after, now, before, ("now", f"before change {change.id}"))
     except ConflictError as error:
-        is_hermes_memory = (
-            change.target.kind == "memory" and change.target.path.parent.name == "memories"
-        )
-        if is_hermes_memory and now and (tree := merge_entries(after, now, before)):
+        if (
+            change.target.is_hermes_memory
+            and now
+            and (tree := memory.without_change(before, after, now))
+        ):
             return tree
         later = history.find(identity=change.identity, limit=1)[0]
         raise ConflictError(

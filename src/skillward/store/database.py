@@ -7,15 +7,15 @@ import sqlite3
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from skillward.atomic import flush, flush_folder, locked, make_private_folder, write_new
+from skillward.atomic import locked, make_private_folder
 from skillward.errors import SkillwardError
-from skillward.profile import STORE_NAME, user_prefix
-from skillward.store.rows import field_names, storable, to_columns, to_record
+from skillward.profile import STORE_NAME
+from skillward.store.table import field_names, storable, to_columns, to_record
 
 R = TypeVar("R")
 
@@ -91,7 +91,7 @@ class Store(threading.local):
         return {row[0]: row[1] for row in self.rows(sql, *parameters)}
 
     def select(self, kind: type[R], source: str, *parameters: object) -> list[R]:
-        """The rows of `source`, such as "uses WHERE target = ?", as records: see `store.rows`."""
+        """The rows of `source`, such as "uses WHERE target = ?", as records: see `store.table`."""
         sql = f"SELECT {', '.join(field_names(kind))} FROM {source}"
         return [to_record(kind, row) for row in self.rows(sql, *parameters)]
 
@@ -103,8 +103,9 @@ class Store(threading.local):
         return self._execute(sql, parameters)[1]
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        with self.transaction(), self._connected() as connection:
-            connection.executemany(sql, ([*map(storable, row)] for row in rows))
+        values = ([*map(storable, row)] for row in rows)
+        with self.transaction():
+            self._using(lambda connection: connection.executemany(sql, values))
 
     def insert(self, table: str, record: object = None, /, **columns: object) -> int:
         """Add or replace a row, of a record's fields and `columns`. Names come from the code."""
@@ -138,23 +139,27 @@ class Store(threading.local):
         Every commit survives the death of the process. A `durable` one waits for the disk, and
         survives a power cut too.
         """
-        with self._connected() as connection:
-            if connection.in_transaction:
+        connection = self._current()
+        if connection.in_transaction:
+            yield
+            return
+        try:
+            if durable:
+                connection.execute("PRAGMA synchronous = EXTRA")
+            connection.execute("BEGIN IMMEDIATE")
+            self._gave_up = -float("inf")
+            with connection:
                 yield
-                return
-            connection.execute(f"PRAGMA synchronous = {'EXTRA' if durable else 'NORMAL'}")
-            try:
-                connection.execute("BEGIN IMMEDIATE")
-                self._gave_up = -float("inf")
-                with connection:
-                    yield
-            finally:
+        except sqlite3.Error as error:
+            raise self._handled(error, connection) from error
+        finally:
+            if durable:
                 with suppress(sqlite3.Error):  # a damaged store's connection is closed by now
                     connection.execute("PRAGMA synchronous = NORMAL")
 
     def tables_by_target(self) -> list[str]:
         """Every table that files rows under the path of a skill."""
-        return self.column(_TABLES_BY_TARGET)
+        return self.column(TABLES_BY_TARGET)
 
     def check(self) -> None:
         """Read every page, and salvage the store if one is damaged."""
@@ -173,59 +178,58 @@ class Store(threading.local):
         self._connection = None
 
     def _execute(self, sql: str, parameters: Sequence[object]) -> tuple[list[sqlite3.Row], int]:
-        def attempt() -> tuple[list[sqlite3.Row], int]:
-            with self._connected() as connection:
-                cursor = connection.execute(sql, [*map(storable, parameters)])
-                return cursor.fetchall(), cursor.lastrowid or 0
+        """A statement that meets damage outside a transaction is run again, on the new store."""
 
-        alone = not (self._connection and self._connection.in_transaction)
+        def execute(connection: sqlite3.Connection) -> tuple[list[sqlite3.Row], int]:
+            cursor = connection.execute(sql, [*map(storable, parameters)])
+            return cursor.fetchall(), cursor.lastrowid or 0
+
+        in_transaction = self._connection and self._connection.in_transaction
         try:
-            return attempt()
+            return self._using(execute)
         except SalvagedError:
-            if not alone:
+            if in_transaction:
                 raise
-        return attempt()
+        return self._using(execute)
 
-    @contextmanager
-    def _connected(self) -> Iterator[sqlite3.Connection]:
+    def _using(self, work: Callable[[sqlite3.Connection], R]) -> R:
         connection = self._current()
         try:
-            if (waits := self._wait_seconds()) != self._waits:
-                self._waits = waits
-                connection.execute(f"PRAGMA busy_timeout = {waits * 1000:.0f}")
-            yield connection
+            return work(connection)
         except sqlite3.Error as error:
-            if connection is self._connection and not self._is_damage(error):
-                raise self._failure(error) from error
-            if connection is self._connection:
-                self._salvage()
-            raise SalvagedError("The store was damaged, and was rebuilt. Try again.") from error
+            raise self._handled(error, connection) from error
 
     def _current(self) -> sqlite3.Connection:
         """Reopens when the file was replaced: another process may have salvaged it."""
         connection = self._connection
-        if connection and (connection.in_transaction or self._inode == self.identity):
-            return connection
-        for may_salvage in (True, False):
-            try:
-                return self._open()
-            except (OSError, sqlite3.Error) as error:
-                self.close()
-                if not (may_salvage and self._is_damage(error)):
-                    failure = self._failure(error)
-                    break
-            self._salvage()
-        raise failure
+        if not connection or not (connection.in_transaction or self._inode == self.identity):
+            connection = self._open_or_salvage()
+        if (waits := self._wait_seconds()) != self._waits:
+            self._waits = waits
+            connection.execute(f"PRAGMA busy_timeout = {waits * 1000:.0f}")
+        return connection
+
+    def _open_or_salvage(self, *, salvaged: bool = False) -> sqlite3.Connection:
+        try:
+            return self._open()
+        except (OSError, sqlite3.Error) as error:
+            self.close()
+            if salvaged or not self._is_damage(error):
+                raise self._failure(error) from error
+        self._salvage()
+        return self._open_or_salvage(salvaged=True)
 
     def _open(self) -> sqlite3.Connection:
         self.close()
         if self.path and not self.path.exists():
+            from skillward.store.migration import create
+
             make_private_folder(self.path.parent)
             with self._alone():
                 if not self.path.exists():
-                    _create(self.path)
+                    create(self.path)
         self._inode, self._waits = self.identity, self._wait_seconds()
-        connection = self._connection = _connect(self.path, self._waits)
+        connection = self._connection = connect(self.path, self._waits)
         version = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > SCHEMA_VERSION:
             self.close()
@@ -233,13 +237,13 @@ class Store(threading.local):
                 f"The store {self.path} was written by a newer Skillward (format {version}; this "
                 f"one reads up to {SCHEMA_VERSION}). It was not touched. Upgrade Skillward."
             )
-        if not self.path:
-            _migrate(connection)
-        elif not version:  # a store gets its name only once it is complete
+        if self.path and not version:  # a store gets its name only once it is complete
             raise _EmptiedError
-        elif version < SCHEMA_VERSION:
+        if version < SCHEMA_VERSION:
+            from skillward.store.migration import migrate
+
             with self._alone():
-                _migrate(connection)
+                migrate(connection)
         is_wal = connection.execute("PRAGMA journal_mode").fetchone()[0] == "wal"
         if self.path and is_wal and not wal_is_safe(self.path.parent):
             with suppress(sqlite3.OperationalError):  # in use: the next process tries again
@@ -247,8 +251,11 @@ class Store(threading.local):
         connection.execute("SELECT count(*) FROM meta")
         return connection
 
-    def _alone(self) -> AbstractContextManager[object]:
-        return locked(Path(str(self.path)).with_suffix(".lock"), self._wait_seconds())
+    def _alone(self) -> AbstractContextManager[None]:
+        """Keeps other processes from creating, migrating or salvaging the store meanwhile."""
+        if not self.path:
+            return nullcontext()
+        return locked(self.path.with_suffix(".lock"), self._wait_seconds())
 
     def _wait_seconds(self) -> float:
         return self.patience if time.monotonic() - self._gave_up > _IMPATIENT_SECONDS else 0.05
@@ -256,6 +263,14 @@ class Store(threading.local):
     def _is_damage(self, error: Exception) -> bool:
         damaged = isinstance(error, _EmptiedError) or _code(error) in _DAMAGE
         return bool(self.path) and damaged
+
+    def _handled(self, error: sqlite3.Error, connection: sqlite3.Connection) -> StoreError:
+        """What to raise in place of `error`. If it is damage, the store is salvaged first."""
+        if connection is self._connection:  # else an inner statement has salvaged it
+            if not self._is_damage(error):
+                return self._failure(error)
+            self._salvage()
+        return SalvagedError("The store was damaged, and was rebuilt. Try again.")
 
     def _failure(self, error: Exception) -> StoreError:
         is_busy = isinstance(error, TimeoutError) or _code(error) == sqlite3.SQLITE_BUSY
@@ -265,12 +280,13 @@ class Store(threading.local):
         return StoreError(f"The store {self.path} cannot be used: {why}.")
 
     def _salvage(self) -> None:
+        from skillward.store.salvage import salvage
+
         self.close()
         try:
             with self._alone():
                 if self.path and self._inode == self.identity:  # else another process was first
-                    stamp = time.strftime("%Y%m%d-%H%M%S")
-                    _create(self.path, Path(f"{self.path}.damaged-{stamp}-{self._inode}"))
+                    salvage(self.path)
         except (OSError, sqlite3.Error) as error:
             raise self._failure(error) from error
 
@@ -297,7 +313,7 @@ def wal_is_safe(folder: Path, version: tuple[int, ...] = sqlite3.sqlite_version_
     return False
 
 
-def _connect(path: Path | None, seconds: float) -> sqlite3.Connection:
+def connect(path: Path | None, seconds: float) -> sqlite3.Connection:
     connection = sqlite3.connect(
         path or ":memory:", timeout=seconds, isolation_level=None, check_same_thread=False
     )
@@ -312,54 +328,6 @@ def _connect(path: Path | None, seconds: float) -> sqlite3.Connection:
     return connection
 
 
-def _create(path: Path, aside: Path | None = None) -> None:
-    """Put a complete store at `path`. With `aside`, the damaged one there is salvaged into it."""
-    new = Path(f"{path}.new")
-    new.unlink(missing_ok=True)
-    write_new(new, b"", 0o600, durable=False)  # SQLite gives its other files the same mode
-    try:
-        with closing(_connect(new, 0)) as connection:
-            connection.executescript("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;")
-            if aside:
-                from skillward.store.salvage import salvage
-
-                salvage(path, aside, connection, _migrate)
-            _migrate(connection)
-            if wal_is_safe(path.parent):
-                connection.execute("PRAGMA journal_mode = WAL")
-        with new.open("rb+") as file:
-            flush(file.fileno())
-        for suffix in ("-wal", "-shm", "-journal"):
-            with suppress(FileNotFoundError):
-                beside = Path(f"{path}{suffix}")
-                beside.rename(f"{aside}{suffix}") if aside else beside.unlink()
-        if aside:  # a process that dies here must not leave the place empty
-            import shutil
-
-            shutil.copy(path, aside)
-        new.replace(path)
-    finally:
-        new.unlink(missing_ok=True)
-    flush_folder(path.parent)
-
-
-def _migrate(connection: sqlite3.Connection, until: int = SCHEMA_VERSION) -> None:
-    from skillward.store.reduction import add_functions
-
-    add_functions(connection)
-    current = connection.execute("PRAGMA user_version").fetchone()[0]
-    for version in range(current + 1, until + 1):
-        files = sorted((Path(__file__).parent / "schema" / str(version)).glob("*.sql"))
-        script = "".join(file.read_text("utf-8") for file in files)
-        with connection:
-            connection.executescript(f"BEGIN IMMEDIATE; {script} PRAGMA user_version = {version};")
-            if version == 2:  # format 1 spelt out the user's home folder
-                for (table,) in connection.execute(_TABLES_BY_TARGET).fetchall():
-                    connection.execute(MOVE_TARGETS.format(table), (user_prefix(), f"~{os.sep}"))
-    if 0 < current < until:  # what a migration erases must leave the file
-        connection.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
-
-
 def _code(error: Exception) -> int:
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
@@ -369,7 +337,7 @@ def _where(columns: Iterable[str]) -> str:
 
 
 _MOUNTS = Path("/proc/self/mounts")
-_TABLES_BY_TARGET = """
+TABLES_BY_TARGET = """
 SELECT tables.name FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS columns
 WHERE tables.type = 'table' AND columns.name = 'target'
 """

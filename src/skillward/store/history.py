@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from skillward.store.database import MOVE_TARGETS
-from skillward.store.table import Table
+from skillward.store.table import IN_LIST, Table
 from skillward.text.names import normal
 
-_AMONG = "IN (SELECT value FROM json_each(?))"
 _NEWEST_FIRST = "ORDER BY position DESC, id DESC"
 _OWN_TABLES = ("changes", "heads", "journal", "proposals", "roots")
 
@@ -32,44 +30,45 @@ class Head(NamedTuple):
     archived: bool = False
     model: str | None = None
     whole: int | None = None
+    """`version` with its generated folders, if that was stored."""
     installed: str | None = None
+    """A hash of what installers' lock files say of it."""
+
+
+class JournalRow(NamedTuple):
+    """A write in progress, from one version to another."""
+
+    target: str
+    kind: str
+    action: str
+    before: int | None
+    after: int | None
+    author: str
+    held: bool
 
 
 class Heads(Table):
     def get(self, target: str) -> Head | None:
-        return next(iter(self._where("target = ?", target)), None)
+        return self.store.first(Head, "heads WHERE target = ?", target)
 
     def put(self, head: Head) -> None:
-        self.store.insert("heads", **head._asdict())
+        self.store.insert("heads", head)
 
     def update(self, target: str, **columns: object) -> None:
-        settings = ", ".join(f"{name} = ?" for name in columns)
-        self.store.run(f"UPDATE heads SET {settings} WHERE target = ?", *columns.values(), target)
+        self.store.update("heads", {"target": target}, **columns)
 
     def of(self, identity: str) -> list[Head]:
         """Each place where one skill has been, the present one first."""
-        return self._where("identity = ? ORDER BY live DESC", identity)
+        return self.store.select(Head, "heads WHERE identity = ? ORDER BY live DESC", identity)
 
     def stamps(self) -> dict[str, int]:
         """Of each live skill and memory file."""
-        rows = self.store.rows("SELECT target, stamp FROM heads WHERE live AND kind != 'cron'")
-        return dict(map(tuple, rows))
+        return self.store.pairs("SELECT target, stamp FROM heads WHERE live AND kind != 'cron'")
 
     def like(self, name: str, description: str, batch: str | None) -> list[Head]:
         """The skills that one with this name and description may have been before a move."""
-        in_batch = (
-            "SELECT target FROM changes WHERE batch = ? AND removes = 1 ORDER BY id DESC LIMIT 20"
-        )
-        found = [
-            *self._where("name = ?", name),
-            *self._where("NOT live AND description = ? LIMIT 20", description),
-            *self._where(f"target IN ({in_batch})", batch),
-        ]
+        found = self.store.select(Head, _ALIKE, name, description, batch)
         return [head for head in dict.fromkeys(found) if head.kind == "skill"]
-
-    def _where(self, condition: str, *parameters: object) -> list[Head]:
-        sql = f"SELECT {', '.join(Head._fields)} FROM heads WHERE {condition}"
-        return [Head(*row) for row in self.store.rows(sql, *parameters)]
 
 
 class Changes(Table):
@@ -83,8 +82,7 @@ class Changes(Table):
         return self.store.insert("changes", **columns)
 
     def update(self, change: int, **columns: object) -> None:
-        settings = ", ".join(f"{name} = ?" for name in columns)
-        self.store.run(f"UPDATE changes SET {settings} WHERE id = ?", *columns.values(), change)
+        self.store.update("changes", {"id": change}, **columns)
 
     def find(
         self,
@@ -98,9 +96,9 @@ class Changes(Table):
         """`targets` count wherever their skills have been. `equal` gives the values of columns."""
         conditions, parameters = [f"{name} IS ?" for name in equal], list(equal.values())
         if targets is not None:
-            identities = f"SELECT identity FROM heads WHERE target {_AMONG}"
-            conditions.append(f"(target {_AMONG} OR identity IN ({identities}))")
-            parameters += [json.dumps(list(targets))] * 2
+            identities = f"SELECT identity FROM heads WHERE target {IN_LIST}"
+            conditions.append(f"(target {IN_LIST} OR identity IN ({identities}))")
+            parameters += [list(targets)] * 2
         if since is not None:
             conditions.append("at >= ?")
             parameters.append(since)
@@ -123,29 +121,33 @@ class Changes(Table):
 
     def mark_undone(self, change: int, by: int) -> None:
         """What that change had itself undone is in force again."""
-        sql = "UPDATE changes SET undone_by = NULL WHERE undone_by = ?1 AND identity = (%s)"
-        self.store.run(sql % "SELECT identity FROM changes WHERE id = ?1", change)
+        identity = self.store.value("SELECT identity FROM changes WHERE id = ?", change)
+        self.store.update("changes", {"undone_by": change, "identity": identity}, undone_by=None)
         self.update(change, undone_by=by)
 
     def prune(self, identity: str, touches: str, limit: int) -> list[int | None]:
         """Drop all but the latest changes of this kind. Returns the versions that they named."""
         dropped = self.store.rows(_PAST_THE_LIMIT, identity, touches, limit)
         for row in dropped:
-            self.store.run("DELETE FROM changes WHERE id = ?", row["id"])
+            self.store.delete("changes", id=row["id"])
         return [version for row in dropped for version in row[1:]]
 
 
 class Journal(Table):
     """Writes in progress."""
 
-    def add(self, **columns: object) -> None:
-        self.store.insert("journal", **columns)
+    def add(self, row: JournalRow) -> None:
+        self.store.insert("journal", row)
 
-    def all(self) -> list[sqlite3.Row]:
-        return self.store.rows("SELECT * FROM journal")
+    def all(self) -> list[JournalRow]:
+        return self.store.select(JournalRow, "journal")
 
     def remove(self, target: str) -> None:
-        self.store.run("DELETE FROM journal WHERE target = ?", target)
+        self.store.delete("journal", target=target)
+
+    def has_open_work(self) -> bool:
+        """Whether a write, a batch or a new skill is not finished."""
+        return bool(self.store.row(_OPEN_WORK))
 
     def holds(self) -> list[sqlite3.Row]:
         """The changes that wait for the rest of their batch, newest first."""
@@ -162,7 +164,7 @@ class Roots(Table):
     """The folders of which a baseline was taken, and moves of them or of one skill."""
 
     def all(self) -> dict[str, str | None]:
-        return dict(map(tuple, self.store.rows("SELECT target, inodes FROM roots")))
+        return self.store.pairs("SELECT target, inodes FROM roots")
 
     def put(self, root: str, inodes: str | None) -> None:
         self.store.insert("roots", target=root, inodes=inodes)
@@ -171,7 +173,7 @@ class Roots(Table):
         """File all that is known of a folder's skills under its new path."""
         for table in self.store.tables_by_target():
             self.store.run(MOVE_TARGETS.format(table), f"{old}/", f"{new}/")
-        self.store.run("DELETE FROM roots WHERE target = ?", old)
+        self.store.delete("roots", target=old)
 
     def carry(self, old: str, new: str) -> None:
         """A moved skill takes along its birth, verdicts, waivers, uses and evidence."""
@@ -199,27 +201,36 @@ class Forgotten(Table):
         store.run(f"DELETE {own}", identity)
         for table in store.tables_by_target():
             if table not in ("changes", "births", "unapproved_waivers", "roots"):
-                store.run(f"DELETE FROM {table} WHERE target {_AMONG}", json.dumps(list(targets)))
+                store.run(f"DELETE FROM {table} WHERE target {IN_LIST}", list(targets))
         return erased
 
     def erase_waivers(self, target: str, but: Iterable[str]) -> None:
-        sql = f"DELETE FROM unapproved_waivers WHERE target = ? AND waiver NOT {_AMONG}"
-        self.store.run(sql, target, json.dumps(sorted(but)))
+        sql = f"DELETE FROM unapproved_waivers WHERE target = ? AND waiver NOT {IN_LIST}"
+        self.store.run(sql, target, sorted(but))
 
     def erase_mentions(self, names: Collection[str], mentions: Callable[[str], object]) -> None:
         """What is filed under its names, and sentences about it, which may quote it."""
         store = self.store
         for name in names:
             store.insert("forgotten", name=normal(name), at=time.time())
-            store.run("DELETE FROM failures WHERE scope = ?", normal(name))
-            store.run("DELETE FROM evidence WHERE skill = ? AND target IS NULL", name)
+            store.delete("failures", scope=normal(name))
+            store.delete("evidence", skill=name, target=None)
         for table, column in (("notices", "text"), ("curator_runs", "receipt")):
             for number, text in store.rows(f"SELECT id, {column} FROM {table}"):
                 if text and mentions(text):
-                    store.run(f"DELETE FROM {table} WHERE id = ?", number)
-        store.run("DELETE FROM meta WHERE key = 'curator_told'")
+                    store.delete(table, id=number)
+        store.delete("meta", key="curator_told")
 
 
+_OPEN_WORK = "SELECT 1 FROM journal UNION SELECT 1 FROM holds UNION SELECT 1 FROM unfinished"
+# Those of that name; the removed with that description; and those that this batch removed.
+_ALIKE = """(
+    SELECT * FROM heads WHERE name = ?
+    UNION ALL SELECT * FROM (SELECT * FROM heads WHERE NOT live AND description = ? LIMIT 20)
+    UNION ALL SELECT * FROM heads WHERE target IN (
+        SELECT target FROM changes WHERE batch = ? AND removes = 1 ORDER BY id DESC LIMIT 20
+    )
+)"""
 # The latest removal always stays, since it holds the last version of what was removed.
 _PAST_THE_LIMIT = f"""
 SELECT * FROM (

@@ -5,12 +5,12 @@ from __future__ import annotations
 import shutil
 import sqlite3
 import time
-from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 from skillward.store.database import SCHEMA_VERSION
+from skillward.store.migration import migrate, new_store
 
 _PAGE = 4096
 _MOST_PROBES = 200_000
@@ -23,19 +23,40 @@ INSERT OR IGNORE INTO heads
     FROM changes WHERE NOT imported ORDER BY position DESC, id DESC;
 DELETE FROM roots;
 """
+_NOTICE = "The store was damaged, and was set aside as {aside}. {result}. No skill was touched."
+_TABLES = "SELECT name FROM sqlite_schema WHERE type = 'table'"
 _FIRST_COLUMNS = "SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk"
 
 
-def salvage(
-    damaged: Path,
-    aside: Path,
-    new: sqlite3.Connection,
-    migrate: Callable[[sqlite3.Connection, int], None],
-) -> None:
-    """Fill the empty database `new`, with a notice that says what was lost."""
+def salvage(path: Path) -> None:
+    """Put a sound store in the place of a damaged one, with a notice that says what was lost."""
+    aside = Path(f"{path}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{path.stat().st_ino}")
+    with new_store(path) as new:
+        tables, harmed = _copy_rows(path, new)
+        migrate(new)
+        if "heads" in harmed:
+            new.executescript(_HEADS_FROM_CHANGES)
+        new.execute("UPDATE heads SET stamp = 0")  # the next look stores what is on disk again
+        if _HISTORY.isdisjoint(harmed):  # so `forget` may delete the damaged file
+            new.execute("REPLACE INTO meta (key, value) VALUES (?, 1)", (f"salvaged {aside.name}",))
+        changes = new.execute("SELECT count(*) FROM changes").fetchone()[0]
+        lost = f"some rows of {', '.join(harmed)} were lost" if harmed else "no row was lost"
+        result = f"It was rebuilt with {changes:,} changes, and {lost}"
+        if harmed == tables:
+            result = "Nothing in it could be read, so history starts again from your skills"
+        new.execute(
+            "INSERT INTO notices (at, audience, text) VALUES (?, 'owner', ?)",
+            (time.time(), _NOTICE.format(aside=aside, result=result)),
+        )
+        _copy_files(path, aside)  # a move would leave the place empty, if the process died here
+
+
+def _copy_rows(damaged: Path, new: sqlite3.Connection) -> tuple[list[str], list[str]]:
+    """Fill `new`, in the format of the damaged store. Returns all tables, and those harmed."""
     copy = Path(f"{damaged}.copy")
     try:
-        _copy_for_reading(damaged, copy)
+        _copy_files(damaged, copy)
+        _mend_header(copy)
         with closing(sqlite3.connect(copy)) as old:
             old.text_factory = lambda data: data.decode(errors="replace")
             version = SCHEMA_VERSION
@@ -43,37 +64,24 @@ def salvage(
                 old.execute("PRAGMA writable_schema = ON")  # so that it reads a file cut short
                 version = 1 if old.execute("PRAGMA user_version").fetchone()[0] == 1 else version
             migrate(new, version)
-            tables = new.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall()
+            tables = [name for (name,) in new.execute(_TABLES)]
             with new:
                 new.execute("BEGIN")
-                harmed = [name for (name,) in tables if not _copy_table(old, new, name)]
+                return tables, [name for name in tables if not _copy_table(old, new, name)]
     finally:
         for leftover in damaged.parent.glob(f"{copy.name}*"):
             leftover.unlink()
-    migrate(new, SCHEMA_VERSION)
-    if "heads" in harmed:
-        new.executescript(_HEADS_FROM_CHANGES)
-    if _HISTORY.isdisjoint(harmed):
-        new.execute("REPLACE INTO meta (key, value) VALUES (?, 1)", (f"salvaged {aside.name}",))
-    changes = new.execute("SELECT count(*) FROM changes").fetchone()[0]
-    if len(harmed) == len(tables):
-        result = "Nothing in it could be read, so history starts again from your skills"
-    else:
-        lost = f"some rows of {', '.join(harmed)} were lost" if harmed else "no row was lost"
-        result = f"It was rebuilt with {changes:,} changes, and {lost}"
-    text = f"The store was damaged, and was set aside as {aside}. {result}. No skill was touched."
-    new.execute("UPDATE heads SET stamp = 0")  # the next look stores again what is still on disk
-    new.execute(
-        "INSERT INTO notices (at, audience, text) VALUES (?, 'owner', ?)", (time.time(), text)
-    )
 
 
-def _copy_for_reading(damaged: Path, copy: Path) -> None:
-    """A copy in whole pages, with a sound start to its header."""
-    shutil.copy(damaged, copy)
-    for suffix in ("-wal", "-journal"):
+def _copy_files(store: Path, copy: Path) -> None:
+    shutil.copy(store, copy)
+    for ending in ("-wal", "-journal"):
         with suppress(FileNotFoundError):
-            shutil.copy(f"{damaged}{suffix}", f"{copy}{suffix}")
+            shutil.copy(f"{store}{ending}", f"{copy}{ending}")
+
+
+def _mend_header(copy: Path) -> None:
+    """Give the file a sound start, and a size of whole pages."""
     with copy.open("rb+") as file:
         if size := copy.stat().st_size:
             file.write(b"SQLite format 3\0" + _PAGE.to_bytes(2) + b"\1\1\0\x40\x20\x20")

@@ -18,11 +18,11 @@ _NOT_KEPT = 0
 
 
 class Versions(Table):
-    def save(self, tree: Tree, *, like: int | None = None, digest: str | None = None) -> int:
-        """Keep a tree. Its files are stored as edits of those in `like`."""
+    def save(self, tree: Tree, digest: str, like: int | None) -> int:
+        """Keep a tree. Its files are stored as edits of those in the version `like`."""
         store = self.store
         with store.transaction():
-            earlier = {row["path"]: row for row in store.rows(_FILES, like)}
+            earlier = {row["path"]: row for row in store.rows(_FILES, like)} if like else {}
             rows, kept = [], {}
             for path, file in tree.items():
                 was = earlier.get(name := os.fsencode(path))
@@ -36,10 +36,8 @@ class Versions(Table):
                 rows.append((name, file.mode, file.size, blob))
             checksum = _checksum(kept)
             version = store.value("SELECT id FROM versions WHERE checksum = ?", checksum)
-            if not version:
-                new = {"digest": digest or tree_digest(tree), "checksum": checksum}
-                version = store.insert("versions", **new)
-            store.run("DELETE FROM files WHERE version = ?", version)  # they may be damaged
+            version = version or store.insert("versions", digest=digest, checksum=checksum)
+            store.delete("files", version=version)  # they may be damaged
             store.run_many(_ADD_FILE, ((version, *row) for row in rows))
         return int(version)
 
@@ -81,17 +79,14 @@ class Versions(Table):
 
     def damaged(self) -> list[tuple[str, str]]:
         """Read everything. Returns the name of the skill and the path of each unreadable file."""
-        found = set()
-        for (blob,) in self.store.rows("SELECT DISTINCT blob FROM files WHERE blob"):
-            if not self._is_sound(blob):
-                users = self.store.rows(_USERS, blob)
-                found |= {(name, os.fsdecode(path)) for name, path, _ in users}
-        return sorted(found)
+        blobs = (blob for blob in self.store.column(_FILE_BLOBS) if not self._is_sound(blob))
+        users = (row for blob in blobs for row in self.store.rows(_USERS, blob))
+        return sorted({(row["name"], os.fsdecode(row["path"])) for row in users})
 
     def holding(self, texts: Collection[str]) -> set[str]:
         """The targets with a version in which a small file holds one of these."""
         found = set()
-        for (blob,) in self.store.rows("SELECT DISTINCT blob FROM files") if texts else ():
+        for blob in self.store.column(_FILE_BLOBS) if texts else ():
             with suppress(DamagedContentError):
                 content = self._content(blob)
                 if any(text.encode() in content for text in texts):
@@ -111,24 +106,24 @@ class Versions(Table):
             blobs = set()
             for version in unused:
                 blobs |= {blob for row in store.rows(_BLOBS_OF, version) for blob in row}
-                store.run("DELETE FROM files WHERE version = ?", version)
-                store.run("DELETE FROM versions WHERE id = ?", version)
+                store.delete("files", version=version)
+                store.delete("versions", id=version)
             for blob in sorted(filter(None, blobs), reverse=True):  # wholes before their parts
                 if store.row(_IS_UNUSED, blob):
-                    store.run("DELETE FROM blobs WHERE id = ?", blob)
-                    store.run("DELETE FROM chunks WHERE blob = ?", blob)
+                    store.delete("blobs", id=blob)
+                    store.delete("chunks", blob=blob)
 
     def sweep(self) -> None:
         """Drop all content that nothing refers to, even where it is the base of other content."""
         store = self.store
         with store.transaction():
-            self.release(version for (version,) in store.rows("SELECT id FROM versions"))
+            self.release(store.column("SELECT id FROM versions"))
             store.run("DELETE FROM files WHERE version NOT IN (SELECT id FROM versions)")
             store.run("DELETE FROM chunks WHERE blob NOT IN (SELECT blob FROM files)")
-            for (blob,) in store.rows(f"SELECT id FROM blobs WHERE base NOT IN {_HELD}"):
+            for blob in store.column(f"SELECT id FROM blobs WHERE base NOT IN {_HELD}"):
                 with suppress(DamagedContentError):
                     data = zlib.compress(self._content(blob))
-                    store.run("UPDATE blobs SET base = NULL, data = ? WHERE id = ?", data, blob)
+                    store.update("blobs", {"id": blob}, base=None, data=data)
             store.run(f"DELETE FROM blobs WHERE id NOT IN {_HELD}")
 
     def _keep(self, file: File, base: int | None) -> tuple[int, File]:
@@ -136,9 +131,12 @@ class Versions(Table):
         known = self._blob_with(file.sha256)
         if known and self._is_sound(known):
             return known, file
-        if file.size <= CHUNK_BYTES:
-            file = File.of(file.read(), file.mode)
-            return self._put(file.sha256, *self._packed(file.read(), None if known else base)), file
+        if file.size > CHUNK_BYTES:
+            return self._keep_in_pieces(file)
+        file = File.of(file.read(), file.mode)
+        return self._put(file.sha256, *self._packed(file.read(), None if known else base)), file
+
+    def _keep_in_pieces(self, file: File) -> tuple[int, File]:
         digest, size, pieces = hashlib.sha256(), 0, []
         for chunk in file.chunks():
             digest.update(chunk)
@@ -148,25 +146,29 @@ class Versions(Table):
                 shrinks = len(zlib.compress(chunk[:_WINDOW], 1)) < 0.9 * _WINDOW
                 piece = self._put(sha256, None, zlib.compress(chunk, int(shrinks)))
             pieces.append(piece)
+        if not pieces:  # it has been emptied
+            return self._keep(File.of(b"", file.mode), None)
         file = File(file.mode, size, file.source, digest.digest())
         if len(pieces) == 1:  # it has shrunk, and its one piece is all of it
             return pieces[0], file
         blob = self._put(file.sha256, None, b"")
-        self.store.run("DELETE FROM chunks WHERE blob = ?", blob)
+        self.store.delete("chunks", blob=blob)
         for number, piece in enumerate(pieces):
             self.store.insert("chunks", blob=blob, number=number, chunk=piece)
         return blob, file
 
     def _packed(self, content: bytes, base: int | None) -> tuple[int | None, bytes]:
-        data = zlib.compress(content)
+        """The base and data of a blob: an edit of `base`, where that saves half of the room."""
         with suppress(DamagedContentError):
             if base and content:
                 edit = _compress_against(content, self._content(base, is_base=True))
-                return (base, edit) if len(edit) < len(data) // 2 else (None, data)
-        return None, data
+                if len(edit) < len(content) // 16 or len(edit) < len(zlib.compress(content)) // 2:
+                    return base, edit
+        return None, zlib.compress(content)
 
     def _put(self, sha256: bytes, base: int | None, data: bytes) -> int:
-        blob = self._blob_with(sha256) or self.store.value(_NEXT_BLOB)
+        """A damaged blob is replaced under its id, which mends every version that has it."""
+        blob = self.store.value(_ID_FOR_BLOB, sha256)
         return self.store.insert("blobs", id=blob, sha256=sha256, base=base, data=data)
 
     def _blob_with(self, sha256: bytes) -> int | None:
@@ -182,12 +184,12 @@ class Versions(Table):
         return True
 
     def _chunks(self, blob: int) -> Iterator[bytes]:
-        pieces = self.store.rows("SELECT chunk FROM chunks WHERE blob = ? ORDER BY number", blob)
-        digest = hashlib.sha256()
-        for piece in [row["chunk"] for row in pieces] or [blob]:
-            digest.update(content := self._content(piece))
+        """The content. After its end it raises, if that did not have the blob's hash."""
+        digest, rows = hashlib.sha256(), self.store.rows(_PIECES, blob)
+        for row in rows:
+            digest.update(content := self._content(row["piece"]))
             yield from File.of(content).chunks()
-        if digest.digest() != self.store.value("SELECT sha256 FROM blobs WHERE id = ?", blob):
+        if not rows or digest.digest() != rows[0]["sha256"]:
             raise DamagedContentError(f"Blob {blob} in the store is damaged.")
 
     def _content(self, blob: int, *, is_base: bool = False) -> bytes:
@@ -240,6 +242,11 @@ SELECT CAST(path AS BLOB) AS path, CAST(mode AS INTEGER) AS mode, CAST(size AS I
 FROM files LEFT JOIN blobs ON blob = id WHERE version = ?
 """
 _ADD_FILE = "INSERT INTO files (version, path, mode, size, blob) VALUES (?, ?, ?, ?, ?)"
+_FILE_BLOBS = "SELECT DISTINCT blob FROM files WHERE blob"
+_PIECES = """
+SELECT sha256, ifnull(chunk, id) AS piece FROM blobs LEFT JOIN chunks ON blob = id
+WHERE id = ? ORDER BY number
+"""
 _HELD = "(SELECT blob FROM files UNION SELECT chunk FROM chunks)"
 _BLOBS_OF = """
 SELECT id, base, chunk FROM files JOIN blobs ON files.blob = id LEFT JOIN chunks ON chunks.blob = id
@@ -251,11 +258,11 @@ SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM files WHERE blob = ?1)
     AND NOT EXISTS (SELECT 1 FROM chunks WHERE chunk = ?1)
 """
 # Never the id of a blob that was lost to damage, which a file may still name.
-_NEXT_BLOB = """
-SELECT 1 + max(
+_ID_FOR_BLOB = """
+SELECT ifnull((SELECT id FROM blobs WHERE sha256 = ?), 1 + max(
     (SELECT ifnull(max(id), 0) FROM blobs), (SELECT ifnull(max(blob), 0) FROM files),
     (SELECT ifnull(max(chunk), 0) FROM chunks)
-)
+))
 """
 _IN_USE = """
 SELECT 1 FROM (SELECT ? AS v) WHERE EXISTS (SELECT 1 FROM changes WHERE before = v)
@@ -266,7 +273,8 @@ SELECT 1 FROM (SELECT ? AS v) WHERE EXISTS (SELECT 1 FROM changes WHERE before =
     OR EXISTS (SELECT 1 FROM proposals WHERE v IN (before, after))
 """
 _USERS = """
-SELECT name, CAST(path AS BLOB), target FROM files JOIN changes ON after = version WHERE blob = ?1
+SELECT name, CAST(path AS BLOB) AS path, target
+FROM files JOIN changes ON after = version WHERE blob = ?1
 UNION
 SELECT name, CAST(path AS BLOB), target FROM files JOIN changes ON before = version WHERE blob = ?1
 """
