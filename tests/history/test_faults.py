@@ -8,6 +8,8 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
@@ -15,6 +17,8 @@ from pathlib import Path
 import pytest
 
 from skillward.history import disk
+from skillward.history.change import Author, Edit
+from skillward.history.target import Target
 from tests.support.agent import Agent, on_disk
 from tests.support.cli import skillward, skillward_json
 from tests.support.crash import killed_at
@@ -106,6 +110,29 @@ def test_a_write_that_fails_leaves_what_a_person_saved_meanwhile(agent):
     assert agent.do(patch).state == "failed"
     assert (folder / "SKILL.md").read_text() == skill_text(body="Mine.")
     assert (folder / "references/new.md").exists()
+
+
+def test_bookkeeping_stands_or_falls_with_its_write(agent):
+    target, library = Target("skill", write_skill(agent.skills)), agent.library
+    removal, store = [Edit(target, "delete", None)], library.store
+    with pytest.raises(ZeroDivisionError):
+        library.transaction.apply(removal, Author("user"), lambda _: (store.put("a", 1), 1 / 0))
+    assert (store.get("a"), target.path.exists()) == (None, True)
+    made = library.transaction.apply(removal, Author("user"), lambda c: store.put("a", c[0].id))
+    assert (store.get("a"), target.path.exists()) == (made[0].id, False)
+
+
+def test_threads_write_one_at_a_time(agent):
+    transaction, inside = agent.library.transaction, []
+
+    def work(_):
+        with transaction.lock(), transaction.lock():
+            inside.append(None)
+            time.sleep(0.01)
+            return len(inside), inside.pop()
+
+    with ThreadPoolExecutor(4) as threads:
+        assert set(threads.map(work, range(8))) == {(1, None)}
 
 
 def test_a_fault_in_a_judgement_refuses_no_write(agent, monkeypatch):

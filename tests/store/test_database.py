@@ -9,8 +9,10 @@ from contextlib import closing
 import pytest
 
 from skillward.profile import Profile
+from skillward.skills.files import CHUNK_BYTES, File
 from skillward.store import database
 from skillward.store.database import Store, StoreError, wal_is_safe
+from skillward.store.versions import Versions
 from tests.history.world import read, save, steps
 from tests.support.cli import skillward, skillward_json
 from tests.support.skills import write_skill
@@ -97,6 +99,16 @@ def test_a_bad_blob_costs_only_what_it_held(agent, file):
     damaged = skillward("restore", "alpha", "--at", 1)
     assert (damaged.exit_code, "SKILL.md was not brought back" in damaged.stderr) == (1, True)
     assert "Third." in read(agent.skills / "alpha")
+
+
+def test_a_large_file_that_is_emptied_as_it_is_stored_harms_no_other(tmp_path):
+    versions, log = Versions(Store(None)), tmp_path / "log"
+    earlier = versions.save({"empty": File.of(b"")}, "a", None)
+    log.write_bytes(bytes(CHUNK_BYTES + 1))
+    assert (file := File.at(log)).sha256
+    log.write_bytes(b"")
+    later = versions.save({"log": file}, "b", None)
+    assert [f.read() for v in (earlier, later) for f in versions.listing(v).values()] == [b""] * 2
 
 
 def test_a_damaged_copy_of_what_is_on_disk_is_mended(agent, file):
