@@ -21,15 +21,19 @@ from skillward.store.database import SalvagedError, StoreError
 from skillward.store.history import Head
 from skillward.store.notices import post
 from skillward.text.display import counted, excerpt
+from skillward.workspace import Workspace
 
 Stamped = tuple[Target, int]
 _PER_TRANSACTION = 50
 
 
 class Sync:
-    def __init__(self, transaction: Transaction) -> None:
-        self._transaction, self._workspace = transaction, transaction.workspace
-        self._history = transaction.history
+    """Looks at a workspace's folders. One that is kept skips a look when nothing has changed."""
+
+    def __init__(self, workspace: Workspace | Transaction) -> None:
+        workspace = workspace.workspace if isinstance(workspace, Transaction) else workspace
+        self._workspace, self._transaction = workspace, workspace.part(Transaction)
+        self._history = self._transaction.history
         self._last: object = None
         self.changes: list[Change] = []
         """What the last run that found anything recorded."""

@@ -49,7 +49,7 @@ class HistoryOperations(Workspace):
 
             with self.transaction.lock():
                 gather(self.transaction.history)
-        sync = Sync(self.transaction)
+        sync = Sync(self)
         sync.run(progress=progress)
         return sync
 
