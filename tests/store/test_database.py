@@ -105,7 +105,8 @@ def test_a_large_file_that_is_emptied_as_it_is_stored_harms_no_other(tmp_path):
     versions, log = Versions(Store(None)), tmp_path / "log"
     earlier = versions.save({"empty": File.of(b"")}, "a", None)
     log.write_bytes(bytes(CHUNK_BYTES + 1))
-    assert (file := File.at(log)).sha256
+    file = File.at(log)
+    assert file.sha256  # taken before the log is emptied
     log.write_bytes(b"")
     later = versions.save({"log": file}, "b", None)
     assert [f.read() for v in (earlier, later) for f in versions.listing(v).values()] == [b""] * 2
