@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from skillward.commands.cleanup import surveyed
+from skillward.commands.findings import status_counts
 from skillward.commands.interface import Call, Line, Reply, Style, Styled
 from skillward.commands.render import columns
-from skillward.commands.verify.findings import status_counts
 from skillward.curation.mending import mendable, model_for
 from skillward.curation.policy import why_left_alone
 from skillward.curation.survey import RECENT_SECONDS, Concern, Survey

@@ -13,7 +13,7 @@ GROUPS: Table = {
     "Look": (
         Verb("summary", "How the library is, and the next step", "summary:run", default=True),
         Verb("report", "Write a page that shows it all, offline", "report:run", common=True),
-        Verb("list", "List skills with their origin and status", "verify.records:list_skills"),
+        Verb("list", "List skills with their origin and status", "verify:list_skills"),
         Verb("inspect", "Show all that is known of one skill", "status:inspect", common=True),
         Verb("status", "Show the state of the library and the router", "status:status"),
     ),
@@ -21,10 +21,10 @@ GROUPS: Table = {
         Verb(
             "verify",
             "Check skills, and say how to mend what is wrong",
-            "verify.check:verify",
+            "verify:verify",
             common=True,
         ),
-        Verb("fix", "Make the repairs that are certain", "verify.check:fix"),
+        Verb("fix", "Make the repairs that are certain", "verify:fix"),
         Verb(
             "prove",
             "Test whether a skill helps, or an edit harmed it",
@@ -39,12 +39,10 @@ GROUPS: Table = {
             in_chat=False,
             common=True,
         ),
-        Verb("waive", "Accept a finding, or list the waivers", "verify.records:waive"),
-        Verb("rules", "List the rules, or explain one", "verify.records:rules"),
-        Verb("drift", "Verify again the skills that a change has touched", "verify.check:drift"),
-        Verb(
-            "serve", "Run tests and reviews for other machines", "verify.serve:serve", in_chat=False
-        ),
+        Verb("waive", "Accept a finding, or list the waivers", "verify:waive"),
+        Verb("rules", "List the rules, or explain one", "verify:rules"),
+        Verb("drift", "Verify again the skills that a change has touched", "verify:drift"),
+        Verb("serve", "Run tests and reviews for other machines", "verify:serve", in_chat=False),
     ),
     "Keep": (
         Verb("history", "List changes, newest first", "history:history", common=True),

@@ -10,10 +10,8 @@ from skillward.skills.catalog import Entry
 from skillward.store.stale import stale_marks
 from skillward.store.uses import tally
 from skillward.text.display import excerpt
-from skillward.verify.records import record_of
-from skillward.verify.runs import runs_of
-from skillward.verify.stages import Stages
-from skillward.verify.stages.runner import StageRunner
+from skillward.verify.records import record_of, runs_of
+from skillward.verify.stages import Stages, run_stages
 from skillward.verify.verdict import Verdict
 from skillward.verify.verifier import Verifier
 from skillward.workspace import Workspace
@@ -69,7 +67,7 @@ def _history(workspace: Workspace, entry: Entry, verdict: Verdict) -> Iterator[s
 def _second_opinion(
     verifier: Verifier, entry: Entry, verdict: Verdict, model: str | None
 ) -> Iterator[str]:
-    runner = StageRunner(verifier.environment(), entry.load(), verdict.findings, model)
-    for result in runner.run(Stages(review=True)):
+    asked = Stages(review=True)
+    for result in run_stages(verifier.environment(), entry.load(), asked, verdict.findings, model):
         yield from result.not_run or [result.summary]
         yield from (f"line {finding.line}: {finding.message}" for finding in result.findings[:2])

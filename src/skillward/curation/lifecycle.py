@@ -24,8 +24,7 @@ from skillward.store.evidence import DAY
 from skillward.store.stale import Lifecycle, Mark, stale_marks
 from skillward.store.uses import uses_of
 from skillward.text.display import counted, excerpt, timestamp
-from skillward.verify.records import mirror, record_of
-from skillward.verify.runs import runs_of
+from skillward.verify.records import mirror, record_of, runs_of
 from skillward.verify.verifier import Verifier
 from skillward.workspace import Workspace
 from skillward.writes.turn import Turn

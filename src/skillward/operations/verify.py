@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from skillward.errors import UsageError
+from skillward.skills.roots import given_roots, hermes_roots
 from skillward.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -27,7 +28,30 @@ class VerifyOperations(Workspace):
     def verifier(self) -> Verifier:
         from skillward.verify.verifier import Verifier
 
-        return self.part(Verifier)
+        return Verifier(self)
+
+    def select(self, paths: Sequence[str], names: Sequence[str]) -> tuple[Self, list[Entry]]:
+        """The library to verify in, and its skills under `paths` or with `names`, or else all.
+
+        Skills under `paths` are judged among themselves, unless names or folders were given too.
+        """
+        library, chosen = self, given_roots(paths, self.profile) if paths else []
+        if chosen:
+            around = self.roots if self.scoped or names else []
+            if any("hermes" in root.hosts and not root.external for root in chosen):
+                around = [*around, *hermes_roots(self.profile)]
+            library = type(self)(self.profile, [*chosen, *around])
+        catalog = library.catalog
+        catalog.keep_parsed()
+        catalog.refresh()
+        if not (paths or names):
+            return library, catalog.entries
+        entries, wanted = [catalog.get(name) for name in names], {id(root) for root in chosen}
+        named = {entry.path for entry in entries}
+        entries += [e for e in catalog.entries if id(e.root) in wanted and e.path not in named]
+        if not entries:
+            raise UsageError(f"There is no SKILL.md in {', '.join(paths[:3])}.")
+        return library, entries
 
     def verify(
         self,

@@ -20,8 +20,8 @@ from markupsafe import Markup, escape
 from skillward import __version__
 from skillward.atomic import replace_file
 from skillward.commands.cleanup import surveyed
+from skillward.commands.findings import in_context
 from skillward.commands.interface import Call, Reply, option
-from skillward.commands.verify.findings import in_context
 from skillward.curation.survey import Survey, Surveyed
 from skillward.errors import SkillwardError, UsageError
 from skillward.history.change import Change
