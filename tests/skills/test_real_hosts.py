@@ -12,7 +12,7 @@ import pytest
 from skillward.library import Library
 from skillward.profile import Profile
 from skillward.skills.roots import host_roots
-from skillward.skills.visibility import listing_of
+from skillward.skills.visibility import HostListing
 from tests.hosts.programs import PROGRAMS, claude, needs
 from tests.skills.odd_host_skills import described, install, write
 from tests.support.model import call
@@ -30,7 +30,7 @@ def project(tmp_path, monkeypatch):
 def predicted(host, cwd):
     """The skills that the host offers, each with its name there, and the verdicts on all."""
     library = Library(profile := Profile.find(), host_roots(host, str(cwd), profile))
-    listing = listing_of(host, library.catalog.routable, profile)
+    listing = HostListing(host, library.catalog.routable, profile)
     withheld = listing.withheld()
     assert len(listing.entries) > 70
     offered = [(listing.name_of(e), e) for e in listing.entries if e.path not in withheld]

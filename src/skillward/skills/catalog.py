@@ -1,29 +1,33 @@
-"""The skills under some roots, kept on disk so that a new process parses only what changed."""
+"""The skills under some roots, kept on disk so that a new process reads only what changed.
+
+A look at an unchanged library lists no folder and opens no file. It asks for the status of each
+path that it knows, and a new file shows in the status of the folder that holds it.
+"""
 
 import gc
+import marshal
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skillward import __version__
-from skillward.cache import Cache
+from skillward.cache import Cache, stamps
 from skillward.errors import UsageError
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.roots import Root
-from skillward.skills.scanner import Node, Scanner, command_files
 from skillward.text.display import did_you_mean, excerpt
 from skillward.text.names import normal
 
 if TYPE_CHECKING:
+    from skillward.skills.scanner import Scanner, Watched
     from skillward.skills.skill import Skill
 
 _SAVED_CATALOGS = 16
-_FORMAT = (__version__, Node._fields)
+_FORMAT = (__version__, 2)  # raise the number when `Entry` or the scanner's `Node` changes
 
 
 class Entry(NamedTuple):
@@ -60,9 +64,8 @@ class Entry(NamedTuple):
     def load(self) -> "Skill":
         from skillward.skills.skill import Skill
 
-        if self.root.kind == "commands":
-            return Skill(self.folder, command_files(self.path))
-        return Skill.load(self.folder)
+        is_command = self.root.kind == "commands"
+        return Skill.load_command(self.folder) if is_command else Skill.load(self.folder)
 
 
 class Catalog:
@@ -71,17 +74,15 @@ class Catalog:
         self.generation = 0
         """Goes up each time that `refresh` finds a difference."""
         self._cache = Cache(cache, "catalog", _SAVED_CATALOGS) if cache else None
-        self._key = [str(root.path) for root in roots if os.path.isdir(root.path)]
         self._entries: dict[str, Entry] = {}
+        self._walked: list[Root] = []
+        """The roots that existed at the last look."""
+        self._watched: Watched | None = None
+        self._saved_nodes = marshal.dumps([])
         self._paths_by_name: dict[str, list[str]] | None = None
+        self._parsed: dict[str, Skill] | None = None
         self._lock = threading.RLock()
-        self._saved_changes, self._worth_saving = 0, 1
-
-    @cached_property
-    def _scanner(self) -> Scanner:
-        with _without_collection():
-            saved = self._cache.get(self._key, _FORMAT) if self._cache else None
-            return Scanner({node[0][0]: Node._make(node) for node in saved or ()})
+        self._unsaved, self._worth_saving = 0, 1
 
     @property
     def entries(self) -> list[Entry]:
@@ -94,19 +95,22 @@ class Catalog:
     @property
     def routable(self) -> list[Entry]:
         """The entries, with plugins' skills and commands, which are never checked or changed."""
-        if not self.generation:
-            self.refresh()
+        self._look_once()
         return list(self._entries.values())
+
+    @property
+    def digest(self) -> int:
+        """The same in any process, for as long as every watched path stays as it is."""
+        with self._lock:
+            self._look_once()
+            return hash(tuple(self._paths_and_stamps()[1]))
 
     def refresh(self, *, save: bool = True) -> bool:
         """Look at the disk, and say whether anything differs. Saving can wait for a later call."""
         with self._lock:
             changed = self._update(None)
-            unsaved = self._scanner.changes - self._saved_changes
-            if save and self._cache and unsaved >= self._worth_saving:
-                nodes = self._scanner.nodes
-                self._cache.put(self._key, list(map(tuple, nodes.values())), _FORMAT)
-                self._saved_changes += unsaved
+            if save and self._unsaved >= self._worth_saving:
+                self._save()
             if save:  # a long-lived process leaves a few changes for the next new one to read
                 self._worth_saving = 1 + len(self._entries) // 200
             return changed
@@ -114,42 +118,18 @@ class Catalog:
     def glance(self, *folders: Path | str) -> bool:
         """A quick `refresh`: it sees skills that came or went, and edits only in these folders."""
         with self._lock:
-            return self._update(map(str, folders) if self.generation else None)
-
-    def _update(self, only: Iterable[str] | None, *, anew: bool = False) -> bool:
-        scanner, old, before = self._scanner, self._entries, self._scanner.changes
-        stale = scanner.stale(only)
-        must_walk = anew = anew or not self.generation
-        for path in stale & old.keys():
-            name, root = old[path].name, old[path].root
-            if is_alike := scanner.reread(path, root):
-                old[path] = _entry(root, path, scanner.nodes[path])
-            must_walk |= not is_alike or old[path].name != name
-        if (unread := stale - old.keys()) or must_walk:
-            self._paths_by_name = None
-            with _without_collection():
-                self._entries = {
-                    path: entry
-                    if (entry := old.get(path))
-                    and entry.root is root
-                    and entry.stamp == hash(node.stamps)
-                    else _entry(root, path, node)
-                    for root, path, node in scanner.walk(self.roots, unread)
-                }
-        changed = anew or scanner.changes != before
-        self.generation += changed
-        return changed
+            return self._update(set(map(str, folders)) if self.generation else None)
 
     def move_to(self, roots: Sequence[Root]) -> None:
         with self._lock:
             self.roots = list(roots)
-            self._update(None, anew=True)
+            self._update(None)
 
     def watched(self) -> dict[str, int]:
-        """Paths with their stamps. While those stay as they are, `refresh` finds nothing new."""
-        nodes = self._scanner.nodes.values()
-        paths = chain.from_iterable([node.watched for node in nodes])
-        return dict(zip(paths, chain.from_iterable([node.stamps for node in nodes]), strict=True))
+        """Paths with their stamps. While those and the roots stay, `refresh` finds nothing new."""
+        with self._lock:
+            self._look_once()
+            return dict(zip(*self._paths_and_stamps(), strict=True))
 
     def links(self) -> Iterator[tuple[Path, str, str]]:
         """Each link of the user's skills: the skill's folder, the link's path, and the real one."""
@@ -160,12 +140,13 @@ class Catalog:
 
     def loose_files(self) -> Iterator[Path]:
         """Those in a host's folder of skills that are in no skill, and not hidden."""
+        self._look_once()
         roots = [root for root in self.roots if root.hosts and not root.read_only]
         waiting, nodes = [str(root.path) for root in roots], self._scanner.nodes
         walked = set()
         while waiting:
             node = nodes.get(folder := waiting.pop())
-            if node and not node.summary and node.identity not in walked:
+            if node and not node.is_skill and node.identity not in walked:
                 walked.add(node.identity)
                 waiting += (child for child in node.children if child[len(folder) + 1] != ".")
                 with suppress(OSError), os.scandir(folder) as found:
@@ -174,18 +155,19 @@ class Catalog:
 
     def misnamed(self) -> Iterator[str]:
         """The files such as `skill.md`, whose folders are no skills for want of the right name."""
+        self._look_once()
         for path, node in self._scanner.nodes.items():
             with suppress(OSError):
-                for name in () if node.summary else os.listdir(path):
+                for name in () if node.is_skill else os.listdir(path):
                     if name.lower() in ("skill.md", "skill.md.txt"):
                         yield os.path.join(path, name)
 
     def keep_parsed(self) -> None:
         """Let `load` reuse what `refresh` parsed, for a caller that will load all of it."""
-        self._scanner.fresh = {}
+        self._parsed = {}
 
     def load(self, entry: Entry) -> "Skill":
-        return (self._scanner.fresh or {}).pop(entry.path, None) or entry.load()
+        return (self._parsed or {}).pop(entry.path, None) or entry.load()
 
     def at(self, folder: Path | str) -> Entry | None:
         return self._entries.get(str(folder))
@@ -223,17 +205,76 @@ class Catalog:
         hint = did_you_mean(name, (entry.name for entry in self.entries))
         raise UsageError(f"No skill is called '{excerpt(name)}'.{hint}")
 
+    def _look_once(self) -> None:
+        if not self.generation:
+            self.refresh()
 
-def _entry(root: Root, path: str, node: Node) -> Entry:
-    assert node.summary
-    name, description, fields, flaws, lead = node.summary
-    if root.kind == "commands":
-        name = ":".join(Path(path).relative_to(root.path).with_suffix("").parts)
-    elif root.prefix and "claude-code" in root.hosts:
-        name = os.path.basename(path)
-    if lead and "claude-code" in root.hosts and not root.prefix:
-        description = lead
-    return Entry(root.prefix + name, description, fields, path, root, hash(node.stamps), flaws)
+    def _update(self, only: set[str] | None) -> bool:
+        is_first = not self.generation
+        roots = [root for root in self.roots if os.path.isdir(root.path)]
+        with _without_collection():
+            if is_first:
+                self._restore(roots)
+            paths, before = (
+                self._paths_and_stamps() if only is None else self._scanner.watched(only)
+            )
+            now = stamps(paths)
+            differs = now != before or roots != self._walked
+            if differs:
+                moved = {path for path, a, b in zip(paths, before, now, strict=True) if a != b}
+                self._scan(roots, moved)
+        self.generation += differs or is_first
+        return differs or is_first
+
+    def _scan(self, roots: list[Root], moved: set[str]) -> None:
+        scanner, self._watched = self._scanner, None
+        stale = scanner.holding(moved)
+        self._unsaved += len(stale)
+        if roots == self._walked:  # an edit inside a skill takes no walk
+            stale = {path for path in stale if not scanner.reread(path, self._entries)}
+        if stale or roots != self._walked:
+            known = len(scanner.nodes)
+            self._entries = scanner.walk(roots, stale, self._entries)
+            self._walked, self._paths_by_name = roots, None
+            self._unsaved += abs(len(scanner.nodes) - known)
+
+    @cached_property
+    def _scanner(self) -> "Scanner":
+        from skillward.skills.scanner import Node, Scanner
+
+        nodes = {node[0][0]: Node._make(node) for node in marshal.loads(self._saved_nodes)}
+        return Scanner(nodes, self._keep)
+
+    def _keep(self, skill: "Skill") -> None:
+        if self._parsed is not None:
+            self._parsed[str(skill.folder)] = skill
+
+    def _paths_and_stamps(self) -> "Watched":
+        self._watched = self._watched or self._scanner.watched()
+        return self._watched
+
+    def _restore(self, roots: list[Root]) -> None:
+        """The scanner's nodes stay packed, since a look that finds no change needs none."""
+        if saved := self._cache and self._cache.get(_key(roots), _FORMAT):
+            paths, marks, rows, self._saved_nodes = saved
+            self._watched, self._walked = (paths, marks), roots
+            self._entries = {
+                path: Entry(name, description, fields, path, roots[root], stamp, flaws)
+                for name, description, fields, path, root, stamp, flaws in rows
+            }
+            vars(self).pop("_scanner", None)
+
+    def _save(self) -> None:
+        if self._cache:
+            numbers = {root: number for number, root in enumerate(self._walked)}
+            rows = [(*e[:4], numbers[e.root], *e[5:]) for e in self._entries.values()]
+            nodes = marshal.dumps(list(map(tuple, self._scanner.nodes.values())))
+            self._cache.put(_key(self._walked), (*self._paths_and_stamps(), rows, nodes), _FORMAT)
+        self._unsaved = 0
+
+
+def _key(roots: Sequence[Root]) -> list[tuple[object, ...]]:
+    return [(str(root.path), *root.naming) for root in roots]
 
 
 @contextmanager

@@ -112,7 +112,7 @@ def _read_yaml(source: str, first_line: int) -> Frontmatter:
         loader = _loader()(source)
         root = loader.get_single_node()
         if not isinstance(root, yaml.MappingNode):
-            return Frontmatter(problem=root and Problem("not-a-mapping", first_line))
+            return Frontmatter(problem=Problem("not-a-mapping", first_line) if root else None)
         data = loader.construct_document(root)
     except yaml.YAMLError as error:
         line, detail = cause_of(error)
@@ -137,11 +137,14 @@ def _loader() -> type[yaml.CSafeLoader]:
     class Loader(yaml.CSafeLoader):
         pass
 
+    def text(loader: Loader, node: yaml.ScalarNode) -> str:
+        return str(loader.construct_scalar(node))
+
     def boolean(_: Loader, node: yaml.ScalarNode) -> bool | str:
         return {"true": True, "false": False}.get(str(node.value).lower(), str(node.value))
 
     for tag in ("int", "float", "timestamp", "binary", "value", "set"):
-        Loader.add_constructor(f"tag:yaml.org,2002:{tag}", Loader.construct_yaml_str)
+        Loader.add_constructor(f"tag:yaml.org,2002:{tag}", text)
     Loader.add_constructor("tag:yaml.org,2002:bool", boolean)
     return Loader
 

@@ -1,14 +1,19 @@
-"""Which hosts use a skill's folder, whether they find it there, and what lies around it."""
+"""Which hosts use a skill's folder and find it there, and how one more comes to use it."""
 
 import os
+from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
+from typing import Literal, NamedTuple
 
 from skillward.profile import Profile
 from skillward.skills.catalog import Catalog, Entry
 from skillward.skills.files import IGNORED_FOLDERS
-from skillward.skills.hosts import HOSTS
+from skillward.skills.hosts import HOSTS, Host, parents
 from skillward.skills.roots import Root, is_within, root_of
-from skillward.skills.visibility import HostListing, listing_of, listings
+from skillward.skills.visibility import HostListing, listings
+
+_UNSEARCHED = IGNORED_FOLDERS - {".archive"}
 
 
 class Hosting:
@@ -28,7 +33,7 @@ class Hosting:
         if host not in (root := self._root(folder)).hosts:
             return ""
         if host not in self._listings:
-            self._listings[host] = listing_of(host, [], self._profile)
+            self._listings[host] = HostListing(host, [], self._profile)
         return self._listings[host].misplaced(folder, root)
 
     def shadowed_by(self, folder: str, name: str, description: str) -> str:
@@ -56,8 +61,12 @@ class Hosting:
     def elsewhere(self, folder: str, name: str) -> list[str]:
         """The paths from `folder` to the library's other files of this name, archived ones too."""
         files = _files_by_name(self._catalog, self._catalog.generation)
-        found = (path for path in files.get(name, ()) if not is_within(path, folder))
-        return sorted(os.path.relpath(path, folder) for path in found if not os.path.islink(path))
+        above = [top.removesuffix(os.sep) + os.sep for top in (folder, *parents(folder))]
+        found, waiting = [], list(files.get(name, ()))
+        for level, top in enumerate(above):  # as `relpath`, which is slow for hundreds
+            found += ["../" * level + p[len(top) :] for p in waiting if level and p.startswith(top)]
+            waiting = [path for path in waiting if not path.startswith(top)]
+        return sorted(found)
 
     def _root(self, folder: str) -> Root:
         if (entry := self._catalog.at(folder)) and entry.root.hosts:
@@ -71,9 +80,43 @@ class Hosting:
 def _files_by_name(catalog: Catalog, generation: int) -> dict[str, set[str]]:
     """Walks the whole library, so it is kept until the catalog finds a difference."""
     files: dict[str, set[str]] = {}
-    for top in {root.top for root in catalog.roots if not root.read_only}:
-        for parent, folders, names in os.walk(top):
-            folders[:] = [f for f in folders if f == ".archive" or f not in IGNORED_FOLDERS]
-            for name in names:
-                files.setdefault(name, set()).add(os.path.join(parent, name))
+    waiting = [*{str(root.top) for root in catalog.roots if not root.read_only}]
+    while waiting:
+        with suppress(OSError), os.scandir(waiting.pop()) as found:
+            for file in found:
+                if file.is_file(follow_symlinks=False):
+                    files.setdefault(file.name, set()).add(file.path)
+                elif file.is_dir(follow_symlinks=False) and file.name not in _UNSEARCHED:
+                    waiting.append(file.path)
     return files
+
+
+class Shared(NamedTuple):
+    name: str
+    host: str
+    link: Path
+    status: Literal["linked", "unlinked", "untouched", "refused"]
+    reason: str = ""
+
+
+def share(entry: Entry, host: Host, *, remove: bool = False) -> Shared:
+    """Makes or removes a link in the host's own folder. Anything else there is left alone."""
+    link, real = Path(host.home(), "skills", entry.folder_name), os.path.realpath(entry.path)
+    result = Shared(entry.name, host.name, link, "untouched")
+    leads_there = os.path.realpath(link) == real
+    if remove:
+        # History knows a skill that lies outside every host's folder by this link.
+        if not (leads_there and link.is_symlink()) or host.name in entry.root.hosts:
+            return result._replace(reason="it was not shared with it")
+        link.unlink()
+        return result._replace(status="unlinked")
+    if leads_there or host.name in entry.root.hosts:
+        return result._replace(reason="it has the skill already")
+    if os.path.lexists(link):
+        return result._replace(status="refused", reason=f"{link} is something else")
+    if not entry.flaws.isdisjoint(host.skips):
+        why = f"it would not load it; `skillward verify --host {host.name}` says why"
+        return result._replace(status="refused", reason=why)
+    link.parent.mkdir(parents=True, exist_ok=True)
+    link.symlink_to(real, target_is_directory=True)
+    return result._replace(status="linked")

@@ -66,7 +66,7 @@ class Host:
     def folders(self, cwd: str) -> list[str]:
         """Where a person or an agent puts its skills, first in precedence first. Some are absent.
 
-        `roots.host_roots` adds those that only its settings name.
+        `host_settings.py` adds those that only its settings name.
         """
         return []
 

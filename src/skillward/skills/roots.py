@@ -3,13 +3,21 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from skillward.errors import UsageError
 from skillward.profile import Profile, section, strings
 from skillward.skills.files import SKILL_FILE
-from skillward.skills.host_settings import openclaw_agents, plugin_folders, settings_of
-from skillward.skills.hosts import CLAUDE_CODE, CODEX, HOSTS, OPENCLAW, project_root_of, projects
+from skillward.skills.host_settings import Kind, host_settings, settings_of
+from skillward.skills.hosts import (
+    CLAUDE_CODE,
+    CODEX,
+    HERMES,
+    HOSTS,
+    OPENCLAW,
+    project_root_of,
+    projects,
+)
 
 
 class Root(NamedTuple):
@@ -18,7 +26,7 @@ class Root(NamedTuple):
     """Shared with others, so automation leaves it alone."""
     hosts: tuple[str, ...] = ()
     """The names of the hosts that look here."""
-    kind: Literal["skills", "plugin", "commands"] = "skills"
+    kind: Kind = "skills"
     """A plugin's skills, and commands, which are single files, are routed and nothing else."""
     prefix: str = ""
     """What the host puts before each name, as in `plugin:`."""
@@ -30,6 +38,11 @@ class Root(NamedTuple):
     @property
     def read_only(self) -> bool:
         return self.kind != "skills"
+
+    @property
+    def naming(self) -> tuple[str, str, bool]:
+        """All that its skills' names depend on. Claude Code goes by folders and first lines."""
+        return self.kind, self.prefix, CLAUDE_CODE.name in self.hosts
 
     @property
     def top(self) -> Path:
@@ -59,36 +72,21 @@ def hermes_roots(profile: Profile, cwd: str | None = None) -> list[Root]:
 
 def host_roots(name: str, cwd: str, profile: Profile) -> list[Root]:
     """All that one host reads when it works in `cwd`, in its order. Some folders are absent."""
-    if name == "hermes":
+    if name == HERMES.name:
         return hermes_roots(profile, cwd)
-    host = HOSTS[name]
-    blank = Root(Path(), external=True, hosts=(name,), cwd=cwd)
-    folders = host.folders(cwd)
-    if host is OPENCLAW:
-        agents = Path(host.home()).glob("agents/*")
-        folders += (str(agent / "agent/workshop-skills") for agent in agents)
-        extra = section(settings_of(host, cwd), "skills", "load").get("extraDirs")
-        folders += map(os.path.expanduser, strings(extra))
-    roots = [blank._replace(path=Path(os.path.realpath(folder))) for folder in folders]
-    if host is CODEX:  # its bundled skills, which it replaces at each update
-        roots.insert(-1, blank._replace(path=roots[-1].path / ".system", kind="plugin"))
-    if host is CLAUDE_CODE:
-        commands = (Path(owner, "commands") for owner in CLAUDE_CODE.owners(cwd))
-        roots += (blank._replace(path=path, kind="commands") for path in commands)
-    for plugin, kind, path in plugin_folders(host, cwd):
-        root = blank._replace(path=path, prefix=f"{plugin}:")
-        roots.append(root._replace(kind="plugin" if kind == "skills" else "commands"))
-    return roots
+    places = host_settings(HOSTS[name], cwd, profile).places()
+    return [Root(path, True, (name,), kind, prefix, cwd) for path, kind, prefix in places]
 
 
 def installed_roots(profile: Profile, cwd: str | None = None) -> list[Root]:
     """Those of every host. A host's folder counts even without `skills`, which may come back."""
     cwd = cwd or os.getcwd()
-    workspaces = openclaw_agents(settings_of(OPENCLAW, cwd))
+    # Codex comes last: a folder that it shares keeps the workspace of OpenClaw's agent.
     others = [
-        *host_roots(CLAUDE_CODE.name, cwd, profile),
-        *(root for folder in workspaces for root in host_roots(OPENCLAW.name, folder, profile)),
-        *host_roots(CODEX.name, cwd, profile),
+        root
+        for host in sorted(HOSTS.values(), key=lambda host: host is CODEX)
+        for folder in (host_settings(host, cwd, profile).workspaces() if host.home() else ())
+        for root in host_roots(host.name, folder, profile)
     ]
     others = [r for r in others if os.path.isdir(r.path if r.read_only else r.path.parent)]
     # In a folder that two hosts know, one that is not installed has no say.
@@ -104,9 +102,8 @@ def memory_places(roots: Sequence[Root]) -> list[tuple[Path, str]]:
     cwd = next((r.cwd for r in roots if r.cwd and CLAUDE_CODE.name in r.hosts), None)
     home = Path(os.path.realpath(CLAUDE_CODE.home()))
     places = [(home / folder, pattern) for folder, pattern in CLAUDE_CODE.memories]
-    for chosen in strings(
-        settings_of(CLAUDE_CODE, cwd or os.getcwd()).get(CLAUDE_CODE.moves_memory)
-    ):
+    settings = settings_of(CLAUDE_CODE, cwd or os.getcwd())
+    for chosen in strings(settings.get(CLAUDE_CODE.moves_memory)):
         if os.path.isabs(folder := os.path.expanduser(chosen)) and "\0" not in folder:
             places.append((Path(os.path.realpath(folder)), "*.md"))
     return places

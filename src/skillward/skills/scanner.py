@@ -1,25 +1,20 @@
-"""Walks folders for skills, and on later walks reads only what changed.
-
-A look at an unchanged library lists no folder and opens no file. It asks for the status of each
-path that it knows, and a new file shows in the status of the folder that holds it.
-"""
+"""Walks folders for skills, and on later walks reads only what changed."""
 
 import os
 import stat
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, compress
-from operator import ne
+from collections.abc import Callable, Collection, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from skillward.cache import TICK_NS, stamp_of, stamps
+from skillward.cache import TICK_NS, stamp_of
+from skillward.skills.catalog import Entry
 from skillward.skills.files import (
     IGNORED_FOLDERS,
     LINKED_TEXT,
     SKILL_FILE,
     SUPPORT_FOLDERS,
-    File,
     Tree,
     list_files,
 )
@@ -30,8 +25,8 @@ if TYPE_CHECKING:
 
 _UNSEARCHED = IGNORED_FOLDERS | {".curator_backups", ".locks"}
 
-Summary = tuple[str, str, Mapping[str, Any], frozenset[str], str]
-"""The name, description, frontmatter and flaws, and the first line if there is no description."""
+Watched = tuple[list[str], list[int]]
+"""Paths, and the stamp of each."""
 
 
 class Node(NamedTuple):
@@ -44,98 +39,108 @@ class Node(NamedTuple):
     """The same for every path that leads to it. None if it does not exist."""
     children: Sequence[str]
     """The paths to walk next, last first."""
-    summary: Summary | None
+    is_skill: bool
     links: Sequence[str] = ()
     """Those of a skill's paths that are links to files or supporting folders; `.` is its own."""
 
 
 class Scanner:
-    def __init__(self, nodes: dict[str, Node]) -> None:
-        self.nodes = nodes
-        self.fresh: dict[str, Skill] | None = None
-        """Set to a dictionary to be handed the skills that a walk had to parse."""
-        self.changes = 0
-        """How many nodes it has read or dropped so far."""
+    def __init__(self, nodes: dict[str, Node], on_parsed: Callable[["Skill"], None]) -> None:
+        self.nodes, self._on_parsed = nodes, on_parsed
 
-    def stale(self, only: Iterable[str] | None = None) -> set[str]:
-        """The paths that may have changed. With `only`, other skills are taken to be the same."""
-        nodes = self.nodes
-        if only is not None:
-            asked = set(only)
-            nodes = {p: node for p, node in nodes.items() if not node.summary or p in asked}
-        watched = list(chain.from_iterable([node.watched for node in nodes.values()]))
-        before = chain.from_iterable([node.stamps for node in nodes.values()])
-        moved = set(compress(watched, map(ne, stamps(watched), before)))
-        if not moved:
-            return moved
-        return {path for path, node in nodes.items() if not moved.isdisjoint(node.watched)}
+    def watched(self, only: Collection[str] | None = None) -> Watched:
+        """With `only`, without what is in other skills."""
+        nodes = [n for p, n in self.nodes.items() if only is None or not n.is_skill or p in only]
+        paths = chain.from_iterable([node.watched for node in nodes])
+        return list(paths), list(chain.from_iterable([node.stamps for node in nodes]))
 
-    def reread(self, path: str, root: Root) -> bool:
-        """Read one skill again. False if it is gone or leads elsewhere, which takes a walk."""
-        old, new = self.nodes[path], self._read(path, commands=root.kind == "commands")
-        self.nodes[path], self.changes = new, self.changes + 1
-        return bool(new.summary) and (new.identity, new.children) == (old.identity, old.children)
+    def holding(self, paths: set[str]) -> set[str]:
+        """The nodes that watch any of these."""
+        return {path for path, node in self.nodes.items() if not paths.isdisjoint(node.watched)}
 
-    def walk(self, roots: Sequence[Root], stale: set[str]) -> Iterator[tuple[Root, str, Node]]:
-        """Each skill once, with its root. Links are followed, and loops end."""
-        known, nodes, read = self.nodes, dict[str, Node](), 0
+    def reread(self, path: str, entries: dict[str, Entry]) -> bool:
+        """Renew one skill's entry. False if its name or its place differs, which takes a walk."""
+        if not (old := entries.get(path)):
+            return False
+        before, (node, entry) = self.nodes[path], self._read(path, old.root)
+        is_in_place = (node.identity, node.children) == (before.identity, before.children)
+        if not (entry and entry.name == old.name and is_in_place):
+            return False
+        self.nodes[path], entries[path] = node, entry
+        return True
+
+    def walk(
+        self, roots: Sequence[Root], stale: set[str], known: dict[str, Entry]
+    ) -> dict[str, Entry]:
+        """Each skill once, by its path. Links are followed, and loops end."""
+        nodes, entries = dict[str, Node](), dict[str, Entry]()
         seen: set[tuple[int, int] | None] = {None}
         for root in roots:
             waiting = [str(root.path)]
             while waiting:
                 if (path := waiting.pop()) in nodes:
                     continue
-                if (node := known.get(path)) is None or path in stale:
-                    node = self._read(path, commands=root.kind == "commands")
-                    read += bool(node.identity or path in known)
+                node, entry = self.nodes.get(path), _under(root, known.get(path))
+                lacks_entry = node and node.is_skill and not entry and node.identity not in seen
+                if node is None or path in stale or lacks_entry:
+                    node, entry = self._read(path, root)
                 nodes[path] = node
                 if node.identity not in seen:
                     seen.add(node.identity)
                     waiting += node.children
-                    if node.summary:
-                        yield root, path, node
-        dropped = sum(bool(known[path].identity) for path in known.keys() - nodes.keys())
-        self.nodes, self.changes = nodes, self.changes + read + dropped
+                    if entry:
+                        entries[path] = entry
+        self.nodes = nodes
+        return entries
 
-    def _read(self, path: str, *, commands: bool) -> Node:
-        began = time.time_ns()
+    def _read(self, path: str, root: Root) -> tuple[Node, Entry | None]:
+        began, commands = time.time_ns(), root.kind == "commands"
         if not (own := _status(path)):
-            return Node((path,), (0,), None, (), None)
-        is_skill = not commands and os.path.lexists(os.path.join(path, SKILL_FILE))
-        files = list_files(path) if is_skill else {}
+            return Node((path,), (0,), None, (), False), None
+        files = list_files(path) if not commands and os.path.lexists(f"{path}/{SKILL_FILE}") else {}
         inside = [_joined(path, name) for name in files if name not in (".", LINKED_TEXT)]
         statuses = [own, *map(_status, inside)]
         marks = [stamp_of(status) if status else 0 for status in statuses]
         if began - TICK_NS < max(s.st_ctime_ns for s in statuses if s) <= time.time_ns():
             marks[0] = began  # matches nothing, so the next walk looks again
-        summary = None
         if commands and stat.S_ISREG(own.st_mode) and path.endswith(".md"):
-            summary, children = self._summary(path, command_files(path)), []
+            entry, children = self._entry(path, root, None, hash(tuple(marks))), []
         elif SKILL_FILE in files and not files[SKILL_FILE].is_folder:
-            summary, children = self._summary(path, files), _beside_files(path, files)
+            entry = self._entry(path, root, files, hash(tuple(marks)))
+            children = _beside_files(path, files)
         else:
-            children = _subfolders(path, "", commands=commands)
+            entry, children = None, _subfolders(path, "", commands=commands)
         paths = [_joined(path, child) for child in reversed(children)]
         links = [name for name, file in files.items() if file.is_link and _is_part(path, name)]
-        links += ["."] if is_skill and os.path.islink(path) else []
+        links += ["."] if files and os.path.islink(path) else []
         identity = (own.st_dev, own.st_ino)
-        return Node((path, *inside), tuple(marks), identity, paths, summary, tuple(links))
+        return Node((path, *inside), marks, identity, paths, bool(entry), links), entry
 
-    def _summary(self, path: str, files: Tree) -> Summary:
+    def _entry(self, path: str, root: Root, files: Tree | None, stamp: int) -> Entry:
+        """A command has no `files`."""
         from skillward.skills.flaws import flaws_of, leniently
         from skillward.skills.skill import Skill
 
-        skill = Skill(Path(path), files)
-        if self.fresh is not None:
-            self.fresh[path] = skill
-        read = leniently(skill)
-        lead = "" if read.description else read.body.strip().partition("\n")[0].lstrip("# ")[:100]
-        return read.name, read.description, read.frontmatter.data, flaws_of(skill), lead
+        skill = Skill(Path(path), files) if files else Skill.load_command(Path(path))
+        self._on_parsed(skill)
+        read, (kind, prefix, in_claude_code) = leniently(skill), root.naming
+        name, description = read.name, read.description
+        if kind == "commands":
+            name = ":".join(Path(path).relative_to(root.path).with_suffix("").parts)
+        elif prefix and in_claude_code:
+            name = os.path.basename(path)
+        if not description and in_claude_code and not prefix:
+            description = read.body.strip().partition("\n")[0].lstrip("# ")[:100]
+        fields = read.frontmatter.data
+        return Entry(prefix + name, description, fields, path, root, stamp, flaws_of(skill))
 
 
-def command_files(path: str) -> Tree:
-    """A command's one file, as the files of a skill."""
-    return {SKILL_FILE: File.at(os.path.realpath(path))} if os.path.isfile(path) else {}
+def _under(root: Root, entry: Entry | None) -> Entry | None:
+    """A known entry as one of this root, unless that gives it another name."""
+    if entry is None or entry.root is root:
+        return entry
+    is_alike = (entry.root.path, entry.root.naming) == (root.path, root.naming)
+    return entry._replace(root=root) if is_alike else None
 
 
 def _status(path: str) -> os.stat_result | None:
@@ -146,7 +151,7 @@ def _status(path: str) -> os.stat_result | None:
 
 
 def _joined(folder: str, relative: str) -> str:
-    return os.path.join(folder, relative.replace("/", os.sep))
+    return folder.removesuffix(os.sep) + os.sep + relative.replace("/", os.sep)
 
 
 def _is_part(folder: str, link: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -28,6 +29,11 @@ class Skill:
     @classmethod
     def load(cls, folder: Path) -> Skill:
         return cls(folder, list_files(folder))
+
+    @classmethod
+    def load_command(cls, file: Path) -> Skill:
+        """One of Claude Code's commands, whose one file stands for a SKILL.md."""
+        return cls(file, {SKILL_FILE: File.at(os.path.realpath(file))} if file.is_file() else {})
 
     @classmethod
     def of(cls, folder: Path, text: str) -> Skill:

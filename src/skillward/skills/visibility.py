@@ -1,20 +1,19 @@
 """Which skills a host offers to its model, by its table and its settings."""
 
 import os
-import sys
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from skillward.profile import Profile, section, strings
+from skillward.profile import Profile
 from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE
-from skillward.skills.host_settings import codex_switches, openclaw_agents, settings_of
-from skillward.skills.hosts import ANY_HOST, CLAUDE_CODE, CODEX, HOSTS, OPENCLAW, Host
-from skillward.skills.roots import Root, is_within
+from skillward.skills.host_settings import HostSettings, host_settings
+from skillward.skills.hosts import ANY_HOST, HOSTS
+from skillward.skills.roots import Root
 
 Hidden = Literal[
     "unloadable",
@@ -29,11 +28,7 @@ Hidden = Literal[
 ]
 Misplaced = Literal["", "nested", "deep", "dot-folder", "escaping-folder", "hard-link"]
 
-_SYSTEMS = {"macos": "darwin", "windows": "win32"}
-_ENVIRONMENT_MARKS = {
-    "docker": ("/.dockerenv", "/run/.containerenv"),
-    "s6": ("/run/s6", "/package/admin/s6-overlay"),
-}
+_USER_ONLY = "disable-model-invocation"
 
 
 class Audience(NamedTuple):
@@ -47,10 +42,6 @@ class Audience(NamedTuple):
     """The names that Hermes listed in it, which tell how it judged a skill's needs for tools."""
 
 
-_ANYONE = Audience()
-_USER_ONLY = "disable-model-invocation"
-
-
 def hidden_skills(
     entries: Sequence[Entry], profile: Profile, audience: Audience | None = None
 ) -> dict[str, Hidden]:
@@ -62,7 +53,7 @@ def hidden_skills(
     hidden: dict[str, Hidden] = {}
     for withheld in reversed(reasons):
         hidden |= withheld
-    if len(reasons) < 2 and not _has_namesakes(entries):
+    if len(reasons) < 2 and len({entry.name for entry in entries}) == len(entries):
         return hidden
     offered = set()
     for entry in entries:
@@ -85,25 +76,22 @@ def listings(
         alike = list(own)
         for name in hosts or ("",):
             by_host[name] += alike
-    return [listing_of(name, own, profile, audience) for name, own in by_host.items()]
-
-
-def listing_of(
-    name: str, entries: Sequence[Entry], profile: Profile, audience: Audience | None = None
-) -> "HostListing":
-    kind = _LISTINGS.get(name, _HermesListing)
-    return kind(HOSTS.get(name, ANY_HOST), entries, profile, audience or _ANYONE)
+    return [HostListing(name, own, profile, audience) for name, own in by_host.items()]
 
 
 class HostListing:
     """One host's view of the skills in its folders, at one moment."""
 
     def __init__(
-        self, host: Host, entries: Sequence[Entry], profile: Profile, audience: Audience
+        self,
+        host: str,
+        entries: Sequence[Entry],
+        profile: Profile,
+        audience: Audience | None = None,
     ) -> None:
-        self.host, self.entries = host, entries
+        self.host, self.entries = HOSTS.get(host, ANY_HOST), entries
         self._profile, self._audience = profile, audience
-        self._settings: dict[str, Mapping[str, Any]] = {}
+        self._settings: dict[str, HostSettings] = {}
         self._links: dict[str, dict[str, str]] = {}
 
     def withheld(self) -> dict[str, Hidden]:
@@ -115,14 +103,13 @@ class HostListing:
     def shadowed(self) -> dict[str, Entry]:
         """The skill that takes each one's name, by the path of the one that loses."""
         host, winners, losers = self.host, dict[str, Entry](), []
-        if host.winner == "both" or not (host.named_by_folder or _has_namesakes(self.entries)):
+        if host.winner == "both" or len(set(self._names)) == len(self._names):
             return {}
         # Hermes passes over a skill that it withholds. The others settle names first.
         passed = ("unloadable", "misplaced") if host.obeys_user_only else None
-        for entry in self.entries:
+        for name, entry in zip(self._names, self.entries, strict=True):
             if (why := self._reasons.get(entry.path)) and (not passed or why in passed):
                 continue
-            name = self.name_of(entry) if host.named_by_folder else entry.name
             if (first := winners.setdefault(name, entry)) is not entry:
                 if host.winner == "last" and first.root == entry.root:
                     winners[name] = entry
@@ -132,8 +119,7 @@ class HostListing:
     def name_of(self, entry: Entry) -> str:
         """What the host calls it."""
         if self.host.named_by_folder and entry.root.kind == "skills":
-            name = self._in_plain_sight.get(entry.path)
-            return name or (self._way_in(entry.path, entry.root) or [entry.folder_name])[-1]
+            return (self._way_in(entry.path, entry.root) or [entry.folder_name])[-1]
         return entry.name
 
     def misplaced(self, folder: str, root: Root) -> Misplaced:
@@ -153,67 +139,65 @@ class HostListing:
         file = os.path.join(folder, SKILL_FILE)
         if not host.reads_hard_links and os.path.exists(file) and os.stat(file).st_nlink > 1:
             return "hard-link"
-        return ""
+        return "" if self._settings_in(root).follows(folder, str(root.top)) else "escaping-folder"
 
     def overrun(self) -> tuple[int, int] | None:
         """The characters that its list needs and may have, if they do not fit."""
-        host, withheld = self.host, self.withheld()
-        needed = sum(
-            len(entry.name + self._described(entry)[: host.description_limit or None])
-            + host.list_overhead
-            for entry in self.entries
-            if entry.path not in withheld
-        )
-        limit = self._list_limit(self.settings(self.entries[0].root)) if needed else 0
+        host, withheld, needed = self.host, self.withheld(), 0
+        for name, entry in zip(self._names, self.entries, strict=True):
+            if entry.path not in withheld:
+                shown = self._settings_in(entry.root).description(entry, name)
+                needed += len(entry.name + shown[: host.description_limit or None])
+                needed += host.list_overhead
+        limit = self._settings_in(self.entries[0].root).limits()[0] if needed else 0
         return (needed, limit) if 0 < limit < needed else None
 
     def most_listed(self) -> int:
         """How many skills its list takes. Zero is no limit."""
-        limits = section(self.settings(self.entries[0].root), "skills", "limits")
-        given = limits.get("maxSkillsInPrompt")
-        return given if isinstance(given, int) else self.host.most_listed
+        return self._settings_in(self.entries[0].root).limits()[1]
 
-    def settings(self, root: Root) -> Mapping[str, Any]:
+    def _settings_in(self, root: Root) -> HostSettings:
         if root.cwd not in self._settings:
-            self._settings[root.cwd] = settings_of(
-                self.host, root.cwd or str(root.top.parent.parent)
-            )
+            cwd = root.cwd or str(root.top.parent.parent)
+            self._settings[root.cwd] = host_settings(self.host, cwd, self._profile)
         return self._settings[root.cwd]
 
     @cached_property
     def _in_plain_sight(self) -> dict[str, str]:
-        """The folder's name of each skill that lies directly in its root, as nearly all do."""
+        """The folder's name of each skill that lies directly in its root, as nearly all do.
+
+        Every prompt's hook looks at all skills, and these need no closer look at their place.
+        """
         found: dict[str, str] = {}
         for root, own in groupby(self.entries, attrgetter("root")):
-            start = len(str(root.top)) + 1
-            names = ((entry.path, entry.path[start:]) for entry in own)
-            found |= {path: name for path, name in names if name[:1] != "." and os.sep not in name}
+            if root.kind == "skills" and self.host.depth and self.host.reads_hard_links:
+                start = len(str(root.top)) + 1
+                for entry in own:
+                    if os.sep not in (name := entry.path[start:]) and name[:1] not in ".":
+                        found[entry.path] = name
         return found
 
     @cached_property
+    def _names(self) -> list[str]:
+        """`name_of` each entry."""
+        if not self.host.named_by_folder:
+            return [entry.name for entry in self.entries]
+        plain = self._in_plain_sight
+        return [plain.get(entry.path) or self.name_of(entry) for entry in self.entries]
+
+    @cached_property
     def _reasons(self) -> dict[str, Hidden]:
-        host, reasons = self.host, dict[str, Hidden]()
-        found = self._in_plain_sight if host.depth and host.reads_hard_links else {}
-        for entry in self.entries:
+        host, plain, reasons = self.host, self._in_plain_sight, dict[str, Hidden]()
+        for name, entry in zip(self._names, self.entries, strict=True):
             if entry.flaws and not entry.flaws.isdisjoint(host.skips):
                 reasons[entry.path] = "unloadable"
-            elif host.depth and entry.path not in found and self.misplaced(entry.path, entry.root):
+            elif host.depth and entry.path not in plain and self.misplaced(entry.path, entry.root):
                 reasons[entry.path] = "misplaced"
-            elif reason := self._reason(entry):
+            elif reason := self._settings_in(entry.root).withholds(entry, name, self._audience):
                 reasons[entry.path] = reason
-            elif (flag := entry.fields.get(_USER_ONLY)) and host.obeys_user_only and _is_true(flag):
+            elif _USER_ONLY in entry.fields and host.obeys_user_only and _is_user_only(entry):
                 reasons[entry.path] = "user-only"
         return reasons
-
-    def _reason(self, entry: Entry) -> Hidden | None:
-        """Why the host's settings, or the fields that only it knows, withhold a sound skill."""
-        raise NotImplementedError
-
-    def _described(self, entry: Entry) -> str:
-        return entry.description
-
-    def _list_limit(self, settings: Mapping[str, Any]) -> int:
-        return self.host.list_limit
 
     def _way_in(self, folder: str, root: Root) -> list[str]:
         """The folders from the host's own down to a skill. A link may be a shorter way."""
@@ -226,146 +210,8 @@ class HostListing:
         return [link] if len(parts) > 1 and (link := self._links[top].get(folder)) else parts
 
 
-class _HermesListing(HostListing):
-    @cached_property
-    def _disabled(self) -> set[str]:
-        config = section(self._profile.hermes_config, "skills")
-        by_channel = section(config, "platform_disabled").get(self._audience.channel or "")
-        return {*strings(config.get("disabled")), *strings(by_channel)}
-
-    def _reason(self, entry: Entry) -> Hidden | None:
-        fields, disabled = entry.fields, self._disabled
-        if disabled and (entry.name in disabled or entry.folder_name in disabled):
-            return "disabled"
-        if "platforms" in fields and not _suits(map(_is_system, strings(fields["platforms"]))):
-            return "platform"
-        if "environments" in fields and not _suits(map(_is_in, strings(fields["environments"]))):
-            return "environment"
-        if "metadata" not in fields or self._audience == _ANYONE:
-            return None
-        channel, tools, toolsets, listed = self._audience
-        needs = section(fields, "metadata", "hermes")
-        channels = strings(needs.get("session_platforms"))
-        if channel and not _suits(name.lower() == channel.lower() for name in channels):
-            return "environment"
-        for kind, present in (("tools", tools), ("toolsets", toolsets)):
-            required = strings(needs.get(f"requires_{kind}"))
-            replaced = strings(needs.get(f"fallback_for_{kind}"))
-            if (required or replaced) and listed is not None and entry.name not in listed:
-                return "tools"
-            if present is not None and ({*required} - {*present} or {*replaced} & {*present}):
-                return "tools"
-        return None
+def _is_user_only(entry: Entry) -> bool:
+    return str(entry.fields[_USER_ONLY]).lower() in ("true", "yes", "on", "1")
 
 
-class _ClaudeCodeListing(HostListing):
-    def _reason(self, entry: Entry) -> Hidden | None:
-        if entry.root.prefix and not entry.description:
-            return "unloadable"
-        if self._override(entry) in ("off", "user-invocable-only"):
-            return "disabled"
-        if "paths" not in entry.fields:
-            return None
-        paths = {glob.strip() for g in strings(entry.fields["paths"]) for glob in g.split(",")}
-        return "paths" if paths - {"**"} else None
-
-    def _described(self, entry: Entry) -> str:
-        parts = [entry.description, *strings(entry.fields.get("when_to_use"))]
-        return "" if self._override(entry) == "name-only" else " - ".join(parts)
-
-    def _list_limit(self, settings: Mapping[str, Any]) -> int:
-        if (given := os.environ.get("SLASH_COMMAND_TOOL_CHAR_BUDGET", "")).isdecimal():
-            return int(given)
-        share = settings.get("skillListingBudgetFraction")
-        return round(self.host.list_limit * (share * 100 if isinstance(share, float) else 1))
-
-    def _override(self, entry: Entry) -> object:
-        overrides = self.settings(entry.root).get("skillOverrides")
-        return overrides and section(overrides).get(self.name_of(entry))
-
-
-class _CodexListing(HostListing):
-    @cached_property
-    def _switches(self) -> dict[str, bool]:
-        return codex_switches(self.settings(self.entries[0].root))
-
-    def _reason(self, entry: Entry) -> Hidden | None:
-        if switches := self._switches:
-            by_name = switches.get(entry.name, True)
-            if not switches.get(os.path.realpath(entry.file), by_name):
-                return "disabled"
-        return "user-only" if "explicit-only" in entry.flaws else None
-
-
-class _OpenClawListing(HostListing):
-    def misplaced(self, folder: str, root: Root) -> Misplaced:
-        """Only in its two personal folders does it follow a link that leads out."""
-        if found := super().misplaced(folder, root):
-            return found
-        allowed = section(self.settings(root), "skills", "load").get("allowSymlinkTargets")
-        targets = [str(root.top), *map(os.path.expanduser, strings(allowed))]
-        real = os.path.realpath(folder)
-        if any(is_within(real, os.path.realpath(target)) for target in targets):
-            return ""
-        return "" if str(root.top) in OPENCLAW.folders(OPENCLAW.home()) else "escaping-folder"
-
-    def _reason(self, entry: Entry) -> Hidden | None:
-        from shutil import which
-
-        from skillward.skills.requirements import openclaw_block
-
-        settings, block = self.settings(entry.root), openclaw_block(entry.fields)
-        own = section(settings, "skills", "entries", str(block.get("skillKey") or entry.name))
-        allowed = openclaw_agents(settings).get(entry.root.cwd, {}).get("skills")
-        if own.get("enabled") is False or (isinstance(allowed, list) and entry.name not in allowed):
-            return "disabled"
-        if not _suits(name == sys.platform for name in strings(block.get("os"))):
-            return "platform"
-        needs = {key: strings(value) for key, value in section(block, "requires").items()}
-        variables = {**os.environ, **section(settings, "env", "vars"), **section(own, "env")}
-        variables |= {str(block.get("primaryEnv")): True} if own.get("apiKey") else {}
-        keys = (path.split(".") for path in needs.get("config", ()) if path != "browser.enabled")
-        met = (
-            all(map(which, needs.get("bins", ())))
-            and _suits(map(which, needs.get("anyBins", ())))
-            and all(map(variables.get, needs.get("env", ())))
-            and all(
-                section(settings, *key[:-1]).get(key[-1]) not in (None, False, "") for key in keys
-            )
-        )
-        return None if met or block.get("always") is True else "environment"
-
-    def _list_limit(self, settings: Mapping[str, Any]) -> int:
-        given = section(settings, "skills", "limits").get("maxSkillsPromptChars")
-        return given if isinstance(given, int) else self.host.list_limit
-
-
-_LISTINGS: dict[str, type[HostListing]] = {
-    CLAUDE_CODE.name: _ClaudeCodeListing,
-    CODEX.name: _CodexListing,
-    OPENCLAW.name: _OpenClawListing,
-}
-
-
-def _has_namesakes(entries: Sequence[Entry]) -> bool:
-    return len({entry.name for entry in entries}) < len(entries)
-
-
-def _is_true(value: object) -> bool:
-    return str(value).lower() in ("true", "yes", "on", "1")
-
-
-def _suits(matches: Iterable[object]) -> bool:
-    """Whether one of some conditions holds, or there are none."""
-    return any(list(matches) or [True])
-
-
-def _is_system(name: str) -> bool:
-    return sys.platform.startswith(_SYSTEMS.get(name.lower(), name.lower()))
-
-
-def _is_in(environment: str) -> bool:
-    if environment.lower() == "kanban":
-        return bool(os.environ.get("HERMES_KANBAN_TASK") or os.environ.get("HERMES_KANBAN_BOARD"))
-    marks = _ENVIRONMENT_MARKS.get(environment.lower())
-    return marks is None or any(map(os.path.exists, marks))
+listing_of = HostListing
