@@ -45,6 +45,7 @@ JOB = "{} the selected message from the shared inbox, keeping its thread, labels
 
 def test_opposites_are_siblings(tmp_path):
     assert not duplicates(tmp_path, reply=JOB.format("Reply"), reply_all=JOB.format("Reply-all"))
+    assert skillward_json("duplicates", "--skills", tmp_path) == []
 
 
 def test_a_rewording_is_a_duplicate_unless_it_is_one_of_a_family(tmp_path):

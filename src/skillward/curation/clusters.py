@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from skillward import __version__
 from skillward.cache import Cache
+from skillward.rules.duplicate_index import Duplicates
 from skillward.skills.catalog import Entry
-from skillward.skills.managed import without_block
 from skillward.store.cards import Cards
-from skillward.text.similarity import Descriptions, line_sketch
+from skillward.text.similarity import Descriptions
 from skillward.workspace import Workspace
 
 # Cosines. In real libraries, skills that an agent wrote twice have a mean of 0.25 to 0.55.
 _RELATED = 0.15
 _OVERLAP = 0.25
-_COPIED = 0.6
 _SHORTEST = 150
 _BODY_CHARS = 12_000
 
@@ -33,16 +31,20 @@ class Cluster:
 
 
 def clusters(workspace: Workspace, threshold: float | None = None) -> list[Cluster]:
-    """The most alike first. Another host's copy of a skill is not a duplicate of it.
+    """The most alike first. Another host's copy of a skill is no duplicate, and nor is a sibling.
 
     With a `threshold`, only descriptions count. Without, so do bodies and cards.
     """
     entries = {entry.path: entry for entry in workspace.catalog.entries if entry.description}
     about = {path: entry.description for path, entry in entries.items()}
-    pairs = _alike(about, threshold or workspace.settings.duplicate_threshold)
+    pairs = Descriptions(about).pairs(threshold or workspace.settings.duplicate_threshold)
     if threshold is None:
         pairs = _known_overlaps(workspace, entries) | pairs
-    links = [(s, a, b) for (a, b), s in pairs.items() if not _is_copy(entries[a], entries[b])]
+    links = [
+        (similarity, a, b)
+        for (a, b), similarity in pairs.items()
+        if not workspace.part(Duplicates).belong_apart(a, entries[a].name, about[a], entries[b])
+    ]
     cluster_of = {path: Cluster([entry], 1.0) for path, entry in entries.items()}
     for similarity, path, other in sorted(links, reverse=True):
         if cluster_of[path] is not cluster_of[other]:
@@ -51,16 +53,6 @@ def clusters(workspace: Workspace, threshold: float | None = None) -> list[Clust
             cluster_of |= {member.path: joined for member in members}
     found = {id(cluster): cluster for cluster in cluster_of.values() if len(cluster.members) > 1}
     return sorted(found.values(), key=lambda c: (-c.similarity, c.members[0].name))
-
-
-def _alike(texts: Mapping[str, str], threshold: float) -> _Pairs:
-    index = Descriptions(texts)
-    return {
-        (key, other): similarity
-        for key, text in texts.items()
-        for other, similarity in index.similar(text, threshold)
-        if key < other
-    }
 
 
 def _known_overlaps(workspace: Workspace, entries: Mapping[str, Entry]) -> _Pairs:
@@ -92,17 +84,12 @@ def _overlaps(workspace: Workspace, entries: Mapping[str, Entry], stock: set[str
         for path, skill in skills.items()
         if len(skill.body) >= _SHORTEST
     }
-    by_words, by_cards = _alike(about, _RELATED), _alike(requests, _RELATED)
-    bodies = Descriptions(steps)
-    series = Counter(form for entry in entries.values() for form in _forms(entry.name))
-    sketches = _alike(
-        {p: " ".join(map(str, line_sketch(without_block(s.body)))) for p, s in skills.items()},
-        _COPIED,
-    )
-    overlaps = {}
-    for pair in by_words | by_cards | sketches:
-        forms = _forms(entries[pair[0]].name) & _forms(entries[pair[1]].name)
-        if stock >= {*pair} or any(series[form] > 2 for form in forms):
+    by_words, by_cards = (Descriptions(texts).pairs(_RELATED) for texts in (about, requests))
+    bodies, duplicates = Descriptions(steps), workspace.part(Duplicates)
+    copied = [pair for pair in duplicates.copied_pairs() if entries.keys() >= {*pair}]
+    series, overlaps = duplicates.series(), {}
+    for pair in {*by_words, *by_cards, *copied}:
+        if stock >= {*pair} or series[pair[0]] & series[pair[1]]:
             continue  # a publisher's set, such as one skill for each language
         if any(f"/{entries[a].name}/" in skills[b].body for a, b in (pair, pair[::-1])):
             continue  # one links to the other's files, so they share the work on purpose
@@ -111,13 +98,3 @@ def _overlaps(workspace: Workspace, entries: Mapping[str, Entry], stock: set[str
         if said >= _RELATED and both >= _OVERLAP:
             overlaps[pair] = both
     return overlaps
-
-
-def _forms(name: str) -> set[tuple[str, ...]]:
-    """A name of three words or more, with each of them left blank in turn."""
-    parts = name.split("-")
-    return {(*parts[:n], "", *parts[n + 1 :]) for n in range(len(parts)) if len(parts) > 2}
-
-
-def _is_copy(one: Entry, other: Entry) -> bool:
-    return one.name == other.name and (one.root.external or other.root.external)
