@@ -5,11 +5,12 @@ import pytest
 import yaml
 
 from skillward.errors import SkillwardError
-from skillward.install.config_file import ConfigFile, SettingEdit
+from skillward.install.config_file import ConfigFile
+from skillward.text.editor import KeyEdit
 
 EDITS = [
-    SettingEdit("add", ("plugins", "enabled"), "skillward"),
-    SettingEdit("set", ("curator", "archive_after_days"), 36500),
+    KeyEdit("add", ("plugins", "enabled"), "skillward"),
+    KeyEdit("set", ("curator", "archive_after_days"), 36500),
 ]
 COMMENTED = """\
 # My settings
@@ -83,7 +84,7 @@ def test_what_the_user_changed_since_is_not_set_back(tmp_path):
 
 def test_the_comments_after_a_removed_item_stay(tmp_path):
     (path := tmp_path / "config.yaml").write_text(COMMENTED)
-    edit(path, [SettingEdit("remove", ("plugins", "enabled"), "other", keep=2)])
+    edit(path, [KeyEdit("remove", ("plugins", "enabled"), "other", keep=2)])
     assert yaml.safe_load(path.read_text())["plugins"] == {"enabled": []}
     assert all(line in path.read_text() for line in ("# Mine", "# Housekeeping", "# spaced out"))
 

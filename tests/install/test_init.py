@@ -81,7 +81,7 @@ def test_every_package_that_is_imported_is_declared():
     contracts = tomllib.loads((PROJECT / "pyproject.toml").read_text())["tool"]["importlinter"]
     hermes = (name for each in contracts["contracts"] for name in each.get("protected_modules", ()))
     outside = imported - {*sys.stdlib_module_names, *hermes, "skillward", "_typeshed"}
-    packages = {"yaml": "pyyaml", "Stemmer": "pystemmer", "ruamel": "ruamel-yaml"}
+    packages = {"yaml": "pyyaml", "Stemmer": "pystemmer"}
     assert "json5" in outside
     assert {canonicalize_name(packages.get(name, name)) for name in outside} <= declared
 

@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-import io
 import re
-from collections.abc import Collection, Iterator, MutableMapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
-from typing import Any
-
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from skillward.curation.block import HARD_CAP, LessonBlock
 from skillward.errors import SkillwardError
@@ -20,7 +15,9 @@ from skillward.skills.files import LINKED_TEXT, SKILL_FILE
 from skillward.skills.managed import START, without_block
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
-from skillward.text.secrets import redact
+from skillward.text.editor import Data, Editor, KeyEdit
+from skillward.text.secrets import masked_excerpt
+from skillward.text.splice import load_as_spelt
 from skillward.writes.merge_proof import other_path
 from skillward.writes.references import Move, following
 
@@ -44,7 +41,7 @@ def compose(sources: Sequence[Skill], name: str, folder: Path) -> tuple[Skill, l
     files = dict(base.files)
     if folder != base.folder and LINKED_TEXT in files:
         files[SKILL_FILE] = files.pop(LINKED_TEXT)
-    moves, body, fields = [], base.body, _fields(base)
+    moves, body, parts = [], base.body, [base]
     present = set(_sections(base))
     for source in sources:
         own = {p: f for p, f in source.files.items() if p not in (SKILL_FILE, LINKED_TEXT)}
@@ -54,18 +51,17 @@ def compose(sources: Sequence[Skill], name: str, folder: Path) -> tuple[Skill, l
         files = {move.files.get(path, path): file for path, file in own.items()} | files
         if source is not base:
             renamed = Skill.of(source.folder, move.with_new_paths(source.text))
-            _unite(fields, _fields(renamed))
+            parts.append(renamed)
             body += "\n" if body.endswith("\n") else "\n\n"
             body += _appendix(renamed, present)
             present.update(_sections(renamed))
-    fields["name"], fields["description"] = name, _description(sources)
-    cut = [s for s in _SENTENCE_END.split(base.description) if s not in fields["description"]]
+    description = _description(sources)
+    cut = [s for s in _SENTENCE_END.split(base.description) if s not in description]
     signposts = f"\n{' '.join(cut)}\n" if cut else ""
-    signposts += "".join(_signpost(source, fields["description"]) for source in sources[1:])
+    signposts += "".join(_signpost(source, description) for source in sources[1:])
     at = _end_of_introduction(base)
     body = body[:at] + signposts + body[at:]
-    _drop_own_names(fields, {name, *(source.name for source in sources)})
-    text = f"---\n{_dumped(fields)}---\n{body}"
+    text = f"---\n{_frontmatter(parts, name, description)}---\n{body}"
     if len(text) > HARD_CAP:
         raise SkillwardError(f"The merged skill would be over {HARD_CAP:,} characters.")
     if b"\r\n" in (base.content(SKILL_FILE) or b""):
@@ -81,7 +77,7 @@ def lost_fields(source: Skill, merged: Skill, moves: Sequence[Move]) -> list[str
     kept = set(_values(merged.frontmatter.data))
     names = {merged.name, *(move.name for move in moves)}
     return [
-        f"'{source.name}' has `{excerpt(key)}: {excerpt(redact(value))}`, which is not kept."
+        f"'{source.name}' has `{excerpt(key)}: {masked_excerpt(value)}`, which is not kept."
         for key, value in _values(source.frontmatter.data)
         if key != "description" and value not in names and (key, value) not in kept
         if not any((key, move.with_new_paths(value)) in kept for move in moves)
@@ -174,52 +170,50 @@ def _description(sources: Sequence[Skill]) -> str:
     return " ".join(sorted(chosen, key=chosen.__getitem__))
 
 
-def _unite(ours: MutableMapping[str, Any], theirs: MutableMapping[str, Any]) -> None:
+def _united(ours: Data, theirs: Data, path: Sequence[str] = ()) -> Iterator[KeyEdit]:
     """Lists are joined. Where single values differ, ours stands."""
     for key in dict.fromkeys([*ours, *theirs]):
-        mine, other = ours.get(key), theirs.get(key)
+        keys, mine, other = (*path, key), ours.get(key), theirs.get(key)
         if _HIDES.fullmatch(str(key)):
             if mine != other:
-                ours.pop(key, None)
+                yield KeyEdit("set", keys, None)
         elif isinstance(mine or other, dict) and isinstance(other or mine, dict):
-            ours[key] = mine or {}
-            _unite(ours[key], other or {})
+            yield from _united(mine or {}, other or {}, keys)
         elif isinstance(mine, list) and other is not None:
-            mine += [i for i in (other if isinstance(other, list) else [other]) if i not in mine]
+            items = other if isinstance(other, list) else [other]
+            yield from (KeyEdit("add", keys, item) for item in items)
         elif mine is None:
-            ours[key] = other
+            yield KeyEdit("set", keys, other)
         elif isinstance(other, list) and not isinstance(mine, dict):
-            ours[key] = [mine, *(item for item in other if item != mine)]
+            yield KeyEdit("set", keys, [mine, *(item for item in other if item != mine)])
 
 
-def _drop_own_names(fields: MutableMapping[str, Any], names: set[str]) -> None:
+def _without_names(fields: Data, names: set[str], path: Sequence[str] = ()) -> Iterator[KeyEdit]:
     for key, value in fields.items():
         if isinstance(value, dict):
-            _drop_own_names(value, names)
+            yield from _without_names(value, names, (*path, key))
         elif key in ("related_skills", "skills") and isinstance(value, list):
-            fields[key] = [item for item in value if str(item) not in names]
+            own = (item for item in value if str(item) in names)
+            yield from (KeyEdit("remove", (*path, key), item) for item in own)
 
 
-def _fields(skill: Skill) -> MutableMapping[str, Any]:
-    problem = "it has a fault that `skillward verify` shows"
-    if not skill.unreadable and not skill.frontmatter.problem:
-        try:
-            lines = skill.text.split("\n")[1 : skill.frontmatter.lines - 1]
-            fields: MutableMapping[str, Any] = _yaml().load("\n".join(lines) + "\n") or {}
-            return fields
-        except YAMLError as error:
-            problem = excerpt(str(error), 200)
-    raise SkillwardError(f"The frontmatter of '{excerpt(skill.name)}' cannot be merged: {problem}.")
+def _frontmatter(sources: Sequence[Skill], name: str, description: str) -> str:
+    """That of the first source, with what the others add."""
+    try:
+        editor, *others = map(_editor, sources)
+        for other in others:
+            editor.apply_all(_united(editor.data, other.data))
+        editor.apply_all(_without_names(editor.data, {name, *(s.name for s in sources)}))
+        editor.apply(KeyEdit("set", ["name"], name))
+        editor.apply(KeyEdit("set", ["description"], description))
+    except ValueError as error:
+        why = masked_excerpt(str(error), 300)
+        raise SkillwardError(f"The frontmatter cannot be merged: {why}.") from None
+    return editor.text
 
 
-def _dumped(fields: MutableMapping[str, Any]) -> str:
-    stream = io.StringIO()
-    _yaml().dump(fields, stream)
-    return stream.getvalue()
-
-
-def _yaml() -> YAML:
-    yaml = YAML()
-    yaml.preserve_quotes, yaml.width = True, 4096
-    yaml.indent(sequence=4, offset=2)
-    return yaml
+def _editor(skill: Skill) -> Editor:
+    if skill.unreadable or skill.frontmatter.problem:
+        raise ValueError(f"that of '{skill.name}' has a fault, which `skillward verify` shows")
+    lines = skill.text.split("\n")[1 : skill.frontmatter.lines - 1]
+    return Editor("".join(f"{line}\n" for line in lines), load_as_spelt)

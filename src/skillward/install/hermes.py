@@ -13,11 +13,12 @@ from skillward import __version__
 from skillward.errors import SkillwardError, UsageError
 from skillward.health import Check
 from skillward.install import record, source
-from skillward.install.config_file import ConfigFile, SettingEdit
+from skillward.install.config_file import ConfigFile
 from skillward.install.environment import HermesPython, is_managed, run_hermes
 from skillward.install.jobs import Action, Job
 from skillward.profile import Profile, section, strings
 from skillward.routing import host
+from skillward.text.editor import KeyEdit
 
 NO_ENVIRONMENT = "Hermes's Python was not found. Put `hermes` on PATH, or give --hermes-python."
 
@@ -67,7 +68,7 @@ class Hermes:
             file, changes = ConfigFile(self.home / "config.yaml"), []
             changes += self._enable(file)
             if not keep_archiving and (days := self.archives_after()) is not None:
-                file.apply(SettingEdit("set", ("curator", "archive_after_days"), _NEVER_DAYS))
+                file.apply(KeyEdit("set", ("curator", "archive_after_days"), _NEVER_DAYS))
                 changes.append(f"stop archiving skills after {days} idle days")
             return self._wiring(self.home, file, changes), self._advice(file)
 
@@ -86,7 +87,7 @@ class Hermes:
             for key, value in _FIRST_MODES.items():
                 if key not in profile.written_settings:
                     file.apply(
-                        SettingEdit("set", ("plugins", "entries", _PLUGIN, "settings", key), value)
+                        KeyEdit("set", ("plugins", "entries", _PLUGIN, "settings", key), value)
                     )
                     changes.append(f"set {key} to {str(value).lower()}")
             return self._wiring(home, file, changes), []
@@ -130,7 +131,7 @@ class Hermes:
         """A managed Hermes must do it itself, since that is when it resolves dependencies."""
         if self._is_managed:
             return []
-        changed = file.apply(SettingEdit("add", _ENABLED, _PLUGIN)) | _remove(file, _DISABLED)
+        changed = file.apply(KeyEdit("add", _ENABLED, _PLUGIN)) | _remove(file, _DISABLED)
         return ["enable the plugin"] * changed
 
     def _managed_wiring(self, home: Path, file: ConfigFile, changes: list[str]) -> list[Action]:
@@ -231,6 +232,4 @@ def state(profile: Profile, plugin: str = _PLUGIN) -> str:
 
 def _remove(file: ConfigFile, keys: tuple[str, str]) -> bool:
     listed = section(file.data, keys[0]).get(keys[1])
-    return isinstance(listed, list) and file.apply(
-        SettingEdit("remove", keys, _PLUGIN, keep=len(keys))
-    )
+    return isinstance(listed, list) and file.apply(KeyEdit("remove", keys, _PLUGIN, keep=len(keys)))

@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from skillward.install import record
-from skillward.install.config_file import ConfigFile, SettingEdit
+from skillward.install.config_file import ConfigFile
 from skillward.install.hooked import HookedHost, Wiring, own_command, start_faults
 from skillward.install.openclaw import OpenClaw
 from skillward.profile import Profile, section
 from skillward.skills.hosts import HOSTS
 from skillward.text.display import excerpt
+from skillward.text.editor import KeyEdit
 
 Group = dict[str, Any]
 
@@ -58,7 +59,7 @@ class CommandHooks(HookedHost):
             # The user may have given ours a flag, or made it part of a command of their own.
             words = group["hooks"][0]["command"].removeprefix(program)
             if not any(re.search(f"skillward['\"]?{words}", c) for c in _commands(file, event)):
-                file.apply(SettingEdit("add", ("hooks", event), group))
+                file.apply(KeyEdit("add", ("hooks", event), group))
         change = f"run `{program} hook {self.name}` on {', '.join(self.events)}"
         notes = [*self._switched_off(file)] or [self.advice] * bool(file.reverses)
         return record.saving(profile, file, [change]), notes
@@ -125,14 +126,14 @@ class ClaudeCode(CommandHooks):
     def _wire(self, profile: Profile, file: ConfigFile) -> Wiring:
         if not self._only_plugin(file):
             return super()._wire(profile, file)
-        file.apply(SettingEdit("set", ("env", "SKILLWARD_COMMAND"), shlex.join(own_command())))
+        file.apply(KeyEdit("set", ("env", "SKILLWARD_COMMAND"), shlex.join(own_command())))
         notes = [*self._switched_off(file)] or ["The plugin has the hooks, so none is added."]
         return record.saving(profile, file, ["tell the plugin where Skillward is"]), notes
 
     def _unwire(self, profile: Profile, file: ConfigFile) -> Wiring:
         plugins = _plugins(file)
         for plugin in plugins:
-            file.apply(SettingEdit("set", ("enabledPlugins", plugin), False))
+            file.apply(KeyEdit("set", ("enabledPlugins", plugin), False))
         actions, notes = super()._unwire(profile, file)
         return actions, [*notes, *(f"`/plugin uninstall {p}` deletes the plugin." for p in plugins)]
 
@@ -184,8 +185,8 @@ def _repoint(file: ConfigFile, program: str | None) -> None:
     for event, group in list(_groups(file)):
         if (hooks := [new for old in group["hooks"] for new in renewed(old)]) != group["hooks"]:
             if hooks:
-                file.apply(SettingEdit("add", ("hooks", event), {**group, "hooks": hooks}))
-            file.apply(SettingEdit("remove", ("hooks", event), group))
+                file.apply(KeyEdit("add", ("hooks", event), {**group, "hooks": hooks}))
+            file.apply(KeyEdit("remove", ("hooks", event), group))
 
 
 def _split(program: str) -> list[str]:

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from skillward.atomic import replace_file
 from skillward.install import record
-from skillward.install.config_file import ConfigFile, SettingEdit
+from skillward.install.config_file import ConfigFile
 from skillward.install.hooked import HookedHost, Wiring, own_command, start_faults
 from skillward.install.jobs import Action
 from skillward.profile import Profile, section, strings
 from skillward.skills.hosts import OPENCLAW
+from skillward.text.editor import KeyEdit
 
 _SOURCE = Path(__file__).with_name("openclaw_plugin")
 _ENTRY = ("plugins", "entries", "skillward")
@@ -41,14 +42,14 @@ class OpenClaw(HookedHost):
 
     def _wire(self, profile: Profile, file: ConfigFile) -> Wiring:
         command = [*own_command(), "hook", self.name]
-        file.apply(SettingEdit("add", _PATHS, str(self.plugin)))
-        file.apply(SettingEdit("set", (*_ENTRY, "enabled"), True))
-        file.apply(SettingEdit("set", (*_ENTRY, "hooks", "allowConversationAccess"), True))
+        file.apply(KeyEdit("add", _PATHS, str(self.plugin)))
+        file.apply(KeyEdit("set", (*_ENTRY, "enabled"), True))
+        file.apply(KeyEdit("set", (*_ENTRY, "hooks", "allowConversationAccess"), True))
         if _command(file)[: len(command)] != command:  # the user may have added a flag
-            file.apply(SettingEdit("set", (*_ENTRY, "config", "command"), None))
-            file.apply(SettingEdit("set", (*_ENTRY, "config", "command"), command))
+            file.apply(KeyEdit("set", (*_ENTRY, "config", "command"), None))
+            file.apply(KeyEdit("set", (*_ENTRY, "config", "command"), command))
         if section(file.data, "plugins").get("allow"):
-            file.apply(SettingEdit("add", _ALLOWED, "skillward"))
+            file.apply(KeyEdit("add", _ALLOWED, "skillward"))
         actions = [] if self._is_current() else [self._put(f"Copy the plugin to {self.plugin}")]
         change = "enable the plugin, and let it read prompts"
         actions += record.saving(profile, file, [change])
@@ -56,10 +57,10 @@ class OpenClaw(HookedHost):
 
     def _unwire(self, profile: Profile, file: ConfigFile) -> Wiring:
         record.set_back(profile, file)
-        file.apply(SettingEdit("set", _ENTRY, None))
-        file.apply(SettingEdit("remove", _PATHS, str(self.plugin)))
+        file.apply(KeyEdit("set", _ENTRY, None))
+        file.apply(KeyEdit("remove", _PATHS, str(self.plugin)))
         if section(file.data, "plugins").get("allow") != ["skillward"]:  # an empty list allows all
-            file.apply(SettingEdit("remove", _ALLOWED, "skillward"))
+            file.apply(KeyEdit("remove", _ALLOWED, "skillward"))
         actions = record.restoring(profile, file, "take Skillward's plugin out")
         if self.plugin.is_dir():
             actions.append(self._put(f"Remove {self.plugin}", remove=True))

@@ -10,9 +10,10 @@ from pathlib import Path
 import msgspec
 
 from skillward.atomic import replace_file
-from skillward.install.config_file import ConfigFile, SettingEdit
+from skillward.install.config_file import ConfigFile
 from skillward.install.jobs import Action
 from skillward.profile import Profile
+from skillward.text.editor import KeyEdit
 
 _FILE_NAME = "installed.json"
 
@@ -21,7 +22,7 @@ _FILE_NAME = "installed.json"
 class FileRecord:
     """For one settings file."""
 
-    reverses: list[SettingEdit] = field(default_factory=list)
+    reverses: list[KeyEdit] = field(default_factory=list)
     created: bool = False
     python: str | None = None
     """The environment that the package was installed into, where it was absent."""

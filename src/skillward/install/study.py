@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 
 from skillward.health import Check
-from skillward.install.config_file import ConfigFile, SettingEdit
+from skillward.install.config_file import ConfigFile
 from skillward.install.jobs import Action, Job
 from skillward.library import Library
 from skillward.profile import Profile
 from skillward.services.chat import NO_MODEL
 from skillward.store.reviews import Reviews
 from skillward.text.display import counted
+from skillward.text.editor import KeyEdit
 
 _SETTING = "study_in_background"
 _ASKED = "study_asked"
@@ -33,7 +34,7 @@ def turning_on(profile: Profile) -> Job:
 
     def write(undo: ExitStack) -> None:
         file = ConfigFile(path)
-        file.apply(SettingEdit("set", [_SETTING], True))
+        file.apply(KeyEdit("set", [_SETTING], True))
         file.save(undo)
 
     action = Action(f"Set `{_SETTING}: true` in {path}", write)

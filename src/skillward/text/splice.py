@@ -18,6 +18,31 @@ from yaml import CollectionNode, MappingNode, Node, SequenceNode
 _STRING_OR_COMMENT = re.compile(r"""(["'])(?:\\.|(?!\1).)*\1|//[^\n]*\n|/\*.*?\*/""", re.DOTALL)
 
 
+class Plain(str):
+    """A scalar that is no text to YAML, as it was spelt: `1.10`, `off`."""
+
+
+class _Spelling(yaml.SafeLoader):
+    def construct_object(self, node: Node, deep: bool = False) -> Any:
+        if isinstance(node, yaml.ScalarNode) and not node.tag.endswith((":str", ":null")):
+            return Plain(node.value)
+        return super().construct_object(node, deep)
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_plain(self, text: Plain) -> Node:
+        tag = self.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
+        return self.represent_scalar(tag, str(text))
+
+
+_Dumper.add_representer(Plain, _Dumper.represent_plain)
+
+
+def load_as_spelt(text: str) -> Any:
+    """YAML whose values can be spliced into another text without being respelt."""
+    return yaml.load(text, _Spelling)
+
+
 class _Places(yaml.SafeLoader):
     def compose_node(self, parent: Node | None, index: Any) -> Any:
         """An alias has a place of its own, which is not its anchor's."""
@@ -41,7 +66,7 @@ class Splicer:
             text = _STRING_OR_COMMENT.sub(_as_yaml, text)
         node = yaml.compose(text, _Places)
         if not isinstance(node, MappingNode):
-            return self._text + _block(new)
+            return self._text + _dumped(new)
         key_node = None
         for key in keys:
             if not isinstance(node, MappingNode):
@@ -58,6 +83,7 @@ class Splicer:
             gone = next(n for n in range(len(old)) if old[n : n + 1] != new[n : n + 1])
             return self._removed(node, gone, key_node)
         start, end = node.start_mark.index, node.end_mark.index
+        end = start + len(self._text[start:end].rstrip())  # a block scalar takes its line end in
         return self._put(start, end, " " * (start == end) + self._flow(new, start))
 
     def _added(self, node: CollectionNode, more: Any, *, at_top: bool = False) -> str:
@@ -71,7 +97,7 @@ class Splicer:
         margin = self._margin(start)
         if not node.flow_style:
             place = node.end_mark.index if at_top else self._line_end(end)
-            return self._put(place, place, indent(_block(more), margin))
+            return self._put(place, place, indent(_dumped(more), margin))
         gap = f"\n{margin}" if self._line_start(start) + len(margin) == start else " "
         return self._put(end, end, f",{gap}" + self._item(more).replace("\n", f"\n{margin}"))
 
@@ -100,7 +126,7 @@ class Splicer:
     def _item(self, holder: Any) -> str:
         """The only item of a list or a mapping, as it is written between brackets."""
         if not self._is_json:
-            return yaml.safe_dump(holder, default_flow_style=True, width=sys.maxsize)[1:-2]
+            return _dumped(holder, flow=True)[1:-2]
         step = found[0] if (found := re.search(r"(?m)^[ \t]+", self._text)) else "  "
         text = json.dumps(holder, indent=step, ensure_ascii=False)
         return text.replace(f"\n{step}", "\n")[2:-2]
@@ -141,5 +167,6 @@ def _end(node: Node) -> int:
     return int(node.end_mark.index)
 
 
-def _block(value: Any) -> str:
-    return yaml.safe_dump(value, sort_keys=False)
+def _dumped(value: Any, *, flow: bool = False) -> str:
+    how = {"default_flow_style": flow, "sort_keys": False, "allow_unicode": True}
+    return str(yaml.dump(value, None, _Dumper, width=sys.maxsize, **how))  # type: ignore[call-overload]
