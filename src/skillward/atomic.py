@@ -14,28 +14,29 @@ TEMPORARY_PREFIX = ".skillward-tmp-"
 Content = bytes | Iterable[bytes]
 
 
-def temporary_beside(path: Path) -> Path:
-    return path.with_name(TEMPORARY_PREFIX + os.urandom(6).hex())
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A free name beside `path`. What is made there takes its place, unless something raises."""
+    temporary = path.with_name(TEMPORARY_PREFIX + os.urandom(6).hex())
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
 
 
 def write_new(path: Path, content: Content, mode: int, *, durable: bool = True) -> None:
-    _write(path, os.O_CREAT | os.O_EXCL, content, durable=durable)
-    path.chmod(mode & 0o7777)
+    _write(path, os.O_CREAT | os.O_EXCL, content, mode, durable=durable)
 
 
 def write_in_place(path: Path, content: Content, mode: int) -> None:
     """Not atomic, but the file's other hard links see the new content."""
-    _write(path, os.O_TRUNC, content, durable=True)
-    path.chmod(mode & 0o7777)
+    _write(path, os.O_TRUNC, content, mode, durable=True)
 
 
 def replace_file(path: Path, content: Content, mode: int = 0o600, *, durable: bool = True) -> None:
-    temporary = temporary_beside(path)
-    try:
+    with replacing(path) as temporary:
         write_new(temporary, content, mode, durable=durable)
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def flush(descriptor: int) -> None:
@@ -88,9 +89,10 @@ def locked(path: Path, timeout: float) -> Iterator[None]:
             fcntl.flock(file, fcntl.LOCK_UN)  # a forked child may still have the file open
 
 
-def _write(path: Path, flags: int, content: Content, *, durable: bool) -> None:
+def _write(path: Path, flags: int, content: Content, mode: int, *, durable: bool) -> None:
     with open(os.open(path, os.O_WRONLY | flags, 0o600), "wb") as stream:
         stream.writelines([content] if isinstance(content, bytes) else content)
         stream.flush()
+        os.fchmod(stream.fileno(), mode & 0o7777)
         if durable:
             flush(stream.fileno())

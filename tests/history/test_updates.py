@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from skillward.library import Library
 from tests.history.world import git, read, save, steps
 from tests.support.cli import skillward, skillward_json
 from tests.support.skills import write_skill
@@ -102,6 +103,16 @@ def test_a_later_edit_does_not_hide_an_update_that_conflicts(skills):
         save(skills / "demo", steps(**changed))
     refused = skillward("reapply", "demo")
     assert (refused.exit_code, "Mine." in refused.stderr) == (1, True)
+
+
+def test_a_dry_run_of_reapply_leaves_the_record_as_it_is(skills):
+    for changed in ({}, {"_2": "Mine.", "_5": "Too."}, {"_5": "Too.", "_9": "Theirs."}):
+        save(skills / "demo", steps(**changed))
+    before = Library.open().history()
+    assert "+Mine." in skillward_json("reapply", "demo", "--dry-run")[0]["diff"]
+    assert Library.open().history() == before
+    skillward_json("reapply", "demo")
+    assert Library.open().change(before[0].id).source == "an update"
 
 
 def test_an_update_that_leaves_added_files_is_noticed(skills):

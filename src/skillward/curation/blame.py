@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import takewhile
 from math import comb
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from skillward.curation.revision import withdraw
 from skillward.history.change import Author, Change
 from skillward.history.diffs import matcher
 from skillward.history.history import History
+from skillward.history.selection import is_in_roots
 from skillward.history.target import Target
 from skillward.history.transaction import Transaction
 from skillward.skills.catalog import Entry
@@ -75,7 +77,7 @@ def _traced(history: History, target: Target) -> Sequence[Blamed]:
         skill = target.skill(history.tree(version))
         return skill.text.removesuffix("\n").split("\n") if skill and skill.text else []
 
-    changes = history.of([target])[::-1]
+    changes = history.find([target])[::-1]
     blamed = [Blamed(text, None) for text in lines(changes[0].before)] if changes else []
     at_version = {changes[0].before: blamed} if changes else {}
     for change in changes:
@@ -117,7 +119,7 @@ def decline_of(transaction: Transaction, target: Target) -> Decline | None:
         if use.outcome == "failed" or use.went_well
     }.values()
     found = []
-    changes = history.of([target], limit=_CHANGES_SUSPECTED)
+    changes = history.find([target], limit=_CHANGES_SUSPECTED)
     for change in takewhile(lambda c: c.action not in _FRESH_STARTS and not c.removes, changes):
         # A change that passed no gate is on record only from when it was noticed.
         digest = history.versions.digest(change.after)
@@ -131,8 +133,9 @@ def decline_of(transaction: Transaction, target: Target) -> Decline | None:
 
 def declines(transaction: Transaction, since: float = 0) -> list[Decline]:
     """Those that stand now, among the skills with a failed use `since`. Nothing is written."""
-    paths = map(transaction.workspace.profile.path, failed_since(transaction.store, since))
-    targets = filter(transaction.history.is_in_roots, (Target("skill", path) for path in paths))
+    workspace = transaction.workspace
+    paths = map(workspace.profile.path, failed_since(workspace.store, since))
+    targets = filter(partial(is_in_roots, workspace), (Target("skill", path) for path in paths))
     return [decline for target in targets if (decline := decline_of(transaction, target))]
 
 

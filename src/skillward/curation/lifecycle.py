@@ -60,7 +60,7 @@ def run_lifecycle(
     """One run of the lifecycle. Without `apply` it verifies, and only says what it would do."""
     workspace, transaction = turn.workspace, turn.transaction
     now = time.time() if now is None else now
-    Sync(transaction).run()
+    Sync(workspace).run()
     passing = {str(v.folder): v.success for v in Verifier(workspace).verify(managed(workspace))}
     with transaction.lock():
         # Verifying takes a while, in which a skill may have been pinned.

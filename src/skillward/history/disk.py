@@ -7,22 +7,9 @@ import re
 import stat
 from pathlib import Path
 
-from skillward.atomic import (
-    TEMPORARY_PREFIX,
-    flush_folder,
-    temporary_beside,
-    write_in_place,
-    write_new,
-)
+from skillward.atomic import TEMPORARY_PREFIX, flush_folder, replacing, write_in_place, write_new
 from skillward.errors import RefusedError, SkillwardError
-from skillward.history.trees import (
-    LINKED_FOLDER,
-    destination,
-    hashed,
-    link_above,
-    place,
-    unkept,
-)
+from skillward.history.trees import LINKED_FOLDER, destination, hashed, link_above, place, unkept
 from skillward.skills.files import SKILL_FILE, File, Tree
 from skillward.text.display import excerpt
 
@@ -160,13 +147,9 @@ def _put(path: Path, file: File, replaced: File | None) -> None:
         _confirm(path, replaced, file)
         write_in_place(path, file.chunks(), file.mode)
         return
-    temporary = temporary_beside(path)
-    try:
+    with replacing(path) as temporary:
         if file.is_link:
             os.symlink(os.fsdecode(file.read()), temporary)
         else:
             write_new(temporary, file.chunks(), file.mode)
         _confirm(path, replaced, file)
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)

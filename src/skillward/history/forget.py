@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from skillward.errors import SkillwardError, UsageError
+from skillward.history import selection
 from skillward.history.history import History
 from skillward.history.log import LOG_NAME, log
 from skillward.history.target import Target, contents
@@ -30,7 +31,7 @@ def forget(history: History, name: str) -> tuple[list[Target], int, list[str]]:
 
     The files themselves are not touched.
     """
-    profile, identities = history.workspace.profile, history.identities(name)
+    profile, identities = history.workspace.profile, selection.identities(history, name)
     if len(identities) > 1:
         paths = "\n".join(f"  {places[0].path}" for places in identities.values())
         raise UsageError(f"Which '{excerpt(name)}'? Nothing was erased. Give its path:\n{paths}")
@@ -103,7 +104,7 @@ def _remaining(history: History, targets: Sequence[Target], secrets: set[str]) -
         with suppress(OSError, SkillwardError):
             for path, file in (target.read() or {}).items():
                 if _secrets({"file": file}):
-                    yield str(target.path / path if target.kind == "skill" else target.path)
+                    yield str(target.file(path))
     yield from map(str, history.workspace.profile.home.glob("*.damaged-*"))
     for key in sorted(history.versions.holding(secrets)):
         yield f"The history of {history.workspace.profile.path(key)}"

@@ -1,4 +1,4 @@
-"""The record of changes: adds to it, bounds it and looks things up in it."""
+"""The record of changes: takes snapshots, adds changes, and bounds how many are kept."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ import os
 import re
 import time
 from collections.abc import Iterable, Sequence
-from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -31,7 +30,6 @@ from skillward.history.trees import (
     unkept,
 )
 from skillward.history.waiving import track_waivers
-from skillward.profile import is_shared
 from skillward.rules.finding import Finding
 from skillward.skills.files import (
     CHUNK_BYTES,
@@ -44,13 +42,11 @@ from skillward.skills.files import (
 )
 from skillward.skills.skill import Skill
 from skillward.store.births import Births
-from skillward.store.database import Store, StoreError
 from skillward.store.guard import Unfinished
 from skillward.store.history import Changes, Head, Heads, Journal, JournalRow, Roots
 from skillward.store.notices import post
 from skillward.store.versions import Versions
-from skillward.text.display import did_you_mean, excerpt
-from skillward.text.names import normal
+from skillward.text.display import excerpt
 from skillward.workspace import Workspace
 
 _CHURN_BYTES = 1024**3
@@ -282,53 +278,10 @@ class History:
         """The newest change to any of these that is not a baseline."""
         return next(iter(self.find(targets, baselines=False, limit=1)), None)
 
-    def targets(self) -> list[tuple[Target, str]]:
-        """What is on record in this library, under each name that it has had."""
-        return list(dict.fromkeys((target, name) for target, name, _ in self._known()))
-
-    def scope(self, name: str | None = None) -> list[Target] | None:
-        """What a command is about: what has this name, or is in the given folders. None is all."""
-        if name is not None:
-            return self.named(name)
-        return [target for target, _ in self.targets()] if self.workspace.scoped else None
-
-    def is_in_roots(self, target: Target) -> bool:
-        if target.kind in ("memory", "cron"):
-            return not self.workspace.scoped or any(
-                root.path == self.workspace.hermes_root for root in self.workspace.roots
-            )
-        return any(target.path.is_relative_to(root.path) for root in self.workspace.roots)
-
     def named(self, name: str) -> list[Target]:
-        """What is or was called `name`, in each place where it has been."""
-        return list(dict.fromkeys(t for places in self.identities(name).values() for t in places))
+        from skillward.history.selection import named
 
-    def identities(self, name: str) -> dict[str, list[Target]]:
-        """The places of each skill of that name, or with that path or category and name.
-
-        Those outside the roots count only if none is inside.
-        """
-        known, wanted = self._known(), {normal(name), normal(name) + ".md"}
-        climbs = ".." in name.split("/")
-        there = [item for item in known if "/" in name and _has_path(item[0], name)]
-        found = (
-            [item for item in there if self._was_last_at(item[0], item[2])]
-            or there
-            or [
-                (target, called, identity)
-                for target, called, identity in known
-                if not (climbs or wanted.isdisjoint(map(normal, (called, target.path.name))))
-            ]
-        )
-        if found := [item for item in found if self.is_in_roots(item[0])] or found:
-            return {
-                identity: [*map(self.target, self.heads.of(identity))] or [target]
-                for target, _, identity in found
-            }
-        if entry := None if climbs or not name else self.workspace.catalog.find(name):
-            return {entry.path: [Target("skill", entry.folder)]}
-        hint = self._in_other_profile(name) or did_you_mean(name, (n for _, n, _ in known))
-        raise UsageError(f"Nothing called '{excerpt(name)}' is on record.{hint}")
+        return named(self, name)
 
     def archived_copies(self, name: str) -> list[Target]:
         """Those with a folder of this name in Hermes's archive, or in a category there."""
@@ -336,25 +289,6 @@ class History:
         copies = [*root.glob(".archive/*"), *root.glob(".archive/*/*")] if root else []
         found = (c for c in copies if name in (c.name, ARCHIVE_TIME.sub("", c.name)))
         return [Target("skill", c) for c in found if os.path.lexists(c / SKILL_FILE)]
-
-    def _in_other_profile(self, name: str) -> str:
-        for home in self.workspace.profile.siblings():
-            with closing(Store(home)) as other, suppress(StoreError):
-                if any(not is_shared(row["target"]) for row in Changes(other).find(name=name)):
-                    profile = home.parent if home.name == "skillward" else home
-                    called = profile.name if profile.parent.name == "profiles" else "default"
-                    return f" Another Hermes profile has it: `hermes profile use {called}`."
-        return ""
-
-    def _known(self) -> list[tuple[Target, str, str]]:
-        path = self.workspace.profile.path
-        known = [(Target(row[0], path(row[1])), row[2], row[3]) for row in self.changes.names()]
-        return [item for item in known if not self.workspace.scoped or self.is_in_roots(item[0])]
-
-    def _was_last_at(self, target: Target, identity: str) -> bool:
-        """False if another skill has taken its place."""
-        head = self.heads.get(self.key(target))
-        return not head or head.identity == identity
 
     def _only_sees_more(self, version: int | None, last: Tree, tree: Tree) -> bool:
         """Whether `tree` differs only by paths of which the last version knew nothing."""
@@ -365,12 +299,11 @@ class History:
         )
 
     def _observed(self, target: Target, head: Head | None, tree: Tree | None) -> str:
-        if head is None and target.kind == "file":  # it may be the first file of a skill to come
-            return "baseline"
-        if head is None:
+        """The action of a change that was found on disk."""
+        if head is None:  # a loose file may be the first of a skill to come
             is_in = target.path.is_relative_to if target.kind == "skill" else target.path.match
             is_watched = any(root == target.path or is_in(str(root)) for root in self.root_paths())
-            return "create" if is_watched else "baseline"
+            return "create" if is_watched and target.kind != "file" else "baseline"
         if head.live and head.version is None:  # its history was erased, or came from elsewhere
             return "baseline"
         if target.is_live(tree):
@@ -418,9 +351,3 @@ def _unseen_in_format_1(path: str, tree: Tree) -> bool:
     file = tree[path]
     is_left_out = is_tool_output(path) or file.size > MAX_DIGESTED_BYTES or not file.is_kept
     return is_left_out or (is_extra(path, tree) and path != LINKED_TEXT)
-
-
-def _has_path(target: Target, given: str) -> bool:
-    ending = Path(given.strip("/")).parts
-    is_it = target.path == Path(os.path.abspath(os.path.expanduser(given)))
-    return is_it or (bool(ending) and target.path.parts[-len(ending) :] == ending)

@@ -14,21 +14,23 @@ import stat
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal
 
 import msgspec
 
-from skillward.atomic import flush, temporary_beside, write_new
+from skillward.atomic import flush, replacing, write_new
 from skillward.errors import SkillwardError, UsageError
+from skillward.history import selection
 from skillward.history.change import Actor
 from skillward.history.disk import is_inside
 from skillward.history.history import History
 from skillward.history.identity import new_identity
 from skillward.history.studies import ExportedStudy, exported_studies, import_studies
 from skillward.history.trees import LINKED_FOLDER, MAX_KEPT_BYTES, in_place_of_link, link_above
-from skillward.profile import is_shared
+from skillward.profile import Profile, is_shared
 from skillward.skills.files import CHUNK_BYTES, File, Tree
 from skillward.skills.hosts import CLAUDE_CODE
 from skillward.skills.roots import memory_places
@@ -104,39 +106,27 @@ def export(history: History, file: Path) -> int:
         raise UsageError(f"There is no folder {file.parent}.")
     if file.exists() and (why := _why_kept(history, file)):
         raise UsageError(f"{file} exists, and {why}. Choose another name.")
-    profile, scope = history.workspace.profile, history.scope()
-    roots = [profile.path(key) for key in Roots(history.store).all()]
+    scope = selection.scope(history)
     rows = history.changes.find(targets=None if scope is None else [*map(history.key, scope)])
     changes = [change for change in map(_exported, reversed(rows)) if change.kind != "cron"]
     last, table = {change.target: change.id for change in changes}, Proofs(history.store)
     proofs = {number: kept for target, number in last.items() if (kept := table.rows(target))}
-    studies = list(exported_studies(history.store, last))
-    claude = Path(CLAUDE_CODE.home()).resolve()
+    studies, roots = list(exported_studies(history.store, last)), history.root_paths()
+    profile, claude = history.workspace.profile, Path(CLAUDE_CODE.home()).resolve()
     for change in changes:
-        path = profile.path(change.target)
-        above = [root for root in roots if root in path.parents and change.kind != "memory"]
-        root = min([root for root in above if root.name == "skills"] or above, default=path.parent)
-        change.root = profile.key(root)
-        if change.kind == "memory" and _is_claudes(path, claude):
-            change.root, root = _CLAUDE_MEMORY, claude
-        change.target = path.relative_to(root).as_posix()
-    temporary = temporary_beside(file)
-    try:
+        change.root, change.target = _exported_place(profile, roots, claude, change)
+    numbers = sorted({v for c in changes for v in (c.before, c.after) if v is not None})
+    with replacing(file) as temporary:
         write_new(temporary, b"", 0o600, durable=False)  # it holds whatever the skills held
-        with temporary.open("rb+") as stream:
-            with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
-                numbers = {v for c in changes for v in (c.before, c.after) if v is not None}
-                versions = {str(v): _pack(history, v, archive) for v in sorted(numbers)}
-                index = Index(1, changes, versions, proofs, studies)
-                archive.writestr(_INDEX, json.dumps(msgspec.to_builtins(index)))
-                archive.comment = bytes(_SEAL_BYTES)
+        with zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED) as archive:
+            versions = {str(number): _pack(history, number, archive) for number in numbers}
+            index = Index(1, changes, versions, proofs, studies)
+            archive.writestr(_INDEX, json.dumps(msgspec.to_builtins(index)))
+            archive.comment = bytes(_SEAL_BYTES)
+        with temporary.open("rb+", buffering=0) as stream:
             stream.seek(-_SEAL_BYTES, os.SEEK_END)
             stream.write(_seal(temporary))
-            stream.flush()
             flush(stream.fileno())
-        temporary.replace(file)
-    finally:
-        temporary.unlink(missing_ok=True)
     return len(changes)
 
 
@@ -148,27 +138,7 @@ def import_file(history: History, file: Path) -> int:
         with zipfile.ZipFile(file) as archive:
             if archive.comment and archive.comment != _seal(file):
                 raise ValueError("it does not have its hash")
-            index = _index(archive)
-            trees = {int(v): _unpack(files, archive) for v, files in index.versions.items()}
-            blobs = {blob.sha256: blob for tree in trees.values() for blob in tree.values()}
-            for blob in blobs.values():
-                for _ in blob.chunks() if blob.is_kept else ():
-                    pass
-            for change in index.changes:
-                msgspec.json.decode(change.findings, type=list[dict[str, Any]])
-                change.target, change.imported = _place(history, change), True
-            _refuse_links(index.changes, trees)
-            with history.store.transaction(durable=True):
-                history.versions.mend(blobs.values(), only_known=True)
-                absorbed = _absorb(history, index.changes, trees.__getitem__)
-                targets = {change.id: change.target for change in index.changes}
-                import_studies(history.store, index.studies, targets)
-                for change in (change for change in index.changes if change.id in index.proofs):
-                    erased_at = Forgotten(history.store).until(change.name) or 0
-                    for row in (row for row in index.proofs[change.id] if row.at > erased_at):
-                        json.loads(row.body)
-                        Proofs(history.store).put(change.target, row)
-                return absorbed
+            return _import(history, archive)
     except _DAMAGE as error:
         why = excerpt(str(error), 200)
         raise SkillwardError(
@@ -179,50 +149,77 @@ def import_file(history: History, file: Path) -> int:
 def gather(history: History) -> None:
     """Take in what this user's other stores know of skills that are no Hermes profile's own."""
     for home in history.workspace.profile.siblings():
-        other, mark = Store(home), f"gathered {history.workspace.profile.key(home)}"
         try:
-            seen = history.store.get(mark) or 0
-            if rows := Changes(other).newer_than(seen):
-                shared = (row for row in rows if is_shared(row["target"]))
-                with history.store.transaction(durable=True):
-                    _absorb(history, [*map(_exported, shared)], Versions(other).listing)
-                    history.store.put(mark, rows[-1]["id"])
-                    roots, known = Roots(history.store), Roots(history.store).all()
-                    for root, inodes in Roots(other).all().items():
-                        if is_shared(root) and root not in known:
-                            roots.put(root, inodes)
+            with closing(Store(home)) as other:
+                _gather_from(history, other, f"gathered {history.workspace.profile.key(home)}")
         except (StoreError, msgspec.ValidationError) as error:
             history.workspace.report(f"The history in {home} could not be read: {error}")
-        finally:
-            other.close()
+
+
+def _gather_from(history: History, other: Store, mark: str) -> None:
+    """`mark` is the key under which this store remembers the last change that it has seen."""
+    if rows := Changes(other).newer_than(history.store.get(mark) or 0):
+        shared = [_exported(row) for row in rows if is_shared(row["target"])]
+        with history.store.transaction(durable=True):
+            _absorb(history, shared, Versions(other).listing)
+            history.store.put(mark, rows[-1]["id"])
+            for root, inodes in Roots(other).all().items():
+                if is_shared(root) and root not in history.roots.all():
+                    history.roots.put(root, inodes)
+
+
+def _import(history: History, archive: zipfile.ZipFile) -> int:
+    index = _index(archive)
+    trees = {int(number): _unpack(files, archive) for number, files in index.versions.items()}
+    blobs = {blob.sha256: blob for tree in trees.values() for blob in tree.values()}
+    for blob in blobs.values():
+        blob.checked()  # a bad one raises `ValueError`
+    for change in index.changes:
+        msgspec.json.decode(change.findings, type=list[dict[str, Any]])
+        change.target, change.imported = _local_place(history, change), True
+    _refuse_links(index.changes, trees)
+    with history.store.transaction(durable=True):
+        history.versions.mend(blobs.values(), only_known=True)
+        absorbed = _absorb(history, index.changes, trees.__getitem__)
+        import_studies(history.store, index.studies, {c.id: c.target for c in index.changes})
+        for change in index.changes:
+            for row in index.proofs.get(change.id, ()):
+                if _is_after_forget(history, change.name, row.at):
+                    json.loads(row.body)
+                    Proofs(history.store).put(change.target, row)
+    return absorbed
 
 
 def _absorb(history: History, changes: Sequence[Exported], tree_of: Callable[[int], Tree]) -> int:
-    profile, forgotten = history.workspace.profile, Forgotten(history.store)
+    """Add those that are new here, under ids of this store's. Returns how many."""
+    profile = history.workspace.profile
     ids: dict[int | None, int] = {}
     versions: dict[int | None, int | None] = {None: None}
+    identities = {}
     for change in changes:
         change.target = profile.key(profile.path(change.target))
-    # A skill that is known on both sides is one skill.
-    heads = ((change.identity, history.heads.get(change.target)) for change in changes)
-    identities = {theirs: head.identity for theirs, head in heads if head}
-    with history.store.transaction(durable=True):
-        for change in changes:
-            identity = identities.setdefault(change.identity, new_identity())
-            is_known = history.changes.find(identity=identity, at=change.at, action=change.action)
-            if is_known or change.at <= (forgotten.until(change.name) or 0):
-                continue
-            for version in (change.before, change.after):
-                if version is not None and version not in versions:
-                    tree = {path: file.checked() for path, file in tree_of(version).items()}
-                    versions[version] = history.save(tree, like=versions.get(change.before))
-            columns = msgspec.structs.asdict(change)
-            del columns["id"], columns["root"]
-            columns |= {"before": versions[change.before], "after": versions[change.after]}
-            columns |= {"follows": ids.get(change.follows), "source": change.source or ""}
-            ids[change.id] = history.changes.add(**columns | {"identity": identity})
-            _move_head(history, change, identity, ids[change.id], versions[change.after])
+        if head := history.heads.get(change.target):  # known on both sides, it is one skill
+            identities[change.identity] = head.identity
+    for change in changes:
+        identity = identities.setdefault(change.identity, new_identity())
+        is_known = history.changes.find(identity=identity, at=change.at, action=change.action)
+        if is_known or not _is_after_forget(history, change.name, change.at):
+            continue
+        for version in (change.before, change.after):
+            if version is not None and version not in versions:
+                tree = {path: file.checked() for path, file in tree_of(version).items()}
+                versions[version] = history.save(tree, like=versions.get(change.before))
+        columns = msgspec.structs.asdict(change)
+        del columns["id"], columns["root"]
+        columns |= {"before": versions[change.before], "after": versions[change.after]}
+        columns |= {"follows": ids.get(change.follows), "source": change.source or ""}
+        ids[change.id] = history.changes.add(**columns | {"identity": identity})
+        _move_head(history, change, identity, ids[change.id], versions[change.after])
     return len(ids)
+
+
+def _is_after_forget(history: History, name: str, at: float) -> bool:
+    return at > (Forgotten(history.store).until(name) or 0)
 
 
 def _move_head(
@@ -236,7 +233,7 @@ def _move_head(
         history.heads.put(head._replace(live=history.target(head).path.exists()))
 
 
-def _exported(row: Mapping[str, Any] | Any) -> Exported:
+def _exported(row: Any) -> Exported:
     return msgspec.convert(dict(row), Exported, strict=False)
 
 
@@ -266,7 +263,7 @@ def _why_kept(history: History, file: Path) -> str:
     for last in {change.identity: change for change in changes}.values():
         is_own = history.changes.find(identity=last.identity, limit=1)
         is_known = is_own or history.changes.find(position=last.position, at=last.at)
-        if not is_known and last.at > (Forgotten(history.store).until(last.name) or 0):
+        if not is_known and _is_after_forget(history, last.name, last.at):
             return f"holds history of '{excerpt(last.name)}' that has not been imported here"
     return ""
 
@@ -315,13 +312,10 @@ def _unpack(files: Sequence[tuple[str, int, int, str]], archive: zipfile.ZipFile
             raise ValueError(f"the path {path!r} leaves the library")
         if mode > 0o177777 or stat.S_IFMT(mode) not in _FILE_TYPES:
             raise ValueError(f"{path!r} is no file, folder or link")
+        if stat.S_ISREG(mode):
+            mode &= ~(stat.S_ISUID | stat.S_ISGID)
         source = partial(chunks, sha256, size) if sha256 else None
-        listed[path] = File(
-            mode & ~(stat.S_ISUID | stat.S_ISGID) if stat.S_ISREG(mode) else mode,
-            size,
-            source,
-            bytes.fromhex(sha256),
-        )
+        listed[path] = File(mode, size, source, bytes.fromhex(sha256))
     # Nothing that a file brings may ever be written through a link, to outside the library.
     tree = {p: f for p, f in listed.items() if p != LINKED_FOLDER and not link_above(p, listed)}
     for path, file in listed.items():
@@ -330,7 +324,19 @@ def _unpack(files: Sequence[tuple[str, int, int, str]], archive: zipfile.ZipFile
     return tree
 
 
-def _place(history: History, change: Exported) -> str:
+def _exported_place(
+    profile: Profile, roots: Sequence[Path], claude: Path, change: Exported
+) -> tuple[str, str]:
+    """The root of a change's target, and its path from there."""
+    path = profile.path(change.target)
+    if change.kind == "memory" and _is_claudes(path, claude):
+        return _CLAUDE_MEMORY, path.relative_to(claude).as_posix()
+    above = [root for root in roots if root in path.parents and change.kind != "memory"]
+    root = min([root for root in above if root.name == "skills"] or above, default=path.parent)
+    return profile.key(root), path.relative_to(root).as_posix()
+
+
+def _local_place(history: History, change: Exported) -> str:
     """The key of the place in this library that answers to an exported one."""
     workspace, profile = history.workspace, history.workspace.profile
     if change.kind == "cron" or not (is_inside(change.target) and Path(change.target).name):
@@ -341,7 +347,7 @@ def _place(history: History, change: Exported) -> str:
         return profile.key(_memory_place(history, change))
     same, roots = profile.path(change.root), [r.path for r in workspace.roots if not r.read_only]
     is_a_hosts = not workspace.scoped and _HOSTS_ROOT.fullmatch(change.root)
-    is_on_record = not workspace.scoped and change.root in Roots(history.store).all()
+    is_on_record = not workspace.scoped and change.root in history.roots.all()
     if same in roots or is_on_record or (is_a_hosts and (same.parent.exists() or not roots)):
         return profile.key(same / change.target)
     if not roots:

@@ -6,9 +6,9 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,7 +16,8 @@ from typing import Any, NamedTuple
 from skillward.cache import stamp
 from skillward.history.change import Change
 from skillward.history.history import History
-from skillward.history.target import Target, contents
+from skillward.history.merging import ConflictError, merge
+from skillward.history.target import contents
 from skillward.history.trees import own_files
 from skillward.profile import section
 from skillward.services.git import git, work_tree
@@ -28,7 +29,10 @@ from skillward.text.secrets import redact
 
 _GIT_SECONDS = 5
 """For all the changes of one look together."""
-_UNNAMED = "an update"
+UNNAMED = "an update"
+
+_LockFile = tuple[str, Mapping[str, Any]]
+"""An installer, and its entries by the name of each skill."""
 
 
 class Replaced(NamedTuple):
@@ -40,44 +44,35 @@ class Replaced(NamedTuple):
     new: Tree | None
 
 
+class _Origin(NamedTuple):
+    """Where a change that was found on disk came from."""
+
+    source: str = ""
+    note: str = ""
+    drops_edits: bool = False
+
+
 def examine(history: History) -> dict[int, Change]:
     """Name the source of each change that was found on disk. Returns those that have one."""
-    deadline, found, examined = time.monotonic() + _GIT_SECONDS, [], {}
-    for change in reversed(history.find(source=None)):
-        head = history.heads.get(history.key(change.target))
-        installer, installed = _installed(change.target, change.name)
-        source = note = ""
-        if change.action != "baseline" and head and head.version == change.after:
-            source, note = _commit(change.target.path, deadline)
-            if (
-                installer
-                and change.after
-                and not source
-                and head.installed not in (installed, None)
-            ):
-                source, note = installer, f"by {installer}"
-        dropped = False
-        if change.action != "baseline" and change.after is not None:
-            is_copy = not source and _was_copied(history, change)
-            if source or is_copy or change.author.actor == "unknown":
-                dropped = _drops_edits(
-                    replaced_by(history, change), unnamed=not (source or is_copy)
-                )
-        source = source or (_UNNAMED if dropped and not note else "")
-        found.append((change, source, note, installed, bool(dropped and source)))
+    deadline, lock_files = time.monotonic() + _GIT_SECONDS, cache(_lock_files)
+    found, examined = [], {}
+    for change in reversed(history.find(source=None)):  # git is asked outside the transaction
+        installer, installed = _installed(lock_files(change.target.path.parent), change)
+        found.append((change, installed, _origin(history, change, installer, installed, deadline)))
     with history.store.transaction():
-        for change, source, note, installed, dropped in found:
-            note = "; ".join(filter(None, (change.note, note)))
-            history.changes.update(change.id, source=source, note=note)
+        for change, installed, origin in found:
+            note = "; ".join(filter(None, (change.note, origin.note)))
+            history.changes.update(change.id, source=origin.source, note=note)
             if change.after:  # an installer may remove a skill, and only then write the new one
                 history.heads.update(history.key(change.target), installed=installed)
-            if source or note != change.note:
-                examined[change.id] = history.get(change.id)
-            if dropped:
+            if origin.source or origin.note:
+                examined[change.id] = change._replace(source=origin.source, note=note)
+            if origin.source and origin.drops_edits:
                 name = excerpt(change.name)
                 text = (
-                    f"'{name}' was edited here, and {source} replaced it (change {change.id}). "
-                    f"`skillward reapply {name}` merges your edits onto the new version."
+                    f"'{name}' was edited here, and {origin.source} replaced it "
+                    f"(change {change.id}). `skillward reapply {name}` merges your edits onto the "
+                    "new version."
                 )
                 post(history.store, "owner", text)
     return examined
@@ -108,6 +103,26 @@ def replaced_by(history: History, update: Change) -> Replaced:
     return Replaced(history.completed(base, new), history.completed(local, new), new)
 
 
+def _origin(
+    history: History, change: Change, installer: str, installed: str, deadline: float
+) -> _Origin:
+    """Git or a lock file names it. Else only what the change did can show that it is an update."""
+    if change.action == "baseline":
+        return _Origin()
+    source = note = ""
+    head = history.heads.get(history.key(change.target))
+    if head and head.version == change.after:
+        source, note = _commit(change.target.path, deadline)
+        if installer and change.after and not source and head.installed not in (installed, None):
+            source, note = installer, f"by {installer}"
+    if change.after is None:
+        return _Origin(source, note)
+    is_sure = bool(source) or _was_copied(history, change)
+    may_be_update = is_sure or change.author.actor == "unknown"
+    drops = may_be_update and _drops_edits(replaced_by(history, change), unnamed=not is_sure)
+    return _Origin(source or (UNNAMED if drops and not note else ""), note, drops)
+
+
 def _drops_edits(versions: Replaced, *, unnamed: bool = False) -> bool:
     """An `unnamed` change must drop every edit of the files that it writes, and bring its own."""
     old, edited, now = (tree or {} for tree in versions)
@@ -125,8 +140,6 @@ def _drops_edits(versions: Replaced, *, unnamed: bool = False) -> bool:
         return True  # though it conflicts: it also changes lines that were not edited here
     if lost != added | removed:
         return False
-    from skillward.history.merging import ConflictError, merge
-
     with suppress(ConflictError):
         return bool(merge(versions.base, versions.new, versions.local, ("new", "local")))
     return False
@@ -181,41 +194,38 @@ def _commit(folder: Path, deadline: float) -> tuple[str, str]:
     return "" if made_here else "git", f"git commit {excerpt(redact(words), 100)}"
 
 
-def _installed(target: Target, name: str) -> tuple[str, str]:
+def _installed(lock_files: Sequence[_LockFile], change: Change) -> tuple[str, str]:
     """The installer that lists this skill, and a hash of what it says."""
     entries = [
         (installer, entry)
-        for installer, listed in _lock_files(target.path.parent)
-        if (entry := listed.get(target.path.name) or listed.get(name))
+        for installer, listed in lock_files
+        if (entry := listed.get(change.target.path.name) or listed.get(change.name))
     ]
     if not entries:
         return "", ""
     return entries[0][0], hashlib.sha256(json.dumps(entries, sort_keys=True).encode()).hexdigest()
 
 
-def _lock_files(parent: Path) -> Iterator[tuple[str, Mapping[str, Any]]]:
-    """Each installer that may have put a skill in this folder, with its entries by name."""
-    state = os.environ.get("XDG_STATE_HOME")
+def _lock_files(parent: Path) -> list[_LockFile]:
+    """Those of the installers that may have put a skill in this folder."""
     files = [
-        (installer, f"{folder}/{name}", key)
+        (installer, folder / name, key)
         for folder in (parent, *parent.parents[:2])
         for installer, name, key in _LOCK_FILES
     ]
-    files.append(
-        ("`skills` or `gh skill`", os.path.expanduser("~/.agents/.skill-lock.json"), "skills")
-    )
-    files += [("`skills`", f"{state}/skills/.skill-lock.json", "skills")] if state else []
-    for installer, file, key in files:
-        if now := stamp(file):
-            yield installer, _entries(file, key, now)
+    files.append(("`skills` or `gh skill`", Path.home() / ".agents/.skill-lock.json", "skills"))
+    if state := os.environ.get("XDG_STATE_HOME"):
+        files.append(("`skills`", Path(state, "skills/.skill-lock.json"), "skills"))
+    return [(who, _entries(file, key, now)) for who, file, key in files if (now := stamp(file))]
 
 
 @lru_cache(maxsize=32)
-def _entries(file: str, key: str, stamp: int) -> Mapping[str, Any]:
+def _entries(file: Path, key: str, stamp: int) -> Mapping[str, Any]:
+    """With no `key`, the file has a line `NAME:HASH` for each skill."""
     if key:
-        return section(read_record(Path(file)), key)
+        return section(read_record(file), key)
     with suppress(OSError):
-        lines = Path(file).read_text("utf-8-sig", "replace").splitlines()
+        lines = file.read_text("utf-8-sig", "replace").splitlines()
         return dict(line.strip().partition(":")[::2] for line in lines)
     return {}
 

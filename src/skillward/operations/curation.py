@@ -126,6 +126,7 @@ class CurationOperations(VerifyOperations, HistoryOperations, WriteOperations):
         """Verify these skills or all, record what changed on disk, and rank what needs a person."""
         from skillward.curation.blame import declines
         from skillward.curation.survey import Survey
+        from skillward.history.selection import scope
 
         self.catalog.keep_parsed()
         self.catalog.refresh()
@@ -139,7 +140,7 @@ class CurationOperations(VerifyOperations, HistoryOperations, WriteOperations):
         try:
             self.sync(lambda due: progress(due, "Recording"))
             history = self.transaction.history
-            changes = history.find(history.scope(), baselines=False, limit=_CHANGES + 1)
+            changes = history.find(scope(history), baselines=False, limit=_CHANGES + 1)
             survey.changes, survey.has_older_changes = changes[:_CHANGES], len(changes) > _CHANGES
             survey.pending, survey.declines = self.pending(), declines(self.transaction)
         except (OSError, SkillwardError) as error:  # the skills can still be shown

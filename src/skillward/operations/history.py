@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from skillward.errors import SkillwardError, UsageError
+from skillward.store.births import Births
+from skillward.text.display import counted, excerpt
 from skillward.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
 
     from skillward.history.change import Change
     from skillward.history.history import History
-    from skillward.history.review import ChangeSpan
+    from skillward.history.selection import ChangeSpan
     from skillward.history.sync import Stamped, Sync
     from skillward.history.transaction import Transaction
     from skillward.history.undo import Reversal
@@ -25,8 +27,6 @@ if TYPE_CHECKING:
     Progress = Callable[[Sequence[Stamped]], Iterable[Stamped]]
 
 _PERSONS_PATIENCE = 30.0
-_RUNS = ("fix", "mend")
-"""A bare `undo` takes back all that one command did with these actions."""
 _LISTED_TO_AN_AGENT = 30
 _SHOWN_TO_AN_AGENT = 20_000
 
@@ -66,18 +66,18 @@ class HistoryOperations(Workspace):
         self, name: str | None = None, *, since: str | None = None, limit: int = -1
     ) -> list[Change]:
         """Newest first."""
-        from skillward.history.review import moment
+        from skillward.history.selection import moment, scope
 
         start = None if since is None else moment(since)
         history = self.current_history()
-        return history.find(history.scope(name), since=start, limit=limit)
+        return history.find(scope(history, name), since=start, limit=limit)
 
     def change(self, number: int) -> Change:
         return self.transaction.history.get(number)
 
     def span(self, change: Change) -> ChangeSpan:
         """What one change did."""
-        from skillward.history.review import ChangeSpan
+        from skillward.history.selection import ChangeSpan
 
         return ChangeSpan.of(self.transaction.history, [change])
 
@@ -88,12 +88,12 @@ class HistoryOperations(Workspace):
 
     def diff(self, word: str | None = None, *, since: str | None = None) -> list[ChangeSpan]:
         """A change by its id or name; or the net change since then, of one name or of each."""
-        from skillward.history import review
+        from skillward.history import selection
 
         history = self.current_history()
         if since is None:
-            return [self.span(review.chosen(history, word))]
-        return list(review.spans(history, review.since(history, word, since)))
+            return [self.span(selection.chosen(history, word))]
+        return list(selection.spans(history, selection.since(history, word, since)))
 
     def undo(
         self,
@@ -105,49 +105,33 @@ class HistoryOperations(Workspace):
         dry_run: bool = False,
     ) -> Reversal:
         """Take back a change or a batch by its id, the latest in force, or all since a time."""
-        from skillward.history import review
-        from skillward.history.undo import Reversal, undoing
+        from skillward.history import selection, undo
 
         with self._writing() as history:
-
-            def plan(change: Change) -> Reversal:
-                if word is None and change.action in _RUNS and change.author.batch:
-                    rest = history.find(batch=change.author.batch, undone_by=None)
-                    return undoing(history, rest, force=force)
-                return undoing(history, _together(history, change, batch), force=force)
-
-            is_batch = word and not (word.isdigit() and len(word) < 12)
-            if since is not None:
-                reversal = undoing(history, review.since(history, word, since), force=True)
-            elif is_batch and (changes := history.find(batch=word)):
-                reversal = undoing(history, changes, force=force)
-            elif change := review.by_id(history, word):
-                reversal = plan(change)
-            elif changes := review.in_force(history, word):
-                reversal = next((r for r in map(plan, changes) if r.edits or r.missing), Reversal())
+            if since is None:
+                reversal = undo.undoing_chosen(history, word, batch=batch, force=force)
             else:
-                raise SkillwardError("No change is left to undo.")
+                reversal = undo.undoing(history, selection.since(history, word, since), force=True)
             return self._carry_out(reversal, dry_run)
 
     def undo_plans(self, changes: Sequence[Change]) -> list[Reversal | str]:
         """What `undo ID` would do for each, or why it would be refused."""
-        from skillward.history.undo import undoing
+        from skillward.history.undo import undoing_chosen
 
         def plan(change: Change) -> Reversal | str:
             try:
                 with self.transaction.lock():
-                    return undoing(history, _together(history, change, False))
+                    return undoing_chosen(self.transaction.history, str(change.id))
             except (OSError, SkillwardError) as error:
                 return str(error).partition("\n")[0]
 
-        history = self.transaction.history
         return [*map(plan, changes)]
 
     def restore(
         self, name: str, at: str | None = None, *, force: bool = False, dry_run: bool = False
     ) -> Reversal:
         """Bring back a removed skill, or the version that a change (an id) or a date left."""
-        from skillward.history.review import moment
+        from skillward.history.selection import moment
         from skillward.history.undo import restoring
 
         when: int | float | None = None
@@ -177,9 +161,6 @@ class HistoryOperations(Workspace):
 
     def adopt(self, names: Sequence[str]) -> list[Entry]:
         """Let automation change these skills."""
-        from skillward.store.births import Births
-        from skillward.text.display import excerpt
-
         self.catalog.refresh()
         entries, origins = [self.catalog.get(name) for name in names], self.origins()
         for entry in entries:
@@ -204,13 +185,13 @@ class HistoryOperations(Workspace):
 
     def check_store(self) -> list[str]:
         """Read every page and copy, and mend what the disk still has. Returns what is wrong."""
-        from skillward.text.display import counted, excerpt
+        from skillward.history.selection import on_record
 
         history = self.transaction.history
         self.store.check()
         self.store.put("checked", time.time())  # it can be written
         if damaged := history.versions.damaged():
-            for target in {target for target, _ in history.targets()}:
+            for target in {known.target for known in on_record(history)}:
                 with suppress(OSError, SkillwardError):
                     history.versions.mend((target.read() or {}).values(), only_known=True)
             damaged = history.versions.damaged()
@@ -288,9 +269,3 @@ class HistoryOperations(Workspace):
                 ) from error
             reversal.note_made(self.transaction.history, changes)
         return reversal
-
-
-def _together(history: History, change: Change, batch: bool) -> list[Change]:
-    """A merge is only ever undone whole."""
-    key = (batch or change.action == "merge") and change.author.batch
-    return history.find(batch=key) if key else [change]

@@ -158,7 +158,7 @@ def originals(
     """What each file that the change touched held before it; None where it did not exist."""
     spills = [entry for entry in manifest.support_files if SPILLED.fullmatch(entry.path)]
     history = workspace.part(Transaction).settled_history()
-    change = next((c for c in history.of([target]) if c.id == manifest.change), None)
+    change = next((c for c in history.find([target]) if c.id == manifest.change), None)
     before = Skill(target.path, (change and history.tree(change.before)) or {})
 
     def original(name: str, expected: str | None, copy: str | None) -> bytes | None:
