@@ -8,32 +8,29 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import ClassVar
 from zlib import crc32
 
 from benchmarks.corpus import OWN, records, shared
 from skillward.library import Library
 from skillward.profile import Profile
-from skillward.routing.ranking import Ranker, weights
-from skillward.routing.ranking.entry import make_record
-from skillward.routing.ranking.fields import Fields, read_fields
-from skillward.routing.ranking.vectors import Vectors
+from skillward.routing.entry import make_entry
+from skillward.routing.fields import Fields, read_fields
+from skillward.routing.ranker import Ranker
 from skillward.routing.router import Router
+from skillward.routing.scoring import WEIGHTS
+from skillward.routing.vectors import Vectors
 from skillward.services.embeddings import Vector, make_embedder
 from skillward.settings import Settings
 from skillward.skills.skill import Skill
 from skillward.store.cards import Card
-from skillward.store.index import IndexRecord
+from skillward.store.index import IndexEntry
 
 
 @dataclass(frozen=True)
 class Sample:
-    """A skill. The ranker can list it as it is."""
-
     name: str
     text: str
     repository: str = ""
-    stamp: int = 0
     card: Card | None = None
 
     def load(self) -> Skill:
@@ -43,7 +40,7 @@ class Sample:
         return replace(self, card=None)
 
     def without_body(self) -> Sample:
-        return replace(self, text=self.text.removesuffix(self.load().body), stamp=1)
+        return replace(self, text=self.text.removesuffix(self.load().body))
 
 
 @dataclass(frozen=True)
@@ -161,35 +158,40 @@ class _RememberingEmbedder:
 _embedder = cache(_RememberingEmbedder)
 
 
+class _Samples:
+    """The source of a ranker."""
+
+    def __init__(self, library: Sequence[Sample]) -> None:
+        self.skills = {skill.name: skill for skill in library}
+
+    def stamps(self) -> dict[str, int]:
+        return dict.fromkeys(self.skills, 0)
+
+
 class _ThriftyRanker(Ranker):
     """Parses and embeds a text once, however many libraries it is used with. Not for timing."""
-
-    _parsed: ClassVar[dict[str, IndexRecord]] = {}
-    cards: dict[str, Card | None]
 
     @cached_property
     def _vectors(self) -> Vectors:
         return Vectors(self._cache, _embedder(), self.settings.embedding_batch_size)
 
-    def _record(self, skill: Skill, name: str) -> IndexRecord:
-        card = self.cards[name]
-        key = f"{name} {weights.TERMS} {weights.CARD} {weights.PAIRS} {card} {skill.text}"
-        if key not in self._parsed:
-            self._parsed[key] = make_record(name, fields_of(skill.folder, skill.text), card)
-        return self._parsed[key]
+    def _load(self, name: str) -> IndexEntry:
+        return _entry(self.source.skills[name], str(WEIGHTS["parts"]))
 
 
 @cache
-def fields_of(folder: Path, text: str) -> Fields:
-    return read_fields(Skill.of(folder, text), Settings().max_skill_chars)
+def _entry(skill: Sample, weights: str) -> IndexEntry:
+    return make_entry(skill.name, fields_of(skill.name, skill.text), skill.card)
 
 
-def ranker_over(library: Sequence[Sample], folder: Path | None) -> Ranker:
-    scope = " ".join(f"{skill.name} {skill.stamp} {skill.card}" for skill in library)
-    ranker = _ThriftyRanker(lambda: library, folder, Settings(), scope)
-    ranker.cards = {skill.name: skill.card for skill in library}
-    ranker.refresh()
-    return ranker
+@cache
+def fields_of(name: str, text: str) -> Fields:
+    return read_fields(Skill.of(Path(name), text), Settings().max_skill_chars)
+
+
+def ranker_over(library: Sequence[Sample], folder: Path) -> Ranker:
+    scope = " ".join(f"{skill.name} {len(skill.text)} {skill.card}" for skill in library)
+    return _ThriftyRanker(_Samples(library), folder, Settings(), scope)
 
 
 def write_skills(library: Iterable[Sample], root: Path) -> None:

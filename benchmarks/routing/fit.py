@@ -1,50 +1,55 @@
-"""Fit the ranker's weights, and print them for routing/ranking/weights.py.
+"""Fits every weight of the ranker, and writes text/lexicon/routing-weights.toml.
 
     python -m benchmarks.routing.fit [--cache DIR]
 
-Needs the `semantic` extra. Each group of weights is fitted with the others as they are in place,
-so after pasting new ones, run it once more. A refit moves the weights a little by chance:
-take new ones only where `benchmarks.routing.run` shows a gain.
+Needs the `semantic` extra. It starts from equal weights, never from those in place, so the same
+data gives the same file. Of the everyday prompts it sees only half 0, and it never sees the
+`personal` and `fresh` ones.
 """
-
-from __future__ import annotations
 
 from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from benchmarks.routing import data
 from benchmarks.routing.data import Prompt, Sample
-from skillward.routing.ranking import Mode, entry, scoring, weights
-from skillward.routing.ranking.matching import Comparison
-from skillward.routing.ranking.query import Query
-from skillward.routing.ranking.weights import CardParts, Fit, PairParts, Signs, TermParts
+from skillward.routing import entry
+from skillward.routing.plan import THRESHOLD, Mode
+from skillward.routing.query import Query
+from skillward.routing.scoring import WEIGHTS, Comparison, confidence
 from skillward.store.cards import Card
+from skillward.text import lexicon
 
-Floats = NDArray[np.float64]
+Weights = dict[str, dict[str, float]]
 
-_CASUAL = ("everyday", "cards")
-_CARD = [6, 7, 10, 12]  # the columns of `_word_rows` that cards bear on
+HEADING = "# The ranker's weights. Written by `python -m benchmarks.routing.fit`: do not edit.\n"
+_TEXT_PARTS = ("name", "description", "lead", "uses", "opening", "body")
+_PARTS = (*_TEXT_PARTS, "description_pairs", "body_pairs", "requests", "keywords", "card_pairs")
+_TEXT_TOTAL = 3.15  # what a term may weigh in a skill's text, so that it fits in a byte
+_START = {
+    "parts": dict.fromkeys(_PARTS, 0.5) | {"strongest_term": 0.0},
+    "fit": {"words": 1.0, "action": 0.0, "no_card": 0.0, "meaning": 0.0},
+}
 _RIDGE = 3e-3
 _GATE_RIDGE = 1e-4
-_HYBRID_CAUTION = 0.05  # hybrid mode is held to refusing more, which large libraries make hard
 # How much each kind of case counts in the gate, however many there are of it.
 _KIND_SHARES = {"right": 1.0, "abstain": 1.0, "absent": 0.1}
+_SILENT = 0.72  # of small talk, the share that is offered nothing
 
 
 class Trials(NamedTuple):
     """Libraries of one kind with their prompts, and how much they count in each fit."""
 
+    name: str
     libraries: list[tuple[Sequence[Sample], Sequence[Prompt]]]
     ranking_share: float
     gate_share: float
@@ -54,46 +59,34 @@ class Trials(NamedTuple):
     """What prompts that have a skill count there, beside those that have none."""
 
 
-class Shortlist(NamedTuple):
-    repository: str
-    rows: list[Sequence[float]]
-    right: list[bool]
-    share: float
-
-
-class GateCase(NamedTuple):
-    repository: str
-    signs: Signs
-    accept: bool
-    share: float
-
-
 def trials() -> Iterator[Trials]:
     # Many of these prompts have a right skill that is not labelled, so a wrong one says little.
-    yield Trials([(data.skills(), data.prompts())], 2.5, 7, wrong_share=0, task_share=1.2)
-    yield Trials([(data.curated_skills(), data.terse_prompts())], 0.3, 0.3)
+    yield Trials("authors", [(data.skills(), data.prompts())], 2.5, 7, 0, 1.2)
+    yield Trials("terse", [(data.curated_skills(), data.terse_prompts())], 0.3, 0.3)
     # Many skills that agents write are a description and a few lines.
     stubs = [skill.without_body() for skill in data.curated_skills()]
     for size, count in {3: 50, 10: 50, 60: 10}.items():
         drawn = data.small_libraries(data.skills(), data.prompts(), size, count, "fit")
-        yield Trials(list(drawn), 0, 0.7, task_share=0.25)
+        yield Trials(f"small {size}", list(drawn), 0, 0.7, task_share=0.25)
         drawn = data.small_libraries(stubs, data.terse_prompts(), size, count, "fit")
-        yield Trials(list(drawn), 0, 0.3, task_share=1.5)
+        yield Trials(f"stubs {size}", list(drawn), 0, 0.3, task_share=1.5)
 
     everyday, talk = data.everyday_skills(), data.terse_prompts("small_talk")
-    thirds = [*data.split(everyday, 3, "fit"), *data.split(everyday, 3, "fit again")]
     asked = [*data.everyday_prompts(0), *talk[::3]]
-    for libraries, share in ((thirds, 1), ([everyday], 0.4), (data.split(everyday, 12, ""), 0.3)):
+    for parts, share in {3: 1, 1: 0.4, 12: 0.3}.items():
         for carded in (0, 0.5, 1):
+            libraries = data.split(everyday, parts, "fit")
             cases = [(data.with_cards(s, carded), data.answerable(s, asked)) for s in libraries]
-            yield Trials(cases, share, share, 0.8 - 0.2 * carded, 1 - 0.2 * carded)
+            name = f"everyday {parts} {carded}"
+            yield Trials(name, cases, share, share, 0.8 - 0.2 * carded, 1 - 0.2 * carded)
     # The requests on cards are prompts too, for a library that does not have them.
     for carded in (0, 1):
-        cases = [_with_a_request_kept_back(library, carded, talk) for library in thirds[:3]]
-        yield Trials(cases, 0.6, 0.6)
+        thirds = data.split(everyday, 3, "fit")
+        cases = [_with_requests_kept_back(library, carded, talk) for library in thirds]
+        yield Trials(f"cards {carded}", cases, 0.6, 0.6)
 
 
-def _with_a_request_kept_back(
+def _with_requests_kept_back(
     library: Sequence[Sample], carded: float, talk: Sequence[Prompt]
 ) -> tuple[list[Sample], list[Prompt]]:
     cards = [(skill, skill.card) for skill in library if skill.card]
@@ -102,139 +95,173 @@ def _with_a_request_kept_back(
     return data.with_cards(skills, carded), [*asked, *talk]
 
 
-class Measurements:
-    """All that the weights are fitted on, measured once."""
-
-    def __init__(self, cache: Path, modes: Sequence[Mode] = ("deterministic", "hybrid")) -> None:
-        self.words: list[Shortlist] = []
-        self.fits: list[Shortlist] = []
-        self.gates: dict[Mode, list[GateCase]] = {mode: [] for mode in modes}
-        for kind in trials():
-            found: dict[Mode, list[tuple[Prompt, Comparison]]] = {mode: [] for mode in modes}
-            share = kind.ranking_share / sum(bool(p.skills) for _, ps in kind.libraries for p in ps)
-            for library, prompts in kind.libraries:
-                ranker, skills = data.ranker_over(library, cache), {s.name: s for s in library}
-                for prompt in prompts:
-                    for mode in modes:
-                        found[mode].append((prompt, last := ranker.compare(prompt.text, mode)))
-                    if share and any(right := [m.name in prompt.skills for m in last.matches]):
-                        rows = list(_word_rows(last, skills))
-                        self.words.append(Shortlist(prompt.repository, rows, right, share))
-                        rows = list(scoring.measures(last).values())
-                        self.fits.append(Shortlist(prompt.repository, rows, right, share))
-            for mode in modes:
-                self.gates[mode] += _weighed(found[mode], kind)
-
-    def fit(self, without: str = "") -> dict[str, Any]:
-        """The values for `weights`, from the prompts of all repositories but one."""
-        lists = [one for one in self.words if one.repository != without]
-        words = _fit_ranking([one for one in lists if one.repository not in _CASUAL])
-        # Only their ratios order the skills. The gate reads their scale, so that stays as it is.
-        words *= sum(weights.TERMS) / words[: len(weights.TERMS)].sum()
-        words[_CARD] = 0  # those libraries have no cards
-        # Casual prompts do no better with other weights for the text, so they fit only the card's.
-        on_top = [
-            one._replace(rows=[[row @ words, *row[_CARD]] for row in np.array(one.rows)])
-            for one in lists
-        ]
-        scale, *card = _fit_ranking(on_top)
-        words[_CARD] = np.array(card) / scale
-        values = iter(words.round(2).tolist())
-        fit = _fit_ranking([one for one in self.fits if one.repository != without])
-        gates = [[c for c in cases if c.repository != without] for cases in self.gates.values()]
-        hybrid = _fit_gate(gates[-1])
-        return {
-            "TERMS": TermParts(*islice(values, len(weights.TERMS))),
-            "CARD": CardParts(*islice(values, len(weights.CARD))),
-            "PAIRS": PairParts(*islice(values, len(weights.PAIRS))),
-            **dict(zip(("CARD_PAIRS", "STRONGEST_TERM"), values, strict=False)),
-            "FIT": Fit(*(fit / fit[0]).round(2).tolist()),
-            "GATE": _fit_gate(gates[0]),
-            "HYBRID_GATE": hybrid._replace(
-                library_size=round(hybrid.library_size - _HYBRID_CAUTION, 2)
-            ),
-        }
+class Shortlist(NamedTuple):
+    repository: str
+    rows: list[list[float]]
+    """For each skill: what each part adds, its strongest term, and three measures of its fit."""
+    right: list[bool]
+    share: float
 
 
 @cache
-def _parts(skill: Sample) -> tuple[list[entry.Part], list[entry.Part]]:
-    terms, pairs = entry.parts(data.fields_of(Path(skill.name), skill.text))
-    card_terms, card_pairs = entry.card_parts(skill.card or Card())
-    return terms + card_terms, [*pairs, card_pairs]
+def shortlists(folder: Path) -> list[Shortlist]:
+    found = []
+    for kind in (kind for kind in trials() if kind.ranking_share):
+        share = kind.ranking_share / sum(bool(p.skills) for _, ps in kind.libraries for p in ps)
+        for library, prompts in kind.libraries:
+            ranker, skills = data.ranker_over(library, folder), {s.name: s for s in library}
+            for prompt in (prompt for prompt in prompts if prompt.skills):
+                comparison = ranker.compare(prompt.text, "hybrid")
+                if any(right := [name in prompt.skills for name in comparison.matches]):
+                    rows = list(_rows(comparison, skills))
+                    found.append(Shortlist(prompt.repository, rows, right, share))
+    return found
 
 
-def _word_rows(found: Comparison, skills: dict[str, Sample]) -> Iterator[Sequence[float]]:
-    """Each match's relevance, taken apart again into what the index has mixed."""
-    most, query = max(match.relevance for match in found.matches) or 1, found.query
-    for match in found.matches:
-        terms, pairs = _parts(skills[match.name])
-        by_part = _by_part(query, terms)
-        by_pair = [sum(w * part.get(k, 0) for k, w in query.pairs.items()) for part in pairs]
+def _rows(comparison: Comparison, skills: dict[str, Sample]) -> Iterator[list[float]]:
+    query = comparison.query
+    for name, measures in comparison.measures().items():
+        match = comparison.matches[name]
+        uncarded = query.carded * (not match.has_card)
         strongest = max(match.by_term.values(), default=0)
-        no_card = match.relevance * query.carded * (not match.has_card)
-        yield [value / most for value in (*by_part, *by_pair, strongest, no_card)]
+        yield [*_by_part(query, skills[name]), strongest, match.acts, uncarded, measures["meaning"]]
 
 
-def _by_part(query: Query, parts: list[entry.Part]) -> Floats:
-    forms: dict[int, list[Floats]] = {}
-    for form, (place, worth) in query.forms.items():
-        if any(held := [part.get(form, 0) for part in parts]):
-            forms.setdefault(place, []).append(worth * np.array(held))
-    mix = [*weights.TERMS, *weights.CARD]
-    return sum(
-        (max(rows, key=lambda row: row @ mix) for rows in forms.values()), np.zeros(len(mix))
-    )
+def _by_part(query: Query, skill: Sample) -> list[float]:
+    """A match's relevance, taken apart again into what the index has mixed."""
+    parts, forms = _parts(skill), dict[object, list[list[float]]]()
+    pairs = {pair: (pair, worth) for pair, worth in query.pairs.items()}
+    for form, (term, worth) in (query.forms | pairs).items():
+        if any(held := [worth * part.get(form, 0) for part in parts]):
+            forms.setdefault(term, []).append(held)
+    best = [max(rows, key=sum) for rows in forms.values()]
+    return list(map(sum, zip([0.0] * len(parts), *best, strict=True)))
 
 
-def _weighed(found: Sequence[tuple[Prompt, Comparison]], kind: Trials) -> Iterator[GateCase]:
-    counts = Counter("right" if prompt.skills else prompt.kind for prompt, _ in found)
-    for prompt, comparison in found:
-        label = "right" if prompt.skills else prompt.kind
-        if label in _KIND_SHARES and comparison.matches and comparison.is_english:
-            fits = scoring.fits(comparison)
-            best = max(comparison.matches, key=lambda match: fits[match.name])
-            accept = best.name in prompt.skills
-            share = kind.gate_share * _KIND_SHARES[label] / counts[label]
-            if prompt.skills:
-                share *= kind.task_share * (1 if accept else kind.wrong_share)
-            yield GateCase(prompt.repository, scoring.signs(best, comparison, fits), accept, share)
+@cache
+def _parts(skill: Sample) -> list[entry.Part]:
+    parts = entry.text_parts(data.fields_of(skill.name, skill.text))
+    parts |= entry.card_parts(skill.card or Card())
+    return [parts[name] for name in _PARTS]
 
 
-def _fit_ranking(lists: Sequence[Shortlist]) -> Floats:
+def fit_ranking(lists: Sequence[Shortlist]) -> Weights:
     """The weights under which a softmax over each shortlist most favours the right skills."""
     rows = np.array([row for one in lists for row in one.rows])
+    by_part, (acts, uncarded, meaning) = rows[:, :-3], rows[:, -3:].T
     right = np.array([right for one in lists for right in one.right])
-    owner = np.repeat(np.arange(len(lists)), [len(one.rows) for one in lists])
-    spread, shares = rows.std(axis=0) + 1e-9, [one.share for one in lists]
+    sizes, shares = [len(one.rows) for one in lists], [one.share for one in lists]
+    starts = np.cumsum([0, *sizes[:-1]])
 
-    def loss(tried: Floats) -> float:
-        odds = np.exp(rows / spread @ tried)
-        share = np.bincount(owner, odds * right) / np.bincount(owner, odds)
-        return float(-np.average(np.log(share), weights=shares) + _RIDGE * tried @ tried)
+    def by_words(tried: np.ndarray) -> np.ndarray:
+        relevance = by_part @ tried[:-2]
+        share = relevance / np.repeat(np.maximum.reduceat(relevance, starts) + 1e-9, sizes)
+        return share * (1 + tried[-2] * acts + tried[-1] * uncarded)
 
-    return np.asarray(minimize(loss, np.zeros(len(spread))).x / spread)
+    def loss(fits: np.ndarray) -> float:
+        odds = np.exp(fits)
+        chosen = np.add.reduceat(odds * right, starts) / np.add.reduceat(odds, starts)
+        return float(-np.average(np.log(chosen), weights=shares))
+
+    # The first number is how sharp the softmax is. A ridge draws the others to where they start.
+    start = np.array([*_START["parts"].values(), 0, 0])
+    tried = minimize(
+        lambda x: loss(x[0] * by_words(x[1:])) + _RIDGE * np.sum((x[1:] - start) ** 2),
+        [5, *start],
+        bounds=[(1, 30), *[(0, 3)] * len(_PARTS), (-0.9, 0), (0, 1), (0, 2)],
+    ).x[1:]
+    words, meant = minimize(lambda x: loss(x[0] * by_words(tried) + x[1] * meaning), [5, 0]).x
+    scale = _TEXT_TOTAL / tried[: len(_TEXT_PARTS)].sum()
+    parts = [*(scale * tried[: len(_PARTS)]), tried[len(_PARTS)]]
+    return {
+        "parts": _rounded(_START["parts"], parts),
+        "fit": _rounded(_START["fit"], [1, *tried[-2:], meant / words]),
+    }
 
 
-def _fit_gate(cases: Sequence[GateCase]) -> Signs:
-    """A logistic regression that tells right answers from prompts that should get none."""
-    signed = np.array([np.multiply(case.signs, 1 if case.accept else -1) for case in cases])
-    shares = np.array([case.share for case in cases])
-    ridge = _GATE_RIDGE * np.array([case.signs for case in cases]).var(axis=0) + 1e-9
+class GateCase(NamedTuple):
+    trials: str
+    prompt: Prompt
+    signs: dict[str, float]
+    accept: bool
+    share: float
 
-    def loss(tried: Floats) -> float:
-        return float(
-            np.average(np.logaddexp(0, -signed @ tried), weights=shares) + ridge @ tried**2
-        )
 
-    return Signs(*minimize(loss, np.zeros(len(Signs._fields))).x.round(2).tolist())
+def gate_cases(kind: Trials, mode: Mode, folder: Path) -> Iterator[GateCase]:
+    counts = Counter("right" if p.skills else p.kind for _, ps in kind.libraries for p in ps)
+    for library, prompts in kind.libraries:
+        ranker = data.ranker_over(library, folder)
+        for prompt in prompts:
+            if (label := "right" if prompt.skills else prompt.kind) not in _KIND_SHARES:
+                continue
+            comparison = ranker.compare(prompt.text, mode)
+            if comparison.matches and comparison.reads_meaning == (mode == "hybrid"):
+                fits = comparison.fits()
+                accept = max(fits, key=fits.__getitem__) in prompt.skills
+                share = kind.gate_share * _KIND_SHARES[label] / counts[label]
+                if prompt.skills:
+                    share *= kind.task_share * (1 if accept else kind.wrong_share)
+                yield GateCase(kind.name, prompt, comparison.signs(fits), accept, share)
+
+
+def fit_gate(cases: Sequence[GateCase]) -> dict[str, float]:
+    """A logistic regression, by Newton's method, that tells right answers from all others."""
+    names = [name for name in cases[0].signs if any(case.signs[name] for case in cases)]
+    signs = np.array([[case.signs[name] for name in names] for case in cases], float)
+    accept, shares = np.array([(case.accept, case.share) for case in cases]).T
+    shares /= shares.sum()
+    ridge, weights = 2 * _GATE_RIDGE * signs.var(axis=0), np.zeros(len(names))
+    for _ in range(15):
+        chance = 1 / (1 + np.exp(-signs @ weights))
+        slope = signs.T @ (shares * (chance - accept)) + ridge * weights
+        curve = (signs.T * (shares * chance * (1 - chance))) @ signs + np.diag(ridge)
+        weights -= np.linalg.solve(curve, slope)
+    return _rounded(names, weights, 3)
+
+
+def fit_offers(cases: Sequence[GateCase], gate: dict[str, float]) -> dict[str, float]:
+    """The shares of the threshold above which only so much of the small talk gets an offer."""
+    floors = []
+    for carded in (0, 1):
+        kinds = {f"everyday {parts} {carded}" for parts in (1, 3)}
+        talk = [case.signs for case in cases if case.trials in kinds and not case.prompt.skills]
+        scores = [confidence(sum(signs[name] * w for name, w in gate.items())) for signs in talk]
+        floors.append(np.quantile(scores, _SILENT) / THRESHOLD)
+    return _rounded(("without_cards", "with_cards"), floors)
+
+
+def _rounded(names, values, digits: int = 2) -> dict[str, float]:
+    return {name: round(float(v), digits) for name, v in zip(names, values, strict=True)}
+
+
+def fit(folder: Path, without: str = "") -> Weights:
+    """All the weights, from the prompts of all repositories but one."""
+    with patch.dict(WEIGHTS, _START):
+        weights = fit_ranking([one for one in shortlists(folder) if one.repository != without])
+    with patch.dict(WEIGHTS, weights):
+        for mode, gate in {"deterministic": "gate", "hybrid": "hybrid_gate"}.items():
+            measured = (case for kind in trials() for case in gate_cases(kind, mode, folder))
+            cases = [case for case in measured if case.prompt.repository != without]
+            weights[gate] = fit_gate(cases)
+            if mode == "deterministic":
+                weights["offer"] = fit_offers(cases, weights[gate])
+    return weights
+
+
+def as_toml(weights: Weights) -> str:
+    tables = (
+        "".join([f"[{group}]\n", *(f"{name} = {value}\n" for name, value in values.items())])
+        for group, values in weights.items()
+    )
+    return "\n".join([HEADING, *tables])
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--cache", type=Path, help="keep indexes and vectors here between runs")
+    parser.add_argument("--cache", type=Path, help="keep the vectors here between runs")
     with TemporaryDirectory() as scratch:
-        for name, value in Measurements(parser.parse_args().cache or Path(scratch)).fit().items():
-            print(name, "=", value)
+        weights = fit(parser.parse_args().cache or Path(scratch))
+    Path(lexicon.__file__).with_name("routing-weights.toml").write_text(as_toml(weights))
 
 
 if __name__ == "__main__":

@@ -19,10 +19,10 @@ import yaml
 from benchmarks.corpus import records, shared
 from skillward.library import Library
 from skillward.profile import Profile
-from skillward.routing.ranking.words import terms
 from skillward.routing.regression import RouteCheck
 from skillward.routing.regression.prompts import stated_prompts
 from skillward.skills.skill import Skill
+from skillward.text.terms import terms
 from tests.support.skills import write_skill
 
 
@@ -73,8 +73,9 @@ def writes(skill, other, chance):
 def really_takes(routes, thief, victim):
     """Whether a planted theft works: two prompts change hands when all of them are replayed."""
     ranker = routes.known.ranker
-    draft = ranker.assuming({thief.name: thief})
-    ends = [(ranker.rank(p.text).best(), draft.rank(p.text).best()) for p in stated_prompts(victim)]
+    draft = ranker.draft([thief], ())
+    texts = [prompt.text for prompt in stated_prompts(victim)]
+    ends = [(ranker.rank(text).best(), ranker.rank(text, draft=draft).best()) for text in texts]
     return [(a.name, b.name) for a, b in ends if a and b].count((victim.name, thief.name)) >= 2
 
 
@@ -137,7 +138,7 @@ def measure(home, rows, trials, show):
             if "claims" not in kind or really_takes(routes, after, other):
                 results[faulty, kind].append((bool(findings), seconds))
             if show and findings and not faulty:
-                print(f"{kind}: {skill.name}: {findings[0].message}")
+                print(f"{kind}: {skill.name}: {findings[0]}")
         put(skill.folder, skill)
     return results
 

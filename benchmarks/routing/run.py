@@ -21,10 +21,10 @@ from unittest.mock import patch
 from benchmarks.routing import data, scale, tokens
 from benchmarks.routing.baselines import BASELINES
 from benchmarks.routing.data import Prompt, Sample, p95, percent, router_over, table
-from benchmarks.routing.fit import Measurements
-from skillward.routing.ranking import weights
-from skillward.routing.ranking.words import is_english
-from skillward.routing.router import Mode
+from benchmarks.routing.fit import fit
+from skillward.routing.plan import Mode
+from skillward.routing.scoring import WEIGHTS
+from skillward.text.terms import is_english
 
 MODES: tuple[Mode, ...] = ("deterministic", "hybrid")
 _DRAWS = {10: 100, 60: 25}
@@ -176,11 +176,10 @@ def small(scratch: Path) -> Iterator[str]:
 
 def unseen(scratch: Path) -> Iterator[str]:
     """Each repository's prompts, under weights that were fitted without them."""
-    measurements = Measurements(scratch / "fit")
     columns: dict[str, list[Answer]] = {mode: [] for mode in MODES}
     for repository in sorted({prompt.repository for prompt in data.prompts()}):
         own = [prompt for prompt in data.prompts() if prompt.repository == repository]
-        with patch.multiple(weights, **measurements.fit(without=repository)):
+        with patch.dict(WEIGHTS, fit(scratch / "fit", without=repository)):
             for mode in MODES:
                 columns[mode] += routed(data.skills(), own, mode, scratch)
     yield _figures(columns, FIGURES)

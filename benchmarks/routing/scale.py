@@ -19,9 +19,8 @@ from unittest.mock import patch
 
 from benchmarks.routing import data
 from benchmarks.routing.data import Sample, p95, table
-from skillward.routing.ranking import Ranker
-from skillward.routing.ranking.ranker import Listed
-from skillward.store.index import IndexRecord
+from skillward.routing.ranker import Ranker
+from skillward.store.index import IndexEntry
 
 SIZES = (1_000, 10_000)
 _BODY_CHARS = 1500
@@ -51,19 +50,16 @@ def _megabytes() -> float:
 
 
 def _build(size: int, folder: Path) -> float:
-    parsed: dict[str, IndexRecord] = {}
+    parsed: dict[str, IndexEntry] = {}
+    load = Ranker._load
 
-    def records(
-        ranker: Ranker, skills: Sequence[Listed], _: object
-    ) -> Iterator[tuple[int, IndexRecord]]:
-        for skill in skills:
-            if (original := skill.name.rpartition("-")[0] or skill.name) not in parsed:
-                parsed[original] = ranker._record(skill.load(), skill.name)
-            record = parsed[original]
-            yield skill.stamp, record._replace(entry=record.entry._replace(name=skill.name))
+    def load_once(ranker: Ranker, name: str) -> IndexEntry:
+        if (original := name.rpartition("-")[0] or name) not in parsed:
+            parsed[original] = load(ranker, name)
+        return parsed[original]._replace(name=name)
 
     data.write_skills(_library(size), folder / "skills")
-    with patch.object(Ranker, "_records", lambda *given: list(records(*given))):
+    with patch.object(Ranker, "_load", load_once):
         return _ms(data.router_at(folder / "skills", folder).prepare) / 1000
 
 

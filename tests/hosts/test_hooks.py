@@ -14,7 +14,7 @@ from skillward.library import Library
 from skillward.profile import Profile
 from skillward.store import notices
 from tests.hosts.hooks import Host
-from tests.routing.ranking.ollama_server import OllamaServer
+from tests.routing.ollama_server import OllamaServer
 from tests.support.cli import skillward_json
 from tests.support.skills import skill_text, write_skill
 

@@ -11,7 +11,7 @@ from skillward.curation.applying import sha256
 from skillward.predecessors.curator_evolver import GROUPS
 from skillward.skills.managed import END
 from tests.curation.world import FIX, NEW, OLD, TOKEN, WRITE
-from tests.routing.ranking.ollama_server import ollama_server
+from tests.routing.ollama_server import ollama_server
 from tests.support.cli import skillward
 from tests.support.model import ScriptedModel
 

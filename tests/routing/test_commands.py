@@ -6,12 +6,11 @@ import pytest
 
 from skillward.history.log import log
 from skillward.predecessors import skill_router as predecessor
-from skillward.routing import bundled, followup
-from skillward.routing.enforcement import Guard
-from skillward.routing.turn import Ids, RoutedTurn
+from skillward.routing import bundled, reading
+from skillward.routing.turn import Guard, Ids, RoutedTurn
 from skillward.settings import Settings
 from tests.routing.library import FILL_FORM
-from tests.routing.ranking.ollama_server import ollama_server
+from tests.routing.ollama_server import ollama_server
 from tests.support.cli import skillward, skillward_json
 
 OLD_COMMANDS = """status doctor rollout-check canary performance events refresh plan inspect audit
@@ -132,10 +131,10 @@ def test_rollout_check_asks_for_a_review_of_bold_settings(home):
 
 
 def test_the_canary_dies_when_routing_does(home, monkeypatch):
-    monkeypatch.setattr(followup, "is_followup", lambda prompt: False)
+    monkeypatch.setattr(reading, "is_followup", lambda prompt: False)
     monkeypatch.setattr(Guard, "admit", lambda *_: None)
     assert findings("canary", 2) == {"follow-up": "BLOCKED", "guard": "BLOCKED"}
-    monkeypatch.setattr(followup, "is_followup", lambda prompt: True)
+    monkeypatch.setattr(reading, "is_followup", lambda prompt: True)
     assert findings("canary", 2)["topic switch"] == "BLOCKED"
     home.configure(deterministic_min_score=100)
     assert findings("canary", 2) == {"selection": "BLOCKED"}

@@ -1,6 +1,6 @@
 import pytest
 
-from skillward.routing.followup import is_followup
+from skillward.routing.reading import is_followup
 from skillward.routing.router import Session
 from tests.routing.library import FILL_FORM, MIGRATE, PDF, SMALL_TALK
 

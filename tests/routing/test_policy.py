@@ -1,7 +1,7 @@
 import pytest
 
-from skillward.routing.policy import Picks, decide
-from skillward.routing.ranking import Candidate
+from skillward.routing.plan import Candidate
+from skillward.routing.policy import Picks, Planner
 from skillward.routing.router import Session
 from skillward.skills.files import list_files, tree_digest
 from skillward.store.uses import record_use
@@ -20,7 +20,7 @@ def decided(home, scores, supporting=()):
     router = home.router()
     primaries = [Candidate(name, score) for name, score in scores.items()]
     selection = Picks(primaries, [Candidate(name, 30) for name in supporting])
-    return decide(selection, router.available(), router.workspace.settings)
+    return Planner(router.available(), router.workspace.settings).plan(selection)
 
 
 def names(plan):

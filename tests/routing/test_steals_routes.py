@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from benchmarks.routing.regression import write_history
-from skillward.routing.ranking import Ranker
+from skillward.routing.ranker import Ranker
 from skillward.routing.regression import RouteCheck
 from skillward.rules import steals_routes
 from skillward.skills.skill import Skill

@@ -1,7 +1,5 @@
 """The verbs that choose skills for prompts: `route`, `why`, `eval` and `refresh`."""
 
-from __future__ import annotations
-
 import json
 from argparse import ArgumentParser
 from collections.abc import Iterator
@@ -14,8 +12,7 @@ from skillward.errors import UsageError
 from skillward.profile import strings
 from skillward.routing.accuracy import Accuracy, Case, Source
 from skillward.routing.explanation import Explanation
-from skillward.routing.plan import Route
-from skillward.routing.router import Mode
+from skillward.routing.plan import Mode, Route
 from skillward.text.display import counted, excerpt
 
 _SHOWN_TERMS = 8
@@ -199,12 +196,12 @@ def refresh(call: Call) -> Reply:
     done = call.library.refresh_index(rebuild=call.args.wait)
 
     def lines() -> Iterator[Line]:
-        skills = counted(done.skills, "skill")
-        yield f"The index is up to date: {skills}, {done.indexed:,} read again."
-        if done.mirrored is not None:
-            yield f"{counted(done.mirrored, 'skill')} changed in OpenViking."
+        skills = counted(done["skills"], "skill")
+        yield f"The index is up to date: {skills}, {done['indexed']:,} read again."
+        if done["mirrored"] is not None:
+            yield f"{counted(done['mirrored'], 'skill')} changed in OpenViking."
         if not call.args.wait and call.library.settings.routing_mode in ("embedding", "hybrid"):
             yield "Embeddings are made in the background at the next prompt, or now with --wait."
-        yield from (Styled(failure, "red") for failure in done.failures)
+        yield from (Styled(failure, "red") for failure in done["failures"])
 
-    return Reply(done._asdict(), lines, exit_code=int(bool(done.failures)))
+    return Reply(done, lines, exit_code=int(bool(done["failures"])))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from skillward.errors import SkillwardError
+from skillward.store.routing import Followups
 from skillward.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -12,9 +14,9 @@ if TYPE_CHECKING:
     from skillward.routing.accuracy import Accuracy, Case, Source
     from skillward.routing.cards import SkippedCard
     from skillward.routing.explanation import Explanation
-    from skillward.routing.plan import Route, Suggestion
-    from skillward.routing.router import Mode, Refreshed, Router, Session
-    from skillward.skills.sharing import Shared
+    from skillward.routing.plan import Mode, Route, Suggestion
+    from skillward.routing.router import Router, Session
+    from skillward.skills.hosting import Shared
     from skillward.skills.visibility import Audience
 
 
@@ -40,6 +42,13 @@ class RoutingOperations(Workspace):
             self.router.prepare(mode)
         return self.router.route(prompt, session, mode=mode)
 
+    def continue_conversation(self, conversation: str) -> None:
+        """Let follow-ups go on in a conversation to which Hermes's compression gave a new id."""
+        from skillward.store.hermes_state import HermesState
+
+        for earlier in HermesState(self.profile.hermes_home).compressed_from(conversation):
+            Followups(self.records).rename(earlier, conversation)
+
     def find_skills(self, query: str, audience: Audience, count: int = 5) -> list[Suggestion]:
         """The nearest skills, whether they fit or not."""
         return self.router.nearest(query, audience, count)
@@ -60,8 +69,20 @@ class RoutingOperations(Workspace):
 
         return evaluate(self.router, cases, mode, progress)
 
-    def refresh_index(self, *, rebuild: bool = False) -> Refreshed:
-        return self.router.update(rebuild=rebuild)
+    def refresh_index(self, *, rebuild: bool = False) -> dict[str, Any]:
+        """Index what changed. With `rebuild`: all of it, the embeddings and OpenViking's copies."""
+        router, settings, mirrored = self.router, self.settings, None
+        indexed = router.refresh(rebuild=rebuild)
+        failures = [failure.detail] if rebuild and (failure := router.prepare(patient=True)) else []
+        if rebuild and settings.openviking_enabled and settings.openviking_auto_write_enabled:
+            from skillward.routing.openviking import mirror
+
+            try:
+                mirrored = mirror(self)
+            except SkillwardError as error:
+                failures.append(str(error))
+        skills = len(router.available().entries)
+        return {"skills": skills, "indexed": indexed, "mirrored": mirrored, "failures": failures}
 
     def import_cards(
         self, rows: Iterable[tuple[int, Mapping[str, Any]]], only: Collection[str] = ()
@@ -82,8 +103,8 @@ class RoutingOperations(Workspace):
         self, names: Sequence[str], hosts: Sequence[str], *, remove: bool = False
     ) -> list[Shared]:
         """Link these skills into these hosts' own folders, or remove those links."""
+        from skillward.skills.hosting import share
         from skillward.skills.hosts import HOSTS
-        from skillward.skills.sharing import share
 
         entries = [self.catalog.get(name) for name in names]
         return [share(entry, HOSTS[host], remove=remove) for entry in entries for host in hosts]

@@ -8,11 +8,10 @@ from typing import Literal
 
 from skillward.conversations.past import past_prompts
 from skillward.errors import SkillwardError
-from skillward.routing.indexing import LibraryCards
+from skillward.routing.plan import Mode, Route
 from skillward.routing.regression.prompts import example_prompts
-from skillward.routing.router import Mode, Router
+from skillward.routing.router import Router
 from skillward.text.display import excerpt
-from skillward.workspace import Workspace
 
 Source = Literal["examples", "history"]
 
@@ -25,6 +24,11 @@ class Case:
     skills: frozenset[str]
     """Any of them is a right answer."""
     not_skills: frozenset[str] = frozenset()
+
+    def accepts(self, primary: str | None) -> bool:
+        if self.skills:
+            return primary in self.skills
+        return primary not in self.not_skills if self.not_skills else primary is None
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,7 @@ def evaluate(
     def names(labels: frozenset[str]) -> frozenset[str]:
         return frozenset(e.name if (e := catalog.find(name)) else name for name in labels)
 
-    every = list(_known_cases(router.workspace, given) if isinstance(given, str) else given)
+    every = list(_known_cases(router, given) if isinstance(given, str) else given)
     offered = available.entries.keys() - available.withheld
     named = (Case(case.prompt, names(case.skills), names(case.not_skills)) for case in every)
     cases = [case for case in named if not case.skills or case.skills & offered]
@@ -86,43 +90,36 @@ def evaluate(
     router.prepare(mode)
     routes = [router.route(case.prompt, mode=mode) for case in progress(cases)]
     worst = next((route for route in routes if route.fallback), routes[0])
-    top = [[c.name for c in route.candidates[:4] if c.score] for route in routes]
-    rows = list(zip(cases, top, [route.primary for route in routes], strict=True))
-    answerable = [row for row in rows if row[0].skills]
+    rows = list(zip(cases, routes, strict=True))
+
+    def right_among(given: Callable[[Route], Sequence[str | None]]) -> Share:
+        return Share.among(not c.skills.isdisjoint(given(route)) for c, route in rows if c.skills)
+
     return Accuracy(
-        Share.among(not case.skills.isdisjoint(names[:1]) for case, names, _ in answerable),
-        Share.among(not case.skills.isdisjoint(names) for case, names, _ in answerable),
-        Share.among(got in case.skills for case, _, got in answerable),
-        Share.among(
-            not c.skills.isdisjoint(r.offered)
-            for c, r in zip(cases, routes, strict=True)
-            if c.skills
-        ),
-        Share.among(got is None for case, _, got in rows if not case.skills | case.not_skills),
-        Share.among(got in case.not_skills for case, _, got in rows if case.not_skills),
-        [
-            Miss(excerpt(case.prompt, 300), sorted(case.skills), got)
-            for case, _, got in rows
-            if not _is_right(case, got)
+        first=right_among(lambda route: [c.name for c in route.candidates[:1] if c.score]),
+        first_four=right_among(lambda route: [c.name for c in route.candidates[:4] if c.score]),
+        chosen=right_among(lambda route: [route.primary]),
+        offered=right_among(lambda route: route.offered),
+        abstained=Share.among(not r.primary for c, r in rows if not c.skills | c.not_skills),
+        violations=Share.among(r.primary in c.not_skills for c, r in rows if c.not_skills),
+        misses=[
+            Miss(excerpt(case.prompt, 300), sorted(case.skills), route.primary)
+            for case, route in rows
+            if not case.accepts(route.primary)
         ],
-        len(every) - len(cases),
-        worst.mode,
-        worst.fallback._asdict() if worst.fallback else None,
+        skipped=len(every) - len(cases),
+        mode=worst.mode,
+        fallback=worst.fallback._asdict() if worst.fallback else None,
     )
 
 
-def _known_cases(workspace: Workspace, source: Source) -> Iterator[Case]:
+def _known_cases(router: Router, source: Source) -> Iterator[Case]:
+    workspace = router.workspace
     if source == "history":
         yield from (Case(text, frozenset(names)) for text, names in past_prompts(workspace.profile))
         return
     for entry in workspace.catalog.entries:
         skill = entry.load()
-        card = LibraryCards(workspace).of(skill)
+        card = router.ranker.source.card(skill)
         for prompt in (*example_prompts(skill), *(card.requests if card else ())):
             yield Case(prompt, frozenset({entry.name}))
-
-
-def _is_right(case: Case, got: str | None) -> bool:
-    if case.skills:
-        return got in case.skills
-    return got not in case.not_skills if case.not_skills else got is None

@@ -1,19 +1,26 @@
 """What was planned and what the agent did, for the latest turns. It holds names, never text."""
 
-from __future__ import annotations
-
 import json
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Literal, TypeVar
 
-from skillward.routing.enforcement import Status
 from skillward.routing.plan import Confidence, Policy, Replacement, Role, Timings
 from skillward.store.routing import AuditLog
 from skillward.store.uses import Outcome
 from skillward.workspace import Workspace
 
 T = TypeVar("T")
+GuardStatus = Literal[
+    "disabled",
+    "not_required",
+    "pending",
+    "satisfied",
+    "warned",
+    "exhausted",
+    "unavailable",
+    "error",
+]
 Result = Literal["complete", "partial", "missed", "not_applicable", "unknown"]
 
 
@@ -57,7 +64,7 @@ class Audited:
     """The part of routing that failed, as in `embedding_failed`."""
     policy_status: Policy = "valid"
     enforcement_mode: str = ""
-    enforcement_status: Status = "not_required"
+    enforcement_status: GuardStatus = "not_required"
     block_count: int = 0
     recommended: tuple[Recommended, ...] = ()
     executions: tuple[SkillLoad, ...] = ()
@@ -121,6 +128,12 @@ def timings(workspace: Workspace) -> list[Timings]:
     """Newest first."""
     count = workspace.settings.performance_history_limit
     return _decode(AuditLog(workspace.records).timings(count), Timings)
+
+
+def profile_name(workspace: Workspace) -> str:
+    """Hermes's name for the profile."""
+    home = workspace.profile.hermes_home
+    return home.name if home and home.parent.name == "profiles" else "default"
 
 
 def _decode(rows: list[str], kind: type[T]) -> list[T]:

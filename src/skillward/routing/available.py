@@ -1,7 +1,6 @@
 """The skills on offer to one conversation, as of one look at the library."""
 
 import os
-from collections.abc import Sequence
 from functools import cached_property
 
 from skillward.profile import section, strings
@@ -17,13 +16,14 @@ from skillward.workspace import Workspace
 class AvailableSkills:
     """Readiness is found out when it is first asked for: most skills never come near a plan."""
 
-    def __init__(self, workspace: Workspace, entries: Sequence[Entry], audience: Audience) -> None:
+    def __init__(self, workspace: Workspace, audience: Audience) -> None:
         self._workspace = workspace
+        entries = [*workspace.catalog.routable, *bundled.ranked(workspace)]
         self._hidden = hidden = workspace.hidden(audience)
         offered = {entry.name: entry for entry in entries if entry.path not in hidden}
-        self.withheld = {entry.name for entry in entries if entry.name not in offered}
-        """The names that the host cannot load."""
-        self.entries = {entry.name: entry for entry in reversed(entries)} | offered
+        self.withheld = {e.name: e for e in reversed(entries) if e.name not in offered}
+        """The skills that the host cannot load, by name."""
+        self.entries = self.withheld | offered
         self.size = len(offered)
         self._machine = Machine(workspace.profile)
         self._readiness: dict[str, Readiness] = {}
@@ -46,6 +46,10 @@ class AvailableSkills:
         """Whether the user may start it, though the model may not choose it."""
         return self._hidden.get(self.entries[name].path) in ("user-only", "paths")
 
+    def readiness_of(self, name: str) -> Readiness:
+        entry = self.find(name)
+        return self.readiness(entry) if entry else Readiness("disabled", ("It is not installed.",))
+
     def dependencies(self, entry: Entry) -> list[str]:
         """As the skill writes them."""
         return [check.name for check in self.readiness(entry).checks if check.type == "skill"]
@@ -54,6 +58,12 @@ class AvailableSkills:
         places = (entry.fields, section(entry.fields, "metadata", "hermes"))
         names = (name for place in places for name in strings(place.get("alternatives")))
         return list(filter(None, map(self.find, names)))
+
+    def are_alternatives(self, one: str, other: str) -> bool:
+        first, second = self.find(one), self.find(other)
+        if not (first and second):
+            return False
+        return second in self.alternatives(first) or first in self.alternatives(second)
 
     def load_as(self, entry: Entry) -> str:
         """Hermes refuses a name that two skills answer to, but takes a path."""

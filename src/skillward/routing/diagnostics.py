@@ -1,7 +1,5 @@
 """Checks that routing can work in this profile. Each check does the thing, and each can fail."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 
@@ -32,7 +30,7 @@ def _catalog(router: Router) -> Check:
     if not any(os.access(root, os.R_OK | os.X_OK) for root in roots):
         where = ", ".join(map(str, roots)) or "no host is installed, and no --skills was given"
         return Check("catalog", "BLOCKED", f"No folder of skills can be read: {where}.")
-    available, indexed = router.available(), router.ranker.status("deterministic").indexed
+    available, indexed = router.available(), router.ranker.indexed()
     if indexed != len(available.entries):
         detail = (
             f"The index has {indexed} of {len(available.entries)} skills. Run `refresh --wait`."
@@ -79,10 +77,10 @@ def _mode(router: Router) -> Check:
 
 def _openviking(router: Router) -> Iterator[Check]:
     if router.workspace.settings.openviking_enabled:
-        from skillward.routing.openviking import check
+        from skillward.services.openviking import OpenViking
 
         try:
-            check(router.workspace)
+            OpenViking(router.workspace.settings).names()
         except SkillwardError as error:
             yield Check("openviking", "WARN", str(error))
         else:

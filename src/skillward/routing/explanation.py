@@ -1,15 +1,12 @@
 """Why a skill ranks where it does for a prompt, and what its author could change."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 
 from skillward.routing.penalties import penalties
-from skillward.routing.plan import Route
-from skillward.routing.ranking import Candidate
-from skillward.routing.ranking.matching import IN_CARD, Comparison
-from skillward.routing.router import Mode, Router
+from skillward.routing.plan import Candidate, Mode, Route
+from skillward.routing.router import Router
+from skillward.routing.scoring import ON_CARD, Comparison
 from skillward.text.display import excerpt
 
 HeldBack = Literal[
@@ -24,7 +21,7 @@ HeldBack = Literal[
 ]
 _Reason = tuple[HeldBack | None, str]
 _MISSING_WORDS = 5
-_WHERE: dict[int, Literal["description", "card", "body"]] = {0: "body", IN_CARD: "card"}
+_WHERE: dict[int, Literal["description", "card", "body"]] = {0: "body", ON_CARD: "card"}
 
 
 @dataclass(frozen=True)
@@ -56,9 +53,7 @@ class Explanation:
 
 def explain(router: Router, name: str, prompt: str, mode: Mode | None = None) -> Explanation:
     """A model's pick cannot be explained, so in `model` mode this explains its shortlist."""
-    settings = router.workspace.settings
-    chosen = mode or settings.routing_mode
-    mode = "deterministic" if chosen == "model" else chosen
+    settings, mode = router.workspace.settings, router.ranker.mode(mode)
     router.prepare(mode)
     route = router.route(prompt, mode=mode)
     listed = [candidate for candidate in route.candidates if candidate.score]
@@ -67,9 +62,7 @@ def explain(router: Router, name: str, prompt: str, mode: Mode | None = None) ->
     alone = router.ranker.rank(prompt, mode=mode, include=[name]).find(name) or Candidate(name, 0.0)
     own = alone if place is None else listed[place]
     terms, missing = _terms(router.ranker.compare(prompt, "deterministic", include=[name]), name)
-    held_back, advice = _obstacle(router, route, own, alone.score) or _shortfall(
-        route, own, missing
-    )
+    reason = _obstacle(router, route, own, alone.score) or _shortfall(route, own, missing)
     return Explanation(
         name,
         None if place is None else place + 1,
@@ -81,24 +74,20 @@ def explain(router: Router, name: str, prompt: str, mode: Mode | None = None) ->
         own.similarity,
         terms,
         missing,
-        held_back,
-        advice,
+        *reason,
     )
 
 
 def _terms(comparison: Comparison, name: str) -> tuple[list[Counted], list[str]]:
-    own = next(match for match in comparison.matches if match.name == name)
-    total, terms = sum(own.by_term.values()), comparison.query.terms
+    own, query = comparison.matches[name], comparison.query
+    total, written = sum(own.by_term.values()), query.written
     counted = [
-        Counted(
-            terms[place].word,
-            round(value / total, 2),
-            _WHERE.get(own.described.get(place, 0), "description"),
-        )
-        for place, value in sorted(own.by_term.items(), key=lambda item: -item[1])
+        Counted(written[t], round(value / total, 2), _WHERE.get(own.marks.get(t, 0), "description"))
+        for t, value in sorted(own.by_term.items(), key=lambda item: -item[1])
+        if value
     ]
-    covered = {terms[place].word for place in own.described}
-    lacking = dict.fromkeys(term.word for term in terms if term.word not in covered)
+    covered = {written[term] for term in own.marks}
+    lacking = dict.fromkeys(written[term] for term in query.weights if written[term] not in covered)
     return counted, list(lacking)[:_MISSING_WORDS]
 
 

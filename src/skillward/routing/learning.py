@@ -3,8 +3,6 @@
 Nothing is kept but the audit itself, and the place in it from which to learn.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from typing import NamedTuple
 

@@ -1,13 +1,13 @@
 """The bridge to OpenViking: keeps copies of the skills there, and asks it which fit a prompt."""
 
-from __future__ import annotations
-
 import re
-import time
+from collections import defaultdict
 from functools import cache
 from hashlib import sha256
 
 from skillward.atomic import locked
+from skillward.routing.audit import profile_name
+from skillward.routing.backoff import Backoff
 from skillward.services.openviking import OpenViking, OpenVikingError
 from skillward.skills.catalog import Entry
 from skillward.store.routing import OpenVikingCopies
@@ -19,26 +19,16 @@ _QUERY_CHARS = 4000
 _RETRY_SECONDS = 30
 _WAIT_SECONDS = 60
 _REFUSED = (400, 413, 422)  # one skill's fault, which must not stop the others
-_resting: dict[tuple[str, str], tuple[float, str]] = {}
-
-
-def check(workspace: Workspace) -> None:
-    """Raises unless the server answers and accepts the credentials."""
-    OpenViking(workspace.settings).names()
+_backoffs: dict[tuple[str, str], Backoff] = defaultdict(lambda: Backoff(_RETRY_SECONDS))
 
 
 def suggestions(workspace: Workspace, prompt: str) -> dict[str, float]:
     """The skills of this library that the server finds for `prompt`, each scored from 0 to 1."""
     server, scope = OpenViking(workspace.settings), _scope(workspace)
-    # A server that hangs may slow one turn, but not each of those that follow.
-    until, failure = _resting.get((scope, server.url), (0.0, ""))
-    if time.monotonic() < until:
-        raise OpenVikingError(failure)
-    try:
+    backoff = _backoffs[scope, server.url]
+    backoff.check()
+    with backoff.watching():
         hits = server.find(redact(prompt[: 2 * _QUERY_CHARS])[:_QUERY_CHARS])
-    except OpenVikingError as error:
-        _resting[scope, server.url] = time.monotonic() + _RETRY_SECONDS, str(error)
-        raise
     # A person may have put a skill there under its own name.
     names = {
         n: e.name for e in workspace.catalog.entries for n in (e.name, _copy_name(scope, e.name))
@@ -93,9 +83,7 @@ class _Mirror:
         text, there = self._document(name, entry), name in self.present
         if there and (name not in self.owned or self.owned[name] == _digest(text)):
             return False
-        self.copies.put(
-            self.place, name, ""
-        )  # first, since a write that times out may still happen
+        self.copies.put(self.place, name, "")  # a write that times out may still happen
         if there:
             self.server.replace(name, text)
         else:
@@ -115,9 +103,8 @@ class _Mirror:
         return f"---\n{yaml.safe_dump(head, allow_unicode=True, sort_keys=False)}---\n{body}"
 
     def _write_plan(self) -> None:
-        home = self.workspace.profile.hermes_home
-        profile = home.name if home and home.parent.name == "profiles" else "default"
-        uri = self.workspace.settings.openviking_plan_uri.replace("{profile}", _slug(profile))
+        profile = _slug(profile_name(self.workspace))
+        uri = self.workspace.settings.openviking_plan_uri.replace("{profile}", profile)
         lines = sorted(
             f"- {excerpt(entry.name, 100)} ({name}): {excerpt(redact(entry.description), 200)}"
             for name, entry in self.wanted.items()
@@ -130,9 +117,8 @@ class _Mirror:
 
 def _scope(workspace: Workspace) -> str:
     """Sets this library's copies apart from those of other profiles on the same server."""
-    return " ".join(
-        map(str, [workspace.profile.home, *(root.path for root in workspace.roots[:1])])
-    )
+    places = [workspace.profile.home, *(root.path for root in workspace.roots[:1])]
+    return " ".join(map(str, places))
 
 
 @cache

@@ -1,16 +1,16 @@
 """`model` mode: a model picks from the ranker's shortlist, and can pick nothing else."""
 
-from __future__ import annotations
-
 import json
-import time
 from collections.abc import Sequence
+
+from msgspec import Struct
 
 from skillward.routing import host
 from skillward.routing.available import AvailableSkills
+from skillward.routing.backoff import Backoff
+from skillward.routing.plan import Candidate
 from skillward.routing.policy import Picks
-from skillward.routing.ranking import Candidate
-from skillward.services.chat import ChatError, second_model
+from skillward.services.chat import Answer, ChatError, second_model
 from skillward.text.display import excerpt
 from skillward.workspace import Workspace
 
@@ -28,10 +28,15 @@ Reply with one JSON object and nothing else: {"primary": NAME or null, "supporti
 only skills for a separate part of the request, and is usually empty."""
 
 
+class _Choice(Struct):
+    primary: str | None
+    supporting: list[object] | None = None
+
+
 class Picker:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._failure = 0.0, ""
+        self._backoff = Backoff(_RETRY_SECONDS)
 
     def pick(
         self, prompt: str, candidates: Sequence[Candidate], available: AvailableSkills
@@ -40,36 +45,32 @@ class Picker:
         if available.size <= _SMALL_LIBRARY:  # a model can see a fit where no word is shared
             unranked = available.entries.keys() - {candidate.name for candidate in candidates}
             candidates = [*candidates, *(Candidate(name, 0.0) for name in sorted(unranked))]
-        shortlist = _shortlist(
-            candidates, available, self._workspace.settings.routing_catalog_chars
-        )
+        room = self._workspace.settings.routing_catalog_chars
+        shortlist = _shortlist(candidates, available, room)
         if not shortlist:
             return Picks()
         if len(prompt) > _PROMPT_CHARS:
             prompt = f"{prompt[: _PROMPT_CHARS // 2]}\n…\n{prompt[-_PROMPT_CHARS // 2 :]}"
         answer = self._ask(json.dumps({"request": prompt, "skills": shortlist}, ensure_ascii=False))
-        primary, supporting = (answer, []) if answer in shortlist else _read(answer)
-        if primary is None:
+        is_name = answer.text.strip() in shortlist
+        choice = _Choice(answer.text.strip()) if is_name else answer.read(_Choice)
+        if choice.primary is None:
             return Picks()
         listed = {c.name: c for c in candidates if c.name in shortlist}
-        if primary not in listed:
+        if choice.primary not in listed:
             raise ChatError("The model chose a skill that was not on the shortlist.")
-        return Picks([listed[primary]], [listed[name] for name in supporting if name in listed])
+        supporting = [listed[name] for name in map(str, choice.supporting or ()) if name in listed]
+        return Picks([listed[choice.primary]], supporting)
 
-    def _ask(self, question: str) -> str:
-        """A model that hangs may slow one turn, but not each of those that follow."""
-        settings, (until, message) = self._workspace.settings, self._failure
-        if time.monotonic() < until:
-            raise ChatError(message)
+    def _ask(self, question: str) -> Answer:
+        settings = self._workspace.settings
+        self._backoff.check()
         chat = (host.current and host.current.planner()) or second_model(settings)
         if chat is None:
             raise ChatError("There is no model to ask: run inside Hermes, or set second_model_url.")
-        seconds = settings.routing_model_timeout_seconds
-        try:
-            return chat.ask(_INSTRUCTIONS, question, seconds=seconds, max_tokens=1000).text.strip()
-        except ChatError as error:
-            self._failure = time.monotonic() + _RETRY_SECONDS, str(error)
-            raise
+        with self._backoff.watching():
+            seconds = settings.routing_model_timeout_seconds
+            return chat.ask(_INSTRUCTIONS, question, seconds=seconds, max_tokens=1000)
 
 
 def _shortlist(
@@ -85,16 +86,3 @@ def _shortlist(
                 break
             shortlist[entry.name] = description
     return shortlist
-
-
-def _read(text: str) -> tuple[str | None, list[str]]:
-    """Models wrap the object in a fence, or think aloud before it."""
-    text = text.rpartition("</think>")[2]
-    try:
-        answer, _ = json.JSONDecoder().raw_decode(text, text.index("{"))
-        primary, supporting = answer["primary"], answer.get("supporting") or []
-    except (ValueError, KeyError, RecursionError):
-        raise ChatError("The model's answer was not the JSON that was asked for.") from None
-    if not isinstance(primary, str | None) or not isinstance(supporting, list):
-        raise ChatError("The model's answer did not hold names of skills.")
-    return primary, [name for name in supporting if isinstance(name, str)]

@@ -2,17 +2,64 @@
 
 from typing import Any, Literal, NamedTuple
 
-from skillward.routing.ranking import Candidate, Fallback
 from skillward.text.display import excerpt
 
 Mode = Literal["deterministic", "embedding", "hybrid", "model"]
 Role = Literal["primary", "dependency", "supporting"]
 Policy = Literal["valid", "adjusted", "degraded", "blocked"]
-Method = Literal["explicit", "followup", "deterministic", "embedding", "hybrid", "model"]
+Method = Literal["explicit", "followup", Mode]
 Confidence = Literal["high", "medium", "none"]
 Replacement = Literal["", "ready_within_margin", "policy_replacement"]
 
+THRESHOLD = 20.0
+"""The score from which a skill probably fits."""
 _DESCRIPTION_CHARS = 160
+
+
+class Candidate(NamedTuple):
+    name: str
+    score: float
+    """From 0 to 100, in every mode."""
+    adds: float = 0.0
+    """The score for what it covers and the first candidate does not. From 24 up, it supports."""
+    requested: bool = False
+    """The prompt asks for it by name. It is listed first, with a score of 100."""
+    refused: bool = False
+    """The prompt says not to use it. It is listed last, with a score of 0."""
+    exclusion: str = ""
+    """The skill's own words for a case that it is not for, if they lowered its score."""
+    similarity: float | None = None
+    """The cosine, where embeddings were used."""
+
+
+class Fallback(NamedTuple):
+    """A part of routing that failed, and that the answer was made without."""
+
+    reason: Literal["embedding_pending", "embedding_failed", "model_failed", "openviking_failed"]
+    detail: str
+    """A sentence for a person. It holds nothing of the prompt."""
+
+
+class Ranking(NamedTuple):
+    candidates: tuple[Candidate, ...]
+    """Best first, before any threshold; at least ten, where the library has so many."""
+    mode: Mode = "deterministic"
+    """The mode that was really used."""
+    fallback: Fallback | None = None
+    embedding_ms: float = 0.0
+    carded: float = 0.0
+    """The share of the library's skills that have a card."""
+
+    def best(self, min_score: float = THRESHOLD) -> Candidate | None:
+        """The first candidate, or nothing if no skill fits."""
+        first = self.candidates[0] if self.candidates else None
+        return first if first and first.score > 0 and first.score >= min_score else None
+
+    def find(self, name: str) -> Candidate | None:
+        return next((candidate for candidate in self.candidates if candidate.name == name), None)
+
+    def score_of(self, name: str) -> float:
+        return found.score if (found := self.find(name)) else 0.0
 
 
 class Step(NamedTuple):
@@ -73,7 +120,7 @@ class Route(NamedTuple):
     """The ranking before any threshold, best first."""
     method: Method
     """What selected the primary skill."""
-    mode: str
+    mode: Mode
     """The routing mode that was really used."""
     confidence: Confidence
     fallback: Fallback | None

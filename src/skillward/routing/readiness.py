@@ -5,21 +5,14 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from skillward.profile import Profile, section
 from skillward.skills.requirements import Requirements
 from skillward.text.display import excerpt
 
 Status = Literal["ready", "unknown", "setup_required", "dependency_missing", "broken", "disabled"]
-STATUSES: tuple[Status, ...] = (
-    "ready",
-    "unknown",
-    "setup_required",
-    "dependency_missing",
-    "broken",
-    "disabled",
-)
+STATUSES: tuple[Status, ...] = get_args(Status)
 """Best first."""
 
 _HIDDEN: dict[str, tuple[Status, str]] = {

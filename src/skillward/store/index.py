@@ -6,22 +6,22 @@ one skill, independent of the size of the library.
 
 import sqlite3
 from array import array
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from itertools import islice, repeat
-from operator import add
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillward.store.cache_file import CacheFile, CacheLostError
 
+FIRST_PAIR = 1 << 31
+"""Keys from here up stand for pairs of terms, which have no postings."""
 ID_BITS = 24
 ID_MASK = (1 << ID_BITS) - 1
 DEPTH = 96
-"""How many postings of a term a prompt reads."""
-_KEPT = 2 * DEPTH  # the spare ones take the place of skills that go
-_REMEMBERED_TERMS, _REMEMBERED_ENTRIES = 20_000, 2000
+"""How many postings of a term a prompt may read. As many more take the place of skills that go."""
 
 
 class TermUsage(NamedTuple):
@@ -31,108 +31,122 @@ class TermUsage(NamedTuple):
     described: int = 0
     """How many skills have it in their name, description or card."""
     postings: Sequence[int] = ()
-    """The skills that hold it most strongly, each as `impact << ID_BITS | id`."""
+    """The skills that hold it most strongly, each as `strength << ID_BITS | id`."""
+
+
+UNUSED = TermUsage()
 
 
 class IndexEntry(NamedTuple):
-    """What is kept of one skill. Strengths are bytes, in the order of the keys."""
+    """What is kept of one skill."""
 
     name: str
-    terms: bytes
-    """Sorted 32-bit keys."""
-    term_strengths: bytes
-    """In its own text."""
-    card_strengths: bytes
-    described: bytes
-    """For each term, bits that say where it stands out: in the name, description or card."""
-    pairs: bytes
-    pair_strengths: bytes
-    card_pairs: bytes
-    card_pair_strengths: bytes
+    handle: str
+    """Its name, in the form that is looked up."""
+    summary: str
+    """What an embedding model reads."""
+    spellings: str
+    """The words that a typo may be corrected to, between spaces."""
     actions: str
     """The kinds of work that it says it does, between spaces."""
     exclusions: str
     """One excluded case a line: the terms that set it apart, its other terms and its text."""
+    keys: bytes
+    """Of its terms and pairs, sorted, in 32 bits each. The fields below have a byte for each."""
+    in_text: bytes
+    """How strongly its own text holds the key."""
+    on_card: bytes
+    marks: bytes
+    """Bits that say where the key stands out: in the name, the description or the card."""
 
-    def impacts(self) -> Iterator[tuple[int, int, bool]]:
-        """Each term's key, its strength, and whether it stands out."""
-        keys = memoryview(self.terms).cast("I")
-        strengths = map(min, map(add, self.term_strengths, self.card_strengths), repeat(255))
-        return zip(keys, strengths, map(bool, self.described), strict=True)
-
-
-class IndexRecord(NamedTuple):
-    """An entry, with what is stored beside it and not needed for every prompt."""
-
-    entry: IndexEntry
-    handle: str
-    """Its name, in the form that is looked up."""
-    spellings: frozenset[str]
-    """The words that a typo may be corrected to."""
-    summary: str
-    """What an embedding model reads."""
+    def postings(self, number: int) -> Iterator[tuple[int, int, bool]]:
+        """Each term's key, its posting for the skill with this id, and whether it stands out."""
+        keys = memoryview(self.keys).cast("I")
+        term_keys = keys[: bisect_left(keys, FIRST_PAIR)]
+        for key, own, card, mark in zip(
+            term_keys, self.in_text, self.on_card, self.marks, strict=False
+        ):
+            yield key, min(own + card, 255) << ID_BITS | number, bool(mark)
 
 
 _ENTRY = ", ".join(IndexEntry._fields)
 _SCHEMA = f"""
-CREATE TABLE IF NOT EXISTS skills (
-    id INTEGER PRIMARY KEY, name TEXT UNIQUE, handle TEXT, stamp INTEGER, summary TEXT);
+CREATE TABLE IF NOT EXISTS skills (id INTEGER PRIMARY KEY, stamp INTEGER, {_ENTRY});
+CREATE INDEX IF NOT EXISTS skills_by_name ON skills (name, stamp);
 CREATE INDEX IF NOT EXISTS skills_by_handle ON skills (handle);
-CREATE TABLE IF NOT EXISTS entries (id INTEGER PRIMARY KEY, {_ENTRY});
 CREATE TABLE IF NOT EXISTS terms (
     key INTEGER PRIMARY KEY, skills INTEGER, described INTEGER, postings BLOB);
 CREATE TABLE IF NOT EXISTS spellings (word TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS spellings_by_end ON spellings (substr(word, -3));
 CREATE TABLE IF NOT EXISTS state (
-    id INTEGER PRIMARY KEY, size INTEGER, version INTEGER, complete INTEGER, listing INTEGER);
-INSERT OR IGNORE INTO state VALUES (1, 0, 0, 0, NULL)
+    id INTEGER PRIMARY KEY, size INTEGER, version INTEGER, complete INTEGER);
+INSERT OR IGNORE INTO state VALUES (1, 0, 0, 0)
 """
 
 
-class _Read(NamedTuple):
-    """The rows that were read of one version of the index."""
+class IndexChange:
+    """Skills that go and skills that come, by their ids, and what that does to each term."""
 
-    version: int
-    usage: dict[int, TermUsage | None]
-    entries: dict[int, IndexEntry]
+    def __init__(self, gone: Mapping[int, IndexEntry], new: Mapping[int, IndexEntry]) -> None:
+        self.gone, self.new = gone, new
+        self.described: Counter[int] = Counter()
+        """For each term that is touched: by how much its count of that name grows."""
+        self._dropped: dict[int, set[int]] = defaultdict(set)
+        self._added: dict[int, list[int]] = defaultdict(list)
+        for number, entry in gone.items():
+            for key, posting, stands_out in entry.postings(number):
+                self._dropped[key].add(posting)
+                self.described[key] -= stands_out
+        for number, entry in new.items():
+            for key, posting, stands_out in entry.postings(number):
+                self._added[key].append(posting)
+                self.described[key] += stands_out
+
+    def applied(self, key: int, old: TermUsage) -> TermUsage:
+        dropped, added = self._dropped.get(key, ()), self._added.get(key, ())
+        # Below the last posting of a list that was cut, skills that we cannot see come first.
+        floor = old.postings[-1] if 0 < len(old.postings) < old.skills else 0
+        postings = [posting for posting in old.postings if posting not in dropped]
+        postings += [posting for posting in added if posting >= floor]
+        postings.sort(reverse=True)
+        skills = old.skills + len(added) - len(dropped)
+        return TermUsage(skills, old.described + self.described[key], postings)
 
 
 class IndexView:
-    """The index at one moment. It is a `Corpus`."""
+    """The index at one moment."""
 
-    def __init__(self, database: sqlite3.Connection, memory: Callable[[int], _Read]) -> None:
+    def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
-        state = database.execute("SELECT size, version, complete, listing FROM state").fetchone()
+        state = database.execute("SELECT size, version, complete FROM state").fetchone()
         self.size: int = state[0]
         self.version: int = state[1]
         """Differs after every change."""
         self.complete = bool(state[2])
         """Whether the whole library has been indexed once."""
-        self.listing: int | None = state[3]
-        """A checksum of the names and stamps, if they were confirmed since the last change."""
-        self._read = memory(self.version)
 
     def usage(self, keys: Collection[int]) -> dict[int, TermUsage]:
-        known = self._read.usage
-        new: dict[int, TermUsage | None] = {term: None for term in keys if term not in known}
-        rows = _where_in(self._database, "SELECT * FROM terms WHERE key", list(new))
-        for term, skills, described, postings in rows:
-            new[term] = TermUsage(skills, described, memoryview(postings).cast("I")[:DEPTH])
-        known.update(new)
-        return {term: use for term in keys if (use := known[term])}
+        """Terms that no skill has are left out."""
+        rows = _where_in(self._database, "SELECT * FROM terms WHERE key", keys)
+        return {
+            key: TermUsage(skills, described, memoryview(postings).cast("I"))
+            for key, skills, described, postings in rows
+        }
 
     def entries(self, ids: Collection[int]) -> dict[int, IndexEntry]:
-        known, query = self._read.entries, f"SELECT id, {_ENTRY} FROM entries WHERE id"
-        for row in _where_in(self._database, query, [at for at in ids if at not in known]):
-            known[row[0]] = IndexEntry._make(row[1:])
-        return {number: known[number] for number in sorted(ids) if number in known}
+        rows = _where_in(self._database, f"SELECT id, {_ENTRY} FROM skills WHERE id", ids)
+        return {row[0]: IndexEntry._make(row[1:]) for row in rows}
 
-    def named(self, handles: Collection[str]) -> list[tuple[str, int, str]]:
-        query = "SELECT handle, id, name FROM skills WHERE handle"
+    def ids(self, names: Collection[str]) -> dict[str, int]:
+        return dict(_where_in(self._database, "SELECT name, id FROM skills WHERE name", names))
+
+    def named(self, handles: Collection[str]) -> list[tuple[str, str]]:
+        """The handle and name of each skill that has one of these handles."""
+        query = "SELECT handle, name FROM skills WHERE handle"
         return list(_where_in(self._database, query, handles))
 
     def spellings(self, word: str) -> list[str]:
-        # One edit leaves the start or the end of a word as it was.
+        """Words of descriptions that start or end like `word`, as all do that are one slip off."""
         rows = self._database.execute(
             "SELECT word FROM spellings WHERE (word BETWEEN ? AND ? OR substr(word, -3) = ?)"
             " AND abs(length(word) - ?) < 3",
@@ -140,8 +154,8 @@ class IndexView:
         )
         return [spelling for (spelling,) in rows]
 
-    def first_names(self, count: int) -> list[str]:
-        rows = self._database.execute("SELECT name FROM skills ORDER BY name LIMIT ?", (count,))
+    def first_names(self, most: int) -> list[str]:
+        rows = self._database.execute("SELECT name FROM skills ORDER BY name LIMIT ?", (most,))
         return [name for (name,) in rows]
 
     def stamps(self) -> dict[str, int]:
@@ -150,49 +164,85 @@ class IndexView:
     def summaries(self) -> dict[int, str]:
         return dict(self._database.execute("SELECT id, summary FROM skills"))
 
+    def change(self, entries: Sequence[IndexEntry], removed: Iterable[str]) -> IndexChange:
+        """What it would be to store these entries, and to drop the skills with these names."""
+        ids = self.ids([*removed, *(entry.name for entry in entries)])
+        highest = self._database.execute("SELECT max(id) FROM skills").fetchone()[0] or 0
+        unused = count(highest + 1)
+        # A skill keeps its id, since ids have few bits and skills are edited without end.
+        new = {ids.get(entry.name) or next(unused): entry for entry in entries}
+        return IndexChange(self.entries(ids.values()), new)
+
+
+class _DraftView(IndexView):
+    """The index as a change would leave it, as far as ranking by words reads it."""
+
+    def __init__(self, database: sqlite3.Connection, change: IndexChange) -> None:
+        super().__init__(database)
+        self.size += len(change.new) - len(change.gone)
+        self._change, self._gone = change, {entry.name for entry in change.gone.values()}
+
+    def usage(self, keys: Collection[int]) -> dict[int, TermUsage]:
+        found = super().usage(keys)
+        for key in self._change.described.keys() & keys:
+            found[key] = self._change.applied(key, found.get(key, UNUSED))
+        return {key: usage for key, usage in found.items() if usage.skills}
+
+    def entries(self, ids: Collection[int]) -> dict[int, IndexEntry]:
+        return super().entries(ids) | {n: e for n, e in self._change.new.items() if n in ids}
+
+    def ids(self, names: Collection[str]) -> dict[str, int]:
+        new = {e.name: number for number, e in self._change.new.items() if e.name in names}
+        return super().ids(set(names) - self._gone) | new
+
+    def named(self, handles: Collection[str]) -> list[tuple[str, str]]:
+        new = [(e.handle, e.name) for e in self._change.new.values() if e.handle in handles]
+        return new + [row for row in super().named(handles) if row[1] not in self._gone]
+
+    def spellings(self, word: str) -> list[str]:
+        new = " ".join(entry.spellings for entry in self._change.new.values())
+        return super().spellings(word) + new.split()
+
+    def first_names(self, most: int) -> list[str]:
+        old = set(super().first_names(most + len(self._gone))) - self._gone
+        return sorted(old | {entry.name for entry in self._change.new.values()})[:most]
+
 
 class SearchIndex:
     """Every method raises `CacheLostError` if it finds the file damaged."""
 
     def __init__(self, path: Path) -> None:
         self._file = CacheFile(path, _SCHEMA)
-        self._read = _Read(0, {}, {})
 
     @contextmanager
-    def snapshot(self) -> Iterator[IndexView]:
+    def snapshot(self, draft: IndexChange | None = None) -> Iterator[IndexView]:
         with self._file.transaction() as database:
-            yield IndexView(database, self._memory)
+            yield _DraftView(database, draft) if draft else IndexView(database)
 
     def write(
-        self, records: Sequence[tuple[int, IndexRecord]], removed: Iterable[str] = ()
+        self, entries: Sequence[IndexEntry], stamps: Mapping[str, int], removed: Iterable[str] = ()
     ) -> None:
-        """Store these records, each with its stamp, and drop the skills with these names."""
+        """Store these entries, each with the stamp of its name, and drop the `removed` skills."""
         with self._file.transaction(write=True) as database:
-            batch = _Batch(database)
-            for name in [*removed, *(record.entry.name for _, record in records)]:
-                batch.remove(name)
-            for stamp, record in records:
-                batch.add(stamp, record)
-            batch.finish()
+            change = IndexView(database).change(entries, removed)
+            database.executemany("DELETE FROM skills WHERE id = ?", zip(change.gone))
+            database.executemany(
+                f"INSERT INTO skills VALUES (?, ?{', ?' * len(IndexEntry._fields)})",
+                ((number, stamps[entry.name], *entry) for number, entry in change.new.items()),
+            )
+            spellings = {word for entry in entries for word in entry.spellings.split()}
+            database.executemany("INSERT OR IGNORE INTO spellings VALUES (?)", zip(spellings))
+            _write_terms(database, change)
+            growth = len(change.new) - len(change.gone)
+            database.execute("UPDATE state SET size = size + ?, version = random()", (growth,))
 
     def mark_complete(self, size: int) -> None:
         """Unless skills are missing, as when the file was deleted between two writes."""
         with self._file.transaction(write=True) as database:
             database.execute("UPDATE state SET complete = 1 WHERE size >= ?", (size,))
 
-    def confirm(self, version: int, listing: int) -> None:
-        with self._file.transaction(write=True) as database:
-            database.execute("UPDATE state SET listing = ? WHERE version = ?", (listing, version))
-
     def delete(self) -> None:
         self._file.delete()
-
-    def _memory(self, version: int) -> _Read:
-        read = self._read
-        full = len(read.usage) > _REMEMBERED_TERMS or len(read.entries) > _REMEMBERED_ENTRIES
-        if full or read.version != version:
-            read = self._read = _Read(version, {}, {})
-        return read
 
 
 class VectorCache:
@@ -218,89 +268,24 @@ class VectorCache:
         self._file.delete()
 
 
-class _Batch:
-    """DraftChanges to skills, gathered so that each term's row is written once."""
-
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self.database = database
-        self.growth = 0
-        self.freed: dict[str, int] = {}
-        self.gone: dict[int, set[int]] = defaultdict(set)
-        self.new: dict[int, list[int]] = defaultdict(list)
-        self.described: dict[int, int] = defaultdict(int)
-
-    def remove(self, name: str) -> None:
-        execute = self.database.execute
-        for (number,) in execute("SELECT id FROM skills WHERE name = ?", (name,)).fetchall():
-            row = execute(f"SELECT {_ENTRY} FROM entries WHERE id = ?", (number,)).fetchone()
-            for term, impact, described in IndexEntry._make(row).impacts():
-                self.gone[term].add(impact << ID_BITS | number)
-                self.described[term] -= described
-            execute("DELETE FROM skills WHERE id = ?", (number,))
-            execute("DELETE FROM entries WHERE id = ?", (number,))
-            self.freed[name] = number
-            self.growth -= 1
-
-    def add(self, stamp: int, record: IndexRecord) -> None:
-        execute, name = self.database.execute, record.entry.name
-        # A skill keeps its id, since ids have few bits and skills are edited without end.
-        number = self.freed.get(name) or self._unused_id()
-        row = (number, name, record.handle, stamp, record.summary)
-        execute("INSERT INTO skills VALUES (?, ?, ?, ?, ?)", row)
-        execute(
-            f"INSERT INTO entries VALUES (?{', ?' * len(record.entry)})", (number, *record.entry)
-        )
-        self.database.executemany(
-            "INSERT OR IGNORE INTO spellings VALUES (?)", zip(record.spellings)
-        )
-        for term, impact, described in record.entry.impacts():
-            self.new[term].append(impact << ID_BITS | number)
-            self.described[term] += described
-        self.growth += 1
-
-    def finish(self) -> None:
-        query = "SELECT * FROM terms WHERE key"
-        old = {row[0]: row[1:] for row in _where_in(self.database, query, self.described)}
-        rows: dict[int, tuple[int, int, list[int]]] = {}
-        for term, more in self.described.items():
-            skills, described, packed = old.get(term, (0, 0, b""))
-            postings = array("I", packed).tolist()
-            # Below the last posting of a list that was cut, skills that we cannot see come first.
-            floor = postings[-1] if postings and len(postings) < skills else 0
-            gone, new = self.gone.get(term, ()), self.new.get(term, ())
-            postings = [posting for posting in postings if posting not in gone]
-            postings += [posting for posting in new if posting >= floor]
-            rows[term] = skills + len(new) - len(gone), described + more, postings
-        self._refill({t: row[2] for t, row in rows.items() if len(row[2]) < min(row[0], DEPTH)})
-        self.database.executemany(
-            "INSERT OR REPLACE INTO terms VALUES (?, ?, ?, ?)",
-            (
-                (term, skills, described, array("I", sorted(postings, reverse=True)[:_KEPT]))
-                for term, (skills, described, postings) in sorted(rows.items())
-                if skills
-            ),
-        )
-        self.database.executemany(
-            "DELETE FROM terms WHERE key = ?", ((term,) for term, row in rows.items() if not row[0])
-        )
-        self.database.execute(
-            "UPDATE state SET size = size + ?, version = random(), listing = NULL", (self.growth,)
-        )
-
-    def _refill(self, short: dict[int, list[int]]) -> None:
-        """Read every entry to make these lists again, now that their spare postings are used up."""
-        if not short:
-            return
-        for postings in short.values():
-            postings.clear()
-        for number, *row in self.database.execute(f"SELECT id, {_ENTRY} FROM entries"):
-            for term, impact, _ in IndexEntry._make(row).impacts():
-                if term in short:
-                    short[term].append(impact << ID_BITS | number & ID_MASK)
-
-    def _unused_id(self) -> int:
-        highest = self.database.execute("SELECT max(id) FROM skills").fetchone()[0] or 0
-        return max(int(highest), *self.freed.values(), 0) + 1
+def _write_terms(database: sqlite3.Connection, change: IndexChange) -> None:
+    old = IndexView(database).usage(change.described)
+    terms = {key: change.applied(key, old.get(key, UNUSED)) for key in sorted(change.described)}
+    # A list whose spare postings are used up is made again from every entry.
+    short = (key for key, use in terms.items() if len(use.postings) < min(use.skills, DEPTH))
+    refilled: dict[int, list[int]] = {key: [] for key in short}
+    for number, *row in database.execute(f"SELECT id, {_ENTRY} FROM skills") if refilled else ():
+        for key, posting, _ in IndexEntry._make(row).postings(number):
+            if key in refilled:
+                refilled[key].append(posting)
+    for key, postings in refilled.items():
+        terms[key] = terms[key]._replace(postings=sorted(postings, reverse=True))
+    database.executemany(
+        "INSERT OR REPLACE INTO terms VALUES (?, ?, ?, ?)",
+        ((k, u.skills, u.described, array("I", u.postings[: 2 * DEPTH])) for k, u in terms.items()),
+    )
+    unused = (key for key, use in terms.items() if not use.skills)
+    database.executemany("DELETE FROM terms WHERE key = ?", zip(unused))
 
 
 def _where_in(database: sqlite3.Connection, query: str, values: Iterable[object]) -> Iterator[Any]:

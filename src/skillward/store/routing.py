@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+from skillward.store.database import Store
 from skillward.store.table import Table
 
 _OFFERS_KEPT = 2000
@@ -16,18 +17,17 @@ class Followups(Table):
         target: str | None = self.store.value(query, conversation)
         return target
 
-    def put(self, conversation: str, target: str, kept: int) -> None:
-        with self.store.transaction():
-            self.store.insert("followups", conversation=conversation, target=target)
-            self.store.run(
-                "DELETE FROM followups WHERE id NOT IN"
-                " (SELECT id FROM followups ORDER BY id DESC LIMIT ?)",
-                kept,
-            )
-
-    def clear(self, conversation: str) -> None:
-        if self.last(conversation):  # reading takes no lock
-            self.store.run("DELETE FROM followups WHERE conversation = ?", conversation)
+    def put(self, conversation: str, target: str | None, kept: int) -> None:
+        """Most prompts change nothing here, and then take no lock."""
+        newest = self.store.row(
+            "SELECT conversation, target FROM followups ORDER BY id DESC LIMIT 1"
+        )
+        if target and tuple(newest or ()) != (conversation, target):
+            with self.store.transaction():
+                self.store.insert("followups", conversation=conversation, target=target)
+                self.store.trim("followups", kept)
+        elif not target and self.last(conversation):
+            self.store.delete("followups", conversation=conversation)
 
     def rename(self, old: str, new: str) -> None:
         query = "UPDATE OR IGNORE followups SET conversation = ? WHERE conversation = ?"
@@ -37,15 +37,13 @@ class Followups(Table):
 class Offers(Table):
     """The names of the skills that were suggested to each recent conversation."""
 
-    def made(self, conversation: str) -> set[str]:
-        rows = self.store.rows("SELECT name FROM offers WHERE conversation = ?", conversation)
-        return {name for (name,) in rows}
+    def made(self, conversation: str) -> list[str]:
+        return self.store.column("SELECT name FROM offers WHERE conversation = ?", conversation)
 
     def add(self, conversation: str, names: Iterable[str]) -> None:
-        with self.store.transaction():
-            for name in names:
-                newest = self.store.insert("offers", conversation=conversation, name=name)
-                self.store.run("DELETE FROM offers WHERE id <= ?", newest - _OFFERS_KEPT)
+        for name in names:
+            self.store.insert("offers", conversation=conversation, name=name)
+            self.store.trim("offers", _OFFERS_KEPT)
 
 
 class AuditLog(Table):
@@ -53,17 +51,16 @@ class AuditLog(Table):
 
     def add(self, turn: str, turns_kept: int, timings: str, timings_kept: int) -> None:
         for table, entry, kept in (("audit", turn, turns_kept), ("timings", timings, timings_kept)):
-            newest = self.store.insert(table, entry=entry)
-            self.store.run(f"DELETE FROM {table} WHERE id <= ?", newest - kept)
+            self.store.insert(table, entry=entry)
+            self.store.trim(table, kept)
 
     def turns(self, count: int, *, to_learn_from: bool = False) -> list[str]:
         after = to_learn_from and self.store.get(_LEARNING_START)
         query = "SELECT entry FROM audit WHERE id > ? ORDER BY id DESC LIMIT ?"
-        return [entry for (entry,) in self.store.rows(query, after or 0, count)]
+        return self.store.column(query, after or 0, count)
 
     def timings(self, count: int) -> list[str]:
-        rows = self.store.rows("SELECT entry FROM timings ORDER BY id DESC LIMIT ?", count)
-        return [entry for (entry,) in rows]
+        return self.store.column("SELECT entry FROM timings ORDER BY id DESC LIMIT ?", count)
 
     def learn_from(self, *, past: bool) -> None:
         """From the whole log, or only from the turns to come."""
@@ -86,18 +83,33 @@ class OpenVikingCopies(Table):
 
     def digests(self, place: str) -> dict[str, str]:
         query = "SELECT name, digest FROM openviking_owned_names WHERE place = ?"
-        return dict(map(tuple, self.store.rows(query, place)))
+        return self.store.pairs(query, place)
 
     def put(self, place: str, name: str, digest: str) -> None:
         self.store.insert("openviking_owned_names", place=place, name=name, digest=digest)
 
     def remove(self, place: str, name: str) -> None:
-        query = "DELETE FROM openviking_owned_names WHERE place = ? AND name = ?"
-        self.store.run(query, place, name)
+        self.store.delete("openviking_owned_names", place=place, name=name)
 
 
-class FlaggedSkills(Table):
-    def all(self) -> list[tuple[str, str, int, str]]:
-        """The target, status, stamp and digest of each verdict that has warnings or errors."""
-        query = "SELECT target, status, stamp, digest FROM verdicts WHERE status IN (?, ?)"
-        return list(map(tuple, self.store.rows(query, "degraded", "failed")))
+def blemishes(store: Store) -> list[tuple[str, str, int, str]]:
+    """What may count against a skill: its target, the kind, and a verdict's stamp and digest."""
+    rows = store.rows(
+        "SELECT target, status, stamp, digest FROM verdicts WHERE status IN ('degraded', 'failed')"
+        " UNION SELECT target, 'failed use', 0, '' FROM uses WHERE outcome = 'failed'"
+        " UNION SELECT target, 'stale', 0, '' FROM stale"
+        " UNION SELECT target, 'harms', 0, '' FROM proofs"
+        " WHERE json_extract(body, '$.verdict') = 'harms'"
+    )
+    return list(map(tuple, rows))
+
+
+def cards_version(store: Store) -> int:
+    """Differs after any card has changed."""
+    query = "SELECT (SELECT count(*) FROM cards), max(id), revision FROM cards"
+    return hash(tuple(filter(None, store.rows(query)[0])))
+
+
+def card_versions(store: Store) -> dict[str, int]:
+    """By a skill's name: a number that differs when its cards do."""
+    return store.pairs("SELECT name, sum(revision) FROM cards GROUP BY name")

@@ -26,7 +26,10 @@ def count_tokens(text: str) -> int:
 
 
 def is_one_slip(one: str, other: str) -> bool:
-    """Whether they differ by one letter that was added, dropped or changed, or by two swapped."""
+    """Whether they differ by one letter that was added, dropped or changed, or by two swapped.
+
+    rapidfuzz would tell as much, but takes a prompt's hook longer to import than all of routing.
+    """
     shorter = min(len(one), len(other))
     same = next((at for at in range(shorter) if one[at] != other[at]), shorter)
     a, b = one[same:], other[same:]

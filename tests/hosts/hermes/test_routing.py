@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.routing.library import BODY, FILL_FORM, MIGRATE, PDF, SMALL_TALK, stock
-from tests.routing.ranking.ollama_server import ollama_server
+from tests.routing.ollama_server import ollama_server
 from tests.support.cli import skillward_json
 from tests.support.hermes import Hermes
 from tests.support.model import call

@@ -17,13 +17,12 @@ from skillward.hosts.hermes import internals, messages
 from skillward.hosts.hermes.runtime import Runtime
 from skillward.hosts.hermes.short_list import listed_names
 from skillward.profile import Profile, section, strings
-from skillward.routing import followup
+from skillward.routing.reading import is_followup
 from skillward.routing.regression import RouteCheck
 from skillward.routing.router import Session
 from skillward.routing.turn import Ids, RoutedTurn
 from skillward.services.threads import Task
 from skillward.skills.visibility import Audience
-from skillward.store.hermes_state import HermesState
 from skillward.text.display import excerpt
 
 _INDEX_SECONDS = 3
@@ -48,9 +47,8 @@ class Routing:
         home = library.profile.hermes_home
         audience = _audience(internals.session_record(home, ids.session_id), platform)
         if request and audience:
-            if history[1:] and followup.is_followup(request):
-                earlier = HermesState(home).compressed_from(ids.session_id)
-                followup.inherit(library, ids.session_id, earlier)
+            if history[1:] and is_followup(request):
+                library.continue_conversation(ids.session_id)
             held = [*_preloaded(library.profile, platform), *messages.held_skills(history)]
             route = library.route(request, Session(ids.session_id, held, audience))
         if not library.router.ranker.behind:  # or it would index the library a second time

@@ -1,7 +1,5 @@
 """`canary` and `rollout-check`: the checks of `doctor`, and a few more."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 
@@ -10,9 +8,9 @@ from skillward.commands.interface import Call, Reply
 from skillward.health import Check
 from skillward.install.doctor import diagnose
 from skillward.routing import bundled
-from skillward.routing.enforcement import Guard
-from skillward.routing.plan import Route
-from skillward.routing.router import Mode, Router, Session
+from skillward.routing.plan import Mode, Route
+from skillward.routing.router import Router, Session
+from skillward.routing.turn import Guard
 from skillward.skills.catalog import Entry
 
 _CAUTIOUS = {
@@ -29,7 +27,7 @@ _NEW_TOPIC = "By the way, who won the match last night?"
 
 def _probe(router: Router) -> Iterator[Check]:
     """Plays a short conversation about one of the library's own skills. It is not audited."""
-    available, settings = router.available(), router.workspace.settings
+    available = router.available()
     readiness = ((entry, available.readiness(entry)) for entry in available.entries.values())
     usable = [entry for entry, r in readiness if r.usable and not r.lacking]
     if not usable:
@@ -37,7 +35,7 @@ def _probe(router: Router) -> Iterator[Check]:
         return
     usable.sort(key=lambda entry: (entry.name != bundled.CODEBASE_MEMORY, entry.name))
     # A model is slow and is paid for, and `doctor`'s check has just asked it.
-    mode: Mode = "deterministic" if settings.routing_mode == "model" else settings.routing_mode
+    mode = router.ranker.mode()
     for entry in usable[:_TRIED]:
         if (route := router.route(entry.description, mode=mode)).primary == entry.name:
             yield Check("selection", "PASS", f"{entry.name} is chosen for its own description.")

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from skillward.routing.ranking.mentions import without_negated
 from skillward.routing.readiness import Machine
+from skillward.routing.reading import without_negated
 from skillward.skills.catalog import Catalog, Entry
 from skillward.skills.roots import Root
 from skillward.workspace import Workspace
@@ -23,6 +23,8 @@ def entries(workspace: Workspace) -> dict[str, Entry]:
 
 def names_skillward(prompt: str) -> bool:
     """As a word near its start, and not in a path or after "without"."""
+    if "skillward" not in prompt[:200].lower():
+        return False
     words = without_negated(prompt[:200]).lower().split()
     return "skillward" in (word.strip(",.:;!?`") for word in words)
 

@@ -1,29 +1,41 @@
 """The prompts that a skill is known to be for."""
 
-from __future__ import annotations
-
 import re
+import sqlite3
+import time
 from collections import defaultdict
 from collections.abc import Collection
+from contextlib import suppress
 from typing import NamedTuple
 
 from skillward.conversations.past import past_prompts
+from skillward.errors import SkillwardError
 from skillward.profile import Profile
-from skillward.routing.ranking.fields import declared, read_fields
-from skillward.routing.ranking.query import english_rarity
-from skillward.routing.ranking.words import terms
+from skillward.routing.fields import declared, read_fields
+from skillward.routing.ranker import ranker_of
+from skillward.services.threads import Task
 from skillward.settings import Settings
+from skillward.skills.catalog import Entry
 from skillward.skills.skill import Skill
+from skillward.store.cache_file import CacheLostError
 from skillward.store.cards import Card
+from skillward.store.routing import card_versions, cards_version
 from skillward.text.names import normal
+from skillward.text.patterns import regex
 from skillward.text.secrets import redact
 from skillward.text.sentences import sentences
+from skillward.text.terms import rarity, terms
+from skillward.workspace import Workspace
 
 _PER_SKILL = 24
 _PROMPT_CHARS = 600
 _OPENING_CHARS = 3000
 _FEWEST_TERMS = 3
-_QUOTED = re.compile(r"[\"“„]([^\"“”\n]{4,300})[\"”“]|(?<!\w)'((?:[^'\n]|\b'\b){4,300})'(?!\w)")
+_HISTORY_SECONDS = 60
+_WAIT_SECONDS = 0.025
+_SMALL_LIBRARY = 60
+_SMALL_WAIT_SECONDS = 2.0  # it takes a fraction of that, and only once
+_QUOTED = regex(r"[\"“„]([^\"“”\n]{4,300})[\"”“]|(?<!\w)'((?:[^'\n]|\b'\b){4,300})'(?!\w)")
 
 
 class Prompt(NamedTuple):
@@ -47,7 +59,66 @@ class Prompt(NamedTuple):
 
     def share_in(self, known: Collection[str]) -> float:
         """How much of it these terms hold, with rare words counting for more."""
-        return sum(map(english_rarity, self.terms.intersection(known))) / (self.mass or 1)
+        return sum(map(rarity, self.terms.intersection(known))) / (self.mass or 1)
+
+
+class KnownPrompts:
+    """A library's index and known prompts, kept ready in memory."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.ranker = workspace, workspace.part(ranker_of)
+        self._stated: dict[str, tuple[int, list[Prompt]]] = {}
+        self._cards: dict[str, int] = {}
+        self._past: dict[str, list[Prompt]] = {}
+        self._past_read = -float(_HISTORY_SECONDS)
+        self._indexed, self._cards_version = -1, 0
+        self._updating = Task("routes", self._update_quietly)
+
+    def update(self) -> None:
+        """Bring the index and the past prompts up to date, however long that takes."""
+        workspace = self.workspace
+        state = workspace.catalog.generation, cards_version(workspace.records)
+        if state != (self._indexed, self._cards_version):
+            self.ranker.refresh()
+            self._cards = card_versions(workspace.records)
+            self._indexed, self._cards_version = state
+        home = workspace.profile.hermes_home
+        if home and time.monotonic() - self._past_read >= _HISTORY_SECONDS:
+            self._past_read = time.monotonic()
+            with suppress(SkillwardError):  # the skills' own examples are still known
+                self._past = _prompts_by_skill(workspace.profile)
+
+    def update_soon(self) -> Task:
+        self._updating.start()
+        return self._updating
+
+    def is_ready(self) -> bool:
+        """Waits only briefly. An index that is a few skills behind will do; none will not."""
+        catalog = self.workspace.catalog
+        worker = self.update_soon()
+        if len(catalog.entries) <= _SMALL_LIBRARY:
+            worker.wait(_SMALL_WAIT_SECONDS)
+        elif self._indexed != catalog.generation:
+            worker.wait(_WAIT_SECONDS)
+        return self._indexed >= 0
+
+    def prompts(self, entry: Entry) -> list[Prompt]:
+        """Past ones first."""
+        stamp, stated = self._stated.get(entry.path, (None, []))
+        if stamp != (current := entry.stamp ^ self._cards.get(entry.name, 0)):
+            skill = entry.load()
+            stated = [*stated_prompts(skill), *_card_prompts(self.ranker.source.card(skill))]
+            self._stated[entry.path] = current, stated
+        return [*self.past(entry.name), *stated]
+
+    def past(self, name: str) -> list[Prompt]:
+        return self._past.get(normal(name), [])
+
+    def _update_quietly(self) -> None:
+        try:
+            self.update()
+        except (OSError, sqlite3.Error, CacheLostError, SkillwardError) as error:
+            self.workspace.report(f"Writes are not checked for their effect on routing: {error}")
 
 
 def example_prompts(skill: Skill) -> list[str]:
@@ -59,7 +130,7 @@ def example_prompts(skill: Skill) -> list[str]:
     return list(dict.fromkeys(examples))
 
 
-def card_prompts(card: Card | None) -> list[Prompt]:
+def _card_prompts(card: Card | None) -> list[Prompt]:
     found = (_prompt(text)._replace(is_on_card=True) for text in (card.requests if card else ()))
     return [prompt for prompt in found if len(prompt.terms) > 1]
 
@@ -82,7 +153,7 @@ def stated_prompts(skill: Skill) -> list[Prompt]:
     return list(distinct.values())[:_PER_SKILL]
 
 
-def prompts_by_skill(profile: Profile) -> dict[str, list[Prompt]]:
+def _prompts_by_skill(profile: Profile) -> dict[str, list[Prompt]]:
     """The latest for each skill, newest first, by its normalised name."""
     found: defaultdict[str, list[Prompt]] = defaultdict(list)
     for text, names in reversed(past_prompts(profile, ["hermes"])):
@@ -98,4 +169,4 @@ def _prompt(text: str, loaded: frozenset[str] = frozenset(), *, is_example: bool
     # Cut between words, or half of a secret would no longer be known for one.
     text = text if len(text) <= _PROMPT_CHARS else text[:_PROMPT_CHARS].rsplit(" ", 1)[0]
     found = frozenset(terms(text))
-    return Prompt(text, found, sum(map(english_rarity, found)), is_example, loaded)
+    return Prompt(text, found, sum(map(rarity, found)), is_example, loaded)

@@ -1,20 +1,18 @@
 """What a write changes in a skill's text, measured without the index."""
 
-from __future__ import annotations
-
-import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 
-from skillward.routing.ranking.fields import states_use
-from skillward.routing.ranking.query import english_rarity
-from skillward.routing.ranking.words import terms
+from skillward.routing.fields import states_use
 from skillward.skills.managed import without_block
 from skillward.skills.skill import Skill
+from skillward.text.lexicon import lexicon
+from skillward.text.patterns import regex
+from skillward.text.terms import rarity, terms
+from skillward.text.words import same_script
 
 _READ_CHARS = 4000
 _SKILL_CHARS = 40_000
@@ -26,23 +24,12 @@ _ANCHORED = 0.07
 _FOREIGN = 0.1
 # A skill with fewer distinct terms lacks most words of its own topic, too.
 _WORDY_SKILL = 150
-_LIST_ITEM = re.compile(r"(?:[-*+]|\d+[.)])\s")
-_PARTS = frozenset(
-    terms(
-        "pitfalls gotchas caveats warnings notes tips troubleshooting issues problems errors "
-        "failures causes fixes lessons limitations limits examples usage steps procedure workflow "
-        "options setup installation prerequisites requirements configuration authentication "
-        "verification checklist validation output format style conventions rules practices "
-        "safety security performance cleanup rollback references FAQ"
-    )
-)
-"""Words of the headings that any skill may have."""
+_LIST_ITEM = regex(r"(?:[-*+]|\d+[.)])\s")
 
 
-@dataclass(frozen=True)
 class TextChange:
-    before: Skill
-    after: Skill
+    def __init__(self, before: Skill, after: Skill) -> None:
+        self.before, self.after = before, after
 
     @cached_property
     def added(self) -> dict[int, str]:
@@ -53,15 +40,17 @@ class TextChange:
     def addition(self) -> str:
         return "\n".join(self.added.values())[:_READ_CHARS]
 
+    @cached_property
+    def removed(self) -> dict[int, str]:
+        return _lines_only_in(self.before, self.after)
+
     def only_adds(self) -> bool:
-        before, after = self.before, self.after
-        return _signposts(before) == _signposts(after) and not _lines_only_in(before, after)
+        return _signposts(self.before) == _signposts(self.after) and not self.removed
 
     def may_move_prompts(self) -> bool:
-        before, after = self.before, self.after
+        before, after, removed = self.before, self.after, self.removed
         if _signposts(before) != _signposts(after):
             return True
-        removed = _lines_only_in(before, after)
         size = sum(map(len, (*self.added.values(), *removed.values())))
         if size > min(_LARGE_CHARS, _LARGE_SHARE * len(before.text)):
             return True
@@ -71,10 +60,9 @@ class TextChange:
         """Whether enough is added to have a topic, and next to none of it is in the description."""
         if len(self._weights) < _FEWEST_TERMS:
             return False
-        described = terms(f"{self.before.name} {self.before.description[:_READ_CHARS]}")
-        # Words cannot show that texts in two scripts are about the same thing.
-        same_script = _is_latin(self._weights) == _is_latin(described)
-        return same_script and self._share_in(described) < _ANCHORED
+        described = f"{self.before.name} {self.before.description[:_READ_CHARS]}"
+        is_adrift = self._share_in(terms(described)) < _ANCHORED
+        return is_adrift and same_script(self.addition, described)
 
     def is_foreign(self) -> bool:
         """Whether hardly a word of the addition is anywhere in the skill."""
@@ -87,12 +75,13 @@ class TextChange:
         line, opening = next(iter(self.added.items()))
         headings = (b for b in self.after.document.blocks if b.kind == "heading" and b.line <= line)
         title = ["", *(heading.text for heading in headings)][-1]
-        return bool(_LIST_ITEM.match(opening) or _PARTS.intersection(terms(title)))
+        usual = set(terms(" ".join(lexicon("routing").words("sections"))))
+        return bool(_LIST_ITEM.match(opening) or usual.intersection(terms(title)))
 
     @cached_property
     def _weights(self) -> dict[str, float]:
         counts = Counter(terms(self.addition))
-        return {term: english_rarity(term) * min(count, 3) for term, count in counts.items()}
+        return {term: rarity(term) * min(count, 3) for term, count in counts.items()}
 
     def _share_in(self, known: Collection[str]) -> float:
         weights = self._weights
@@ -119,7 +108,3 @@ def _in_statement_of_use(skill: Skill, lines: Collection[int]) -> bool:
         for block in takewhile(lambda block: block.line <= last, blocks[first:])
         if any(n in lines for n in range(block.line, block.line_at(len(block.text)) + 1))
     )
-
-
-def _is_latin(found: Collection[str]) -> bool:
-    return 2 * sum(map(str.isascii, found)) > len(found)

@@ -1,15 +1,14 @@
 """A sentence-embedding model in this process: ONNX, mean-pooled. Needs the `semantic` extra."""
 
-from __future__ import annotations
-
 import json
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from skillward.services.embeddings.interface import EmbeddingError, Vector, unit_vector
+from skillward.services.embeddings import MAX_TEXT_CHARS, EmbeddingError, Vector, unit_vector
 from skillward.text.display import excerpt
 
 _MODEL_FILES = (
@@ -19,7 +18,6 @@ _MODEL_FILES = (
     "model.onnx",
 )
 _MAX_TOKENS = 256
-_MAX_TEXT_CHARS = 4000
 
 
 class LocalEmbedder:
@@ -28,13 +26,10 @@ class LocalEmbedder:
         self._folder = Path(source).expanduser()
         self._model: _Model | None = None
         self._loading = threading.Lock()
-
-    @property
-    def identity(self) -> str:
-        """A folder's model may be replaced under the same name, so its files count too."""
+        # A folder's model may be replaced under the same name, so its files count too.
         files = (self._folder / name for name in _MODEL_FILES)
         stamps = [(file.stat().st_size, file.stat().st_mtime) for file in files if file.is_file()]
-        return f"local {self._source} {stamps}"
+        self.identity = f"local {source} {stamps}"
 
     def embed(self, texts: Sequence[str], *, patient: bool = False) -> list[Vector]:
         try:
@@ -67,12 +62,11 @@ class LocalEmbedder:
         from huggingface_hub.errors import EntryNotFoundError
 
         for cached in (True, False):
+            fetch = partial(hf_hub_download, self._source, local_files_only=cached)
             for name in _MODEL_FILES:
                 with suppress(EntryNotFoundError):
-                    model = hf_hub_download(self._source, name, local_files_only=cached)
-                    return hf_hub_download(
-                        self._source, "tokenizer.json", local_files_only=cached
-                    ), model
+                    model = fetch(name)
+                    return fetch("tokenizer.json"), model
         raise FileNotFoundError("Hugging Face cannot be reached, or has no ONNX file of it")
 
 
@@ -96,7 +90,7 @@ class _Model:
     def embed(self, text: str) -> list[float]:
         import numpy as np
 
-        text = text[:_MAX_TEXT_CHARS].encode(errors="replace").decode()
+        text = text[:MAX_TEXT_CHARS].encode(errors="replace").decode()
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
         known = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         tokens = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]

@@ -3,8 +3,6 @@
 It is built on `http.client`, which knows nothing of proxies and follows no redirect.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from contextlib import closing, suppress
@@ -14,12 +12,11 @@ from ipaddress import ip_address
 from math import ceil
 from urllib.parse import urlsplit
 
-from skillward.services.embeddings.interface import EmbeddingError, Vector, unit_vector
+from skillward.services.embeddings import MAX_TEXT_CHARS, EmbeddingError, Vector, unit_vector
 from skillward.services.threads import within
 from skillward.settings import Settings
 from skillward.text.display import excerpt
 
-_MAX_TEXT_CHARS = 4000
 _LOAD_SECONDS = 120
 _TEXTS_AT_A_TIME = 8  # each so many get `embedding_timeout_seconds`
 _BYTES_PER_NUMBER = 40
@@ -30,6 +27,7 @@ class OllamaEmbedder:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._server = f"The embedding server at {settings.embedding_url}"
+        self.identity = f"ollama {settings.embedding_model} {settings.embedding_dimensions}"
         self._host, self._port = loopback_origin(settings.embedding_url)
         if settings.embedding_model.lower().endswith((":cloud", "-cloud")):
             raise EmbeddingError(
@@ -37,15 +35,11 @@ class OllamaEmbedder:
                 "Ollama would send prompts off this machine. Choose a local one."
             )
 
-    @property
-    def identity(self) -> str:
-        return f"ollama {self._settings.embedding_model} {self._settings.embedding_dimensions}"
-
     def embed(self, texts: Sequence[str], *, patient: bool = False) -> list[Vector]:
         settings = self._settings
         request = {
             "model": settings.embedding_model,
-            "input": [text[:_MAX_TEXT_CHARS] for text in texts],
+            "input": [text[:MAX_TEXT_CHARS] for text in texts],
             "dimensions": settings.embedding_dimensions,
             "keep_alive": settings.embedding_keep_alive,
         }
