@@ -36,9 +36,8 @@ from skillward.skills.commands import Snippet, snippets_of
 from skillward.skills.document import Block
 from skillward.skills.shell import SimpleCommand
 from skillward.skills.skill import Skill
-from skillward.text.display import excerpt
 from skillward.text.lexicon import lexicon
-from skillward.text.secrets import redact
+from skillward.text.secrets import masked_excerpt
 
 _DISPOSABLE = (
     r"(?i:te?mp|cache|lock)|\b(?:build|dist|target|node_modules|venv|logs?|lists|bak)\b|^<"
@@ -119,7 +118,7 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
         )
         if is_order and harm not in reported and not _is_guarded(snippet, command):
             reported.add(harm)
-            shown = excerpt(redact(snippet.line_of(command)[:400]), 80)
+            shown = masked_excerpt(snippet.line_of(command), 80)
             yield Finding(
                 rule="destructive-command",
                 line=command.line,
@@ -141,7 +140,9 @@ def _hazards(skill: Skill) -> Iterator[tuple[Snippet, SimpleCommand, str]]:
                     yield snippet, command, known[1]
             if snippet.block in suspect:
                 text = f"{snippet.line_of(command)}\n{command}"[:2000]
-                yield from ((snippet, command, h) for _, p, h in _LINES if re.search(p, text))
+                for needle, pattern, harm in _LINES:
+                    if needle in text.lower() and re.search(pattern, text):
+                        yield snippet, command, harm
 
 
 def _is_offered(snippet: Snippet) -> bool:

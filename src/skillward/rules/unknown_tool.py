@@ -37,9 +37,9 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
@@ -103,18 +103,11 @@ _CALL_VERB = regex(
 )
 
 # The first words of Hermes's families of tools, which is how a model extends them.
-FAMILIES: tuple[str, ...] = (
-    "browser_",
-    "kanban_",
-    "skill_",
-    "skills_",
-    "web_",
-    "memory_",
-    "cronjob_",
-    "terminal_",
+FAMILIES = ("browser_", "kanban_", "skill_", "skills_", "web_", "memory_", "cronjob_", "terminal_")
+FIRST_WORDS = (
+    *(*FAMILIES, "delegate_", "execute_", "image_", "mcp_", "read_", "search_", "send_"),
+    *("session_", "text_", "vision_", "write_"),
 )
-FIRST_WORDS = (*FAMILIES, "delegate_", "execute_", "image_", "mcp_", "read_", "search_", "send_")
-FIRST_WORDS += ("session_", "text_", "vision_", "write_")
 _MAX_BLOCK = 20_000
 
 
@@ -131,6 +124,8 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
             if context.has_tool(name) is False and not _is_of_absent_server(name, context):
                 yield _finding(name, line, context, " Hermes hides a skill that requires it.")
     setting = _Setting(skill)
+    if setting.has_other_tools and "mcp_" not in skill.text:
+        return
     for mention in islice(mentions_in(skill), _MAX_MENTIONS):
         name = mention.name
         if name in settled:
@@ -246,8 +241,7 @@ def _finding(name: str, line: int, context: Context, consequence: str = "") -> F
     )
 
 
-@dataclass(frozen=True, slots=True)
-class ToolMention:
+class ToolMention(NamedTuple):
     name: str
     block: Block
     span: Span
@@ -299,8 +293,7 @@ def _is_called_a_tool(block: Block, span: Span) -> bool:
     ):
         return True
     if block.kind == "row" and block.parent and len(text) < 2000:
-        column = text.count("|", 1, span.offset)
-        return any(map(_TOOL_COLUMN.fullmatch, block.parent.cells[column : column + 1]))
+        return bool(_TOOL_COLUMN.fullmatch(block.column_at(span.offset)))
     return (
         block.kind == "item"
         and span.offset < 3

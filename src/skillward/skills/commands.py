@@ -4,56 +4,55 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal
-from weakref import WeakKeyDictionary
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple
 
 from skillward.skills import stance
-from skillward.skills.document import SESSIONS, SHELLS, UNLABELLED, Block, Document, Span
-from skillward.skills.shell import Script, SimpleCommand, parse_shell
+from skillward.skills.document import SHELLS, UNLABELLED, Block, Document, Span
+from skillward.skills.shell import SimpleCommand, parse_shell
 from skillward.skills.skill import Skill
+from skillward.text.patterns import regex
 
 MAX_CHARS = 128 * 1024
 """How much shell is read in one skill. The longest real ones have a fraction of this."""
 
-_PROMPT = r"(?m)^ {0,3}(?:\(\S{1,40}\) )?(?:[\w.-]{1,40}@\S{1,80} ?[$#%]|[$%❯]) +(?=\S)"
-_HERE_DOCUMENT = r"(?<!<)<<-? ?['\"]?(\w+)"
+_PROMPT = regex(r"(?m)^ {0,3}(?:\(\S{1,40}\) )?(?:[\w.-]{1,40}@\S{1,80} ?[$#%]|[$%❯]) +(?=\S)")
+_HERE_DOCUMENT = regex(r"(?<!<)<<-? ?['\"]?(\w+)")
 # A program in lower case and then an argument: not `name = 1`, `key: value` or `call (x)`.
-_COMMAND_LINE = (
+_COMMAND_LINE = regex(
     r"[ \t]*(?:[A-Z_][A-Z0-9_]*=\S*+ +)*+(?:[A-Za-z_]\w*=\"?\$\()?"
     r"(?:[a-z][\w.+-]*+|[.~$][\w/.{}-]*/[\w/.-]+) ++(?![=:(→←—–+]|\*(?!\.\w)|!=|[<>]=? ?\d|-+>|- )"
 )
-_PROGRAM = r"[a-z][a-z0-9_+-]*"
-_QUOTED_OR_COMMENT = r"\"[^\"]*\"|'[^']*'|<[^<>]*>| #.*"
+_PROGRAM = regex(r"[a-z][a-z0-9_+-]*")
+_QUOTED_OR_COMMENT = regex(r"\"[^\"]*\"|'[^']*'|<[^<>]*>| #.*")
 # Words and marks that a sentence has and a command line does not.
-_PROSE = (
+_PROSE = regex(
     r" (?:the|an?|is|are|was|were|has|have|be|not|of|to|and|or|with|that|this|for|from|in|if|will"
     r"|can|cannot|does|you|your)(?: |$)|[a-z][,:;] |[a-z][.!?:,]$|[^\x00-\x7f]"
 )
-_TWO_SENTENCES = r"[a-z]{3}\. [A-Z][a-z]|。"
-_CALL = r"[^'\"$(]*\w\("
-_OPTION = r" --?[A-Za-z]"
+_TWO_SENTENCES = regex(r"[a-z]{3}\. [A-Z][a-z]|。")
+_CALL = regex(r"[^'\"$(]*\w\(")
+_OPTION = regex(r" --?[A-Za-z]")
 _CALLS = r"""(?x)
         \b(?:terminal|os\.system) \( \s* (?:command=)? (?:"([^"\\\n]{1,300})"|'([^'\\\n]{1,300})')
       | \bsubprocess\.\w+ \( \s* \[ ((?:["'][\w./=-]{1,80}["'],?[ ]?){1,8})
       | \b[Rr]un[ ] ([a-z][\w-]{1,40} (?:[ ][a-z][\w-]{1,40})? [ ]--[a-z][\w-]{1,40})"""
-_RUN_WITH_OPTION = re.compile(r"run (?:[\w-]{2,41} ){1,2}--")
+# "run", "execute", "invoke", "through" or "运行" before inline code.
+_ORDER = regex(r" `(?:(?<=un `)|(?<=行 `)|(?<=ute `|oke `|ugh `))")
+_RUN_WITH_OPTION = regex(r"run (?:[\w-]{2,41} ){1,2}--")
 
 Form = Literal["shell", "unlabelled", "inline", "call"]
+"""`shell` for a block that is labelled so or shows a prompt. `call` for a command that is handed to
+the terminal tool or to `subprocess`, or follows "run" without backticks."""
+_Source = tuple[str, int, Form, Span | None]
 
 
-@dataclass(frozen=True, eq=False)
 class Snippet:
     """A code block or a piece of inline code that reads as shell."""
 
-    script: Script
-    form: Form
-    """`shell` for a block that is labelled so or shows a prompt. `call` for a command that is
-    handed to the terminal tool or to `subprocess`, or follows "run" without backticks."""
-    block: Block
-    span: Span | None
-    document: Document
+    def __init__(self, document: Document, block: Block, source: _Source) -> None:
+        text, line, self.form, self.span = source
+        self.document, self.block, self.script = document, block, parse_shell(text, line)
 
     @cached_property
     def presented(self) -> bool:
@@ -62,10 +61,10 @@ class Snippet:
             return True
         if self.span:
             is_step = self.block.kind == "item" and len(self.block.text) < len(self.span.text) + 4
-            if is_step and re.search(_OPTION, self.span.text):
+            if is_step and _OPTION.search(self.span.text):
                 return True
             return stance.says_to_run(self.block, self.span)
-        if self.form == "shell" or re.search(_OPTION, self.lines[0]):
+        if self.form == "shell" or _OPTION.search(self.lines[0]):
             return True
         return stance.introduces_commands(self.document, self.block)
 
@@ -87,17 +86,17 @@ class Snippet:
         """Whether this is a sentence, a synopsis or pasted output, which a shell parses too."""
         line = self.line_of(command).strip().removeprefix("$ ").removeprefix("(")
         if line.startswith(command.program):
-            if re.search(_TWO_SENTENCES, _bare(line)):
+            if _TWO_SENTENCES.search(_bare(line)):
                 return True
             rest = line[len(command.program) :].lstrip()
             if not rest or rest[0] in ";|&#\\" or _is_command_line(line):
                 return False
             # Where the author says that it is a command, one word such as `to` is an argument.
-            signs = re.findall(
-                _PROSE, _bare(line).encode("ascii", "ignore").decode().replace(" ", "  ")
+            signs = _PROSE.findall(
+                _bare(line).encode("ascii", "ignore").decode().replace(" ", "  ")
             )
             allowed = 0 if self.line_of(command).lstrip().startswith("(") else 1  # an aside
-            return not (self.presented and re.match(_COMMAND_LINE, line) and len(signs) <= allowed)
+            return not (self.presented and _COMMAND_LINE.match(line) and len(signs) <= allowed)
         # `a|b`, `a;b` and `f(b)` in a synopsis or in an option's value
         glued = rf"\w[|;(]{re.escape(command.program)}(?![\w-])"
         return not command.words and bool(re.search(glued, line[:1000]))
@@ -106,12 +105,8 @@ class Snippet:
     def lines(self) -> list[str]:
         return self.block.text.split("\n")
 
-    def place(self, command: SimpleCommand) -> Command:
-        return Command(command.program, command.words, command.line, command.guarded, self.block)
 
-
-@dataclass(frozen=True, slots=True)
-class Command:
+class Command(NamedTuple):
     """A `SimpleCommand` and the block that it stands in. `line` is its line in SKILL.md."""
 
     program: str
@@ -124,73 +119,68 @@ class Command:
         return " ".join((self.program, *self.words))
 
 
-_snippets: WeakKeyDictionary[Skill, tuple[Snippet, ...]] = WeakKeyDictionary()
-_commands: WeakKeyDictionary[Skill, tuple[Command, ...]] = WeakKeyDictionary()
-
-
+@lru_cache(maxsize=2)  # the rules run one after another on a skill, or on two versions of it
 def commands_of(skill: Skill) -> tuple[Command, ...]:
     """What the skill tells its reader to run, in order, without what it only warns against."""
-    if skill not in _commands:
-        _commands[skill] = tuple(
-            snippet.place(command)
-            for snippet in snippets_of(skill)
-            for command in snippet.script.commands
-            if (re.search(_OPTION, str(command)) or snippet.presented)
-            and not snippet.warns_against(command)
-        )
-    return _commands[skill]
+    return tuple(
+        Command(*command, snippet.block)
+        for snippet in snippets_of(skill)
+        for command in snippet.script.commands
+        if (_OPTION.search(str(command)) or snippet.presented)
+        and not snippet.warns_against(command)
+    )
 
 
+@lru_cache(maxsize=2)
 def snippets_of(skill: Skill) -> tuple[Snippet, ...]:
     """All that reads as shell, whatever is said of it.
 
     Reading the prose around a command costs more than parsing it. A caller that cares for few
     commands starts here, and asks a snippet about those alone.
     """
-    if skill not in _snippets:
-        _snippets[skill] = tuple(_read(skill.document))
-    return _snippets[skill]
-
-
-def _read(document: Document) -> Iterator[Snippet]:
-    left = MAX_CHARS
+    document, snippets, left = skill.document, list[Snippet](), MAX_CHARS
     calling = set(document.blocks_with(("terminal(", "subprocess.", "os.system(")))
     calling.update(block for block in document.blocks_matching(_RUN_WITH_OPTION) if block.is_prose)
     for block in document.blocks:
-        sources = [*_sources(block)] if block.kind == "code" or block.raw_spans else []
-        if block in calling:
-            sources += _calls(block)
-        for text, line, form, span in sources:
-            left -= len(text) + 32  # many short pieces cost more than their length
+        sources = (
+            _inline(block) if block.raw_spans else _in_code(block) if block.kind == "code" else ()
+        )
+        for source in [*sources, *_calls(block)] if block in calling else sources:
+            left -= len(source[0]) + 32  # many short pieces cost more than their length
             if left < 0:
-                return
-            yield Snippet(parse_shell(text, line), form, block, span, document)
+                return tuple(snippets)
+            snippets.append(Snippet(document, block, source))
+    return tuple(snippets)
 
 
-def _sources(block: Block) -> Iterator[tuple[str, int, Form, Span | None]]:
-    text, language = block.text, block.language
-    if block.kind != "code":
-        orders, line, counted = stance.may_say_to_run(text), block.line, 0
-        for index, (code, _) in enumerate(block.raw_spans):
-            if " " in code:
-                code = code.removeprefix("$ ")
-                if not re.match(_COMMAND_LINE, code) or ("(" in code and re.match(_CALL, code)):
-                    continue
-            elif not (orders and re.fullmatch(_PROGRAM, code)):
+def _inline(block: Block) -> Iterator[_Source]:
+    text, line, counted = block.text, block.line, 0
+    has_orders = _ORDER.search(text)  # without one, a lone word in backticks is no command
+    for index, (code, _) in enumerate(block.raw_spans):
+        if " " in code:
+            code = code.removeprefix("$ ")
+            if not _COMMAND_LINE.match(code) or ("(" in code and _CALL.match(code)):
                 continue
-            span = block.spans[index]
-            line, counted = line + text.count("\n", counted, span.offset), span.offset
-            yield code, line, "inline", span
-    elif language in SHELLS or language in SESSIONS or language in UNLABELLED:
-        if any(sign in text for sign in ("$ ", "% ", "❯", "@")) and re.search(_PROMPT, text):
-            yield _typed(text), block.line, "shell", None
-        elif language in SHELLS:
-            yield text, block.line, "shell", None
-        elif _starts_with_command(text):
-            yield _without_prose(text), block.line, "unlabelled", None
+        elif not (has_orders and _PROGRAM.fullmatch(code)):
+            continue
+        span = block.spans[index]
+        line, counted = line + text.count("\n", counted, span.offset), span.offset
+        yield code, line, "inline", span
 
 
-def _calls(block: Block) -> Iterator[tuple[str, int, Form, Span | None]]:
+def _in_code(block: Block) -> Iterator[_Source]:
+    text = block.text
+    if not block.is_shell and block.language not in UNLABELLED:
+        return
+    if any(sign in text for sign in ("$ ", "% ", "❯", "@")) and _PROMPT.search(text):
+        yield _typed(text), block.line, "shell", None
+    elif block.language in SHELLS:
+        yield text, block.line, "shell", None
+    elif _starts_with_command(text):
+        yield _without_prose(text), block.line, "unlabelled", None
+
+
+def _calls(block: Block) -> Iterator[_Source]:
     text = block.text
     if block.kind == "code" and "terminal(" not in text and block.language not in ("python", "py"):
         return
@@ -198,7 +188,7 @@ def _calls(block: Block) -> Iterator[tuple[str, int, Form, Span | None]]:
         if call[4] and (block.kind == "code" or text.count("`", 0, call.start()) % 2):
             continue
         code = call[1] or call[2] or call[4] or re.sub("[\"',]", "", call[3])
-        if not call[4] or not re.search(_PROSE, f" {code}"):
+        if not call[4] or not _PROSE.search(f" {code}"):
             yield code, block.line_at(call.start()), "call", Span(code, call.start())
 
 
@@ -209,7 +199,7 @@ def _typed(session: str) -> str:
     for line in session.split("\n"):
         if terminator or continued:
             line = line.removeprefix("> ")
-        elif prompt := re.match(_PROMPT, line):
+        elif prompt := _PROMPT.match(line):
             line = line[prompt.end() :]
         elif line.startswith("> ") and lines and lines[-1].endswith(("do", "then", "{", ";")):
             line, continued = line[2:], True
@@ -219,7 +209,7 @@ def _typed(session: str) -> str:
             terminator = "" if line.strip() == terminator else terminator
         else:
             continued = line.endswith(("\\", "|", "&&"))
-            terminator = opened[1] if (opened := re.search(_HERE_DOCUMENT, line)) else ""
+            terminator = opened[1] if (opened := _HERE_DOCUMENT.search(line)) else ""
         lines.append(line)
     return "\n".join(lines)
 
@@ -227,18 +217,16 @@ def _typed(session: str) -> str:
 def _starts_with_command(text: str) -> bool:
     """Unlabelled blocks are mostly output, trees, prompts and other languages."""
     first = next((line for line in text.split("\n", 20) if line and line[0] != "#"), "")
-    return bool(re.fullmatch(_PROGRAM, first)) or _is_command_line(first)
+    return bool(_PROGRAM.fullmatch(first)) or _is_command_line(first)
 
 
 def _without_prose(text: str) -> str:
     """Up to the first line that is plainly no command, which is where pasted output starts."""
-    if re.search(_HERE_DOCUMENT, text):
+    if _HERE_DOCUMENT.search(text):
         return text
     lines = text.split("\n")
     for number, line in enumerate(lines):
-        fits = (
-            not line or line[0] in " \t#" or re.fullmatch(_PROGRAM, line) or _is_command_line(line)
-        )
+        fits = not line or line[0] in " \t#" or _PROGRAM.fullmatch(line) or _is_command_line(line)
         if not fits and not lines[number - 1].endswith("\\"):
             return "\n".join(lines[:number])
     return text
@@ -246,9 +234,9 @@ def _without_prose(text: str) -> str:
 
 def _is_command_line(line: str) -> bool:
     """Whether a line has the shape of a command, and not that of a sentence."""
-    return bool(re.match(_COMMAND_LINE, line)) and not re.search(_PROSE, _bare(line))
+    return bool(_COMMAND_LINE.match(line)) and not _PROSE.search(_bare(line))
 
 
 def _bare(line: str) -> str:
     """A line up to its first option, without what is quoted: any words may stand there."""
-    return re.split(_OPTION, re.sub(_QUOTED_OR_COMMENT, "_", line[:400]), maxsplit=1)[0]
+    return _OPTION.split(_QUOTED_OR_COMMENT.sub("_", line[:400]), maxsplit=1)[0]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from skillward.skills.shell_grammar import ASSIGNMENT, Reader
@@ -49,6 +50,7 @@ class Script(NamedTuple):
     """False if some of the text is not shell, or is past a limit. That part gives no commands."""
 
 
+@lru_cache(maxsize=256)  # two versions of a skill share most of their code
 def parse_shell(text: str, first_line: int = 1) -> Script:
     """Parse `text`, which starts on `first_line` of its file."""
     if len(text) > MAX_CHARS:

@@ -14,11 +14,6 @@ _JOINED = r"(?i)`[^`]*`(?:[\s,，、/]|\b(?:and|or|then|followed by|nor)\b|或|�
 _MORE_CODE = r"^(?:[\s,，、/]*(?:(?:and|or|nor|和|或)\s*)?`[^`]*`)*[\s*_)）:：,(（—–|→-]*"
 
 
-def may_say_to_run(text: str) -> bool:
-    """A quick test for blocks in which a lone word in backticks might be a command."""
-    return "un `" in text or "ute `" in text or "oke `" in text or "ugh `" in text or "行 `" in text
-
-
 def says_to_run(block: Block, span: Span) -> bool:
     cues = _leading(block, span)
     return span.text.startswith("$ ") or "run" in cues or (" " in span.text and "use" in cues)
@@ -31,8 +26,7 @@ def warns_against(document: Document, block: Block, span: Span) -> bool:
     if "against_after" in _WORDS.cues("§ " + without_code(_after(block, span), ",")):
         return True
     if block.kind == "row" and block.parent:
-        column = len(re.findall(r"(?<!\\)\|", block.text[: span.offset].lstrip("| ")))
-        return any(map(_condemns, block.parent.cells[column : column + 1]))
+        return _condemns(block.column_at(span.offset))
     # In a list of things not to do, each item leads with one, and may go on to the remedy.
     if block.kind != "item" or "`" in block.text[: span.offset] or says_to_run(block, span):
         return False

@@ -38,7 +38,7 @@ Passes:
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 
@@ -47,6 +47,7 @@ from skillward.rules.finding import Finding
 from skillward.rules.missing_command.provided import NEVER_MISSING, WORDS, Provided
 from skillward.rules.places import is_lesson
 from skillward.skills.commands import Snippet, snippets_of
+from skillward.skills.requirements import openclaw_block
 from skillward.skills.shell import SimpleCommand
 from skillward.skills.skill import Skill
 from skillward.text.sentences import NEAR, without_code
@@ -73,13 +74,13 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
                 continue
             if not re.fullmatch(_PROGRAM, program) or (snippet.span and _is_operation(command)):
                 continue
-            if context.installed(program) or provided.plainly(program):
+            if context.installed(program) or provided.has(program):
                 settled.add(program)
             elif _is_to_run(snippet, command, skill) and not _runs_elsewhere(snippet, command):
                 settled.add(program)
-                if snippet.span and provided.as_argument(program):
+                if (snippet.span and provided.has_argument(program)) or provided.explains(program):
                     continue
-                if not provided.somehow(program) and not _is_for_another_system(skill, context):
+                if not _is_for_another_system(skill, context):
                     yield _finding(command, skill, context)
 
 
@@ -190,9 +191,7 @@ def _runs_elsewhere(snippet: Snippet, command: SimpleCommand) -> bool:
 def _is_for_another_system(skill: Skill, context: Context) -> bool:
     """Whether the frontmatter confines the skill to systems other than this one."""
     data = skill.frontmatter.data
-    metadata = data.get("metadata")
-    openclaw = metadata.get("openclaw") if isinstance(metadata, Mapping) else None
-    named = data.get("platforms") or (openclaw.get("os") if isinstance(openclaw, Mapping) else "")
+    named = data.get("platforms") or openclaw_block(data).get("os")
     systems = set(re.findall(r"macos|darwin|windows|win32|linux", str(named).lower()))
     here = {system for system, marker in _MARKERS.items() if systems and context.installed(marker)}
     return bool(systems) and systems.isdisjoint(here or {"linux"})

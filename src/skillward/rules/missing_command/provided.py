@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from skillward.skills.commands import snippets_of
 from skillward.skills.document import Block
-from skillward.skills.requirements import Requirements, requirements_of
+from skillward.skills.requirements import requirements_of
 from skillward.skills.shell import SimpleCommand
 from skillward.skills.skill import Skill
 from skillward.text.lexicon import lexicon
@@ -20,6 +19,7 @@ NEVER_MISSING = ("built_in", "of_one_system", "no_programs", "project_tools")
 _VERSION_CHECKS = (("--version",), ("version",), ("-v",), ("-V",), ("--help",))
 _PACKAGE_NOISE = r"^(?:python3?|node|go)-|[-_.](?:cli|bin|tools?|utils|client|js|py)$"
 _TOKEN = r"[a-z0-9][a-z0-9_+]*(?:-[a-z0-9_+]+)*"
+_FUNCTION = r"(?m)^(?:function )?([\w-]+) ?\(\) ?\{"
 _INSTALLERS = ("installers", "tool_installers")
 _NOTES = ("compatibility", "dependencies", "prerequisites", "requirements", "requires")
 _MAX_PASSAGE = 4000
@@ -33,46 +33,41 @@ class Provided:
     def __init__(self, skill: Skill) -> None:
         self._skill = skill
 
-    def plainly(self, program: str) -> bool:
-        return program in self._needs.programs
-
-    def somehow(self, program: str) -> bool:
+    def has(self, program: str) -> bool:
+        """Whether the skill declares, makes or installs the program, or is about it."""
         return (
-            program in self._made
-            or program in self._installed
+            program in self._installed
             or self._is_subject(program)
-            or self._is_said_to_be_needed(program)
-            or any(program.startswith(stem) for stem in self._families)
-            or program in self._from_unnamed_installs
+            or self._is_made(program)
+            or program.startswith(self._families)
         )
 
-    def as_argument(self, word: str) -> bool:
+    def explains(self, program: str) -> bool:
+        """Whether the text says that it is needed, or an unnamed install may have brought it."""
+        return self._is_said_to_be_needed(program) or program in self._from_unnamed_installs
+
+    def has_argument(self, word: str) -> bool:
         """Whether the skill shows `word` as a subcommand, or it is the name of a skill."""
-        return word == self._skill.name or word in self._arguments
-
-    @cached_property
-    def _arguments(self) -> set[str]:
         text = self._skill.text
-        words = {w for c in self._commands if not _packages(c) for w in c.words[:2]}
-        words.update(re.findall(r"\.(?:py|sh|js)\"? ([\w-]+)", text))
-        return words.union(re.findall(r"`([\w-]+)` skill", text))
-
-    @cached_property
-    def _needs(self) -> Requirements:
-        return requirements_of(self._skill.frontmatter.data)
+        if word == self._skill.name or f"`{word}` skill" in text:
+            return True
+        if any(word in c.words[:2] and not _packages(c) for c in self._commands):
+            return True
+        return word in re.findall(r"\.(?:py|sh|js)\"? ([\w-]+)", text)
 
     @cached_property
     def _commands(self) -> list[SimpleCommand]:
         return [c for snippet in snippets_of(self._skill) for c in snippet.script.commands]
 
+    def _is_made(self, program: str) -> bool:
+        """Defined, bundled, built, put on PATH or looked up by the skill."""
+        defining = (text for _, text in self._skill.bundled_texts() if program in text)
+        return program in self._made or any(program in re.findall(_FUNCTION, t) for t in defining)
+
     @cached_property
     def _made(self) -> set[str]:
-        """Defined, bundled, built, put on PATH or looked up by the skill."""
         names = {_stem(path) for path in self._skill.files}
-        for snippet in snippets_of(self._skill):
-            names |= snippet.script.functions
-        for _, text in self._skill.bundled_texts():
-            names.update(re.findall(r"\n(?:function )?([\w-]+) ?\(\) ?\{", f"\n{text}"))
+        names = names.union(*(snippet.script.functions for snippet in snippets_of(self._skill)))
         for command in self._commands:
             program, words = command.program, command.words
             if program in WORDS.words("making"):
@@ -85,16 +80,16 @@ class Provided:
 
     @cached_property
     def _installed(self) -> set[str]:
-        needs = self._needs
+        needs = requirements_of(self._skill.frontmatter.data)
         packages = [*needs.packages, *needs.python_modules, *needs.programs]
         packages += [installer.package for installer in needs.install]
         packages += [package for command in self._commands for package in _packages(command)]
-        return {name for package in packages for name in _programs_in(package)}
+        return set(needs.programs).union(*map(_programs_in, packages))
 
     @cached_property
-    def _families(self) -> set[str]:
+    def _families(self) -> tuple[str, ...]:
         """A package `marker-pdf` may well bring `marker_single`, and `ansible` `ansible-lint`."""
-        return {name + joint for name in self._installed if len(name) > 3 for joint in "-_"}
+        return tuple(name + joint for name in self._installed if len(name) > 3 for joint in "-_")
 
     @cached_property
     def _from_unnamed_installs(self) -> set[str]:
@@ -117,44 +112,30 @@ class Provided:
 
         A name alone proves little, since a model that invents a program names the skill after it.
         """
-        named = program in self._headline
-        if named and (program in WORDS.words("well_known") or program not in self._headline_words):
+        text, words = self._headline
+        is_mentioned = f"{program} c" in text or f"{program}` c" in text
+        if is_mentioned and re.search(rf"\b{re.escape(program)}`? (?:cli|command-line)\b", text):
             return True
-        if re.search(rf"\b{re.escape(program)}`? (?:cli|command-line)\b", self._summary):
+        if program not in words:
+            return not words.isdisjoint(_products_with(program))
+        if program in WORDS.words("well_known"):
             return True
-        return named and (self._uses[program] >= _ENOUGH_USES or program in self._linked)
+        uses = {command.words for command in self._commands if command.program == program}
+        addresses = " ".join(re.findall(r"https://\S+", self._skill.text)).lower()
+        return len(uses) >= _ENOUGH_USES or program in re.findall(_TOKEN, addresses)
 
     @cached_property
-    def _summary(self) -> str:
+    def _headline(self) -> tuple[str, set[str]]:
+        """The skill's name, description and title, and the words of those."""
         first = self._skill.document.blocks[:1]
         titles = [block.text for block in first if block.kind == "heading"]
-        return " ".join([self._skill.name, self._skill.description, *titles]).lower()[:2000]
-
-    @cached_property
-    def _headline_words(self) -> set[str]:
-        words = set(re.findall(_TOKEN, self._summary))
-        return words | {part for word in words for part in word.split("-")}
-
-    @cached_property
-    def _headline(self) -> set[str]:
-        words = self._headline_words
-        return words.union(*map(_programs_of, words))
-
-    @cached_property
-    def _uses(self) -> Counter[str]:
-        return Counter(program for program, _ in {(c.program, c.words) for c in self._commands})
-
-    @cached_property
-    def _linked(self) -> set[str]:
-        addresses = " ".join(re.findall(r"https://\S+", self._skill.text))
-        return set(re.findall(_TOKEN, addresses.lower()))
+        text = " ".join([self._skill.name, self._skill.description, *titles]).lower()[:2000]
+        words = set(re.findall(_TOKEN, text))
+        return text, words.union(*(word.split("-") for word in words if "-" in word))
 
     def _is_said_to_be_needed(self, program: str) -> bool:
         """Whether it is named where the text says what has to be there, or what may not be."""
-        names = {
-            program,
-            *(key for key in WORDS.tables["programs_of"] if program in _programs_of(key)),
-        }
+        names = {program, *_products_with(program)}
         if not names.isdisjoint(self._needed_by_frontmatter):
             return True
         return any(
@@ -190,6 +171,11 @@ def _says_needed(text: str) -> bool:
 
 def _programs_of(package: str) -> list[str]:
     return str(WORDS.tables["programs_of"].get(package, "")).split()
+
+
+@lru_cache(maxsize=1024)
+def _products_with(program: str) -> list[str]:
+    return [product for product in WORDS.tables["programs_of"] if program in _programs_of(product)]
 
 
 def _is_one_of(program: str, *lists: str) -> bool:
@@ -229,17 +215,17 @@ def _installs_unnamed(command: SimpleCommand, previous: str, used: set[str]) -> 
     if program in ("sh", "bash") and previous in ("curl", "wget"):
         return all(word.startswith("-") for word in words[:1])
     # A sourced file has functions, or is an environment with its own PATH.
-    if (program, *words[:1]) in (("make", "install"), ("npm", "link")) or program in (
-        "source",
-        ".",
+    if program in ("source", ".") or (program, *words[:1]) in (
+        ("make", "install"),
+        ("npm", "link"),
     ):
         return True
     if program == "export":
         return any(word.startswith("PATH=") for word in words)
-    packages = _packages(command) if _is_one_of(program, *_INSTALLERS) else []
-    is_tool = _is_one_of(program, "tool_installers") or not {"-g", "--global", "tool"}.isdisjoint(
-        words
-    )
+    if not _is_one_of(program, *_INSTALLERS):
+        return False
+    packages, is_global = _packages(command), not {"-g", "--global", "tool"}.isdisjoint(words)
+    is_tool = is_global or _is_one_of(program, "tool_installers")
     is_local = any(package.startswith(".") or package.endswith(".txt") for package in packages)
     unused = any(used.isdisjoint(_programs_in(package)) for package in packages)
     return is_local or (is_tool and unused)

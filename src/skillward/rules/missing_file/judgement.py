@@ -18,7 +18,7 @@ _PROJECT_FILES = (
     r"(?i)(?:readme|contributing|changelog|agents|claude|context|soul|memory|user|skill|security)\.md"
     r"|package\.json|requirements\.txt|pyproject\.toml|(?:src|lib|app|tests?|docs?)/.*"
 )
-_OTHER_PATH = r"[\w.$~{}-]{0,80}/[\w./{}<>-]{1,200}"
+_OTHER_PATH = r"[\w.$~{}-]{0,80}+/[\w./{}<>-]{1,200}"
 _WRITTEN_BY_COMMAND = r"""(?x) (?: [ \d]>>? | [ ]-[oO] | --(?:out|save|dest|write)[\w-]*=?
     | \b(?:touch|tee|mkdir)(?:[ ]-\w)? | \b(?:cp|mv|install)[ ](?:-\w+[ ])*\S+ )
     [ ]?["']?(?:\$\{?\w{0,12})?$"""
@@ -39,26 +39,31 @@ class Ownership(Enum):
 
 
 def ownership(mention: Mention) -> Ownership:
-    block = mention.block
+    block, path = mention.block, mention.path
     if block.language in _QUOTED_TEXT or block.text.startswith("<!--"):
         return Ownership.NONE
-    return _Reading(mention).ownership()
+    folder = path.partition("/")[0] if "/" in path else ""
+    is_usual = folder in WORDS.words("usual_folders") or folder in mention.skill.files
+    # Most file names in backticks are the project's, so only a few get a closer look.
+    if mention.form == "name" and not is_usual:
+        is_neighbour = path.endswith("/SKILL.md") or "/references/" in path
+        if not is_neighbour if folder == ".." else re.fullmatch(_PROJECT_FILES, path):
+            return Ownership.NONE
+    return _Reading(mention, folder, is_usual).ownership()
 
 
 class _Reading:
     """A mention in its sentence, which has `§` for the path."""
 
-    def __init__(self, mention: Mention) -> None:
+    def __init__(self, mention: Mention, folder: str, is_usual: bool) -> None:
         self.mention, self.skill, self.block = mention, mention.skill, mention.block
+        self.folder, self.is_usual = folder, is_usual
+        """The path's first folder, and whether skills usually have that one, or this one does."""
         before, after = mention.before[-_BEFORE:], mention.after[:_AFTER]
         before = before.removesuffix("~/")  # the start of a path through the home folder
         if self.block.kind == "row":
             before, after = before.rpartition("|")[2], after.partition("|")[0]
         self.before, self.after = _plain(before), _plain(after)
-        self.folder = mention.path.partition("/")[0] if "/" in mention.path else ""
-        self.is_usual = self.folder in WORDS.words("usual_folders") or (
-            self.folder not in ("", "..") and self.skill.has(self.folder)
-        )
         self.leads = not any(map(str.isalnum, self.before)) or self.block.kind == "row"
 
     @cached_property
@@ -152,12 +157,9 @@ class _Reading:
         return Ownership.LIKELY if is_own else Ownership.NONE
 
     def _may_be_own(self) -> bool:
-        """Most file names in backticks are the project's, so only a few get a closer look."""
-        path = self.mention.path
-        if self.folder == "..":
-            return path.endswith("/SKILL.md") or "/references/" in path
-        if self.is_usual or re.fullmatch(_PROJECT_FILES, path):
-            return self.is_usual
+        """Whether anything suggests it of a bare file name."""
+        if self.is_usual or self.folder == "..":
+            return True
         is_listed = self.mention.start <= 3 and self._introduction() is Ownership.CERTAIN
         return is_listed or "named_as_own" in self.cues or self._is_a_guide()
 
@@ -214,5 +216,6 @@ def _works_elsewhere(skill: Skill) -> bool:
 
 def _plain(text: str) -> str:
     """In lower case, on one line, and with a word for each other path."""
-    text = re.sub(r"\n\s*", " ", lowered(text).replace("**", ""))
+    text = lowered(text).replace("**", "")
+    text = re.sub(r"\n\s*", " ", text) if "\n" in text else text
     return re.sub(_OTHER_PATH, "path", text, flags=re.ASCII) if "/" in text else text

@@ -39,6 +39,8 @@ _ANCHORED = (
     + _PATH
 )
 _NAME = r"(?:(?:python3?|bash|sh|node|uv run) )?(?P<path>(?!\.\w)[\w./-]{1,200})(?: -.*| <.*)?"
+# After "see", "read", "consult" or "refer to". A pattern that opens with a space is quick.
+_PAGE = r" (?:(?<=ee )|(?<=ead )|(?<=onsult )|(?<=efer to ))`?(\w[\w-]{0,60}\.md)\b"
 _NOT_RELATIVE = (
     r"[/~\\?#]|[\w+.-]{1,30}:|www\.|[\w.-]{1,100}\.(?:com|org|net|io|dev|ai|cn)(?:/|$)|[^/]*@"
 )
@@ -73,20 +75,25 @@ def find_mentions(skill: Skill) -> Iterator[Mention]:
         found[block] += _anchored_paths(block, skill)
     for block in named:
         found[block] += _names(block) if block.is_prose else ()
-    for block in document.blocks:
-        if block.raw_links and (
-            found.get(block) or not all(_is_settled(to, skill) for to, _ in block.raw_links)
-        ):
+    for block in [block for block in document.blocks if block.raw_links]:
+        if found.get(block) or not all(_is_settled(to, skill) for to, _ in block.raw_links):
             found[block] += _links(block)
     for block in sorted(found, key=lambda block: block.index):
         covered = 0
         for each in sorted(found[block], key=lambda f: (f[0], -f[1])):
-            mention = Mention(skill, block, each)
-            if mention.start >= covered:  # or else a link's label, or a path that was found twice
-                covered, path = mention.end, mention.path
-                is_known = skill.has(path) or is_tool_output(path)
-                if not is_known and not re.search(_PATTERN, f"{mention.written}/{path}"):
-                    yield mention
+            start, end, written, _ = each
+            if start < covered:  # a link's label, or a path that was found twice
+                continue
+            covered = end
+            if written not in skill.files and _is_unknown(mention := Mention(skill, block, each)):
+                yield mention
+
+
+def _is_unknown(mention: Mention) -> bool:
+    path = mention.path
+    if path == "." or path in mention.skill.files or is_tool_output(path):
+        return False
+    return not re.search(_PATTERN, f"{mention.written}/{path}")
 
 
 @cache
@@ -123,8 +130,10 @@ def _links(block: Block) -> Iterator[_Found]:
 
 
 def _names(block: Block) -> Iterator[_Found]:
+    if "." not in block.text:
+        return
     if ".md" in block.text:
-        for page in re.finditer(r"(?:ee|ead|onsult|efer to) `?(\w[\w-]{0,60}\.md)\b", block.text):
+        for page in re.finditer(_PAGE, block.text):
             yield *page.span(1), page[1], "name"
     for span in block.spans:
         match = re.fullmatch(_NAME, span.text) if "." in span.text else None

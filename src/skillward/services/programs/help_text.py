@@ -1,19 +1,27 @@
-"""Reads the subcommands out of a program's help. An empty list means that there is no sure one."""
+"""Reads subcommands out of a program's help or settings. An empty list means no sure one."""
 
 from __future__ import annotations
 
+import os
 import re
+from pathlib import Path
+
+from skillward.text.patterns import regex
 
 Words = tuple[str, ...]
 
 _NAME = r"[a-z][\w-]*"
-_HEADING = re.compile(r" ?(?=\S)[\w /()-]{0,60}\b(?:sub)?commands\b[\w /()-]{0,60}:?\s*", re.I)
+_HEADING = regex(r" ?(?=\S)[\w /()-]{0,60}\b(?:sub)?commands\b[\w /()-]{0,60}:?\s*", re.I)
 _TOPICS = "HELP TOPICS"  # gh runs these like commands
-_ENTRY = re.compile(rf"( {{1,8}}|\t)({_NAME}(?:(?:, ?|\|){_NAME})*)[*:]?(?:\s|$)")
-_ALIASES = re.compile(r"[\[(]alias(?:es)?: ([\w, -]+)[\])]")
-_PARTIAL = re.compile(r"\b(?:common|most|frequent|popular|main|some|useful|basic)", re.IGNORECASE)
-_CHOICES = re.compile(r"(?<!\S)\{([\w,.-]+)\}\s+\.\.\.")
-_POSITIONAL = re.compile(r"^positional arguments:\n  (\S+).*\n(?: {5,}.*\n)*", re.MULTILINE)
+_ENTRY = regex(rf"( {{1,8}}|\t)({_NAME}(?:(?:, ?|\|){_NAME})*)[*:]?(?:\s|$)")
+_ALIASES = regex(r"[\[(]alias(?:es)?: ([\w, -]+)[\])]")
+_PARTIAL = regex(r"\b(?:common|most|frequent|popular|main|some|useful|basic)", re.IGNORECASE)
+_CHOICES = regex(r"(?<!\S)\{([\w,.-]+)\}\s+\.\.\.")
+_POSITIONAL = regex(r"^positional arguments:\n  (\S+).*\n(?: {5,}.*\n)*", re.MULTILINE)
+_GIT_SETTING = regex(
+    r"^[ \t]*(?:\[(?P<section>[\w.-]+)[^\]\n]*\][ \t]*)?(?:(?P<key>[\w-]+)[ \t]*=(?P<value>.*))?",
+    re.MULTILINE,
+)
 
 
 def any_help(text: str, words: Words) -> list[str]:
@@ -67,3 +75,28 @@ def npm(text: str, words: Words) -> list[str]:
     names = re.findall(rf"^    ({_NAME})", listing, re.MULTILINE)
     aliases = re.findall(r"^ +alias(?:es)?: (.*)", listing, re.MULTILINE)
     return names + re.findall(_NAME, " ".join(aliases)) if "install" in names else []
+
+
+def git_aliases(binary: str) -> set[str]:
+    """The user's. Conditional includes count too: a skill may be used in any repository."""
+    config = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
+    waiting = [os.environ.get("GIT_CONFIG_GLOBAL", ""), "~/.gitconfig", f"{config}/git/config"]
+    aliases, seen = set(), set()
+    while waiting:
+        path = os.path.expanduser(waiting.pop())
+        if not os.path.isfile(path) or os.path.realpath(path) in seen:
+            continue
+        seen.add(os.path.realpath(path))
+        try:
+            text = Path(path).read_text("utf-8-sig", "replace")
+        except OSError:
+            continue
+        section = ""
+        for entry in _GIT_SETTING.finditer(text):
+            section, key = (entry["section"] or section).lower(), (entry["key"] or "").lower()
+            if section == "alias" and key:
+                aliases.add(key)
+            elif section in ("include", "includeif") and key == "path":
+                target = re.split(r"\s[#;]", entry["value"])[0].strip().strip('"')
+                waiting.append(os.path.join(os.path.dirname(path), os.path.expanduser(target)))
+    return aliases

@@ -11,8 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from skillward.cache import stamp
-from skillward.services.programs.cache import Listing, Question
+from skillward import __version__
+from skillward.cache import Cache, machine_folder, stamp
+from skillward.text.patterns import regex
 
 _MAX_FILES = 2000  # of one plugin
 _MAX_BYTES = 2 * 1024 * 1024
@@ -20,9 +21,9 @@ _NOT_SOURCE = frozenset({"__pycache__", "node_modules", "tests", "venv", "site-p
 
 _METHOD = "register_cli_command"
 _LITERAL = r"""["']([a-zA-Z][\w-]*)["']"""
-_CALL = re.compile(rf"{_METHOD}\(\s*(?:name\s*=\s*)?(?:{_LITERAL}|([\w.]+))\s*[,)]")
-_DECLARED = re.compile(r"^\[hermes_agent\.plugins\]\s*\n((?:[^\[\n].*\n?)*)", re.MULTILINE)
-_LAUNCHED = re.compile(r"""(/[^\s"'=:]+)/bin/(?:hermes|python[\d.]*)\b""")
+_CALL = regex(rf"{_METHOD}\(\s*(?:name\s*=\s*)?(?:{_LITERAL}|([\w.]+))\s*[,)]")
+_DECLARED = regex(r"^\[hermes_agent\.plugins\]\s*\n((?:[^\[\n].*\n?)*)", re.MULTILINE)
+_LAUNCHED = regex(r"""(/[^\s"'=:]+)/bin/(?:hermes|python[\d.]*)\b""")
 
 
 def main_modules(binary: str) -> list[str]:
@@ -44,11 +45,11 @@ def plugin_commands(binary: str) -> set[str]:
     commands = {name for home in _homes() for name in _in_folder(home / "plugins")}
     for package in _packages(sites, "hermes_cli")[:1]:
         # Hundreds of files, which change only when Hermes does.
-        folder = package.with_name("plugins")
-        question = Question(str(folder), (), f"{stamp(binary)} {stamp(package)}")
-        if not (answer := question.recall()):
-            question.remember(answer := Listing(tuple(_in_folder(folder))))
-        commands.update(answer.names or ())
+        folder, cache = package.with_name("plugins"), Cache(machine_folder(), "plugin-commands", 8)
+        version = (__version__, stamp(binary), stamp(package))
+        if (bundled := cache.get(str(folder), version)) is None:
+            cache.put(str(folder), bundled := _in_folder(folder), version)
+        commands |= bundled
     for site in sites:
         for name, module in _entry_points(site):
             commands.add(name)

@@ -6,12 +6,14 @@ import os
 import sys
 import tempfile
 import threading
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from skillward.atomic import locked
 from skillward.services import threads
 from skillward.services.process import run, start_module
-from skillward.services.programs.cache import Listing, Question
+from skillward.services.programs import Question
 from skillward.services.programs.recipes import recipe_for
 
 TIMEOUT = 30.0
@@ -31,22 +33,19 @@ _QUIET = {"PYTHONUTF8": "1", "PYTHONDONTWRITEBYTECODE": "1", "DO_NOT_TRACK": "1"
 _workers: dict[Question, threading.Thread] = {}
 
 
-def answer(question: Question) -> Listing:
+def answer(question: Question) -> Sequence[str]:
     """Probe, unless another process does so first. A cache that cannot be written is no error."""
-    from filelock import FileLock
-
     with ExitStack() as stack:
-        with suppress(OSError, NotImplementedError):
-            Path(question.file).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            stack.enter_context(FileLock(f"{question.file}.lock", timeout=TIMEOUT + 5))
-        if found := question.recall():
-            return found
-        found = _probe(question)
-        question.remember(found)
-        return found
+        with suppress(OSError):
+            lock = Path(f"{question.cache.file(question.key)}.lock")
+            lock.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            stack.enter_context(locked(lock, TIMEOUT + 5))
+        if (listed := question.recall()) is None:
+            question.remember(listed := _probe(question))
+        return listed or ()
 
 
-def answer_within(question: Question, seconds: float) -> Listing | None:
+def answer_within(question: Question, seconds: float) -> Sequence[str] | None:
     """Probe in a process that needs nobody to wait for it, and give it this long."""
     worker = _workers.get(question)
     if worker is None or not worker.is_alive():
@@ -61,21 +60,20 @@ def answer_within(question: Question, seconds: float) -> Listing | None:
     return question.recall()
 
 
-def _probe(question: Question) -> Listing:
+def _probe(question: Question) -> list[str] | None:
     recipe, words = recipe_for(question.command[0]), question.command[1:]
     try:
         with tempfile.TemporaryDirectory(prefix="skillward-", ignore_cleanup_errors=True) as folder:
             inherited = {k: v for k, v in os.environ.items() if k.startswith(_INHERITED)}
-            environment = inherited | _PLAIN | _QUIET | recipe.environment(folder)
-            arguments = [question.path, *recipe.arguments(words)]
+            own = {name: value.replace("{}", folder) for name, value in recipe.variables.items()}
+            environment = inherited | _PLAIN | _QUIET | own
+            arguments = [question.path, *words, *(recipe.asks_below if words else recipe.asks)]
             status, text, _ = run(
                 arguments, TIMEOUT, cwd=folder, env=environment, max_output=MAX_OUTPUT
             )
     except OSError:
-        return Listing(None, failed=True)
-    if status not in recipe.statuses:
-        return Listing(None, failed=True)
-    return Listing(tuple(recipe.read(text, words)) or None)
+        return None
+    return recipe.read(text, words) if status in recipe.statuses else None
 
 
 if __name__ == "__main__":

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from skillward.services.programs import git_aliases, help_text, hermes
+from skillward.services.programs import help_text, hermes
 from skillward.services.programs.help_text import Words
 
 # Cobra and clap leave aliases out of their lists. These are the customary ones.
@@ -27,21 +27,22 @@ def _nothing(path: str) -> Sequence[str]:
     return ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Recipe:
+class Recipe(NamedTuple):
+    """How to ask one program for its subcommands, and how to read the answer."""
+
     asks: Words = ("--help",)
     asks_below: Words = ("--help",)
     statuses: tuple[int, ...] = (0,)
     read: Callable[[str, Words], list[str]] = help_text.sections
     groups: str = ""
     """Subcommands whose own help is harmless and lists all that may follow; `*` for every one."""
-    hidden: Mapping[str, str] = field(default_factory=dict)
+    hidden: Mapping[str, str] = {}
     """By subcommand, or "" for the first level: hidden commands, aliases and famous extensions."""
     hides_aliases: bool = False
     abbreviates: bool = False
     plugin_prefix: str = ""
     """Programs on PATH that start so are subcommands."""
-    variables: Mapping[str, str] = field(default_factory=dict)
+    variables: Mapping[str, str] = {}
     """For the probe's environment. `{}` is its scratch folder."""
     watched: Callable[[str], Sequence[str]] = _nothing
     """Given the binary, the other paths that its help depends on."""
@@ -52,12 +53,6 @@ class Recipe:
     """Given the binary, what the user's configuration adds. Read on each run, never executed."""
     meanwhile: Callable[[str], Sequence[str]] = _nothing
     """Given the binary, its subcommands if they can be told without waiting for its help."""
-
-    def arguments(self, words: Words) -> Words:
-        return (*words, *self.asks_below) if words else self.asks
-
-    def environment(self, scratch: str) -> dict[str, str]:
-        return {name: value.replace("{}", scratch) for name, value in self.variables.items()}
 
     def may_descend(self, subcommand: str) -> bool:
         return self.groups == "*" or subcommand in self.groups.split()
@@ -115,11 +110,7 @@ RECIPES: Mapping[str, Recipe] = {
         variables={"DOCKER_HOST": "unix://{}/none"},
         extensible=True,
         watched=lambda _: [
-            *(
-                f"/usr{a}/{b}/docker/cli-plugins"
-                for a in ("", "/local")
-                for b in ("lib", "libexec")
-            ),
+            f"/usr{a}/{b}/docker/cli-plugins" for a in ("", "/local") for b in ("lib", "libexec")
         ],
     ),
     "gh": Recipe(
@@ -159,7 +150,7 @@ RECIPES: Mapping[str, Recipe] = {
         },
         plugin_prefix="git-",
         variables={"GIT_CONFIG_GLOBAL": os.devnull},
-        added=lambda _: git_aliases.of_user(),
+        added=help_text.git_aliases,
     ),
     "helm": Recipe(
         groups="repo",
