@@ -40,7 +40,7 @@ def latency(home, skills):
         write_skill(agent.skills, skill["name"], text=skill["text"])
     time.sleep(0.1)
     started = time.perf_counter()
-    agent.writer.sync.run()
+    agent.library.sync()
     print(f"baseline of {len(skills):,} skills: {time.perf_counter() - started:.1f} s")
     agent.library.refresh_index()  # as a host has done by its first write
     host = agent.host
@@ -68,8 +68,8 @@ def latency(home, skills):
     for _ in range(205):
         started = time.perf_counter()
         watch = Watch(agent.turn, "ls -la && make test")
-        watch.begin()
-        watch.conclude()
+        watch.before()
+        watch.after()
         checks.append(time.perf_counter() - started)
     print(f"check around a terminal call: {percentiles(checks[5:])}")
 
@@ -81,8 +81,8 @@ def size(home, skills):
     for number in range(1001):
         lines[generator.randrange(40, len(lines))] += f" ({number})"
         write_skill(agent.skills, text="\n".join(lines))
-        with agent.writer.transaction.lock():
-            agent.writer.transaction.history.snapshot(Target("skill", agent.skills / "demo"))
+        with agent.library.transaction.lock():
+            agent.library.transaction.history.snapshot(Target("skill", agent.skills / "demo"))
     agent.library.store.close()
     total = sum(path.stat().st_size for path in (home / "skillward").glob("skillward.db*"))
     print(f"1,000 small edits of a 20 KB skill: {total / 1e6:.1f} MB")
@@ -115,7 +115,7 @@ def kills(home, rounds):
 
 def churn(home, go):
     agent = Agent(home)
-    agent.writer.sync.run()
+    agent.library.sync()
     os.write(go, b".")
     while True:
         agent.do(manage("edit", "demo", content=skill_text(body="Edited.")))
@@ -127,7 +127,7 @@ def churn(home, go):
 
 def is_whole(agent, folder, original, files):
     """The skill is in one of its complete states, and its first version can be restored."""
-    agent.writer.sync.run()
+    agent.library.sync()
     if not folder.exists():
         agent.library.restore("demo")
     found = {path: content for path, (_, content) in on_disk(folder).items() if content}

@@ -40,7 +40,7 @@ def run(agent, days_on=0):
 
 def test_a_new_skill_that_stays_unverified_is_stale_and_never_archived(agent):
     make(agent, "older", BROKEN)
-    agent.writer.sync.run()
+    agent.library.sync()
     make(agent, "newer", BROKEN)
     make(agent, "never-looked-at")
     write_skill(agent.skills, "the-users", BROKEN)

@@ -125,9 +125,9 @@ def test_an_edit_through_a_shell_is_put_back_until_it_is_proven(folder, command,
     skillward_json("sync")
     before, turn = text(folder), Turn(Library.open(), Author("curator", conversation="c"))
     watch = Watch(turn, command, folder.parent)
-    assert watch.begin() is None
+    assert watch.before().accepted
     subprocess.run(command, shell=True, cwd=folder.parent, check=True)
-    watch.conclude()
+    watch.after()
     assert text(folder) == before
     assert outcome in skillward_json("prove", "--waiting")[0]
     assert (text(folder) != before) == (outcome == "now live")

@@ -11,7 +11,6 @@ from skillward.profile import Profile
 from skillward.skills.roots import hermes_roots
 from skillward.writes.calls import WriteCall
 from skillward.writes.turn import Turn
-from skillward.writes.writer import Writer
 
 _ids = count(1)
 
@@ -28,8 +27,7 @@ class Agent:
             (home / "config.yaml").write_text(json.dumps(config))
         profile = Profile.find(home)
         self.library = Library(profile, hermes_roots(profile))
-        self.writer = self.library.part(Writer)
-        self.turn = Turn(self.library, Author("chat", "a-model", "a-conversation"))
+        self.turn = self.writer = Turn(self.library, Author("chat", "a-model", "a-conversation"))
 
     def batch(self, *calls, run=None):
         """Announce these calls and make them, or only the first `run`. Returns their outcomes."""

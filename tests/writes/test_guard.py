@@ -133,6 +133,15 @@ def test_other_operations_in_its_call_do_not_unguard_a_delete(agent):
     assert agent.do(call("skill_manage", operations=operations)).state == "refused"
 
 
+def test_each_delete_of_one_call_comes_back_when_its_own_merge_fails(agent):
+    for name in ("a", "b", "into-a", "into-b"):
+        write_skill(agent.skills, name, f"Steps of {name}.")
+    deletes = [manage("delete", name, absorbed_into=f"into-{name}").args for name in "ab"]
+    outcomes = agent.batch(call("skill_manage", operations=deletes), fail("into-b"))
+    assert states(outcomes) == ["done", "refused"]
+    assert [(agent.skills / name).exists() for name in "ab"] == [False, True]
+
+
 def test_a_merge_that_lists_its_survivor_among_the_sources(agent):
     for name in "ab":
         write_skill(agent.skills, name)

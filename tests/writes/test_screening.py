@@ -6,9 +6,8 @@ import pytest
 from skillward.history.change import Author
 from skillward.history.target import Target
 from skillward.rules import MAY_REFUSE, rule_module, rules_of
-from skillward.writes.calls import WriteCall
+from skillward.writes.calls import WriteCall, surely_passes
 from skillward.writes.operation import Operation, predict
-from skillward.writes.screening import surely_passes
 from tests.support.agent import Agent
 from tests.support.skills import skill_text, write_skill
 

@@ -9,6 +9,7 @@ from itertools import pairwise
 from skillward.commands.dispatch import verb_first
 
 PERSONAL = ("approve", "adopt", "forget", "merge", "archive", "waive", "import")
+REFUSAL = "`skillward {}` is for the user alone. Ask them to run it."
 
 _PROGRAM = re.compile(r"""(?<!from )\bskillward(?:\.exe)?['"]?(?=[\s,])""")
 # A commit message or a search may name such a command without giving it.

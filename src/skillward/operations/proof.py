@@ -80,7 +80,7 @@ class ProofOperations(HistoryOperations):
 
         self.catalog.refresh()
         skill, turn = self.catalog.get(name).load(), Turn(self, by_user())
-        target, approvals = Target("skill", skill.folder), turn.writer.approvals
+        target, approvals = Target("skill", skill.folder), turn.approvals
         if skill.has(CASES_FILE):
             raise UsageError(f"'{excerpt(name)}' has {CASES_FILE} already.")
         if any(approvals.target(proposal) == target for proposal in approvals.waiting()):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from typing import Literal, NamedTuple
 
 from skillward.store.table import Table
 
@@ -13,9 +13,12 @@ _FAILURES_KEPT = 500
 _READS_KEPT = 5000
 _RECEIPTS_KEPT = 2000
 
+Heading = Literal[
+    "created", "changed", "removed", "set aside", "put back", "refused", "failed", "held", "note"
+]
 
-@dataclass(frozen=True)
-class FailedWrite:
+
+class FailedWrite(NamedTuple):
     """A write that did not take effect."""
 
     at: float
@@ -26,7 +29,7 @@ class FailedWrite:
     batch: str | None
     scope: str = ""
     part: str = ""
-    wording: str = "[]"
+    wording: Sequence[int] = ()
     lifted: bool = False
     """Its skill has been written to since, so it guards only the skills that it was to take in."""
     id: int | None = None
@@ -39,19 +42,18 @@ class Failures(Table):
     def add(self, failures: Iterable[FailedWrite]) -> None:
         with self.store.transaction():
             for failure in failures:
-                newest = self.store.insert("failures", **asdict(failure))
-                self.store.run("DELETE FROM failures WHERE id <= ?", newest - _FAILURES_KEPT)
+                self.store.insert("failures", failure)
+            self.store.trim("failures", _FAILURES_KEPT)
 
     def since(self, moment: float) -> list[FailedWrite]:
         """Newest first."""
-        rows = self.store.rows("SELECT * FROM failures WHERE at >= ? ORDER BY id DESC", moment)
-        return [FailedWrite(**row) for row in rows]
+        return self.store.select(FailedWrite, "failures WHERE at >= ? ORDER BY id DESC", moment)
 
     def lift(self, failure: FailedWrite) -> None:
-        self.store.run("UPDATE failures SET lifted = 1 WHERE id = ?", failure.id)
+        self.store.update("failures", {"id": failure.id}, lifted=True)
 
     def remove(self, failure: FailedWrite) -> None:
-        self.store.run("DELETE FROM failures WHERE id = ?", failure.id)
+        self.store.delete("failures", id=failure.id)
 
     def expire(self, moment: float) -> None:
         if self.store.row("SELECT 1 FROM failures WHERE at < ?", moment):
@@ -64,7 +66,7 @@ class Unfinished(Table):
     def put(self, target: str, files: Sequence[str], conversation: str | None, pid: int) -> None:
         """`pid` is 0 where the turn outlives the process."""
         owner = {"conversation": conversation, "process": pid, "at": time.time()}
-        self.store.insert("unfinished", target=target, files=json.dumps(files), **owner)
+        self.store.insert("unfinished", target=target, files=files, **owner)
 
     def get(self, target: str) -> tuple[list[str], str | None]:
         """The files that it lacks, and the conversation that owes them."""
@@ -72,8 +74,9 @@ class Unfinished(Table):
         return (json.loads(row["files"]), row["conversation"]) if row else ([], None)
 
     def of(self, conversation: str | None) -> list[str]:
-        rows = self.store.rows("SELECT target FROM unfinished WHERE conversation = ?", conversation)
-        return [target for (target,) in rows]
+        return self.store.column(
+            "SELECT target FROM unfinished WHERE conversation = ?", conversation
+        )
 
     def remove(self, target: str) -> None:
         self.store.run("DELETE FROM unfinished WHERE target = ?", target)
@@ -98,22 +101,30 @@ class Reads(Table):
 
     def of(self, reader: str, target: str) -> dict[str, str]:
         sql = "SELECT file, sha256 FROM sightings WHERE reader = ? AND target = ?"
-        return dict(map(tuple, self.store.rows(sql, reader, target)))
+        return self.store.pairs(sql, reader, target)
+
+
+class ReceiptItem(NamedTuple):
+    heading: Heading
+    name: str
+    each_counts: bool
+    """True of a write or a memory entry. A skill counts once, however often it was changed."""
 
 
 class Receipts(Table):
-    def add(self, conversation: str | None, items: Iterable[tuple[str, str, bool]]) -> None:
-        for heading, name, each_counts in items:
-            item = {"heading": heading, "name": name, "each_counts": each_counts}
-            newest = self.store.insert("receipts", conversation=conversation, **item)
-            self.store.run("DELETE FROM receipts WHERE id <= ?", newest - _RECEIPTS_KEPT)
+    """What a turn has done so far, where each of its hooks is a process."""
+
+    def add(self, conversation: str | None, items: Iterable[ReceiptItem]) -> None:
+        for item in items:
+            self.store.insert("receipts", item, conversation=conversation)
+            self.store.trim("receipts", _RECEIPTS_KEPT)
 
     def any(self, conversation: str | None) -> bool:
         return bool(self.store.row("SELECT 1 FROM receipts WHERE conversation = ?", conversation))
 
-    def take(self, conversation: str | None) -> list[tuple[str, str, bool]]:
-        mine = "FROM receipts WHERE conversation = ?"
-        rows = self.store.rows(f"SELECT * {mine} ORDER BY id", conversation)
-        if rows:
-            self.store.run(f"DELETE {mine} AND id <= ?", conversation, rows[-1]["id"])
-        return [(row["heading"], row["name"], bool(row["each_counts"])) for row in rows]
+    def take(self, conversation: str | None) -> list[ReceiptItem]:
+        with self.store.transaction():
+            mine = "receipts WHERE conversation = ? ORDER BY id"
+            items = self.store.select(ReceiptItem, mine, conversation)
+            self.store.delete("receipts", conversation=conversation)
+        return items

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+import zlib
 from contextlib import suppress
 from typing import Literal
 
@@ -11,24 +12,42 @@ from skillward.store.database import Store, StoreError
 Audience = Literal["agent", "user", "owner"]
 
 _KEPT = 200
+_REMEMBERED = 50
 
 
-def post(store: Store, audience: Audience, text: str, conversation: str | None = None) -> None:
-    """With no `conversation`, the first one that asks gets it."""
+def post(
+    store: Store,
+    audience: Audience,
+    text: str,
+    conversation: str | None = None,
+    person: str | None = None,
+) -> None:
+    """With no `conversation`, the first one that asks gets it. So may a new one of `person`."""
     with store.transaction():
-        newest = store.insert(
-            "notices", at=time.time(), audience=audience, conversation=conversation, text=text
-        )
+        whose = {"audience": audience, "conversation": conversation, "person": person}
+        newest = store.insert("notices", at=time.time(), text=text, **whose)
         store.run("DELETE FROM notices WHERE id <= ? AND audience != 'owner'", newest - _KEPT)
 
 
-def take(store: Store, audience: Audience, conversation: str | None = None) -> list[str]:
+def take(
+    store: Store, audience: Audience, conversation: str | None = None, person: str | None = None
+) -> list[str]:
     """While the store cannot be written, they go on waiting."""
-    waiting = "FROM notices WHERE audience = ? AND (conversation IS NULL OR conversation = ?)"
+    whose = audience, conversation, person
+    mine = "conversation IS NULL OR conversation = ? OR person = ?"
+    waiting = f"FROM notices WHERE audience = ? AND ({mine})"
     with suppress(StoreError):
-        if store.row(f"SELECT 1 {waiting}", audience, conversation):  # seldom, so look first
+        if store.row(f"SELECT 1 {waiting}", *whose):  # seldom, so look first
             with store.transaction():
-                rows = store.rows(f"SELECT text {waiting} ORDER BY id", audience, conversation)
-                store.run(f"DELETE {waiting}", audience, conversation)
-            return [row["text"] for row in rows]
+                texts: list[str] = store.column(f"SELECT text {waiting} ORDER BY id", *whose)
+                store.run(f"DELETE {waiting}", *whose)
+            return texts
     return []
+
+
+def is_first_time(store: Store, topic: str, case: object) -> bool:
+    """Whether `case` is none of the latest that were asked about. Only a checksum of it is kept."""
+    known, checksum = (store.get(topic) or "").split(), f"#{zlib.crc32(ascii(case).encode())}"
+    if checksum not in known:
+        store.put(topic, " ".join([*known[-_REMEMBERED:], checksum]))
+    return checksum not in known

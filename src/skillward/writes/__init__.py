@@ -1,1 +1,1 @@
-"""The one write path: guards, the gate and approvals."""
+"""The one write path. Follow a tool call through `calls`, `guard`, `gate` and `turn`."""

@@ -12,13 +12,14 @@ from skillward.skills.files import Tree
 from skillward.store.proposals import Proposal, Proposals
 from skillward.text.display import excerpt
 from skillward.text.names import normal
+from skillward.workspace import Workspace
 from skillward.writes.decision import AWAITS_PROOF, Decision
 
 
 class Approvals:
-    def __init__(self, transaction: Transaction) -> None:
-        self._transaction, self._history = transaction, transaction.history
-        self._workspace, self._table = transaction.workspace, Proposals(transaction.store)
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._transaction = workspace, workspace.part(Transaction)
+        self._history, self._table = self._transaction.history, Proposals(workspace.store)
 
     def waiting(self) -> list[Proposal]:
         """Oldest first."""
@@ -63,8 +64,11 @@ class Approvals:
                 self._table.supersede(proposal.id)
                 self._history.versions.release([proposal.before, proposal.after])
 
-    def remove(self, proposal: Proposal) -> None:
+    def remove(self, proposal: Proposal, *, approved: bool = False) -> None:
+        """Where a person has `approved` it, its waivers count from now on."""
         with self._workspace.store.transaction():
+            if approved:
+                self._table.approve_waivers(proposal.target, proposal.waivers)
             self._table.remove(proposal.id)
             self._history.versions.release([proposal.before, proposal.after])
 

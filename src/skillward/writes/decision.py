@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -30,11 +30,11 @@ class Decision:
     `failed` where the host did not make it."""
     message: str = ""
     """Why it was not done."""
-    edits: Sequence[Edit] = ()
+    edits: list[Edit] = field(default_factory=list)
     """Each with what it replaces and the findings that it answers for."""
-    examined: Mapping[Target, tuple[Verdict, Examination]] = field(default_factory=dict)
+    examined: dict[Target, tuple[Verdict, Examination]] = field(default_factory=dict)
     """Each skill that the rules saw, whole, as it would be."""
-    losses: Sequence[str] = ()
+    losses: list[str] = field(default_factory=list)
     """What it takes away. Losing text can be meant, so this never refuses a write."""
     notes: list[str] = field(default_factory=list)
     """For the reply alone. They can quote past prompts, so they are never stored or logged."""

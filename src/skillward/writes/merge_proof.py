@@ -1,4 +1,4 @@
-"""Finds what a skill has that the skill into which it is merged does not."""
+"""Finds what a merge would drop: text, files, prompts, and what points at the merged skill."""
 
 from __future__ import annotations
 
@@ -6,18 +6,26 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from skillward.history import cron
+from skillward.history.change import Actor
 from skillward.history.target import contents
+from skillward.skills.catalog import Entry
 from skillward.skills.files import LINKED_TEXT, SKILL_FILE
 from skillward.skills.skill import Skill
-from skillward.text.display import excerpt
+from skillward.text.display import counted, excerpt
 from skillward.text.lexicon import lexicon
 from skillward.text.secrets import redact
 from skillward.text.sentences import sentences
+from skillward.text.wording import share_kept
 from skillward.text.words import stems
-from skillward.writes.references import Move
+from skillward.workspace import Workspace
+from skillward.writes.operation import Operation
+from skillward.writes.references import Move, followers
+
+if TYPE_CHECKING:
+    from skillward.routing.regression.prompts import Prompt
 
 Kind = Literal["command", "code block", "link", "file", "safeguard", "prose", "prompt", "reference"]
 
@@ -25,6 +33,8 @@ _URL = re.compile(r"https?://[^\s<>`\"')\]|]*[^\s<>`\"')\]|.,;:!?*]")
 _COMMAND = re.compile(r"\$? ?[\w.~/$][^\s(]* +\S|[\w.~/-]*/[\w-]+\.(?:sh|py|js)$")
 _REWORDED = 0.6
 _SENTENCE = 1000
+_SHOWN = 15
+_ABSORBED = 0.7
 _PROSE_FILES = (".md", ".txt", ".rst")
 
 
@@ -96,6 +106,90 @@ def cron_gaps(hermes_home: Path | None, move: Move) -> Iterator[Gap]:
     ]
     for user in dict.fromkeys(users):
         yield Gap("reference", move.name, f"{excerpt(user)} points at it")
+
+
+def unproven_merge(
+    workspace: Workspace, delete: Operation, leaving: Sequence[str], actor: Actor
+) -> str | None:
+    """What a delete with `absorbed_into` would drop. The skills `leaving` go in the same batch.
+
+    Nobody may leave a cron job without its script or folder. The review, which merges in passing,
+    also answers for the content. The curator answers for all but the jobs' lists of skills, which
+    Hermes rewrites when its run ends.
+    """
+    assert delete.target and delete.into
+    source, into = delete.target.skill(delete.target.read()), workspace.catalog.find(delete.into)
+    if not source or not into:
+        return None  # Hermes refuses it
+    merged, home = into.load(), workspace.profile.hermes_home
+    going = map(workspace.catalog.find, leaving)
+    move = Move(source.name, source.folder, into.name, into.folder)
+    moves = [Move(e.name, e.folder, into.name, into.folder) for e in going if e]
+    gaps = list(cron_gaps(home, move))
+    if actor in ("review", "curator"):
+        gaps += [gap for gap in dropped(source, merged, moves) if gap.stops]
+    if actor == "curator":
+        folders = {source.folder, into.folder, *(move.source for move in moves)}
+        staying = [entry for entry in workspace.catalog.entries if entry.folder not in folders]
+        gaps += _misrouted(workspace, source, merged, [m.name for m in moves], staying)
+        gaps += [
+            Gap("reference", source.name, f"skill '{excerpt(entry.name, 64)}' still points at it")
+            for entry, _ in followers(staying, [move])
+        ]
+    if not gaps:
+        return None
+    listed = [f"- {gap}" for gap in gaps[:_SHOWN]] + [f"- and {len(gaps) - _SHOWN} more"]
+    return "\n".join(
+        [
+            f"the merge into '{excerpt(into.name)}' would drop:",
+            *listed[: len(gaps)],
+            "Nothing was removed. First copy commands, code, links, files and rules over "
+            "word for word (a file under references/ will do), cover prompts in the description, "
+            "and update the skills and cron jobs that point at it. Then delete it.",
+        ]
+    )
+
+
+def lost_prose(workspace: Workspace, delete: Operation, source: Skill | None) -> list[str]:
+    """A note on the sentences that a merge, now made, has not carried over."""
+    into = workspace.catalog.find(delete.into) if delete.into else None
+    if not source or not into:
+        return []
+    lost = [
+        gap.text for gap in dropped(source, into.load(), ()) if gap.kind in ("prose", "safeguard")
+    ]
+    shown = " ".join(f'"{text}"' for text in lost[:_SHOWN])
+    said = (
+        f"'{excerpt(into.name)}' lacks {counted(len(lost), 'sentence')} of '{excerpt(source.name)}'"
+    )
+    return [f"{said}. Add those that still hold: {shown}"] if lost else []
+
+
+def prompt_gaps(source: str, strayed: Sequence[tuple[Prompt, str | None]]) -> Iterator[Gap]:
+    """Past prompts are only counted, since a refusal is logged."""
+    for prompt, winner in strayed:
+        if not prompt.is_private:
+            where = f"'{excerpt(winner, 64)}'" if winner else "no skill"
+            yield Gap("prompt", source, f'"{excerpt(prompt.shown, 100)}" would go to {where}')
+    if past := sum(prompt.is_private for prompt, _ in strayed):
+        yield Gap("prompt", source, f"{counted(past, 'past prompt')} would go elsewhere")
+
+
+def _misrouted(
+    workspace: Workspace, source: Skill, merged: Skill, going: list[str], staying: Sequence[Entry]
+) -> Iterator[Gap]:
+    """A curator deletes one by one, so a prompt may first go to a sibling that is next in line."""
+    from skillward.routing.regression import RouteCheck
+
+    strayed = workspace.part(RouteCheck).not_following(source, merged, going)
+    winners = {winner for _, winner in strayed}
+    kept = " ".join([merged.body, *(text for _, text in merged.bundled_texts())])
+    absorbed = {
+        entry.name
+        for entry in staying
+        if entry.name in winners and share_kept(entry.load().body, kept) >= _ABSORBED
+    }
+    return prompt_gaps(source.name, [item for item in strayed if item[1] not in absorbed])
 
 
 def other_path(path: str, source: Skill) -> str:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from skillward.errors import RefusedError
 from skillward.history import memory
@@ -23,8 +24,7 @@ Patcher = Callable[[str], str | None]
 """Gives the text that a patch makes of a file, by the host's own matching; None if it fails."""
 
 
-@dataclass(frozen=True)
-class Operation:
+class Operation(NamedTuple):
     """One thing that a tool call does to one file, skill or memory entry."""
 
     kind: Kind
@@ -42,7 +42,7 @@ class Operation:
     """The piece of a memory entry that selects it."""
     into: str | None = None
     """The skill that a deleted one was merged into; empty if the agent says that there is none."""
-    patcher: Patcher | None = field(default=None, compare=False)
+    patcher: Patcher | None = None
     """None for a patch whose result cannot be known beforehand."""
     call: str = ""
     """The id of the tool call."""

@@ -13,6 +13,7 @@ from skillward.atomic import locked
 from skillward.errors import SkillwardError
 from skillward.history.change import Author, Edit
 from skillward.history.log import log, log_error
+from skillward.history.transaction import Transaction
 from skillward.profile import Profile
 from skillward.proof.prover import PROPOSED, Arm, Prover
 from skillward.proof.verdict import does_no_harm
@@ -20,9 +21,9 @@ from skillward.store.notices import post
 from skillward.store.proposals import Proposal, Proposals
 from skillward.text.display import excerpt
 from skillward.workspace import Workspace
+from skillward.writes.approvals import Approvals
 from skillward.writes.decision import AWAITS_PROOF, Decision
 from skillward.writes.turn import Turn
-from skillward.writes.writer import Writer
 
 _PATIENCE_SECONDS = 6 * 3600
 
@@ -38,7 +39,7 @@ def prove_now(workspace: Workspace, decision: Decision) -> None:
 
 def prove_waiting(workspace: Workspace) -> list[str]:
     """Returns what became of each edit, which the user is also told."""
-    approvals, told = workspace.part(Writer).approvals, []
+    approvals, told = Approvals(workspace), []
     workspace.store.open()
     with locked(workspace.profile.home / "prove.lock", _PATIENCE_SECONDS):
         for proposal in approvals.waiting():
@@ -52,17 +53,17 @@ def prove_waiting(workspace: Workspace) -> list[str]:
 
 
 def _settle(workspace: Workspace, proposal: Proposal, doubts: list[str]) -> list[str]:
-    writer, name = workspace.part(Writer), excerpt(proposal.name, 64)
-    with writer.transaction.lock():
-        if proposal not in writer.approvals.waiting() or writer.approvals.is_stale(proposal):
+    turn, name = Turn(workspace, Author.loads(proposal.author)), excerpt(proposal.name, 64)
+    with turn.transaction.lock():
+        if proposal not in turn.approvals.waiting() or turn.approvals.is_stale(proposal):
             return []
         if not doubts:
-            edit = replace(writer.approvals.edit(proposal), note="proven to do no harm")
-            decision = (turn := Turn(workspace, Author.loads(proposal.author))).check([edit])
+            edit = replace(turn.approvals.edit(proposal), note="proven to do no harm")
+            decision = turn.check([edit])
             if decision.awaits_proof or decision.accepted:
                 decision.state = "accepted"
                 turn.apply(decision)
-                writer.approvals.remove(proposal)
+                turn.approvals.remove(proposal)
                 return [f"An edit of '{name}' did no harm on its cases, and is now live."]
             doubts = ["It did no harm on its cases, but no longer passes the rules."]
         notes = [*(n for n in proposal.notes if n != AWAITS_PROOF and n not in doubts), *doubts]
@@ -73,7 +74,7 @@ def _settle(workspace: Workspace, proposal: Proposal, doubts: list[str]) -> list
 
 def _doubts(workspace: Workspace, edit: Edit) -> list[str]:
     """Why it may not go live, by the cases from before it. `AWAITS_PROOF` asks for another try."""
-    before, history = edit.skills[0], workspace.part(Writer).transaction.history
+    before, history = edit.skills[0], workspace.part(Transaction).history
     assert before
     label = "".join(str(change.id) for change in history.of([edit.target], 1))
     try:

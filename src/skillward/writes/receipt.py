@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple, cast
 
 from skillward.history.change import Change
 from skillward.store.database import Store
-from skillward.store.guard import Receipts
+from skillward.store.guard import Heading, ReceiptItem, Receipts
 from skillward.text.display import counted, excerpt
-
-Heading = Literal[
-    "created", "changed", "removed", "set aside", "put back", "refused", "failed", "held", "note"
-]
 
 _NAMED = 5
 _SHOWN_RULES = ("lossy-edit", "lost-safeguard", "off-topic-file")
@@ -24,19 +19,12 @@ _OF_ACTION: dict[str, Heading] = {
 }
 
 
-class _Item(NamedTuple):
-    heading: Heading
-    name: str
-    each_counts: bool
-    """True of a write or a memory entry. A skill counts once, however often it was changed."""
-
-
 class Receipt:
     def __init__(self) -> None:
-        self._items: list[_Item] = []
+        self._items: list[ReceiptItem] = []
 
     def add(self, heading: Heading, name: str) -> None:
-        self._items.append(_Item(heading, name, heading in ("refused", "failed")))
+        self._items.append(ReceiptItem(heading, name, heading in ("refused", "failed")))
 
     def add_changes(self, changes: Iterable[Change]) -> None:
         for change in changes:
@@ -44,7 +32,7 @@ class Receipt:
             heading = _OF_ACTION.get(
                 change.action, "removed" if change.removes or entry else "changed"
             )
-            self._items.append(_Item(heading, change.name, entry))
+            self._items.append(ReceiptItem(heading, change.name, entry))
             for finding in change.findings:
                 if finding["rule"] in _SHOWN_RULES:
                     self.add("note", f"{excerpt(change.name, 64)}: {finding['message']}")
@@ -55,8 +43,7 @@ class Receipt:
         self._items = []
 
     def load(self, store: Store, conversation: str | None) -> None:
-        saved = Receipts(store).take(conversation)
-        self._items[:0] = [_Item(cast("Heading", head), name, each) for head, name, each in saved]
+        self._items[:0] = Receipts(store).take(conversation)
 
     def take(self, subject: str = "Skillward") -> str:
         """One line, or nothing if nothing happened. What was taken is not told again."""
@@ -74,9 +61,9 @@ class Receipt:
         )
 
 
-def _net(items: Iterable[_Item]) -> list[_Item]:
+def _net(items: Iterable[ReceiptItem]) -> list[ReceiptItem]:
     """A change that was rolled back did not happen, and a new skill is not also changed."""
-    kept: list[_Item] = []
+    kept: list[ReceiptItem] = []
     for item in items:
         undone = [n for n, i in enumerate(kept) if i.name == item.name and i.heading in _UNDOABLE]
         if item.heading == "put back" and undone:

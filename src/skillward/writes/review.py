@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
 from skillward.errors import SkillwardError
 from skillward.history.change import Author
 from skillward.history.diffs import diff_trees
+from skillward.history.transaction import Transaction
 from skillward.history.undo import by_user
 from skillward.profile import Profile, section
 from skillward.skills.provenance import read_record
-from skillward.store.proposals import Proposal, Proposals
+from skillward.store.proposals import Proposal
 from skillward.text.display import excerpt, timestamp
-from skillward.text.secrets import redact
+from skillward.text.secrets import masked_excerpt
 from skillward.workspace import Workspace
+from skillward.writes.approvals import Approvals
 from skillward.writes.decision import listed
 from skillward.writes.turn import Turn
-from skillward.writes.writer import Writer
 
 
 def pending(workspace: Workspace, words: Sequence[str] = ()) -> list[dict[str, Any]]:
     """The proposals with these ids or names, or all of them."""
-    writer = workspace.part(Writer)
-    writer.transaction.settled_history()
-    approvals = writer.approvals
+    workspace.part(Transaction).settled_history()
+    approvals = Approvals(workspace)
     return [
         {
             "id": proposal.id,
@@ -56,46 +56,36 @@ def staged_by_hermes(profile: Profile) -> list[dict[str, Any]]:
                 "at": timestamp(path.stat().st_mtime),
                 "name": excerpt(str(name)),
                 "action": excerpt(str(record.get("action") or "")),
-                "summary": excerpt(redact(str(record.get("summary") or "")[:2000]), 200),
+                "summary": masked_excerpt(str(record.get("summary") or ""), 200),
                 "command": f"/{path.parent.name} pending",
             }
             found.append(staged)
     return sorted(found, key=lambda staged: staged["at"])
 
 
-def decide(
-    workspace: Workspace, words: Sequence[str], act: Callable[[Workspace, Proposal], str]
-) -> list[dict[str, Any]]:
-    """`approve` or `reject` these, or all. One failure does not stop the others."""
-    writer, decided = workspace.part(Writer), []
-    with writer.transaction.lock():
-        named = {proposal.id: proposal for proposal in map(writer.approvals.find, words)}
-        for proposal in list(named.values()) or writer.approvals.waiting():
+def decide(workspace: Workspace, words: Sequence[str], *, approve: bool) -> list[dict[str, Any]]:
+    """Approve or reject these, or all. One failure does not stop the others."""
+    approvals, decided = Approvals(workspace), []
+    with workspace.part(Transaction).lock():
+        named = {proposal.id: proposal for proposal in map(approvals.find, words)}
+        for proposal in list(named.values()) or approvals.waiting():
+            result: dict[str, Any] = {
+                "result": "approved" if approve else "rejected",
+                "error": None,
+            }
             try:
-                result = {"result": act(workspace, proposal), "error": None}
+                if approve and proposal.action != "waive":
+                    _apply(workspace, proposal)
+                approvals.remove(proposal, approved=approve)
             except (OSError, SkillwardError) as error:
                 result = {"result": "refused", "error": str(error)}
             decided.append({"id": proposal.id, "name": proposal.name, **result})
     return decided
 
 
-def approve(workspace: Workspace, proposal: Proposal) -> str:
-    if proposal.action != "waive":
-        _apply(workspace, proposal)
-    with workspace.store.transaction():
-        Proposals(workspace.store).approve_waivers(proposal.target, proposal.waivers)
-        workspace.part(Writer).approvals.remove(proposal)
-    return "approved"
-
-
-def reject(workspace: Workspace, proposal: Proposal) -> str:
-    workspace.part(Writer).approvals.remove(proposal)
-    return "rejected"
-
-
 def _apply(workspace: Workspace, proposal: Proposal) -> None:
     """It is checked as the person's write, which errors refuse, and recorded as its author's."""
-    approvals, author = workspace.part(Writer).approvals, Author.loads(proposal.author)
+    approvals, author = Approvals(workspace), Author.loads(proposal.author)
     edit, name = approvals.edit(proposal), excerpt(proposal.name)
     discard = f"Discard it with `skillward reject {proposal.id}`."
     workspace.catalog.refresh()

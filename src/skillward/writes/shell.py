@@ -24,13 +24,13 @@ from skillward.text.display import excerpt
 from skillward.writes.decision import Decision, listed
 from skillward.writes.destruction import destroyed_paths
 from skillward.writes.gate import changed_files, is_broken
-from skillward.writes.guard import Deletion, deletion_of, scopes
-from skillward.writes.merge_guard import kept_from
+from skillward.writes.guard import Deletion, kept_from
 from skillward.writes.operation import Operation, locate
 from skillward.writes.references import dangling_note
-from skillward.writes.turn import Turn
+from skillward.writes.turn import Turn, sync_of
 
 _TOLD = 10
+_WHOLE = ""
 _TOKEN = re.compile(r"[^\s/\\'\"`;|&<>(),=]+")
 # These bring in other people's work, wherever they are run.
 _VERSION_CONTROL = re.compile(
@@ -39,80 +39,75 @@ _VERSION_CONTROL = re.compile(
 
 
 class Watch:
-    """`begin` before the call, and `conclude` after it."""
+    """One such call. A host uses it as it does a `WriteCall`: `run`, or `before` and `after`."""
 
     def __init__(
         self,
         turn: Turn,
         text: str | None,
-        cwd: Path = Path(),
-        needs_approval: Callable[[Kind], bool] = lambda kind: False,
+        cwd: Path | None = None,
+        needs_approval: Callable[[Kind], bool] | None = None,
     ) -> None:
         """`text` is all that the call says: its command or code, and its working folder.
 
         It is None for a write whose arguments cannot be read, which answers for every change.
         """
-        self._turn, self._writer, self._workspace = turn, turn.writer, turn.workspace
+        self._turn, self._workspace, self._sync = turn, turn.workspace, turn.workspace.part(sync_of)
         self._history, self._needs_approval = turn.transaction.history, needs_approval
-        self._unread, self._text, self._cwd = text is None, text or "", cwd
+        self._unread, self._text, self._cwd = text is None, text or "", cwd or Path()
         self._words = set(_TOKEN.findall(self._text))
         self._imports_work = bool(_VERSION_CONTROL.search(self._text))
         self._began_at: dict[Target, int | None] = {}
 
-    def begin(self) -> str | None:
-        """Keep what a person did before the call. Returns why it must not run, if it must not."""
+    def run(self, perform: Callable[[], object]) -> Decision:
+        if not (decision := self.before()).accepted:
+            return decision
+        perform()
+        return self.after()
+
+    def before(self) -> Decision:
+        """Keep what a person did before the call, and all that the call would destroy."""
         if objection := self.objection():
-            return objection
+            return Decision("refused", objection)
         try:
             if self._unread or any(r.path.name in self._words for r in self._workspace.roots):
-                self._writer.sync.run()
+                self._sync.run()
             if named := [target for target in self._candidates() if self._names(target)]:
                 with self._turn.transaction.lock():
                     self._began_at = {t: self._history.snapshot(t).version for t in named}
         except (OSError, SkillwardError) as error:
             if self._unread:
-                return f"Skillward refused this write: it could not keep a copy first. {error}"
+                why = f"Skillward refused this write: it could not keep a copy first. {error}"
+                return Decision("refused", why)
             self._workspace.report(f"History is not being kept: {error}")
-        return None
+        return Decision("accepted")
 
     def objection(self) -> str | None:
-        """Keep all that the call would destroy. If some of it cannot be kept, say so."""
+        """Keep all that the call would destroy. Says why it must not run, if it must not."""
         if not self._threatened:
             return None
-        turn, name, objection = self._turn, self._threatened[0][0].path.name, None
-        files: dict[Target, list[str]] = {}
-        for target, file in self._threatened:
-            files.setdefault(target, []).append(file or "")
+        target, objection = next(iter(self._threatened)), None
         try:
-            with turn.transaction.lock():
-                for target, file in self._threatened:
-                    name = target.path.name
-                    if named := files.pop(target, None):
-                        if not all(named):
-                            self._writer.keep(target, None)
-                        if any(named):
-                            self._writer.keep(target, [*filter(None, named)])
-                    # In the chat, a guarded skill is put back afterwards.
-                    if turn.author.actor != "chat" and target.kind == "skill":
-                        action = "remove_file" if file else "delete"
-                        removal = Operation("skill", action, name, target, file or SKILL_FILE)
-                        if objection := turn.objection(deletion_of(self._workspace, removal)):
-                            break
+            with self._turn.transaction.lock():
+                for target, files in self._threatened.items():
+                    if objection := self._keep(target, files):
+                        break
         except (OSError, SkillwardError) as error:
             objection = (
-                f"Skillward refused this command: it would destroy part of '{excerpt(name)}', and "
-                f"no copy could be kept first. {str(error).rstrip('.')}. Ask the user."
+                f"Skillward refused this command: it would destroy part of "
+                f"'{excerpt(target.path.name)}', and no copy could be kept first. "
+                f"{str(error).rstrip('.')}. Ask the user."
             )
         if objection:
-            turn.receipt.add("refused", name)
-            log(self._workspace.profile, "refused-delete", name=name, why=objection)
+            self._turn.receipt.add("refused", target.path.name)
+            log(self._workspace.profile, "refused-delete", name=target.path.name, why=objection)
         return objection
 
-    def conclude(self) -> Decision:
-        """Record what changed, judge it, and put back what must not stand."""
+    def after(self, error: str | None = None) -> Decision:
+        """Record what changed, judge it, and put back what must not stand, whatever its `error`."""
         author = self._turn.author
         stranger = replace(author, actor="unknown", model=None, batch=None)
-        found = self._writer.sync.run(lambda target: author if self._names(target) else stranger)
+        found = self._sync.run(lambda target: author if self._names(target) else stranger)
         changes = [change for change in found if change.action != "baseline"]
         changes += self._seen_by_others({change.target for change in changes})
         self._turn.note(changes)
@@ -127,31 +122,45 @@ class Watch:
         return Decision("done", notes=notes, changes=changes)
 
     @cached_property
-    def _threatened(self) -> list[tuple[Target, str | None]]:
-        """Each target that the call would remove or overwrite: one file of it, or None for all."""
+    def _threatened(self) -> dict[Target, list[str]]:
+        """The files of each target that the call would remove or overwrite. `_WHOLE` is all."""
         workspace, catalog = self._workspace, self._workspace.catalog
         safe = [root.path for root in workspace.roots if self._turn.author.actor == "chat"]
         if not (paths := destroyed_paths(self._text, self._cwd, safe=safe)):
-            return []
+            return {}
         catalog.glance()
         real = {path.parent.resolve() / path.name for path in paths} | set(paths)
-        targets = [Target("skill", entry.folder) for entry in catalog.entries]
-        found: list[tuple[Target, str | None]] = [
-            (target, None)
+        found = {
+            target: [_WHOLE]
             for target in (
-                *targets,
+                *(Target("skill", entry.folder) for entry in catalog.entries),
                 *memory_targets(workspace.profile),
                 *claude_memories(workspace.roots),
                 *(Target("file", path) for path in catalog.loose_files()),
             )
             if not real.isdisjoint((target.path, *target.path.parents)) and target.path.exists()
-        ]
+        }
         for path in paths:
             with suppress(OSError):
                 if not path.is_symlink() and (held := locate(catalog, path)):
-                    found.append(held)
-        found += ((Target("skill", folder), file) for folder, file in linked_below(catalog, real))
+                    found.setdefault(held[0], []).append(held[1])
+        for folder, file in linked_below(catalog, real):
+            found.setdefault(Target("skill", folder), []).append(file)
         return found
+
+    def _keep(self, target: Target, files: Sequence[str]) -> str | None:
+        """Returns the guard's objection. In the chat, a guarded skill is put back afterwards."""
+        turn, actor = self._turn, self._turn.author.actor
+        if _WHOLE in files:
+            turn.keep(target, None)
+        if any(files):
+            turn.keep(target, [*filter(None, files)])
+        for file in files if actor != "chat" and target.kind == "skill" else ():
+            action = "remove_file" if file else "delete"
+            removal = Operation("skill", action, target.path.name, target, file or SKILL_FILE)
+            if objection := turn.guard.objection(turn.guard.deletion(removal), actor):
+                return objection
+        return None
 
     def _seen_by_others(self, found: Collection[Target]) -> Iterator[Change]:
         """What a long call did may have been recorded by another conversation's look."""
@@ -175,54 +184,54 @@ class Watch:
             return self._unread
         as_path = f"/{name}" in self._text or f"{name}/" in self._text
         in_place = not self._words.isdisjoint({target.path.parent.name, SKILL_FILE})
-        return target in self._overwritten or (name in self._words and (as_path or in_place))
+        return self._overwrites(target) or (name in self._words and (as_path or in_place))
 
-    @cached_property
-    def _overwritten(self) -> set[Target]:
-        return {target for target, file in self._threatened if file}
+    def _overwrites(self, target: Target) -> bool:
+        return any(self._threatened.get(target, ()))
 
     def _review(self, change: Change, *, moved: bool) -> Sequence[str]:
         """What the agent is told of a change. `moved` is true of the removal that ends a move."""
         target, name = change.target, excerpt(change.name)
         is_own = change.author.is_agent and self._names(target)
-        hold, said = is_own and self._needs_approval(target.kind), f"(change {change.id})"
+        hold = bool(is_own and self._needs_approval and self._needs_approval(target.kind))
         if target.kind != "skill":
             if hold and target.kind == "memory" and self._put_back(change, "it needs approval"):
                 return [f"{name} was put back: a change needs approval. Use the memory tool."]
-            return [f"{name} changed on disk {said}."]
-        trees = [self._history.tree(version) for version in (change.before, change.after)]
-        edit = Edit(target, change.action, trees[1], before=trees[0])
-        before, after = edit.skills
-        if not after:
-            why = self._guarded(target, before) if before and is_own and not moved else None
-            if why and self._put_back(change, "it was guarded"):
-                return [f"The skill '{name}' was put back. {why}"]
-            if hold:
-                return self._held(change, Decision("held", edits=[replace(edit, action="delete")]))
-            return [] if moved else self._gone(change)
-        turn = Turn(self._workspace, change.author, process=self._turn.process)
-        turn.conversation, verifier = self._turn.conversation, self._writer.verifier
-        decision, said = turn.judge([edit], hold=hold), f"The skill '{name}' changed on disk {said}"
-        if not (verdict := decision.verdict):
+            return [f"{name} changed on disk (change {change.id})."]
+        before, after = map(self._history.tree, (change.before, change.after))
+        edit = Edit(target, change.action, after, before=before)
+        if edit.skills[1]:
+            return self._review_edit(change, edit, is_own=is_own, hold=hold)
+        why = self._guarded(edit.skills[0]) if edit.skills[0] and is_own and not moved else None
+        if why and self._put_back(change, "it was guarded"):
+            return [f"The skill '{name}' was put back. {why}"]
+        if hold:
+            return self._held(change, Decision("held", edits=[replace(edit, action="delete")]))
+        return [] if moved else self._gone(change)
+
+    def _review_edit(
+        self, change: Change, edit: Edit, *, is_own: bool, hold: bool
+    ) -> Sequence[str]:
+        turn, name, (before, after) = Turn(self._workspace, change.author), change.name, edit.skills
+        turn.process, turn.conversation = self._turn.process, self._turn.conversation
+        decision = turn.judge([edit], hold=hold)
+        said = f"The skill '{excerpt(name)}' changed on disk (change {change.id})"
+        if not (after and (verdict := decision.verdict)):
             return [f"{said}."]
         self._history.attach(change, decision.findings)
-        if (
-            before
-            and is_own
-            and is_broken(after, verdict)
-            and not is_broken(before, verifier.verdict(before, verifier.examine(before)))
-        ):
+        broke = is_own and is_broken(after, verdict)
+        if broke and before and not is_broken(before, turn.verifier.preview(before)):
             # What one of its scripts wrote meanwhile, such as a database, stays.
-            meant = {SKILL_FILE, LINKED_TEXT, *(f for t, f in self._threatened if t == target)}
-            others = [
-                p for p in after.files if p not in meant and os.path.basename(p) not in self._words
-            ]
+            threatened = self._threatened.get(edit.target, ())
+            others = [p for p in after.files if not (self._means(p) or p in threatened)]
             self._put_back(change, "the call left it structurally broken", others)
             return [
-                f"This call left the skill '{name}' broken, so the good version was put back. "
-                f"What you wrote is in history as change {change.id}.\n{listed(decision.findings)}"
+                f"This call left the skill '{excerpt(name)}' broken, so the good version was put "
+                f"back. What you wrote is in history as change {change.id}.\n"
+                f"{listed(decision.findings)}"
             ]
-        if (hold or (is_own and decision.state == "held")) and self._is_meant(edit):
+        waits = hold or (is_own and decision.state == "held")
+        if waits and (self._overwrites(edit.target) or any(map(self._means, changed_files(edit)))):
             return self._held(change, decision)
         decision.state = "accepted"  # a command may be one of several, so an error is only told
         with turn.recording(decision):
@@ -230,12 +239,9 @@ class Watch:
         said = f"{said} and is {verdict.status}.\n{listed(decision.findings)}"
         return [said.rstrip(), *decision.notes]
 
-    def _is_meant(self, edit: Edit) -> bool:
-        """Whether it is an edit of the skill, and not only what one of its scripts leaves there."""
-        return edit.target in self._overwritten or any(
-            path in (SKILL_FILE, LINKED_TEXT) or os.path.basename(path) in self._words
-            for path in changed_files(edit)
-        )
+    def _means(self, file: str) -> bool:
+        """Whether the call is about this file, which may else be what a script leaves there."""
+        return file in (SKILL_FILE, LINKED_TEXT) or os.path.basename(file) in self._words
 
     def _held(self, change: Change, decision: Decision) -> Sequence[str]:
         said = f"This call's change to '{excerpt(change.name)}' was put back."
@@ -247,15 +253,16 @@ class Watch:
         self._turn.receipt.add("held", change.name)
         return [f"{said} {decision.message}"]
 
-    def _guarded(self, target: Target, skill: Skill) -> str | None:
+    def _guarded(self, skill: Skill) -> str | None:
         """Why a skill that is gone should not have been removed."""
-        workspace, folder = self._workspace, target.path
-        root = root_of(folder, workspace.roots)
+        folder, guard, actor = skill.folder, self._turn.guard, self._turn.author.actor
+        root = root_of(folder, self._workspace.roots)
         entry = Entry(skill.name, skill.description, skill.frontmatter.data, str(folder), root, 0)
-        keys = scopes(workspace, folder.name) | scopes(workspace, skill.name)
-        deletion = Deletion(Operation("skill", "delete", folder.name), keys, skill.body)
-        why = kept_from(workspace, self._turn.author.actor, entry)
-        return f"It must stay: {why}" if why else self._turn.objection(deletion)
+        if why := kept_from(self._workspace, actor, entry):
+            return f"It must stay: {why}"
+        delete = Operation("skill", "delete", folder.name)
+        keys = guard.keys(folder.name) | guard.keys(skill.name)
+        return guard.objection(Deletion(delete, keys, skill.body), actor)
 
     def _gone(self, change: Change) -> Sequence[str]:
         name, folder = excerpt(change.name), change.target.path

@@ -13,7 +13,7 @@ from skillward.rules.context import HOST_TOOLS
 from skillward.services.threads import Task
 from skillward.store import notices
 from skillward.text.display import counted
-from skillward.writes.writer import Writer
+from skillward.writes.turn import sync_of
 
 _PAUSE_SECONDS = 60
 _DRIFTS_TOLD = 3
@@ -41,12 +41,12 @@ class Background:
 
     def _snapshot(self) -> None:
         """Record what changed on disk since the last time."""
-        store, writer = self._library.store, self._library.part(Writer)
+        library, store = self._library, self._library.store
         with self._runtime.carrying_on("sync", "History is not being kept"):
             if (tools := json.dumps(internals.tool_names())) != store.get(HOST_TOOLS):
                 store.put(HOST_TOOLS, tools)
-            writer.transaction.settled_history()
-            writer.sync.run()
+            library.transaction.settled_history()
+            library.part(sync_of).run()
 
     def _reverify(self, model: str | None, quietly: bool) -> None:
         from skillward.verify.drift import reverify

@@ -8,7 +8,6 @@ import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +37,7 @@ def announced(library: Workspace, tool: str, args: Args, call: str, task: str) -
         found = [_on_memory(library, args, item) for item in _items(args)]
     else:
         found = _on_files(library, tool, args, task)
-    return [replace(operation, call=call) for operation in found]
+    return [operation._replace(call=call) for operation in found]
 
 
 def located(library: Workspace, tool: str, args: Args, call: str, task: str) -> list[Operation]:
@@ -62,7 +61,7 @@ def located(library: Workspace, tool: str, args: Args, call: str, task: str) -> 
             # Through a link, or in a nested skill, the file may be another skill's.
             real = locate(library.catalog, folder / file) if file != SKILL_FILE else None
             target, file = real or (Target("skill", folder), file)
-            found[number] = replace(operation, target=target, file=file)
+            found[number] = operation._replace(target=target, file=file)
     return found
 
 
@@ -118,13 +117,13 @@ def _on_skill(args: Args) -> Operation:
     operation = Operation("skill", action, name, text=_text(args, "content"))
     if action == "delete":
         into = args.get("absorbed_into")
-        return replace(operation, text="", into=into.strip() if isinstance(into, str) else None)
+        return operation._replace(text="", into=into.strip() if isinstance(into, str) else None)
     if action in ("create", "edit"):
         return operation
-    operation = replace(operation, file=posixpath.normpath(_text(args, "file_path") or SKILL_FILE))
+    operation = operation._replace(file=posixpath.normpath(_text(args, "file_path") or SKILL_FILE))
     if action == "patch":
-        return replace(operation, text=_text(args, "new_string"), patcher=_patcher(args))
-    return replace(operation, text=_text(args, "file_content"))
+        return operation._replace(text=_text(args, "new_string"), patcher=_patcher(args))
+    return operation._replace(text=_text(args, "file_content"))
 
 
 def _on_memory(library: Workspace, call_args: Args, args: Args) -> Operation:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
-from skillward.cache import stamp
+from skillward.cache import stamps
 from skillward.errors import SkillwardError
 from skillward.library import Library
 from skillward.profile import Profile
@@ -24,8 +24,10 @@ class Runtime:
     def __init__(self, ctx: Any, hermes_home: Path) -> None:
         self.ctx = ctx
         profile = Profile.find(hermes_home)
-        self._configured = _config_stamps(profile)
+        self._configured = stamps(profile.config_files)
         self.library = Library(profile, hermes_roots(profile))
+        self.open_calls: dict[tuple[str, str], Any] = {}
+        """Under isolation, what each tool call's next hook needs, by its tool and id."""
         self._parts: dict[Callable[[Runtime], Any], Any] = {}
 
     @classmethod
@@ -49,8 +51,8 @@ class Runtime:
     def reload(self) -> None:
         """Take up edits to the configuration."""
         library = self.library
-        if (stamps := _config_stamps(library.profile)) != self._configured:
-            self._configured = stamps
+        if (found := stamps(library.profile.config_files)) != self._configured:
+            self._configured = found
             library.profile = Profile(library.profile.home, library.profile.hermes_home)
             library.move_to(hermes_roots(library.profile))
 
@@ -69,7 +71,3 @@ class Runtime:
                 self.library.report(f"{loss}: {error}")
             else:
                 self.report(where, error)
-
-
-def _config_stamps(profile: Profile) -> list[int]:
-    return [stamp(path) for path in profile.config_files]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from skillward.errors import SkillwardError
@@ -19,6 +19,8 @@ from skillward.verify.records import record_of
 from skillward.verify.stages import Stages
 from skillward.verify.tiers import tier_of
 from skillward.workspace import Workspace
+
+READING_TOOLS = ("skill_view", "read_file", "skills_list")
 
 
 def verify_skill(runtime: Runtime, args: Mapping[str, Any], **ids: Any) -> str:
@@ -46,7 +48,38 @@ def skill_history(runtime: Runtime, args: Mapping[str, Any], **ids: Any) -> str:
     return json.dumps(reply)
 
 
-def with_statuses(library: Workspace, result: Any) -> Any:
+def begin_read(
+    runtime: Runtime, tool: str, args: Mapping[str, Any], ids: Mapping[str, Any]
+) -> Callable[[Any], Any]:
+    """Returns what to do with the result of a reading tool. A fault of ours never stops a read.
+
+    The file is read first. If it changes before the tool has it, the agent must read it again.
+    """
+    library, turns, seen = runtime.library, runtime.part(Turns), None
+    with runtime.carrying_on(tool):
+        if found := _file_read(library, tool, args, ids.get("task_id") or ""):
+            target, file = found
+            path = target.path if target.kind == "memory" else target.path / file
+            if path.is_file() and path.stat().st_size <= MAX_BYTES:
+                seen = target, file, path.read_bytes()
+
+    def finish(result: Any) -> Any:
+        with runtime.carrying_on(tool):
+            if tool == "skills_list":
+                return _with_statuses(library, result)
+            if seen and results.error_in(result) is None:
+                author = turns.of(**ids).author
+                turns.note_read(author, *seen)
+                entry = library.catalog.at(target.path) if file == SKILL_FILE else None
+                reader = f"{author.actor} {author.conversation}"
+                if entry and (told := library.caution(entry, reader)):
+                    return results.extended(result, {"skillward": [told]})
+        return result
+
+    return finish
+
+
+def _with_statuses(library: Workspace, result: Any) -> Any:
     """The result of `skills_list` with each skill's status, and without unfinished skills."""
     data, _ = results.parse(result)
     if not data or not isinstance(data.get("skills"), list):
@@ -67,21 +100,11 @@ def with_statuses(library: Workspace, result: Any) -> Any:
     return results.extended(result, {"skills": skills, "count": len(skills)})
 
 
-def about_to_read(
-    library: Workspace, tool: str, args: Mapping[str, Any], task_id: str
-) -> tuple[Target, str, bytes] | None:
-    """What a reading tool will show. If it changes first, the agent is asked to read it again."""
-    if not (found := _file_read(library, tool, args, task_id)):
-        return None
-    target, file = found
-    path = target.path if target.kind == "memory" else target.path / file
-    is_text = path.is_file() and path.stat().st_size <= MAX_BYTES
-    return (target, file, path.read_bytes()) if is_text else None
-
-
 def _file_read(
     library: Workspace, tool: str, args: Mapping[str, Any], task_id: str
 ) -> tuple[Target, str] | None:
+    if tool == "skills_list":
+        return None
     if tool == "read_file":
         return find_file(library, str(args.get("path") or "."), task_id)
     name, file = str(args.get("name") or ""), str(args.get("file_path") or SKILL_FILE)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,9 +15,10 @@ from skillward.conversations.messages import Conversation, ToolCall, command_in,
 from skillward.conversations.results import Outcome, judge_result
 from skillward.curation.evidence import LiveTurn
 from skillward.history.change import Author
+from skillward.history.log import log
 from skillward.history.reads import note_read
 from skillward.history.target import Target
-from skillward.hosts.hermes import internals, messages, receipts, short_list
+from skillward.hosts.hermes import internals, messages, short_list
 from skillward.hosts.hermes.background import Background
 from skillward.hosts.hermes.routing import Routing
 from skillward.hosts.hermes.runtime import Runtime
@@ -26,11 +27,14 @@ from skillward.routing.turn import Ids, RoutedTurn
 from skillward.services.threads import within
 from skillward.store import notices
 from skillward.store.database import StoreError
+from skillward.store.proposals import Proposals
 from skillward.store.uses import failed_since
+from skillward.text.display import counted
 from skillward.writes.turn import Turn
 
 _LOAD = "skill_view"
 _FINDING = (_LOAD, "skills_list", "find_skill", "verify_skill", "tool_search", "tool_describe")
+_SUBJECTS = {"review": "Skillward, background review", "curator": "Skillward, curator"}
 _KEPT = 256  # a turn that raises is never ended
 _SNAPSHOT_SECONDS = 60
 _LAST_CHANCE_SECONDS = 2
@@ -147,7 +151,7 @@ def begin(
                 _finish_route(earlier, finalized=False)
         message = messages.text_of(user_message)
         turn.routed = runtime.part(Routing).begin(turn.ids, platform, message, conversation_history)
-    told = [f"[Skillward] {text}" for text in notices.take(library.records, "agent", session_id)]
+    told = library.news_for_agent(session_id)
     with runtime.carrying_on("routing"):
         invoked = map(library.catalog.find, invoked_skills(messages.text_of(user_message)))
         cautions = (library.caution(entry, f"chat {session_id}") for entry in invoked if entry)
@@ -225,9 +229,7 @@ def add_receipt(
         within(internals.hook_seconds(), lambda: _settle(runtime, turn.writes))
     if internals.is_unattended(platform):
         return None
-    person = turns.people.get(turn.ids.session_id, "")
-    receipt = receipts.for_reply(runtime.library, turn.writes, person, is_first=turn.is_first)
-    if not receipt:
+    if not (receipt := "\n".join(filter(None, _news(turns, turn)))):
         return None
     internals.print_after_stream(runtime.ctx, receipt)
     return f"{response_text}\n\n{receipt}"
@@ -256,8 +258,7 @@ def _close(runtime: Runtime, turn: OpenTurn, platform: str, interrupted: bool) -
             turn.evidence.keep(library, interrupted=interrupted)
     _settle(runtime, turn.writes)
     with runtime.carrying_on("receipt"):
-        person = turns.people.get(turn.ids.session_id, "")
-        receipts.keep_untold(library, turn.writes, person, platform)
+        _keep_untold(turns, turn, platform)
     with runtime.carrying_on("study"):
         runtime.part(BackgroundStudy).follow(turn.writes, platform)
     with runtime.carrying_on("decline"):
@@ -266,6 +267,36 @@ def _close(runtime: Runtime, turn: OpenTurn, platform: str, interrupted: bool) -
 
             for decline in new_declines(library.transaction, since):
                 answer(library.transaction, decline, Author("curator"))
+
+
+def _news(turns: Turns, turn: OpenTurn) -> Iterator[str]:
+    """For a reply. A person's new conversation also gets the reviews since their last one."""
+    library, store, conversation = turns.library, turns.library.records, turn.ids.session_id
+    person = turns.people.get(conversation) if turn.is_first else None
+    yield from library.news_for_owner()
+    yield from (f"Skillward: {text}" for text in library.untold_problems())
+    yield from notices.take(store, "user", conversation, person)
+    yield turn.writes.receipt.take()
+    # Once for each conversation, and again when the queue has grown.
+    waiting = [proposal.id for proposal in Proposals(store).pending()]
+    if waiting and notices.is_first_time(store, "queue_told", (conversation, max(waiting))):
+        writes = counted(len(waiting), "write")
+        yield f"Skillward: {writes} awaiting your approval. See `/skillward pending`."
+
+
+def _keep_untold(turns: Turns, turn: OpenTurn, platform: str) -> None:
+    """What no reply has told goes to the log, and waits for the next reply if a person reads it."""
+    library, actor, conversation = turns.library, turn.writes.author.actor, turn.ids.session_id
+    if receipt := turn.writes.receipt.take(_SUBJECTS.get(actor, "Skillward")):
+        log(library.profile, "receipt", actor=actor, text=receipt)
+    if internals.is_unattended(platform):
+        for problem in library.untold_problems():
+            log(library.profile, "problem", text=problem)
+    elif receipt and actor == "review":
+        notices.post(library.records, "user", receipt, conversation, turns.people.get(conversation))
+    elif receipt:
+        anyone = actor == "curator" or platform == "subagent"
+        notices.post(library.records, "user", receipt, None if anyone else conversation)
 
 
 def _finish_route(turn: OpenTurn, *, finalized: bool) -> None:

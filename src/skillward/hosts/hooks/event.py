@@ -20,8 +20,10 @@ from skillward.skills.hosts import project_root_of
 from skillward.skills.roots import Root, hermes_roots, host_roots, installed_roots
 
 if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
     from skillward.conversations.messages import Conversation
-    from skillward.operations.writes import Caller
+    from skillward.writes.turn import Turn
 
 Answer = dict[str, object]
 
@@ -84,12 +86,12 @@ class HookEvent:
             said = f"Skillward met an internal error. See {self.profile.home / LOG_NAME}."
         return self.stop(said, ask=True) if name == "before_write" else to_user([said])
 
-    @property
-    def caller(self) -> Caller:
+    def turn(self, library: Library) -> AbstractContextManager[Turn]:
         from skillward.history.change import Author
 
         batch = self.text("prompt_id") or self.text("turn_id") or None
-        return Author("chat", self.text("model") or None, self.session, batch), self.conversation
+        author = Author("chat", self.text("model") or None, self.session, batch)
+        return library.hooked_turn(author, self.conversation)
 
     def conversation(self) -> Conversation:
         """So far. OpenClaw's plugin sends it along, and the others name a file."""

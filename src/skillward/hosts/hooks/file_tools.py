@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -40,14 +39,14 @@ def located(catalog: Catalog, wanted: Sequence[Wanted]) -> list[Operation]:
         if memory := memory_target(catalog.roots, path):
             name = memory.path.name
             operations.append(
-                replace(operation, kind="memory", name=name, target=memory, file=name)
+                operation._replace(kind="memory", name=name, target=memory, file=name)
             )
         elif found := found or _inside(path, targets):
             target, file = found
             action = "delete" if operation.destroys and file == SKILL_FILE else operation.action
             name = target.path.name
             operations.append(
-                replace(operation, action=action, name=name, target=target, file=file)
+                operation._replace(action=action, name=name, target=target, file=file)
             )
     return operations
 
@@ -63,7 +62,7 @@ def _edit_operation(args: Mapping[str, Any]) -> Operation:
     if not old:  # this is how Edit makes a new file
         return _operation("write_file", new)
     edit = partial(_edited, old=old, new=new, everywhere=bool(args.get("replace_all")))
-    return replace(_operation("patch", new), patcher=edit)
+    return _operation("patch", new)._replace(patcher=edit)
 
 
 def _edited(text: str, old: str, new: str, everywhere: bool) -> str | None:
@@ -88,7 +87,7 @@ def _patch_operations(patch: str, cwd: Path) -> Iterator[Wanted]:
         elif part.verb == "Delete":
             yield path, _operation("remove_file")
         elif not part.moved_to:
-            yield path, replace(_operation("patch"), patcher=part.applied)
+            yield path, _operation("patch")._replace(patcher=part.applied)
         else:
             # Once the move is made there is nothing to read, and only the paths are needed.
             text = part.applied(path.read_text("utf-8", "replace")) if path.is_file() else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 _FILE = re.compile(r"^[ \t]*\*\*\* (Add|Update|Delete) File: (.+)\n", re.MULTILINE)
 _MOVE = "*** Move to: "
@@ -19,8 +19,7 @@ _LIKENESSES: Sequence[Callable[[str], str]] = (
 )
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     """What a patch does to one file."""
 
     verb: str

@@ -8,7 +8,6 @@ from contextlib import suppress
 from skillward.errors import SkillwardError
 from skillward.hosts.hooks.event import Answer, HookEvent, to_user
 from skillward.library import Library
-from skillward.store import notices
 from skillward.store.uses import used_in
 from skillward.text.display import printable
 
@@ -30,7 +29,7 @@ def begin(event: HookEvent) -> Answer:
     typed = _named(library, prompt.split()[0][1:]) if prompt.startswith("/") else None
     route = None if typed else _route(event, library, prompt)
     try:
-        lines += [f"[Skillward] {t}" for t in notices.take(library.records, "agent", event.session)]
+        lines += library.news_for_agent(event.session)
         if typed:
             library.count_use(typed, event.session)
             lines += cautions(event, library, [typed])
@@ -59,15 +58,18 @@ def cautions(
 
 
 def end(event: HookEvent) -> Answer:
-    library = event.offered()
-    has_work = library.has_loose_ends(event.session)
-    receipt = event.guarded().end_turn(event.caller) if has_work else ""
+    library, receipt = event.offered(), ""
+    if library.has_loose_ends(event.session):
+        with event.turn(event.guarded()) as turn:
+            turn.end()
+            turn.receipt.load(library.records, event.session)
+            receipt = turn.receipt.take()
     try:
         _credit(event, library)
         _study(event, library)
     except (OSError, SkillwardError) as error:  # the receipt must still be shown
         return to_user([receipt, f"Skillward: {error}"])
-    return to_user([receipt, *_news(library)])
+    return to_user([receipt, *library.news_for_owner()])
 
 
 def _study(event: HookEvent, library: Library) -> None:
@@ -92,10 +94,6 @@ def _credit(event: HookEvent, library: Library) -> None:
         library.observe(replace(conversation, messages=messages))
 
 
-def _news(library: Library) -> list[str]:
-    return [f"Skillward: {text}" for text in notices.take(library.records, "owner")]
-
-
 def _look(event: HookEvent) -> list[str]:
     """Keeps what has changed on disk. Returns what the user must know of that."""
     from skillward.services.threads import within
@@ -106,7 +104,7 @@ def _look(event: HookEvent) -> list[str]:
     except TimeoutError:
         return ["Skillward has not kept a copy of every skill yet. `skillward sync` finishes that."]
     event.stamp.renew(library)
-    return _news(library)
+    return library.news_for_owner()
 
 
 def _route(event: HookEvent, library: Library, prompt: str) -> Route:

@@ -18,7 +18,8 @@ def before_write(event: HookEvent) -> Answer:
         library.sync()
     if not operations:
         return {}
-    decision = library.before_write(event.caller, operations, host_asks=event.can_ask)
+    with event.turn(library) as turn:
+        decision = library.write_call(turn, operations).before(host_asks=event.can_ask)
     return {} if decision.accepted else event.stop(decision.message, ask=decision.state == "held")
 
 
@@ -26,22 +27,25 @@ def after_write(event: HookEvent) -> Answer:
     library, operations, loose = _write(event)
     if not operations:
         if loose:
-            library.after_command(event.caller, "\n".join(loose), event.cwd)
+            with event.turn(library) as turn:
+                library.watch(turn, "\n".join([*loose, str(event.cwd)]), event.cwd).after()
         return {}
     error = event.text("error") if event.name == "PostToolUseFailure" else None
-    decision = library.after_write(event.caller, operations, error)
+    with event.turn(library) as turn:
+        decision = library.write_call(turn, operations).after(error)
     return _told(event, [listed(decision.findings), *decision.notes])
 
 
 def before_command(event: HookEvent) -> Answer:
     command, library = str(event.input.get("command")), event.guarded()
     if "skillward" in command:
-        from skillward.commands.personal import personal_command
+        from skillward.commands.personal import REFUSAL, personal_command
 
         if verb := personal_command(command):
-            return event.stop(f"`skillward {verb}` is for the user alone. Ask them to run it.")
-    if refusal := library.before_command(event.caller, command, event.cwd):
-        return event.stop(refusal)
+            return event.stop(REFUSAL.format(verb))
+    with event.turn(library) as turn:
+        if refusal := library.watch(turn, command, event.cwd).objection():
+            return event.stop(refusal)
     library.sync()
     event.stamp.renew(library)
     return {}
@@ -52,7 +56,9 @@ def after_command(event: HookEvent) -> Answer:
     from skillward.conversations.messages import ToolCall
 
     command, library = str(event.input.get("command")), event.guarded()
-    notes, receipt = library.after_command(event.caller, command, event.cwd)
+    with event.turn(library) as turn:
+        notes = library.watch(turn, f"{command}\n{event.cwd}", event.cwd).after().notes
+        receipt = turn.receipt.take()
     event.stamp.renew(library)
     printed = requested_skills(ToolCall("", "shell", event.input))  # as Codex loads a skill
     paths = (os.path.join(event.cwd, os.path.expanduser(path)) for path in printed)

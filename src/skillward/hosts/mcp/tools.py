@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -135,12 +134,12 @@ class Tools:
         if entry := catalog.find(name):
             if not (held := skill_holding(catalog, entry.folder / file)):
                 raise UsageError(f"{excerpt(file)} leads out of the skill, through a link.")
-            return replace(operation, target=Target("skill", held[0]), file=held[1])
+            return operation._replace(target=Target("skill", held[0]), file=held[1])
         if file == SKILL_FILE:
-            return replace(
-                operation, action="create", target=Target("skill", self._new_folder(name))
+            return operation._replace(
+                action="create", target=Target("skill", self._new_folder(name))
             )
-        if not self._turn.writer.approvals.pending_create(name):
+        if not self._turn.approvals.pending_create(name):
             raise UsageError(f"No skill is called '{excerpt(name)}'. Write its SKILL.md first.")
         return operation
 

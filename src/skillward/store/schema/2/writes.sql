@@ -6,6 +6,9 @@ ALTER TABLE failures ADD COLUMN wording TEXT NOT NULL DEFAULT '[]';  -- JSON: sh
 ALTER TABLE failures ADD COLUMN batch TEXT;
 ALTER TABLE failures ADD COLUMN lifted INTEGER NOT NULL DEFAULT 0;
 
+-- A notice of the background review also goes to a new conversation of this person.
+ALTER TABLE notices ADD COLUMN person TEXT;
+
 -- What a turn has done so far, where each of its hooks is a process.
 CREATE TABLE receipts (
     id INTEGER PRIMARY KEY,
