@@ -86,7 +86,7 @@ def test_a_merge_keeps_everything_and_undo_puts_everything_back(agent):
     skillward_json("undo")
     assert skills_on_disk(agent) == original
     assert jobs(agent) == [{**job, "last_run_at": "now"} for job in JOBS]
-    history = agent.writer.transaction.history
+    history = agent.library.transaction.history
     kept = (history.tree(row[0]) for row in agent.library.store.rows("SELECT id FROM versions"))
     assert not any(b"quokka" in file.read() for tree in kept for file in tree.values())
 

@@ -27,7 +27,7 @@ class Agent:
             (home / "config.yaml").write_text(json.dumps(config))
         profile = Profile.find(home)
         self.library = Library(profile, hermes_roots(profile))
-        self.turn = self.writer = Turn(self.library, Author("chat", "a-model", "a-conversation"))
+        self.turn = Turn(self.library, Author("chat", "a-model", "a-conversation"))
 
     def batch(self, *calls, run=None):
         """Announce these calls and make them, or only the first `run`. Returns their outcomes."""

@@ -23,8 +23,7 @@ from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 from skillward.text.names import is_writable_name, normal
 from skillward.workspace import Workspace
-from skillward.writes.merge_guard import prompt_gaps
-from skillward.writes.merge_proof import Gap, cron_gaps, dropped, moved_files
+from skillward.writes.merge_proof import Gap, cron_gaps, dropped, moved_files, prompt_gaps
 from skillward.writes.references import Move, dependants, followers, following
 from skillward.writes.turn import Turn
 

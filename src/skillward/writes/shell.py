@@ -14,6 +14,7 @@ from skillward.errors import RefusedError, SkillwardError
 from skillward.history.change import Change, Edit
 from skillward.history.log import log
 from skillward.history.rollback import roll_back
+from skillward.history.sync import Sync
 from skillward.history.target import Kind, Target, claude_memories, memory_targets
 from skillward.skills.catalog import Entry
 from skillward.skills.files import LINKED_TEXT, SKILL_FILE
@@ -27,7 +28,7 @@ from skillward.writes.gate import changed_files, is_broken
 from skillward.writes.guard import Deletion, kept_from
 from skillward.writes.operation import Operation, locate
 from skillward.writes.references import dangling_note
-from skillward.writes.turn import Turn, sync_of
+from skillward.writes.turn import Turn
 
 _TOLD = 10
 _WHOLE = ""
@@ -52,7 +53,7 @@ class Watch:
 
         It is None for a write whose arguments cannot be read, which answers for every change.
         """
-        self._turn, self._workspace, self._sync = turn, turn.workspace, turn.workspace.part(sync_of)
+        self._turn, self._workspace, self._sync = turn, turn.workspace, turn.workspace.part(Sync)
         self._history, self._needs_approval = turn.transaction.history, needs_approval
         self._unread, self._text, self._cwd = text is None, text or "", cwd or Path()
         self._words = set(_TOKEN.findall(self._text))

@@ -17,7 +17,6 @@ from skillward.errors import RefusedError
 from skillward.history.change import Author, Change, Edit
 from skillward.history.reads import note_read
 from skillward.history.rollback import set_aside
-from skillward.history.sync import Sync
 from skillward.history.target import Target, contents
 from skillward.history.transaction import Transaction
 from skillward.skills.files import tree_digest
@@ -194,7 +193,3 @@ class Turn:
     def _tell(self, notes: Sequence[str]) -> None:
         for note in notes:
             post(self.workspace.records, "agent", note, self.author.conversation)
-
-
-def sync_of(workspace: Workspace) -> Sync:
-    return Sync(workspace.part(Transaction))

@@ -7,13 +7,13 @@ import time
 from collections import Counter
 
 from skillward.history.log import log
+from skillward.history.sync import Sync
 from skillward.hosts.hermes import internals
 from skillward.hosts.hermes.runtime import Runtime
 from skillward.rules.context import HOST_TOOLS
 from skillward.services.threads import Task
 from skillward.store import notices
 from skillward.text.display import counted
-from skillward.writes.turn import sync_of
 
 _PAUSE_SECONDS = 60
 _DRIFTS_TOLD = 3
@@ -46,7 +46,7 @@ class Background:
             if (tools := json.dumps(internals.tool_names())) != store.get(HOST_TOOLS):
                 store.put(HOST_TOOLS, tools)
             library.transaction.settled_history()
-            library.part(sync_of).run()
+            library.part(Sync).run()
 
     def _reverify(self, model: str | None, quietly: bool) -> None:
         from skillward.verify.drift import reverify

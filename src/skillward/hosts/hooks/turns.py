@@ -134,12 +134,12 @@ def _wait_for_index(router: Router) -> None:
 def _instructions(event: HookEvent, library: Library, route: Route) -> list[str]:
     """Only Claude Code has a tool that loads a skill, and only for its own."""
     from skillward.routing.plan import quoted
-    from skillward.skills.visibility import listing_of
+    from skillward.skills.visibility import HostListing
 
     names = [*(step.name for step in route.steps if not step.loaded), *route.suggested]
     waiting = [*filter(None, map(library.router.available().find, names))]
     by_tool = event.host == "claude-code" and all(event.host in e.root.hosts for e in waiting)
-    listing = listing_of(event.host, [], library.profile)
+    listing = HostListing(event.host, [], library.profile)
     load_as = {entry.name: listing.name_of(entry) for entry in waiting if by_tool}
     steps = tuple(s._replace(load_as=load_as.get(s.name, s.name)) for s in route.steps)
     offers = tuple(s._replace(load_as=load_as.get(s.name, s.name)) for s in route.suggestions)
