@@ -24,6 +24,7 @@ from skillward.commands.render import as_json, as_text, columns
 from skillward.errors import SkillwardError, UsageError
 from skillward.rules import RULES
 from skillward.rules.reference import describe, known_rule
+from skillward.skills.hosts import HOSTS
 from skillward.text.display import counted, excerpt
 from skillward.verify import baseline
 from skillward.verify.drift import Drift
@@ -51,7 +52,7 @@ def _arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--host",
-        choices=("hermes", "claude-code", "codex", "openclaw", "agentskills"),
+        choices=(*HOSTS, "agentskills"),
         help="also report what this host would refuse or cut short",
     )
     group = parser.add_argument_group("later stages")

@@ -37,7 +37,7 @@ HOST_TOOLS = "host_tools"
 FAILURES = 3
 """Fewer failed commands are not held against a skill."""
 
-_ABOUT_THE_MACHINE = ("installed", "subcommands", "has_tool", "nearest_tool", "has_skill")
+_SAME_FOR_ALL = ("installed", "subcommands", "has_tool", "nearest_tool", "has_skill")
 _TOP = re.compile(r"((?:\.\./)*+[^/.][^/]*)/(?!.*\.\.)")
 
 
@@ -89,6 +89,11 @@ class Examination(NamedTuple):
         """Its own findings, and then those of the stages."""
         return [*self.findings, *(found for result in self.results for found in result.findings)]
 
+    def joined(self, other: Examination) -> Examination:
+        """With what other rules found in the same skill."""
+        findings = sorted([*self.findings, *other.findings], key=_place)
+        return Examination(findings, [*self.facts, *other.facts], self.not_run + other.not_run)
+
 
 class Environment:
     """The machine and the library, as all the skills of one run see them."""
@@ -113,7 +118,7 @@ class Environment:
                 findings += rule_module(rule).check(skill, context)
             except Exception as error:  # one odd skill must not cost the verdicts on all the rest
                 not_run.append(f"{rule}: internal error: {excerpt(repr(error))}")
-        findings.sort(key=lambda f: (f.file != SKILL_FILE, f.file, f.line))
+        findings.sort(key=_place)
         facts = [(*question, _in_short(answer)) for question, answer in context.answers.items()]
         return Examination(findings, facts, tuple(not_run))
 
@@ -126,7 +131,7 @@ class Environment:
                 continue
             if _in_short(getattr(context, question)(*arguments)) != answer:
                 changed.append(fact)
-            elif question in _ABOUT_THE_MACHINE:
+            elif question in _SAME_FOR_ALL:
                 self._holding.add(fact)
         return changed
 
@@ -296,6 +301,10 @@ class Context:
         table = self._environment.attempts
         found = table.recent(self._subject.name) if table else []
         return found if sum(not attempt.worked for attempt in found) >= FAILURES else []
+
+
+def _place(finding: Finding) -> tuple[bool, str, int]:
+    return finding.file != SKILL_FILE, finding.file, finding.line
 
 
 def _is_there(path: str) -> bool:

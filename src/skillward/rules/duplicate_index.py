@@ -111,11 +111,6 @@ class Duplicates:
         state = [workspace.settings.duplicate_threshold, live, self._archived()]
         return f"{zlib.crc32(json.dumps(state).encode()):08x}"
 
-    def prepare(self) -> None:
-        """Read the library now, so that forked workers need not each do so."""
-        self._follow_descriptions()
-        self._follow_sketches()
-
     def _similar(self, description: str, threshold: float) -> list[tuple[str, float]]:
         with self._lock:
             self._follow_descriptions()

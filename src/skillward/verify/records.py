@@ -58,6 +58,11 @@ class Saved(NamedTuple):
         """The facts under it that no longer hold."""
         return environment.changed(skill, self.examination.facts, self.row.peers)
 
+    def holds(self, digest: str, skill: Subject, environment: Environment) -> bool:
+        """Whether the rules would find just the same in the content with this digest."""
+        is_same = self.row.digest == digest and self.same_rules
+        return is_same and not self.changed(skill, environment)
+
 
 @dataclass(frozen=True)
 class Record:

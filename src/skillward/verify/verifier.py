@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from skillward.skills.skill import Skill
 
 _RULES = rules_of("skill")
+_IN_WORKERS = [rule for rule in _RULES if rule != "duplicate"]
+"""That one needs an index of the whole library, which one process makes while the others work."""
 
 
 class Verifier:
@@ -44,8 +47,7 @@ class Verifier:
         """The saved examination of this very content if it still holds, or else a new one."""
         path = str(skill.folder)
         saved = saved_verdicts(self.workspace, [path]).get(path)
-        is_same = saved and saved.same_rules and saved.row.digest == tree_digest(skill.files)
-        if saved and is_same and not saved.changed(Subject.of(skill), environment):
+        if saved and saved.holds(tree_digest(skill.files), Subject.of(skill), environment):
             return saved.examination
         return environment.examine(skill, [rule for rule in _RULES if rule in rules])
 
@@ -92,12 +94,11 @@ class Verifier:
         unknown = len(entries) - sum(one.same_rules for one in run.saved.values())
         workers = workers_for(unknown) if may_fork and not stages else 1
         if workers > 1:
-            run.environment.duplicates.prepare()
             workspace.store.close()
         judged = []
-        with spread(run.judge, entries, workers) as results:
-            for _ in progress(entries):
-                judged.append(next(results))
+        with spread(run.examine, entries, workers) as results:
+            for entry in progress(entries):
+                judged.append(run.judge(entry, *next(results)))
                 if stages:  # these are slow, and an interruption should lose only the last
                     save(workspace, judged[-1:], model, began)
         if not stages:
@@ -106,7 +107,7 @@ class Verifier:
 
 
 class _Run:
-    """What one call of `verify` reads from the store for all its skills."""
+    """One call of `verify`. Each skill goes through `examine`, perhaps in a worker, and `judge`."""
 
     def __init__(
         self, environment: Environment, entries: Sequence[Entry], stages: Stages, model: str | None
@@ -116,30 +117,39 @@ class _Run:
         self.saved = saved_verdicts(workspace, [entry.path for entry in entries])
         self._waivers = Waivers(workspace)
         self._with_remarks = Reviews(workspace.records).with_remarks()
+        catalog, listed = workspace.catalog, {entry.path: entry for entry in entries}
+        self._load = lru_cache(1)(lambda path: catalog.load(listed[path]))
 
-    def judge(self, entry: Entry) -> Judged:
-        workspace, environment, stages = self._workspace, self.environment, self._stages
-        subject, saved, skill = Subject.of(entry), self.saved.get(entry.path), None
-        if saved and saved.row.stamp == entry.stamp and not stages:
+    def examine(self, entry: Entry) -> tuple[str, Examination | None]:
+        """The digest of the skill, and what the rules find, unless what was saved still holds."""
+        saved = self.saved.get(entry.path)
+        if saved and saved.row.stamp == entry.stamp and not self._stages:
             digest = saved.row.digest
         else:
-            skill = workspace.catalog.load(entry)
-            digest = tree_digest(skill.files)
+            digest = tree_digest(self._load(entry.path).files)
+        if saved and saved.holds(digest, Subject.of(entry), self.environment):
+            return digest, None
+        return digest, self.environment.examine(self._load(entry.path), _IN_WORKERS)
+
+    def judge(self, entry: Entry, digest: str, found: Examination | None) -> Judged:
+        workspace, environment, stages = self._workspace, self.environment, self._stages
+        subject, saved = Subject.of(entry), self.saved.get(entry.path)
         saved = saved if saved and saved.row.digest == digest else None
-        if saved and saved.same_rules and not saved.changed(subject, environment):
-            found = saved.examination
+        if found is None:
+            found = self.saved[entry.path].examination
         else:
-            found = environment.examine(skill or entry.load(), _RULES)
+            found = found.joined(environment.examine(self._load(entry.path), ["duplicate"]))
             # What was found with the conversation at hand cannot be looked for again.
             if saved and (old := [f for f in saved.examination.findings if f.rule not in _RULES]):
-                found = found._replace(findings=[*found.findings, *old])
-        if skill and stages:
+                found = found.joined(Examination(old))
+        if stages:
+            skill = self._load(entry.path)
             results = run_stages(environment, skill, stages, found.findings, self._model)
             found = found._replace(results=results)
         standing, earlier = self._of_earlier_stages(entry, saved, found) if saved else ([], [])
         if not self._with_remarks.isdisjoint((workspace.profile.key(entry.path), entry.name)):
             earlier = [finding for finding in earlier if finding.rule != "review"]
-            standing += _stored_remarks(workspace, skill or entry.load(), found)
+            standing += _stored_remarks(workspace, self._load(entry.path), found)
         verdict = Verdict.of(subject, found, self._waivers.of(subject), standing, earlier)
         verdict = replace(verdict, repeated=True) if stages.repeat else verdict
         return Judged(verdict, found, digest, entry.stamp, environment.peers)

@@ -12,7 +12,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any, NoReturn, TypeVar
 
 from skillward.errors import SkillwardError
@@ -44,6 +44,7 @@ def spread(function: Callable[[T], R], items: Sequence[T], workers: int) -> Iter
         pipes: list[IO[bytes]] = []
         for number in range(workers):
             reading, writing = os.pipe()
+            _widen(writing)
             pipes.append(stack.enter_context(open(reading, "rb")))
             if not (worker := os.fork()):
                 _work(function, items[number::workers], writing, pipes)
@@ -51,6 +52,14 @@ def spread(function: Callable[[T], R], items: Sequence[T], workers: int) -> Iter
             stack.callback(os.waitpid, worker, 0)
             stack.callback(os.kill, worker, signal.SIGKILL)
         yield (_result(pipes[index % workers]) for index in range(len(items)))
+
+
+def _widen(pipe: int) -> None:
+    """So that a worker need not wait while the parent is busy. The system may not allow it."""
+    import fcntl  # which Windows lacks
+
+    with suppress(OSError):
+        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1024 * 1024)
 
 
 def _work(
