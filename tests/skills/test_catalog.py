@@ -103,7 +103,7 @@ def test_only_what_changed_is_read_again(home, monkeypatch):
     write_skill(home / "skills", "b", description="Another.")
     shutil.rmtree(home / "skills/c")
     read, list_files = [], scanner.list_files
-    monkeypatch.setattr(scanner, "list_files", lambda f: (read.append(f), list_files(f))[1])
+    monkeypatch.setattr(scanner, "list_files", lambda f, **k: read.append(f) or list_files(f, **k))
     assert [entry.description[:8] for entry in Library.open().catalog.entries] == [
         "Handle a",
         "Another.",

@@ -151,13 +151,17 @@ Tree = Mapping[str, File]
 
 
 def list_files(
-    folder: str | Path, *, whole: bool = False, unlisted: dict[str, File] | None = None
+    folder: str | Path,
+    *,
+    whole: bool = False,
+    unlisted: dict[str, File] | None = None,
+    nested: list[str] | None = None,
 ) -> dict[str, File]:
     """What belongs to the skill in `folder`. Links are not followed, and nothing is opened.
 
-    A skill nested in this one is a skill of its own. Generated folders, such as `node_modules`
-    and `.git`, are entered only with `whole`. They, and folders that cannot be read, are added
-    to `unlisted`.
+    A skill nested in this one is a skill of its own, and is added to `nested`. Generated folders,
+    such as `node_modules` and `.git`, are entered only with `whole`. They, and folders that cannot
+    be read, are added to `unlisted`.
     """
     if not os.path.isdir(folder):
         return {}
@@ -183,6 +187,8 @@ def list_files(
             elif file.is_folder and not _is_a_skill(prefix + name, path):
                 files[prefix + name] = file
                 waiting.append((f"{prefix}{name}/", path))
+            elif file.is_folder and nested is not None:
+                nested.append(prefix + name)
     if SKILL_FILE in files and files[SKILL_FILE].is_link:  # as dotfile managers make them
         target = os.path.realpath(f"{folder}/{SKILL_FILE}")
         if os.path.isfile(target):

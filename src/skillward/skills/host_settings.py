@@ -106,10 +106,9 @@ class _Hermes(HostSettings):
             return "platform"
         if "environments" in fields and not _suits(map(_is_in, strings(fields["environments"]))):
             return "environment"
-        if "metadata" not in fields or audience is None:
+        if not (audience and (needs := section(fields, "metadata", "hermes"))):
             return None
         channel, tools, toolsets, listed = audience
-        needs = section(fields, "metadata", "hermes")
         channels = strings(needs.get("session_platforms"))
         if channel and not _suits(other.lower() == channel.lower() for other in channels):
             return "environment"

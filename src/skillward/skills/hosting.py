@@ -58,11 +58,12 @@ class Hosting:
         own = self._profile.hermes_home
         return not (is_personal or is_hermes or (own and is_within(folder, own / "skills")))
 
-    def elsewhere(self, folder: str, name: str) -> list[str]:
-        """The paths from `folder` to the library's other files of this name, archived ones too."""
+    def elsewhere(self, folder: str, ending: str) -> list[str]:
+        """The paths from `folder` to the library's other files, archived ones too, that end so."""
         files = _files_by_name(self._catalog, self._catalog.generation)
-        above = [top.removesuffix(os.sep) + os.sep for top in (folder, *parents(folder))]
-        found, waiting = [], list(files.get(name, ()))
+        named = files.get(ending.rpartition("/")[2], ())
+        found, waiting = [], [path for path in named if path.endswith(f"/{ending}")]
+        above = [top.rstrip("/") + "/" for top in (folder, *parents(folder))] if waiting else []
         for level, top in enumerate(above):  # as `relpath`, which is slow for hundreds
             found += ["../" * level + p[len(top) :] for p in waiting if level and p.startswith(top)]
             waiting = [path for path in waiting if not path.startswith(top)]

@@ -215,12 +215,11 @@ def projects(cwd: str) -> list[str]:
 
 def project_root_of(path: str) -> tuple[str, str] | None:
     """The folder such as `.claude/skills` that `path` is or is in, with the name of its host."""
-    for folder in (os.path.abspath(path), *parents(path)):
-        owner, name = os.path.split(folder)
-        if name == "skills":
-            for host in HOSTS.values():
-                if os.path.basename(owner) in host.project_folders:
-                    return folder, host.name
+    parts = os.path.abspath(path).split(os.sep)
+    for at in range(len(parts) - 1, 0, -1):
+        for host in HOSTS.values() if parts[at] == "skills" else ():
+            if parts[at - 1] in host.project_folders:
+                return os.sep.join(parts[: at + 1]), host.name
     return None
 
 

@@ -97,7 +97,8 @@ class Scanner:
         began, commands = time.time_ns(), root.kind == "commands"
         if not (own := _status(path)):
             return Node((path,), (0,), None, (), False), None
-        files = list_files(path) if not commands and os.path.lexists(f"{path}/{SKILL_FILE}") else {}
+        is_skill, nested = not commands and os.path.lexists(f"{path}/{SKILL_FILE}"), list[str]()
+        files = list_files(path, nested=nested) if is_skill else {}
         inside = [_joined(path, name) for name in files if name not in (".", LINKED_TEXT)]
         statuses = [own, *map(_status, inside)]
         marks = [stamp_of(status) if status else 0 for status in statuses]
@@ -107,9 +108,9 @@ class Scanner:
             entry, children = self._entry(path, root, None, hash(tuple(marks))), []
         elif SKILL_FILE in files and not files[SKILL_FILE].is_folder:
             entry = self._entry(path, root, files, hash(tuple(marks)))
-            children = _beside_files(path, files)
+            children = [*sorted(nested), *_links_to_follow(files)]
         else:
-            entry, children = None, _subfolders(path, "", commands=commands)
+            entry, children = None, _subfolders(path, with_files=commands)
         paths = [_joined(path, child) for child in reversed(children)]
         links = [name for name, file in files.items() if file.is_link and _is_part(path, name)]
         links += ["."] if files and os.path.islink(path) else []
@@ -158,26 +159,25 @@ def _is_part(folder: str, link: str) -> bool:
     return not SUPPORT_FOLDERS.isdisjoint(link.split("/")) or os.path.isfile(_joined(folder, link))
 
 
-def _beside_files(folder: str, files: Tree) -> list[str]:
-    """The folders in a skill that are no part of it: other skills, and links to folders."""
-    return [
-        child
-        for path, file in files.items()
-        if file.is_folder and SUPPORT_FOLDERS.isdisjoint(path.split("/"))
-        for child in _subfolders(folder, "" if path == "." else f"{path}/")
-        if child not in files or (files[child].is_link and child not in SUPPORT_FOLDERS)
-    ]
+def _links_to_follow(files: Tree) -> list[str]:
+    """Those in a skill that may lead to other skills."""
+    links = (path.split("/") for path, file in files.items() if file.is_link)
+    return sorted(
+        "/".join(parts)
+        for parts in links
+        if SUPPORT_FOLDERS.isdisjoint(parts[:-1] or parts) and parts[-1] not in _UNSEARCHED
+    )
 
 
-def _subfolders(folder: str, prefix: str, *, commands: bool = False) -> list[str]:
+def _subfolders(folder: str, *, with_files: bool) -> list[str]:
     """By name, links last: a skill that is reached both ways is listed under its real path."""
     try:
-        with os.scandir(_joined(folder, prefix)) as entries:
+        with os.scandir(folder) as entries:
             found = [
-                (entry.is_symlink(), prefix + entry.name)
+                (entry.is_symlink(), entry.name)
                 for entry in entries
                 if entry.name not in _UNSEARCHED
-                and (commands or entry.is_symlink() or entry.is_dir())
+                and (with_files or entry.is_symlink() or entry.is_dir())
             ]
     except OSError:
         return []

@@ -90,7 +90,7 @@ class HostListing:
         audience: Audience | None = None,
     ) -> None:
         self.host, self.entries = HOSTS.get(host, ANY_HOST), entries
-        self._profile, self._audience = profile, audience
+        self._profile, self._audience = profile, None if audience == Audience() else audience
         self._settings: dict[str, HostSettings] = {}
         self._links: dict[str, dict[str, str]] = {}
 
@@ -212,6 +212,3 @@ class HostListing:
 
 def _is_user_only(entry: Entry) -> bool:
     return str(entry.fields[_USER_ONLY]).lower() in ("true", "yes", "on", "1")
-
-
-listing_of = HostListing

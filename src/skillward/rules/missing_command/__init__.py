@@ -199,7 +199,7 @@ def _is_for_another_system(skill: Skill, context: Context) -> bool:
 
 def _probably_meant(program: str) -> list[str]:
     """Well-known programs that are one slip of the fingers away."""
-    known = sorted(WORDS.words("well_known"))
+    known = sorted(name for name in WORDS.words("well_known") if abs(len(name) - len(program)) < 2)
     if program in known:
         return [f"{program}3"] if program in ("python", "pip") else []
     if len(program) < 4:

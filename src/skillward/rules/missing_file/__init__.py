@@ -35,7 +35,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from unicodedata import normalize
 
@@ -124,11 +124,10 @@ def _finding(mention: Mention, context: Context, *, certain: bool) -> Finding:
     )
 
 
-def _at_its_path(mention: Mention, context: Context) -> list[str]:
+def _at_its_path(mention: Mention, context: Context) -> Sequence[str]:
     """The library's other files whose paths end as this one does, its folder included."""
-    ending = "/" + mention.path.replace("../", "")
-    others = context.elsewhere(posixpath.basename(ending)) if ending.count("/") > 1 else ()
-    return [other for other in others if other.endswith(ending)]
+    ending = mention.path.replace("../", "")
+    return context.elsewhere(ending) if "/" in ending else ()
 
 
 def _repair(mention: Mention, path: str) -> Repair | None:
