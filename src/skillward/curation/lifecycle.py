@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from skillward.curation.blame import answer, new_declines
 from skillward.curation.lessons import experience_of
-from skillward.curation.policy import Policy, managed, nested_in, why_left_alone, why_needed
+from skillward.curation.policy import Mentions, Policy, managed, nested_in, why_left_alone
 from skillward.errors import RefusedError, SkillwardError
 from skillward.history.change import Change, Edit
 from skillward.history.sync import Sync
@@ -93,7 +93,7 @@ def archive_named(workspace: Workspace, names: Sequence[str]) -> list[Change]:
             raise RefusedError(f"'{excerpt(entry.name, 64)}' {why}, so nothing was archived.")
         if nested_in(workspace, entry):
             raise RefusedError(f"'{excerpt(entry.name, 64)}' has another skill in its folder.")
-    needs = [why_needed(workspace, entry) for entry in entries]
+    needs = [*map(Mentions(workspace).why_needed, entries)]
     changes = [_archive(turn, entry, "at the user's request") for entry in entries]
     for entry, why in zip(entries, needs, strict=True):
         if why:
@@ -169,7 +169,7 @@ def _why_spared(workspace: Workspace, entry: Entry, policy: Policy) -> str | Non
     for fix in experience_of(workspace, entry).lessons(1):
         if fix.last_seen >= passed:
             return f"a fix is known: `{excerpt(fix.worked, 200)}`"
-    return why_needed(workspace, entry)
+    return Mentions(workspace).why_needed(entry)
 
 
 def _archive(turn: Turn, entry: Entry, why: str) -> Change:

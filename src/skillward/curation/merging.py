@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from skillward.curation.applying import read
 from skillward.curation.composing import compose, lost_fields
-from skillward.curation.policy import nested_in
+from skillward.curation.policy import Mentions, nested_in
 from skillward.errors import SkillwardError, UsageError
 from skillward.history import cron
 from skillward.history.change import Change, Edit
@@ -51,12 +51,18 @@ class Merge:
 
 
 def merge_skills(
-    workspace: Workspace, names: Sequence[str], into: str, *, dry_run: bool, force: bool
+    workspace: Workspace,
+    names: Sequence[str],
+    into: str,
+    mentions: Mentions,
+    *,
+    dry_run: bool,
+    force: bool,
 ) -> Merge:
     """`force` accepts what would be dropped, though not an error."""
     turn = Turn(workspace, by_user())
     with turn.transaction.lock():
-        merge = _plan(workspace, names, into)
+        merge = _plan(workspace, names, into, mentions)
         decision = turn.check(merge.edits)
         merge.findings = decision.findings
         merge.passes = decision.accepted and (force or not merge.gaps)
@@ -67,7 +73,7 @@ def merge_skills(
     return merge
 
 
-def _plan(workspace: Workspace, names: Sequence[str], into: str) -> Merge:
+def _plan(workspace: Workspace, names: Sequence[str], into: str, mentions: Mentions) -> Merge:
     """An existing skill that is not among the sources is taken as it is written."""
     workspace.catalog.refresh()
     target = workspace.catalog.find(into)
@@ -101,7 +107,7 @@ def _plan(workspace: Workspace, names: Sequence[str], into: str) -> Merge:
     # In this order, nothing ever points at a skill that is not there.
     merge.edits = [
         Edit(Target("skill", merged.folder), ACTION, merged.files, note=note),
-        *_skills_follow(workspace, merge, note),
+        *_skills_follow(workspace, merge, mentions, note),
         *_jobs_follow(workspace, merge, note),
         *(Edit(Target("skill", move.source), ACTION, None, note=note) for move in merge.moves),
     ]
@@ -159,13 +165,15 @@ def _left_behind(source: Skill, merged: Skill) -> list[Gap]:
     ]
 
 
-def _skills_follow(workspace: Workspace, merge: Merge, note: str) -> Iterator[Edit]:
+def _skills_follow(
+    workspace: Workspace, merge: Merge, mentions: Mentions, note: str
+) -> Iterator[Edit]:
     involved = {merge.merged.folder, *(move.source for move in merge.moves)}
-    others = [entry for entry in workspace.catalog.entries if entry.folder not in involved]
+    names = (name for m in merge.moves for name in (m.name, normal(m.name), m.source.name))
+    others = [entry for entry in mentions.of(*names) if entry.folder not in involved]
     origins = workspace.origins()
-    seen = [entry.name for entry in workspace.catalog.entries if entry.folder in involved]
-    for entry, _ in followers(others, merge.moves):
-        seen.append(entry.name)
+    for entry, _ in list(followers(others, merge.moves)):
+        others.remove(entry)
         if why := origins.why_untouchable(entry):
             text = f"skill '{excerpt(entry.name, 64)}' points at a source, and {why}"
             merge.gaps.append(Gap("reference", entry.name, text))
@@ -176,8 +184,8 @@ def _skills_follow(workspace: Workspace, merge: Merge, note: str) -> Iterator[Ed
     for move in merge.moves:
         merge.notes += [
             _MAY_MEAN.format(user, move.name)
-            for user in dependants(workspace, move.source, {normal(move.name)})
-            if user.startswith("skill") and user not in (f"skill '{name}'" for name in seen)
+            for user in dependants(workspace, move.source, {normal(move.name)}, others)
+            if user.startswith("skill")
         ]
 
 

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
 from itertools import chain
 
 from skillward.history.cron import instructions
 from skillward.skills.catalog import Entry
+from skillward.skills.files import SKILL_FILE
 from skillward.text.display import counted, excerpt
 from skillward.text.names import normal
 from skillward.workspace import Origins, Workspace
@@ -71,18 +74,52 @@ def why_left_alone(origins: Origins, entry: Entry) -> str | None:
     return origins.why_untouchable(entry)
 
 
-def why_needed(workspace: Workspace, entry: Entry) -> str | None:
-    """What may break without this skill. Raises where the cron jobs cannot be read."""
-    home, names = workspace.profile.hermes_home, {normal(entry.name), normal(entry.folder_name)}
-    others = [other for other in workspace.catalog.entries if other.path != entry.path]
-    gone = Move(entry.name, entry.folder, "", entry.folder.parent)
-    users = chain(
-        dependants(workspace, entry.folder, names),
-        (user for user, text in instructions(home) if gone.is_named_in(text)),
-        (f"skill '{other.name}'" for other in nested_in(workspace, entry)),
-        (f"skill '{other.name}'" for other, _ in followers(others, [gone])),
-    )
-    return next((f"{excerpt(user)} needs it" for user in users), None)
+class Mentions:
+    """An index of which skills have each other's names, in any of their files.
+
+    Without it, finding what needs each skill would read the whole library once for every skill.
+    """
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def of(self, *names: str) -> list[Entry]:
+        """The skills that may refer to any of these names. No other does."""
+        wanted = [_words(name) for name in names]
+        return [entry for entry, has in self._index if any(words <= has for words in wanted)]
+
+    def why_needed(self, entry: Entry) -> str | None:
+        """What may break without this skill. Raises where the cron jobs cannot be read."""
+        workspace, names = self._workspace, {normal(entry.name), normal(entry.folder_name)}
+        others = [e for e in self.of(entry.name, entry.folder_name, *names) if e.path != entry.path]
+        gone = Move(entry.name, entry.folder, "", entry.folder.parent)
+        jobs = instructions(workspace.profile.hermes_home)
+        users = chain(
+            dependants(workspace, entry.folder, names, others),
+            (user for user, text in jobs if gone.is_named_in(text)),
+            (f"skill '{other.name}'" for other in nested_in(workspace, entry)),
+            (f"skill '{other.name}'" for other, _ in followers(others, [gone])),
+        )
+        return next((f"{excerpt(user)} needs it" for user in users), None)
+
+    @cached_property
+    def _index(self) -> list[tuple[Entry, set[str]]]:
+        """Each skill, with those of its words that are in some skill's name."""
+        entries, index = self._workspace.catalog.entries, []
+        names = (name for entry in entries for name in (entry.name, entry.folder_name))
+        known = _words(" ".join(f"{name} {normal(name)}" for name in names))
+        for entry in entries:
+            skill = entry.load()
+            page = (skill.content(SKILL_FILE) or b"").decode(errors="replace")
+            # A list in the frontmatter may spell `pdf-tools` as `PDF Tools`.
+            listed = (normal(item) for item in re.split("[,:'\"]", str(entry.fields)))
+            texts = (page, *listed, *(text for _, text in skill.bundled_texts()))
+            index.append((entry, _words(" ".join(texts)) & known))
+        return index
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[\w-]+", text.casefold()))
 
 
 def nested_in(workspace: Workspace, entry: Entry) -> list[Entry]:

@@ -13,7 +13,7 @@ from skillward.curation.applying import skills_of
 from skillward.curation.clusters import Cluster
 from skillward.curation.mending import Mender
 from skillward.curation.merging import merge_skills
-from skillward.curation.policy import why_left_alone, why_needed
+from skillward.curation.policy import Mentions, why_left_alone
 from skillward.curation.survey import Survey, Surveyed
 from skillward.errors import SkillwardError
 from skillward.rules.oversized import ADVISED_TOKENS
@@ -42,11 +42,11 @@ def cuts(survey: Survey, clusters: Sequence[Cluster]) -> list[Cut]:
     """The largest saving first. A merge or a slimming is listed only if its dry run passes."""
     loads = max(sum(skill.tally.execution_count for skill in survey.skills), 1)
     free = {s.entry.path: s for s in survey.skills if not why_left_alone(survey.origins, s.entry)}
-    found = []
+    found, mentions = [], Mentions(survey.workspace)
     try:
         for skill in list(free.values()):
             entry, why = skill.entry, _disuse(survey, skill, loads)
-            if why and not why_needed(survey.workspace, entry):
+            if why and not mentions.why_needed(entry):
                 saved, reason = skill.listed_tokens * loads, _reason(why, free.pop(entry.path))
                 command = survey.command("archive", survey.spelled(entry))
                 found.append(Cut("archive", [entry.name], saved, reason, command))
@@ -55,7 +55,7 @@ def cuts(survey: Survey, clusters: Sequence[Cluster]) -> list[Cut]:
     for cluster in clusters:
         members = [free[entry.path] for entry in cluster.members if entry.path in free]
         with suppress(SkillwardError):
-            found += _merge(survey, members, cluster.similarity, loads)
+            found += _merge(survey, mentions, members, cluster.similarity, loads)
     found += (cut for skill in free.values() for cut in _slim(survey, skill))
     return sorted(found, key=lambda cut: (-cut.tokens_saved, cut.skills))
 
@@ -76,13 +76,16 @@ def _disuse(survey: Survey, skill: Surveyed, loads: int) -> str | None:
     return "no use on record" if (is_counted or loads >= _FEWEST_LOADS) and not is_new else None
 
 
-def _merge(survey: Survey, members: list[Surveyed], alike: float, loads: int) -> Iterator[Cut]:
+def _merge(
+    survey: Survey, mentions: Mentions, members: list[Surveyed], alike: float, loads: int
+) -> Iterator[Cut]:
     """The most used survives. Whoever loaded one of them then loads them all."""
     if len(members) < 2:
         return
     members.sort(key=lambda skill: -skill.tally.execution_count)
     names = [survey.spelled(skill.entry) for skill in members]
-    if (merge := merge_skills(survey.workspace, names, names[0], dry_run=True, force=False)).passes:
+    merge = merge_skills(survey.workspace, names, names[0], mentions, dry_run=True, force=False)
+    if merge.passes:
         size = count_tokens(merge.merged.text)
         saved = loads * sum(skill.listed_tokens for skill in members[1:])
         saved -= sum(skill.tally.execution_count * (size - skill.tokens) for skill in members)

@@ -14,7 +14,7 @@ from skillward.history.change import Change
 from skillward.proof.records import Proof, standing
 from skillward.rules.finding import Finding
 from skillward.skills.catalog import Entry
-from skillward.store.uses import Tally, tallies
+from skillward.store.uses import Tally, Use, tallies, uses_of
 from skillward.text.display import counted, excerpt
 from skillward.text.words import count_tokens
 from skillward.verify.verdict import Verdict
@@ -129,6 +129,11 @@ class Survey:
         categories = {f"  {skill.entry.category or skill.entry.folder_name}:\n" for skill in shown}
         text = "".join([*categories, *(_listed(skill.entry) for skill in shown)])
         return count_tokens(text) + _LIST_INSTRUCTIONS if shown else 0
+
+    def uses(self) -> Iterator[Use]:
+        """Those on record, of all the skills."""
+        for skill in self.skills:
+            yield from uses_of(self.workspace.records, self.workspace.profile.key(skill.entry.path))
 
     def command(self, verb: str, *words: object) -> str:
         """Safe to paste into a shell in any folder, whatever a skill calls itself."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from typing import TYPE_CHECKING
 
 from skillward.errors import SkillwardError
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from skillward.skills.catalog import Entry
 
 _CHANGES = 300
+_DECLINE_SECONDS = 3600
 
 
 class CurationOperations(VerifyOperations, HistoryOperations, WriteOperations):
@@ -96,6 +98,17 @@ class CurationOperations(VerifyOperations, HistoryOperations, WriteOperations):
 
         return run_lifecycle(Turn(self, Author("curator", batch=os.urandom(6).hex())), apply=apply)
 
+    def answer_declines(self) -> None:
+        """After a turn: tell the owner of a skill that just got worse, or withdraw its lesson."""
+        from skillward.store.uses import failed_since
+
+        if failed_since(self.records, since := time.time() - _DECLINE_SECONDS):
+            from skillward.curation.blame import answer, new_declines
+            from skillward.history.change import Author
+
+            for decline in new_declines(self.transaction, since):
+                answer(self.transaction, decline, Author("curator"))
+
     def archive(self, names: Sequence[str]) -> list[Change]:
         """Take skills out of use, as one batch. `restore` brings one back."""
         from skillward.curation.lifecycle import archive_named
@@ -113,8 +126,9 @@ class CurationOperations(VerifyOperations, HistoryOperations, WriteOperations):
         self, names: Sequence[str], into: str, *, dry_run: bool = False, force: bool = False
     ) -> Merge:
         from skillward.curation.merging import merge_skills
+        from skillward.curation.policy import Mentions
 
-        return merge_skills(self, names, into, dry_run=dry_run, force=force)
+        return merge_skills(self, names, into, Mentions(self), dry_run=dry_run, force=force)
 
     def blame(self, entry: Entry) -> tuple[Sequence[Blamed], Decline | None]:
         """The change that added each line of a skill, and any that made it worse."""

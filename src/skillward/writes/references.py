@@ -148,7 +148,7 @@ def dangling_note(workspace: Workspace, folder: Path, names: Collection[str]) ->
     """Says what still refers to the skill in `folder` by `names`, which it no longer has."""
     others = [entry for entry in workspace.catalog.entries if entry.path != str(folder)]
     lost = set(map(normal, names)) - {normal(entry.name) for entry in others}
-    users = list(dependants(workspace, folder, lost)) if lost else []
+    users = list(dependants(workspace, folder, lost, others)) if lost else []
     if not users:
         return None
     return (
@@ -156,8 +156,10 @@ def dangling_note(workspace: Workspace, folder: Path, names: Collection[str]) ->
     )
 
 
-def dependants(workspace: Workspace, folder: Path, names: Collection[str]) -> Iterator[str]:
-    """The cron jobs and other skills that refer to any of these normalised names."""
+def dependants(
+    workspace: Workspace, folder: Path, names: Collection[str], among: Sequence[Entry]
+) -> Iterator[str]:
+    """The cron jobs, and the skills `among` these, that refer to any of these normalised names."""
     with suppress(SkillwardError):  # Hermes runs no job from a file that cannot be read
         for job in jobs_in(workspace.profile.hermes_home).values():
             if any(normal(name) in names for name in skills_of(job)):
@@ -169,10 +171,8 @@ def dependants(workspace: Workspace, folder: Path, names: Collection[str]) -> It
            |(?<![\w-])(?:{name})[*'"]*\s+skill\b|\bskills?:?\s+[*'"]*(?:{name})(?![\w-])""",
         re.VERBOSE,
     )
-    for entry in workspace.catalog.entries:
-        if entry.path != str(folder) and (
-            _declares(entry, names) or _mentions(entry, names, mention)
-        ):
+    for entry in among:
+        if _declares(entry, names) or _mentions(entry, names, mention):
             yield f"skill '{entry.name}'"
 
 

@@ -31,7 +31,6 @@ from skillward.rules.finding import Finding
 from skillward.rules.waivers import Waiver
 from skillward.skills.catalog import Entry
 from skillward.store.notices import take
-from skillward.store.uses import uses_of
 from skillward.text.display import counted, excerpt, printable
 from skillward.text.secrets import redact
 
@@ -81,8 +80,6 @@ def _page(library: Library, survey: Survey, notices: list[str]) -> str:
         "total": Counter.total,
     }
     rows = list(_skill_rows(library, survey))
-    keys = (library.profile.key(skill.entry.path) for skill in survey.skills)
-    uses = (use for key in keys for use in uses_of(library.records, key))
     return environment.from_string(template).render(
         version=__version__,
         now=time.time(),
@@ -100,7 +97,7 @@ def _page(library: Library, survey: Survey, notices: list[str]) -> str:
         changes=_change_rows(library, survey),
         duplicates=_duplicate_rows(library, survey),
         routed=_by_day(_routed(library)),
-        uses=_by_day((use.at, use.outcome) for use in uses),
+        uses=_by_day((use.at, use.outcome) for use in survey.uses()),
     )
 
 
