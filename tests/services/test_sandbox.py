@@ -15,10 +15,9 @@ from pathlib import Path
 import pytest
 
 from skillward.profile import Profile
-from skillward.services.sandbox import Limits, SandboxError, local_sandbox
+from skillward.services.sandbox import Limits, SandboxError, View, local_sandbox
 from skillward.services.sandbox.bubblewrap import Bubblewrap
 from skillward.services.sandbox.seatbelt import policy_arguments
-from skillward.services.sandbox.view import View
 from skillward.skills.files import File, list_files
 from tests.verify.support import Site, become, install, needs_sandbox, sandboxed, serving
 
@@ -191,7 +190,7 @@ def test_everyday_programs_find_a_user(user):
 def test_a_home_within_the_system_is_hidden(open_folder, monkeypatch):
     install(open_folder / "home", "key", "private")
     system = (*View.of([], []).system, str(open_folder))
-    monkeypatch.setattr("skillward.services.sandbox.view._SYSTEM", system)
+    monkeypatch.setattr("skillward.services.sandbox._SYSTEM", system)
     sandbox = Bubblewrap(View.of([], [open_folder / "home"]), Limits(memory=256 * MB))
     assert sandbox.run({}, f"cd {open_folder}; cat note; ls home", 30).output == "private"
 

@@ -12,9 +12,8 @@ from pathlib import Path
 import pytest
 
 from skillward.profile import Profile
-from skillward.services.sandbox import Limits
+from skillward.services.sandbox import Limits, View
 from skillward.services.sandbox.bubblewrap import Bubblewrap
-from skillward.services.sandbox.view import View
 
 needs_sandbox = pytest.mark.skipif(
     sys.platform != "linux" or not shutil.which("bwrap"), reason="bubblewrap is not installed"

@@ -8,18 +8,19 @@ from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import msgspec
 
 from skillward.commands.history import change_lines, diff_lines
 from skillward.commands.interface import Call, Line, Reply, Style, Styled, option, options
 from skillward.commands.render import columns
 from skillward.commands.setup import agrees
 from skillward.errors import UsageError
+from skillward.proof.formats import write_results
+from skillward.proof.prover import Cost, Prover
+from skillward.proof.records import Proof
 from skillward.text.display import counted, excerpt
-
-if TYPE_CHECKING:
-    from skillward.proof.prover import Cost, Prover
-    from skillward.proof.records import Proof
 
 _STYLES: dict[str, Style] = {"helps": "green", "harms": "red", "undecided": "yellow"}
 _MEASURES = {
@@ -140,10 +141,6 @@ def _in_words(cost: Cost) -> str:
 
 
 def _reply(call: Call, prover: Prover, proof: Proof, cost: Cost, ran: bool) -> Reply:
-    import msgspec
-
-    from skillward.proof.formats import write_results
-
     data = msgspec.to_builtins(proof) | {"cost": cost, "tokens_spent": sum(prover.spent)}
     if not ran:
         said = "Nothing was run. --yes goes ahead."

@@ -165,6 +165,7 @@ def waive(call: Call) -> Reply:
 @option("--port", type=int, default=8741, help="default: 8741; 0 takes a free one")
 @option("--jobs", type=int, default=2, metavar="N", help="requests served at once (default: 2)")
 def serve(call: Call) -> Reply:
+    # The other verbs are spared the start-up of an HTTP server and client.
     from skillward.services.remote import TOKEN_VARIABLE
     from skillward.verify.server import VerifierServer
 

@@ -31,8 +31,7 @@ from skillward.services.chat import Chat, ChatError, ask_patiently, users_model
 from skillward.services.chat.compatible import CompatibleChat
 from skillward.services.posting import client_for
 from skillward.services.programs.hermes import likely_pythons
-from skillward.services.sandbox import Sandbox, SandboxError, agent_sandbox
-from skillward.services.sandbox.view import plain_files
+from skillward.services.sandbox import Sandbox, SandboxError, agent_sandbox, plain_files
 from skillward.skills.files import File
 from skillward.skills.host_settings import settings_of
 from skillward.skills.hosts import CLAUDE_CODE, CODEX

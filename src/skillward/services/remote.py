@@ -11,8 +11,7 @@ import msgspec
 
 from skillward.services.chat import Answer, ChatError
 from skillward.services.posting import ServerError, post
-from skillward.services.sandbox import MAX_SECONDS, Execution, SandboxError
-from skillward.services.sandbox.view import plain_files
+from skillward.services.sandbox import MAX_SECONDS, Execution, SandboxError, plain_files
 from skillward.skills.files import Tree
 from skillward.text.display import excerpt
 

@@ -22,6 +22,25 @@ from skillward.verify.verifier import Verifier
 _TOOLS_SEEN = "the agent's tools became known"
 _UPGRADED = "the rules changed"
 _DUE = "its turn came on the schedule"
+_CHANGES = {
+    ("installed", "True"): "{} is no longer installed",
+    ("installed", ""): "{} is now installed",
+    ("subcommands", "None"): "the subcommands of {} became known",
+    ("subcommands", ""): "the subcommands of {} changed",
+    ("has_tool", "True"): "the tool {} is gone",
+    ("has_tool", "None"): _TOOLS_SEEN,
+    ("has_tool", ""): "the agent's tools changed",
+    ("nearest_tool", ""): "the agent's tools changed",
+    ("has_path", "True"): "{} is gone",
+    ("has_path", ""): "{} now exists",
+    ("elsewhere", ""): "a file named {} came or went in another skill",
+    ("has_skill", "True"): "the skill {} is gone",
+    ("has_skill", ""): "the skill {} now exists",
+    ("duplicate", ""): "a similar skill came, went or changed",
+    ("copy_of", ""): "a similar skill came, went or changed",
+    ("attempts", ""): "its commands were tried again",
+}
+"""By a question of `Context` and its earlier answer. An empty one stands for any other."""
 
 
 @dataclass(frozen=True)
@@ -137,30 +156,7 @@ def _changed_programs(saved: Saved, environment: Environment) -> list[str]:
 
 
 def _described(fact: Fact) -> str:
+    """How the answer to a question has changed, in words."""
     question, arguments, was = fact
-    subject = f"`{excerpt(' '.join(arguments), 80)}`"
-    gone = was == "True"
-    match question:
-        case "installed":
-            return f"{subject} is {'no longer' if gone else 'now'} installed"
-        case "subcommands" if was == "None":
-            return f"the subcommands of {subject} became known"
-        case "subcommands":
-            return f"the subcommands of {subject} changed"
-        case "has_tool" if gone:
-            return f"the tool {subject} is gone"
-        case "has_tool" if was == "None":
-            return _TOOLS_SEEN
-        case "has_tool" | "nearest_tool":
-            return "the agent's tools changed"
-        case "has_path":
-            return f"{subject} {'is gone' if gone else 'now exists'}"
-        case "elsewhere":
-            return f"a file named {subject} came or went in another skill"
-        case "has_skill":
-            return f"the skill {subject} {'is gone' if gone else 'now exists'}"
-        case "duplicate" | "copy_of":
-            return "a similar skill came, went or changed"
-        case "attempts":
-            return "its commands were tried again"
-    return "its origin changed"
+    words = _CHANGES.get((question, was)) or _CHANGES.get((question, ""), "its origin changed")
+    return words.format(f"`{excerpt(' '.join(arguments), 80)}`")

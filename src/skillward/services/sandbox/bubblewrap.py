@@ -14,8 +14,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from skillward.services.sandbox import SKILL_DIR, Execution, Limits, SandboxError
-from skillward.services.sandbox.view import View, scratch_copy
+from skillward.services.sandbox import (
+    SKILL_DIR,
+    Execution,
+    Limits,
+    SandboxError,
+    View,
+    scratch_copy,
+)
 from skillward.services.sandbox.watch import START, watch
 from skillward.skills.files import Tree
 

@@ -8,8 +8,14 @@ import subprocess
 from contextlib import suppress
 
 from skillward.services.process import run
-from skillward.services.sandbox import SKILL_DIR, Execution, Limits, SandboxError
-from skillward.services.sandbox.view import View, scratch_copy
+from skillward.services.sandbox import (
+    SKILL_DIR,
+    Execution,
+    Limits,
+    SandboxError,
+    View,
+    scratch_copy,
+)
 from skillward.services.sandbox.watch import START, watch
 from skillward.skills.files import Tree
 
