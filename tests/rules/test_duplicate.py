@@ -1,3 +1,6 @@
+import shutil
+
+from skillward.library import Library
 from skillward.rules.duplicate_index import Duplicate
 from tests.support.cli import skillward_json
 from tests.support.rules import findings
@@ -90,3 +93,16 @@ def test_one_job_in_other_words_is_a_family(tmp_path):
     assert skillward_json("duplicates", "--skills", tmp_path) == []
     write_skill(tmp_path, "checkin", REWORDED, description="Front desk routine for guests' rooms.")
     assert skillward_json("duplicates", "--threshold", 0.75, "--skills", tmp_path) == []
+
+
+def test_a_library_that_stays_open_sees_an_archive_come_and_go(tmp_path):
+    def status():
+        return library.verify(library.catalog.entries)[0].status
+
+    write_skill(tmp_path / "skills", "file-mail", description=JOB.format("File"))
+    library = Library.open([tmp_path / "skills"])
+    assert status() == "verified"
+    old = write_skill(tmp_path / "skills/.archive", "old", description=JOB.format("File"))
+    assert status() == "degraded"
+    shutil.rmtree(old)
+    assert status() == "verified"

@@ -145,7 +145,9 @@ class Environment:
     def duplicates(self) -> Duplicates:
         from skillward.rules.duplicate_index import Duplicates
 
-        return self.workspace.part(Duplicates)
+        duplicates = self.workspace.part(Duplicates)
+        duplicates.read_archives()
+        return duplicates
 
     @cached_property
     def peers(self) -> str:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import os
 import threading
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillward import __version__
@@ -47,10 +49,9 @@ class Duplicates:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        # Hermes's archive may be made later.
-        tops = (root.path for root in workspace.roots)
-        tops = (top for top in tops if top == workspace.hermes_root or (top / ".archive").is_dir())
-        self._archive = Catalog([Root(top / ".archive") for top in tops])
+        self._archive = Catalog([])
+        self._archived: dict[str, str] = {}
+        """The description, by name, of what is in a host's archive, or archived in history."""
         self._lock = threading.RLock()  # the chat and the background review may both be writing
         self._descriptions = Descriptions({})
         """Of live skills by their paths, and of archived ones by a colon and their names."""
@@ -58,8 +59,17 @@ class Duplicates:
         """The stamp and the `line_sketch` of each skill, by its path."""
         self._holders: Mapping[int, list[str]] = {}
         """The paths of the skills whose sketch has each line."""
-        self._described = self._sketched = -1
-        """The generation of the catalog that the descriptions are of, and the sketches."""
+        self._described: tuple[int, dict[str, str]] | None = None
+        """The generation of the catalog, and the archived skills, that the descriptions are of."""
+        self._sketched = -1
+        """The generation that the sketches are of."""
+
+    def read_archives(self) -> None:
+        """The catalog does not watch those, so each run looks once."""
+        folders = (os.path.join(root.path, ".archive") for root in self._workspace.roots)
+        self._archive.move_to([Root(Path(folder)) for folder in folders if os.path.isdir(folder)])
+        found = {entry.name: entry.description for entry in self._archive.entries}
+        self._archived = found | Verdicts(self._workspace.records).archived_descriptions()
 
     def of(self, path: str, name: str, description: str) -> Duplicate | None:
         """The skill, live or archived, whose description is nearest, if it is near enough."""
@@ -108,7 +118,7 @@ class Duplicates:
         """Changes with anything that the answers of `of` depend on."""
         workspace = self._workspace
         live = [(e.path, e.name, e.description, e.root.external) for e in workspace.catalog.entries]
-        state = [workspace.settings.duplicate_threshold, live, self._archived()]
+        state = [workspace.settings.duplicate_threshold, live, self._archived]
         return f"{zlib.crc32(json.dumps(state).encode()):08x}"
 
     def _similar(self, description: str, threshold: float) -> list[tuple[str, float]]:
@@ -150,19 +160,20 @@ class Duplicates:
         return any(third.startswith(prefix) and third not in pair for third in names)
 
     def _follow_descriptions(self) -> None:
-        catalog = self._workspace.catalog
-        if self._described == catalog.generation:
+        catalog, archived = self._workspace.catalog, self._archived
+        if self._described == (catalog.generation, archived):
             return
         entries = catalog.entries
         names = {entry.name for entry in entries}
-        texts = {f":{name}": text for name, text in self._archived().items() if name not in names}
+        texts = {f":{name}": text for name, text in archived.items() if name not in names}
         texts |= {entry.path: entry.description for entry in entries}
-        if self._described < 0:
+        if self._described:
+            self._descriptions.update(texts)
+        else:
             self._descriptions = Descriptions(texts, known := self._recall("terms"))
             if self._descriptions.known.keys() != known.keys():
                 self._remember("terms", self._descriptions.known)
-        self._descriptions.update(texts)
-        self._described = catalog.generation
+        self._described = (catalog.generation, archived)
 
     def _follow_sketches(self) -> None:
         catalog = self._workspace.catalog
@@ -179,12 +190,6 @@ class Duplicates:
             if self._sketched < 0 and now != known:
                 self._remember("sketches", now)
             self._sketches, self._holders, self._sketched = now, holders, catalog.generation
-
-    def _archived(self) -> dict[str, str]:
-        """The description, by name, of what is in a host's archive, or archived in history."""
-        self._archive.refresh()
-        found = {entry.name: entry.description for entry in self._archive.entries}
-        return found | Verdicts(self._workspace.records).archived_descriptions()
 
     def _recall(self, kind: str) -> dict[str, Any]:
         """What an earlier process worked out. A hook is a new process for each write."""
