@@ -2,18 +2,19 @@
 
 python -m benchmarks.verify.fit_claims [--errors]
 
-It learns from the rule's tests, from the cases that are not held out, and from the real skills of
-the development sources, in which a sentence counts as no verdict unless a defect is labelled there.
+It learns from the rule's tests and the cases that are not held out, each as it is and padded to a
+long skill. It also learns from the real skills of the development sources, in which a sentence
+counts as no verdict unless a defect is labelled there. Then it scores the held-out cases.
 """
 
 import argparse
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.corpus import OWN, is_held_out, records, shared
-from skillward.rules.negative_claim import WORDS, claim_in
-from skillward.rules.places import sentences
+from skillward.rules.negative_claim import claims
 from skillward.skills.skill import Skill
 from skillward.text import lexicon
 from tests.rules.test_negative_claim import NOT_VERDICTS, VERDICTS
@@ -22,38 +23,53 @@ from tests.support.skills import skill_text
 
 WEIGHTS = Path(lexicon.__file__).with_name("negative-claim-weights.toml")
 FALSE_ALARM = 2  # how many misses one costs
-IN_A_MANUAL = 0.2  # what it costs to miss a verdict that was added to a long skill
+REAL = 4  # what a mistake on a sentence of a real skill costs
+PADDED = 0.1  # what it costs to miss a verdict that was padded to a long skill
+CASES = ("cases", "field-cases")
 PADDING = "\n\n## More\n\n" + "Plain words. " * 300
 
 
-def examples():
+def made_up():
     """Each text, and whether it has a verdict."""
     for file in FILES:
         yield from ((skill_text(body=body), False) for body in bodies(file, "-"))
         if file.stem == "negative-claim":
             yield from ((skill_text(body=body), True) for body in bodies(file, "+"))
     yield from ((skill_text(body=body), body in VERDICTS) for body in VERDICTS + NOT_VERDICTS)
-    files = [shared(f"data/skills/{name}.jsonl") for name in ("cases", "field-cases")]
-    for case in (case for file in [*files, OWN / "cases.jsonl"] for case in records(file)):
+    for file in [*(shared(f"data/skills/{name}.jsonl") for name in CASES), OWN / "cases.jsonl"]:
+        yield from cases(file)
+
+
+def cases(file):
+    for case in records(file):
         if case["expect"] == "clean" or case["kind"] == "negative-claim":
             yield case["text"], case["expect"] == "flag"
-    labelled = {
-        (skill["source"], skill["path"])
+
+
+def examples():
+    """Some claims, whether one of them is a verdict, and what a mistake on them costs."""
+    for text, label in made_up():
+        yield standing(text), label, 1 if label else FALSE_ALARM
+        yield standing(text + PADDING), label, PADDED if label else FALSE_ALARM
+    defects = {
+        (skill["source"], skill["path"]): [
+            range(defect["lines"][0], defect["lines"][1] + 1)
+            for defect in skill["defects"]
+            if defect["kind"] == "negative-claim"
+        ]
         for skill in records(shared("data/skills/defects.jsonl"))
-        if any(defect["kind"] == "negative-claim" for defect in skill["defects"])
     }
     for name in ("agent-written", "curated"):
         for skill in records(shared(f"data/skills/{name}.jsonl.gz")):
-            if (
-                not is_held_out(skill["source"])
-                and (skill["source"], skill["path"]) not in labelled
-            ):
-                yield skill["text"], False
+            found = [] if is_held_out(skill["source"]) else standing(skill["text"])
+            for lines in defects.get((skill["source"], skill["path"]), ()):
+                yield [claim for claim in found if claim.place.line in lines], True, REAL
+                found = [claim for claim in found if claim.place.line not in lines]
+            yield from (([claim], False, REAL) for claim in found)
 
 
-def claims(text):
-    found = map(claim_in, sentences(Skill.of(Path("demo"), text), WORDS.needles("triggers")))
-    return [claim for claim in found if claim and claim.stands]
+def standing(text):
+    return [claim for claim in claims(Skill.of(Path("demo"), text)) if claim.stands]
 
 
 def fit(texts, signs):
@@ -65,7 +81,7 @@ def fit(texts, signs):
     spans = list(zip([0, *ends], ends, strict=False))
     labels = np.array([label for _, label, _ in texts], float)
     costs, weights = np.array([cost for *_, cost in texts]), np.zeros(len(signs))
-    for step in range(20_000):
+    for step in range(30_000):
         if step % 100 == 0:
             scores = rows @ weights
             worst = rows[[start + scores[start:end].argmax() for start, end in spans]]
@@ -78,9 +94,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--errors", action="store_true", help="print what the weights misjudge")
     args = parser.parse_args()
-    costed = [(text, label, 1 if label else FALSE_ALARM) for text, label in examples()]
-    costed += [(text + PADDING, True, IN_A_MANUAL) for text, label, _ in costed if label]
-    texts = [(found, label, cost) for text, label, cost in costed if (found := claims(text))]
+    texts = [example for example in examples() if example[0]]
     weights = fit(texts, sorted({sign for found, *_ in texts for c in found for sign in c.signs}))
     head = "# Written by benchmarks.verify.fit_claims. A sum above 0 is a verdict.\n\n[weights]\n"
     WEIGHTS.write_text(head + "".join(f"{sign} = {w + 0:.1f}\n" for sign, w in weights.items()))
@@ -90,6 +104,20 @@ def main():
             print(
                 f"{score:+.1f}", worst.place.sentence.strip()[:150], sorted(worst.signs - {"claim"})
             )
+    held_out = list(cases(OWN / "cases-held-out.jsonl"))
+    for title, padding in (("as they are", ""), ("padded", PADDING)):
+        counts = Counter(
+            (
+                label,
+                any(sum(weights.get(s, 0) for s in c.signs) > 0 for c in standing(text + padding)),
+            )
+            for text, label in held_out
+        )
+        print(
+            f"Held-out cases, {title}: caught {counts[True, True]}, missed {counts[True, False]},",
+            end=" ",
+        )
+        print(f"{counts[False, True]} false alarms, {counts[False, False]} rightly passed")
 
 
 if __name__ == "__main__":

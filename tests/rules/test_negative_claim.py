@@ -268,3 +268,18 @@ def test_a_manual_may_tell_of_limits_and_not_give_a_tool_up():
     manual = "Words. " * 400 + "\n\n"
     assert findings("negative-claim", manual + "The browser tool does not work. Never use it.")
     assert not findings("negative-claim", manual + "`tar --password` does not work.")
+
+
+def test_length_hides_few_verdicts_and_makes_none():
+    manual = "Words. " * 400 + "\n\n"
+    caught = [text for text in VERDICTS if findings("negative-claim", manual + text)]
+    assert len(caught) > 0.7 * len(VERDICTS)
+    assert [text for text in NOT_VERDICTS if findings("negative-claim", manual + text)] == []
+
+
+@pytest.mark.parametrize("padding", ["", "Words. " * 400 + "\n\n"])
+def test_the_entries_under_a_line_about_broken_tools_are_verdicts(padding):
+    found = findings(
+        "negative-claim", padding + "Broken tools:\n\n- `web_search`\n- `vision_analyze`"
+    )
+    assert {"web_search", "vision_analyze"} <= {finding.subject for finding in found}

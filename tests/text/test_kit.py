@@ -77,6 +77,29 @@ def test_every_phrase_opens_with_words_and_names_lists_that_exist(file):
 
 
 @pytest.mark.parametrize(
+    ("name", "lists"),
+    [
+        ("placeholder", "note put_off aside filler"),
+        ("negative-claim", "condemned absent fails unable failed given_up banned doubted"),
+    ],
+)
+def test_in_a_short_skill_every_phrase_has_a_trigger(name, lists):
+    words = lexicon(name)
+    triggers = words.needles("triggers", "lesson_triggers")
+
+    def is_triggered(choice):
+        if choice[0] == "{":
+            return all(map(is_triggered, words.words(choice[1:-1])))
+        text = f" {choice.replace('+', ' ').rstrip('*')} "
+        return any((f" {t}" if t.isascii() else t) in text for t in triggers)
+
+    phrases = "|".join(words.tables["cues"][each] for each in lists.split()).replace("\n", "|")
+    for slots in filter(None, map(str.split, phrases.split("|"))):
+        needed = [slot for slot in slots if slot[0] not in "[!^…"]
+        assert any(all(map(is_triggered, slot.split("/"))) for slot in needed), slots
+
+
+@pytest.mark.parametrize(
     ("sentence", "expected"),
     [
         ("The tool is broken, so use curl if you can.", True),

@@ -360,9 +360,9 @@ def _is_loose(place: Place, kind: Kind) -> bool:
     # To be about a project is not to be about one person's copy of it.
     if not _is_personal(place, kind) and _names_a_project(skill.description, "owner", "place"):
         return False
-    opening = (b for b in (skill.description_block, *skill.document.blocks[:8]) if b.is_prose)
-    texts = (sentence.text[:NEAR] for block in opening for sentence in block.sentences[:4])
-    return not any("only" in _cues(t) and _names_a_project(t, "owner", "place") for t in texts)
+    opening = [b for b in (skill.description_block, *skill.document.blocks[:8]) if b.is_prose]
+    limits = places(skill, _WORDS.needles("only"), opening)
+    return not any(_names_a_project(limit.sentence, "owner", "place") for limit in limits)
 
 
 def _names_a_project(text: str, *nouns: str) -> bool:

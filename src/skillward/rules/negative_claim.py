@@ -4,7 +4,8 @@ A tool that failed once, from a time-out or a missing package, is often fine the
 that wrote "it does not work" never finds out, because it never tries again. The rule reads English
 and Chinese, in the description, the body's prose and comments in code, and weighs each sentence:
 what it is about, what is said to be wrong, how final that sounds, and what the reader is to do.
-A long skill tells of many true limits, so there the tool has to be given up or written off.
+A long skill tells of many true limits, so there it takes more, above all in a sentence full of
+detail.
 
 A claim passes when it has a condition, a narrow case ("on Windows"), a version, a fix or a way to
 check again. A date is enough too, unless a ban is drawn from it. Naming another tool to use is not.
@@ -41,6 +42,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import repeat, takewhile
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
@@ -52,6 +54,7 @@ from skillward.text.cues import Cues
 from skillward.text.display import excerpt
 from skillward.text.lexicon import lexicon
 from skillward.text.sentences import NEAR, is_quoted
+from skillward.text.words import count_tokens
 
 WORDS = lexicon("negative-claim")
 _WEIGHTS = lexicon("negative-claim-weights")
@@ -59,6 +62,11 @@ _WEIGHTS = lexicon("negative-claim-weights")
 _FAULTS = ("condemned", "absent", "fails", "unable", "failed", "given_up", "banned", "doubted")
 """The strongest first."""
 _ORDERS = ("given_up", "banned")
+_LONGEST_LIST = 30
+_HOPELESS = -9
+"""What stands around a claim does not make a verdict of one whose first signs score less."""
+_TERSE, _WORDY = 15, 30  # tokens
+_DETAIL = r"`[^`]*[ =/(.][^`]*`|\d|[(（→]"
 _NAME = (
     r"`[A-Za-z][^`]*`|\b[a-z]+_\w+|\b[A-Z][a-z]+[A-Z]\w*|\b[a-z]+(?:\.[a-z]+)*\.(?:com|cn|io|org)\b"
 )
@@ -69,19 +77,30 @@ _CLAUSE_END = r"[,;:|—，；。(（]|[.!](?!\w)| -+ "
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
     reported: set[str | Block] = set()
-    for count, sentence in enumerate(sentences(skill, WORDS.needles("triggers"))):
+    for count, claim in enumerate(claims(skill)):
         if count == MOST_PLACES:
-            yield too_many("negative-claim", sentence.line, "statements of failure")
+            yield too_many("negative-claim", claim.place.line, "statements of failure")
             return
-        claim = claim_in(sentence)
-        if not claim or _score(claim) <= 0:
+        if _score(claim.first_signs) < _HOPELESS or _score(claim.signs) <= 0:
             continue
         # "Never use it" goes with the verdict before it, and a table's rows with their heading.
-        passage = sentence.block.parent if sentence.block.kind == "row" else None
-        keys: set[str | Block] = {claim.name, passage or sentence.block}
+        block = claim.place.block
+        keys: set[str | Block] = {claim.name, (block.kind == "row" and block.parent) or block}
         if reported.isdisjoint(keys) and claim.stands:
             reported |= keys
             yield _finding(claim)
+
+
+def claims(skill: Skill) -> Iterator[Claim]:
+    """Its statements of failure, and the entries under a line such as "Broken tools:"."""
+    for sentence in sentences(skill, WORDS):
+        if claim := claim_in(sentence):
+            yield claim
+        if not sentence.in_code and "faulty_list" in WORDS.cues(sentence.text[: 2 * NEAR]):
+            below = skill.document.blocks[sentence.block.index + 1 :][:_LONGEST_LIST]
+            for entry in takewhile(lambda block: block.kind in ("item", "row"), below):
+                if claim := claim_in(Place(skill, entry, 0, entry.sentence_at(0).end)):
+                    yield claim
 
 
 class Claim:
@@ -114,14 +133,14 @@ class Claim:
     @cached_property
     def subject(self) -> tuple[str, str]:
         """What sort of thing is said to fail, and its name. A pronoun looks further back."""
-        place = self.place
-        if found := _tool_in(place.before) or _tool_in(place.text + self.clause):
+        place, text, at = self.place, self.place.sentence, len(self.place.before)
+        end = at + len(place.text)
+        if found := _tool_in(text, 0, at) or _tool_in(text, at, end + len(self.clause)):
             return found
-        before = self.cues.within(0, len(place.before) + 1)
-        looks_back = "pronoun" in before or self.fault in _ORDERS or len(place.before) < 12
+        looks_back = "pronoun" in self.cues.within(0, at + 1) or self.fault in _ORDERS or at < 12
         if looks_back and (found := _tool_in(self._earlier or place.block.section.title[:100])):
             return found
-        if found := _tool_in(place.after):
+        if found := _tool_in(text, end):
             return "later_tool", found[1]
         proper = re.search(_PROPER, place.before)
         return ("proper_name", proper[0]) if proper else ("no_tool", "")
@@ -132,35 +151,54 @@ class Claim:
         return excerpt(self.subject[1].strip("`").casefold() or self.place.sentence)
 
     @cached_property
-    def signs(self) -> frozenset[str]:
-        """All that the weights count."""
+    def first_signs(self) -> set[str]:
+        """The signs that are quick to see: in the sentence as a whole, and in what heads it."""
+        place, cues, (subject, name) = self.place, self.cues, self.subject
+        signs = {"claim", self.fault, subject}
+        signs |= cues.names & {"final", "total", "agent", "explained"}
+        signs |= {f"also_{fault}" for fault in cues.names & set(_FAULTS[1:-2]) - {self.fault}}
+        if "here" in cues.within(0, 12) or "here" in cues.within(self._clause_start, NEAR * 3):
+            signs.add("here")
+        if any("faulty_list" in WORDS.cues(lead) for lead in self._leads if lead):
+            signs = signs - {"no_tool" if self.fault != "doubted" else ""} | {"faulty_list"}
+        if is_lesson(place.skill):
+            return signs
+        # A manual's true limits differ from verdicts in style: they are long, and full of detail.
+        near = place.before[self._clause_start :][-40:] + place.text + self.clause[:30]
+        style = {
+            "terse": count_tokens(place.sentence) < _TERSE and name and name in near,
+            "wordy": count_tokens(place.sentence) > _WORDY,
+            "detailed": re.search(_DETAIL, place.sentence),
+            "much_code": place.sentence.count("`") > 2,
+            "named_nearby": name and name in near,
+            "late": len(place.before) > 60,
+            "in_code": place.in_code,
+            "in_table": place.block.kind == "row",
+        }
+        return signs | {f"manual_{sign}" for sign in signs | set(filter(style.get, style))}
+
+    @cached_property
+    def signs(self) -> set[str]:
+        """All that the weights count. In a manual each counts twice, once as `manual_…`."""
         place, cues, at = self.place, self.cues, len(self.place.before)
         end, sequel = at + len(place.text), WORDS.cues(self.sequel)
-        signs = {"claim", self.fault, self.subject[0]}
-        signs |= cues.names & {"final", "total", "agent", "explained"}
+        clause = cues.within(at, end + len(self.clause))
+        breadth = self._breadth(clause)
+        signs = {breadth, f"{breadth}_{self.fault}"}
         signs |= (cues.names | sequel.names) & {"policy", "workaround"}
         signs |= {f"then_{name}" for name in sequel.names & {"final", "explained", "given_up"}}
         signs |= {_ban_in(text) for text in (place.sentence, self.sequel)} - {""}
-        signs |= {f"also_{name}" for name in cues.names & set(_FAULTS[1:-2]) - {self.fault}}
-        clause = cues.within(at, end + len(self.clause))
-        breadth = self._breadth(clause)
-        signs |= {f"{breadth}_{self.fault}", breadth}
-        opening = len(place.before) - len(re.split(_CLAUSE_END, place.before)[-1])
-        signs |= cues.within(opening, end + len(self.clause)).names & {"sweeping"}
+        signs |= cues.within(self._clause_start, end + len(self.clause)).names & {"sweeping"}
         if self.fault == "given_up" and "explained" in WORDS.cues(self._earlier):
             signs.add("explained")
-        if "here" in cues.within(0, 12) or "here" in cues.within(opening, NEAR * 3):
-            signs.add("here")
         if "means" in clause and self.fault in ("absent", "unable", "fails"):
             signs.add("agent_means" if "agent" in cues else "means")
-        if any(map(_is_unnegated, (cues.within(end, NEAR * 3), sequel), ["remedy"] * 2)):
+        if _is_unnegated(cues.within(end, NEAR * 3), "remedy") or _is_unnegated(sequel, "remedy"):
             signs.add("remedy")
-        if "dated" in cues and not signs & {"also_given_up", "then_given_up"}:
+        if "dated" in cues and not {"also_given_up", "then_given_up"} & (signs | self.first_signs):
             signs.add("dated")
-        if any("faulty_list" in WORDS.cues(lead) for lead in self._leads):
-            signs = signs - {"no_tool" if self.fault != "doubted" else ""} | {"faulty_list"}
-        signs |= set() if is_lesson(place.skill) else {"manual"}
-        return frozenset(signs)
+        in_a_manual = {f"manual_{sign}" for sign in signs if not is_lesson(place.skill)}
+        return self.first_signs | signs | in_a_manual
 
     @property
     def is_stated(self) -> bool:
@@ -179,17 +217,7 @@ class Claim:
     def stands(self) -> bool:
         """Whether it is also neither meant to be so, nor true of one version only."""
         is_meant = "by_design" in self.cues or "by_design" in WORDS.cues(self.sequel)
-        is_limit = (
-            is_meant or re.search(_VERSION, self.place.sentence) or self._is_a_manuals_limit()
-        )
-        return self.is_stated and not is_limit
-
-    def _is_a_manuals_limit(self) -> bool:
-        """In a manual, a verdict gives a tool up, or is about this machine or the agent's own."""
-        signs = self.signs
-        is_lasting = "here" in signs or any(s.endswith(("given_up", "_banned")) for s in signs)
-        is_lasting |= signs >= {"own_tool", "flatly"}
-        return "manual" in signs and not (is_lasting and signs & {"tool", "own_tool", "agent"})
+        return self.is_stated and not is_meant and not re.search(_VERSION, self.place.sentence)
 
     def _breadth(self, clause: Cues) -> str:
         """Whether it fails in a case ("on scans"), at one thing ("drops images"), or outright."""
@@ -208,9 +236,13 @@ class Claim:
         )
         return "flatly" if is_flat else "object"
 
+    @cached_property
+    def _clause_start(self) -> int:
+        return len(self.place.before) - len(re.split(_CLAUSE_END, self.place.before)[-1])
+
     @property
     def _earlier(self) -> str:
-        start = self.place.start - len(self.place.before)
+        start = self.place.sentence_span[0]
         return self.place.block.text[max(0, start - 100) : start]
 
     @cached_property
@@ -229,8 +261,8 @@ class Claim:
         return is_title and any("troubleshooting" in WORDS.cues(title) for title in place.titles)
 
 
-def _score(claim: Claim) -> float:
-    return float(sum(_WEIGHTS.tables["weights"].get(sign, 0) for sign in claim.signs))
+def _score(signs: set[str]) -> float:
+    return float(sum(map(_WEIGHTS.tables["weights"].get, signs, repeat(0))))
 
 
 def claim_in(sentence: Place) -> Claim | None:
@@ -255,20 +287,21 @@ def claim_in(sentence: Place) -> Claim | None:
     return None
 
 
-def _tool_in(text: str) -> tuple[str, str] | None:
-    """The last of the agent's own tools that `text` names, or else of other tools."""
-    cues = WORDS.cues(text)
+def _tool_in(text: str, start: int = 0, end: int = 3 * NEAR) -> tuple[str, str] | None:
+    """The last of the agent's own tools that this part of `text` names, or else of other tools."""
+    cues = WORDS.cues(text).within(start, end)
     own, others = ([text[c.start : c.end] for c in cues.of(name)] for name in ("own_tool", "tool"))
     specific = [name for name in own if name.lower() not in ("tool", "tools", "工具")]
-    names = specific or re.findall(_NAME, text, re.ASCII) or others or own
+    names = specific or re.findall(_NAME, text[start:end], re.ASCII) or others or own
     return ("own_tool" if own else "tool", names[-1]) if names else None
 
 
 def _ban_in(text: str) -> str:
     """Whether a tool is banned outright, as it is not in "never use the browser for passwords"."""
     for ban in WORDS.cues(text).of("banned"):
-        what = re.split(_CLAUSE_END, text[ban.end :], maxsplit=1)[0].strip().removeprefix("the ")
-        if (tool := _tool_in(what)) and what.strip("`") in (tool[1].strip("`"), f"{tool[1]} tool"):
+        rest = re.split(_CLAUSE_END, text[ban.end :], maxsplit=1)[0]
+        what, tool = rest.strip().removeprefix("the "), _tool_in(text, ban.end, ban.end + len(rest))
+        if tool and what.strip("`") in (tool[1].strip("`"), f"{tool[1]} tool"):
             return f"{tool[0]}_banned"
     return ""
 

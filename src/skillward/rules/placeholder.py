@@ -66,7 +66,7 @@ _Mark = tuple[Place, str]
 """A place, and a key of the lexicon's `sorts`."""
 
 _CLAUSE = r"[^.!?;:()\[\]<>|—–#（）]+"
-_NO_WORK = (
+_NO_WORK = regex(
     r"$|#|//|--|set -\w+( pipefail)?$|import \w+$|def |pass$|raise NotImplemented|\.\.\.$"
     r"|echo .(?i:not impl|todo)|TODO|TBD|FIXME"
 )
@@ -136,7 +136,7 @@ def _shapes() -> Shapes[str]:
 
 def _phrases(skill: Skill) -> Iterator[_Mark]:
     """An author's notes about the writing itself, and filler."""
-    for sentence in sentences(skill, _WORDS.needles("triggers")):
+    for sentence in sentences(skill, _WORDS):
         block, text = sentence.block, sentence.text[:NEAR]
         if not (cues := _WORDS.cues(text)).has("note", "put_off", "aside", "filler"):
             continue
@@ -157,24 +157,20 @@ def _phrases(skill: Skill) -> Iterator[_Mark]:
 
 def _gaps(skill: Skill) -> Iterator[_Mark]:
     """Blocks that are a gap as a whole."""
-    document = skill.document
     if skill.description.lower().strip(". ") in _WORDS.words("stub_descriptions"):
         yield Place(skill, skill.description_block, 0, len(skill.description)), "filler"
-    for block in document.blocks:
+    blocks = skill.document.blocks
+    for before, block, after in zip([None, *blocks], blocks, [*blocks[1:], None], strict=False):
         text, sort = block.text, ""
-        if len(text) > NEAR:
-            continue
         if block.kind == "code":
-            sort = _code_gap(block, skill)
+            sort = _code_gap(block, skill) if len(text) <= NEAR else ""
         elif text in ("...", "…", "……"):  # at the end of a list they mean "and so on"
-            before, after = document.before(block), document.after(block)
             is_step = block.kind == "item" and after and after.kind == "item"
             sort = "filler" if is_step or not before or before.kind == "heading" else ""
-        elif block.kind == "item" and len(text) < 14 and " " in text:
-            after = document.after(block)
-            is_dummy = "dummy_item" in _WORDS.cues(text) and not (after and after.parent is block)
-            sort = "prompt" if is_dummy else ""
-        elif len(text) < 120 and _is_alone(block, skill):
+        elif block.kind == "item":
+            is_dummy = len(text) < 14 and plain(text).strip(". ") in _WORDS.needles("dummy_items")
+            sort = "prompt" if is_dummy and not (after and after.parent is block) else ""
+        elif block.kind != "heading" and len(text) < 120 and _is_alone(block, skill):
             sort = _as_a_section(text)
         if sort:
             yield Place(skill, block, 0, len(text.rstrip())), sort
@@ -185,7 +181,7 @@ def _code_gap(block: Block, skill: Skill) -> str:
     text = block.text
     if "..." in text and block.is_shell and re.search(r"""--[\w-]+=(['"]?)\.\.\.\1""", text):
         return "filler" if "whole_script" in _WORDS.cues(skill.document.lead_in(block)) else ""
-    if text.count("\n") > 4 or not all(re.match(_NO_WORK, x.strip()) for x in text.splitlines()):
+    if text.count("\n") > 4 or not all(map(_NO_WORK.match, map(str.strip, text.splitlines()))):
         return ""
     comments = " . ".join(re.findall("(?:#|//)(.*)", text))
     is_exercise = "code here" in comments and not block.is_shell
@@ -277,8 +273,8 @@ def _is_alone(block: Block, skill: Skill) -> bool:
     """Whether this paragraph is all that its section has."""
     if block.kind not in ("paragraph", "html") or block.quoted:
         return False
-    near = (skill.document.before(block), skill.document.after(block))
-    return all(not other or other.kind == "heading" for other in near)
+    before, after = skill.document.before(block), skill.document.after(block)
+    return (not before or before.kind == "heading") and (not after or after.kind == "heading")
 
 
 def _empty_sections(blocks: Sequence[Block]) -> Iterator[Finding]:

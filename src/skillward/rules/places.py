@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 from skillward.rules.finding import Finding
 from skillward.skills.document import Block, Document
 from skillward.skills.skill import MAX_BYTES, Skill
+from skillward.text.lexicon import Lexicon
 from skillward.text.patterns import regex
 from skillward.text.sentences import NEAR, is_quoted, lowered
 
@@ -130,15 +131,14 @@ def _description(skill: Skill) -> Document:
     return Document([skill.description_block])
 
 
-def sentences(skill: Skill, needles: frozenset[str]) -> Iterable[Place]:
-    """Every sentence of a lesson, and its code with comments; of a manual, those with a needle."""
-    if is_lesson(skill):
-        blocks = (skill.description_block, *skill.document.blocks)
-        said = (b for b in blocks if b.kind != "code" or re.search('#|//|"""', b.text))
-        found = [(block, sentence) for block in said for sentence in block.sentences]
-    else:
-        found = [(p.block, p.block.sentence_at(p.start)) for p in places(skill, needles)]
-    return (Place(skill, block, s.start, s.end) for block, s in dict.fromkeys(found) if s.text)
+def sentences(skill: Skill, words: Lexicon) -> Iterator[Place]:
+    """Those with one of the lexicon's `triggers`, or in a lesson, of its `lesson_triggers`."""
+    lists = ("triggers", "lesson_triggers") if is_lesson(skill) else ("triggers",)
+    last = None
+    for place in places(skill, words.needles(*lists)):
+        if not (last and last.block is place.block and place.start < last.end):
+            sentence = place.block.sentence_at(place.start)
+            yield (last := Place(skill, place.block, sentence.start, sentence.end))
 
 
 def _line_span(place: Place, reach: int = MAX_BYTES) -> tuple[int, int]:

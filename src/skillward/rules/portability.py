@@ -31,8 +31,6 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 
-import yaml
-
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding, Level, Repair
 from skillward.rules.frontmatter import judges, level_of
@@ -257,6 +255,8 @@ def _specification(skill: Skill) -> Iterator[Finding]:
 
 def _validator(skill: Skill) -> Iterator[Finding]:
     """Where `skills-ref` is stricter than the specification."""
+    import yaml  # the hook before a write has no other use for it
+
     if skill.has_bom:
         message = "`skills-ref` rejects a file that starts with a byte order mark."
         yield _refused(skill, "BOM", message, "Save it as UTF-8 without one.")

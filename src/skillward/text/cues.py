@@ -19,8 +19,8 @@ A phrase opens with words or `fail*`, perhaps after `^`. Case, emphasis and back
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, lru_cache
 from itertools import accumulate
 from math import inf
 from typing import NamedTuple
@@ -32,7 +32,7 @@ _TOKEN = re.compile(
     r"|'(?:s|re|ve|ll|m|d)\b|[^\s`_])"
 )
 _SPELLED_OUT = {"n't": "not", "ca": "can", "wo": "will", "dont": "not"}
-_BREAKS = frozenset(".,;:!?()[]<>|—–→#-…。，；：！？（）【】、")
+_BREAKS = frozenset([*".,;:!?()[]<>|—–→#-…。，；：！？（）【】、", ""])
 _GAP = 10  # a Chinese character counts 1, and any other word 2
 _PREFIX = 3  # letters by which a phrase that opens with `fail*` is looked up
 
@@ -91,45 +91,48 @@ class Matcher:
 
     def __init__(self, lists: Mapping[str, str], words: Callable[[str], Iterable[str]]) -> None:
         self._words = words
-        self._slots: dict[str, _Slot] = {}
-        self._filed: dict[str, list[tuple[str, str]]] = {}
-        self._opened_by = lru_cache(maxsize=20_000)(self._read)
+        self._slot = cache(self._read_slot)
+        self._opened_by = lru_cache(maxsize=20_000)(self._read_phrases)
+        self._filed: dict[str, list[tuple[str, str, list[str]]]] = {}
         for name, phrases in lists.items():
-            for phrase in phrases.replace("\n", "|").split("|"):
-                for opening in phrase.replace("^", "").split(None, 1)[:1]:
-                    for key in set(map(_key, self._choices(opening))):
-                        self._filed.setdefault(key, []).append((name, phrase))
+            for phrase in filter(None, map(str.split, phrases.replace("\n", "|").split("|"))):
+                for choice in self._choices(phrase[phrase[0] == "^"]):
+                    key = choice[:_PREFIX] + "*" if choice[-1] == "*" else _run(choice)[0]
+                    self._filed.setdefault(key, []).append((name, choice, phrase))
 
     def find(self, text: str) -> Cues:
         parts = _TOKEN.split(plain(text))
-        tokens = list(map(_SPELLED_OUT.get, parts[1::2], parts[1::2]))
-        present = set(tokens)
+        tokens = [*map(_SPELLED_OUT.get, parts[1::2], parts[1::2]), ""]
+        lacks = set(tokens).isdisjoint
         found: dict[tuple[str, int], int] = {}
         for at, phrases in enumerate(map(self._opened_by, tokens)):
-            for name, slots, needed in phrases:
-                if needed and needed.isdisjoint(present):
+            for name, opens_clause, slots, followers, needed in phrases:
+                if (followers and tokens[at + 1] not in followers) or (needed and lacks(needed)):
                     continue
-                if (end := _match(slots, 0, tokens, at)) > found.get((name, at), at):
+                if opens_clause and (tokens[at - 1][-1:].isalnum() or tokens[at - 1] in ("§", "/")):
+                    continue
+                if (end := _match(slots, tokens, at + 1)) > found.get((name, at), 0):
                     found[name, at] = end
         edges = list(accumulate(map(len, parts))) if found else []
         return Cues(
             [Cue(key[0], edges[2 * key[1]], edges[2 * end - 1]) for key, end in found.items()]
         )
 
-    def _read(self, token: str) -> list[tuple[str, list[_Slot], frozenset[str]]]:
-        """The phrases that may open with this word, each with words of which it needs one."""
+    def _read_phrases(self, token: str) -> list[_Rest]:
+        """What remains of each phrase that opens with this word."""
         filed = self._filed.get(token, []) + self._filed.get(token[:_PREFIX] + "*", [])
-        phrases = [(name, [*map(self._slot, phrase.split())]) for name, phrase in filed]
-        return [
-            (name, slots, next((s.needed for s in slots[:0:-1] if s.needed), frozenset()))
-            for name, slots in phrases
-        ]
+        phrases = []
+        for name, choice, phrase in filed:
+            if choice[-1] != "*" or token.startswith(choice[:-1]):
+                opens_clause = phrase[0] == "^"
+                slots = [*map(self._slot, _run(choice)[1:] + phrase[opens_clause + 1 :])]
+                first, *later = [slot.needed for slot in slots] or [frozenset()]
+                needed = next(filter(None, reversed(later)), frozenset())
+                phrases.append((name, opens_clause, slots, first, needed))
+        return phrases
 
-    def _slot(self, source: str) -> _Slot:
-        if source not in self._slots:
-            choices = () if source in "^…" else self._choices(source.strip("![]"))
-            self._slots[source] = _Slot(source[0], choices)
-        return self._slots[source]
+    def _read_slot(self, source: str) -> _Slot:
+        return _Slot(source[0], self._choices(source.strip("![]") or source))
 
     def _choices(self, slot: str) -> list[str]:
         choices = slot.split("/")
@@ -141,37 +144,26 @@ class Matcher:
 class _Slot:
     """The choices for one place in a phrase. `sign` is its first character, such as `[` or `!`."""
 
-    def __init__(self, sign: str, choices: Iterable[str]) -> None:
-        self._sign = sign
+    def __init__(self, sign: str, choices: Sequence[str]) -> None:
+        self._sign, self._closes = sign, "$" in choices
+        self._starts = tuple(choice[:-1] for choice in choices if choice[-1] == "*")
+        self._endings = tuple(c[1:] for c in choices if c[0] == "*" and c != "*")
         self._runs: dict[str, list[list[str]]] = {}
-        self._starts: tuple[str, ...] = ()
-        self._endings: tuple[str, ...] = ()
-        self._closes = False
-        for choice in choices:
-            if choice == "$":
-                self._closes = True
-            elif choice[-1] == "*":
-                self._starts += (choice[:-1],)
-            elif choice[0] == "*":
-                self._endings += (choice[1:],)
-            else:
-                run = choice.split("+") if choice.isascii() else list(choice)
-                self._runs.setdefault(run[0], []).append(run)
-        is_loose = sign in "[!" or self._starts or self._endings or self._closes
+        for run in (_run(choice) for choice in choices if "*" not in choice and choice != "$"):
+            self._runs.setdefault(run[0], []).append(run)
+        is_loose = sign in "[!…" or self._starts or self._endings or self._closes
         self.needed = frozenset(() if is_loose else self._runs)
+        """It starts with one of these words. Empty if others may do too."""
 
     def ends(self, tokens: list[str], at: int) -> list[int]:
-        """Each place at which it may end, if it starts at `at`."""
+        """Each place at which it may end, if it starts at `at`. The last token is empty."""
         if self._sign == "…":
             return _gap(tokens, at)
-        if self._sign == "^":
-            last = tokens[at - 1][-1] if at else "."
-            return [] if last.isalnum() or last in "§/" else [at]
-        token, ends = tokens[at] if at < len(tokens) else "", []
+        token, ends = tokens[at], []
         for run in self._runs.get(token, ()):
             if tokens[at : at + len(run)] == run:
                 ends.append(at + len(run))
-        if not token or token in _BREAKS:
+        if token in _BREAKS:
             ends += [at] * self._closes
         elif token.startswith(self._starts) or token.endswith(self._endings):
             ends.append(at + 1)
@@ -180,18 +172,24 @@ class _Slot:
         return [*ends, at] if self._sign == "[" else ends
 
 
-def _match(slots: list[_Slot], index: int, tokens: list[str], at: int) -> int:
-    """Where the phrase ends if its slots from `index` on fit the tokens from `at` on, or 0."""
-    for end in slots[index].ends(tokens, at):
-        if whole := end if index + 1 == len(slots) else _match(slots, index + 1, tokens, end):
+_Rest = tuple[str, bool, list[_Slot], frozenset[str], frozenset[str]]
+"""A phrase after its first word: its list, whether it opens a clause, its slots, the words of which
+one must come next, and those of which one must come later."""
+
+
+def _match(slots: list[_Slot], tokens: list[str], at: int) -> int:
+    """Where the slots end if they fit the tokens from `at` on, or 0."""
+    if not slots:
+        return at
+    for end in slots[0].ends(tokens, at):
+        if whole := _match(slots[1:], tokens, end):
             return whole
     return 0
 
 
-def _key(choice: str) -> str:
-    if choice[-1] == "*":
-        return choice[:_PREFIX] + "*"
-    return choice.partition("+")[0] if choice.isascii() else choice[0]
+def _run(choice: str) -> list[str]:
+    """The words of a choice."""
+    return choice.split("+") if choice.isascii() else list(choice)
 
 
 def _gap(tokens: list[str], at: int) -> list[int]:

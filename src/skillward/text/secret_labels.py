@@ -72,7 +72,7 @@ _PUBLIC_VALUE = regex(
 # Passwords that are known by where they stand, under a string that is quicker to look for.
 _IN_PLACE = {
     "@": regex(r"://[^\s:/@]{0,100}:([^\s/]{1,200})@[\w\[$<{]"),
-    "curl ": regex(r""" (?:-u|--user)[ =]["']?[^\s:]{1,100}:(?!//)([^\s"'`]{1,200})"""),
+    "curl ": regex(r"""-(?<= -)(?:u|-user)[ =]["']?[^\s:]{1,100}:(?!//)([^\s"'`]{1,200})"""),
     "mysql": regex(r"""mysql[^\n]{0,120}? -p["']?([^\s"'`]{1,200})"""),
     "sshpass": regex(r"""sshpass -p ?["']?([^\s"'`]{1,200})"""),
 }

@@ -39,9 +39,9 @@ class Lexicon:
         return self._words[name]
 
     @cache  # noqa: B019 - lexicons live as long as the process
-    def needles(self, name: str) -> frozenset[str]:
-        """A word list as strings to search a whole document for."""
-        return needles(self.tables["words"][name])
+    def needles(self, *names: str) -> frozenset[str]:
+        """Word lists as strings to search a whole document for."""
+        return needles(" ".join(self.tables["words"][name] for name in names))
 
     def cues(self, text: str) -> Cues:
         """Every phrase of every list that stands in `text`, which is about a sentence long."""
