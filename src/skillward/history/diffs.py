@@ -27,7 +27,9 @@ def diff_trees(before: Tree | None, after: Tree | None) -> str:
 
 def summary(before: Tree | None, after: Tree | None) -> str:
     """Such as `SKILL.md +1 -1: Overwrite without asking.; added scripts/run.sh`."""
-    changed = [item for item in _changed(before, after) if not any(map(_is_folder, item[1:]))]
+    changed = [
+        item for item in _changed(before, after) if not any(f and f.is_folder for f in item[1:])
+    ]
     if not (before and after):
         return counted(len(changed), "file") if len(changed) > 1 else ""
     changed.sort(key=lambda item: item[0] != SKILL_FILE)
@@ -59,17 +61,16 @@ def matcher(old: Sequence[str], new: Sequence[str]) -> difflib.SequenceMatcher[s
 
 
 def _pairs(one: list[int], other: list[int]) -> Iterator[tuple[int, int]]:
+    """The positions of the lines that both sides keep, found a window at a time."""
     i = j = 0
     while i < len(one) and j < len(other):
-        is_last = max(len(one) - i, len(other) - j) <= _WINDOW
         found = LCSseq.editops(one[i : i + _WINDOW], other[j : j + _WINDOW]).as_matching_blocks()
         pairs = [(i + m.a + n, j + m.b + n) for m in found for n in range(m.size)]
-        pairs = (
-            pairs if is_last else pairs[: (len(pairs) + 1) // 2]
-        )  # the end may pair better later
-        yield from pairs
-        if is_last:
+        if max(len(one) - i, len(other) - j) <= _WINDOW:
+            yield from pairs
             return
+        del pairs[(len(pairs) + 1) // 2 :]  # these may pair better in the next window
+        yield from pairs
         last_i, last_j = pairs[-1] if pairs else (i, j)
         stuck = last_i - i + last_j - j < _WINDOW // 4
         i, j = (i + _WINDOW // 2, j + _WINDOW // 2) if stuck else (last_i + 1, last_j + 1)
@@ -87,14 +88,12 @@ def _changed(before: Tree | None, after: Tree | None) -> list[tuple[str, File | 
     ]
 
 
-def _is_folder(file: File | None) -> bool:
-    return bool(file and file.is_folder)
-
-
 def _lines(file: File | None) -> list[str] | None:
     """Masked. None for what is not text, is too large, or is not kept."""
+    if file and file.size > MAX_TEXT_BYTES:
+        return None
     try:
-        content = file.read() if file and file.size <= MAX_TEXT_BYTES else b"\0" if file else b""
+        content = file.read() if file else b""
     except (OSError, DamagedContentError):
         return None
     if b"\0" in content:
@@ -125,9 +124,8 @@ def _summary(path: str, old: File | None, new: File | None, *, quote: bool) -> s
 def _diff(path: str, old: File | None, new: File | None) -> Iterator[str]:
     if old and new and old.mode != new.mode:
         yield f"mode of {path}: {stat.filemode(old.mode)} to {stat.filemode(new.mode)}\n"
-    if all(not file or file.is_folder for file in (old, new)):
-        return
-    if old and new and old.has_content_of(new):
+    is_same = old and new and old.has_content_of(new)
+    if is_same or all(not file or file.is_folder for file in (old, new)):
         return
     names = (f"a/{path}" if old else "/dev/null", f"b/{path}" if new else "/dev/null")
     one, other = _lines(old), _lines(new)

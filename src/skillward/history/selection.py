@@ -191,7 +191,7 @@ def at(history: History, name: str, changes: Sequence[Change], when: int | float
         if (change := history.get(when)).id not in {one.id for one in changes}:
             raise UsageError(f"Change {change.id} is about '{excerpt(change.name)}'.")
         return change
-    last = {change.identity: change for change in reversed(changes) if change.at <= when}
+    last: dict[str, Change] = {c.identity: c for c in reversed(changes) if c.at <= when}
     found = [change for change in last.values() if change.after is not None and not change.removes]
     if len(found) > 1:
         paths = ", ".join(str(change.target.path) for change in found)

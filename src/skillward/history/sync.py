@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -24,6 +24,8 @@ from skillward.text.display import counted, excerpt
 from skillward.workspace import Workspace
 
 Stamped = tuple[Target, int]
+AuthorOf = Callable[[Target], Author]
+Progress = Callable[[Sequence[Stamped]], Iterable[Stamped]]
 _PER_TRANSACTION = 50
 
 
@@ -41,48 +43,52 @@ class Sync:
         """What the last run could not keep a whole copy of."""
 
     def run(
-        self,
-        author_of: Callable[[Target], Author] = lambda _: UNKNOWN,
-        progress: Callable[[Sequence[Stamped]], Iterable[Stamped]] = iter,
+        self, author_of: AuthorOf = lambda _: UNKNOWN, progress: Progress = iter
     ) -> list[Change]:
         """Record every difference, oldest first. The first run takes the baseline."""
-        workspace, history = self._workspace, self._history
+        workspace, batch = self._workspace, os.urandom(6).hex()
         workspace.catalog.refresh(save=self._last is None)
-        folders, memories = self._watched()
-        state = (workspace.catalog.generation, memories, workspace.store.identity)
-        if state == self._last:
+        folders, files = self._watched()
+        state = (workspace.catalog.generation, files)
+        if self._last == (state, workspace.store.identity):
             return []
-        changes: list[Change] = []
-        batch = os.urandom(6).hex()
 
         def author(target: Target) -> Author:
             """What one look finds can be undone together, such as a whole category removed."""
             found_by = author_of(target)
             return replace(found_by, batch=found_by.batch or batch)
 
-        def record() -> None:
-            new_roots = follow_moved_roots(history, folders)
-            due, self.unkept = iter(progress(self._due(folders, memories))), []
-            while group := list(islice(due, _PER_TRANSACTION)):
-                with workspace.store.transaction(durable=True):
-                    found = [self._snapshot(*item, author) for item in group]
-                changes.extend(filter(None, found))
-            for root in new_roots.items():
-                history.roots.put(*root)
-
+        changes: list[Change] = []
         with self._transaction.lock():
             try:
-                record()
-            except SalvagedError:
-                record()
+                changes += self._record(folders, files, author, progress)
+            except SalvagedError:  # it goes on in the rebuilt store
+                changes += self._record(folders, files, author, progress)
             self._report(changes)
-            if history.changes.find(source=None, limit=1):
+            if self._history.changes.find(source=None, limit=1):
                 from skillward.history.updates import examine
 
-                examined = examine(history)
+                examined = examine(self._history)
                 changes = [examined.get(change.id, change) for change in changes]
-        self._last, self.changes = (*state[:2], workspace.store.identity), changes
+        self._last, self.changes = (state, workspace.store.identity), changes
         return changes
+
+    def _record(
+        self,
+        folders: Sequence[Path],
+        files: Sequence[Stamped],
+        author: AuthorOf,
+        progress: Progress,
+    ) -> Iterator[Change]:
+        """Yields each change once it is committed."""
+        new_roots = follow_moved_roots(self._history, folders)
+        due, self.unkept = iter(progress(self._due(folders, files))), []
+        while group := list(islice(due, _PER_TRANSACTION)):
+            with self._workspace.store.transaction(durable=True):
+                found = [self._snapshot(target, now, author(target)) for target, now in group]
+            yield from filter(None, found)
+        for root in new_roots.items():
+            self._history.roots.put(*root)
 
     def _loose_files(self) -> list[Target]:
         """Those beside the skills, without what is left of a skill that lost its SKILL.md."""
@@ -109,11 +115,11 @@ class Sync:
             folders += [folder / pattern for folder, pattern in memory_places(roots)]
         return folders, [(target, stamp(target.path)) for target in memories + self._loose_files()]
 
-    def _due(self, folders: Sequence[Path], memories: Sequence[Stamped]) -> list[Stamped]:
+    def _due(self, folders: Sequence[Path], files: Sequence[Stamped]) -> list[Stamped]:
         """What may differ from the record: removals first, so that a move reads in order."""
         workspace, key = self._workspace, self._workspace.profile.key
         heads = self._history.heads.stamps()
-        due = [(t, now) for t, now in memories if heads.pop(key(t.path), 0) != now]
+        due = [(t, now) for t, now in files if heads.pop(key(t.path), 0) != now]
         due += [
             (Target("skill", entry.folder), entry.stamp)
             for entry in workspace.catalog.entries
@@ -122,10 +128,9 @@ class Sync:
         if heads:
             tops = (top_of(key(folder)) for folder in (*folders, *self._removed_roots()))
             inside = tuple(os.path.join(top, "") for top in tops)
-            missing = (
-                self._history.heads.get(k) for k in heads if f"{k}{os.sep}".startswith(inside)
-            )
-            apart = [head for head in missing if head and not self._is_absorbed(head)]
+            missing = (k for k in heads if f"{k}{os.sep}".startswith(inside))
+            gone = filter(None, map(self._history.heads.get, missing))
+            apart = [head for head in gone if not self._is_absorbed(head)]
             apart.sort(key=lambda head: head.kind != "file")  # a bare `undo` is for the skill
             due = [(self._history.target(head), 0) for head in apart] + due
         unsettled = {row.target for row in self._transaction.journal.all()}
@@ -147,11 +152,9 @@ class Sync:
         hosts = (root for root in self._history.root_paths() if root.parent.name.startswith("."))
         return [root for root in hosts if root.parent.parent in here and not root.exists()]
 
-    def _snapshot(
-        self, target: Target, stamp: int, author_of: Callable[[Target], Author]
-    ) -> Change | None:
+    def _snapshot(self, target: Target, stamp: int, author: Author) -> Change | None:
         try:
-            now = self._history.snapshot(target, author_of(target), stamp)
+            now = self._history.snapshot(target, author, stamp)
         except StoreError:
             raise
         except (OSError, SkillwardError) as error:

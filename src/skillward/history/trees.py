@@ -159,21 +159,7 @@ def unkept(tree: Tree | None, concerns: Callable[[str], bool] = bool) -> dict[st
 
 def fitted(folder: Path, wanted: Tree, now: Tree, *, reverting: bool) -> Tree:
     """`wanted` as it can be written where `now` is. What it does not know stays as it is."""
-    result = dict(wanted)
-    for path, file in wanted.items():
-        link, root = link_above(path, wanted), generated_root(path, now)
-        if result.get(path) is not file:  # a link, replaced by what was behind it
-            continue
-        if not file.is_kept or (root and root in now and not now[root].is_kept):
-            # A live `.git` is never set back. Single files in such a folder are.
-            is_single = file.is_regular and not (reverting and wanted.get(str(root), file).is_kept)
-            if not (file.is_kept and is_single):
-                del result[path]
-        elif link and now.get(link) != wanted[link]:  # no snapshot holds what is behind it
-            del result[path]
-            is_known = wanted[link].is_kept
-            if not (is_known and os.path.exists(destination(folder, link, wanted[link]))):
-                result |= in_place_of_link(link, path, file)
+    result = _writable(folder, wanted, now, reverting=reverting)
     for path, file in now.items():
         link, root = link_above(path, now), generated_root(path, now)
         is_left = path in wanted or is_unknown(path, wanted) or (root and not file.is_kept)
@@ -193,6 +179,27 @@ def destination(folder: Path, link: str, file: File) -> str:
     """Where a link leads, or would lead if it were there."""
     at = folder if link == LINKED_FOLDER else folder / link
     return os.path.realpath(at.parent / os.fsdecode(file.read()))
+
+
+def _writable(folder: Path, wanted: Tree, now: Tree, *, reverting: bool) -> dict[str, File]:
+    """`wanted` without what has no content, or would overwrite what `now` has no copy of."""
+    result = dict(wanted)
+    for path, file in wanted.items():
+        link, root = link_above(path, wanted), generated_root(path, now)
+        if result.get(path) is not file:  # a link, replaced by what was behind it
+            continue
+        if not file.is_kept:
+            del result[path]
+        elif root and root in now and not now[root].is_kept:
+            # A live `.git` is never set back. Single files in such a folder are.
+            if not file.is_regular or (reverting and wanted.get(root, file).is_kept):
+                del result[path]
+        elif link and now.get(link) != wanted[link]:  # no snapshot holds what is behind it
+            del result[path]
+            is_known = wanted[link].is_kept
+            if not (is_known and os.path.exists(destination(folder, link, wanted[link]))):
+                result |= in_place_of_link(link, path, file)
+    return result
 
 
 def _above(path: str) -> Iterator[str]:

@@ -12,19 +12,17 @@ from skillward.text.display import counted, excerpt
 from skillward.workspace import Workspace
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Sequence
+    from collections.abc import Callable, Iterator, Sequence
     from pathlib import Path
 
     from skillward.history.change import Change
     from skillward.history.history import History
     from skillward.history.selection import ChangeSpan
-    from skillward.history.sync import Stamped, Sync
+    from skillward.history.sync import Progress, Sync
     from skillward.history.transaction import Transaction
     from skillward.history.undo import Reversal
     from skillward.skills.catalog import Entry
     from skillward.writes.turn import Turn
-
-    Progress = Callable[[Sequence[Stamped]], Iterable[Stamped]]
 
 _PERSONS_PATIENCE = 30.0
 _LISTED_TO_AN_AGENT = 30
