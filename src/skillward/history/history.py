@@ -42,8 +42,8 @@ from skillward.skills.files import (
 )
 from skillward.skills.skill import Skill
 from skillward.store.births import Births
-from skillward.store.guard import Unfinished
-from skillward.store.history import Changes, Head, Heads, Journal, JournalRow, Roots
+from skillward.store.guard import Holds, Unfinished
+from skillward.store.history import Changes, Head, Heads, JournalRow, Roots
 from skillward.store.notices import post
 from skillward.store.versions import Versions
 from skillward.text.display import excerpt
@@ -271,17 +271,9 @@ class History:
         rows = self.changes.find(targets=keys, **filters)
         return [Change.from_row(row, self.workspace.profile) for row in rows]
 
-    def of(self, targets: Sequence[Target], limit: int = -1) -> list[Change]:
-        return self.find(targets, limit=limit)
-
     def latest(self, targets: Sequence[Target] | None) -> Change | None:
         """The newest change to any of these that is not a baseline."""
         return next(iter(self.find(targets, baselines=False, limit=1)), None)
-
-    def named(self, name: str) -> list[Target]:
-        from skillward.history.selection import named
-
-        return named(self, name)
 
     def archived_copies(self, name: str) -> list[Target]:
         """Those with a folder of this name in Hermes's archive, or in a category there."""
@@ -318,7 +310,7 @@ class History:
         """What the write path's guards must know of every change, however it was made."""
         target = edit.target
         if edit.held:
-            Journal(self.store).hold(change, os.getpid())
+            Holds(self.store).add(change, os.getpid())
         if not target.is_live(edit.tree):
             Unfinished(self.store).remove(self.key(target))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 import time
 from collections.abc import Collection
 from contextlib import suppress
@@ -15,7 +14,7 @@ from skillward.history.change import UNKNOWN, Author, Change, Edit
 from skillward.history.log import log
 from skillward.history.target import Target
 from skillward.skills.files import Tree
-from skillward.store.guard import Holds, Unfinished
+from skillward.store.guard import Holds, Unfinished, Waiting
 from skillward.store.notices import post
 from skillward.text.display import excerpt
 
@@ -78,22 +77,22 @@ def set_aside(
 
 def settle_orphans(transaction: Transaction) -> None:
     """Roll back and set aside for turns that died. What fails is tried again at the next lock."""
-    history, journal = transaction.history, transaction.journal
+    history, store = transaction.history, transaction.store
     with suppress(OSError, SkillwardError):
-        for row in filter(_is_orphan, journal.holds()):
+        for row in filter(_is_orphan, Holds(store).waiting()):
             why = "its process ended before the rest of its batch was done"
-            if change := roll_back(transaction, history.get(row["change"]), why):
-                post(history.store, "owner", f"'{excerpt(change.name)}' was put back: {why}.")
-        for row in filter(_is_orphan, journal.unfinished()):
-            set_aside(transaction, Target("skill", history.workspace.profile.path(row["target"])))
+            if change := roll_back(transaction, history.get(row.key), why):
+                post(store, "owner", f"'{excerpt(change.name)}' was put back: {why}.")
+        for row in filter(_is_orphan, Unfinished(store).waiting()):
+            set_aside(transaction, Target("skill", history.workspace.profile.path(row.key)))
 
 
-def _is_orphan(row: sqlite3.Row) -> bool:
-    if time.time() - row["at"] > _LONGEST_TURN_SECONDS:
+def _is_orphan(row: Waiting) -> bool:
+    if time.time() - row.at > _LONGEST_TURN_SECONDS:
         return True
     try:
-        if row["process"]:  # 0 is a host whose hooks each run alone
-            os.kill(row["process"], 0)
+        if row.process:  # 0 is a host whose hooks each run alone
+            os.kill(row.process, 0)
     except OSError as error:
         return isinstance(error, ProcessLookupError)
     return False

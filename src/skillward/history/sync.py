@@ -32,8 +32,7 @@ _PER_TRANSACTION = 50
 class Sync:
     """Looks at a workspace's folders. One that is kept skips a look when nothing has changed."""
 
-    def __init__(self, workspace: Workspace | Transaction) -> None:
-        workspace = workspace.workspace if isinstance(workspace, Transaction) else workspace
+    def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._transaction = workspace, workspace.part(Transaction)
         self._history = self._transaction.history
         self._last: object = None

@@ -100,8 +100,8 @@ class ProofOperations(HistoryOperations):
         """Oldest first, from the one that the change `since` left."""
         from skillward.proof.prover import Arm
 
-        skill, history = prover.skill, self.current_history()
-        changes = history.find(history.named(str(skill.folder)))[::-1]
+        skill, history = prover.skill, self.transaction.history
+        changes = self.history(str(skill.folder))[::-1]
         ids = [str(change.id) for change in changes if change.after and not change.removes]
         if since != "none" and since not in ids:
             raise UsageError(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from skillward.store.table import Table
 
@@ -60,6 +60,14 @@ class Failures(Table):
             self.store.run("DELETE FROM failures WHERE at < ?", moment)
 
 
+class Waiting(NamedTuple):
+    """The target of an unfinished skill, or the id of a held change, with the turn's process."""
+
+    key: Any
+    process: int
+    at: float
+
+
 class Unfinished(Table):
     """New skills that still lack files which they name."""
 
@@ -78,12 +86,23 @@ class Unfinished(Table):
             "SELECT target FROM unfinished WHERE conversation = ?", conversation
         )
 
+    def waiting(self) -> list[Waiting]:
+        return self.store.select(Waiting, "(SELECT target AS key, process, at FROM unfinished)")
+
     def remove(self, target: str) -> None:
         self.store.run("DELETE FROM unfinished WHERE target = ?", target)
 
 
 class Holds(Table):
     """Changes that are rolled back unless the rest of their batch succeeds."""
+
+    def add(self, change: int, process: int) -> None:
+        self.store.insert("holds", change=change, process=process, at=time.time())
+
+    def waiting(self) -> list[Waiting]:
+        """Newest first."""
+        every = "(SELECT change AS key, process, at FROM holds) ORDER BY key DESC"
+        return self.store.select(Waiting, every)
 
     def release(self, change: int) -> None:
         self.store.run("DELETE FROM holds WHERE change = ?", change)

@@ -149,16 +149,6 @@ class Journal(Table):
         """Whether a write, a batch or a new skill is not finished."""
         return bool(self.store.row(_OPEN_WORK))
 
-    def holds(self) -> list[sqlite3.Row]:
-        """The changes that wait for the rest of their batch, newest first."""
-        return self.store.rows("SELECT * FROM holds ORDER BY change DESC")
-
-    def hold(self, change: int, process: int) -> None:
-        self.store.insert("holds", change=change, process=process, at=time.time())
-
-    def unfinished(self) -> list[sqlite3.Row]:
-        return self.store.rows("SELECT * FROM unfinished")
-
 
 class Roots(Table):
     """The folders of which a baseline was taken, and moves of them or of one skill."""

@@ -76,7 +76,7 @@ def _doubts(workspace: Workspace, edit: Edit) -> list[str]:
     """Why it may not go live, by the cases from before it. `AWAITS_PROOF` asks for another try."""
     before, history = edit.skills[0], workspace.part(Transaction).history
     assert before
-    label = "".join(str(change.id) for change in history.of([edit.target], 1))
+    label = "".join(str(change.id) for change in history.find([edit.target], limit=1))
     try:
         arms = Arm(before.folder, edit.tree, PROPOSED), Arm(before.folder, edit.before, label)
         proof = Prover(workspace, before).compare(*arms)
