@@ -287,6 +287,15 @@ def test_an_illustration_is_not_held_to_its_output(tmp_path, body):
     )
 
 
+@pytest.mark.parametrize("said", ["getaddrinfo ENOTFOUND a.test", "Name or service not known"])
+def test_a_test_and_an_example_agree_on_what_lacks_the_network(tmp_path, said):
+    body, files = "```console\n$ sh scripts/get.sh\nok\n```", {"scripts/get.sh": f"! echo {said}"}
+    folder = write_skill(tmp_path, body=body, files=files, extra=declaring("sh scripts/get.sh"))
+    verdict = verify(folder, "--run", "--examples", exit_code=1)
+    assert outcomes(folder) == ["lacking"] and not verdict["warnings"]
+    assert "or the network" in verdict["not_run"][0]
+
+
 @pytest.fixture
 def agent(tmp_path, monkeypatch):
     monkeypatch.setenv("HERMES_HOME", str(tmp_path))

@@ -16,6 +16,7 @@ from skillward.proof.cases import Criterion, EvalCase
 from skillward.proof.records import CaseRun, Grade
 from skillward.services import process
 from skillward.services.chat import Chat, ChatError, ask_patiently
+from skillward.services.sandbox import NO_NETWORK
 from skillward.text.display import excerpt
 from skillward.text.secrets import redact
 from skillward.text.words import count_tokens
@@ -37,10 +38,9 @@ _WORDS = dict.fromkeys(("true", "pass", "passed", "yes"), True)
 _WORDS |= dict.fromkeys(("false", "fail", "failed", "no"), False)
 _QUOTED = re.compile(r'"([^"]+)"|“([^”]+)”|`([^`]+)`|(?<!\w)\'(.+?)\'(?!\w)|「([^」]+)」')
 _SKILL_FOLDER = re.compile(r"[^\s\"'=]*/\.(?:hermes|claude|agents)/skills/[^/\s\"']+/?")
-_NEEDS_OUTSIDE = re.compile(
-    r"(?i)could not resolve host|failure in name resolution|network is unreachable|ENOTFOUND"
-    r"|name or service not known|EAI_AGAIN|unable to resolve host|not logged in|auth login"
-    r"|unable to locate credentials|(?:_KEY|_TOKEN)\b[^\n]{0,30}(?:not set|required|missing)"
+_NO_ACCOUNT = re.compile(
+    r"(?i)not logged in|auth login|unable to locate credentials"
+    r"|(?:_KEY|_TOKEN)\b[^\n]{0,30}(?:not set|required|missing)"
 )
 # In a process of its own, since a pattern can take for ever.
 _SEARCH = (
@@ -63,7 +63,8 @@ def grade(case: EvalCase, run: CaseRun, judge: Chat | None, spend: Spend) -> lis
 
 def lacked_the_outside(run: CaseRun) -> bool:
     """Whether a command failed for want of the network or an account."""
-    return any(not one.worked and _NEEDS_OUTSIDE.search(one.result) for one in run.actions)
+    errors = (action.result for action in run.actions if not action.worked)
+    return any(NO_NETWORK.search(error) or _NO_ACCOUNT.search(error) for error in errors)
 
 
 def _check(check: Criterion, run: CaseRun) -> Grade:

@@ -26,7 +26,7 @@ from skillward.rules.test import (
     named_files,
     quoted,
 )
-from skillward.services.sandbox import Execution, Sandbox
+from skillward.services.sandbox import NO_NETWORK, Execution, Sandbox
 from skillward.skills.commands import Snippet, snippets_of
 from skillward.skills.shell import SimpleCommand
 from skillward.skills.skill import Skill
@@ -45,9 +45,7 @@ _LOOSE = re.compile(r"\b(?:example|sample|similar|like|e\.g|may|might)\b|示例|
 _TO_FILL_IN = re.compile(r"<[\w -]+>|\$\{?(?!\w*SKILL_DIR)[A-Z_]{2}|~/|/path/to|\{\{|--version")
 _ANYTHING = re.compile(r"\.\.\.|…|<[\w -]{1,40}>")
 _NEEDS_MORE = re.compile(
-    r"No such file|not found|No module named|Cannot find module|Network is unreachable"
-    r"|name resolution|resolve host|Connection refused|EAI_AGAIN",
-    re.IGNORECASE,
+    r"(?i)No such file|not found|No module named|Cannot find module|Connection refused"
 )
 
 
@@ -67,7 +65,7 @@ def run(skill: Skill, sandbox: Sandbox, examples: Sequence[Example]) -> StageRes
         execution = execute(skill, sandbox, example.script, DEFAULT_SECONDS)
         if (absent := _first_absent(example, execution)) is None:
             continue
-        if _NEEDS_MORE.search(execution.output):
+        if _NEEDS_MORE.search(execution.output) or NO_NETWORK.search(execution.output):
             not_run.append(f"line {example.line} needs a file, a program or the network")
         else:
             findings.append(_mismatch(example, absent, execution))

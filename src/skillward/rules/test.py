@@ -27,7 +27,7 @@ from skillward.rules import consistency
 from skillward.rules.finding import Finding
 from skillward.rules.stage import StageResult, declares_tests
 from skillward.services.programs import Programs
-from skillward.services.sandbox import MAX_SECONDS, SKILL_DIR, Execution, Sandbox
+from skillward.services.sandbox import MAX_SECONDS, NO_NETWORK, SKILL_DIR, Execution, Sandbox
 from skillward.skills.commands import commands_of
 from skillward.skills.frontmatter import parse_frontmatter
 from skillward.skills.shell import SimpleCommand, parse_shell
@@ -57,7 +57,6 @@ _NO_FILE = re.compile(
     r"no such file|not found|not exist|can(?:not|'t) (?:find|open)", re.IGNORECASE
 )
 _MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '?([\w@][\w/.-]{0,60})")
-_NETWORK = re.compile(r"Network is unreachable|name resolution|resolve host|EAI_AGAIN|ENOTFOUND")
 _SUPPORTING = ("scripts/", "assets/", "references/", "templates/")
 
 
@@ -184,7 +183,7 @@ def _cause_of(skill: Skill, command: str, execution: Execution) -> _Cause:
     if found := _MODULE.search(output):
         fix = f"Install `{found[1]}`. If it is installed, add its environment to `sandbox_paths`."
         return _Cause("module", found[1], fix)
-    if _NETWORK.search(output):
+    if NO_NETWORK.search(output):
         return _Cause("network", "", "The sandbox has no network: test with a saved reply.")
     fix = "Mend the skill, or the test if it is wrong. A test runs in a copy of the skill's folder"
     return _Cause("other", "", f"{fix}, with no network and an empty home folder.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,6 +22,11 @@ MAX_SECONDS = 300
 _AGENT_MEMORY_MB = 4096
 SKILL_DIR = "${SKILL_DIR}"
 """In a command, this is replaced by the path of the copy, even between single quotes."""
+NO_NETWORK = re.compile(
+    r"(?i:network is unreachable|name resolution|resolve host|name or service not known)"
+    r"|EAI_AGAIN|ENOTFOUND"
+)
+"""How programs say that they found no network, as in every sandbox."""
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 _MACOS = ("/System", "/Library/Developer", "/Library/Frameworks", "/opt/homebrew")
