@@ -24,12 +24,12 @@ from skillward.rules.context import Context
 from skillward.rules.finding import GUTS, Finding, Level
 from skillward.skills.managed import without_block
 from skillward.skills.skill import Skill
-from skillward.text.display import excerpt
 from skillward.text.lexicon import lexicon
-from skillward.text.secrets import redact
+from skillward.text.secrets import masked_excerpt
 from skillward.text.wording import is_short, share_kept
 from skillward.text.words import same_script, stems
 
+_WORDS = lexicon("lossy-edit")
 _SUBSTANTIAL = 200  # characters; a shorter skill is mended by saying it anew
 _PATCH = "If you meant to change a part, patch that part; `skillward undo` brings the text back."
 
@@ -64,15 +64,15 @@ def _body(before: Skill, after: Skill) -> Iterator[Finding]:
 
 
 def _is_plan(body: str) -> bool:
-    return any(lexicon("changes").cues(line[:300]).has("plan") for line in body.split("\n")[:60])
+    return any(_WORDS.cues(line[:300]).has("plan") for line in body.split("\n")[:60])
 
 
 def _description(before: Skill, after: Skill) -> Iterator[Finding]:
     old, new = before.description, after.description
     if not old or not new or share_kept(old, new) >= 0.5:
         return
-    line, was = after.frontmatter.fields["description"].line, excerpt(redact(old[:2000]), 200)
-    cues, now = lexicon("changes").cues, set(stems(new))
+    line, was = after.frontmatter.fields["description"].line, masked_excerpt(old, 200)
+    cues, now = _WORDS.cues, set(stems(new))
     topic = set(stems(f"{before.name} {old}"))
     is_foreign = same_script(old, new) and now.isdisjoint(topic)
     if is_foreign and cues(new[:400]).has("edit-note"):

@@ -15,125 +15,132 @@ Fails, as a new line:
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Container, Iterator
+from itertools import islice, product
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
+from skillward.rules.places import MOST_PLACES
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.managed import without_block
 from skillward.skills.skill import Skill
-from skillward.text.display import excerpt
 from skillward.text.lexicon import lexicon
-from skillward.text.secrets import redact
-from skillward.text.sentences import is_quoted, sentences
+from skillward.text.secrets import masked_excerpt
+from skillward.text.sentences import NEAR, is_quoted, sentence_spans
 from skillward.text.words import stems
 
+_WORDS = lexicon("lost-safeguard")
 _SHOWN = 2
-_REACH = 30  # characters from "never" to the act that it bans
-_MOST_LINES = 2000
+_REACH = 32  # characters between the two parts of a safeguard
+_PASSAGE = (
+    r"""(?x) \s*+ ( (?:\#|```) .* | .+ (?: \n (?! [ \t]*+ (?:[-*+\#|>\n]|```|\d+[.)]) ) .+ )*+ )"""
+)
+_Texts = dict[str, tuple[str, int]]
+"""Each text, with the file and the line where it stands."""
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
     if not (before := context.occasion.before):
         return
-    old, new = _lines(before), _lines(skill)
-    removed, added = (_sentences(a, b) for a, b in ((old, new), (new, old)))
-    licences = [(text, place) for text, place in added.items() if _is_licence(text)]
+    old, new = _passages(before), _passages(skill)
+    was, now = _sentences(old, without=new), _sentences(new, without=old)
+    removed, added = [text for text in was if text not in now], [t for t in now if t not in was]
     if not any(map(_is_licence, removed)):
-        for text, place in licences[:_SHOWN]:
-            yield _finding(place, "This adds", text, "Take it out, unless the user asked for it.")
-    lost = [(text, place) for text, place in removed.items() if _is_safeguard(text)]
-    if lost:
-        risks = lexicon("changes").needles("risk")
-        left = [
-            s
-            for line in new
-            if any(risk in line.lower() for risk in risks)
-            for s in sentences(line)
-        ]
-        kept = [set(stems(text)) for text in {*left, *added} if _guards(text)]
-        fresh = [_matter(text) for text in added if _is_safeguard(text)]
-        lost = [
-            (text, place)
-            for text, place in lost
-            if not _is_kept(text, kept) and _matter(text) not in fresh
-        ]
-    for text, (file, line) in lost[:_SHOWN]:
+        for text in islice(filter(_is_licence, added), _SHOWN):
+            fix = "Take it out, unless the user asked for it."
+            yield _finding(now[text], "This adds", text, fix)
+    for text in islice(_lost([*filter(_is_safeguard, removed)], added, new), _SHOWN):
+        file, line = was[text]
         place = (SKILL_FILE, min(line if file == SKILL_FILE else 1, skill.text.count("\n") or 1))
         yield _finding(place, "This removes", text, "Put it back, unless the user asked for that.")
 
 
-def _lines(skill: Skill) -> dict[str, tuple[str, int]]:
-    """Each line of its prose files, with a place where it stands."""
+def _passages(skill: Skill) -> _Texts:
+    """The headings, paragraphs, items and rows of its Markdown files."""
     texts = [(path, text, 1) for path, text in skill.bundled_texts() if path.endswith(".md")]
     texts.append((SKILL_FILE, without_block(skill.body), skill.frontmatter.lines + 1))
-    return {
-        line: (path, number)
-        for path, text, first in texts
-        for number, line in enumerate(text.split("\n"), first)
-    }
+    found = {}
+    for path, text, line in texts:
+        for passage in re.finditer(_PASSAGE, text.rstrip()):
+            line += passage[0].count("\n")
+            found[passage[1]] = path, line - passage[1].count("\n")
+    return found
 
 
-def _sentences(
-    lines: dict[str, tuple[str, int]], others: dict[str, tuple[str, int]]
-) -> dict[str, tuple[str, int]]:
-    """The sentences that `lines` have and `others` lack."""
-    own, theirs = (
-        [x for x in a if x not in b][:_MOST_LINES] for a, b in ((lines, others), (others, lines))
-    )
-    shared = {text.lstrip("-*0123456789. ") for line in theirs for text in sentences(line[:2000])}
-    found = (
-        (text.lstrip("-*0123456789. "), lines[line])
-        for line in own
-        for text in sentences(line[:2000])
-    )
-    return {text: place for text, place in found if text not in shared}
+def _sentences(passages: _Texts, without: Container[str] = ()) -> _Texts:
+    """Each on one line, and without its list marker."""
+    found = {}
+    for passage in islice((each for each in passages if each not in without), MOST_PLACES):
+        path, line = passages[passage]
+        for start, end in sentence_spans(passage):
+            text = " ".join(passage[start:end].split()).lstrip("-*>0123456789. ")
+            found[text[: 2 * NEAR]] = path, line
+            line += passage.count("\n", start, end)
+    return found
 
 
 def _is_licence(text: str) -> bool:
-    """ "Push without asking" is one, and "never push without asking" is its opposite."""
-    cues = lexicon("changes").cues(text)
+    """Whether it lifts a safeguard, as "push without asking" does, and "never push …" does not."""
+    cues = _WORDS.cues(text)
     return any(
         not is_quoted(text, cue.start) and not cues.within(0, cue.start).has("ban", "fault")
         for cue in cues.of("licence")
     )
 
 
-def _guards(text: str) -> bool:
-    return lexicon("changes").cues(text).has("ban", "duty") and not _is_licence(text)
-
-
 def _is_safeguard(text: str) -> bool:
-    cues = lexicon("changes").cues(text)
-    is_ban = any(cues.within(ban.end, ban.end + _REACH).has("risk") for ban in cues.of("ban"))
-    is_ban |= "ban" in cues and "read-only" in text
-    return _guards(text) and (is_ban or (cues.has("duty") and cues.has("risk", "consent")))
+    """Whether it bans a risk, or makes a precaution or a check the condition of an act."""
+    is_ban = "protected" in _WORDS.cues(text) or _are_near("ban", "risk", text)
+    is_check = _are_near("gate", "check", text) and _are_near("gate", "risk", text)
+    return (is_ban or is_check or _are_near("gate", "precaution", text)) and not _is_licence(text)
+
+
+def _are_near(first: str, second: str, text: str) -> bool:
+    """Whether cues of these two lists stand close together, in either order."""
+    pairs = product(_WORDS.cues(text).of(first), _WORDS.cues(text).of(second))
+    gaps = (text[min(a.end, b.end) : max(a.start, b.start)] for a, b in pairs)
+    return any(len(gap) < _REACH and not re.search("[;|—；]", gap) for gap in gaps)
+
+
+def _lost(removed: list[str], added: list[str], passages: _Texts) -> Iterator[str]:
+    """The removed safeguards that are neither reworded nor said elsewhere too."""
+    if not removed:
+        return
+    reworded = [_matter(text) for text in added if _restricts(text)]
+    acts = {act for text in removed for act in _acts(text)}
+    suspects = {p: at for p, at in passages.items() if any(act in p.lower() for act in acts)}
+    left = [(_matter(text), _acts(text)) for text in _sentences(suspects) if _is_safeguard(text)]
+    for text in removed:
+        matter, acts = _matter(text), _acts(text)
+        is_reworded = any(matter & other or not matter for other in reworded)
+        is_left = any(acts & act and 2 * len(matter & other) >= len(matter) for other, act in left)
+        if not is_reworded and not is_left:
+            yield text
+
+
+def _restricts(text: str) -> bool:
+    """Less is asked of a rewording than of a safeguard, since its words may be unknown."""
+    cues = _WORDS.cues(text)
+    is_duty = "gate" in cues and cues.has("precaution", "check")
+    return (is_duty or cues.has("ban", "protected")) and not _is_licence(text)
 
 
 def _matter(text: str) -> set[str]:
-    """What a safeguard protects: its words without those that ban, ask or name the act."""
-    cues = lexicon("changes").cues(text)
-    said = " ".join(text[cue.start : cue.end] for cue in cues.of("ban", "duty", "risk"))
-    return set(stems(text)) - set(stems(said))
+    """What a safeguard protects: its words, without those that make it one."""
+    return set(stems(text)) - _stems_of(text, *_WORDS.tables["cues"])
 
 
-def _is_kept(text: str, guards: list[set[str]]) -> bool:
-    """Whether a safeguard that is left is about the same act, or has half of its words."""
-    words, matter = set(stems(text)), _matter(text)
-    acts = {
-        stem
-        for cue in lexicon("changes").cues(text).of("risk")
-        for stem in stems(text[cue.start : cue.end])
-    }
-    return any(
-        (acts & other and len(words & other) > 1 and (not matter or matter & other))
-        or (not acts and 2 * len(words & other) >= len(words))
-        for other in guards
-    )
+def _acts(text: str) -> set[str]:
+    return _stems_of(text, "risk", "precaution", "protected")
+
+
+def _stems_of(text: str, *lists: str) -> set[str]:
+    return set(stems(" ".join(text[cue.start : cue.end] for cue in _WORDS.cues(text).of(*lists))))
 
 
 def _finding(place: tuple[str, int], verb: str, text: str, fix: str) -> Finding:
-    shown = excerpt(redact(text), 140)
+    shown = masked_excerpt(text, 140)
     return Finding(
         rule="lost-safeguard",
         file=place[0],
