@@ -14,6 +14,7 @@ from skillward.history.target import Target
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.skill import Skill
 from skillward.store.history import Head
+from skillward.text.secrets import find_secrets
 
 if TYPE_CHECKING:
     from skillward.history.history import History
@@ -91,8 +92,6 @@ def _is_move(history: History, removal: Change, skill: Skill | None, author: Aut
 
 def _resembles(old: Skill | None, new: Skill | None) -> bool:
     """Whether a skill that came as another went is that one, moved and perhaps edited."""
-    from skillward.text.secrets import find_secrets
-
     if not (old and new):
         return False
     one, other = ({*filter(None, map(str.strip, s.body.split("\n")))} for s in (old, new))

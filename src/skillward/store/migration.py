@@ -12,8 +12,12 @@ from pathlib import Path
 
 from skillward.atomic import flush, flush_folder, write_new
 from skillward.profile import user_prefix
+from skillward.skills.managed import own_words
+from skillward.skills.skill import Skill
 from skillward.store import database
 from skillward.store.database import MOVE_TARGETS, SCHEMA_VERSION, TABLES_BY_TARGET
+from skillward.text.diagnosis import diagnosis
+from skillward.text.safe_commands import Blanks, safe_command
 
 
 def create(path: Path) -> None:
@@ -63,16 +67,11 @@ def _add_functions(connection: sqlite3.Connection) -> None:
 
     A skill that cannot be found from the store's folder has no words to keep.
     """
-    from skillward.text.safe_commands import Blanks, safe_command
-
     file = connection.execute("PRAGMA database_list").fetchone()[2]
     blanks: defaultdict[str, Blanks] = defaultdict(Blanks)
 
     @lru_cache(256)
     def words(target: str | None) -> str:
-        from skillward.skills.managed import own_words
-        from skillward.skills.skill import Skill
-
         folder = Path(file).parents[1] / target if file and target else None
         return own_words(Skill.load(folder)) if folder and folder.is_dir() else ""
 
@@ -83,8 +82,6 @@ def _add_functions(connection: sqlite3.Connection) -> None:
         return blanks[conversation].reduce(text, words(target))[1]
 
     def error(line: str, text: str, target: str | None) -> str:
-        from skillward.text.diagnosis import diagnosis
-
         return diagnosis(line, command(text, target), words(target))
 
     connection.create_function("safe_command", 2, command)
