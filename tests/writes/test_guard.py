@@ -71,6 +71,14 @@ def test_a_delete_is_rolled_back_when_its_re_create_never_comes(agent):
     assert (agent.skills / "demo/SKILL.md").exists()
 
 
+def test_a_new_skill_that_cannot_be_hidden_until_its_files_come_is_not_made(agent):
+    agent.library.store.run(
+        "CREATE TRIGGER full BEFORE INSERT ON unfinished BEGIN SELECT RAISE(ABORT, 'full'); END"
+    )
+    assert agent.do(manage("create", "half", content=skill_text("half", GUIDE))).state == "refused"
+    assert not (agent.skills / "half/SKILL.md").exists()
+
+
 def test_sources_come_back_when_their_umbrella_is_never_finished(agent):
     write_skill(agent.skills, "source")
     agent.do(manage("create", "umbrella", content=skill_text("umbrella", GUIDE)))

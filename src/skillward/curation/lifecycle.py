@@ -189,8 +189,7 @@ def _archive(turn: Turn, entry: Entry, why: str) -> Change:
         entry.folder.rename(place)
         return True
 
-    with turn.recording(decision):
-        decision.changes = turn.transaction.supervise(decision.edits, turn.author, move) or []
+    turn.supervise(decision, move)
     (change,) = decision.changes
     usage = {"state": "archived", "archived_at": timestamp(change.at)}
     workspace.update_usage({entry.folder: usage})

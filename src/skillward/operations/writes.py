@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
@@ -53,6 +54,17 @@ class WriteOperations(Workspace):
         store = self.records
         return bool(Receipts(store).any(conversation) or Unfinished(store).of(conversation))
 
+    def catch_up(self, tools: Sequence[str]) -> None:
+        """For a long-lived host: note its tools, and record what changed since its last turn."""
+        from skillward.history.sync import Sync
+        from skillward.history.transaction import Transaction
+        from skillward.rules.context import HOST_TOOLS
+
+        if json.dumps(tools) != self.store.get(HOST_TOOLS):
+            self.store.put(HOST_TOOLS, json.dumps(tools))
+        self.part(Transaction).settled_history()
+        self.part(Sync).run()
+
     def write(self, edits: Sequence[Edit], author: Author) -> Decision:
         """Check these edits, and make them all, queue them for approval, or refuse them."""
         return self.turn(author).submit(edits)
@@ -103,6 +115,30 @@ class WriteOperations(Workspace):
 
     def news_for_owner(self) -> list[str]:
         return [f"Skillward: {text}" for text in notices.take(self.records, "owner")]
+
+    def news_for_user(self, conversation: str, person: str | None = None) -> list[str]:
+        """For a reply. With `person`, also what was left for any new conversation of theirs."""
+        problems = [f"Skillward: {text}" for text in self.untold_problems()]
+        left = notices.take(self.records, "user", conversation, person)
+        return [*self.news_for_owner(), *problems, *left]
+
+    def tell_user(
+        self, text: str, conversation: str | None = None, person: str | None = None
+    ) -> None:
+        """Leave this for the next reply: in that conversation, or else in any."""
+        notices.post(self.records, "user", text, conversation, person)
+
+    def newly_pending(self, conversation: str) -> int:
+        """How many writes wait: once for each conversation, and again when the queue has grown."""
+        from skillward.store.proposals import Proposals
+
+        waiting = [proposal.id for proposal in Proposals(self.records).pending()]
+        case = conversation, max(waiting, default=0)
+        return (
+            len(waiting)
+            if waiting and notices.is_first_time(self.records, "queue_told", case)
+            else 0
+        )
 
     def pending(self, words: Sequence[str] = ()) -> list[dict[str, Any]]:
         """The writes that wait for approval: those with these ids or names, or all."""

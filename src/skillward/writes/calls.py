@@ -160,10 +160,7 @@ class WriteCall:
         return decision
 
     def _supervise(self, decision: Decision, perform: Perform) -> Decision:
-        turn = self._turn
-
         def act() -> bool:
-            nonlocal decision
             self._ran = True
             if (error := perform()) is not None:
                 decision.state, decision.message = "failed", error
@@ -171,7 +168,7 @@ class WriteCall:
                     return False  # what it left half done cannot be told from another's work
                 raise _HostError
             try:
-                decision = self._revised(decision)
+                self._revise(decision)
             except Exception as cause:
                 raise RefusedError(f"Its result could not be checked ({cause!r}).") from cause
             return decision.accepted
@@ -179,12 +176,10 @@ class WriteCall:
         held = any(map(self._guard.is_awaiting, [*self._deletions, *self._promise(decision)]))
         decision.edits = [edit.with_same_trees(held=held) for edit in decision.edits]
         with suppress(_HostError):
-            changes = turn.transaction.supervise(decision.edits, turn.author, act)
-            with turn.recording(decision):
-                decision.changes = changes or ()
+            self._turn.supervise(decision, act)
         return decision
 
-    def _revised(self, decision: Decision) -> Decision:
+    def _revise(self, decision: Decision) -> None:
         """The host has the last word on what a write does, so judge what it really wrote."""
         found = [
             replace(edit, tree=edit.target.read(also=files_in(edit.target, self._operations)))
@@ -192,10 +187,9 @@ class WriteCall:
         ]
         pairs = list(zip(found, decision.edits, strict=True))
         if any(contents(real.tree) != contents(expected.tree) for real, expected in pairs):
-            return self._judge([replace(edit, findings=()) for edit in found])
-        # Modes may differ.
-        decision.edits = [old if real.tree == old.tree else real for real, old in pairs]
-        return decision
+            decision.become(self._judge([replace(edit, findings=()) for edit in found]))
+        else:  # modes may differ
+            decision.edits = [old if real.tree == old.tree else real for real, old in pairs]
 
     def _record(self) -> Decision:
         """Judge and record what is on disk. It stands, since `before` let it through."""
@@ -203,12 +197,11 @@ class WriteCall:
         with turn.transaction.lock():
             actions = {o.target: o.action for o in self._operations if o.target}
             decision = self._judge([e for item in actions.items() if (e := self._found(*item))])
-            decision.state, decision.message = "accepted", ""
-            with turn.recording(decision):
-                decision.changes = [
-                    history.record(edit, history.head_version(edit.target), turn.author)
-                    for edit in decision.edits
-                ]
+            changes = [
+                history.record(edit, history.head_version(edit.target), turn.author)
+                for edit in decision.edits
+            ]
+            turn.record(decision, changes)
         return decision
 
     def _found(self, target: Target, action: str) -> Edit | None:

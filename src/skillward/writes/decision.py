@@ -43,6 +43,9 @@ class Decision:
     awaits_proof: bool = False
     """It is held by `prove_edits` alone. See `proving.py`."""
 
+    def become(self, other: Decision) -> None:
+        vars(self).update(vars(other))
+
     @property
     def accepted(self) -> bool:
         return self.state in ("accepted", "done")

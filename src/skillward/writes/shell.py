@@ -234,9 +234,7 @@ class Watch:
         waits = hold or (is_own and decision.state == "held")
         if waits and (self._overwrites(edit.target) or any(map(self._means, changed_files(edit)))):
             return self._held(change, decision)
-        decision.state = "accepted"  # a command may be one of several, so an error is only told
-        with turn.recording(decision):
-            decision.changes = [change]
+        turn.record(decision, [change])  # a command may be one of several, so an error is only told
         said = f"{said} and is {verdict.status}.\n{listed(decision.findings)}"
         return [said.rstrip(), *decision.notes]
 

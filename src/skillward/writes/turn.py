@@ -1,16 +1,16 @@
 """The one write path: a turn checks edits, and records those that are made.
 
-`check` decides and changes nothing. `recording` surrounds the writing, whoever does it: this
-process (`apply`), or a host's tool (`calls.py`), or a shell command that has run (`shell.py`).
+`check` decides and changes nothing. Then this process writes (`apply`), or a host does while we
+wait (`supervise`), or has done so already (`record`).
 """
 
 from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from skillward.errors import RefusedError
@@ -86,27 +86,11 @@ class Turn:
         gate = Gate(self.verifier, self.author, self.conversation, edits, self.guard.leaving)
         return gate.judge(hold=hold, to_come=to_come)
 
-    @contextmanager
-    def recording(self, decision: Decision) -> Iterator[None]:
-        """Surrounds the writing, which puts its `changes` in the decision. Then keeps the books."""
-        with self.transaction.lock():
-            yield
-            if decision.state != "accepted":
-                return
-            decision.state = "done"
-            self.note(decision.changes)
-            decision.notes = [*decision.losses, *decision.notes]
-            try:
-                for edit in decision.edits:
-                    self._settle(edit, decision)
-            except StoreError as error:  # the write stands, and is in history
-                decision.notes.append(str(error))
-
     def apply(self, decision: Decision) -> Decision:
         """Make an accepted write, or queue a held one. Raises if its target has changed since."""
         if decision.state not in ("accepted", "held"):
             return decision
-        with self.recording(decision):
+        with self.transaction.lock():
             for edit in decision.edits:
                 if contents(edit.target.read()) != contents(edit.before):
                     name = excerpt(edit.target.path.name)
@@ -114,8 +98,27 @@ class Turn:
             if decision.state == "held":
                 self.queue(decision)
             else:
-                decision.changes = self.transaction.apply(decision.edits, self.author)
+                books = partial(self._keep_books, decision)
+                self._done(decision, self.transaction.apply(decision.edits, self.author, books))
         return decision
+
+    def supervise(self, decision: Decision, act: Callable[[], bool]) -> None:
+        """Let `act` make an accepted write. If it returns False or raises, that is put back."""
+        with self.transaction.lock():
+            books = partial(self._keep_books, decision)
+            changes = self.transaction.supervise(decision.edits, self.author, act, books)
+            if changes is not None:
+                self._done(decision, changes)
+
+    def record(self, decision: Decision, changes: Sequence[Change]) -> None:
+        """The write is on disk and in history, and stands whatever the gate has found."""
+        with self.transaction.lock():
+            try:
+                with self.workspace.store.transaction():
+                    self._keep_books(decision, changes)
+            except StoreError as error:
+                decision.notes.append(str(error))
+            self._done(decision, changes)
 
     def submit(self, edits: Sequence[Edit], *, hold: bool = False) -> Decision:
         """Check and apply, with no other write in between."""
@@ -163,32 +166,44 @@ class Turn:
                 self._left_to_prove, profile = False, workspace.profile
                 homes = (str(profile.home), str(profile.hermes_home or ""))
                 start_module("skillward.writes.proving", *homes)
+            if not self.process:
+                self.receipt.load(workspace.records, self.author.conversation)
 
-    def _settle(self, edit: Edit, decision: Decision) -> None:
-        workspace, target, (before, after) = self.workspace, edit.target, edit.skills
-        with workspace.store.transaction():
+    def _keep_books(self, decision: Decision, _: Sequence[Change]) -> None:
+        """What the store must know of a write beside its changes, and in the same commit."""
+        workspace, unfinished = self.workspace, Unfinished(self.workspace.store)
+        for edit in decision.edits:
+            target, (before, after) = edit.target, edit.skills
             for file in edit.seen:
                 if (content := edit.content(file)) is not None:
                     note_read(workspace, self.author, target, file, content)
-            if after and target in decision.examined:
-                key, unfinished = workspace.profile.key(target.path), Unfinished(workspace.store)
-                is_new = before is None or bool(unfinished.get(key)[0])
-                decision.notes += acceptance_notes(edit, is_new=is_new)
-                if is_new and edit.awaited:
-                    unfinished.put(key, edit.awaited, self.author.conversation, self.process)
-                elif is_new:
-                    unfinished.remove(key)
-                digest = tree_digest(after.files)
-                self.verifier.record(*decision.examined[target], digest, self.author.model)
-                if edit.action in ("create", "edit") and self.author.is_agent:
-                    self.approvals.supersede(target)
-        if (before and before.frontmatter.data) != (after and after.frontmatter.data):
-            workspace.catalog.glance(target.path)  # the next write meets this description
-        if before and (not after or after.name != before.name):
-            from skillward.writes.references import dangling_note
+            if not after or target not in decision.examined:
+                continue
+            key = workspace.profile.key(target.path)
+            is_new = before is None or bool(unfinished.get(key)[0])
+            decision.notes += acceptance_notes(edit, is_new=is_new)
+            if is_new and edit.awaited:
+                unfinished.put(key, edit.awaited, self.author.conversation, self.process)
+            elif is_new:
+                unfinished.remove(key)
+            digest = tree_digest(after.files)
+            self.verifier.record(*decision.examined[target], digest, self.author.model)
+            if edit.action in ("create", "edit") and self.author.is_agent:
+                self.approvals.supersede(target)
 
-            names = {before.name} if after else {before.name, target.path.name}
-            decision.notes += filter(None, [dangling_note(workspace, target.path, names)])
+    def _done(self, decision: Decision, changes: Sequence[Change]) -> None:
+        decision.state, decision.message, decision.changes = "done", "", changes
+        decision.notes[:0] = decision.losses
+        self.note(changes)
+        for edit in decision.edits:
+            folder, (before, after) = edit.target.path, edit.skills
+            if (before and before.frontmatter.data) != (after and after.frontmatter.data):
+                self.workspace.catalog.glance(folder)  # the next write meets this description
+            if before and (not after or after.name != before.name):
+                from skillward.writes.references import dangling_note
+
+                names = {before.name} if after else {before.name, folder.name}
+                decision.notes += filter(None, [dangling_note(self.workspace, folder, names)])
 
     def _tell(self, notes: Sequence[str]) -> None:
         for note in notes:

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import time
 from collections import Counter
 
 from skillward.history.log import log
-from skillward.history.sync import Sync
 from skillward.hosts.hermes import internals
 from skillward.hosts.hermes.runtime import Runtime
-from skillward.rules.context import HOST_TOOLS
 from skillward.services.threads import Task
-from skillward.store import notices
 from skillward.text.display import counted
+from skillward.verify.drift import reverify
 
 _PAUSE_SECONDS = 60
 _DRIFTS_TOLD = 3
@@ -40,23 +37,15 @@ class Background:
             self._mirror.start()
 
     def _snapshot(self) -> None:
-        """Record what changed on disk since the last time."""
-        library, store = self._library, self._library.store
         with self._runtime.carrying_on("sync", "History is not being kept"):
-            if (tools := json.dumps(internals.tool_names())) != store.get(HOST_TOOLS):
-                store.put(HOST_TOOLS, tools)
-            library.transaction.settled_history()
-            library.part(Sync).run()
+            self._library.catch_up(internals.tool_names())
 
     def _reverify(self, model: str | None, quietly: bool) -> None:
-        from skillward.verify.drift import reverify
-        from skillward.verify.verifier import Verifier
-
         library, news, causes = self._library, 0, Counter[str]()
         with self._runtime.carrying_on("drift", "Skills are not being verified again"):
             self.snapshot.wait(None)  # which notes the tools that Hermes has
             # The gate's verifier does not wait for a program's help. Here there is time.
-            for drift in reverify(Verifier(library), model):
+            for drift in reverify(library.verifier, model):
                 causes.update(drift.causes)
                 if drift.is_news:
                     log(library.profile, "drift", name=drift.verdict.skill, text=str(drift))
@@ -68,7 +57,7 @@ class Background:
                 self._tell(f"{counted(news - _DRIFTS_TOLD, 'other skill')} changed too.")
 
     def _tell(self, text: str) -> None:
-        notices.post(self._library.records, "user", f"Skillward: {text}")
+        self._library.tell_user(f"Skillward: {text}")
 
     def _mirror_to_openviking(self) -> None:
         from skillward.routing.openviking import mirror

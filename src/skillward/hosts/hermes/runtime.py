@@ -10,6 +10,7 @@ from typing import Any, ClassVar, TypeVar
 
 from skillward.cache import stamps
 from skillward.errors import SkillwardError
+from skillward.history.log import log_error
 from skillward.library import Library
 from skillward.profile import Profile
 from skillward.skills.roots import hermes_roots
@@ -57,8 +58,6 @@ class Runtime:
             library.move_to(hermes_roots(library.profile))
 
     def report(self, where: str, error: Exception) -> None:
-        from skillward.history.log import log_error
-
         log_error(self.library.profile, where, error)
 
     @contextmanager

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,7 +12,9 @@ from skillward.conversations.attribution import BOOKKEEPING
 from skillward.conversations.loads import invoked_skills
 from skillward.conversations.messages import Conversation, ToolCall, command_in, read_messages
 from skillward.conversations.results import Outcome, judge_result
+from skillward.curation.briefing import briefing
 from skillward.curation.evidence import LiveTurn
+from skillward.errors import SkillwardError
 from skillward.history.change import Author
 from skillward.history.log import log
 from skillward.history.reads import note_read
@@ -25,10 +26,6 @@ from skillward.hosts.hermes.runtime import Runtime
 from skillward.hosts.hermes.study import BackgroundStudy
 from skillward.routing.turn import Ids, RoutedTurn
 from skillward.services.threads import within
-from skillward.store import notices
-from skillward.store.database import StoreError
-from skillward.store.proposals import Proposals
-from skillward.store.uses import failed_since
 from skillward.text.display import counted
 from skillward.writes.turn import Turn
 
@@ -38,7 +35,6 @@ _SUBJECTS = {"review": "Skillward, background review", "curator": "Skillward, cu
 _KEPT = 256  # a turn that raises is never ended
 _SNAPSHOT_SECONDS = 60
 _LAST_CHANCE_SECONDS = 2
-_DECLINE_SECONDS = 3600
 
 
 @dataclass
@@ -104,7 +100,7 @@ class Turns:
             self._save_reads()
 
     def _save_reads(self) -> None:
-        with self._saving, suppress(StoreError):
+        with self._saving, suppress(SkillwardError):
             while self._reads:
                 note_read(self.library, *self._reads.pop(0))
 
@@ -136,8 +132,6 @@ def begin(
     turn = turns.begin(Ids(session_id, task_id, turn_id), Author(actor, model or None, session_id))
     turns.background.snapshot.start()
     if actor == "curator":
-        from skillward.curation.briefing import briefing
-
         return _context([briefing(library, model or None)])
     if actor != "chat":
         return None
@@ -262,25 +256,18 @@ def _close(runtime: Runtime, turn: OpenTurn, platform: str, interrupted: bool) -
     with runtime.carrying_on("study"):
         runtime.part(BackgroundStudy).follow(turn.writes, platform)
     with runtime.carrying_on("decline"):
-        if failed_since(library.records, since := time.time() - _DECLINE_SECONDS):
-            from skillward.curation.blame import answer, new_declines
-
-            for decline in new_declines(library.transaction, since):
-                answer(library.transaction, decline, Author("curator"))
+        library.answer_declines()
 
 
 def _news(turns: Turns, turn: OpenTurn) -> Iterator[str]:
     """For a reply. A person's new conversation also gets the reviews since their last one."""
-    library, store, conversation = turns.library, turns.library.records, turn.ids.session_id
-    person = turns.people.get(conversation) if turn.is_first else None
-    yield from library.news_for_owner()
-    yield from (f"Skillward: {text}" for text in library.untold_problems())
-    yield from notices.take(store, "user", conversation, person)
+    library, conversation = turns.library, turn.ids.session_id
+    yield from library.news_for_user(
+        conversation, turns.people.get(conversation) if turn.is_first else None
+    )
     yield turn.writes.receipt.take()
-    # Once for each conversation, and again when the queue has grown.
-    waiting = [proposal.id for proposal in Proposals(store).pending()]
-    if waiting and notices.is_first_time(store, "queue_told", (conversation, max(waiting))):
-        writes = counted(len(waiting), "write")
+    if count := library.newly_pending(conversation):
+        writes = counted(count, "write")
         yield f"Skillward: {writes} awaiting your approval. See `/skillward pending`."
 
 
@@ -293,10 +280,10 @@ def _keep_untold(turns: Turns, turn: OpenTurn, platform: str) -> None:
         for problem in library.untold_problems():
             log(library.profile, "problem", text=problem)
     elif receipt and actor == "review":
-        notices.post(library.records, "user", receipt, conversation, turns.people.get(conversation))
+        library.tell_user(receipt, conversation, turns.people.get(conversation))
     elif receipt:
         anyone = actor == "curator" or platform == "subagent"
-        notices.post(library.records, "user", receipt, None if anyone else conversation)
+        library.tell_user(receipt, None if anyone else conversation)
 
 
 def _finish_route(turn: OpenTurn, *, finalized: bool) -> None:

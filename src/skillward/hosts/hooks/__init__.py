@@ -46,7 +46,7 @@ def main(words: Sequence[str]) -> int:
 def respond(host: str, skills: Sequence[str]) -> int:
     """Answer the event on standard input."""
     try:
-        event = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+        event = json.loads(sys.stdin.buffer.read().decode(errors="replace").removeprefix("\ufeff"))
         if not isinstance(event, dict):
             raise ValueError("it is not an object")
     except (ValueError, RecursionError) as error:

@@ -1,9 +1,10 @@
-"""Translates a call of Write, Edit or apply_patch into operations."""
+"""Translates a call of Write, Edit or Codex's apply_patch into operations."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,17 @@ Wanted = tuple[Path, Operation]
 """An operation on a file of which it is not known yet whether it is part of a skill."""
 
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_FILE = re.compile(r"^[ \t]*\*\*\* (Add|Update|Delete) File: (.+)\n", re.MULTILINE)
+_MOVE = "*** Move to: "
+_AT_THE_END = "*** End of File"
+_PLAIN = str.maketrans("‐‑‒–—―−‘’‚‛“”„‟\xa0\u3000", "-------''''\"\"\"\"  ")
+# Codex looks for the old lines as they are, and then ever more loosely.
+_LIKENESSES: Sequence[Callable[[str], str]] = (
+    str,
+    str.rstrip,
+    str.strip,
+    lambda line: line.translate(_PLAIN).strip(),
+)
 
 
 def file_operations(tool: str, args: Mapping[str, Any], cwd: Path) -> list[Wanted]:
@@ -78,22 +90,62 @@ def _edited(text: str, old: str, new: str, everywhere: bool) -> str | None:
 
 
 def _patch_operations(patch: str, cwd: Path) -> Iterator[Wanted]:
-    from skillward.hosts.hooks.patches import parse_patch
-
-    for part in parse_patch(patch):
-        path = cwd / part.path
-        if part.verb == "Add":
-            yield path, _operation("write_file", part.added())
-        elif part.verb == "Delete":
+    pieces = _FILE.split(patch.replace("\r\n", "\n").strip().rpartition("*** End Patch")[0])[1:]
+    for verb, name, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
+        path, lines = cwd / name.strip(), body.rstrip("\n").split("\n") if body else []
+        moved_to = lines.pop(0).removeprefix(_MOVE).strip() if body.startswith(_MOVE) else ""
+        if verb == "Add":
+            added = "".join(f"{line[1:]}\n" for line in lines if line.startswith("+"))
+            yield path, _operation("write_file", added)
+        elif verb == "Delete":
             yield path, _operation("remove_file")
-        elif not part.moved_to:
-            yield path, _operation("patch")._replace(patcher=part.applied)
+        elif not moved_to:
+            yield path, _operation("patch")._replace(patcher=partial(_patched, patch=lines))
         else:
             # Once the move is made there is nothing to read, and only the paths are needed.
-            text = part.applied(path.read_text("utf-8", "replace")) if path.is_file() else None
+            text = _patched(path.read_text("utf-8", "replace"), lines) if path.is_file() else None
             yield path, _operation("remove_file")
             moved = _operation("patch") if text is None else _operation("write_file", text)
-            yield cwd / part.moved_to, moved
+            yield cwd / moved_to, moved
+
+
+def _patched(text: str, patch: Sequence[str]) -> str | None:
+    """What Codex makes of a file by these lines of a patch; None if they do not fit."""
+    chunks: list[tuple[str, list[str]]] = [("", [])]
+    for line in patch:
+        if line.startswith("@@"):
+            chunks.append((line[3:], []))
+        else:
+            chunks[-1][1].append(line)
+    lines, place = text.removesuffix("\n").split("\n"), 0
+    for heading, body in chunks:
+        if heading:
+            if (found := _seek(lines, [heading], place)) is None:
+                return None
+            place = found + 1
+        old = [line[1:] for line in body if line[:1] in ("", " ", "-")]
+        new = [line[1:] for line in body if line[:1] in ("", " ", "+")]
+        if not old:
+            lines += new
+            continue
+        start = max(len(lines) - len(old), 0) if _AT_THE_END in body else place
+        if (found := _seek(lines, old, start)) is None and len(old) > 1 and not old[-1]:
+            old, new = old[:-1], new[:-1] if new[-1:] == [""] else new  # the last line end
+            found = _seek(lines, old, start)
+        if found is None:
+            return None
+        lines[found : found + len(old)] = new
+        place = found + len(new)
+    return "\n".join(lines) + "\n"
+
+
+def _seek(lines: Sequence[str], wanted: Sequence[str], start: int) -> int | None:
+    for like in _LIKENESSES:
+        have, want = [*map(like, lines)], [*map(like, wanted)]
+        for place in range(start, len(have) - len(want) + 1):
+            if have[place] == want[0] and have[place : place + len(want)] == want:
+                return place
+    return None
 
 
 def _operation(action: str, text: str = "") -> Operation:

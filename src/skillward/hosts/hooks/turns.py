@@ -62,7 +62,6 @@ def end(event: HookEvent) -> Answer:
     if library.has_loose_ends(event.session):
         with event.turn(event.guarded()) as turn:
             turn.end()
-            turn.receipt.load(library.records, event.session)
             receipt = turn.receipt.take()
     try:
         _credit(event, library)
