@@ -73,7 +73,7 @@ def _mending_lines(survey: Survey, done: Sequence[Mending]) -> Iterator[Line]:
 
 @option("--all", action="store_true", help=f"show more than the first {_ON_SCREEN}")
 def prune(call: Call) -> Reply:
-    cuts = call.library.prune(surveyed(call))
+    cuts = call.library.prune(surveyed(call), partial(call.progress, long_from=5))
     return Reply(cuts, lambda: _cut_lines(cuts, len(cuts) if call.args.all else _ON_SCREEN))
 
 

@@ -32,6 +32,7 @@ from skillward.workspace import Workspace
 Progress = Callable[[Sequence[Any], str], Iterable[Any]]
 
 MAX_COMMAND = 240
+_TOOL = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 _BATCH = 2000  # events in one transaction
 # Agents add these or not as the mood takes them, and they change nothing that the command does.
 _TRIMMING = re.compile(r"(?: 2>&1)?(?: *\| *(?:head|tail)(?: -(?:n ?)?\d+)?)?$")
@@ -48,7 +49,8 @@ class Observer:
         self._entry = lru_cache(4096)(self._find)
         self._forgotten = lru_cache(4096)(Forgotten(workspace.store).until)
         self._version = lru_cache(4096)(_version)
-        self._loaded = lru_cache(256)(self._load)
+        self._loaded = lru_cache(2048)(self._load)
+        self._target = lru_cache(4096)(workspace.profile.key)
 
     def read(self, conversation: Conversation) -> None:
         def find(name: str) -> Loaded | None:
@@ -107,14 +109,14 @@ class Observer:
         # Some models give every call the same id, so the id alone does not tell calls apart.
         asked = call and ((credit.is_load and call.text("name")) or call.command[:MAX_COMMAND])
         key = key_of(conversation, (call.id, asked) if call else (credit.turn, name), tool, outcome)
-        target = self._workspace.profile.key(skill.path) if skill and skill.path else None
-        tool = tool if re.fullmatch(r"[\w.:-]{1,64}", tool, re.ASCII) else "unknown"
-        event = Event(key, credit.at, conversation, credit.turn, name, target, tool, outcome)
+        target = self._target(skill.path) if skill and skill.path else None
+        event = key, credit.at, conversation, credit.turn, name, target
+        tool = tool if _TOOL.fullmatch(tool) else "unknown"
         if not skill or not call or credit.is_load:
-            return event
+            return Event(*event, tool, outcome)
         command, numbers = blanks.reduce(_one_line(call), skill.text)
         error = credit.result.error and diagnosis(credit.result.error, command, skill.text)
-        return event._replace(command=command, blanks=numbers, error=error)
+        return Event(*event, tool, outcome, command, numbers, error)
 
 
 def observe(workspace: Workspace, conversation: Conversation) -> list[str]:

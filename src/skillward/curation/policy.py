@@ -85,7 +85,7 @@ class Mentions:
 
     def of(self, *names: str) -> list[Entry]:
         """The skills that may refer to any of these names. No other does."""
-        wanted = [_words(name) for name in names]
+        wanted = [_words(name) & self._in_names for name in names]
         return [entry for entry, has in self._index if any(words <= has for words in wanted)]
 
     def why_needed(self, entry: Entry) -> str | None:
@@ -103,18 +103,21 @@ class Mentions:
         return next((f"{excerpt(user)} needs it" for user in users), None)
 
     @cached_property
+    def _in_names(self) -> set[str]:
+        """The only words that are indexed."""
+        names = (n for e in self._workspace.catalog.entries for n in (e.name, e.folder_name))
+        return _words(" ".join(f"{name} {normal(name)}" for name in names))
+
+    @cached_property
     def _index(self) -> list[tuple[Entry, set[str]]]:
-        """Each skill, with those of its words that are in some skill's name."""
-        entries, index = self._workspace.catalog.entries, []
-        names = (name for entry in entries for name in (entry.name, entry.folder_name))
-        known = _words(" ".join(f"{name} {normal(name)}" for name in names))
-        for entry in entries:
+        index = []
+        for entry in self._workspace.catalog.entries:
             skill = entry.load()
             page = (skill.content(SKILL_FILE) or b"").decode(errors="replace")
             # A list in the frontmatter may spell `pdf-tools` as `PDF Tools`.
             listed = (normal(item) for item in re.split("[,:'\"]", str(entry.fields)))
             texts = (page, *listed, *(text for _, text in skill.bundled_texts()))
-            index.append((entry, _words(" ".join(texts)) & known))
+            index.append((entry, _words(" ".join(texts)) & self._in_names))
         return index
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -38,7 +38,7 @@ class Cut:
     command: str
 
 
-def cuts(survey: Survey, clusters: Sequence[Cluster]) -> list[Cut]:
+def cuts(survey: Survey, clusters: Iterable[Cluster]) -> list[Cut]:
     """The largest saving first. A merge or a slimming is listed only if its dry run passes."""
     loads = max(sum(skill.tally.execution_count for skill in survey.skills), 1)
     free = {s.entry.path: s for s in survey.skills if not why_left_alone(survey.origins, s.entry)}

@@ -182,8 +182,8 @@ class CurationOperations(VerifyOperations, HistoryOperations, WriteOperations):
 
         return Mender(self, seconds, rules, slim).mend(survey, progress, limit)
 
-    def prune(self, survey: Survey) -> list[Cut]:
+    def prune(self, survey: Survey, progress: Progress) -> list[Cut]:
         """What to archive, merge or slim. Nothing is changed."""
         from skillward.curation.pruning import cuts
 
-        return cuts(survey, self.duplicates())
+        return cuts(survey, progress(self.duplicates(), "Trying merges"))

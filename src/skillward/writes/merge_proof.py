@@ -31,6 +31,7 @@ Kind = Literal["command", "code block", "link", "file", "safeguard", "prose", "p
 
 _URL = re.compile(r"https?://[^\s<>`\"')\]|]*[^\s<>`\"')\]|.,;:!?*]")
 _COMMAND = re.compile(r"\$? ?[\w.~/$][^\s(]* +\S|[\w.~/-]*/[\w-]+\.(?:sh|py|js)$")
+_GOES_ON = re.compile(r"[\w-]|[./]\w")
 _REWORDED = 0.6
 _SENTENCE = 1000
 _SHOWN = 15
@@ -249,5 +250,7 @@ def _spaced(text: str) -> str:
 
 def _holds(text: str, part: str) -> bool:
     """`git push` is not in `git pushd`, nor `/v1` in `/v1/users`."""
-    end = r"(?![\w-]|[./]\w)" if part[-1:].isalnum() else ""
-    return part in text and bool(re.search(re.escape(part) + end, text))
+    at = text.find(part)
+    while at >= 0 and part[-1:].isalnum() and _GOES_ON.match(text, at + len(part)):
+        at = text.find(part, at + 1)
+    return at >= 0
