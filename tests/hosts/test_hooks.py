@@ -441,7 +441,16 @@ def test_a_call_that_touches_no_skill_imports_none_of_the_library(host):
         assert b"skillward.hosts.hooks" in done.stderr and b"skillward.workspace" not in done.stderr
 
 
-@pytest.mark.parametrize("command", ["rm -rf ~/.claude", "cd ~; rm -r .cl*", "(rm -r '{home}')"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "rm -rf ~/.claude",
+        "cd ~; rm -r .cl*",
+        "(rm -r '{home}')",
+        "cd ~ && git clean -fdx",
+        """python -c "import shutil; shutil.rmtree('{home}/.claude')" """,
+    ],
+)
 def test_a_removal_from_above_is_read_though_nothing_has_changed(host, command):
     with (write_skill(host.skills) / "data.db").open("wb") as file:
         file.truncate(2**36)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 import time
 from contextlib import closing
@@ -9,6 +10,7 @@ from contextlib import closing
 import pytest
 
 from skillward.conversations.messages import Conversation, Message, ToolCall
+from skillward.hosts.hooks import MAY_DESTROY
 from skillward.writes.destruction import destroyed_paths
 from tests.history.world import stored
 from tests.hosts.hooks import Host
@@ -201,6 +203,10 @@ def test_a_skill_with_a_file_too_large_to_keep_is_not_removed(host):
         ("bash -c 'truncate -s 0 dir/x.md'", ["dir/x.md"]),
         ("mv elsewhere/x.md dir", ["dir/x.md"]),
         ("find dir -name '*.md' -delete", ["dir"]),
+        ("git clean -fdx dir", ["dir"]),
+        ("dd if=/dev/null of=dir/x.md", ["dir/x.md"]),
+        ("perl -pi -e s/a/b/ dir/x.md", ["dir/x.md"]),
+        ("open('dir/x.md', 'w')", ["dir/x.md"]),
         ("sed -i s/a/b/ dir/x.md", ["dir/x.md"]),
         ('echo hi >"dir/x.md"', ["dir/x.md"]),
         ("import shutil\nshutil.rmtree('dir')", ["dir"]),
@@ -211,7 +217,9 @@ def test_what_a_command_would_destroy(tmp_path, text, destroyed):
     for folder in ("a b", "dir"):
         (tmp_path / folder).mkdir()
     (tmp_path / "dir/x.md").touch()
-    assert destroyed_paths(text, tmp_path) == [tmp_path / path for path in destroyed]
+    found = destroyed_paths(text, str(tmp_path), is_safe=lambda _: True)
+    assert found == [str(tmp_path / path) for path in destroyed]
+    assert re.search(MAY_DESTROY, text)
 
 
 def test_words_of_the_users_that_a_call_repeats_are_not_stored(agent):

@@ -34,7 +34,7 @@ def test_a_tool_call_and_our_own_edit_fare_alike(agent, mode, text, state):
     folder = write_skill(agent.skills)
     assert agent.do(manage("edit", "demo", content=text)).state == state
     write_skill(agent.skills)
-    assert agent.library.write([edit(folder, text)], CURATOR).state == state
+    assert agent.library.turn(CURATOR).submit([edit(folder, text)]).state == state
     assert ((folder / "SKILL.md").read_text() == text) == (state == "done")
     assert len(skillward_json("pending")) == (state == "held")
 
@@ -61,5 +61,5 @@ def test_automation_removes_only_what_an_agent_made(agent, actor):
     mine, theirs = (write_skill(agent.skills, name) for name in ("mine", "theirs"))
     agent.library.update_usage({theirs: {"created_by": "agent"}})
     for folder in (mine, theirs):
-        agent.library.write([Edit(Target("skill", folder), "delete", None)], Author(actor))
+        agent.library.turn(Author(actor)).submit([Edit(Target("skill", folder), "delete", None)])
     assert (mine.exists(), theirs.exists()) == (True, False)

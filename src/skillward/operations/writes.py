@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from skillward.conversations.messages import Conversation
-    from skillward.history.change import Author, Edit
+    from skillward.history.change import Author
     from skillward.history.target import Kind
     from skillward.verify.stages import Stages
     from skillward.verify.verdict import Verdict
@@ -64,10 +64,6 @@ class WriteOperations(Workspace):
             self.store.put(HOST_TOOLS, json.dumps(tools))
         self.part(Transaction).settled_history()
         self.part(Sync).run()
-
-    def write(self, edits: Sequence[Edit], author: Author) -> Decision:
-        """Check these edits, and make them all, queue them for approval, or refuse them."""
-        return self.turn(author).submit(edits)
 
     def write_call(
         self,

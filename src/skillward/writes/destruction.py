@@ -1,6 +1,7 @@
 """Reads from a shell command or a program which paths it would remove or overwrite.
 
-It sees what the text spells out. Whatever else happens is found on disk afterwards.
+It sees what the text spells out. Whatever else happens is found on disk afterwards. A new way to
+destroy also needs its word in `MAY_DESTROY`, in `hosts/hooks`.
 """
 
 from __future__ import annotations
@@ -8,11 +9,9 @@ from __future__ import annotations
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, product, takewhile
-from pathlib import Path
 
-from skillward.skills.roots import is_within
 from skillward.skills.shell import parse_shell
 
 _REMOVERS = ("rm", "unlink", "shred", "truncate", "trash", "trash-put")
@@ -35,18 +34,18 @@ _MAX_PATHS = 5000
 _MAX_FOLDERS = 20
 
 
-def destroyed_paths(text: str, cwd: Path, *, safe: Sequence[Path] = (Path("/"),)) -> list[Path]:
-    """Those that exist. What is moved counts too, unless it goes to a `safe` folder and stays."""
+def destroyed_paths(text: str, cwd: str, is_safe: Callable[[str], bool]) -> list[str]:
+    """Those that exist. What is moved counts too, unless its new path `is_safe` and it stays."""
     found = (
-        Path(os.path.abspath(path))
-        for word in islice(_words(text, str(cwd), safe), _MAX_PATHS)
+        os.path.abspath(path)
+        for word in islice(_words(text, cwd, is_safe), _MAX_PATHS)
         if "\0" not in word
         for path in ([word] if os.path.lexists(word) else glob.iglob(word))
     )
     return list(dict.fromkeys(islice(found, _MAX_PATHS)))
 
 
-def _words(text: str, cwd: str, safe: Sequence[Path], depth: int = 0) -> Iterator[str]:
+def _words(text: str, cwd: str, is_safe: Callable[[str], bool], depth: int = 0) -> Iterator[str]:
     folders, commands = [cwd], parse_shell(text).commands
     variables = {"PWD": ["."]} | {name: [value] for name, value in _ASSIGNMENT.findall(text)}
     variables |= {name: re.sub("[\"']", "", words).split() for name, words in _LOOP.findall(text)}
@@ -66,11 +65,11 @@ def _words(text: str, cwd: str, safe: Sequence[Path], depth: int = 0) -> Iterato
         if program in ("cd", "pushd"):
             folders += paths(operands[-1:] if words else ["~"])[-1:]
         elif program in ("sh", "bash", "zsh", "eval") and words and depth < 3:
-            yield from _words(words[-1], folders[-1], safe, depth + 1)
+            yield from _words(words[-1], folders[-1], is_safe, depth + 1)
         elif program in _COPIERS and len(named := paths(operands)) > 1:
             destination = named.pop(0 if words[0] == "-t" else -1)
             yield from _overwritten(named, destination)
-            stays = not removes and any(is_within(os.path.abspath(destination), at) for at in safe)
+            stays = not removes and is_safe(os.path.abspath(destination))
             is_move = program == "mv" or "--remove-source-files" in words
             yield from named if is_move and not stays else ()
         elif is_fed and program in ("ls", "echo", "pwd", "find"):

@@ -19,7 +19,7 @@ from skillward.history.target import Kind, Target, claude_memories, memory_targe
 from skillward.skills.catalog import Entry
 from skillward.skills.files import LINKED_TEXT, SKILL_FILE
 from skillward.skills.locating import linked_below
-from skillward.skills.roots import root_of
+from skillward.skills.roots import is_within, root_of
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 from skillward.writes.decision import Decision, listed
@@ -126,8 +126,7 @@ class Watch:
     def _threatened(self) -> dict[Target, list[str]]:
         """The files of each target that the call would remove or overwrite. `_WHOLE` is all."""
         workspace, catalog = self._workspace, self._workspace.catalog
-        safe = [root.path for root in workspace.roots if self._turn.author.actor == "chat"]
-        if not (paths := destroyed_paths(self._text, self._cwd, safe=safe)):
+        if not (paths := [*map(Path, destroyed_paths(self._text, str(self._cwd), self._is_safe))]):
             return {}
         catalog.glance()
         real = {path.parent.resolve() / path.name for path in paths} | set(paths)
@@ -148,6 +147,11 @@ class Watch:
         for folder, file in linked_below(catalog, real):
             found.setdefault(Target("skill", folder), []).append(file)
         return found
+
+    def _is_safe(self, destination: str) -> bool:
+        """In the chat, a move within the library destroys nothing."""
+        is_inside = any(is_within(destination, root.path) for root in self._workspace.roots)
+        return is_inside and self._turn.author.actor == "chat"
 
     def _keep(self, target: Target, files: Sequence[str]) -> str | None:
         """Returns the guard's objection. In the chat, a guarded skill is put back afterwards."""

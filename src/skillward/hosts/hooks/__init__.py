@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 from functools import cache
 
@@ -22,11 +23,12 @@ if TYPE_CHECKING:
     from skillward.hosts.hooks.stamp import ChangeStamp
 
 HOSTS = ("claude-code", "codex", "openclaw")
-_REMOVERS = ("rm", "mv", "-delete", "unlink", "shred", "trash", "--remove-source-files")
-_OVERWRITERS = ("cp", "sed", "tee", "truncate")
-_MOST_FOLDERS = 8
-_PUNCTUATION = str.maketrans(";&|()'\"", "\n\n\n    ")
-_PATTERNS = str.maketrans("?[{", "***")
+MAY_DESTROY = (
+    r"\b(?:rm|rmtree|rmSync|remove|unlink|shred|truncate|trash|clean|mv|move|rename|cp|install"
+    r"|rsync|ln|sed|perl|tee|dd|write_text|write_bytes)\b"
+    r"""|-delete|["']wb?["']|>(?!&| ?/dev/null)"""
+)
+"""A command that has none of these is not parsed: `writes.destruction` would find nothing."""
 
 
 def main(words: Sequence[str]) -> int:
@@ -82,43 +84,22 @@ def _matters(host: str, skills: Sequence[str], event: dict[str, Any]) -> bool:
         from skillward.hosts.hooks.stamp import ChangeStamp
 
         stamp = ChangeStamp(host, skills, project_of(event))
-        is_before = event.get("hook_event_name") == "PreToolUse"
-        may_matter = _may_destroy(command, cwd, stamp) if is_before else "/SKILL.md" in command
-        return may_matter or not stamp.holds()
+        if not stamp.holds():
+            return True
+        if event.get("hook_event_name") == "PreToolUse":
+            return "skillward" in command or _may_destroy(command, cwd, stamp)
+        return "/SKILL.md" in command
     return tool == "Skill"
 
 
 def _may_destroy(command: str, cwd: str, stamp: ChangeStamp) -> bool:
-    """Whether a command must be parsed, since it may remove what an ordinary look does not keep."""
-    if "skill" in command.lower() or "skills" in cwd.split(os.sep) or _may_be_kept(f"{cwd}/x"):
-        return True
-    if not any(mark in command for mark in (">", *_REMOVERS, *_OVERWRITERS)):
+    """Whether a command would remove or overwrite what history keeps, or a folder above it."""
+    if not re.search(MAY_DESTROY, command):
         return False
-    folders, spaced = [cwd], command.replace(">", " > ").translate(_PUNCTUATION)
-    for words in map(str.split, spaced.split("\n")):
-        programs = {word.rpartition("/")[2] for word in words}
-        if "cd" in words or "pushd" in words:
-            folder = words[-1] if words[-1] != "cd" else "~"
-            folders.append(os.path.join(folders[-1], os.path.expanduser(folder)))
-        if len(folders) > _MOST_FOLDERS:
-            return True
-        if removes := not programs.isdisjoint(_REMOVERS):
-            is_open = "xargs" in programs or not {*"$`\\\0"}.isdisjoint("".join(words))
-            if is_open or not all(map(os.path.isdir, folders[1:])):
-                return True
-        elif programs.isdisjoint(_OVERWRITERS):
-            words = [words[n + 1] for n, word in enumerate(words[:-1]) if word == ">"]
-        # A move destroys nothing above the place that it goes to.
-        given = words[: words.index(">")] if ">" in words else words
-        above = {*(given[:-1] if words[:1] == ["mv"] and "-t" not in words else words)}
-        for word in {*words}:
-            start = os.path.expanduser(word.translate(_PATTERNS).partition("*")[0])
-            for path in (os.path.join(folder, start) for folder in folders):
-                if removes and (_may_be_kept(path) or (word in above and stamp.reaches(path))):
-                    return True
-                if _is_listed(os.path.abspath(path)):
-                    return True
-    return False
+    from skillward.writes.destruction import destroyed_paths
+
+    paths = destroyed_paths(command, os.path.abspath(cwd), is_safe=lambda _: False)
+    return any(stamp.reaches(path) or _may_be_kept(path) for path in paths)
 
 
 def _is_listed(path: str) -> bool:
