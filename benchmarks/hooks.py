@@ -106,6 +106,7 @@ def hooks(programs, home, runs):
         "prompt, 1,000 skills": prompts,
         "Write, no skill": before("Write", file_path=f"{home}/src/app.py", content="pass\n"),
         "Bash, no skill changed": before("Bash", command="ls"),
+        "Bash that removes no skill": before("Bash", command="rm -r build && make > log"),
         "Write of a skill": before("Write", **new)[:10],
         "Stop": [{"hook_event_name": "Stop"}] * runs,
     }.items():
