@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate
@@ -214,6 +215,16 @@ class Document:
     def in_section(self, section: Section) -> list[Block]:
         """The heading of `section` and the blocks under it, without those of its subsections."""
         return self._by_section.get(id(section), [])
+
+    def of_kind(self, kind: Kind) -> list[Block]:
+        return self._by_kind[kind]
+
+    @cached_property
+    def _by_kind(self) -> dict[Kind, list[Block]]:
+        kinds: dict[Kind, list[Block]] = defaultdict(list)
+        for block in self.blocks:
+            kinds[block.kind].append(block)
+        return kinds
 
     @cached_property
     def _lowered(self) -> tuple[str, bytes, list[int]]:
