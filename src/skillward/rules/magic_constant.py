@@ -40,7 +40,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import islice
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
@@ -69,6 +68,7 @@ _SHOWN_CODE = r"[│├└┌─➜→←▶] | path/to | ^\s*(?:assert|expect\(
 _CONFIG_FILE = r"\.(?:ya?ml|toml|json|env|ini|conf|cfg|[jt]s|tf|lock|md)\b | [a-z]file\b | README"
 _NAME_BEFORE = r"""((?:\b[Tt]he|\bour)\s)? (`?)[*"']{0,2} ([A-Za-z][\w./-]{1,60}) [`*"']{0,3} ('s)?
     (?:\s(?:staging|production|prod|dev|billing))? \s?(?:这个|的)?$"""
+_PREPOSITION = r"(?i)\b(?:in|for|to|of|on|within|inside|from)\s$"
 _CHINESE_SCOPE = r"""(?:适用于|仅限于?|[仅只专]用于|只?针对)\s?[「“]?
     (?!所有|任何|任意|各|每|本|当前|这|该|一) [^\x00-\x7f，。；]{2,10}$"""
 
@@ -114,8 +114,7 @@ class Kind:
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
-    code_blocks = (block for block in skill.document.blocks if block.kind == "code")
-    is_short = is_lesson(skill) and len([*code_blocks]) < _MANY_CODE_BLOCKS
+    is_short = is_lesson(skill) and len(skill.document.of_kind("code")) < _MANY_CODE_BLOCKS
     rules = [*_rules(skill, is_short), *(() if is_short else _laid_down(skill))]
     found = {_subject(place.text, kind): (place, kind) for place, kind in reversed(rules)}
     findings = [
@@ -129,11 +128,12 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
 def _laid_down(skill: Skill) -> Iterator[tuple[Place, Kind]]:
     """What a long skill says holds always, or says briefly, is read as in a short one."""
     always = {p.block for p in places(skill, _WORDS.needles("always")) if not p.in_code}
-    brief = () if _documents_a_product(skill) else filter(_is_brief, skill.document.blocks)
-    for place, kind in _rules(skill, True, sorted({*always, *brief}, key=lambda b: b.index)):
+    brief = _brief_blocks(skill)
+    read = always if _documents_a_product(skill) else always | brief
+    for place, kind in _rules(skill, True, sorted(read, key=lambda block: block.index)):
         said, at = _said(place), len(place.before)
         is_stated = re.search(r"\b(?:is|are|runs|listens|lives)\b|[是在]", place.before)
-        is_plain = _is_brief(place.block) and (is_stated or "order" in said.within(0, at))
+        is_plain = place.block in brief and (is_stated or "order" in said.within(0, at))
         if is_plain or "universal" in said.within(at - 50, at):
             yield place, kind
 
@@ -154,7 +154,7 @@ def _rules(
             if place.text in judged or not _is_rule(place, kind, is_short):
                 continue
             judged.add(place.text)
-            repeats = list(_repeats(place))
+            repeats = _repeats(place)
             is_made = any(_has(kind.made_by, other.before[-90:]) for other in repeats)
             told = (other for other in repeats if other is place or not other.in_code)
             if not is_made and not any(_accounts_for(other, kind) for other in told):
@@ -194,9 +194,8 @@ def _is_particular(value: str, kind: Kind) -> bool:
         return False
     if name.isdigit():
         return kind.noun == "port" or not (name in "1234567890 42 100 101" or len(set(name)) == 1)
-    if (name.isupper() and not any(map(str.isdigit, name))) or name.lower() in _WORDS.words(
-        "generic"
-    ):
+    is_variable = name.isupper() and not any(map(str.isdigit, name))
+    if is_variable or name.lower() in _WORDS.words("generic"):
         return name in kind.usual.split()
     return _WORDS.words("stand_ins").isdisjoint(words(name.lower()))
 
@@ -210,13 +209,8 @@ def _is_rule(place: Place, kind: Kind, is_short: bool) -> bool:
         return False
     if _has(kind.not_after, place.before) or _is_stock_here(place, kind, is_short):
         return False
-    if not is_short:
-        is_sample = kind.sample_after and (
-            block.kind == "row" or _has(kind.sample_after, place.before)
-        )
-        is_sample = is_sample or block.is_transcript
-        if is_sample or (kind.in_manual_after and not _has(kind.in_manual_after, place.before)):
-            return False
+    if not is_short and _is_a_manuals_sample(place, kind):
+        return False
     if _is_illustration(place):
         return False
     if not kind.used_after or place.in_code:
@@ -226,6 +220,13 @@ def _is_rule(place: Place, kind: Kind, is_short: bool) -> bool:
         return False
     is_plain = is_short and block.kind != "heading" and "(" not in place.before
     return is_plain or "order" in cues.within(0, len(place.before))
+
+
+def _is_a_manuals_sample(place: Place, kind: Kind) -> bool:
+    if kind.sample_after and (place.block.kind == "row" or _has(kind.sample_after, place.before)):
+        return True
+    is_unused = bool(kind.in_manual_after) and not _has(kind.in_manual_after, place.before)
+    return is_unused or place.block.is_transcript
 
 
 def _is_stock_here(place: Place, kind: Kind, is_short: bool) -> bool:
@@ -242,17 +243,17 @@ def _is_stock_here(place: Place, kind: Kind, is_short: bool) -> bool:
     is_sample = value in _WORDS.words("sample_ports")
     if is_sample and not place.in_code and "universal" in _said(place):
         return False
-    products = re.findall(rf"\b{value}:(\S+)", _WORDS.tables["default_ports"]["products"])
+    products = _WORDS.tables["default_ports"].get(value, "").split()
     if not is_short and not re.search("(?i)proxy|代理", place.before[-60:]):
         return is_sample or bool(products) or _documents_a_product(skill)
-    names = "".join(products).split("/") if products else []
-    return any(name in summary or skill.document.blocks_with([name]) for name in names)
+    return any(name in summary or skill.document.blocks_with([name]) for name in products)
 
 
-def _is_brief(block: Block) -> bool:
-    """Whether it is a line of prose with no aside, as a lesson is and a story is not."""
-    is_short = block.kind in ("paragraph", "item") and len(block.text) < _BRIEF
-    return is_short and block.text[-1] in ".。" and bool(_VALUE_AND_NO_ASIDE.fullmatch(block.text))
+def _brief_blocks(skill: Skill) -> set[Block]:
+    """The lines of prose that may hold a value and have no aside, as a lesson has none."""
+    prose = skill.document.of_kind("paragraph") + skill.document.of_kind("item")
+    short = (b for b in prose if b.text[-1] in ".。" and len(b.text) < _BRIEF)
+    return {block for block in short if _VALUE_AND_NO_ASIDE.fullmatch(block.text)}
 
 
 def _is_personal(place: Place, kind: Kind) -> bool:
@@ -288,9 +289,8 @@ def _is_illustration(place: Place) -> bool:
         return True
     prose = without_code(place.before + "`" * (place.before.count("`") % 2))
     if (prose.count('"') % 2 or prose.count("“") > prose.count("”")) and prose[-1] not in '"“':
-        return not said.has(
-            "universal", "to_write"
-        )  # what a user or a program said, unless it is to be written
+        # What a user or a program said, unless it is to be written.
+        return not said.has("universal", "to_write")
     clause = said.within(clause_spans(prose + "x")[-1][0], at)
     if "example" in said or "against" in clause or ("against" in said.at(0) and at < 12):
         return True
@@ -299,13 +299,18 @@ def _is_illustration(place: Place) -> bool:
     return ("output" in clause and "order" not in clause) or said.has("history", "hedge")
 
 
-def _repeats(place: Place) -> Iterator[Place]:
+def _repeats(place: Place) -> list[Place]:
     """The first few places of the same value, however it is introduced."""
-    yield place
-    skill, value = place.skill, re.compile(rf"(?<![^\W_]){re.escape(place.text)}(?![^\W_])", re.A)
-    blocks = (skill.description_block, *skill.document.blocks_with([place.text.lower()]))
-    found = (Place(skill, b, *match.span()) for b in blocks for match in value.finditer(b.text))
-    yield from islice(found, _REPEATS_READ)
+    skill, found = place.skill, [place]
+    for block in (skill.description_block, *skill.document.blocks_with([place.text.lower()])):
+        at = -1
+        while len(found) <= _REPEATS_READ and (at := block.text.find(place.text, at + 1)) >= 0:
+            other = Place(skill, block, at, at + len(place.text))
+            if not re.search(
+                "[A-Za-z0-9]", block.text[at - 1 : at] + block.text[other.end : other.end + 1]
+            ):
+                found.append(other)
+    return found
 
 
 def _accounts_for(place: Place, kind: Kind) -> bool:
@@ -322,12 +327,18 @@ def _accounts_for(place: Place, kind: Kind) -> bool:
     for text in _beside(place):
         # "Check port 8648" and `lsof -i :8648` use the value. They do not find it.
         for clause in re.split(r"[;；]|, (?:but|so)\b|，但", text):
-            cues = _cues(clause)
-            if place.text not in clause or "hedge" in cues:
-                is_named = kind.noun.replace(" ", "_") in cues and cues.has("look", "look_it_up")
-                if is_named or any(finder in clause.lower() for finder in kind.finders.split("|")):
-                    return True
+            is_other = place.text not in clause or "hedge" in _cues(clause)
+            if is_other and _looks_up(clause, kind):
+                return True
     return kind.scopable and _is_scoped(place)
+
+
+def _looks_up(clause: str, kind: Kind) -> bool:
+    """By one of the commands that find such a value, or by a verb of looking and its noun."""
+    if any(finder in clause.lower() for finder in kind.finders.split("|")):
+        return True
+    cues = _cues(clause)
+    return kind.noun.replace(" ", "_") in cues and cues.has("look", "look_it_up")
 
 
 def _beside(place: Place) -> list[str]:
@@ -380,9 +391,7 @@ def _names_a_project(text: str, *nouns: str) -> bool:
             # A capital shows nothing at the start of a sentence, or in a title's case.
             is_capital = match.start() and name[0] < "a" <= text[noun.start]
             is_marked = code or is_chinese or is_capital or len(words(name)) > 1
-            leads_in = re.search(
-                r"(?i)\b(?:in|for|to|of|on|within|inside|from) $", before[: match.start()]
-            )
+            leads_in = _has(_PREPOSITION, before[: match.start()])
             if noun.name == "owner" and (is_marked or article or owns):
                 return True
             if (owns and name[0] < "a") or (article and is_marked and leads_in):
@@ -410,9 +419,8 @@ def _cues(text: str) -> Cues:
 def _subject(value: str, kind: Kind) -> str:
     """One name for the spellings of a value."""
     value = re.sub(r"\\+", "/", value).removesuffix(".service")
-    value = re.sub(
-        r"^/([cd])/", lambda drive: f"{drive[1].upper()}:/", re.sub(r"\$\{?HOME\}?", "~", value)
-    )
+    value = re.sub(r"\$\{?HOME\}?", "~", value)
+    value = re.sub(r"^/([cd])/", lambda drive: f"{drive[1].upper()}:/", value)
     short = {"home folder": value.rpartition("/")[2], "commit": value[:7]}
     return f"{kind.noun} {short.get(kind.noun, value)}"
 

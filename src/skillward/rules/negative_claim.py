@@ -53,6 +53,7 @@ from skillward.text.assertion import asserted
 from skillward.text.cues import Cues
 from skillward.text.display import excerpt
 from skillward.text.lexicon import lexicon
+from skillward.text.patterns import regex
 from skillward.text.sentences import NEAR, is_quoted
 from skillward.text.words import count_tokens
 
@@ -66,13 +67,15 @@ _LONGEST_LIST = 30
 _HOPELESS = -9
 """What stands around a claim does not make a verdict of one whose first signs score less."""
 _TERSE, _WORDY = 15, 30  # tokens
-_DETAIL = r"`[^`]*[ =/(.][^`]*`|\d|[(（→]"
-_NAME = (
-    r"`[A-Za-z][^`]*`|\b[a-z]+_\w+|\b[A-Z][a-z]+[A-Z]\w*|\b[a-z]+(?:\.[a-z]+)*\.(?:com|cn|io|org)\b"
+_DETAIL = regex(r"`[^`]*[ =/(.][^`]*`|\d|[(（→]")
+_NAME = regex(
+    r"(?a)`[A-Za-z][^`]*`|\b(?:[a-z]++(?:_\w+|(?:\.[a-z]+)*\.(?:com|cn|io|org)\b)|[A-Z][a-z]+[A-Z]\w*)"
 )
-_PROPER = r"(?<=[\w,:] )[A-Z][a-z]+|\b[A-Z]{3,5}\b|^\W*[A-Z]\w+(?<!ing)(?= (?:is|has|never)\b)"
-_VERSION = r"\bv\d+\b|(?<![\d.])\d+\.[\dx]+\b|\bversion \d"
-_CLAUSE_END = r"[,;:|—，；。(（]|[.!](?!\w)| -+ "
+_PROPER = regex(
+    r"(?<=[\w,:] )[A-Z][a-z]+|\b[A-Z]{3,5}\b|^\W*[A-Z]\w+(?<!ing)(?= (?:is|has|never)\b)"
+)
+_VERSION = regex(r"\bv\d+\b|(?<![\d.])\d+\.[\dx]+\b|\bversion \d")
+_CLAUSE_END = regex(r"[,;:|—，；。(（]|[.!](?!\w)| -+ ")
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
@@ -109,15 +112,16 @@ class Claim:
     def __init__(self, place: Place, fault: str) -> None:
         """`place` has the words that say so, such as "does not work"."""
         self.place, self.fault = place, fault
-
-    @cached_property
-    def cues(self) -> Cues:
-        return WORDS.cues(self.place.sentence)
-
-    @cached_property
-    def clause(self) -> str:
-        """From the fault to the end of its clause."""
-        return re.split(_CLAUSE_END, self.place.after, maxsplit=1)[0]
+        self.cues = WORDS.cues(place.sentence)
+        self._opening = _CLAUSE_END.split(place.before)[-1]
+        self._rest = _CLAUSE_END.split(place.after, maxsplit=1)[0]
+        """Its clause is `_opening`, the words of `place`, and `_rest`."""
+        self._at = len(place.before)
+        self._start, self._end = (
+            self._at - len(self._opening),
+            self._at + len(place.text + self._rest),
+        )
+        """Where those words start in the sentence, and where its clause starts and ends."""
 
     @cached_property
     def sequel(self) -> str:
@@ -133,16 +137,15 @@ class Claim:
     @cached_property
     def subject(self) -> tuple[str, str]:
         """What sort of thing is said to fail, and its name. A pronoun looks further back."""
-        place, text, at = self.place, self.place.sentence, len(self.place.before)
-        end = at + len(place.text)
-        if found := _tool_in(text, 0, at) or _tool_in(text, at, end + len(self.clause)):
+        place, text, at = self.place, self.place.sentence, self._at
+        if found := _tool_in(text, 0, at) or _tool_in(text, at, self._end):
             return found
         looks_back = "pronoun" in self.cues.within(0, at + 1) or self.fault in _ORDERS or at < 12
         if looks_back and (found := _tool_in(self._earlier or place.block.section.title[:100])):
             return found
-        if found := _tool_in(text, end):
+        if found := _tool_in(text, self._end):
             return "later_tool", found[1]
-        proper = re.search(_PROPER, place.before)
+        proper = _PROPER.search(place.before)
         return ("proper_name", proper[0]) if proper else ("no_tool", "")
 
     @property
@@ -157,21 +160,21 @@ class Claim:
         signs = {"claim", self.fault, subject}
         signs |= cues.names & {"final", "total", "agent", "explained"}
         signs |= {f"also_{fault}" for fault in cues.names & set(_FAULTS[1:-2]) - {self.fault}}
-        if "here" in cues.within(0, 12) or "here" in cues.within(self._clause_start, NEAR * 3):
+        if "here" in cues.within(0, 12) or "here" in cues.within(self._start, NEAR * 3):
             signs.add("here")
         if any("faulty_list" in WORDS.cues(lead) for lead in self._leads if lead):
             signs = signs - {"no_tool" if self.fault != "doubted" else ""} | {"faulty_list"}
         if is_lesson(place.skill):
             return signs
         # A manual's true limits differ from verdicts in style: they are long, and full of detail.
-        near = place.before[self._clause_start :][-40:] + place.text + self.clause[:30]
+        near = self._opening[-40:] + place.text + self._rest[:30]
         style = {
             "terse": count_tokens(place.sentence) < _TERSE and name and name in near,
             "wordy": count_tokens(place.sentence) > _WORDY,
-            "detailed": re.search(_DETAIL, place.sentence),
+            "detailed": _DETAIL.search(place.sentence),
             "much_code": place.sentence.count("`") > 2,
             "named_nearby": name and name in near,
-            "late": len(place.before) > 60,
+            "late": self._at > 60,
             "in_code": place.in_code,
             "in_table": place.block.kind == "row",
         }
@@ -180,20 +183,20 @@ class Claim:
     @cached_property
     def signs(self) -> set[str]:
         """All that the weights count. In a manual each counts twice, once as `manual_…`."""
-        place, cues, at = self.place, self.cues, len(self.place.before)
-        end, sequel = at + len(place.text), WORDS.cues(self.sequel)
-        clause = cues.within(at, end + len(self.clause))
+        place, cues, sequel = self.place, self.cues, WORDS.cues(self.sequel)
+        clause = cues.within(self._at, self._end)
+        later = cues.within(self._at + len(place.text), NEAR * 3)
         breadth = self._breadth(clause)
         signs = {breadth, f"{breadth}_{self.fault}"}
         signs |= (cues.names | sequel.names) & {"policy", "workaround"}
         signs |= {f"then_{name}" for name in sequel.names & {"final", "explained", "given_up"}}
         signs |= {_ban_in(text) for text in (place.sentence, self.sequel)} - {""}
-        signs |= cues.within(self._clause_start, end + len(self.clause)).names & {"sweeping"}
+        signs |= cues.within(self._start, self._end).names & {"sweeping"}
         if self.fault == "given_up" and "explained" in WORDS.cues(self._earlier):
             signs.add("explained")
         if "means" in clause and self.fault in ("absent", "unable", "fails"):
             signs.add("agent_means" if "agent" in cues else "means")
-        if _is_unnegated(cues.within(end, NEAR * 3), "remedy") or _is_unnegated(sequel, "remedy"):
+        if _is_unnegated(later, "remedy") or _is_unnegated(sequel, "remedy"):
             signs.add("remedy")
         if "dated" in cues and not {"also_given_up", "then_given_up"} & (signs | self.first_signs):
             signs.add("dated")
@@ -217,13 +220,13 @@ class Claim:
     def stands(self) -> bool:
         """Whether it is also neither meant to be so, nor true of one version only."""
         is_meant = "by_design" in self.cues or "by_design" in WORDS.cues(self.sequel)
-        return self.is_stated and not is_meant and not re.search(_VERSION, self.place.sentence)
+        return self.is_stated and not is_meant and not _VERSION.search(self.place.sentence)
 
     def _breadth(self, clause: Cues) -> str:
         """Whether it fails in a case ("on scans"), at one thing ("drops images"), or outright."""
         place, (_, name) = self.place, self.subject
-        is_object = bool(name) and name in self.clause  # "never use the browser"
-        rest = self.clause.partition(name)[2] if is_object else self.clause
+        is_object = bool(name) and name in self._rest  # "never use the browser"
+        rest = self._rest.partition(name)[2] if is_object else self._rest
         cues = WORDS.cues(rest)
         leading = re.search("在.{1,25}[上下中里内]", place.before) or "narrowed" in self.cues.at(0)
         if "anything" in clause and not cues.at(1).has("narrowed"):
@@ -235,10 +238,6 @@ class Claim:
             "total", "final", "here"
         )
         return "flatly" if is_flat else "object"
-
-    @cached_property
-    def _clause_start(self) -> int:
-        return len(self.place.before) - len(re.split(_CLAUSE_END, self.place.before)[-1])
 
     @property
     def _earlier(self) -> str:
@@ -289,17 +288,18 @@ def claim_in(sentence: Place) -> Claim | None:
 
 def _tool_in(text: str, start: int = 0, end: int = 3 * NEAR) -> tuple[str, str] | None:
     """The last of the agent's own tools that this part of `text` names, or else of other tools."""
-    cues = WORDS.cues(text).within(start, end)
-    own, others = ([text[c.start : c.end] for c in cues.of(name)] for name in ("own_tool", "tool"))
+    tools = [cue for cue in WORDS.cues(text).of("own_tool", "tool") if start <= cue.start < end]
+    own = [text[cue.start : cue.end] for cue in tools if cue.name == "own_tool"]
+    others = [text[cue.start : cue.end] for cue in tools if cue.name == "tool"]
     specific = [name for name in own if name.lower() not in ("tool", "tools", "工具")]
-    names = specific or re.findall(_NAME, text[start:end], re.ASCII) or others or own
+    names = specific or _NAME.findall(text[start:end]) or others or own
     return ("own_tool" if own else "tool", names[-1]) if names else None
 
 
 def _ban_in(text: str) -> str:
     """Whether a tool is banned outright, as it is not in "never use the browser for passwords"."""
     for ban in WORDS.cues(text).of("banned"):
-        rest = re.split(_CLAUSE_END, text[ban.end :], maxsplit=1)[0]
+        rest = _CLAUSE_END.split(text[ban.end :], maxsplit=1)[0]
         what, tool = rest.strip().removeprefix("the "), _tool_in(text, ban.end, ban.end + len(rest))
         if tool and what.strip("`") in (tool[1].strip("`"), f"{tool[1]} tool"):
             return f"{tool[0]}_banned"

@@ -50,7 +50,7 @@ from operator import attrgetter
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding, Level, Repair
-from skillward.skills.document import Block
+from skillward.skills.document import Block, Document
 from skillward.skills.skill import Skill
 from skillward.text.lexicon import lexicon
 from skillward.text.patterns import regex
@@ -109,15 +109,15 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
     if fences := list(_fences(skill)):  # what follows a broken fence is misread
         yield from fences[:3]
     else:
-        blocks, lines = skill.document.blocks, skill.text.split("\n")
-        yield from _headings([b for b in blocks if b.kind == "heading" and not b.quoted])
+        document, blocks, lines = skill.document, skill.document.blocks, skill.text.split("\n")
+        yield from _headings([block for block in document.of_kind("heading") if not block.quoted])
         yield from _lists(blocks, lines)
         long = [block.text for block in blocks if len(block.text) >= _LONG_LINE]
         if len(set(long)) < len(long):
             yield from _repeats(blocks, lines)
             yield from _copies(blocks)
         yield from _fragments(blocks)
-        yield from _tables(blocks, lines)
+        yield from _tables(document, lines)
     yield from _residue(skill)
 
 
@@ -343,19 +343,14 @@ def _ends_section(block: Block, blocks: Sequence[Block]) -> bool:
     return all(b.kind == "heading" and b.section.level <= block.section.level for b in after)
 
 
-def _tables(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[Finding]:
-    rows = (block for block in blocks if block.kind == "row")
-    for header, group in groupby(rows, attrgetter("parent")):
+def _tables(document: Document, lines: Sequence[str]) -> Iterator[Finding]:
+    for header, rows in groupby(document.of_kind("row"), attrgetter("parent")):
         if header:
-            yield from _table(header, list(group), blocks, lines)
-    for block in blocks[1:]:
-        if (
-            block.kind == "paragraph"
-            and block.text[0] == "|"
-            and _ROWS.fullmatch(block.text[:5000])
-        ):
+            yield from _table(header, list(rows), document.blocks, lines)
+    for block in document.of_kind("paragraph"):
+        if block.text[0] == "|" and block.index and _ROWS.fullmatch(block.text[:5000]):
             message = "These rows are cut off from their table, or it has lost its `|---|` line."
-            has_table = blocks[block.index - 1].kind == "row"
+            has_table = document.blocks[block.index - 1].kind == "row"
             fix = "Join them to the table." if has_table else "Give them a header."
             yield _finding(block.line, _shown(block.text), message, fix)
 
@@ -405,7 +400,7 @@ def _residue(skill: Skill) -> Iterator[Finding]:
 
 
 def _is_in_code(skill: Skill, line: int) -> bool:
-    code = (block for block in skill.document.blocks if block.kind == "code")
+    code = skill.document.of_kind("code")
     return any(block.line <= line <= block.line_at(len(block.text)) for block in code)
 
 

@@ -19,6 +19,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
@@ -29,6 +30,7 @@ from skillward.text.lexicon import lexicon
 
 _WORDS = lexicon("personal-data")
 _NEAR = 120  # characters
+_REACH = 64  # characters of a value on either side of its clue
 _SHOWN = 3  # of each kind, in each file
 _CREDIT = r"(?i)\W*(?:authors?|maintainers?|copyright|co-authored-by|signed-off-by)\b"
 _LOGIN = r"(?:\b(?:ssh|scp|sftp|rsync|mosh)\b| -[LR] ?\d+:)(?:[^\n`]|\\\n)*\Z|://\S*\Z"
@@ -95,15 +97,11 @@ def _shapes() -> dict[re.Pattern[str], list[dict[str, str]]]:
 
 
 def _near(clue: re.Pattern[str], text: str) -> Iterator[tuple[int, int]]:
-    """The lines that have the clue; of a long one, the part around it."""
-    at = 0
-    for _ in range(MOST_PLACES):
-        if not (match := clue.search(text, at)):
-            return
-        at, floor = match.start(), max(0, match.start() - _NEAR)
-        start, end = text.rfind("\n", floor, at) + 1 or floor, text.find("\n", at, at + _NEAR)
-        yield start, at + _NEAR if end < 0 else end + 1
-        at = at + _NEAR // 2 if end < 0 else end
+    """What stands around each match of the clue on its line."""
+    for match in islice(clue.finditer(text), MOST_PLACES):
+        floor, ceiling = max(0, match.start() - _REACH), match.end() + _REACH
+        end = text.find("\n", match.end(), ceiling) + 1 or ceiling
+        yield text.rfind("\n", floor, match.start()) + 1 or floor, end
 
 
 def _is_real(match: re.Match[str], label: str | None) -> bool:

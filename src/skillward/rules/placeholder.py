@@ -46,14 +46,14 @@ Passes:
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 from itertools import chain
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding, Level
 from skillward.rules.places import MOST_PLACES, Place, Shapes, is_lesson, sentences, too_many
-from skillward.skills.document import Block
+from skillward.skills.document import Block, Document
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 from skillward.text.lexicon import lexicon, needles
@@ -90,7 +90,7 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
         )
     else:
         yield from _marked(skill)
-        yield from _empty_sections(blocks)
+        yield from _empty_sections(skill.document)
 
 
 def _marked(skill: Skill) -> Iterator[Finding]:
@@ -114,11 +114,8 @@ def _level(place: Place, sort: str) -> Level:
     """A manual's aside on work to come leaves no step out, and neither does a prompt's input."""
     if sort == "variable":
         is_core = plain(place.block.section.title) in _WORDS.needles("core_sections")
-        return (
-            "note"
-            if _is_alone(place.block, place.skill) and not place.before and not is_core
-            else "warning"
-        )
+        is_input = _is_alone(place.block, place.skill) and not place.before and not is_core
+        return "note" if is_input else "warning"
     is_aside = _is_comment(place.block) or re.match(r"\)|; ", place.after)
     return "note" if is_aside and not is_lesson(place.skill) else "warning"
 
@@ -157,28 +154,44 @@ def _phrases(skill: Skill) -> Iterator[_Mark]:
 
 def _gaps(skill: Skill) -> Iterator[_Mark]:
     """Blocks that are a gap as a whole."""
+    document = skill.document
     if skill.description.lower().strip(". ") in _WORDS.words("stub_descriptions"):
         yield Place(skill, skill.description_block, 0, len(skill.description)), "filler"
-    blocks = skill.document.blocks
-    for before, block, after in zip([None, *blocks], blocks, [*blocks[1:], None], strict=False):
-        text, sort = block.text, ""
-        if block.kind == "code":
-            sort = _code_gap(block, skill) if len(text) <= NEAR else ""
-        elif text in ("...", "…", "……"):  # at the end of a list they mean "and so on"
-            is_step = block.kind == "item" and after and after.kind == "item"
-            sort = "filler" if is_step or not before or before.kind == "heading" else ""
-        elif block.kind == "item":
-            is_dummy = len(text) < 14 and plain(text).strip(". ") in _WORDS.needles("dummy_items")
-            sort = "prompt" if is_dummy and not (after and after.parent is block) else ""
-        elif block.kind != "heading" and len(text) < 120 and _is_alone(block, skill):
-            sort = _as_a_section(text)
+    gaps = [
+        *((block, _code_gap(block, skill)) for block in document.of_kind("code")),
+        *((b, _short_gap(b, document)) for b in document.blocks if len(b.text) < 14),
+        *((block, _as_a_section(block.text)) for block in _lone_paragraphs(skill)),
+    ]
+    for block, sort in gaps:
         if sort:
-            yield Place(skill, block, 0, len(text.rstrip())), sort
+            yield Place(skill, block, 0, len(block.text.rstrip())), sort
+
+
+def _short_gap(block: Block, document: Document) -> str:
+    """Three dots, or an item such as "First step"."""
+    after = document.after(block)
+    if block.kind != "code" and block.text in ("...", "…", "……"):
+        before = document.before(block)  # at the end of a list they mean "and so on"
+        is_step = block.kind == "item" and after and after.kind == "item"
+        return "filler" if is_step or not before or before.kind == "heading" else ""
+    is_dummy = block.kind == "item" and plain(block.text).strip(". ") in _WORDS.needles(
+        "dummy_items"
+    )
+    return "prompt" if is_dummy and not (after and after.parent is block) else ""
+
+
+def _lone_paragraphs(skill: Skill) -> Iterator[Block]:
+    """The short ones that are all that their section has."""
+    document = skill.document
+    for block in document.of_kind("paragraph") + document.of_kind("html"):
+        if len(block.text) < 120 and _is_alone(block, skill):
+            yield block
 
 
 def _code_gap(block: Block, skill: Skill) -> str:
     """Code has deliberate gaps. They count where they are all it has, or it is to be saved."""
-    text = block.text
+    if len(text := block.text) > NEAR:
+        return ""
     if "..." in text and block.is_shell and re.search(r"""--[\w-]+=(['"]?)\.\.\.\1""", text):
         return "filler" if "whole_script" in _WORDS.cues(skill.document.lead_in(block)) else ""
     if text.count("\n") > 4 or not all(map(_NO_WORK.match, map(str.strip, text.splitlines()))):
@@ -191,9 +204,9 @@ def _code_gap(block: Block, skill: Skill) -> str:
 
 def _as_a_section(text: str) -> str:
     """Less is asked of a text that is all that its section has."""
-    cues, said = _WORDS.cues(text), words(text.lower())
     if re.fullmatch(_LONE_PROMPT, text):
         return "prompt"
+    cues, said = _WORDS.cues(text), words(text.lower())
     is_order = not said or said[0] not in _WORDS.words("about_the_text")  # "save it as a draft"
     is_note = "undone" in cues and not is_order and _other_words(text) <= (len(said) > 3)
     return "filler" if is_note or "template_text" in cues.within(0, 3) else ""
@@ -277,19 +290,18 @@ def _is_alone(block: Block, skill: Skill) -> bool:
     return (not before or before.kind == "heading") and (not after or after.kind == "heading")
 
 
-def _empty_sections(blocks: Sequence[Block]) -> Iterator[Finding]:
+def _empty_sections(document: Document) -> Iterator[Finding]:
     core, titles = _WORDS.needles("core_sections"), set()
-    for block, after in zip(blocks, [*blocks[1:], None], strict=True):
-        if block.kind != "heading" or (after and after.kind != "heading"):
+    for block in document.of_kind("heading"):
+        if (after := document.after(block)) and after.kind != "heading":
             continue
         title, level = plain(block.text).strip(": "), block.section.level
         is_closed = not after or after.section.level < level + (plain(after.text) in core)
         if is_closed and title in core and title not in titles:
             titles.add(title)
             message = f'The section "{excerpt(block.text)}" is empty.'
-            yield _finding(
-                block.line, f"empty {title}", message, "Write it, or remove its heading."
-            )
+            fix = "Write it, or remove its heading."
+            yield _finding(block.line, f"empty {title}", message, fix)
 
 
 def _is_comment(block: Block) -> bool:

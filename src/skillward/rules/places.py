@@ -29,18 +29,11 @@ class Place:
 
     def __init__(self, skill: Skill, block: Block, start: int, end: int) -> None:
         self.skill, self.block, self.start, self.end = skill, block, start, end
-
-    @property
-    def text(self) -> str:
-        return self.block.text[self.start : self.end]
+        self.text, self.in_code = block.text[start:end], block.kind == "code"
 
     @property
     def line(self) -> int:
         return self.block.line_at(self.start)
-
-    @property
-    def in_code(self) -> bool:
-        return self.block.kind == "code"
 
     @property
     def in_comment(self) -> bool:
@@ -70,7 +63,8 @@ class Place:
 
     @property
     def sentence(self) -> str:
-        return self.before + self.text + self.after
+        start, end = self.sentence_span
+        return self.block.text[start : max(end, self.end)]
 
     @cached_property
     def remark(self) -> str:
@@ -98,10 +92,7 @@ class Place:
     @property
     def column(self) -> str:
         """In a table, the header of its column."""
-        if self.block.kind != "row" or not self.block.parent:
-            return ""
-        index = len(re.findall(r"(?<!\\)\|", self.block.text[: self.start].lstrip("| ")))
-        return "".join(self.block.parent.cells[index : index + 1])[:NEAR]
+        return self.block.column_at(self.start)[:NEAR]
 
 
 def is_lesson(skill: Skill) -> bool:

@@ -107,34 +107,26 @@ def _frontmatter(skill: Skill) -> Iterator[Finding]:
 def _reports(skill: Skill) -> Iterator[tuple[Block, int, str]]:
     """Sections that a heading calls a state or a record, and that hold figures and no blanks."""
     document, words = skill.document, lexicon("upkeep")
-    for block in Document([*filter(_may_head, document.blocks)]).blocks_with(words.words("status")):
-        if block.kind == "heading":
-            heading, below = block.text[:200], document.in_section(block.section)[1:]
-        else:
-            heading, below = re.split(r"\*\*|: ", block.text[2:200])[0], [block]
+    headings = [block for block in document.of_kind("heading") if block.section.level > 1]
+    bold = [b for b in document.of_kind("paragraph") if b.text[:2] == "**" and "20" in b.text[:60]]
+    for block in Document(headings + bold).blocks_with(words.words("status")):
+        is_bold = block.kind != "heading"
+        heading = re.split(r"\*\*|: ", block.text[2:200])[0] if is_bold else block.text[:200]
         title = re.sub(_ASIDE, "", heading).lstrip("0123456789.* ")
         is_dated, cues = re.search(_DATE, re.sub(_CREDIT, "", heading)), words.cues(title)
         is_report = cues.has("status") or (is_dated and cues.has("record"))
         if not is_report or cues.has("step") or len(title.split()) > _TITLE_WORDS:
             continue
+        below = [block] if is_bold else document.in_section(block.section)[1:]
         text = "\n".join(b.text for b in below if b.is_prose)
         if text and (is_dated or re.search(_FIGURE, text)) and not re.search(_BLANK, text[:300]):
             yield block, block.line, "heads one day's state"
 
 
-def _may_head(block: Block) -> bool:
-    """Whether it is a heading below the title, or a paragraph that may open with a bold date."""
-    if block.kind == "heading":
-        return block.section.level > 1
-    return block.kind == "paragraph" and block.text.startswith("**") and "20" in block.text[:60]
-
-
 def _diaries(skill: Skill) -> Iterator[tuple[Block, int, str]]:
     dated: dict[int, list[Block]] = {}
     for block in skill.document.blocks_with(["202"]):
-        if block.kind in ("item", "heading", "paragraph") and re.match(
-            _DATE, block.text.lstrip("*[(")
-        ):
+        if block.is_prose and block.kind != "row" and re.match(_DATE, block.text.lstrip("*[(")):
             series = block.section.parent if block.kind == "heading" else block.section
             dated.setdefault(id(series), []).append(block)
     for entries in dated.values():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from skillward.text.cues import Cues
 from skillward.text.lexicon import lexicon
 from skillward.text.sentences import NEAR, clause_spans, is_quoted
 
@@ -18,11 +17,11 @@ def asserted(sentence: str, offset: int) -> bool:
         return False
     start = max(0, offset - NEAR)
     sentence, offset = sentence[start : offset + NEAR], offset - start
-    found = lexicon("assertion").cues(sentence)
-    cues = Cues(cue for cue in found if "idiom" not in found.at(cue.start))
+    cues = lexicon("assertion").cues(sentence)
     clause_end = next((end for _, end in clause_spans(sentence) if end > offset), offset)
-    return not (
-        cues.within(0, offset).has("supposed", "reported")
-        or "hedge" in cues.within(offset - _HEDGE_REACH, offset)
-        or "condition" in cues.within(offset + 1, clause_end)
-    )
+    doubts = [
+        *cues.within(0, offset).of("supposed", "reported"),
+        *cues.within(offset - _HEDGE_REACH, offset).of("hedge"),
+        *cues.within(offset + 1, clause_end).of("condition"),
+    ]
+    return all("idiom" in cues.at(doubt.start) for doubt in doubts)

@@ -23,6 +23,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import accumulate
 from math import inf
+from operator import attrgetter
 from typing import NamedTuple
 
 from skillward.text.sentences import plain
@@ -33,6 +34,7 @@ _TOKEN = re.compile(
 )
 _SPELLED_OUT = {"n't": "not", "ca": "can", "wo": "will", "dont": "not"}
 _BREAKS = frozenset([*".,;:!?()[]<>|—–→#-…。，；：！？（）【】、", ""])
+_NAME = attrgetter("name")
 _GAP = 10  # a Chinese character counts 1, and any other word 2
 _PREFIX = 3  # letters by which a phrase that opens with `fail*` is looked up
 
@@ -50,9 +52,8 @@ class Cues:
 
     __slots__ = ("_cues", "names")
 
-    def __init__(self, cues: Iterable[Cue]) -> None:
-        self._cues = list(cues)
-        self.names = {cue.name for cue in self._cues}
+    def __init__(self, cues: list[Cue]) -> None:
+        self._cues, self.names = cues, set(map(_NAME, cues))
 
     def __iter__(self) -> Iterator[Cue]:
         return iter(self._cues)

@@ -5,16 +5,23 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
+from skillward.text.patterns import regex
+
 NEAR = 300
 """How many characters around a place are read as its context. It keeps a 1 MB line linear."""
 
 # A code span is matched too, so that a mark inside one ends nothing. A pattern that opens with a
-# class is several times faster than one that opens with choices. `re` compiles each on first use.
-_SENTENCE_END = r"""(?x) [`.!?。！？] (?: (?<=`) [^`\n]{1,500}`
+# class is several times faster than one that opens with choices.
+_SENTENCE_END = regex(
+    r"""(?x) [`.!?。！？] (?: (?<=`) [^`\n]{1,500}`
     | ( (?<=[.!?]) (?<!\be\.g.)(?<!\bi\.e.)(?<!\bvs.) [*_"'”)]{0,4}\s+ | (?<=[。！？]) \s* ) )"""
-_CLAUSE_END = r"`[^`\n]{1,500}`|([,;:]\s+|[，；：—–]\s*|\s-+\s+)"
-_QUOTATION = r"""(?x) `[^`]*` | "[^"]*" | “[^”]*” | 「[^」]*」 | 『[^』]*』
-    | (?<!\w) ['‘] (?: [^'’] | (?<=\w)['’](?=\w) ){1,200} ['’] (?!\w)  # not an apostrophe"""
+)
+_CLAUSE_END = regex(r"`[^`\n]{1,500}`|([,;:]\s+|[，；：—–]\s*|\s-+\s+)")
+_QUOTATION = regex(
+    r"""(?x) [`"“「『'‘] (?: (?<=`) [^`]*` | (?<=") [^"]*" | (?<=“) [^”]*” | (?<=「) [^」]*」
+    | (?<=『) [^』]*』
+    | (?<=['‘]) (?<!\w.) (?: [^'’] | (?<=\w)['’](?=\w) ){1,200} ['’] (?!\w) )  # no apostrophe"""
+)
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
@@ -40,7 +47,7 @@ def clauses(text: str) -> list[str]:
 
 def is_quoted(text: str, offset: int) -> bool:
     """Whether this place is in quotation marks or inline code: mentioned, and not said."""
-    for match in re.compile(_QUOTATION).finditer(text, max(0, offset - 4 * NEAR), offset + NEAR):
+    for match in _QUOTATION.finditer(text, max(0, offset - 4 * NEAR), offset + NEAR):
         if match.end() > offset:
             return match.start() < offset
     return False
@@ -61,6 +68,6 @@ def without_code(text: str, mark: str = "§") -> str:
     return re.sub("`[^`]*`", lambda code: mark.ljust(len(code[0])), text) if "`" in text else text
 
 
-def _spans(pattern: str, text: str) -> list[tuple[int, int]]:
-    ends = [match.end() for match in re.finditer(pattern, text) if match[1] is not None]
+def _spans(pattern: re.Pattern[str], text: str) -> list[tuple[int, int]]:
+    ends = [match.end() for match in pattern.finditer(text) if match[1] is not None]
     return list(pairwise([0, *(end for end in ends if end < len(text)), len(text)]))
