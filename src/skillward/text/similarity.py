@@ -77,13 +77,25 @@ class Descriptions:
         return sorted(found, key=lambda pair: (-pair[1], pair[0]))
 
     def pairs(self, threshold: float) -> dict[tuple[str, str], float]:
-        """The keys, in order, of each two members that are `similar`, with their cosine."""
-        return {
-            (key, other): cosine
-            for key, text in self._texts.items()
-            for other, cosine in self.similar(text, threshold)
-            if key < other
-        }
+        """The keys, in order, of each two members that are `similar`, with their cosine.
+
+        Weight is added up along the index, less the commonest terms, which alone are too light.
+        """
+        weight, found = self._weights.__getitem__, {}
+        norms = {key: math.sqrt(sum(map(weight, terms))) for key, terms in self._terms.items()}
+        for key, terms in self._terms.items():
+            least, skipped = (threshold - _ROUNDING) * norms[key], 0.0
+            shared = defaultdict[str, float](float)
+            for each, term in sorted((weight(term), term) for term in terms):
+                if skipped + each < least**2:
+                    skipped += each
+                    continue
+                for other in self._holders[term]:
+                    shared[other] += each
+            for other, part in shared.items():
+                if key < other and part + skipped >= least * norms[other]:
+                    found[key, other] = round(self.cosine(key, other), 9)
+        return {pair: cosine for pair, cosine in found.items() if cosine >= threshold}
 
     def cosine(self, one: str, other: str) -> float:
         """Of two members, by their keys. 0 if either is none."""

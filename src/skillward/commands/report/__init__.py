@@ -10,6 +10,7 @@ from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime, timedelta
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
@@ -76,7 +77,7 @@ def _page(library: Library, survey: Survey, notices: list[str]) -> str:
         "printable": printable,
         "masked": redact,
         "when": lambda seconds: time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds)),
-        "prose": _prose,
+        "prose": cache(_prose),  # most findings of a rule have one fix
         "total": Counter.total,
     }
     rows = list(_skill_rows(library, survey))
