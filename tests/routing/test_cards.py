@@ -61,6 +61,15 @@ def test_an_import_names_what_it_skips_and_an_export_gives_back_the_rest(home):
     assert json.loads(out.read_text()) == CARD | {"not_for": []}
 
 
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [("name", 5), ("name", ["pdf-forms"]), ("requests", 0), ("keywords", ""), ("not_for", {})],
+)
+def test_a_field_of_the_wrong_type_is_named(home, field, value):
+    (skipped,) = study(home, CARD | {field: value})["skipped"]
+    assert skipped["reason"].startswith(f"`{field}` is not a")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_of_cards_may_come_from_windows(home, encoding):
     (file := home.path / "cards.jsonl").write_bytes(f"{json.dumps(CARD)}\r\n\r\n".encode(encoding))

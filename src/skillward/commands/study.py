@@ -12,7 +12,7 @@ from pathlib import Path
 from skillward.commands.interface import Call, Line, Reply, Styled, option, options
 from skillward.commands.routing import read_json_lines
 from skillward.errors import UsageError
-from skillward.services.chat import NO_MODEL, ChatError, lent_model
+from skillward.services.chat import NO_MODEL, ChatError, ChatRequest, lent_model
 from skillward.study.run import Due, Studied
 from skillward.text.display import counted, excerpt
 
@@ -83,7 +83,7 @@ def estimate(due: Sequence[Due]) -> list[str]:
     """What studying these would send, and where."""
     groups = defaultdict[str, list[int]](list)
     for one in due:
-        groups[one.chat.destination if one.chat else ""].append(one.tokens)
+        groups[one.destination].append(one.tokens)
     return [
         f"{counted(len(tokens), 'skill')}, about {sum(tokens):,} tokens"
         + (f", to {destination}." if destination else f". {NO_MODEL}")
@@ -115,10 +115,10 @@ def _causes(failed: Sequence[Studied]) -> Iterator[Line]:
 def _relay() -> Reply:
     """Inside Hermes: put to its model the request that another Skillward process has sent."""
     try:
-        instructions, text, seconds, max_tokens = json.load(sys.stdin)
+        request = ChatRequest(*json.load(sys.stdin))
         if not (chat := lent_model()):
             raise ChatError("This is not Hermes.")
-        return Reply(chat.ask(instructions, text, seconds=seconds, max_tokens=max_tokens), list)
+        return Reply(chat.send(request), list)
     except (ChatError, ValueError, TypeError) as error:
         return Reply({"error": str(error), "kind": type(error).__name__}, list, 1)
 

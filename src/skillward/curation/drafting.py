@@ -18,7 +18,7 @@ from skillward.errors import RefusedError, SkillwardError
 from skillward.history.change import Author
 from skillward.history.diffs import diff_trees, matcher
 from skillward.history.undo import by_user
-from skillward.services.chat import Answer, Chat, ChatError, ask_patiently, second_model
+from skillward.services.chat import Answer, Chat, ChatError, second_model
 from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.skill import Skill
@@ -122,9 +122,7 @@ def ask(
     others = {path: _shown(skill, path) for path in files if path != SKILL_FILE}
     question = {"page": _shown(skill, SKILL_FILE), **({"files": others} if others else {}), **facts}
     asked, schema = json.dumps(question, ensure_ascii=False), msgspec.json.schema(Rewrite)
-    return ask_patiently(
-        chat, task + _FORM, asked, seconds=seconds, max_tokens=_MAX_TOKENS, schema=schema
-    )
+    return chat.ask(task + _FORM, asked, seconds=seconds, max_tokens=_MAX_TOKENS, schema=schema)
 
 
 def rewrite_in(answer: Answer, skill: Skill) -> Rewrite:

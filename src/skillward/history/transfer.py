@@ -28,7 +28,6 @@ from skillward.history.change import Actor
 from skillward.history.disk import is_inside
 from skillward.history.history import History
 from skillward.history.identity import new_identity
-from skillward.history.studies import ExportedStudy, exported_studies, import_studies
 from skillward.history.trees import LINKED_FOLDER, MAX_KEPT_BYTES, in_place_of_link, link_above
 from skillward.profile import Profile, is_shared
 from skillward.skills.files import CHUNK_BYTES, File, Tree
@@ -37,6 +36,7 @@ from skillward.skills.roots import memory_places
 from skillward.store.database import Store, StoreError
 from skillward.store.history import Changes, Forgotten, Head, Roots
 from skillward.store.proofs import ProofRow, Proofs
+from skillward.store.reviews import ExportedStudy, exported_studies, import_studies
 from skillward.store.versions import Versions
 from skillward.text.display import excerpt
 

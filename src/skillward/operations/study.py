@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from skillward.atomic import locked
 from skillward.operations.routing import RoutingOperations
 from skillward.operations.verify import VerifyOperations
 
@@ -36,11 +37,11 @@ class StudyOperations(VerifyOperations, RoutingOperations):
     ) -> Iterator[Studied]:
         """Each result is stored before it is given, so a run that is stopped loses nothing."""
         from skillward.store.reviews import Reviews
-        from skillward.study.run import StudyRun
+        from skillward.study.run import run_study
 
         self.store.open()  # no tokens are spent on answers that could not be kept
         done = []
-        for result in StudyRun(self, in_background, jobs).study(due):
+        for result in run_study(self, due, jobs, in_background):
             done += [] if result.error else [self.catalog.at(result.path)]
             yield result
         if done:
@@ -72,14 +73,14 @@ class StudyOperations(VerifyOperations, RoutingOperations):
         self, host: str, conversation: Conversation | None, own_model: Chat | None
     ) -> None:
         """Read the conversation's lessons with the host's `own_model`, then study what is due."""
-        from skillward.atomic import locked
         from skillward.history.log import log
         from skillward.services.chat import ChatError, users_model
+        from skillward.study.lessons import read_lessons
 
         with suppress(TimeoutError), locked(self.profile.home / "study.lock", _QUEUE_SECONDS):
             try:
                 if conversation and own_model:
-                    self._read_lessons(conversation, own_model)
+                    read_lessons(self, conversation, own_model)
             except ChatError as error:
                 log(self.profile, "lesson not read", text=str(error))
             self.catalog.refresh()
@@ -89,15 +90,3 @@ class StudyOperations(VerifyOperations, RoutingOperations):
             ]
             for result in self.study(due, in_background=True) if chat else ():
                 log(self.profile, "study", name=result.skill, text=result.error or result.summary)
-
-    def _read_lessons(self, conversation: Conversation, chat: Chat) -> None:
-        """The agent is told in its next turn, in our words and not the model's."""
-        from skillward.store.notices import post
-        from skillward.study.lessons import read_lessons
-        from skillward.text.display import excerpt
-
-        for skill, remarks in read_lessons(self, conversation, chat):
-            for remark in (remark for remark in remarks if remark.is_sure):
-                place = f"'{excerpt(skill.name)}', SKILL.md:{remark.line}"
-                text = f"[retracted] {place}: {remark.problem} {remark.fix}"
-                post(self.store, "agent", text, conversation.id)

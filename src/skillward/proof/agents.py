@@ -27,7 +27,7 @@ from skillward.proof.cases import EvalCase
 from skillward.proof.records import AgentAction, CaseRun, codex_config, configured_model
 from skillward.proof.relay import PORT, STAND_IN, Upstream, relayed
 from skillward.services import process
-from skillward.services.chat import Chat, ChatError, ask_patiently, users_model
+from skillward.services.chat import Chat, ChatError, users_model
 from skillward.services.chat.compatible import CompatibleChat
 from skillward.services.posting import client_for
 from skillward.services.programs.hermes import likely_pythons
@@ -106,8 +106,8 @@ class BareModel:
         chat = CompatibleChat(upstream.url, upstream.model, upstream.key, samples=True)
         started = time.monotonic()
         try:
-            answer = ask_patiently(
-                chat, instructions, request, seconds=self.seconds, max_tokens=_ANSWER_TOKENS
+            answer = chat.ask(
+                instructions, request, seconds=self.seconds, max_tokens=_ANSWER_TOKENS
             )
         except ChatError as error:
             return CaseRun(problem=str(error).rstrip("."))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from skillward.services.chat import Chat, ChatError, ask_patiently
+from skillward.services.chat import Chat, ChatError
 from skillward.skills.skill import Skill
 from skillward.text.secrets import redact
 
@@ -40,7 +40,7 @@ def draft_cases(skill: Skill, requests: Sequence[str], chat: Chat) -> bytes:
     """The content of `CASES_FILE`. `requests` are oldest first."""
     real = "".join(f"\n- {_masked(r[:4000])[:_REQUEST_CHARACTERS]}" for r in requests[-_REQUESTS:])
     text = f"<skill>\n{redact(skill.text)[:_SKILL_CHARACTERS]}\n</skill>\n\nReal requests:{real}"
-    answer = ask_patiently(chat, _INSTRUCTIONS, text, seconds=300, max_tokens=8192)
+    answer = chat.ask(_INSTRUCTIONS, text, seconds=300, max_tokens=8192)
     drafts = {one.prompt: one.assertions for one in answer.read(_Drafts).evals if one.assertions}
     cases = [
         {"id": number, "prompt": _masked(prompt), "assertions": list(map(_masked, drafts[prompt]))}

@@ -15,7 +15,7 @@ from skillward.proof.agents import Spend
 from skillward.proof.cases import Criterion, EvalCase
 from skillward.proof.records import CaseRun, Grade
 from skillward.services import process
-from skillward.services.chat import Chat, ChatError, ask_patiently
+from skillward.services.chat import Chat, ChatError
 from skillward.services.sandbox import NO_NETWORK
 from skillward.text.display import excerpt
 from skillward.text.secrets import redact
@@ -98,8 +98,7 @@ def _judged(
     work, prompt = _SKILL_FOLDER.sub("", work), redact(case.prompt)
     request = f"Request: {prompt}\n\n<work>\n{work}\n</work>\n\nAssertion: {assertion.value}"
     for reminder in ("", "\n\nReply in the JSON form, and copy the evidence exactly."):
-        answer = ask_patiently(
-            judge,
+        answer = judge.ask(
             _INSTRUCTIONS,
             request + reminder,
             seconds=_SECONDS,

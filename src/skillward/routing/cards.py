@@ -26,6 +26,8 @@ def import_cards(
         if wanted and name not in wanted:
             continue
         try:
+            if not isinstance(row.get("name"), str):
+                raise ValueError("`name` is not a string" if "name" in row else "it has no `name`")
             if not (entry := entries.get(name)):
                 raise ValueError("no skill has this name")
             found[name] = workspace.profile.key(entry.path), name, entry.load().text, Card.read(row)

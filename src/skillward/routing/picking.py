@@ -70,7 +70,7 @@ class Picker:
             raise ChatError("There is no model to ask: run inside Hermes, or set second_model_url.")
         with self._backoff.watching():
             seconds = settings.routing_model_timeout_seconds
-            return chat.ask(_INSTRUCTIONS, question, seconds=seconds, max_tokens=1000)
+            return chat.ask(_INSTRUCTIONS, question, seconds=seconds, max_tokens=1000, waits=0)
 
 
 def _shortlist(

@@ -8,40 +8,45 @@ weigh the finding, and waive it if you disagree.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterator
+from zlib import crc32
 
 from skillward.rules.finding import Finding
 from skillward.skills.skill import Skill
+from skillward.store.cards import text_digest
+from skillward.store.reviews import Review, Reviews
 from skillward.text.display import excerpt
 from skillward.text.secrets import masked_excerpt
 
 
-class ReviewRemark(NamedTuple):
-    """What a model said of a line that exists."""
-
-    line: int
-    model: str
-    problem: str
-    fix: str
-    is_sure: bool = True
-    rule: str = "review"
-    """`retracted`, if it read the line against its conversation. The words are then ours."""
+def stored_findings(table: Reviews, target: str, skill: Skill) -> Iterator[Finding]:
+    """Those of the last study, and of the last lesson that was read against its conversation."""
+    for kind in ("study", "lesson"):
+        if review := table.find(target, kind, text_digest(skill.text)):
+            yield from findings_in(review, skill)
 
 
-def findings(skill: Skill, remarks: Iterable[ReviewRemark]) -> list[Finding]:
-    return [_finding(skill, remark) for remark in sorted(remarks, key=lambda remark: remark.line)]
+def findings_in(review: Review, skill: Skill) -> Iterator[Finding]:
+    """For the remarks whose lines are still in the skill, wherever they have moved."""
+    lines, sums = skill.text.split("\n"), checksums(skill.text)
+    for remark in sorted(review.remarks, key=lambda remark: remark.line):
+        if not remark.checksums or not {*sums}.issuperset(remark.checksums):
+            continue
+        same = (n for n, checksum in enumerate(sums, 1) if checksum == remark.checksums[0])
+        _, line = min((abs(number - remark.line), number) for number in same)
+        model, problem, fix = (excerpt(t, 300) for t in (review.model, remark.problem, remark.fix))
+        if review.kind == "study":  # of a lesson, the words are ours
+            problem, fix = f"“{problem}”", f"It suggests: “{fix}”" if fix else "Check the line."
+        yield Finding(
+            rule="review" if review.kind == "study" else "retracted",
+            line=line,
+            message=f"{model or 'A model'} says: {problem}",
+            fix=fix,
+            subject=masked_excerpt(lines[line - 1], 400),
+            level="warning" if remark.is_sure else "note",
+        )
 
 
-def _finding(skill: Skill, remark: ReviewRemark) -> Finding:
-    model, problem, fix = (excerpt(t, 300) for t in (remark.model, remark.problem, remark.fix))
-    if remark.rule == "review":
-        problem, fix = f"“{problem}”", f"It suggests: “{fix}”" if fix else "Check the line."
-    return Finding(
-        rule=remark.rule,
-        line=remark.line,
-        message=f"{model or 'A model'} says: {problem}",
-        fix=fix,
-        subject=masked_excerpt(skill.text.split("\n")[remark.line - 1], 400),
-        level="warning" if remark.is_sure else "note",
-    )
+def checksums(text: str) -> list[int]:
+    """One for each line, whatever its indentation."""
+    return [crc32(" ".join(line.split()).encode(errors="replace")) for line in text.split("\n")]

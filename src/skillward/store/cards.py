@@ -24,7 +24,7 @@ class Card(NamedTuple):
         """From a model's answer or an imported line, cut to size. Raises `ValueError`."""
         fields = []
         for field, (count, chars) in _LIMITS.items():
-            items = data.get(field) or []
+            items = [] if data.get(field) is None else data[field]
             if not isinstance(items, list | tuple) or not all(isinstance(i, str) for i in items):
                 raise ValueError(f"`{field}` is not a list of strings")
             texts = dict.fromkeys(" ".join(item[:chars].split()) for item in items)
@@ -49,20 +49,11 @@ class Cards(Table):
     def put_digest(self, target: str, name: str, digest: str, card: Card) -> None:
         stored = json.dumps(Card.read(card._asdict()))
         with self.store.transaction():
+            revision = crc32(f"{digest}{stored}".encode())
             self.store.insert(
-                "cards",
-                target=target,
-                name=name,
-                digest=digest,
-                card=stored,
-                revision=crc32(f"{digest}{stored}".encode()),
+                "cards", target=target, name=name, digest=digest, card=stored, revision=revision
             )
-            self.store.run(
-                "DELETE FROM cards WHERE id IN"
-                " (SELECT id FROM cards WHERE target = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
-                target,
-                _VERSIONS_KEPT,
-            )
+            self.store.trim("cards", _VERSIONS_KEPT, target=target)
 
     def find(self, target: str, text: str) -> StoredCard | None:
         """The card of this text, wherever it was kept; or else the folder's latest."""
@@ -87,9 +78,7 @@ class Cards(Table):
 
     def versions(self) -> dict[str, int]:
         """By a skill's name: a number that differs when its cards do."""
-        return dict(
-            map(tuple, self.store.rows("SELECT name, sum(revision) FROM cards GROUP BY name"))
-        )
+        return self.store.pairs("SELECT name, sum(revision) FROM cards GROUP BY name")
 
 
 def text_digest(text: str) -> str:

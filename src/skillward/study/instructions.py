@@ -1,5 +1,8 @@
 """What the model is told. The quality of cards and reviews rests on these words."""
 
+from collections.abc import Mapping
+from typing import Any
+
 MAX_FINDINGS = 8
 
 STUDY = f"""\
@@ -75,3 +78,29 @@ Answer with one JSON object and nothing else, with at most {MAX_FINDINGS} findin
 {{"findings": [{{"quote": "the line of the lesson, copied exactly", "evidence": "the words that \
 took it back, copied exactly from one message", "sure": true}}]}}
 `sure` is true only if the evidence leaves no doubt. If all is sound, answer {{"findings": []}}."""
+
+
+def _list_of(item: Mapping[str, Any], most: int) -> dict[str, Any]:
+    return {"type": "array", "items": item, "maxItems": most}
+
+
+def _object_of(**fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": fields, "required": list(fields)}
+
+
+# Where the server enforces the schema, its bounds stop a small model from running on.
+_PHRASE, _SENTENCE = ({"type": "string", "maxLength": most} for most in (120, 300))
+_FINDING = _object_of(
+    quote=_SENTENCE, also=_SENTENCE, problem=_SENTENCE, fix=_SENTENCE, sure={"type": "boolean"}
+)
+SCHEMA = _object_of(
+    requests=_list_of(_PHRASE, 12),
+    keywords=_list_of(_PHRASE, 20),
+    not_for=_list_of(_PHRASE, 4),
+    findings=_list_of(_FINDING, MAX_FINDINGS),
+)
+
+
+def batch_schema(size: int) -> dict[str, Any]:
+    each = _object_of(id={"type": "integer"}, **SCHEMA["properties"])
+    return _object_of(skills=_list_of(each, size))

@@ -12,15 +12,13 @@ import msgspec
 
 from skillward.conversations.messages import Conversation, Message
 from skillward.history.history import History
-from skillward.rules.review import ReviewRemark
 from skillward.services.chat import Chat
 from skillward.skills.skill import Skill
 from skillward.store.cards import text_digest
+from skillward.store.notices import post
 from skillward.store.reviews import Review, Reviews, StoredRemark
 from skillward.study.instructions import LESSON, MAX_FINDINGS
 from skillward.study.reading import Lines
-from skillward.study.records import remarks_in
-from skillward.study.run import reserve
 from skillward.text.display import excerpt
 from skillward.text.secrets import redact
 from skillward.text.words import count_tokens
@@ -43,11 +41,13 @@ class _Retractions(msgspec.Struct):
     findings: list[_Retraction]
 
 
-def read_lessons(
-    workspace: Workspace, conversation: Conversation, chat: Chat
-) -> Iterator[tuple[Skill, list[ReviewRemark]]]:
-    """Each skill that the conversation wrote since it was last read, with what it took back."""
-    table, shown = Reviews(workspace.store), _shown(conversation.messages)
+def read_lessons(workspace: Workspace, conversation: Conversation, chat: Chat) -> None:
+    """Read each skill that it wrote since it was last read. The agent is told in its next turn."""
+    table, shown, settings = (
+        Reviews(workspace.store),
+        _shown(conversation.messages),
+        workspace.settings,
+    )
     for before, skill in _written(workspace, conversation.id) if shown else ():
         target, digest = workspace.profile.key(skill.folder), text_digest(skill.text)
         earlier, old = table.find(target, "lesson", digest), {*before.split("\n")}
@@ -58,18 +58,23 @@ def read_lessons(
         pairs = zip(lesson.split("\n"), redact(skill.text).split("\n"), strict=False)
         added = "\n".join(masked for line, masked in pairs if line.strip())[:_LESSON_CHARS]
         text = json.dumps({"conversation": [*shown.values()], "lesson": added}, ensure_ascii=False)
-        if not reserve(workspace, estimate := count_tokens(LESSON + text)):
+        if not table.reserve(estimate := count_tokens(LESSON + text), settings.study_daily_tokens):
             continue
-        seconds = workspace.settings.analysis_model_timeout_seconds
+        seconds = settings.analysis_model_timeout_seconds
         answer = chat.ask(LESSON, text, seconds=seconds, max_tokens=_MAX_TOKENS)
         table.spend(answer.tokens - estimate if answer.tokens else 0)
         found = _remarks(answer.read(_Retractions).findings, Lines(lesson), shown)
-        new = Review("lesson", digest, skill.name, excerpt(answer.model, 80))
         known = {remark.checksums: remark for remark in earlier.remarks} if earlier else {}
-        every = tuple((known | found).values())[-4 * MAX_FINDINGS :]
-        table.put(target, msgspec.structs.replace(new, remarks=every))
-        news = tuple(remark for sums, remark in found.items() if sums not in known)
-        yield skill, list(remarks_in(msgspec.structs.replace(new, remarks=news), skill))
+        every, model = (
+            tuple((known | found).values())[-4 * MAX_FINDINGS :],
+            excerpt(answer.model, 80),
+        )
+        table.put(target, Review("lesson", digest, skill.name, model, remarks=every))
+        for new in (r for sums, r in found.items() if r.is_sure and sums not in known):
+            notice = (
+                f"[retracted] '{excerpt(skill.name)}', SKILL.md:{new.line}: {new.problem} {new.fix}"
+            )
+            post(workspace.store, "agent", notice, conversation.id)  # our words, not the model's
 
 
 def _written(workspace: Workspace, conversation: str) -> Iterator[tuple[str, Skill]]:

@@ -4,46 +4,40 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 from zlib import crc32
 
 import msgspec
 
-from skillward.services.chat import Answer, BadAnswerError, Chat, ask_patiently, same_model
-from skillward.store.cards import Card
-from skillward.store.reviews import StoredRemark
-from skillward.study.instructions import BATCH, MAX_FINDINGS, STUDY
+from skillward.profile import section
+from skillward.rules.finding import Finding
+from skillward.rules.review import checksums, findings_in
+from skillward.rules.stage import StageResult
+from skillward.services.chat import (
+    Answer,
+    BadAnswerError,
+    Chat,
+    ChatError,
+    same_model,
+    second_model,
+)
+from skillward.services.remote import RemoteVerifier
+from skillward.skills.skill import Skill
+from skillward.store.cards import Card, Cards, text_digest
+from skillward.store.reviews import Review, Reviews, StoredRemark
+from skillward.store.verdicts import Verdicts
+from skillward.study.instructions import BATCH, MAX_FINDINGS, SCHEMA, STUDY, batch_schema
 from skillward.text.display import counted, excerpt
 from skillward.text.secrets import masked_excerpt, redact
 from skillward.text.words import stems
+from skillward.workspace import Workspace
 
 MAX_CHARS = 100_000
 _MAX_TOKENS = 3000
 _SHORTEST_QUOTE = 8
-
-
-def _list_of(item: Mapping[str, Any], most: int) -> dict[str, Any]:
-    return {"type": "array", "items": item, "maxItems": most}
-
-
-def _object_of(**fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {"type": "object", "properties": fields, "required": list(fields)}
-
-
-# Where the server enforces the schema, its bounds stop a small model from running on.
-_PHRASE, _SENTENCE = ({"type": "string", "maxLength": most} for most in (120, 300))
-_FINDING = _object_of(
-    quote=_SENTENCE, also=_SENTENCE, problem=_SENTENCE, fix=_SENTENCE, sure={"type": "boolean"}
-)
-_SCHEMA = _object_of(
-    requests=_list_of(_PHRASE, 12),
-    keywords=_list_of(_PHRASE, 20),
-    not_for=_list_of(_PHRASE, 4),
-    findings=_list_of(_FINDING, MAX_FINDINGS),
-)
+_CHECKS_SHOWN = 40
 
 
 class _Claim(msgspec.Struct):
@@ -54,8 +48,7 @@ class _Claim(msgspec.Struct):
     sure: Any = msgspec.UNSET
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     """A model's answer on one skill, after it was checked against the text."""
 
     answer: Answer
@@ -63,27 +56,6 @@ class Reading:
     remarks: tuple[StoredRemark, ...]
     dropped: int
     """The findings that quoted no line of the skill."""
-
-    @property
-    def model(self) -> str:
-        return excerpt(self.answer.model, 80)
-
-    def doubt(self, authors: Collection[str]) -> str:
-        """Why it is not independent of the models that wrote the skill, or nothing."""
-        if self.answer.from_main_model:
-            return "it is the agent's main model, or one that was not chosen for this"
-        if not self.model:
-            return "the server did not say which model answered"
-        is_author = any(same_model(self.model, author) for author in authors)
-        return "it is the agent's own model" if is_author else ""
-
-    def summary(self, authors: Collection[str]) -> str:
-        doubt, dropped = self.doubt(authors), counted(self.dropped, "finding")
-        return (
-            f"reviewed by {self.model or 'an unnamed model'}, "
-            + (f"not independent: {doubt}" if doubt else "independent")
-            + (f"; dropped {dropped} that quoted no line" if self.dropped else "")
-        )
 
 
 class Lines:
@@ -110,22 +82,16 @@ class Lines:
         return StoredRemark(lines[0], sums, problem, fix, is_sure)
 
 
-def checksums(text: str) -> list[int]:
-    """One for each line, whatever its indentation."""
-    return [crc32(_squeezed(line).encode(errors="replace")) for line in text.split("\n")]
-
-
 def ask(chat: Chat, texts: Sequence[str], seconds: float, **given: Sequence[str]) -> Answer:
-    """One request for these skills, whose secrets are masked already. It waits out a rate limit."""
+    """One request for these skills, whose secrets are masked already."""
     material: dict[str, object] = {"skill": texts[0]}
-    instructions, schema = STUDY, _SCHEMA
+    instructions, schema = STUDY, SCHEMA
     if len(texts) > 1:
         material = {"skills": [{"id": n, "skill": text} for n, text in enumerate(texts, 1)]}
-        each = _object_of(id={"type": "integer"}, **_SCHEMA["properties"])
-        instructions, schema = STUDY + BATCH, _object_of(skills=_list_of(each, len(texts)))
+        instructions, schema = STUDY + BATCH, batch_schema(len(texts))
     text = json.dumps(material | {k: v for k, v in given.items() if v}, ensure_ascii=False)
     most = _MAX_TOKENS * len(texts)
-    return ask_patiently(chat, instructions, text, seconds=seconds, max_tokens=most, schema=schema)
+    return chat.ask(instructions, text, seconds=seconds, max_tokens=most, schema=schema)
 
 
 def read(answer: Answer, text: str, number: int | None = None) -> Reading:
@@ -137,7 +103,7 @@ def read(answer: Answer, text: str, number: int | None = None) -> Reading:
         data = next((one for one in objects if str(one.get("id")) == str(number)), {})
     card = None
     with suppress(ValueError):
-        card = _cleaned(Card.read(data))
+        card = _cleaned(Card.read({field: items for field, items in data.items() if items}))
     findings = [] if card and data.get("findings") is None else data.get("findings")
     if not isinstance(findings, list):
         raise BadAnswerError("The model's answer does not follow the schema.")
@@ -169,6 +135,73 @@ def _placed(
                 is_sure = sure_by_default if claim.sure is msgspec.UNSET else claim.sure is True
                 places = [line, other] if other else [line]
                 yield lines.remark(places, claim.problem, claim.fix or "", is_sure)
+
+
+def keep(
+    workspace: Workspace,
+    skill: Skill,
+    reading: Reading,
+    *,
+    writer: str | None = None,
+    limit: int = MAX_CHARS,
+) -> tuple[Review, bool]:
+    """Store it, and tell whether it is independent. The model saw `limit` characters at most."""
+    store, target = workspace.records, workspace.profile.key(skill.folder)
+    main, model = workspace.profile.hermes_config.get("model"), excerpt(reading.answer.model, 80)
+    authors = [writer, main, section(main).get("default"), *Verdicts(store).authors(target)]
+    doubt = _doubt(reading.answer, [author for author in authors if isinstance(author, str)])
+    summary = f"reviewed by {model or 'an unnamed model'}, "
+    summary += f"not independent: {doubt}" if doubt else "independent"
+    if reading.dropped:
+        summary += f"; dropped {counted(reading.dropped, 'finding')} that quoted no line"
+    if len(skill.text) > limit:
+        summary = f"only its first {limit:,} characters fit the model, and were {summary}"
+    digest, wording = text_digest(skill.text), stem_checksums(skill)
+    kept = Review("study", digest, skill.name, model, summary, wording, reading.remarks)
+    with store.transaction():
+        Reviews(store).put(target, kept)
+        if reading.card:
+            Cards(store).put(target, skill.name, skill.text, reading.card)
+    return kept, not doubt
+
+
+def _doubt(answer: Answer, authors: Sequence[str]) -> str:
+    """Why it is not independent of the models that wrote the skill, or nothing."""
+    if answer.from_main_model:
+        return "it is the agent's main model, or one that was not chosen for this"
+    if not answer.model.strip():
+        return "the server did not say which model answered"
+    is_author = any(same_model(answer.model, author) for author in authors)
+    return "it is the agent's own model" if is_author else ""
+
+
+def stem_checksums(skill: Skill) -> str:
+    """The description's come first, as one: any change to it is worth a new card."""
+    texts = [f"{skill.name} {stems(skill.description)}", *sorted({*stems(skill.body)})]
+    return " ".join(f"{crc32(text.encode(errors='replace')) >> 8:x}" for text in texts)
+
+
+def review(
+    workspace: Workspace, skill: Skill, static: Sequence[Finding], writer: str | None
+) -> StageResult:
+    """The stage of `verify` that studies one skill now. `static` is what the other rules found."""
+    if len(skill.text) > MAX_CHARS:
+        raise ChatError(f"SKILL.md is over the limit of {MAX_CHARS:,} characters.")
+    settings, text = workspace.settings, redact(skill.text)
+    checks = [redact(f"{f.file}:{f.line}: {f.message}") for f in static[:_CHECKS_SHOWN]]
+    seconds = settings.review_timeout_seconds
+    if settings.verification_mode == "remote":
+        answer = RemoteVerifier(settings.verification_endpoint).review(text, checks, seconds)
+    elif chat := second_model(settings):
+        answer = ask(chat, [text], seconds, checks=checks)
+    else:
+        raise ChatError("There is no second model: set `second_model_url`.")
+    reading = read(answer, skill.text)
+    if reading.dropped and not reading.remarks:
+        raise ChatError("The model quoted no line that is in the skill.")
+    kept, independent = keep(workspace, skill, reading, writer=writer)
+    found = tuple(findings_in(kept, skill))
+    return StageResult("review", kept.summary, found, reviewer=kept.model, independent=independent)
 
 
 def _squeezed(line: str) -> str:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 import time
-from collections import deque
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cache
-from queue import SimpleQueue
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import NamedTuple
 
 from skillward.profile import Profile, section, strings
@@ -21,15 +20,14 @@ from skillward.services.chat import (
     TooLongError,
     users_model,
 )
-from skillward.services.threads import start
+from skillward.services.threads import each_finished
 from skillward.skills.catalog import Entry
 from skillward.skills.skill import Skill
 from skillward.store.cards import Cards, text_digest
 from skillward.store.reviews import Kind, Review, Reviews
 from skillward.store.uses import Tally, tallies
 from skillward.study.instructions import STUDY
-from skillward.study.reading import MAX_CHARS, Reading, ask, read
-from skillward.study.records import authors_of, is_studied, stem_checksums
+from skillward.study.reading import MAX_CHARS, ask, keep, read, stem_checksums
 from skillward.text.secrets import redact
 from skillward.text.words import count_tokens
 from skillward.workspace import Workspace
@@ -37,6 +35,9 @@ from skillward.workspace import Workspace
 _ANSWER_TOKENS = 500
 _SHORT_CHARS = 5000
 """With the instructions and the answer, this fits the smallest usual context, of 4,096 tokens."""
+_SMALL_SHARE = 0.1
+_SMALL_STEMS = (2, 20)
+"""An edit that adds and drops no more stems than that share, within these bounds, is small."""
 _FAILURES_IN_A_ROW = 3
 _REST_SECONDS: dict[Kind, int] = {"no answer": 600, "bad answer": 24 * 3600}
 """How long the background leaves a version alone after a failure."""
@@ -48,6 +49,10 @@ class Due(NamedTuple):
     entry: Entry
     skill: Skill
     chat: Chat | None
+
+    @property
+    def destination(self) -> str:
+        return self.chat.destination if self.chat else ""
 
     @property
     def tokens(self) -> int:
@@ -81,7 +86,7 @@ def due_skills(
     due = [
         Due(entry, skill, model_of(entry.root.hosts))
         for entry, skill in ((entry, entry.load()) for entry in entries)
-        if again or not is_studied(workspace, skill, needs_review=needs_review)
+        if again or not _is_studied(workspace, skill, needs_review)
     ]
 
     def urgency(one: Due) -> tuple[int, float]:
@@ -95,6 +100,20 @@ def due_skills(
     return list(by_text.values())
 
 
+def _is_studied(workspace: Workspace, skill: Skill, needs_review: bool) -> bool:
+    """Whether this text, or nearly this one, has a card. One that was imported has no review."""
+    store, target = workspace.records, workspace.profile.key(skill.folder)
+    if not (stored := Cards(store).find(target, skill.text)):
+        return False
+    if stored.is_current and not needs_review:
+        return True
+    if not (review := Reviews(store).find(target, "study", text_digest(skill.text))):
+        return False
+    old, new = review.stems.split(), stem_checksums(skill).split()
+    small = min(max(_SMALL_SHARE * len(old), _SMALL_STEMS[0]), _SMALL_STEMS[1])
+    return old[:1] == new[:1] and max(len({*old} - {*new}), len({*new} - {*old})) <= small
+
+
 def languages(profile: Profile) -> Sequence[str]:
     """The user's, other than English unless they say so."""
     chosen = strings(section(profile.hermes_config, "display").get("language"))
@@ -104,145 +123,119 @@ def languages(profile: Profile) -> Sequence[str]:
     return profile.settings.study_languages or others[:1]
 
 
-def keep(workspace: Workspace, skill: Skill, reading: Reading, summary: str) -> Review:
-    store, target = workspace.records, workspace.profile.key(skill.folder)
-    digest, stems = text_digest(skill.text), stem_checksums(skill)
-    review = Review("study", digest, skill.name, reading.model, summary, stems, reading.remarks)
-    with store.transaction():
-        Reviews(store).put(target, review)
-        if reading.card:
-            Cards(store).put(target, skill.name, skill.text, reading.card)
-    return review
+def run_study(
+    workspace: Workspace, due: Sequence[Due], jobs: int, in_background: bool
+) -> Iterator[Studied]:
+    """One result for each skill, except those that the background leaves for later.
+
+    It keeps to the daily budget there, and leaves alone for a while what has failed.
+    """
+    table, budget = Reviews(workspace.store), workspace.settings.study_daily_tokens
+    failures = defaultdict[str, list[str]](list)  # the latest in a row, by the model's destination
+    due = [one for one in due if not (in_background and _failed_lately(workspace, one))]
+    yield from (_failed(one, why) for one in due if (why := _obstacle(one)))
+    batches = _batches(
+        [one for one in due if not _obstacle(one)], workspace.settings.analysis_batch_size
+    )
+    not_asked: list[Studied] = []
+
+    def may_send(batch: list[Due]) -> bool:
+        causes = failures[batch[0].destination]
+        if in_background:
+            return not causes and table.reserve(sum(one.tokens for one in batch), budget)
+        if is_down := len(causes) >= _FAILURES_IN_A_ROW:
+            why = f"Not asked, since the requests before it failed: {causes[-1]}"
+            not_asked.extend(_failed(one, why) for one in batch)
+        return not is_down
+
+    for batch, replies in each_finished(
+        "study", partial(_ask, workspace), filter(may_send, batches), jobs
+    ):
+        causes, last = failures[batch[0].destination], replies[-1].answer
+        causes[:] = [] if isinstance(last, Answer | BadAnswerError) else [*causes, str(last)]
+        for reply in replies:
+            if in_background and reply.tokens:
+                table.spend(reply.tokens - reply.due.tokens)
+            yield _settle(workspace, reply)
+    yield from not_asked
 
 
-@dataclass
-class StudyRun:
-    workspace: Workspace
-    in_background: bool = False
-    """Then it keeps to the daily budget, and leaves alone for a while what has failed."""
-    jobs: int = 1
-    _failures: dict[str, list[str]] = field(default_factory=dict)
-    """By a model's destination, the causes of its latest failures in a row."""
-
-    def study(self, due: Sequence[Due]) -> Iterator[Studied]:
-        """One result for each skill, except those that the background leaves for later."""
-        answers = SimpleQueue[tuple[Sequence[Due], int, Answer | Exception]]()
-
-        def work(batch: Sequence[Due], limit: int) -> None:
-            try:
-                answers.put((batch, limit, self._ask(batch, limit)))
-            except Exception as error:
-                answers.put((batch, limit, error))
-
-        due = [one for one in due if not (self.in_background and self._failed_lately(one))]
-        yield from (_failed(one, why) for one in due if (why := _obstacle(one)))
-        batches = self._batches([one for one in due if not _obstacle(one)])
-        waiting = deque[tuple[Sequence[Due], int]]((batch, MAX_CHARS) for batch in batches)
-        running = 0
-        while waiting or running:
-            if waiting and running < self.jobs:
-                batch, limit = waiting.popleft()
-                if why := self._given_up(batch):
-                    yield from (_failed(one, why) for one in batch if not self.in_background)
-                elif self._may_spend(batch):
-                    start("study", work, batch, limit)
-                    running += 1
-                continue
-            batch, limit, answer = answers.get()
-            running -= 1
-            if isinstance(answer, TooLongError) and limit > _SHORT_CHARS:
-                limit = limit if len(batch) > 1 else _SHORT_CHARS
-                waiting.extendleft(([one], limit) for one in reversed(batch))
-            else:
-                yield from self._settle(batch, limit, answer)
-
-    def _batches(self, due: Sequence[Due]) -> list[list[Due]]:
-        batches: list[list[Due]] = []
-        for one in due:
-            last = batches[-1] if batches else []
-            has_room = 0 < len(last) < self.workspace.settings.analysis_batch_size
-            size = sum(len(each.skill.text) for each in (*last, one))
-            if has_room and last[0].chat == one.chat and size <= MAX_CHARS:
-                last.append(one)
-            else:
-                batches.append([one])
-        return batches
-
-    def _ask(self, batch: Sequence[Due], limit: int) -> Answer:
-        profile, chat = self.workspace.profile, batch[0].chat
-        assert chat
-        texts = [redact(one.skill.text)[:limit] for one in batch]
-        seconds = profile.settings.analysis_model_timeout_seconds * len(batch)
-        return ask(chat, texts, seconds, languages=languages(profile))
-
-    def _settle(
-        self, batch: Sequence[Due], limit: int, answer: Answer | Exception
-    ) -> Iterator[Studied]:
-        table, failures = Reviews(self.workspace.store), self._failures_of(batch)
-        if isinstance(answer, Answer | BadAnswerError):
-            failures.clear()
-        elif isinstance(answer, ChatError):
-            failures.append(str(answer))
+def _batches(due: Sequence[Due], size: int) -> list[list[Due]]:
+    batches: list[list[Due]] = []
+    for one in due:
+        last = batches[-1] if batches else []
+        fits = sum(len(each.skill.text) for each in (*last, one)) <= MAX_CHARS
+        if 0 < len(last) < size and last[0].chat == one.chat and fits:
+            last.append(one)
         else:
-            raise answer
-        if self.in_background and isinstance(answer, Answer) and answer.tokens:
-            table.spend(answer.tokens - sum(one.tokens for one in batch))
-        for number, one in enumerate(batch, 1):
-            try:
-                if not isinstance(answer, Answer):
-                    raise answer
-                reading = read(answer, one.skill.text, number if len(batch) > 1 else None)
-                yield self._kept(one, reading, limit, answer.tokens // len(batch))
-            except ChatError as error:
-                kind: Kind = "bad answer" if isinstance(error, BadAnswerError) else "no answer"
-                failure = Review(kind, text_digest(one.skill.text), summary=str(error))
-                table.put(self.workspace.profile.key(one.entry.path), failure)
-                yield _failed(one, str(error))
+            batches.append([one])
+    return batches
 
-    def _kept(self, one: Due, reading: Reading, limit: int, tokens: int) -> Studied:
+
+class _Reply(NamedTuple):
+    """What came back for one skill."""
+
+    due: Due
+    answer: Answer | ChatError
+    limit: int = MAX_CHARS
+    """How many of its characters were sent."""
+    number: int | None = None
+    """Its place in a batch."""
+    tokens: int = 0
+
+
+def _ask(workspace: Workspace, batch: list[Due], limit: int = MAX_CHARS) -> list[_Reply]:
+    """What overflows the model's context is asked again: one by one, and then cut short."""
+    chat, size = batch[0].chat, len(batch)
+    assert chat
+    texts = [redact(one.skill.text)[:limit] for one in batch]
+    seconds = workspace.settings.analysis_model_timeout_seconds * size
+    try:
+        answer = ask(chat, texts, seconds, languages=languages(workspace.profile))
+    except ChatError as error:
+        if not isinstance(error, TooLongError) or limit == _SHORT_CHARS:
+            return [_Reply(one, error) for one in batch]
+        limit = limit if size > 1 else _SHORT_CHARS
+        return [reply for one in batch for reply in _ask(workspace, [one], limit)]
+    return [
+        _Reply(one, answer, limit, number if size > 1 else None, answer.tokens // size)
+        for number, one in enumerate(batch, 1)
+    ]
+
+
+def _settle(workspace: Workspace, reply: _Reply) -> Studied:
+    """Store the card and the review, or else the failure."""
+    entry, skill, _ = reply.due
+    try:
+        if isinstance(reply.answer, ChatError):
+            raise reply.answer
+        reading = read(reply.answer, skill.text, reply.number)
         if not reading.card:
             raise BadAnswerError("The model's answer has no usable `requests` or `keywords`.")
-        authors = authors_of(self.workspace, one.skill)
-        summary, sure = reading.summary(authors), sum(r.is_sure for r in reading.remarks)
-        if len(one.skill.text) > limit:
-            summary = f"only its first {limit:,} characters fit the model, and were {summary}"
-        keep(self.workspace, one.skill, reading, summary)
-        return Studied(
-            one.entry.name,
-            one.entry.path,
-            summary=summary,
-            model=reading.model,
-            independent=not reading.doubt(authors),
-            warnings=sure,
-            notes=len(reading.remarks) - sure,
-            tokens=tokens or one.tokens,
-        )
-
-    def _failures_of(self, batch: Sequence[Due]) -> list[str]:
-        return self._failures.setdefault(batch[0].chat.destination if batch[0].chat else "", [])
-
-    def _given_up(self, batch: Sequence[Due]) -> str:
-        failures = self._failures_of(batch)
-        is_down = len(failures) >= (1 if self.in_background else _FAILURES_IN_A_ROW)
-        return f"Not asked, since the requests before it failed: {failures[-1]}" if is_down else ""
-
-    def _failed_lately(self, one: Due) -> bool:
-        target, digest = self.workspace.profile.key(one.entry.path), text_digest(one.skill.text)
-        find, now = Reviews(self.workspace.store).find, time.time()
-        failures = ((find(target, kind, digest), rest) for kind, rest in _REST_SECONDS.items())
-        return any(f and f.digest == digest and now < f.at + rest for f, rest in failures)
-
-    def _may_spend(self, batch: Sequence[Due]) -> bool:
-        return not self.in_background or reserve(self.workspace, sum(one.tokens for one in batch))
+    except ChatError as error:
+        kind: Kind = "bad answer" if isinstance(error, BadAnswerError) else "no answer"
+        failure = Review(kind, text_digest(skill.text), summary=str(error))
+        Reviews(workspace.store).put(workspace.profile.key(entry.path), failure)
+        return _failed(reply.due, str(error))
+    kept, independent = keep(workspace, skill, reading, limit=reply.limit)
+    sure = sum(remark.is_sure for remark in kept.remarks)
+    return Studied(
+        entry.name,
+        entry.path,
+        summary=kept.summary,
+        model=kept.model,
+        independent=independent,
+        warnings=sure,
+        notes=len(kept.remarks) - sure,
+        tokens=reply.tokens or reply.due.tokens,
+    )
 
 
-def reserve(workspace: Workspace, tokens: int) -> bool:
-    """Take these from today's budget before they are spent, since a call may never return."""
-    table = Reviews(workspace.store)
-    with table.store.transaction():
-        if fits := table.spent_today() + tokens <= workspace.settings.study_daily_tokens:
-            table.spend(tokens)
-    return fits
+def _failed_lately(workspace: Workspace, one: Due) -> bool:
+    target, digest = workspace.profile.key(one.entry.path), text_digest(one.skill.text)
+    find, now = Reviews(workspace.store).find, time.time()
+    failures = ((find(target, kind, digest), rest) for kind, rest in _REST_SECONDS.items())
+    return any(f and f.digest == digest and now < f.at + rest for f, rest in failures)
 
 
 def _obstacle(one: Due) -> str:

@@ -65,7 +65,7 @@ def run_stages(
     from skillward.rules import endpoint, example, test
     from skillward.services.chat import ChatError
     from skillward.services.sandbox import SandboxError
-    from skillward.verify import review
+    from skillward.study.reading import review
 
     workspace, programs, runs = environment.workspace, environment.programs, asked.repeat or 1
     due: dict[Stage, Callable[[], StageResult]] = {}
@@ -76,7 +76,7 @@ def run_stages(
     if asked.examples and (examples := example.examples_of(skill)):
         due["examples"] = lambda: example.run(skill, _sandbox(workspace, static), examples)
     if asked.review and not skill.unreadable:
-        due["review"] = lambda: review.run(workspace, skill, static, model)
+        due["review"] = lambda: review(workspace, skill, static, model)
     if asked.endpoints:
         due["endpoints"] = lambda: endpoint.run(skill, workspace.settings.endpoint_hosts)
     results = []

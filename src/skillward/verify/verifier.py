@@ -174,9 +174,8 @@ class _Run:
 
 def _stored_remarks(workspace: Workspace, skill: Skill, found: Examination) -> list[Finding]:
     """What a model once found on lines that are still there. The gate never counts these."""
-    from skillward.rules import review
-    from skillward.study.records import standing_remarks
+    from skillward.rules.review import stored_findings
 
     known = {(finding.rule, finding.line) for finding in found.with_stages}
-    remarks = [r for r in standing_remarks(workspace, skill) if (r.rule, r.line) not in known]
-    return review.findings(skill, remarks)
+    stored = stored_findings(Reviews(workspace.records), workspace.profile.key(skill.folder), skill)
+    return [finding for finding in stored if (finding.rule, finding.line) not in known]

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from inspect import signature
 from typing import Any
 
 from skillward.services.chat import (
     Answer,
     BusyError,
+    Chat,
     ChatError,
+    ChatRequest,
     TooLongError,
-    check_context,
     is_overflow,
-    messages_for,
     same_model,
 )
+from skillward.services.threads import within
 
 
 @dataclass(frozen=True)
-class AuxiliaryChat:
+class AuxiliaryChat(Chat):
     """Follows `auxiliary.<task>` in Hermes's configuration. With no task, it is the main model."""
 
     task: str = "skillward"
@@ -30,30 +31,14 @@ class AuxiliaryChat:
     def destination(self) -> str:
         return "Hermes's model"
 
-    def ask(
-        self,
-        instructions: str,
-        text: str,
-        *,
-        seconds: float,
-        max_tokens: int,
-        schema: Mapping[str, Any] | None = None,
-    ) -> Answer:
-        """The schema is not sent, since many of Hermes's providers refuse one."""
-        from skillward.services.threads import within
-
-        def call() -> Answer:
-            messages = messages_for(instructions, text)
-            answer = self._call(messages, seconds, max_tokens)
-            if not answer.is_all_thought:
-                return answer
-            again = self._call(messages, seconds, 4 * max_tokens)
-            return replace(again, tokens=answer.tokens + again.tokens)
-
+    def send(self, request: ChatRequest) -> Answer:
+        """The schema is left out, since many of Hermes's providers refuse one."""
         try:
-            return within(seconds, call)
+            return within(request.seconds, lambda: self._call(request))
         except TimeoutError:
-            raise ChatError(f"Hermes's model did not answer within {seconds:g} s.") from None
+            raise ChatError(
+                f"Hermes's model did not answer within {request.seconds:g} s."
+            ) from None
         except ChatError:
             raise
         except Exception as error:  # each provider has its own, and may quote what was asked
@@ -66,11 +51,10 @@ class AuxiliaryChat:
                 f"Check `{where}` in its config.yaml."
             ) from None
 
-    def _call(self, messages: list[dict[str, str]], seconds: float, max_tokens: int) -> Answer:
-        from inspect import signature
-
+    def _call(self, request: ChatRequest) -> Answer:
         from agent import auxiliary_client as hermes
 
+        messages, seconds, max_tokens = request.messages, request.seconds, request.max_tokens
         options: dict[str, Any] = {"temperature": 0, "max_tokens": max_tokens, "timeout": seconds}
         config = hermes._get_auxiliary_task_config(self.task) if self.task else {}
         if self.ctx and (not self.task or "task" in signature(self.ctx.llm.complete).parameters):
@@ -87,7 +71,7 @@ class AuxiliaryChat:
                 getattr(usage, f"{k}_tokens", 0) or 0 for k in ("prompt", "completion")
             )
             is_cut = getattr(choice, "finish_reason", "") == "length"
-        check_context(messages, read)
+        request.check_fit(read)
         model, chosen = str(model or ""), str(config.get("model") or "")
         # Hermes falls back without a word, and the main model may answer under an alias. So any
         # answer that does not bear the chosen model's name counts as the main model's.

@@ -6,11 +6,13 @@ import json
 import os
 import re
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from skillward.errors import SkillwardError
+from skillward.text.words import count_tokens
 
 if TYPE_CHECKING:
     from skillward.profile import Profile
@@ -23,7 +25,6 @@ OUT_OF_TOKENS = "The model ran out of tokens before it had answered. It may thin
 
 _MOST_CHARS_A_TOKEN = 8
 _MOST_BROKEN_OBJECTS = 20
-_RETRIES = 3
 _OBJECT = re.compile(r'\{\s*["}]')
 
 _lent: Chat | None = None
@@ -96,10 +97,43 @@ class Answer:
                     yield from [text[start.start() : at]] if at > last else ()
 
 
-class Chat(Protocol):
+class ChatRequest(NamedTuple):
+    instructions: str
+    text: str
+    seconds: float
+    """For all of it."""
+    max_tokens: int
+    schema: Mapping[str, Any] | None = None
+    """A JSON schema, which a model may ignore: validate the answer."""
+    may_think: bool = True
+
     @property
+    def messages(self) -> list[dict[str, str]]:
+        roles = {"system": self.instructions, "user": self.text}
+        return [{"role": role, "content": content} for role, content in roles.items()]
+
+    def check_fit(self, prompt_tokens: int) -> None:
+        """Ollama cuts a request to its context without a word. Only its count of tokens tells."""
+        sent = " ".join(f"{self.instructions} {self.text}".split())
+        is_full = -prompt_tokens % 2048 <= 1 and count_tokens(sent) > 0.9 * prompt_tokens
+        if prompt_tokens >= 1024 and (is_full or len(sent) > _MOST_CHARS_A_TOKEN * prompt_tokens):
+            raise TooLongError
+
+
+class Chat(ABC):
+    """Any model. A back end says where the text goes, and sends one request."""
+
+    samples: bool = False
+    """Whether it plays an agent: the temperature is the server's, and one answer is final."""
+
+    @property
+    @abstractmethod
     def destination(self) -> str:
-        """Where the text goes, in words for the user."""
+        """In words for the user."""
+
+    @abstractmethod
+    def send(self, request: ChatRequest) -> Answer:
+        """Raises `ChatError`."""
 
     def ask(
         self,
@@ -109,35 +143,35 @@ class Chat(Protocol):
         seconds: float,
         max_tokens: int,
         schema: Mapping[str, Any] | None = None,
+        waits: int = 3,
     ) -> Answer:
         """Answer within `seconds` in all, or raise `ChatError`.
 
-        A JSON `schema` is a request that a model may ignore: validate the answer.
+        A rate limit is waited out, `waits` times at most. A model that spends all its tokens on
+        thought is asked once more, with room for more.
         """
+        deadline = time.monotonic() + seconds
+        request = ChatRequest(instructions, text, seconds, max_tokens, schema)
+        answer = self._send_patiently(request, waits)
+        if self.samples or not answer.is_all_thought:
+            return answer
+        seconds = max(0.1, round(deadline - time.monotonic(), 1))
+        request = request._replace(seconds=seconds, max_tokens=4 * max_tokens, may_think=False)
+        again = self._send_patiently(request, waits)
+        return replace(again, tokens=answer.tokens + again.tokens)
 
-
-def ask_patiently(
-    chat: Chat,
-    instructions: str,
-    text: str,
-    *,
-    seconds: float,
-    max_tokens: int,
-    schema: Mapping[str, Any] | None = None,
-) -> Answer:
-    """`chat.ask`, which waits out a rate limit if that ends within `seconds`."""
-    deadline, attempt = time.monotonic() + seconds, 0
-    while True:
-        try:
-            return chat.ask(
-                instructions, text, seconds=seconds, max_tokens=max_tokens, schema=schema
-            )
-        except BusyError as error:
-            pause, attempt = error.retry_after or 2**attempt, attempt + 1
-            seconds = round(deadline - time.monotonic() - pause, 1)
-            if seconds <= 0 or attempt > _RETRIES:
-                raise
-            time.sleep(pause)
+    def _send_patiently(self, request: ChatRequest, waits: int) -> Answer:
+        deadline = time.monotonic() + request.seconds
+        for attempt in range(waits):
+            try:
+                return self.send(request)
+            except BusyError as error:
+                pause = error.retry_after or 2**attempt
+                request = request._replace(seconds=round(deadline - time.monotonic() - pause, 1))
+                if request.seconds <= 0:
+                    raise
+                time.sleep(pause)
+        return self.send(request)
 
 
 def users_model(profile: Profile, hosts: Collection[str] = ()) -> Chat | None:
@@ -181,20 +215,6 @@ def same_model(one: str, other: str) -> bool:
 def is_overflow(refusal: str) -> bool:
     """Whether a server's refusal says that the request is too long for the model."""
     return bool(re.search(r"(?i)context[ _](?:length|size|window)|prompt is too long", refusal))
-
-
-def check_context(messages: list[dict[str, str]], prompt_tokens: int) -> None:
-    """Ollama cuts a request to its context without a word. Only its count of tokens shows that."""
-    from skillward.text.words import count_tokens
-
-    sent = " ".join(word for message in messages for word in message["content"].split())
-    is_full = -prompt_tokens % 2048 <= 1 and count_tokens(sent) > 0.9 * prompt_tokens
-    if prompt_tokens >= 1024 and (is_full or len(sent) > _MOST_CHARS_A_TOKEN * prompt_tokens):
-        raise TooLongError
-
-
-def messages_for(instructions: str, text: str) -> list[dict[str, str]]:
-    return [{"role": "system", "content": instructions}, {"role": "user", "content": text}]
 
 
 def _plain(model: str) -> str:

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Annotated, Any
+from dataclasses import dataclass, field
+from typing import Annotated
 
 import msgspec
 
 from skillward.services.chat import (
     Answer,
     BusyError,
+    Chat,
     ChatError,
+    ChatRequest,
     TooLongError,
-    check_context,
     is_overflow,
-    messages_for,
 )
 from skillward.services.posting import ServerError, post
 
@@ -42,12 +41,11 @@ class _Completion(msgspec.Struct):
 
 
 @dataclass(frozen=True)
-class CompatibleChat:
+class CompatibleChat(Chat):
     url: str
     model: str
     key: str = field(default="", repr=False)
     samples: bool = False
-    """Whether to leave the temperature to the server, as an agent does. Otherwise it is 0."""
 
     @property
     def destination(self) -> str:
@@ -55,37 +53,34 @@ class CompatibleChat:
         server = self.url.rpartition("://")[2].partition("/")[0].rpartition("@")[2]
         return f"{self.model or 'the model'} at {server}"
 
-    def ask(
-        self,
-        instructions: str,
-        text: str,
-        *,
-        seconds: float,
-        max_tokens: int,
-        schema: Mapping[str, Any] | None = None,
-    ) -> Answer:
-        deadline, messages = time.monotonic() + seconds, messages_for(instructions, text)
-        options: dict[str, object] = {"max_tokens": max_tokens}
+    def send(self, request: ChatRequest) -> Answer:
+        deadline = time.monotonic() + request.seconds
+        options: dict[str, object] = {"max_tokens": request.max_tokens}
         if not self.samples:
             options["temperature"] = 0
-        if schema:
-            described = {"name": "answer", "schema": schema}
+        if not request.may_think:
+            options["reasoning_effort"] = "none"
+        if request.schema:
+            described = {"name": "answer", "schema": request.schema}
             options["response_format"] = {"type": "json_schema", "json_schema": described}
-        answer = self._complete(messages, options, deadline)
-        if answer.is_all_thought and not self.samples:
-            options |= {"reasoning_effort": "none", "max_tokens": 4 * max_tokens}
-            again = self._complete(messages, options, deadline)
-            return replace(again, tokens=answer.tokens + again.tokens)
-        return answer
+        reply = self._post(request, options, deadline)
+        choice, usage = reply.choices[0], reply.usage or _Usage()
+        request.check_fit(usage.prompt_tokens or 0)
+        return Answer(
+            choice.message.content or "",
+            reply.model or "",
+            tokens=(usage.prompt_tokens or 0) + (usage.completion_tokens or 0),
+            is_cut=choice.finish_reason == "length",
+        )
 
-    def _complete(
-        self, messages: list[dict[str, str]], options: Mapping[str, object], deadline: float
-    ) -> Answer:
+    def _post(
+        self, request: ChatRequest, options: dict[str, object], deadline: float
+    ) -> _Completion:
         url = f"{self.url.rstrip('/').removesuffix('/chat/completions')}/chat/completions"
-        request = {"model": self.model, "messages": messages, **options}
+        body = {"model": self.model, "messages": request.messages, **options}
         seconds = round(max(0.1, deadline - time.monotonic()), 1)
         try:
-            reply = post(url, request, _Completion, token=self.key, seconds=seconds)
+            return post(url, body, _Completion, token=self.key, seconds=seconds)
         except ServerError as error:
             message, is_refused = f"The model's server {error}.", error.status in (400, 413, 422)
             if error.status in (429, 503):
@@ -93,13 +88,5 @@ class CompatibleChat:
             if is_refused and is_overflow(error.reply.decode(errors="replace")):
                 raise TooLongError from None
             if is_refused and options:  # each of them is refused by some model
-                return self._complete(messages, {}, deadline)
+                return self._post(request, {}, deadline)
             raise ChatError(message) from None
-        choice, usage = reply.choices[0], reply.usage or _Usage()
-        check_context(messages, usage.prompt_tokens or 0)
-        return Answer(
-            choice.message.content or "",
-            reply.model or "",
-            tokens=(usage.prompt_tokens or 0) + (usage.completion_tokens or 0),
-            is_cut=choice.finish_reason == "length",
-        )

@@ -12,12 +12,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import msgspec
 
 from skillward.profile import Profile, section, strings
-from skillward.services.chat import Answer, BusyError, ChatError, TooLongError
+from skillward.services.chat import Answer, BusyError, Chat, ChatError, ChatRequest, TooLongError
 from skillward.services.process import run
 from skillward.text.display import excerpt
 from skillward.text.secrets import redact
@@ -48,7 +47,7 @@ _CODEX_SETTINGS = (
 
 
 @dataclass(frozen=True)
-class ProgramChat:
+class ProgramChat(Chat):
     """It runs in an empty folder, so that no project's settings or files come with it."""
 
     program: str
@@ -61,15 +60,8 @@ class ProgramChat:
     def destination(self) -> str:
         return f"the model of `{Path(self.program).name}`"
 
-    def ask(
-        self,
-        instructions: str,
-        text: str,
-        *,
-        seconds: float,
-        max_tokens: int,
-        schema: Mapping[str, Any] | None = None,
-    ) -> Answer:
+    def send(self, request: ChatRequest) -> Answer:
+        instructions, text, seconds = request.instructions, request.text, request.seconds
         name = Path(self.program).name
         with TemporaryDirectory(prefix="skillward-") as folder:
             if name == "claude":
@@ -78,7 +70,7 @@ class ProgramChat:
                 words, read = _codex_words(instructions, Path(folder)), _of_codex
             else:  # Hermes lends its model only to a plugin, so ours passes the request on
                 words, read = ["skillward", "study", "--relay", "--json"], _of_hermes
-                text = json.dumps([instructions, text, seconds, max_tokens])
+                text = json.dumps(request)
             try:
                 command, env = [self.program, *words, *self.flags], {**os.environ, **self.env}
                 done = run(command, seconds, cwd=folder, env=env, stdin=text, errors_apart=True)
