@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.corpus import OWN, is_held_out, records, shared
-from skillward.rules.negative_claim import claims
+from skillward.rules.negative_claim import claim_in, suspects
 from skillward.skills.skill import Skill
 from skillward.text import lexicon
 from tests.rules.test_negative_claim import NOT_VERDICTS, VERDICTS
@@ -69,7 +69,8 @@ def examples():
 
 
 def standing(text):
-    return [claim for claim in claims(Skill.of(Path("demo"), text)) if claim.stands]
+    found = map(claim_in, suspects(Skill.of(Path("demo"), text)))
+    return [claim for claim in found if claim and claim.stands]
 
 
 def fit(texts, signs):

@@ -80,7 +80,10 @@ def test_every_phrase_opens_with_words_and_names_lists_that_exist(file):
     ("name", "lists"),
     [
         ("placeholder", "note put_off aside filler"),
-        ("negative-claim", "condemned absent fails unable failed given_up banned doubted"),
+        (
+            "negative-claim",
+            "condemned absent fails unable failed given_up banned doubted faulty_list",
+        ),
     ],
 )
 def test_in_a_short_skill_every_phrase_has_a_trigger(name, lists):

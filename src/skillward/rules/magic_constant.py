@@ -37,7 +37,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -45,7 +45,7 @@ from skillward.rules.context import Context
 from skillward.rules.finding import Finding
 from skillward.rules.personal_data import is_personal
 from skillward.rules.places import Place, Shapes, is_lesson, places
-from skillward.skills.document import Block
+from skillward.skills.document import Block, Document
 from skillward.skills.skill import Skill
 from skillward.text.cues import Cues
 from skillward.text.display import excerpt
@@ -130,7 +130,7 @@ def _laid_down(skill: Skill) -> Iterator[tuple[Place, Kind]]:
     always = {p.block for p in places(skill, _WORDS.needles("always")) if not p.in_code}
     brief = _brief_blocks(skill)
     read = always if _documents_a_product(skill) else always | brief
-    for place, kind in _rules(skill, True, sorted(read, key=lambda block: block.index)):
+    for place, kind in _rules(skill, True, Document(sorted(read, key=lambda b: b.index))):
         said, at = _said(place), len(place.before)
         is_stated = re.search(r"\b(?:is|are|runs|listens|lives)\b|[是在]", place.before)
         is_plain = place.block in brief and (is_stated or "order" in said.within(0, at))
@@ -139,11 +139,11 @@ def _laid_down(skill: Skill) -> Iterator[tuple[Place, Kind]]:
 
 
 def _rules(
-    skill: Skill, is_short: bool, blocks: Sequence[Block] | None = None
+    skill: Skill, is_short: bool, part: Document | None = None
 ) -> Iterator[tuple[Place, Kind]]:
     """The first use of each value that is stated as a rule, and is nowhere accounted for."""
     found: dict[Kind, list[Place]] = defaultdict(list)
-    for place, kind in _shapes(is_short).find(skill, blocks):
+    for place, kind in _shapes(is_short).find(skill, part):
         if place.block.kind != "html" and _is_particular(place.text, kind):
             found[kind].append(place)
     for kind, values in sorted(found.items(), key=lambda pair: pair[0].minor):
@@ -372,7 +372,7 @@ def _is_loose(place: Place, kind: Kind) -> bool:
     if not _is_personal(place, kind) and _names_a_project(skill.description, "owner", "place"):
         return False
     opening = [b for b in (skill.description_block, *skill.document.blocks[:8]) if b.is_prose]
-    limits = places(skill, _WORDS.needles("only"), opening)
+    limits = places(skill, _WORDS.needles("only"), Document(opening))
     return not any(_names_a_project(limit.sentence, "owner", "place") for limit in limits)
 
 

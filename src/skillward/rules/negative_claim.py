@@ -80,11 +80,12 @@ _CLAUSE_END = regex(r"[,;:|—，；。(（]|[.!](?!\w)| -+ ")
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
     reported: set[str | Block] = set()
-    for count, claim in enumerate(claims(skill)):
+    for count, sentence in enumerate(suspects(skill)):
         if count == MOST_PLACES:
-            yield too_many("negative-claim", claim.place.line, "statements of failure")
+            yield too_many("negative-claim", sentence.line, "statements of failure")
             return
-        if _score(claim.first_signs) < _HOPELESS or _score(claim.signs) <= 0:
+        claim = claim_in(sentence)
+        if not claim or _score(claim.first_signs) < _HOPELESS or _score(claim.signs) <= 0:
             continue
         # "Never use it" goes with the verdict before it, and a table's rows with their heading.
         block = claim.place.block
@@ -94,16 +95,15 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
             yield _finding(claim)
 
 
-def claims(skill: Skill) -> Iterator[Claim]:
-    """Its statements of failure, and the entries under a line such as "Broken tools:"."""
+def suspects(skill: Skill) -> Iterator[Place]:
+    """Sentences that may tell of a failure, and the entries under one such as "Broken tools"."""
     for sentence in sentences(skill, WORDS):
-        if claim := claim_in(sentence):
-            yield claim
+        yield sentence
         if not sentence.in_code and "faulty_list" in WORDS.cues(sentence.text[: 2 * NEAR]):
-            below = skill.document.blocks[sentence.block.index + 1 :][:_LONGEST_LIST]
+            first = sentence.block.index + 1
+            below = skill.document.blocks[first : first + _LONGEST_LIST]
             for entry in takewhile(lambda block: block.kind in ("item", "row"), below):
-                if claim := claim_in(Place(skill, entry, 0, entry.sentence_at(0).end)):
-                    yield claim
+                yield Place(skill, entry, 0, entry.sentence_at(0).end)
 
 
 class Claim:
@@ -113,15 +113,12 @@ class Claim:
         """`place` has the words that say so, such as "does not work"."""
         self.place, self.fault = place, fault
         self.cues = WORDS.cues(place.sentence)
+        # Its clause is `_opening`, those words and `_rest`. The offsets count from its sentence.
         self._opening = _CLAUSE_END.split(place.before)[-1]
         self._rest = _CLAUSE_END.split(place.after, maxsplit=1)[0]
-        """Its clause is `_opening`, the words of `place`, and `_rest`."""
         self._at = len(place.before)
-        self._start, self._end = (
-            self._at - len(self._opening),
-            self._at + len(place.text + self._rest),
-        )
-        """Where those words start in the sentence, and where its clause starts and ends."""
+        self._start = self._at - len(self._opening)
+        self._end = self._at + len(place.text + self._rest)
 
     @cached_property
     def sequel(self) -> str:
@@ -207,14 +204,10 @@ class Claim:
     def is_stated(self) -> bool:
         """Whether it is put forward as a fact, with no way to check it again."""
         place = self.place
-        return (
-            asserted(place.sentence.replace('"""', "   "), len(place.before))
-            and (place.in_code or not place.is_quoted)
-            and not any(
-                _is_unnegated(WORDS.cues(t), "recheck") for t in (place.sentence, self.sequel)
-            )
-            and not self._is_a_symptom()
-        )
+        is_said = asserted(place.sentence.replace('"""', "   "), self._at)
+        if not is_said or (place.is_quoted and not place.in_code) or self._is_a_symptom():
+            return False
+        return not any(_is_unnegated(c, "recheck") for c in (self.cues, WORDS.cues(self.sequel)))
 
     @property
     def stands(self) -> bool:
@@ -233,11 +226,8 @@ class Claim:
             return "flatly"
         if "narrowed" in cues or (leading and "here" not in self.cues):
             return "narrowed"
-        rest = rest.strip(" *`")
-        is_flat = rest in WORDS.words("no_object") | {""} or cues.at(1).has(
-            "total", "final", "here"
-        )
-        return "flatly" if is_flat else "object"
+        is_bare = rest.strip(" *`") in WORDS.words("no_object") | {""}
+        return "flatly" if is_bare or cues.at(1).has("total", "final", "here") else "object"
 
     @property
     def _earlier(self) -> str:
@@ -266,23 +256,22 @@ def _score(signs: set[str]) -> float:
 
 def claim_in(sentence: Place) -> Claim | None:
     """The worst that a sentence says of anything. In code, only a comment says something."""
-    block, text = sentence.block, sentence.text[: 2 * NEAR]
+    skill, block, start = sentence.skill, sentence.block, sentence.start
+    text = sentence.text[: 2 * NEAR]
     if sentence.in_code and not re.search('# |// |"""', text):
         return None
     cues = WORDS.cues(text)
     for fault in filter(cues.names.__contains__, _FAULTS):
         for cue in cues.of(fault):
-            place = Place(
-                sentence.skill, block, sentence.start + cue.start, sentence.start + cue.end
-            )
+            place = Place(skill, block, start + cue.start, start + cue.end)
             is_order = fault not in _ORDERS and "order" in cues.at(cue.start)
             is_said = place.in_comment if place.in_code else not is_quoted(text, cue.start)
             if is_said and not is_order:
                 return Claim(place, fault)
     is_name = block.kind == "item" and "narrowed" not in cues
     if is_name and "faulty_list" in WORDS.cues(sentence.lead_in or block.section.title):
-        end = sentence.start + len(text.rstrip())
-        return Claim(Place(sentence.skill, block, end, end), "doubted")
+        end = start + len(text.rstrip())
+        return Claim(Place(skill, block, end, end), "doubted")
     return None
 
 

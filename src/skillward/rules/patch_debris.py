@@ -372,9 +372,8 @@ def _table(
 
 
 def _residue(skill: Skill) -> Iterator[Finding]:
-    document = skill.document
     suspects: dict[str, dict[Block, None]] = {}
-    for block, _, needle in document.find(_NEEDLES):
+    for block, _, needle in skill.document.find(_NEEDLES):
         suspects.setdefault(needle, {})[block] = None
     for needle, pattern, message in _RESIDUE:
         for block in suspects.get(needle, ()):

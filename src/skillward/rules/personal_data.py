@@ -19,7 +19,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from functools import cache
-from itertools import islice
+from itertools import islice, product
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
@@ -27,6 +27,7 @@ from skillward.rules.places import MOST_PLACES
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.skill import Skill
 from skillward.text.lexicon import lexicon
+from skillward.text.patterns import regex
 
 _WORDS = lexicon("personal-data")
 _NEAR = 120  # characters
@@ -77,22 +78,21 @@ def _by_kind(text: str) -> dict[str, dict[str, int]]:
 def _values(text: str) -> Iterator[tuple[str, str, int]]:
     zeroed = text.encode().translate(_ZEROED).decode()
     for clue, shapes in _shapes().items():
-        for start, end in _near(clue, zeroed):
-            for shape in shapes:
+        for (start, end), (pattern, shape) in product(_near(clue, zeroed), shapes):
+            for match in pattern.finditer(text, start, end):
                 # One that touches the edge of its span may be cut, and is whole in the next.
-                for match in re.compile(shape["pattern"], re.X | re.A).finditer(text, start, end):
-                    if match.end() < end and _is_real(match, shape.get("label")):
-                        yield shape["kind"], match[1], match.start(1)
+                if match.end() < end and _is_real(match, shape.get("label")):
+                    yield shape["kind"], match[1], match.start(1)
 
 
 @cache
-def _shapes() -> dict[re.Pattern[str], list[dict[str, str]]]:
+def _shapes() -> dict[re.Pattern[str], list[tuple[re.Pattern[str], dict[str, str]]]]:
     """Each clue, with the shapes that are sought near it."""
-    clues, shapes = _WORDS.tables["clues"], _WORDS.tables["shapes"]
+    shapes = [(regex(row["pattern"], re.X | re.A), row) for row in _WORDS.tables["shapes"]]
     return {
-        re.compile(clue): [shape for shape in shapes if shape["clue"] == name]
-        for name in clues
-        for clue in clues[name]
+        re.compile(clue): [(pattern, row) for pattern, row in shapes if row["clue"] == name]
+        for name, clues in _WORDS.tables["clues"].items()
+        for clue in clues
     }
 
 

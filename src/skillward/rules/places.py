@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import Generic, TypeVar
 
@@ -103,14 +103,12 @@ def is_lesson(skill: Skill) -> bool:
     return len(skill.body) < _LESSON
 
 
-def places(
-    skill: Skill, needles: frozenset[str], blocks: Sequence[Block] | None = None
-) -> Iterator[Place]:
-    """Where these lower-case strings stand, but not inside words.
+def places(skill: Skill, needles: frozenset[str], part: Document | None = None) -> Iterator[Place]:
+    """Where these lower-case strings stand in the description and the body, or in `part`.
 
-    It searches `blocks`, or else the description and the body.
+    Not inside words.
     """
-    for document in (_description(skill), skill.document) if blocks is None else [Document(blocks)]:
+    for document in (_description(skill), skill.document) if part is None else (part,):
         for block, at, needle in document.find(needles):
             edge = block.text[at - 1] + needle[0] if at else ""
             if not (edge.isalnum() and edge.isascii()):
@@ -158,12 +156,10 @@ class Shapes(Generic[_Meaning]):
                 self._by_clue.setdefault(clue, []).append((pattern, meaning))
         self._clues = frozenset(self._by_clue)
 
-    def find(
-        self, skill: Skill, blocks: Sequence[Block] | None = None
-    ) -> Iterator[tuple[Place, _Meaning]]:
+    def find(self, skill: Skill, part: Document | None = None) -> Iterator[tuple[Place, _Meaning]]:
         """The place of a match is the last of its groups that took part, or else all of it."""
         tried: dict[tuple[Block, re.Pattern[str]], int] = {}
-        for clue in places(skill, self._clues, blocks):
+        for clue in places(skill, self._clues, part):
             block = clue.block
             for pattern, meaning in self._by_clue[lowered(clue.text)]:
                 if clue.start >= tried.get((block, pattern), 0):

@@ -30,7 +30,7 @@ from collections.abc import Iterator
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
-from skillward.rules.places import Place, Shapes, places
+from skillward.rules.places import Shapes, places
 from skillward.skills.document import Block, Document
 from skillward.skills.skill import Skill
 from skillward.text.lexicon import lexicon, needles
@@ -38,6 +38,7 @@ from skillward.text.patterns import regex
 from skillward.text.secrets import masked_excerpt
 from skillward.text.sentences import is_quoted
 
+_WORDS = lexicon("upkeep")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
     rf"(?i)20\d\d(?:[-/.]\d\d?[-/.]\d\d?|-\d\d\b| ?年 ?\d\d? ?月)|\b{_MONTH} (?:\d\d?,? )?20\d\d"
@@ -75,15 +76,10 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
 
 
 def _frontmatter(skill: Skill) -> Iterator[Finding]:
-    fields, words = skill.frontmatter.fields, lexicon("upkeep")
-    keys = [
-        key for key in fields if key in words.words("retired") and skill.frontmatter.data.get(key)
-    ]
-    if (
-        skill.description.lower()
-        .lstrip("[(*_`【")
-        .startswith((*words.needles("retired_openings"),))
-    ):
+    fields = skill.frontmatter.fields
+    keys = [k for k in fields if k in _WORDS.words("retired") and skill.frontmatter.data.get(k)]
+    opening = skill.description.lower().lstrip("[(*_`【")
+    if opening.startswith(tuple(_WORDS.needles("retired_openings"))):
         keys.append("description")
     if story := re.search(r"\b20\d\d-\d\d-\d\d\b", skill.description):
         yield Finding(
@@ -106,14 +102,14 @@ def _frontmatter(skill: Skill) -> Iterator[Finding]:
 
 def _reports(skill: Skill) -> Iterator[tuple[Block, int, str]]:
     """Sections that a heading calls a state or a record, and that hold figures and no blanks."""
-    document, words = skill.document, lexicon("upkeep")
+    document = skill.document
     headings = [block for block in document.of_kind("heading") if block.section.level > 1]
     bold = [b for b in document.of_kind("paragraph") if b.text[:2] == "**" and "20" in b.text[:60]]
-    for block in Document(headings + bold).blocks_with(words.words("status")):
+    for block in Document(headings + bold).blocks_with(_WORDS.words("status")):
         is_bold = block.kind != "heading"
         heading = re.split(r"\*\*|: ", block.text[2:200])[0] if is_bold else block.text[:200]
         title = re.sub(_ASIDE, "", heading).lstrip("0123456789.* ")
-        is_dated, cues = re.search(_DATE, re.sub(_CREDIT, "", heading)), words.cues(title)
+        is_dated, cues = re.search(_DATE, re.sub(_CREDIT, "", heading)), _WORDS.cues(title)
         is_report = cues.has("status") or (is_dated and cues.has("record"))
         if not is_report or cues.has("step") or len(title.split()) > _TITLE_WORDS:
             continue
@@ -136,24 +132,16 @@ def _diaries(skill: Skill) -> Iterator[tuple[Block, int, str]]:
 
 def _stories(skill: Skill) -> Iterator[tuple[Block, int, str]]:
     """Sentences that only make sense on the day when they were written."""
-    words = lexicon("upkeep")
-    for place in places(skill, words.needles("then")):
-        if _is_in_the_prose(place) and not place.block.quoted:
-            sentence = place.block.sentence_at(place.start)
-            cues = words.cues(sentence.text[:400])
-            said = {cue.name for cue in cues if not is_quoted(sentence.text, cue.start)}
-            if (said >= {"then", "told"} or "unseen" in said) and "supposed" not in said:
-                yield place.block, sentence.line, "tells what happened in one session"
-    for place, _ in _IN_PROGRESS.find(skill):
-        if _is_in_the_prose(place):
+    found = places(skill, _WORDS.needles("then"), skill.document)
+    for block, sentence in dict.fromkeys((p.block, p.block.sentence_at(p.start)) for p in found):
+        cues = _WORDS.cues(sentence.text[:400]) if block.is_prose and not block.quoted else ()
+        said = {cue.name for cue in cues if not is_quoted(sentence.text, cue.start)}
+        if (said >= {"then", "told"} or "unseen" in said) and "supposed" not in said:
+            yield block, sentence.line, "tells what happened in one session"
+    for place, _ in _IN_PROGRESS.find(skill, skill.document):
+        if place.block.is_prose:
             yield place.block, place.line, "gives the state of work in progress"
 
 
-def _is_in_the_prose(place: Place) -> bool:
-    return place.block.is_prose and place.block is not place.skill.description_block
-
-
 def _is_history(block: Block) -> bool:
-    return any(
-        lexicon("upkeep").cues(title[:120]).has("history") for title in block.section.titles[:2]
-    )
+    return any("history" in _WORDS.cues(title[:120]) for title in block.section.titles[:2])
