@@ -205,3 +205,10 @@ def test_fix_copies_a_file_back_from_the_archive(tmp_path):
         lost.read_text(),
         lost.stat().st_mode,
     )
+
+
+def test_a_folder_that_the_skill_has_is_as_good_as_a_usual_one():
+    text = "Read `rules/naming.md` first."
+    (finding,) = findings("missing-file", text, files={"rules/layout.md": "A."})
+    assert finding.subject == "rules/naming.md"
+    assert findings("missing-file", text) == []

@@ -8,6 +8,8 @@ import pytest
 from skillward.library import Library
 from skillward.profile import Profile
 from skillward.skills import scanner
+from skillward.skills.catalog import Catalog
+from skillward.skills.roots import Root
 from skillward.skills.visibility import Audience
 from tests.support.cli import skillward, skillward_json
 from tests.support.skills import skill_text, write_skill
@@ -192,3 +194,38 @@ def test_a_quiet_library_is_not_walked_until_something_changes(home, monkeypatch
         assert not catalog.refresh()
     change(home / "skills")
     assert catalog.refresh()
+
+
+def test_a_new_process_that_finds_no_change_needs_no_scanner(home, monkeypatch):
+    write_skill(home / "skills", "ops/demo", files={"references/a.md": "A."})
+    time.sleep(0.03)
+    first = Library.open().catalog
+    digest = first.digest
+    with monkeypatch.context() as patch:
+        patch.setattr(scanner, "Scanner", None)
+        second = Library.open().catalog
+        assert (second.entries, second.digest) == (first.entries, digest)
+    (home / "skills/ops/demo/references/a.md").write_text("Other.")
+    assert Library.open().catalog.digest != digest
+
+
+def test_a_root_that_appears_is_walked_and_a_copy_takes_over(tmp_path):
+    catalog = Catalog([Root(tmp_path / "a"), Root(tmp_path / "b")], tmp_path / "cache")
+    folder = write_skill(tmp_path / "elsewhere")
+    for name in "ba":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "demo").symlink_to(folder)
+        assert catalog.refresh()
+        assert [entry.folder for entry in catalog.entries] == [tmp_path / name / "demo"]
+    (tmp_path / "a/demo").unlink()
+    catalog.refresh()
+    assert [entry.folder for entry in catalog.entries] == [tmp_path / "b/demo"]
+
+
+def test_a_configuration_whose_aliases_explode_is_reported_and_hides_nothing(home):
+    doublings = "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+    (home / "config.yaml").write_text(f"a0: &a0 [x]\n{doublings}")
+    write_skill(home / "skills")
+    library = Library.open()
+    assert (len(library.catalog.entries), library.hidden()) == (1, {})
+    assert "aliases expand" in " ".join(library.untold_problems())

@@ -269,9 +269,9 @@ class Context:
         return found and os.path.normpath(path) not in self._removed
 
     @_recorded
-    def elsewhere(self, name: str) -> Sequence[str]:
-        """The paths from the skill's folder to files of this name in other skills or an archive."""
-        return self._environment.hosting.elsewhere(self._subject.path, name)
+    def elsewhere(self, ending: str) -> Sequence[str]:
+        """The paths from the skill's folder to files in other skills or an archive that end so."""
+        return self._environment.hosting.elsewhere(self._subject.path, ending)
 
     @_recorded
     def duplicate(self) -> Duplicate | None:

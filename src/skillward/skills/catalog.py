@@ -210,14 +210,14 @@ class Catalog:
             self.refresh()
 
     def _update(self, only: set[str] | None) -> bool:
+        """With `only`, other skills are taken to be as they were."""
         is_first = not self.generation
         roots = [root for root in self.roots if os.path.isdir(root.path)]
         with _without_collection():
             if is_first:
                 self._restore(roots)
-            paths, before = (
-                self._paths_and_stamps() if only is None else self._scanner.watched(only)
-            )
+            watched = self._paths_and_stamps() if only is None else self._scanner.watched(only)
+            paths, before = watched
             now = stamps(paths)
             differs = now != before or roots != self._walked
             if differs:
@@ -262,7 +262,6 @@ class Catalog:
                 path: Entry(name, description, fields, path, roots[root], stamp, flaws)
                 for name, description, fields, path, root, stamp, flaws in rows
             }
-            vars(self).pop("_scanner", None)
 
     def _save(self) -> None:
         if self._cache:
