@@ -111,7 +111,8 @@ class Attribution:
             self.credits.append(loaded)
 
     def _result(self, message: Message, call: ToolCall) -> None:
-        result, asked = judge_result(message.text, call.command), requested_skills(call)
+        command = call.command
+        result, asked = judge_result(message.text, command), requested_skills(call)
         for name in asked:
             # A name that no skill has may be the user's own words.
             skill = self._find(name) or (Loaded(name.rpartition("/")[2]) if result.worked else None)
@@ -119,7 +120,7 @@ class Attribution:
                 self._load(skill, call.id or f"turn {self._turn}", message.at)
             self.credits.append(Credit(message.at, self._turn, skill, call, result, True))
         if not asked:
-            use = self._served(call.command)
+            use = self._served(command)
             served = use.skill if use else None
             self.credits.append(Credit(message.at, self._turn, served, call, result))
             counts = result.outcome is not Outcome.TRANSIENT
@@ -129,8 +130,9 @@ class Attribution:
 
     def _react(self, message: Message, turn: int) -> None:
         """A correction stands, whatever is said once it has been acted on."""
-        judged = [use for use in self._in_force.values() if use.active == turn]
-        if judged and (words := users_words(message)) and (said := reaction(words)):
+        words = users_words(message) if self._in_force else ""
+        judged = [use for use in self._in_force.values() if use.active == turn] if words else []
+        if judged and (said := reaction(words)):
             for use in judged:
                 use.reaction = said if use.reaction != "corrected" else use.reaction
 

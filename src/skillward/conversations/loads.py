@@ -18,6 +18,7 @@ _TYPED = re.compile(
 )
 _PRINTED = re.compile(r"(?:^|[;&] *)(?:cat|sed -n|head|nl)\b[^;&|>]*?([^\s;&|>'\"]+)/SKILL\.md")
 _CODEX_SHELLS = ("exec_command", "shell", "shell_command")
+_LOADING_TOOLS = frozenset({"skill_view", "Skill", "Read", "read", *_CODEX_SHELLS})
 
 
 def invoked_skills(message: str) -> list[str]:
@@ -33,6 +34,8 @@ def requested_skills(call: ToolCall) -> list[str]:
 
     Where a host has a tool for that, a skill of its own that is read as a file is being edited.
     """
+    if call.name not in _LOADING_TOOLS:
+        return []
     path = call.text("file_path") or call.text("path")
     if call.name == "skill_view":
         asked = [call.text("name")] if path in ("", "SKILL.md") else []

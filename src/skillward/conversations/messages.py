@@ -23,6 +23,8 @@ _ROLES: Mapping[str, Role] = {
     "tool": "tool",
     "function": "tool",
 }
+LENIENT_JSON = json.JSONDecoder(strict=False)
+"""Reads strings with raw line breaks too, as models and tools write them."""
 SHAPE = 'a JSON array of messages, such as [{"role": "user", "content": "Hello"}]'
 
 
@@ -96,7 +98,7 @@ def command_in(arguments: Mapping[str, object]) -> str:
 
 def seconds(when: object) -> float:
     """A time that a host wrote, as a number or in ISO 8601; 0 if it is neither."""
-    if isinstance(when, int | float):
+    if isinstance(when, (float, int)):
         return when
     with suppress(ValueError, OverflowError):
         return datetime.fromisoformat(when).timestamp() if isinstance(when, str) else 0
@@ -163,7 +165,7 @@ def _calls(entry: Mapping[str, object], position: int) -> tuple[ToolCall, ...]:
 def _arguments(given: object) -> Mapping[str, object]:
     if isinstance(given, str):
         try:
-            given = json.loads(given, strict=False)
+            given = LENIENT_JSON.decode(given)
         except (ValueError, RecursionError):
             return {}
     return given if isinstance(given, dict) else {}

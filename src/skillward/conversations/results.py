@@ -13,6 +13,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from skillward.conversations import signs
+from skillward.conversations.messages import LENIENT_JSON
 
 MAX_ERROR = 300
 _EDGE = 2000  # an error is at the start or the end of the output
@@ -24,7 +25,6 @@ _NOT_RUN = frozenset({"blocked", "pending_approval", "interrupted", "cancelled",
 _PASSING_EXITS = frozenset({75, 124, 130, 137, 143, -2, -9, -15})
 _BROKEN_PIPE = 141
 _REFUSALS = ("Not run: ", "Skillward refused")  # our own, which say nothing of the call
-_decoder = json.JSONDecoder(strict=False)
 
 
 class Outcome(Enum):
@@ -52,7 +52,7 @@ def judge_result(text: str, command: str = "") -> Result:
         text = text.partition("\n\n")[2].rpartition("\n</untrusted_tool_result>")[0]
     if text[:20].lstrip().startswith("{"):
         try:  # Hermes appends notes after the object
-            return _judge_object(_decoder.raw_decode(text.lstrip())[0], text, command)
+            return _judge_object(LENIENT_JSON.raw_decode(text.lstrip())[0], text, command)
         except (ValueError, RecursionError):
             pass
     if stated := signs.stated_exit(_edges(text)):

@@ -12,6 +12,7 @@ Reaction = Literal["corrected", "confirmed"]
 REVIEW_PROMPT = "Review the conversation above"
 _OPENING = 400
 _STEERING = "[OUT-OF-BAND USER MESSAGE"
+_STEERING_END = "[/OUT-OF-BAND USER MESSAGE]"
 _WITH_SKILL = "alongside the skill invocation: "
 # Whole messages that a host wrote.
 _HOSTS = (
@@ -39,7 +40,7 @@ def users_words(message: Message) -> str:
     """The part of a message that the user typed; nothing for most that are not the user's."""
     text = message.text
     if message.role == "tool":  # Hermes appends what is typed during a turn to a tool's result
-        if not text.endswith(f"[/{_STEERING[1:]}]"):
+        if not text.endswith(_STEERING_END):
             return ""
         return text.rpartition(_STEERING)[2].partition("]")[2].rpartition("[/")[0].strip()
     if message.role != "user":

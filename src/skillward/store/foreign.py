@@ -3,6 +3,7 @@
 import sqlite3
 import weakref
 from functools import cached_property
+from operator import methodcaller
 from pathlib import Path
 
 from skillward.errors import SkillwardError
@@ -27,7 +28,7 @@ class ForeignDatabase:
         connection = sqlite3.connect(uri, timeout=self._timeout, uri=True, check_same_thread=False)
         weakref.finalize(self, connection.close).atexit = False
         connection.row_factory = sqlite3.Row
-        connection.text_factory = lambda data: data.decode("utf-8", "replace")
+        connection.text_factory = methodcaller("decode", "utf-8", "replace")
         return connection
 
 

@@ -78,9 +78,13 @@ class HermesState:
 
 
 def _message(row: sqlite3.Row) -> dict[str, Any]:
-    message = {**row, "tool_calls": None}
-    with suppress(ValueError):  # one damaged message does not cost the conversation
-        message["tool_calls"] = json.loads(row["tool_calls"] or "null")
-        if str(row["content"]).startswith(_STRUCTURED):
-            message["content"] = json.loads(row["content"].removeprefix(_STRUCTURED))
+    session, role, content, calls, call_id, at = row
+    message = {"session_id": session, "role": role, "tool_call_id": call_id, "timestamp": at}
+    try:
+        message["tool_calls"] = calls and json.loads(calls)
+        if isinstance(content, str) and content.startswith(_STRUCTURED):
+            content = json.loads(content.removeprefix(_STRUCTURED))
+    except ValueError:  # one damaged message does not cost the conversation
+        pass
+    message["content"] = content
     return message
