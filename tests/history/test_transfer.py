@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from skillward.library import Library
 from tests.history.world import MB, read, save, steps
 from tests.support.agent import on_disk
 from tests.support.cli import skillward, skillward_json
@@ -162,3 +163,19 @@ def test_an_export_overwrites_only_an_export(skills):
     file = write_skill(skills) / "SKILL.md"
     assert skillward("export", file).exit_code == 2
     assert [skillward("export", "backup").exit_code for _ in range(2)] == [0, 0]
+
+
+def test_an_undo_from_elsewhere_names_the_change_that_it_has_here(skills, tmp_path, monkeypatch):
+    folder = write_skill(skills, "demo")
+    skillward_json("sync")
+    save(folder, steps())
+    skillward_json("undo")
+    skillward_json("export", file := tmp_path / "history.zip")
+    monkeypatch.setenv("HOME", str(tmp_path / "other"))
+    for name in "abc":
+        write_skill(Path.home() / ".claude/skills", name)
+    skillward_json("sync")
+    skillward_json("import", file)
+    undo = skillward_json("history", "demo")[0]
+    marks = Library.open().store.rows("SELECT undone_by FROM changes WHERE undone_by")
+    assert (undo["action"], [mark for (mark,) in marks]) == ("undo", [undo["id"]])

@@ -215,6 +215,9 @@ def _absorb(history: History, changes: Sequence[Exported], tree_of: Callable[[in
         columns |= {"follows": ids.get(change.follows), "source": change.source or ""}
         ids[change.id] = history.changes.add(**columns | {"identity": identity})
         _move_head(history, change, identity, ids[change.id], versions[change.after])
+    for change in changes:
+        if change.undone_by and (number := ids.get(change.id)):  # its undo has a new id too
+            history.changes.update(number, undone_by=ids.get(change.undone_by, number))
     return len(ids)
 
 
