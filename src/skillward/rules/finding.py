@@ -59,3 +59,17 @@ class Finding:
 
     def __str__(self) -> str:
         return f"[{self.rule}] {self.file}:{self.line}: {self.full_message} Fix: {self.fix}"
+
+
+@dataclass(frozen=True)
+class Reporter:
+    """Makes the findings of a rule that has many sorts of them."""
+
+    rule: str
+
+    def __call__(
+        self, line: int, subject: str, message: str, fix: str, level: Level = "warning"
+    ) -> Finding:
+        return Finding(
+            rule=self.rule, line=line, message=message, fix=fix, subject=subject, level=level
+        )

@@ -21,7 +21,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from skillward.rules.context import Context
-from skillward.rules.finding import GUTS, Finding, Level
+from skillward.rules.finding import GUTS, Finding, Reporter
 from skillward.skills.managed import without_block
 from skillward.skills.skill import Skill
 from skillward.text.lexicon import lexicon
@@ -29,6 +29,7 @@ from skillward.text.secrets import masked_excerpt
 from skillward.text.wording import is_short, share_kept
 from skillward.text.words import same_script, stems
 
+_finding = Reporter("lossy-edit")
 _WORDS = lexicon("lossy-edit")
 _SUBSTANTIAL = 200  # characters; a shorter skill is mended by saying it anew
 _PATCH = "If you meant to change a part, patch that part; `skillward undo` brings the text back."
@@ -48,19 +49,15 @@ def _body(before: Skill, after: Skill) -> Iterator[Finding]:
     bundled, had = dict(after.bundled_texts()), dict(before.bundled_texts())
     if (share := share_kept(old, " ".join([after.body, *bundled.values()]))) >= 0.5:
         return
-    line, dropped = after.frontmatter.lines + 1, f"drops {1 - share:.0%} of the skill's text"
-    size = len(after.body) + sum(
-        len(text) - len(had.get(path, "")) for path, text in bundled.items()
-    )
+    line, message = after.frontmatter.lines + 1, f"This drops {1 - share:.0%} of the skill's text"
+    moved = sum(len(text) - len(had.get(path, "")) for path, text in bundled.items())
     own = without_block(old)  # the curator may take its lessons back
     if _is_plan(after.body) and not _is_plan(old):
-        yield _finding(
-            line, GUTS, f"This {dropped}, and puts a list of changes in its place.", _PATCH
-        )
-    elif size < len(own) / 2 and len(own) >= _SUBSTANTIAL:
-        yield _finding(line, GUTS, f"This {dropped}.", _PATCH)
+        yield _finding(line, GUTS, f"{message}, and puts a list of changes in its place.", _PATCH)
+    elif len(after.body) + moved < len(own) / 2 and len(own) >= _SUBSTANTIAL:
+        yield _finding(line, GUTS, f"{message}.", _PATCH)
     else:
-        yield _finding(line, "rewrite", f"This {dropped}.", _PATCH, "note")
+        yield _finding(line, "rewrite", f"{message}.", _PATCH, "note")
 
 
 def _is_plan(body: str) -> bool:
@@ -75,15 +72,12 @@ def _description(before: Skill, after: Skill) -> Iterator[Finding]:
     cues, now = _WORDS.cues, set(stems(new))
     topic = set(stems(f"{before.name} {old}"))
     is_foreign = same_script(old, new) and now.isdisjoint(topic)
-    if is_foreign and cues(new[:400]).has("edit-note"):
+    lost_occasion = "occasion" in cues(old[:1200]) and "occasion" not in cues(new[:1200])
+    if is_foreign and "edit-note" in cues(new[:400]):
         fault = "a note on the edit"
     elif is_foreign and 2 * len(now & set(stems(after.body[:20_000]))) < len(now):
         fault = "one on another topic"
-    elif (
-        cues(old[:1200]).has("occasion")
-        and not cues(new[:1200]).has("occasion")
-        and 2 * len(new) < len(old)
-    ):
+    elif lost_occasion and 2 * len(new) < len(old):
         fault = "one that no longer says when to use the skill"
     else:
         fault = ""
@@ -92,9 +86,3 @@ def _description(before: Skill, after: Skill) -> Iterator[Finding]:
         yield _finding(line, "description", f"This replaces the description with {fault}.", fix)
     elif share_kept(new, old) < 0.5:
         yield _finding(line, "description", "This replaces the description.", fix, "note")
-
-
-def _finding(line: int, subject: str, message: str, fix: str, level: Level = "warning") -> Finding:
-    return Finding(
-        rule="lossy-edit", line=line, message=message, fix=fix, subject=subject, level=level
-    )

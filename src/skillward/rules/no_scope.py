@@ -85,11 +85,9 @@ def _gives_an_order(block: Block) -> bool:
 
 def _states_limit(block: Block, document: Document) -> bool:
     if block.kind == "heading":
-        after = document.after(block)
-        has_content = after and (
-            after.kind != "heading" or after.section.level > block.section.level
-        )
-        return bool(has_content) and "title" in _WORDS.cues(block.text[:NEAR])
+        after, level = document.after(block), block.section.level
+        is_empty = not after or (after.kind == "heading" and after.section.level <= level)
+        return not is_empty and "title" in _WORDS.cues(block.text[:NEAR])
     for sentence in block.sentences if block.is_prose else ():
         cues = _WORDS.cues(sentence.text[:NEAR])
         is_label = "title" in cues.at(0) and any(colon in sentence.text[:40] for colon in ":：")

@@ -37,11 +37,8 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
             continue
         known = set(stems(before.text[:_READ_CHARS]))
         is_named = not counts.keys().isdisjoint(stems(before.name))
-        if (
-            not is_named
-            and sum(stem in known for stem, _ in counts.most_common(_FREQUENT))
-            <= _MOST_SHARED + len(known) // 100
-        ):
+        shared = sum(stem in known for stem, _ in counts.most_common(_FREQUENT))
+        if not is_named and shared <= _MOST_SHARED + len(known) // 100:
             yield Finding(
                 rule="off-topic-file",
                 file=path,

@@ -45,11 +45,12 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations, groupby, islice, pairwise
 from operator import attrgetter
 
 from skillward.rules.context import Context
-from skillward.rules.finding import Finding, Level, Repair
+from skillward.rules.finding import Finding, Repair, Reporter
 from skillward.skills.document import Block, Document
 from skillward.skills.skill import Skill
 from skillward.text.lexicon import lexicon
@@ -58,6 +59,7 @@ from skillward.text.secrets import masked_excerpt
 from skillward.text.sentences import is_quoted
 from skillward.text.words import stems
 
+_finding = Reporter("patch-debris")
 _CONFLICT = r"(?m)^<{7} .*\n(?:.*\n){0,400}?={7}\n(?:.*\n){0,400}?>{7} "
 _FENCE = r"\n([ \t]*+)(```+|~~~+)([^`\n]*)(?![^\n])"
 _ITEM = regex(r"[ \t>]*(\d{1,3})[.)][ \t]")
@@ -293,14 +295,10 @@ def _repeats(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[Finding]
                 continue
             whole = lines[block.line - 1]
             is_echo = block.line == first.line + 1 and whole == lines[first.line - 1]
-            yield Finding(
-                rule="patch-debris",
-                line=block.line,
-                message=f"This repeats line {first.line}.",
-                fix="Delete one of them.",
-                subject=_shown(block.text),
-                repair=Repair(f"{whole}\n", "") if is_echo and "\n" not in block.text else None,
-            )
+            message = f"This repeats line {first.line}."
+            finding = _finding(block.line, _shown(block.text), message, "Delete one of them.")
+            is_certain = is_echo and "\n" not in block.text
+            yield replace(finding, repair=Repair(f"{whole}\n", "")) if is_certain else finding
 
 
 def _copies(blocks: Sequence[Block]) -> Iterator[Finding]:
@@ -409,9 +407,3 @@ def _line(skill: Skill, offset: int) -> int:
 
 def _shown(text: str) -> str:
     return masked_excerpt(text, 60)
-
-
-def _finding(line: int, subject: str, message: str, fix: str, level: Level = "warning") -> Finding:
-    return Finding(
-        rule="patch-debris", line=line, message=message, fix=fix, subject=subject, level=level
-    )

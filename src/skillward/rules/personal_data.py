@@ -140,6 +140,5 @@ def _is_a_persons(name: str, domain: str) -> bool:
     is_real = _WORDS.words("no_site").isdisjoint(re.split(r"[.-]", domain))
     is_real &= len(site[-1]) == 2 or site[-1] in _WORDS.words("endings")
     is_real &= len(site[0]) > 1 and not re.search(r"^(?:your|my)|example|company", domain)
-    return (
-        is_real and max(map(len, parts), default=0) > 2 and parts.isdisjoint(_WORDS.words("roles"))
-    )
+    is_a_name = max(map(len, parts), default=0) > 2 and parts.isdisjoint(_WORDS.words("roles"))
+    return is_real and is_a_name

@@ -51,7 +51,7 @@ from functools import cache
 from itertools import chain
 
 from skillward.rules.context import Context
-from skillward.rules.finding import Finding, Level
+from skillward.rules.finding import Finding, Level, Reporter
 from skillward.rules.places import MOST_PLACES, Place, Shapes, is_lesson, sentences, too_many
 from skillward.skills.document import Block, Document
 from skillward.skills.skill import Skill
@@ -61,6 +61,7 @@ from skillward.text.patterns import regex
 from skillward.text.sentences import NEAR, plain
 from skillward.text.words import words
 
+_finding = Reporter("placeholder")
 _WORDS = lexicon("placeholder")
 _Mark = tuple[Place, str]
 """A place, and a key of the lexicon's `sorts`."""
@@ -307,9 +308,3 @@ def _empty_sections(document: Document) -> Iterator[Finding]:
 def _is_comment(block: Block) -> bool:
     text = block.text
     return block.kind == "html" and text.startswith("<!--") and text.rstrip().endswith("-->")
-
-
-def _finding(line: int, subject: str, message: str, fix: str, level: Level = "warning") -> Finding:
-    return Finding(
-        rule="placeholder", line=line, message=message, fix=fix, subject=subject, level=level
-    )

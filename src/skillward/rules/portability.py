@@ -32,7 +32,7 @@ from dataclasses import replace
 from itertools import islice
 
 from skillward.rules.context import Context
-from skillward.rules.finding import Finding, Level, Repair
+from skillward.rules.finding import Finding, Level, Repair, Reporter
 from skillward.rules.frontmatter import judges, level_of
 from skillward.skills.commands import commands_of
 from skillward.skills.files import SKILL_FILE
@@ -43,6 +43,7 @@ from skillward.text.display import excerpt
 from skillward.text.names import is_writable_name
 from skillward.text.patterns import regex
 
+_finding = Reporter("portability")
 _SPECIFIED = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
 _SPECIFIED_NAME = regex(r"[^\W_]+(?:-[^\W_]+)*")
 
@@ -102,7 +103,7 @@ def _passed_over(skill: Skill, context: Context, hosts: list[Host]) -> Iterator[
         if skipping := " and ".join(host.title for host in hosts if flaw in host.skips):
             what, fix = _SKIPPED[flaw]
             message = f"{skipping} will not load it: SKILL.md {what}."
-            yield _finding(1, flaw, message, fix, level=level_of({flaw}, context))
+            yield _finding(1, flaw, message, fix, level_of({flaw}, context))
     places = {host: context.misplaced(host.name) for host in hosts if host.depth}
     for host, place in places.items():
         if place:
@@ -112,7 +113,7 @@ def _passed_over(skill: Skill, context: Context, hosts: list[Host]) -> Iterator[
             level: Level = "error" if lost or host.name == context.occasion.host else "warning"
             # The outer skill may have the agent read it by its path.
             level = "note" if place == "nested" else level
-            yield _finding(1, f"{place} in {host.name}", message, fix, level=level)
+            yield _finding(1, f"{place} in {host.name}", message, fix, level)
     if not context.occasion.errors_only and (winner := context.shadowed_by()):
         message = f"It is hidden by another skill of the same name: `{excerpt(winner, 200)}`."
         yield _cut(skill, "name", message, "Rename one of the two, and its folder.", "shadowed")
@@ -127,9 +128,7 @@ def _not_runnable(skill: Skill, hosts: list[Host], level: Level) -> Iterator[Fin
             line = skill.text.count("\n", 0, skill.text.index(foreign[0])) + 1
             message = f"{host.title} does not replace `{foreign[0]}` by the skill's folder."
             own = f"`{host.folder_variable}`" if host.folder_variable else "a relative path"
-            yield _finding(
-                line, f"{foreign[0]} in {host.name}", message, f"Use {own}.", level=level
-            )
+            yield _finding(line, f"{foreign[0]} in {host.name}", message, f"Use {own}.", level)
     scripts = {
         path
         for path, file in skill.files.items()
@@ -137,16 +136,12 @@ def _not_runnable(skill: Skill, hosts: list[Host], level: Level) -> Iterator[Fin
     }
     for command in commands_of(skill) if scripts and os.name == "posix" else ():
         path = _FROM_THE_FOLDER.sub("", command.program)
-        if (
-            path in scripts
-            and "/" in command.program
-            and command.block.is_shell
-            and "chmod" not in skill.body
-        ):
+        is_run = "/" in command.program and command.block.is_shell
+        if path in scripts and is_run and "chmod" not in skill.body:
             scripts.remove(path)
             message = f"`{excerpt(path)}` is run as a program, but it is not executable."
             fix = "Run `chmod +x` on it, or name its interpreter before it."
-            yield _finding(command.line, path, message, fix, level=level)
+            yield _finding(command.line, path, message, fix, level)
 
 
 def _described(skill: Skill, host: Host) -> Iterator[Finding]:
@@ -181,7 +176,7 @@ def _substituted(skill: Skill, host: Host, *, asked: bool, alone: bool) -> Itera
         if found := [match for match in found if number in programs or _is_literal(match)]:
             text = f"${found[0][1]}"
             message = f"Given arguments, {host.title} may put one in the place of `{text}`."
-            finding = _finding(number, text, message, f"Write `\\{text}`.", level=level)
+            finding = _finding(number, text, message, f"Write `\\{text}`.", level)
             certain = alone and all(_is_literal(match) and not match[2] for match in found)
             old = line[found[0].start() : found[-1].end()]
             certain = certain and line.index(old) == found[0].start()
@@ -192,7 +187,7 @@ def _substituted(skill: Skill, host: Host, *, asked: bool, alone: bool) -> Itera
                 text = excerpt(match[0][2:-1], 60)
                 message = f"{host.title} runs `{text}` as a command, since it follows a `!`."
                 fix = "Do not end code with a space and `!`."
-                yield _finding(number, text, message, fix, level="warning")
+                yield _finding(number, text, message, fix)
 
 
 def _is_literal(argument: re.Match[str]) -> bool:
@@ -264,12 +259,12 @@ def _validator(skill: Skill) -> Iterator[Finding]:
     for number, line in enumerate(lines, 2):
         if "---" in line:
             message = "`skills-ref` ends the frontmatter at this `---`."
-            yield _finding(number, line, message, "Use a single dash.", level="error")
+            yield _finding(number, line, message, "Use a single dash.", "error")
     for event in yaml.parse("\n".join(lines), yaml.CSafeLoader):
         if getattr(event, "flow_style", False) and event.start_mark:
             number, fix = event.start_mark.line + 2, "Write one item a line."
             message = "`skills-ref` rejects lists and maps in brackets."
-            yield _finding(number, "flow style", message, fix, level="error")
+            yield _finding(number, "flow style", message, fix, "error")
             return
 
 
@@ -286,27 +281,16 @@ def _too_long(skill: Skill, key: str, limit: int, who: str) -> Iterator[Finding]
 
 
 def _refused(skill: Skill, key: str, message: str, fix: str) -> Finding:
-    return _finding(_line(skill, key), key, message, fix, level="error")
+    return _finding(_line(skill, key), str(key), message, fix, "error")
 
 
 def _cut(skill: Skill, key: str, message: str, fix: str, how: str = "cut") -> Finding:
-    return _finding(_line(skill, key), f"{key} {how}", message, fix, level="warning")
+    return _finding(_line(skill, key), f"{key} {how}", message, fix)
 
 
 def _line(skill: Skill, key: str) -> int:
     field = skill.frontmatter.fields.get(key)
     return field.line if field else 1
-
-
-def _finding(line: int, subject: str, message: str, fix: str, *, level: Level) -> Finding:
-    return Finding(
-        rule="portability",
-        line=line,
-        message=message,
-        fix=fix,
-        subject=str(subject),
-        level=level,
-    )
 
 
 _WHEN_ASKED: Mapping[str, Callable[[Skill], Iterator[Finding]]] = {

@@ -29,7 +29,7 @@ import re
 from collections.abc import Iterator
 
 from skillward.rules.context import Context
-from skillward.rules.finding import Finding
+from skillward.rules.finding import Finding, Reporter
 from skillward.rules.places import Shapes, places
 from skillward.skills.document import Block, Document
 from skillward.skills.skill import Skill
@@ -38,6 +38,7 @@ from skillward.text.patterns import regex
 from skillward.text.secrets import masked_excerpt
 from skillward.text.sentences import is_quoted
 
+_finding = Reporter("stale-status")
 _WORDS = lexicon("upkeep")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
@@ -70,9 +71,7 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
                 shown = masked_excerpt(skill.text.split("\n", line)[line - 1], 60)
                 message = f'"{shown.lstrip("#-* ")}" {what}.'
                 subject = masked_excerpt(block.section.title, 60) or "start"
-                yield Finding(
-                    rule="stale-status", line=line, message=message, fix=_FIX, subject=subject
-                )
+                yield _finding(line, subject, message, _FIX)
 
 
 def _frontmatter(skill: Skill) -> Iterator[Finding]:
@@ -82,22 +81,13 @@ def _frontmatter(skill: Skill) -> Iterator[Finding]:
     if opening.startswith(tuple(_WORDS.needles("retired_openings"))):
         keys.append("description")
     if story := re.search(r"\b20\d\d-\d\d-\d\d\b", skill.description):
-        yield Finding(
-            rule="stale-status",
-            line=fields["description"].line,
-            message=f"The description, which is in every prompt, tells of one day ({story[0]}).",
-            fix="Say only what the skill does and when to use it.",
-            subject="description",
-            level="note",
-        )
+        message = f"The description, which is in every prompt, tells of one day ({story[0]})."
+        fix = "Say only what the skill does and when to use it."
+        yield _finding(fields["description"].line, "description", message, fix, "note")
     if keys:
-        yield Finding(
-            rule="stale-status",
-            line=fields[keys[0]].line,
-            message=f"`{keys[0]}` says that the skill has been replaced, and it is still offered.",
-            fix="Archive or delete it. If it is still wanted, take that out.",
-            subject="replaced",
-        )
+        message = f"`{keys[0]}` says that the skill has been replaced, and it is still offered."
+        fix = "Archive or delete it. If it is still wanted, take that out."
+        yield _finding(fields[keys[0]].line, "replaced", message, fix)
 
 
 def _reports(skill: Skill) -> Iterator[tuple[Block, int, str]]:

@@ -120,13 +120,11 @@ def labelled_key(text: str, start: int) -> Iterator[Labelled]:
     if text.startswith(("...", "…", "*" * 3), start + len(value)):
         return
     label = _KEY_LABEL.search(text, max(0, start - 80), start)
-    if (
-        label
-        and label[0].lower() == "token "
-        and not _BEFORE_TOKEN.search(text, max(0, start - 24), label.start())
-    ):
+    if not label or _HARMLESS_LABEL.search(text, max(0, label.start() - 20), label.start()):
         return
-    if label and not _HARMLESS_LABEL.search(text, max(0, label.start() - 20), label.start()):
+    # A bare "token" in a sentence often stands before an id.
+    is_bare = label[0].lower() == "token "
+    if not is_bare or _BEFORE_TOKEN.search(text, max(0, start - 24), label.start()):
         kind = "API key" if label["key"] else "token" if label["token"] else "secret key"
         yield kind, start, start + len(value)
 
