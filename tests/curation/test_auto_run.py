@@ -174,6 +174,17 @@ def test_only_skills_of_proven_provenance_are_written(world):
     }
 
 
+def test_what_followed_another_skill_of_its_name_teaches_it_nothing(world, tmp_path):
+    world.skill()
+    world.talk(*FIX, times=2)
+    (other := tmp_path / "project/.claude/skills/deploy").mkdir(parents=True)
+    library = Library.open()
+    library.store.run("UPDATE evidence SET target = ?", library.profile.key(other))
+    assert world.write()["candidates"] == []
+    other.rmdir()  # as if it had been moved from there
+    assert world.write()["summary"]["applied"] == 1
+
+
 def test_the_same_lessons_do_not_make_two_skills_duplicates(world):
     for name in ("bake", "ship"):
         world.skill(name)

@@ -10,7 +10,7 @@ from skillward.skills.files import list_files, tree_digest
 from skillward.store.uses import record_use
 from skillward.writes.turn import Turn
 from tests.curation.library import owned_by_agent
-from tests.curation.world import FIX, NEW, World
+from tests.curation.world import FIX, NEW, WRITE, World
 from tests.support.agent import Agent
 from tests.support.cli import skillward, skillward_json
 from tests.support.skills import skill_text, write_skill
@@ -140,6 +140,17 @@ def test_a_skill_with_a_known_fix_is_spared(agent, tmp_path):
     ran(agent, "deploy", 3, 2, 1)
     spared, _ = skillward_json("lifecycle", "--apply")["transitions"]
     assert (spared["action"], NEW in spared["reason"]) == ("spare", True)
+
+
+@pytest.mark.parametrize("flag", ["--block-auto-apply-skill=fail*", "--allow-auto-apply-skill=x"])
+def test_a_scheduled_run_archives_no_skill_that_it_is_told_to_leave(agent, flag):
+    make(agent, "failing")
+    ran(agent, "failing", 3, 2, 1)
+    skillward_json("auto-run", "--scheduled")
+    done = skillward_json("auto-run", "--scheduled", *WRITE, flag)["lifecycle"]
+    assert [transition["action"] for transition in done] == ["spare", "stale"]
+    skillward_json("auto-run", "--scheduled", *WRITE)
+    assert not (agent.skills / "failing").exists()
 
 
 def test_one_run_archives_only_a_few_and_is_one_batch(agent):

@@ -3,10 +3,12 @@
 import json
 import re
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 
 from benchmarks.corpus import records
+from skillward.services.chat import Answer, ChatError, TooLongError
 from tests.support.agent import on_disk
 from tests.support.cli import skillward, skillward_json
 from tests.support.model import ScriptedModel
@@ -147,6 +149,25 @@ def test_the_most_used_go_first_and_what_waits_or_is_pinned_is_left(skills):
         ("kept", False),
     ]
     assert (len(asked), len(skillward_json("pending"))) == (2, 2)
+
+
+@pytest.mark.parametrize(("error", "drafts"), [(TooLongError(), 1), (ChatError("No answer."), 0)])
+def test_only_a_model_that_does_not_answer_ends_the_run(skills, monkeypatch, error, drafts):
+    def ask(instructions, text, **_):
+        if "third" not in text:
+            raise error
+        return Answer(json.dumps(edits((DEAD, ""))), "drafter")
+
+    for name in ("first", "second", "third"):
+        write_skill(skills, name, BODY.replace("album", name))
+    monkeypatch.setattr("skillward.curation.mending.model_for", lambda *_: SimpleNamespace(ask=ask))
+    done = skillward_json("mend", "--rule", "missing-file", exit_code=1)
+    assert sum(bool(one["proposal"]) for one in done) == drafts
+
+
+def test_a_skill_in_another_encoding_is_not_called_empty(skills):
+    write_skill(skills, text=PAGE.encode("utf-16"))
+    assert "not UTF-8" in skillward_json("mend", exit_code=1)[0]["error"]
 
 
 def test_without_a_model_it_says_which_setting_gives_one(tmp_path, monkeypatch):

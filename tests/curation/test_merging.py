@@ -336,3 +336,12 @@ def test_duplicates_come_in_clusters_with_a_merge_that_works(agent):
     offered = skillward("duplicates").stdout.splitlines()[-1].split()[1:]
     assert skillward(*offered).exit_code == 0
     assert skillward("duplicates", "--threshold", "7").exit_code == 2
+
+
+def test_duplicates_offers_only_a_merge_that_may_be_made(agent):
+    for name in ("one", "two", "three"):
+        write_skill(agent.skills, name, description="Converts scanned invoices into archive files.")
+    owned_by_agent(agent.skills, "one", pinned=True)
+    assert "skillward merge three two --into three" in skillward("duplicates").stdout
+    owned_by_agent(agent.skills, "two", pinned=True)
+    assert "skillward merge" not in skillward("duplicates").stdout

@@ -2,8 +2,14 @@
 
 import json
 import shlex
+import time
 from datetime import UTC, datetime
+from pathlib import Path
 
+import pytest
+
+from skillward.library import Library
+from skillward.store.uses import Use, record_uses
 from tests.proof.quiz import ROOMS, Pupil, configure, facts, rewrite, write_quiz
 from tests.support.cli import skillward, skillward_json
 from tests.support.skills import write_skill
@@ -52,6 +58,58 @@ def test_each_cut_is_ranked_and_its_command_works(agent):
 def test_where_nothing_is_counted_no_skill_is_called_unused(tmp_path):
     write_skill(tmp_path)
     assert skillward_json("prune", "--skills", tmp_path) == []
+
+
+def with_an_unused_skill(agent, **busy):
+    write_skill(agent.skills, "pdf-tools", description="For PDF work.")
+    write_skill(agent.skills, "busy", description=SCAN, **busy)
+    (agent.skills / ".usage.json").write_text(json.dumps({"busy": {"use_count": 50}}))
+
+
+def to_archive():
+    return [cut["skills"] for cut in skillward_json("prune") if cut["action"] == "archive"]
+
+
+@pytest.mark.parametrize(
+    ("busy", "is_needed"),
+    [
+        ({"body": "See the `pdf-tools-pro` skill, or any PDF tools."}, False),
+        ({"body": "First load the PDF-Tools skill."}, True),
+        ({"extra": "related_skills: [PDF Tools]\n"}, True),
+        ({"files": {"scripts/a.sh": "sh ../../pdf-tools/run.sh"}}, True),
+    ],
+)
+def test_a_skill_that_another_points_at_is_kept(agent, busy, is_needed):
+    with_an_unused_skill(agent, **busy)
+    assert to_archive() == ([] if is_needed else [["pdf-tools"]])
+
+
+def test_a_skill_that_a_person_has_just_brought_in_is_new(agent):
+    with_an_unused_skill(agent)
+    write_skill(agent.skills, "pdf-pages", description="Rotate the pages of a document.")
+    skillward_json("merge", "pdf-tools", "pdf-pages", "--into", "pdf")
+    assert to_archive() == []
+
+
+def test_jobs_that_cannot_be_read_only_stop_the_rows_to_archive(agent):
+    with_an_unused_skill(agent)
+    (agent.home / "cron").mkdir()
+    (agent.home / "cron/jobs.json").write_text("{damaged")
+    output = skillward("prune", "--json")
+    assert (output.exit_code, json.loads(output.stdout)) == (0, [])
+    assert "jobs.json" in output.stderr
+
+
+def test_one_agents_loads_do_not_make_anothers_skills_unused(agent):
+    with_an_unused_skill(agent)
+    theirs = Path.home() / ".claude/skills"
+    write_skill(theirs, "weather", description="Forecast rain and wind.")
+    daily = write_skill(theirs, "bake", description="Bake bread.")
+    assert to_archive() == [["pdf-tools"]]
+    library = Library.open()
+    uses = [Use(time.time(), "unknown", "", f"c{n}", 0, 0, n) for n in range(20)]
+    record_uses(library.store, library.profile.key(daily), uses)
+    assert sorted(to_archive()) == [["pdf-tools"], ["weather"]]
 
 
 def test_skills_that_are_stale_for_one_reason_take_one_line(agent):

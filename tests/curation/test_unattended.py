@@ -129,6 +129,13 @@ def test_without_a_service_manager_it_says_so_and_can_still_be_removed(world, pr
     assert len(skillward_json("evolver", "uninstall-auto")["removed"]) == 2
 
 
+def test_a_wrong_flag_stops_the_takeover_before_it_begins(world, programs):
+    (folder := Path.home() / ".config/systemd/user").mkdir(parents=True)
+    (folder / "hermes-curator-evolver-auto.timer").touch()
+    assert skillward("bootstrap", "--stop-predecessor", "--verify-cwd", "nowhere").exit_code == 2
+    assert not (programs / "systemctl.log").exists()
+
+
 def test_launchd(world, programs, monkeypatch):
     profile = Library.open().profile
     with monkeypatch.context() as patched:

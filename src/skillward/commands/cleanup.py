@@ -124,11 +124,12 @@ def _cluster_lines(found: Sequence[Cluster]) -> Iterator[Line]:
         members = cluster.members
         yield Styled(f"{len(members)} skills, similarity {cluster.similarity:.2f}", "bold")
         yield from columns([("", excerpt(e.name, 64), excerpt(e.description, 70)) for e in members])
-        names = [entry.name for entry in members]
-        if len(set(names)) < len(names):
-            names = [entry.path for entry in members]
-        command = shlex.join(["skillward", "merge", *names, "--into", names[0], "--dry-run"])
-        yield Styled(f"  {command}", "dim")
+        names = [entry.name for entry in cluster.mergeable]
+        if len({entry.name for entry in members}) < len(members):
+            names = [entry.path for entry in cluster.mergeable]
+        command = shlex.join(["skillward", "merge", *names, "--into", *names[:1], "--dry-run"])
+        said = "Pinned, bundled, installed and external skills are not merged."
+        yield Styled(f"  {command if names[1:] else said}", "dim")
 
 
 @option("names", nargs="+", metavar="SKILL", help="two or more skills")

@@ -161,6 +161,11 @@ def answer(transaction: Transaction, decline: Decline, author: Author) -> Change
     return withdrawal
 
 
+def answer_all(transaction: Transaction, since: float) -> None:
+    for decline in new_declines(transaction, since):
+        answer(transaction, decline, Author("curator"))
+
+
 def _p_value(before: Sequence[bool], after: Sequence[bool]) -> float:
     """The chance of so many failures or more among `after`, were the outcomes dealt at random."""
     size, total = len(after), len(before) + len(after)

@@ -28,6 +28,8 @@ class Cluster:
     members: list[Entry]
     similarity: float
     """Of the weakest link that holds it together."""
+    mergeable: list[Entry]
+    """Those of its members that are not pinned, bundled, installed or external."""
 
 
 def clusters(workspace: Workspace, threshold: float | None = None) -> list[Cluster]:
@@ -45,14 +47,18 @@ def clusters(workspace: Workspace, threshold: float | None = None) -> list[Clust
         for (a, b), similarity in pairs.items()
         if not workspace.part(Duplicates).belong_apart(a, entries[a].name, about[a], entries[b])
     ]
-    cluster_of = {path: Cluster([entry], 1.0) for path, entry in entries.items()}
-    for similarity, path, other in sorted(links, reverse=True):
-        if cluster_of[path] is not cluster_of[other]:
-            members = [*cluster_of[path].members, *cluster_of[other].members]
-            joined = Cluster(sorted(members, key=lambda e: (e.name, e.path)), round(similarity, 2))
-            cluster_of |= {member.path: joined for member in members}
-    found = {id(cluster): cluster for cluster in cluster_of.values() if len(cluster.members) > 1}
-    return sorted(found.values(), key=lambda c: (-c.similarity, c.members[0].name))
+    group_of, weakest = {path: frozenset([path]) for path in entries}, {}
+    for similarity, a, b in sorted(links, reverse=True):
+        if b not in group_of[a]:
+            joined = group_of[a] | group_of[b]
+            group_of |= dict.fromkeys(joined, joined)
+            weakest[joined] = round(similarity, 2)
+    origins, found = workspace.origins(), []
+    for group in weakest.keys() & group_of.values():
+        members = sorted((entries[path] for path in group), key=lambda e: (e.name, e.path))
+        mergeable = [entry for entry in members if not origins.why_untouchable(entry)]
+        found.append(Cluster(members, weakest[group], mergeable))
+    return sorted(found, key=lambda c: (-c.similarity, c.members[0].name, c.members[0].path))
 
 
 def _known_overlaps(workspace: Workspace, entries: Mapping[str, Entry]) -> _Pairs:

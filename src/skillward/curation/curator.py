@@ -5,7 +5,6 @@ On a schedule it also catches up on evidence, and runs the lifecycle. Runs never
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,11 +17,10 @@ from skillward.curation.applying import Applied, Applier, checked, faults, read
 from skillward.curation.block import Layout
 from skillward.curation.evidence import backfill
 from skillward.curation.lessons import MIN_CONVERSATIONS, Lesson
-from skillward.curation.lifecycle import Transition, run_lifecycle
+from skillward.curation.lifecycle import Transition, curators_turn, run_lifecycle
 from skillward.curation.policy import REASONS, Policy
 from skillward.curation.revision import Revision, remember, revise, worth_revising
 from skillward.errors import SkillwardError
-from skillward.history.change import Author
 from skillward.history.diffs import diff_trees
 from skillward.history.log import log
 from skillward.history.transaction import Transaction
@@ -87,8 +85,8 @@ class Curated:
 
 
 def curate(workspace: Workspace, options: Options, *, scheduled: bool = False) -> Curated:
-    store, batch, lifecycle = workspace.store, os.urandom(6).hex(), []
-    turn, remarks = Turn(workspace, Author("curator", batch=batch)), list[str]()
+    store, turn = workspace.store, curators_turn(workspace)
+    batch, lifecycle, remarks = str(turn.author.batch), [], list[str]()
     with _alone(workspace):
         CuratorRuns(store).begin(batch)
         try:

@@ -13,7 +13,7 @@ from skillward.curation.blame import answer, new_declines
 from skillward.curation.lessons import experience_of
 from skillward.curation.policy import Mentions, Policy, managed, nested_in, why_left_alone
 from skillward.errors import RefusedError, SkillwardError
-from skillward.history.change import Change, Edit
+from skillward.history.change import Author, Change, Edit
 from skillward.history.sync import Sync
 from skillward.history.target import Target
 from skillward.history.undo import by_user
@@ -52,6 +52,11 @@ class _Doubt(NamedTuple):
     kind: Literal["failing", "harmful", "inconsistent", "unverified", "idle"]
     reason: str
     failures: int = 0
+
+
+def curators_turn(workspace: Workspace) -> Turn:
+    """For one run, whose changes are one batch."""
+    return Turn(workspace, Author("curator", batch=by_user().batch))
 
 
 def run_lifecycle(

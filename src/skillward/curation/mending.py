@@ -113,8 +113,7 @@ class Mender:
                     drafted, silences = drafted + 1, 0
                 except (OSError, SkillwardError) as error:
                     mending.error = str(error)
-                    was_reached = isinstance(error, BadAnswerError)
-                    silences += isinstance(error, ChatError) and not was_reached
+                    silences = silences + 1 if _is_silence(error) else 0
             if drafted == limit:
                 break
         return done
@@ -189,6 +188,11 @@ class Mender:
             if gap := next(dropped(whole, after, ()), None):
                 raise RefusedError(f"Moving its detail would lose a {gap}")
         return after, model
+
+
+def _is_silence(error: Exception) -> bool:
+    """A model that refuses one skill, such as a long one, may well take the next."""
+    return isinstance(error, ChatError) and not isinstance(error, BadAnswerError)
 
 
 def _text_of(skill: Skill, file: str) -> str:

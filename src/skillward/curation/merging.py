@@ -54,15 +54,15 @@ def merge_skills(
     workspace: Workspace,
     names: Sequence[str],
     into: str,
-    mentions: Mentions,
     *,
     dry_run: bool,
-    force: bool,
+    force: bool = False,
+    mentions: Mentions | None = None,
 ) -> Merge:
-    """`force` accepts what would be dropped, though not an error."""
+    """`force` accepts what would be dropped, though not an error. Dry runs may share `mentions`."""
     turn = Turn(workspace, by_user())
     with turn.transaction.lock():
-        merge = _plan(workspace, names, into, mentions)
+        merge = _plan(workspace, names, into, mentions or Mentions(workspace))
         decision = turn.check(merge.edits)
         merge.findings = decision.findings
         merge.passes = decision.accepted and (force or not merge.gaps)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -25,7 +26,7 @@ from skillward.text.words import count_tokens
 _NEW_DAYS = 14
 _IDLE_DAYS = 90
 _FEWEST_LOADS = 20
-"""With fewer in the whole library, that a skill has none says nothing."""
+"""With fewer among an agent's skills, that a skill has none says nothing."""
 
 
 @dataclass(frozen=True)
@@ -40,24 +41,37 @@ class Cut:
 
 def cuts(survey: Survey, clusters: Iterable[Cluster]) -> list[Cut]:
     """The largest saving first. A merge or a slimming is listed only if its dry run passes."""
-    loads = max(sum(skill.tally.execution_count for skill in survey.skills), 1)
+    loads = _loads(survey)
     free = {s.entry.path: s for s in survey.skills if not why_left_alone(survey.origins, s.entry)}
     found, mentions = [], Mentions(survey.workspace)
     try:
         for skill in list(free.values()):
-            entry, why = skill.entry, _disuse(survey, skill, loads)
+            entry, count = skill.entry, loads[skill.entry.root.hosts]
+            why = _disuse(survey, skill, count)
             if why and not mentions.why_needed(entry):
-                saved, reason = skill.listed_tokens * loads, _reason(why, free.pop(entry.path))
+                saved, reason = skill.listed_tokens * count, _reason(why, free.pop(entry.path))
                 command = survey.command("archive", survey.spelled(entry))
                 found.append(Cut("archive", [entry.name], saved, reason, command))
     except SkillwardError as error:  # a job that cannot be read may need any of them
         survey.workspace.report(f"Nothing is listed to archive. {error}")
     for cluster in clusters:
-        members = [free[entry.path] for entry in cluster.members if entry.path in free]
+        members = [free[entry.path] for entry in cluster.mergeable if entry.path in free]
         with suppress(SkillwardError):
-            found += _merge(survey, mentions, members, cluster.similarity, loads)
+            count = loads[cluster.members[0].root.hosts]
+            found += _merge(survey, mentions, members, cluster.similarity, count)
     found += (cut for skill in free.values() for cut in _slim(survey, skill))
     return sorted(found, key=lambda cut: (-cut.tokens_saved, cut.skills))
+
+
+def _loads(survey: Survey) -> dict[Sequence[str], int]:
+    """By a folder's hosts, the loads of all their skills. One agent's say nothing of another's."""
+    own = Counter[Sequence[str]]()
+    for skill in survey.skills:
+        own[skill.entry.root.hosts] += skill.tally.execution_count
+    return {
+        hosts: sum(n for others, n in own.items() if others == hosts or {*others} & {*hosts}) or 1
+        for hosts in own
+    }
 
 
 def _disuse(survey: Survey, skill: Surveyed, loads: int) -> str | None:
@@ -84,7 +98,7 @@ def _merge(
         return
     members.sort(key=lambda skill: -skill.tally.execution_count)
     names = [survey.spelled(skill.entry) for skill in members]
-    merge = merge_skills(survey.workspace, names, names[0], mentions, dry_run=True, force=False)
+    merge = merge_skills(survey.workspace, names, names[0], dry_run=True, mentions=mentions)
     if merge.passes:
         size = count_tokens(merge.merged.text)
         saved = loads * sum(skill.listed_tokens for skill in members[1:])

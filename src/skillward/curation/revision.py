@@ -76,8 +76,7 @@ def worth_revising(workspace: Workspace, minimum: int) -> Iterator[tuple[Entry, 
     troubled = {name for (name, _), count in recurring.items() if count >= minimum}
     # Of two skills with one name, the host only ever loads the first.
     for name, entry in {e.name: e for e in reversed(workspace.catalog.entries)}.items():
-        is_managed = has_block(entry)
-        if is_managed or (name in troubled and entry.root.kind != "commands"):
+        if (is_managed := has_block(entry)) or name in troubled:
             experience = experience_of(workspace, entry)
             if is_managed or experience.lessons(minimum):
                 yield entry, experience

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import time
 from typing import TYPE_CHECKING
 
@@ -92,22 +91,18 @@ class CurationOperations(VerifyOperations, HistoryOperations, WriteOperations):
 
     def lifecycle(self, *, apply: bool) -> list[Transition]:
         """Mark skills stale, and archive those that keep failing."""
-        from skillward.curation.lifecycle import run_lifecycle
-        from skillward.history.change import Author
-        from skillward.writes.turn import Turn
+        from skillward.curation.lifecycle import curators_turn, run_lifecycle
 
-        return run_lifecycle(Turn(self, Author("curator", batch=os.urandom(6).hex())), apply=apply)
+        return run_lifecycle(curators_turn(self), apply=apply)
 
     def answer_declines(self) -> None:
         """After a turn: tell the owner of a skill that just got worse, or withdraw its lesson."""
         from skillward.store.uses import failed_since
 
         if failed_since(self.records, since := time.time() - _DECLINE_SECONDS):
-            from skillward.curation.blame import answer, new_declines
-            from skillward.history.change import Author
+            from skillward.curation.blame import answer_all
 
-            for decline in new_declines(self.transaction, since):
-                answer(self.transaction, decline, Author("curator"))
+            answer_all(self.transaction, since)
 
     def archive(self, names: Sequence[str]) -> list[Change]:
         """Take skills out of use, as one batch. `restore` brings one back."""
@@ -126,9 +121,8 @@ class CurationOperations(VerifyOperations, HistoryOperations, WriteOperations):
         self, names: Sequence[str], into: str, *, dry_run: bool = False, force: bool = False
     ) -> Merge:
         from skillward.curation.merging import merge_skills
-        from skillward.curation.policy import Mentions
 
-        return merge_skills(self, names, into, Mentions(self), dry_run=dry_run, force=force)
+        return merge_skills(self, names, into, dry_run=dry_run, force=force)
 
     def blame(self, entry: Entry) -> tuple[Sequence[Blamed], Decline | None]:
         """The change that added each line of a skill, and any that made it worse."""

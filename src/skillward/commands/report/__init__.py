@@ -167,7 +167,7 @@ def _duplicate_rows(
     uses = {skill.entry.path: skill.tally.execution_count for skill in survey.skills}
     for cluster in library.duplicates():
         members = sorted(cluster.members, key=lambda entry: -uses.get(entry.path, 0))
-        free = [entry for entry in members if not survey.origins.why_untouchable(entry)]
+        free = [entry for entry in members if entry in cluster.mergeable]
         names = [*map(survey.spelled, free)]
         command = survey.command("merge", *names, "--into", *names[:1], "--dry-run")
         yield members, cluster.similarity, free[0] if free[1:] else None, command
