@@ -20,7 +20,7 @@ PATIENCE = 0.3
 _SUBCOMMAND = re.compile(r"[a-z][a-z0-9-]*")
 _FORMAT = 4  # raise it when help is read differently
 _KEEP_SECONDS = 7 * 24 * 3600  # a version manager's shim stays when the program behind it changes
-_KEEP_FAILURE_SECONDS = 3600  # a failure may be the fault of a busy machine
+_FAILURE_SECONDS = 3600  # a failure may be the fault of a busy machine
 
 
 class Question(NamedTuple):
@@ -41,9 +41,12 @@ class Question(NamedTuple):
 
     def recall(self) -> Sequence[str] | None:
         """Empty where there is no complete list, and None if that is not known yet."""
-        listed = self.cache.get(self.key, (_FORMAT, self.identity), _KEEP_SECONDS)
-        failed = (_FORMAT, self.identity, "failed")
-        return self.cache.get(self.key, failed, _KEEP_FAILURE_SECONDS) if listed is None else listed
+        listed: Sequence[str] | None = self.cache.get(
+            self.key, (_FORMAT, self.identity), _KEEP_SECONDS
+        )
+        if listed is None:
+            listed = self.cache.get(self.key, (_FORMAT, self.identity, "failed"), _FAILURE_SECONDS)
+        return listed
 
     def remember(self, listed: Sequence[str] | None) -> None:
         """None is for a program that failed to print its help."""
@@ -115,7 +118,7 @@ class Programs:
 
     def _ask(self, command: tuple[str, ...], path: str, recipe: Recipe) -> Sequence[str] | None:
         state = [self.identity(command[0]), *map(stamp, recipe.watched(path))]
-        state += [time.time() // 3600] if recipe.extensible else []
+        state += [int(time.time() // 3600)] if recipe.extensible else []
         question = Question(path, command, " ".join(map(str, state)))
         if (listed := question.recall()) is not None:
             return listed
