@@ -321,6 +321,16 @@ def test_a_withdrawal_that_needs_approval_waits_for_it(world):
     assert [proposal["action"] for proposal in skillward_json("pending")] == ["withdraw"]
 
 
+def test_a_lesson_waits_for_a_write_that_it_would_make_stale(world):
+    page = world.skill(body="# Deploy\n\n## Codes\n\n" + "Code 7 means an empty tray.\n\n" * 900)
+    world.talk(*FIX, times=2)
+    (draft,) = skillward_json("mend", "--slim")
+    assert [c["reason"] for c in world.write()["candidates"]] == ["awaiting-approval"]
+    skillward_json("approve", draft["proposal"])
+    world.write()
+    assert LESSON in page.read_text()
+
+
 def test_runs_never_overlap(world):
     skillward_json("auto-run")
     with locked(world.home / "skillward/curator.lock", 1):

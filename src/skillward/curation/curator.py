@@ -135,12 +135,22 @@ def _teach_all(turn: Turn, options: Options) -> Iterator[SkillOutcome]:
         outcome, why = due[revision]
         if why:
             yield outcome.end(why, REASONS[why])
+        elif not revision.has_secret and (number := _waiting(turn, revision.block.skill.folder)):
+            yield outcome.end("awaiting-approval", f"Proposal {number} must be decided first.")
         elif not room:
             said = "It is beyond `--max-skills`, and waits for the next run."
             yield outcome.end("max-skills", said)
         else:
             yield (outcome := _teach(turn, revision, outcome, options))
             room -= outcome.status in ("planned", "applied")
+
+
+def _waiting(turn: Turn, folder: Path) -> int | None:
+    """The write to this skill that waits. After a lesson, it could no longer be approved."""
+    approvals = turn.approvals
+    writes = (proposal for proposal in approvals.waiting() if proposal.action != "waive")
+    own = (proposal for proposal in writes if approvals.target(proposal).path == folder)
+    return next((proposal.id for proposal in own if not approvals.is_stale(proposal)), None)
 
 
 def _by_urgency(workspace: Workspace, due: list[Revision], mode: Mode | None) -> list[Revision]:

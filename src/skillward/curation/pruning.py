@@ -52,11 +52,11 @@ def cuts(survey: Survey, clusters: Iterable[Cluster]) -> list[Cut]:
                 saved, reason = skill.listed_tokens * count, _reason(why, free.pop(entry.path))
                 command = survey.command("archive", survey.spelled(entry))
                 found.append(Cut("archive", [entry.name], saved, reason, command))
-    except SkillwardError as error:  # a job that cannot be read may need any of them
+    except (OSError, SkillwardError) as error:  # what cannot be read may need any of them
         survey.workspace.report(f"Nothing is listed to archive. {error}")
     for cluster in clusters:
         members = [free[entry.path] for entry in cluster.mergeable if entry.path in free]
-        with suppress(SkillwardError):
+        with suppress(OSError, SkillwardError):
             count = loads[cluster.members[0].root.hosts]
             found += _merge(survey, mentions, members, cluster.similarity, count)
     found += (cut for skill in free.values() for cut in _slim(survey, skill))
@@ -113,7 +113,7 @@ def _slim(survey: Survey, skill: Surveyed) -> Iterator[Cut]:
         return
     try:
         _, decision = Mender(survey.workspace, slim=True).draft(skill.entry)
-    except SkillwardError:
+    except (OSError, SkillwardError):
         return
     uses = skill.tally.execution_count
     saved = (skill.tokens - count_tokens(skills_of(decision)[1].text)) * max(uses, 1)
