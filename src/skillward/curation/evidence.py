@@ -35,7 +35,8 @@ MAX_COMMAND = 240
 _TOOL = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 _BATCH = 2000  # events in one transaction
 # Agents add these or not as the mood takes them, and they change nothing that the command does.
-_TRIMMING = re.compile(r"(?: 2>&1)?(?: *\| *(?:head|tail)(?: -(?:n ?)?\d+)?)?$")
+# The look-ahead only saves time.
+_TRIMMING = re.compile(r"(?=[ |])(?: 2>&1)?(?: *\| *(?:head|tail)(?: -(?:n ?)?\d+)?)?$")
 
 
 class Observer:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from skillward.text.lexicon import lexicon
 from skillward.text.patterns import regex
@@ -100,6 +101,7 @@ def safe_word(word: str, skill: str, mask: Callable[[str], str] = lambda value: 
     return mask(word)
 
 
+@lru_cache(256)  # a conversation asks one skill about the same words again and again
 def is_mentioned(word: str, text: str) -> bool:
     """Whether `word` stands in `text`, other than as a piece of a longer word."""
     at = text.find(word) if word else -1
