@@ -280,3 +280,18 @@ def test_tiers(skills, worked, failed, days, name, reason):
     write_skill(skills, "bystander", "1. Do another thing.")
     library.catalog.refresh()
     assert tier_of(library, library.catalog.entries[0]).name == "experimental"
+
+
+@pytest.mark.parametrize("place", ["other/references", "loose", ".archive/old/references"])
+def test_a_file_that_appears_anywhere_in_the_library_is_seen(tmp_path, place):
+    def message():
+        time.sleep(0.05)  # a file that is fresher is looked at again in any case
+        library = Library.open([tmp_path / "own"])
+        return library.verify([library.catalog.get("demo")])[0].findings[0].message
+
+    write_skill(tmp_path / "own", body="Read `references/night-log.md` first.")
+    write_skill(tmp_path / "own", "other", description="Count the letters.")
+    (folder := tmp_path / "own" / place).mkdir(parents=True)
+    assert message() == message() and "The library has" not in message()
+    (folder / "night-log.md").write_text("Note late arrivals.")
+    assert "The library has" in message()

@@ -124,16 +124,28 @@ class Environment:
 
     def changed(self, subject: Subject, facts: Sequence[Fact], peers: str = "") -> list[Fact]:
         """Those of `facts` whose question now gets another answer. `peers` is as it was then."""
-        context, changed = Context(self, subject), []
+        context, changed, settled = Context(self, subject), [], self._settled(peers)
         for fact in facts:
             question, arguments, answer = fact
-            if fact in self._holding or (question == "duplicate" and peers and peers == self.peers):
+            if fact in self._holding or question in settled:
                 continue
             if _in_short(getattr(context, question)(*arguments)) != answer:
                 changed.append(fact)
             elif question in _SAME_FOR_ALL:
                 self._holding.add(fact)
         return changed
+
+    def _settled(self, peers: str) -> Collection[str]:
+        """The questions about the library whose answers cannot have changed since `peers`."""
+        if not peers or peers.split()[0] != self.peers.split()[0]:
+            return ()
+        # A root that is part of a larger folder has files around it that the catalog does not see.
+        sees_all = peers == self.peers and self._has_whole_roots
+        return ("duplicate", "copy_of", "elsewhere", "hosts") if sees_all else ("duplicate",)
+
+    @cached_property
+    def _has_whole_roots(self) -> bool:
+        return not any(root.part_of for root in self.workspace.roots)
 
     @cached_property
     def programs(self) -> Programs:
@@ -151,8 +163,8 @@ class Environment:
 
     @cached_property
     def peers(self) -> str:
-        """While this stays the same, no description needs to be compared with another again."""
-        return self.duplicates.version()
+        """The version of the library's descriptions, and after a space that of its files."""
+        return " ".join(self.duplicates.versions())
 
     @cached_property
     def hosting(self) -> Hosting:

@@ -114,12 +114,14 @@ class Duplicates:
         sizes = Counter(form for own in forms.values() for form in own)
         return {path: {form for form in own if sizes[form] > 2} for path, own in forms.items()}
 
-    def version(self) -> str:
-        """Changes with anything that the answers of `of` depend on."""
-        workspace = self._workspace
-        live = [(e.path, e.name, e.description, e.root.external) for e in workspace.catalog.entries]
-        state = [workspace.settings.duplicate_threshold, live, self._archived]
-        return f"{zlib.crc32(json.dumps(state).encode()):08x}"
+    def versions(self) -> tuple[str, str]:
+        """Of all that the answers of `of` depend on; and of every file, live or archived."""
+        workspace, catalog = self._workspace, self._workspace.catalog
+        live = [(e.path, e.name, e.description, e.root.external) for e in catalog.entries]
+        described = json.dumps([workspace.settings.duplicate_threshold, live, self._archived])
+        stamps = (*catalog.watched().values(), *self._archive.watched().values())
+        files = ascii([catalog.roots, hash(stamps)])
+        return f"{zlib.crc32(described.encode()):08x}", f"{zlib.crc32(files.encode()):08x}"
 
     def _similar(self, description: str, threshold: float) -> list[tuple[str, float]]:
         with self._lock:

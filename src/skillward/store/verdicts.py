@@ -56,6 +56,10 @@ class Verdicts(Table):
     def save(self, rows: Iterable[VerdictRow]) -> None:
         self.store.run_many(_SAVE, (row[:-1] for row in rows))
 
+    def confirm(self, targets: Sequence[str], model: str | None) -> None:
+        """These were verified again, with the same verdict."""
+        self.store.run(_CONFIRM, time.time(), model, targets)
+
     def renew(self, targets: Sequence[str]) -> None:
         renewal = f"UPDATE verdicts SET renewed_at = ? WHERE target {IN_LIST}"
         self.store.run(renewal, time.time(), targets)
@@ -135,4 +139,10 @@ ON CONFLICT (target) DO UPDATE SET
     ),
     passed = passed + excluded.passed, failed = failed + excluded.failed,
     model = coalesce(excluded.model, iif(digest = excluded.digest, model, NULL))
+"""
+_CONFIRM = f"""
+UPDATE verdicts SET
+    verified_at = ?, model = coalesce(?, model),
+    passed = passed + (status != 'failed'), failed = failed + (status = 'failed')
+WHERE target {IN_LIST}
 """

@@ -34,13 +34,24 @@ _RESULTS = {"verified": "pass", "degraded": "pass", "failed": "fail"}
 
 
 class Judged(NamedTuple):
-    """A verdict to save, with what it rests on. The schema says what the last three are."""
+    """A verdict to save, with what it rests on. The schema says what that is."""
 
     verdict: Verdict
     examination: Examination
     digest: str
     stamp: int = 0
     peers: str = ""
+    saved: Saved | None = None
+    """The last verdict on the same content."""
+
+    @property
+    def is_on_record(self) -> bool:
+        """Whether the store holds this very verdict already, which is quicker to confirm."""
+        if not self.saved or self.examination is not self.saved.examination:
+            return False
+        row, verdict = self.saved.row, self.verdict
+        now = (self.stamp, self.peers, verdict.recorded_status, _warnings(verdict))
+        return now == (row.stamp, row.peers, row.status, row.warnings)
 
 
 class Saved(NamedTuple):
@@ -105,10 +116,12 @@ def save(workspace: Workspace, judged: Sequence[Judged], model: str | None, bega
     table = Verdicts(workspace.records)
     try:
         with table.store.transaction():
-            newer, rows = table.recorded_since(began), []
+            newer, rows, confirmed = table.recorded_since(began), [], []
             for one in judged:
                 target = workspace.profile.key(one.verdict.folder)
-                if target not in newer or one.verdict.results:
+                if one.is_on_record:
+                    confirmed.append(target)
+                elif target not in newer or one.verdict.results:
                     rows.append(_row(target, one, model))
                 for result in one.verdict.results:
                     table.save_stage_result(target, one.digest, result.stage, _encoded(result))
@@ -116,6 +129,7 @@ def save(workspace: Workspace, judged: Sequence[Judged], model: str | None, bega
                     if result.consistency is not None:
                         table.save_consistency(target, one.digest, result.consistency, result.at)
             table.save(rows)
+            table.confirm([target for target in confirmed if target not in newer], model)
     except StoreError as error:  # the verdicts hold whether or not they can be kept
         workspace.report(str(error))
 
@@ -161,7 +175,6 @@ def mirror(workspace: Workspace, entries: Iterable[Entry], *, erasing: bool = Fa
 
 def _row(target: str, one: Judged, model: str | None) -> VerdictRow:
     verdict, examination = one.verdict, one.examination
-    findings = (*verdict.findings, *verdict.earlier)
     return VerdictRow(
         target=target,
         digest=one.digest,
@@ -171,12 +184,17 @@ def _row(target: str, one: Judged, model: str | None) -> VerdictRow:
         facts=_encoded(examination.facts),
         findings=_encoded(examination.findings),
         status=verdict.recorded_status,
-        warnings=_encoded([f"{f.rule}: {f.message}" for f in findings if not f.blocking]),
+        warnings=_warnings(verdict),
         passed=verdict.success and not verdict.incomplete,
         failed=not verdict.success,
         verified_at=time.time(),
         model=model,
     )
+
+
+def _warnings(verdict: Verdict) -> str:
+    findings = (*verdict.findings, *verdict.earlier)
+    return _encoded([f"{f.rule}: {f.message}" for f in findings if not f.blocking])
 
 
 def _encoded(value: object) -> str:

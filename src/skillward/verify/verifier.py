@@ -152,7 +152,7 @@ class _Run:
             standing += _stored_remarks(workspace, self._load(entry.path), found)
         verdict = Verdict.of(subject, found, self._waivers.of(subject), standing, earlier)
         verdict = replace(verdict, repeated=True) if stages.repeat else verdict
-        return Judged(verdict, found, digest, entry.stamp, environment.peers)
+        return Judged(verdict, found, digest, entry.stamp, environment.peers, saved)
 
     def _of_earlier_stages(
         self, entry: Entry, saved: Saved, found: Examination
