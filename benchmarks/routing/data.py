@@ -164,6 +164,9 @@ class _Samples:
     def __init__(self, library: Sequence[Sample]) -> None:
         self.skills = {skill.name: skill for skill in library}
 
+    def version(self) -> int:
+        return 0
+
     def stamps(self) -> dict[str, int]:
         return dict.fromkeys(self.skills, 0)
 

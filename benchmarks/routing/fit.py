@@ -41,9 +41,8 @@ _START = {
 }
 _RIDGE = 3e-3
 _GATE_RIDGE = 1e-4
-# How much each kind of case counts in the gate, however many there are of it.
-_KIND_SHARES = {"right": 1.0, "abstain": 1.0, "absent": 0.1}
-_SILENT = 0.72  # of small talk, the share that is offered nothing
+# Of the small talk that shares a word with a skill, how much is offered nothing.
+_SILENT = {"without_cards": 0.78, "with_cards": 0.82}
 
 
 class Trials(NamedTuple):
@@ -53,23 +52,27 @@ class Trials(NamedTuple):
     libraries: list[tuple[Sequence[Sample], Sequence[Prompt]]]
     ranking_share: float
     gate_share: float
-    wrong_share: float = 0.6
-    """What a wrong first skill counts in the gate, beside a right one."""
     task_share: float = 1.0
-    """What prompts that have a skill count there, beside those that have none."""
+    """What prompts that have a skill count in the gate, beside those that have none."""
+    wrong_share: float = 0.7
+    """What a wrong first skill counts there, beside a right one."""
+    absent_share: float = 0.1
+    """What tasks count whose skill is not in the library. A sibling may fit them."""
+    hybrid_caution: float = 1.0
+    """How much more those without a skill count in hybrid mode, which must refuse more."""
 
 
 def trials() -> Iterator[Trials]:
     # Many of these prompts have a right skill that is not labelled, so a wrong one says little.
-    yield Trials("authors", [(data.skills(), data.prompts())], 2.5, 7, 0, 1.2)
+    yield Trials("authors", [(data.skills(), data.prompts())], 15, 8, 1.1, 0, hybrid_caution=1.6)
     yield Trials("terse", [(data.curated_skills(), data.terse_prompts())], 0.3, 0.3)
     # Many skills that agents write are a description and a few lines.
     stubs = [skill.without_body() for skill in data.curated_skills()]
     for size, count in {3: 50, 10: 50, 60: 10}.items():
         drawn = data.small_libraries(data.skills(), data.prompts(), size, count, "fit")
-        yield Trials(f"small {size}", list(drawn), 0, 0.7, task_share=0.25)
+        yield Trials(f"small {size}", list(drawn), 0, 1, 0.1)
         drawn = data.small_libraries(stubs, data.terse_prompts(), size, count, "fit")
-        yield Trials(f"stubs {size}", list(drawn), 0, 0.3, task_share=1.5)
+        yield Trials(f"stubs {size}", list(drawn), 0, 0.3, 1.5, absent_share=0.3)
 
     everyday, talk = data.everyday_skills(), data.terse_prompts("small_talk")
     asked = [*data.everyday_prompts(0), *talk[::3]]
@@ -78,12 +81,17 @@ def trials() -> Iterator[Trials]:
             libraries = data.split(everyday, parts, "fit")
             cases = [(data.with_cards(s, carded), data.answerable(s, asked)) for s in libraries]
             name = f"everyday {parts} {carded}"
-            yield Trials(name, cases, share, share, 0.8 - 0.2 * carded, 1 - 0.2 * carded)
+            yield Trials(name, cases, share, share, _task_share(carded))
     # The requests on cards are prompts too, for a library that does not have them.
     for carded in (0, 1):
         thirds = data.split(everyday, 3, "fit")
         cases = [_with_requests_kept_back(library, carded, talk) for library in thirds]
-        yield Trials(f"cards {carded}", cases, 0.6, 0.6)
+        yield Trials(f"cards {carded}", cases, 0.6, 0.6, _task_share(carded))
+
+
+def _task_share(carded: float) -> float:
+    """Without cards the danger is to miss a task, and with them to answer small talk."""
+    return 1.5 * 0.25**carded
 
 
 def _with_requests_kept_back(
@@ -98,7 +106,7 @@ def _with_requests_kept_back(
 class Shortlist(NamedTuple):
     repository: str
     rows: list[list[float]]
-    """For each skill: what each part adds, its strongest term, and three measures of its fit."""
+    """For each skill: what each part adds, in all and to the strongest term; and three measures."""
     right: list[bool]
     share: float
 
@@ -121,21 +129,20 @@ def shortlists(folder: Path) -> list[Shortlist]:
 def _rows(comparison: Comparison, skills: dict[str, Sample]) -> Iterator[list[float]]:
     query = comparison.query
     for name, measures in comparison.measures().items():
-        match = comparison.matches[name]
+        match, terms, pairs = comparison.matches[name], *_by_part(query, skills[name])
+        whole = map(sum, zip(*terms, *pairs, strict=True))
         uncarded = query.carded * (not match.has_card)
-        strongest = max(match.by_term.values(), default=0)
-        yield [*_by_part(query, skills[name]), strongest, match.acts, uncarded, measures["meaning"]]
+        yield [*whole, *max(terms, key=sum), match.acts, uncarded, measures["meaning"]]
 
 
-def _by_part(query: Query, skill: Sample) -> list[float]:
-    """A match's relevance, taken apart again into what the index has mixed."""
-    parts, forms = _parts(skill), dict[object, list[list[float]]]()
-    pairs = {pair: (pair, worth) for pair, worth in query.pairs.items()}
-    for form, (term, worth) in (query.forms | pairs).items():
-        if any(held := [worth * part.get(form, 0) for part in parts]):
-            forms.setdefault(term, []).append(held)
-    best = [max(rows, key=sum) for rows in forms.values()]
-    return list(map(sum, zip([0.0] * len(parts), *best, strict=True)))
+def _by_part(query: Query, skill: Sample) -> tuple[list[list[float]], list[list[float]]]:
+    """What each term and pair adds to a match, taken apart again into what the index has mixed."""
+    parts = _parts(skill)
+    terms = dict.fromkeys(["", *query.weights], [0.0] * len(parts))
+    for form, (term, worth) in query.forms.items():
+        terms[term] = max(terms[term], [worth * part.get(form, 0) for part in parts], key=sum)
+    pairs = [[worth * part.get(pair, 0) for part in parts] for pair, worth in query.pairs.items()]
+    return list(terms.values()), pairs
 
 
 @cache
@@ -148,13 +155,13 @@ def _parts(skill: Sample) -> list[entry.Part]:
 def fit_ranking(lists: Sequence[Shortlist]) -> Weights:
     """The weights under which a softmax over each shortlist most favours the right skills."""
     rows = np.array([row for one in lists for row in one.rows])
-    by_part, (acts, uncarded, meaning) = rows[:, :-3], rows[:, -3:].T
+    (whole, strongest), (acts, uncarded, meaning) = np.hsplit(rows[:, :-3], 2), rows[:, -3:].T
     right = np.array([right for one in lists for right in one.right])
     sizes, shares = [len(one.rows) for one in lists], [one.share for one in lists]
     starts = np.cumsum([0, *sizes[:-1]])
 
     def by_words(tried: np.ndarray) -> np.ndarray:
-        relevance = by_part @ tried[:-2]
+        relevance = whole @ tried[:-3] + tried[-3] * (strongest @ tried[:-3])
         share = relevance / np.repeat(np.maximum.reduceat(relevance, starts) + 1e-9, sizes)
         return share * (1 + tried[-2] * acts + tried[-1] * uncarded)
 
@@ -168,7 +175,7 @@ def fit_ranking(lists: Sequence[Shortlist]) -> Weights:
     tried = minimize(
         lambda x: loss(x[0] * by_words(x[1:])) + _RIDGE * np.sum((x[1:] - start) ** 2),
         [5, *start],
-        bounds=[(1, 30), *[(0, 3)] * len(_PARTS), (-0.9, 0), (0, 1), (0, 2)],
+        bounds=[(1, 30), *[(0.01, 3)] * len(_PARTS), (-0.9, 0), (0, 1), (0, 2)],
     ).x[1:]
     words, meant = minimize(lambda x: loss(x[0] * by_words(tried) + x[1] * meaning), [5, 0]).x
     scale = _TEXT_TOTAL / tried[: len(_TEXT_PARTS)].sum()
@@ -188,19 +195,23 @@ class GateCase(NamedTuple):
 
 
 def gate_cases(kind: Trials, mode: Mode, folder: Path) -> Iterator[GateCase]:
+    """Each kind of case has its share, however many there are of it."""
+    shares = {"right": kind.task_share, "abstain": 1.0, "absent": kind.absent_share}
     counts = Counter("right" if p.skills else p.kind for _, ps in kind.libraries for p in ps)
     for library, prompts in kind.libraries:
         ranker = data.ranker_over(library, folder)
         for prompt in prompts:
-            if (label := "right" if prompt.skills else prompt.kind) not in _KIND_SHARES:
+            if (label := "right" if prompt.skills else prompt.kind) not in shares:
                 continue
             comparison = ranker.compare(prompt.text, mode)
             if comparison.matches and comparison.reads_meaning == (mode == "hybrid"):
                 fits = comparison.fits()
                 accept = max(fits, key=fits.__getitem__) in prompt.skills
-                share = kind.gate_share * _KIND_SHARES[label] / counts[label]
+                share = kind.gate_share * shares[label] / counts[label]
                 if prompt.skills:
-                    share *= kind.task_share * (1 if accept else kind.wrong_share)
+                    share *= 1 if accept else kind.wrong_share
+                elif mode == "hybrid":
+                    share *= kind.hybrid_caution
                 yield GateCase(kind.name, prompt, comparison.signs(fits), accept, share)
 
 
@@ -219,15 +230,15 @@ def fit_gate(cases: Sequence[GateCase]) -> dict[str, float]:
     return _rounded(names, weights, 3)
 
 
-def fit_offers(cases: Sequence[GateCase], gate: dict[str, float]) -> dict[str, float]:
-    """The shares of the threshold above which only so much of the small talk gets an offer."""
+def fit_offer(cases: Sequence[GateCase], gate: dict[str, float]) -> dict[str, float]:
+    """The share of the threshold that a skill needs to be offered."""
     floors = []
-    for carded in (0, 1):
-        kinds = {f"everyday {parts} {carded}" for parts in (1, 3)}
-        talk = [case.signs for case in cases if case.trials in kinds and not case.prompt.skills]
+    for carded, silent in enumerate(_SILENT.values()):
+        large = {f"everyday {parts} {carded}" for parts in (1, 3)}
+        talk = [case.signs for case in cases if case.trials in large and not case.prompt.skills]
         scores = [confidence(sum(signs[name] * w for name, w in gate.items())) for signs in talk]
-        floors.append(np.quantile(scores, _SILENT) / THRESHOLD)
-    return _rounded(("without_cards", "with_cards"), floors)
+        floors.append(np.quantile(scores, silent) / THRESHOLD)
+    return _rounded(_SILENT, floors)
 
 
 def _rounded(names, values, digits: int = 2) -> dict[str, float]:
@@ -244,7 +255,7 @@ def fit(folder: Path, without: str = "") -> Weights:
             cases = [case for case in measured if case.prompt.repository != without]
             weights[gate] = fit_gate(cases)
             if mode == "deterministic":
-                weights["offer"] = fit_offers(cases, weights[gate])
+                weights["offer"] = fit_offer(cases, weights[gate])
     return weights
 
 

@@ -19,21 +19,25 @@ from skillward.text import lexicon
 from skillward.text.terms import is_inflected
 
 STEMS = """\
-# English stems, commonest first. Written by benchmarks/routing/words.py from the order of the
-# vocabulary of GPT-2 (OpenAI, MIT licence), which follows how often a word is used on the web.
+# English stems, each with its rank from 0 for the commonest. Written by benchmarks/routing/words.py
+# from the order of the vocabulary of GPT-2 (OpenAI, MIT licence), which follows use on the web.
 """
 FORMS = """\
 # The words of the same vocabulary but for those that are a stem with a regular ending.
 """
 PAIRS = """\
-# Pairs of {} characters, commonest first. Written by benchmarks/routing/words.py
-# from the frequencies in the vocabulary of XLM-RoBERTa (Meta, MIT licence).
+# Pairs of Chinese and of Korean characters, each with its rank in its language. Written by
+# benchmarks/routing/words.py from the frequencies in XLM-RoBERTa's vocabulary (Meta, MIT licence).
 """
 
 
 def write(name: str, heading: str, words: list[str], width: int) -> None:
-    text = f"{heading}\n{textwrap.fill(' '.join(words), width)}\n"
+    text = f"{heading}\n{textwrap.fill(' '.join(sorted(words)), width)}\n"
     Path(lexicon.__file__).with_name(f"{name}.txt").write_text(text, "utf-8")
+
+
+def ranked(words: list[str]) -> list[str]:
+    return [f"{word}:{rank}" for rank, word in enumerate(words)]
 
 
 def common_pairs(script: str) -> list[str]:
@@ -57,10 +61,10 @@ def main() -> None:
             if not is_inflected(word[1]):
                 forms.append(word[1])
     stems = sorted(frequency, key=lambda stem: (-frequency[stem], stem))
-    write("english-stems", STEMS, stems, 100)
-    write("english-forms", FORMS, sorted(forms), 100)
-    write("chinese-pairs", PAIRS.format("Chinese"), common_pairs("[一-鿿]")[:5000], 60)
-    write("korean-pairs", PAIRS.format("Korean"), common_pairs("[가-힣]")[:2000], 60)
+    write("english-stems", STEMS, ranked(stems), 100)
+    write("english-forms", FORMS, forms, 100)
+    pairs = ranked(common_pairs("[一-鿿]")[:5000]) + ranked(common_pairs("[가-힣]")[:2000])
+    write("character-pairs", PAIRS, pairs, 80)
 
 
 if __name__ == "__main__":

@@ -54,6 +54,9 @@ class Listed:
     def __init__(self, skills):
         self.skills = skills
 
+    def version(self):
+        return zlib.crc32(repr(self.skills).encode())
+
     def stamps(self):
         self.by_name = {skill.name: skill for skill in self.skills}
         return {name: skill.stamp for name, skill in self.by_name.items()}

@@ -1,3 +1,4 @@
+import os
 import threading
 
 import pytest
@@ -69,3 +70,10 @@ def test_forgetting_a_skill_erases_its_turns_from_the_audit(home):
         RoutedTurn(router.workspace, Ids("c"), prompt, router.route(prompt)).finish()
     skillward("forget", "pdf-forms")
     assert [turn.primary.name for turn in audit.turns(router.workspace)] == ["db-migrate"]
+
+
+def test_a_name_or_description_that_is_not_text_stops_no_routing(home):
+    (folder := home.skills / os.fsdecode(b"caf\xe9")).mkdir()
+    (folder / "SKILL.md").write_text("---\ndescription: Brew coffee.\n---\nGrind it.")
+    home.add("tea", description='"Brew green \\ud800 tea. Not for \\udc80 coffee."')
+    assert home.route(FILL_FORM).primary == "pdf-forms"

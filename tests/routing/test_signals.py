@@ -94,6 +94,12 @@ def test_terse_prompts_reach_skills_of_a_few_lines(tmp_path, prompt, skill):
     assert chosen(ranker_of([*everyday(), lights, plots], tmp_path), prompt) == skill
 
 
+def test_a_name_without_letters_is_not_asked_for_by_a_prompt_without_any(tmp_path):
+    assert (
+        chosen(ranker_of([written("🚀", "Ship a release."), *everyday()], tmp_path), "👍") is None
+    )
+
+
 def test_an_empty_library(tmp_path):
     assert ranker_of([], tmp_path).rank("merge the pdf").candidates == ()
 

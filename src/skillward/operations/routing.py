@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from skillward.errors import SkillwardError
-from skillward.store.routing import Followups
+from skillward.store.routing import Followups, used_in
 from skillward.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -41,6 +41,12 @@ class RoutingOperations(Workspace):
         if wait:
             self.router.prepare(mode)
         return self.router.route(prompt, session, mode=mode)
+
+    def used_skills(self, conversation: str) -> list[str]:
+        """The names of the skills that it is on record as having loaded."""
+        folders = {str(self.profile.path(key)) for key in used_in(self.records, conversation)}
+        entries = self.router.available().entries.values() if folders else ()
+        return [entry.name for entry in entries if entry.path in folders]
 
     def continue_conversation(self, conversation: str) -> None:
         """Let follow-ups go on in a conversation to which Hermes's compression gave a new id."""

@@ -13,12 +13,23 @@ from skillward.text.names import normal
 from skillward.workspace import Workspace
 
 
+def routable(workspace: Workspace) -> list[Entry]:
+    """All that is ranked, hidden skills included, as of the catalog's last refresh."""
+    entries = (*workspace.catalog.routable, *bundled.ranked(workspace))
+    # A name that comes from a folder may not be UTF-8. That can be neither indexed nor told.
+    return [entry for entry in entries if entry.name.isascii() or _is_text(entry.name)]
+
+
+def _is_text(name: str) -> bool:
+    return name.encode(errors="replace").decode() == name
+
+
 class AvailableSkills:
     """Readiness is found out when it is first asked for: most skills never come near a plan."""
 
     def __init__(self, workspace: Workspace, audience: Audience) -> None:
         self._workspace = workspace
-        entries = [*workspace.catalog.routable, *bundled.ranked(workspace)]
+        entries = routable(workspace)
         self._hidden = hidden = workspace.hidden(audience)
         offered = {entry.name: entry for entry in entries if entry.path not in hidden}
         self.withheld = {e.name: e for e in reversed(entries) if e.name not in offered}
@@ -67,7 +78,8 @@ class AvailableSkills:
 
     def load_as(self, entry: Entry) -> str:
         """Hermes refuses a name that two skills answer to, but takes a path."""
-        if len(self._workspace.catalog.named(entry.name)) < 2:
+        is_hermes = "hermes" in (entry.root.hosts or ["hermes"])
+        if not is_hermes or len(self._workspace.catalog.named(entry.name)) < 2:
             return entry.name
         return os.path.join(entry.category or ".", entry.folder_name)
 

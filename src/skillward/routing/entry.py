@@ -10,11 +10,11 @@ from collections.abc import Mapping, Sequence
 
 from skillward.routing.fields import Fields
 from skillward.routing.mentions import handle
-from skillward.routing.query import HAS_CARD, action_kinds, actions, family, key, pair_key
+from skillward.routing.query import HAS_CARD, action_kind, actions, family, key, pair_key
 from skillward.routing.scoring import IN_DESCRIPTION, IN_NAME, IS_PRODUCT, ON_CARD, STEPS, WEIGHTS
 from skillward.store.cards import Card
 from skillward.store.index import IndexEntry
-from skillward.text.terms import english_ranks, terms
+from skillward.text.terms import rarity, terms
 from skillward.text.words import words
 
 _MAX_EXCLUSIONS = 24
@@ -22,7 +22,7 @@ _CODE_SHARE = 0.1
 _LEAD_TERMS = 10
 _CARD_TERMS = 80  # a card with more is spread thin, so that stuffing it gains nothing
 _CARD_CASE = "a case on its card"  # in place of the card's own words, which are never shown
-_EVERYDAY_RANK = 6000
+_EVERYDAY = 6.0  # the rarity of the 6,000th commonest stem
 
 Part = Mapping[int, float]
 """How strongly one part of a skill holds each key, from 0 to 1."""
@@ -37,7 +37,7 @@ def make_entry(name: str, fields: Fields, card: Card | None = None) -> IndexEntr
         for each in keys:
             marks[each] |= bit
     does = {*actions(fields.description.partition(". ")[0])}
-    does.update(action_kinds().get(term, "") for term in terms(fields.name))
+    does.update(action_kind(term) or "" for term in terms(fields.name))
     spellings = set(words(f"{fields.name} {fields.description}".lower()))
     return IndexEntry(
         name=name,
@@ -118,8 +118,7 @@ def _products(fields: Fields) -> set[int]:
     inside = re.findall(r"\b[a-z]+,? (?=([A-Za-z]+)\b)", f"{fields.description}. {fields.opening}")
     capitalised = Counter(terms(" ".join(filter(str.istitle, inside))))
     names = capitalised - Counter(terms(" ".join(filter(str.islower, inside))))
-    products = names.keys() & terms(fields.name)
-    return {key(t) for t in products if english_ranks().get(t, _EVERYDAY_RANK) < _EVERYDAY_RANK}
+    return {key(term) for term in names.keys() & terms(fields.name) if rarity(term) < _EVERYDAY}
 
 
 def _exclusions(fields: Fields, card: Card) -> str:

@@ -49,7 +49,7 @@ def find_mentions(request: str, index: IndexView) -> tuple[list[str], list[str]]
     spans = [(handle("".join(tokens[span[0] : span[1]])), span) for span in _spans(tokens)]
     # "Den PDF-Skill" names `pdf`, unless a skill has that whole name.
     spans += [(h.removesuffix("skill"), s) for h, s in spans if tokens[s[0]].endswith("-skill")]
-    known = index.named({text for text, _ in spans})
+    known = index.named({text for text, _ in spans if text})
     found = [(*span, name) for text, span in spans for same, name in known if same == text]
     chosen, taken = [], set[int]()
     # The longest name wins: "the code review skill" is not about a skill called "review".

@@ -1,7 +1,7 @@
 """A prompt as weighted terms, each with the other forms under which a skill may hold it."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from math import exp, log
 from zlib import crc32
@@ -15,6 +15,7 @@ from skillward.text.words import is_one_slip, stem, words
 HAS_CARD = 0
 """A key in every entry that has a card, by which the index counts them."""
 _MAX_TERMS = 32
+_TERMS_WITH_STAND_INS = 12
 _MAX_TYPOS = 4
 _WORDS_READ = 100
 _FAMILY_LETTERS = 5
@@ -133,8 +134,8 @@ class Query:
         forms = {key(term): (term, weight) for term, weight in self.weights.items()}
         stand_ins = {
             key(other): (term, other)
-            for term in reversed(self.weights)
-            for other in (*synonyms().get(term, ()), *family(term))
+            for term in reversed([*self.weights][:_TERMS_WITH_STAND_INS])
+            for other in (*synonyms(term), *family(term))
             if key(other) not in forms
         }
         self.usage |= (used := self._index.usage(stand_ins))
@@ -168,29 +169,28 @@ def actions(text: str) -> Iterator[str]:
             if word.lower() in _listed("before_noun"):
                 break
             if opening := terms_of_word(word):
-                yield from filter(None, [action_kinds().get(opening[0])])
+                yield from filter(None, [action_kind(opening[0])])
                 break
 
 
-@cache
-def action_kinds() -> dict[str, str]:
-    """For the stem of each verb that asks for work, one stem that stands for all of its kind."""
-    return {verb: group[0] for group in _groups("actions") for verb in group}
+@lru_cache(maxsize=50_000)
+def action_kind(term: str) -> str | None:
+    """For a verb that asks for work, one stem that stands for all of its kind."""
+    return next((group[0] for group in _groups(term, "actions")), None)
 
 
-@cache
-def synonyms() -> dict[str, list[str]]:
-    """For each stem, the stems that may stand in for it, itself among them."""
-    related: dict[str, list[str]] = {}
-    for group in _groups("actions") + _groups("things"):
-        for term in group:
-            related[term] = related.get(term, []) + group
-    return related
+@lru_cache(maxsize=50_000)
+def synonyms(term: str) -> list[str]:
+    """The stems that may stand in for it."""
+    return [other for kind in ("actions", "things") for g in _groups(term, kind) for other in g]
 
 
-def _groups(name: str) -> list[list[str]]:
-    lines = lexicon("routing").tables["synonyms"][name].splitlines()
-    return [list(map(stem, line.split())) for line in lines]
+def _groups(term: str, kind: str) -> list[list[str]]:
+    """The lines of synonyms that hold `term`, as stems. Only a stem's last letter may be new."""
+    listed = lexicon("routing").tables["synonyms"][kind]
+    lines = listed.splitlines() if term[:-1] in listed else ()
+    groups = (list(map(stem, line.split())) for line in lines if term[:-1] in line)
+    return [group for group in groups if term in group]
 
 
 def _library_rarity(term: str, usage: TermUsage, size: int) -> float:

@@ -20,23 +20,28 @@ from zlib import crc32
 from skillward import __version__
 from skillward.errors import SkillwardError
 from skillward.routing import bundled
+from skillward.routing.available import routable
 from skillward.routing.plan import Fallback, Mode, Ranking
 from skillward.routing.reading import split_prompt, without_negated
 from skillward.routing.scoring import WEIGHTS, Comparison
 from skillward.settings import Settings
 from skillward.store.cache_file import CacheLostError
 from skillward.store.index import IndexChange, IndexEntry, IndexView, SearchIndex
-from skillward.store.routing import card_versions
+from skillward.store.routing import card_versions, cards_version
 from skillward.workspace import Workspace
 
 if TYPE_CHECKING:
     from typing import Protocol
 
     from skillward.routing.vectors import Similarities, Vectors
+    from skillward.skills.catalog import Entry
     from skillward.skills.skill import Skill
     from skillward.store.cards import Card
 
     class SkillSource(Protocol):
+        def version(self) -> int:
+            """Differs whenever `stamps` may, and is quicker to find out."""
+
         def stamps(self) -> dict[str, int]:
             """By name, a number that differs whenever the skill or its card may have changed."""
 
@@ -47,7 +52,7 @@ if TYPE_CHECKING:
 
 
 T = TypeVar("T")
-_FORMAT = 13
+_FORMAT = 14
 """Goes up when a skill would get a different entry, so that old indexes are left behind."""
 _BATCH = 500
 _AT_ONCE = 100  # a second's work
@@ -171,9 +176,13 @@ class Ranker:
             return question(now)
 
     def _update(self) -> int:
-        stamps = self.source.stamps()
+        version = self.source.version()
         with self._index.snapshot() as now:
+            if now.source == version:
+                self.behind = False
+                return 0
             indexed = now.stamps()
+        stamps = self.source.stamps()
         changed = [name for name, stamp in stamps.items() if indexed.get(name) != stamp]
         if removed := indexed.keys() - stamps.keys():
             self._index.write([], {}, removed)
@@ -185,11 +194,16 @@ class Ranker:
             self._index.write(list(map(self._load, changed[start : start + _BATCH])), stamps)
         if not now.complete:
             self._index.mark_complete(len(stamps))
-            with suppress(OSError):
-                saved = sorted(self._cache.glob("ranking-*.sqlite"), key=os.path.getmtime)
-                for stale in saved[:-_SAVED_INDEXES]:
-                    stale.unlink()
+            self._drop_old_indexes()
+        elif not (removed or changed or self.behind):
+            self._index.confirm(now.version, version)
         return len(removed) + len(changed)
+
+    def _drop_old_indexes(self) -> None:
+        with suppress(OSError):
+            saved = sorted(self._cache.glob("ranking-*.sqlite"), key=os.path.getmtime)
+            for stale in saved[:-_SAVED_INDEXES]:
+                stale.unlink()
 
     def _load(self, name: str) -> IndexEntry:
         skill = self.source.load(name)
@@ -237,14 +251,18 @@ def _fallback(error: SkillwardError) -> Fallback:
 
 
 class LibrarySource:
-    """All that a workspace's catalog lists as of its last refresh, hidden skills included."""
+    """The skills of a workspace, and the cards in its store."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self.own = workspace, bundled.ranked(workspace)
+        self._entries: dict[str, Entry] = {}
+
+    def version(self) -> int:
+        own = (entry.stamp for entry in self.own)
+        return hash((self._workspace.catalog.digest, cards_version(self._workspace.records), *own))
 
     def stamps(self) -> dict[str, int]:
-        entries = [*self._workspace.catalog.routable, *self.own]
-        self._entries = {entry.name: entry for entry in reversed(entries)}
+        self._entries = {entry.name: entry for entry in reversed(routable(self._workspace))}
         cards = card_versions(self._workspace.records)
         return {name: e.stamp ^ cards.get(name, 0) for name, e in reversed(self._entries.items())}
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from skillward.routing.mentions import find_mentions
 from skillward.routing.plan import THRESHOLD, Candidate, Mode
-from skillward.routing.query import HAS_CARD, Query, action_kinds, key, pair_key, synonyms
+from skillward.routing.query import Query, action_kind, key, pair_key, synonyms
 from skillward.routing.reading import split_prompt, without_negated
 from skillward.settings import Settings
 from skillward.store.index import DEPTH, ID_BITS, ID_MASK, IndexEntry, IndexView
@@ -38,6 +38,7 @@ _MOST_EXCLUDED = 0.9
 _HIGHEST_UNASKED = 99.0
 _HINT_POINTS = 20.0
 _SIZES = 3, 1000  # the weights have seen no smaller or larger library
+_SHORT_SKILL = 600  # keys. A skill of one line is no surer a match than one of a page
 _ODDS_PER_STEP = 2.5  # spreads the scores of clear matches, which would otherwise all be near 100
 _OWN_SHARE = 0.4
 """Of the owner's relevance, what a skill needs from its own text before its card may outrank it."""
@@ -48,48 +49,54 @@ class Match:
     """How one skill's text meets a query."""
 
     def __init__(self, query: Query, entry: IndexEntry, cosine: float | None) -> None:
-        self.name, self.cosine = entry.name, cosine
-        self.has_card = bool(_found({HAS_CARD: None}, entry))
+        self.name, self.cosine, self.size = entry.name, cosine, len(entry.marks)
+        self.has_card = any(entry.on_card[:1])  # `HAS_CARD` is the lowest key
+        self.met: dict[str, float] = {}
+        """The worth of each term that it has. One that it has only a synonym of is worth less."""
         self.by_term: dict[str, float] = {}
         """What each term adds, in whichever of its forms the skill holds most strongly."""
         self.marks: dict[str, int] = {}
         """For each term that the name, description or card has, the bits that say which."""
-        in_text: dict[str, float] = {}
-        hits = _found(query.forms, entry)
-        products = (term for (term, _), at in hits if entry.marks[at] & IS_PRODUCT)
+        self.relevance = self.own_relevance = 0.0
+        """With its card, and without."""
+        self._measure(query, entry)
+        self.acts = query.action in entry.actions.split()
+        """It does the kind of work that the prompt asks for."""
+        self.excluded, self.exclusion = 0.0, ""
+        """The share of its score that it loses by saying that it is not for this; its words."""
+        for case in entry.exclusions.splitlines():
+            if not query.weights.keys().isdisjoint(apart := case.partition("\t")[0].split()):
+                self._weigh_exclusion(query, apart, *case.split("\t")[1:])
+
+    def _measure(self, query: Query, entry: IndexEntry) -> None:
+        in_text, on_card, marks = entry.in_text, entry.on_card, entry.marks
+        hits, own_by_term = _found(query.forms, entry), dict[str, float]()
+        products = [term for (term, _), at in hits if marks[at] & IS_PRODUCT]
         ignored = [term for term in products if _is_plain_word(term, query, entry)]
         for (term, worth), at in hits:
             if term in ignored:
                 continue
-            own, on_card = worth * entry.in_text[at] / STEPS, worth * entry.on_card[at] / STEPS
-            self.by_term[term] = max(own + on_card, self.by_term.get(term, 0.0))
-            in_text[term] = max(own, in_text.get(term, 0.0))
-            if mark := entry.marks[at]:
-                self.marks[term] = self.marks.get(term, 0) | mark
-        self.relevance, self.own_relevance = _total(self.by_term), _total(in_text)
-        """With its card, and without."""
+            own, whole = worth * in_text[at] / STEPS, worth * (in_text[at] + on_card[at]) / STEPS
+            if term in self.met:
+                worth = max(worth, self.met[term])
+                own, whole = max(own, own_by_term[term]), max(whole, self.by_term[term])
+            self.met[term], own_by_term[term], self.by_term[term] = worth, own, whole
+            if marks[at]:
+                self.marks[term] = self.marks.get(term, 0) | marks[at]
+        self.relevance, self.own_relevance = _total(self.by_term), _total(own_by_term)
         for worth, at in [] if ignored else _found(query.pairs, entry):
-            self.own_relevance += worth * entry.in_text[at] / STEPS
-            self.relevance += worth * (entry.in_text[at] + entry.on_card[at]) / STEPS
-        self.acts = query.action in entry.actions.split()
-        """It does the kind of work that the prompt asks for."""
-        costs = (self._cost(case, query) for case in entry.exclusions.splitlines())
-        self.excluded, self.exclusion = max(filter(None, costs), default=(0.0, ""))
-        """The share of its score that it loses by saying that it is not for this; its words."""
+            self.own_relevance += worth * in_text[at] / STEPS
+            self.relevance += worth * (in_text[at] + on_card[at]) / STEPS
 
-    def _cost(self, case: str, query: Query) -> tuple[float, str] | None:
+    def _weigh_exclusion(self, query: Query, apart: list[str], shared: str, text: str) -> None:
         """An excluded case costs more, the more of the prompt it explains beside the rest."""
-        joined, shared, text = case.split("\t")
-        if query.weights.keys().isdisjoint(apart := joined.split()):
-            return None
         share = max(_share_stated(query, apart), _share_stated(query, apart + shared.split()))
-        if share < _STATED:
-            return None
         against = query.weight_of(apart)
         cost = _EXCLUSION_FORCE * share * against / (against + query.weight_of(self.marks))
-        if action_kinds().get(apart[0]) == query.action and not self.acts:
+        if action_kind(apart[0]) == query.action and not self.acts:
             cost = max(cost, share)  # the topic is its own, and the work is not
-        return min(cost, _MOST_EXCLUDED), text
+        if share >= _STATED and cost > self.excluded:
+            self.excluded, self.exclusion = min(cost, _MOST_EXCLUDED), text
 
 
 class Comparison:
@@ -181,25 +188,28 @@ class Comparison:
         size = log(min(max(self.size, _SIZES[0]), _SIZES[1]))
         uncarded = query.carded * (not best.has_card)
         relevance = log1p(best.relevance * (1 + WEIGHTS["fit"]["no_card"] * uncarded))
-        ranked = [*sorted(fits.values(), reverse=True), *[0.0] * 4]
+        first, _, third, *_ = *sorted(fits.values(), reverse=True), 0.0, 0.0
+        mass, length = sum(query.weights.values()) or 1, log1p(len(query.weights))
+        strongest = max(best.by_term, key=best.by_term.__getitem__, default="")
         in_name = sum(bool(mark & IN_NAME) for mark in best.marks.values())
         is_named = in_name >= (len(terms(best.name)) or 1) and 2 * in_name >= len(query.weights)
         return {
             "constant": 1.0,
-            "relevance": relevance,
-            "coverage": query.weight_of(best.marks) / (sum(query.weights.values()) or 1),
-            # The fifth skill shows what comes of common words alone.
-            "chance": log1p(best.relevance * ranked[4] / (ranked[0] or 1)),
+            # The shares of the prompt that it has anywhere, and where it says what it is for.
+            "covered": sum(best.met.values()) / mass,
+            "described": sum(best.met[term] for term in best.marks) / mass * length,
             # Over the third, since the second may be its twin.
-            "lead": 1 - ranked[2] / (ranked[0] or 1),
-            # A large library matches anything a little, and what it is asked for much better.
-            "size": size,
-            "size_squared": size**2,
-            "relevance_by_size": relevance * size,
+            "lead": 1 - third / (first or 1),
+            # A long skill matches anything a little, and so does a large library.
+            "skill_size": log(max(best.size, _SHORT_SKILL)),
+            "library_size": size**2,
+            "relevance": relevance * size,
+            # Small talk meets a skill in a common word.
+            "rarity": rarity(strongest) if strongest else 0.0,
             # Cards make every match stronger, small talk's too.
             "carded": query.carded,
             # "I love this" says less of work at hand than a long request does.
-            "own_work": query.is_own_work * log1p(len(query.weights)),
+            "own_work": query.is_own_work * length,
             # "What is the weather like?" is just what a skill called "weather" is for.
             "general_question": query.is_general_question and not is_named,
             "meaning": self._meaning(best),
@@ -223,10 +233,12 @@ class Comparison:
         """A card is a stranger's text. It may not take a prompt that another skill is sure of."""
         least = _OWN_SHARE * max(match.own_relevance for match in self.matches.values())
         honest = {n: fit for n, fit in fits.items() if self.matches[n].own_relevance >= least}
-        is_suspect = _first(fits) not in honest and self.matches[_first(fits)].has_card
-        if is_suspect and (sure := self._confidence(honest)) >= THRESHOLD:
-            most = _OUTRANKED * max(honest.values())
-            return {name: min(fit, most) for name, fit in fits.items()} | honest, sure
+        most = _OUTRANKED * max(honest.values())
+        capped = {name: min(fit, most) for name, fit in fits.items()} | honest
+        if (first := _first(fits)) in honest:  # nor may cards that copy it make it seem unsure
+            return capped, self._confidence(capped)
+        if self.matches[first].has_card and (sure := self._confidence(honest)) >= THRESHOLD:
+            return capped, sure
         return fits, self._confidence(fits)
 
     def _confidence(self, fits: Mapping[str, float]) -> float:
@@ -264,12 +276,13 @@ def _rough_scores(query: Query) -> dict[int, float]:
     Weighty terms are followed further down their lists, and the total is the same for all prompts.
     """
     totals: dict[int, float] = {}
+    total = totals.get
     per_worth = _POSTINGS_READ / (sum(worth**2 for _, worth in query.forms.values()) or 1)
     for form, (_, worth) in query.forms.items():
         depth = min(_FEWEST_POSTINGS + int(per_worth * worth**2), DEPTH)
         for posting in query.usage[form].postings[:depth]:
             number = posting & ID_MASK
-            totals[number] = totals.get(number, 0.0) + worth * (posting >> ID_BITS)
+            totals[number] = total(number, 0.0) + worth * (posting >> ID_BITS)
     return totals
 
 
@@ -294,9 +307,9 @@ def _is_plain_word(term: str, query: Query, entry: IndexEntry) -> bool:
     """
     if not (thing := query.plain_words.get(term)):
         return thing is not None
-    if thing in action_kinds():  # the skill has it as a verb: "search", not "a linear search"
+    if action_kind(thing):  # the skill has it as a verb: "search", not "a linear search"
         return True
-    forms = dict.fromkeys(map(key, [thing, *synonyms().get(thing, ())]))
+    forms = dict.fromkeys(map(key, [thing, *synonyms(thing)]))
     is_described = any(entry.marks[at] for _, at in _found(forms, entry))
     return not (is_described or _found({pair_key(key(term), key(thing)): 0}, entry))
 

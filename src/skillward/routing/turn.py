@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from skillward.routing import audit, learning
+from skillward.routing import audit
 from skillward.routing.audit import Audited, GuardStatus, Recommended, SkillLoad, Telemetry
 from skillward.routing.plan import Route, Step, quoted
 from skillward.routing.router import remember, remember_primary
@@ -101,7 +101,7 @@ class RoutedTurn:
             primary_loaded_before_task_tools=in_time if route.primary in self._loaded else None,
             task_outcome=outcome,
             finalized=finalized,
-            shadow_primary=learning.shadow_primary(self.workspace, route),
+            shadow_primary=audit.shadow_primary(self.workspace, route),
             routing_telemetry=Telemetry(**route.telemetry),
         )
 

@@ -79,8 +79,8 @@ CREATE TABLE IF NOT EXISTS terms (
 CREATE TABLE IF NOT EXISTS spellings (word TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS spellings_by_end ON spellings (substr(word, -3));
 CREATE TABLE IF NOT EXISTS state (
-    id INTEGER PRIMARY KEY, size INTEGER, version INTEGER, complete INTEGER);
-INSERT OR IGNORE INTO state VALUES (1, 0, 0, 0)
+    id INTEGER PRIMARY KEY, size INTEGER, version INTEGER, complete INTEGER, source INTEGER);
+INSERT OR IGNORE INTO state VALUES (1, 0, 0, 0, NULL)
 """
 
 
@@ -118,12 +118,14 @@ class IndexView:
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
-        state = database.execute("SELECT size, version, complete FROM state").fetchone()
+        state = database.execute("SELECT size, version, complete, source FROM state").fetchone()
         self.size: int = state[0]
         self.version: int = state[1]
         """Differs after every change."""
         self.complete = bool(state[2])
         """Whether the whole library has been indexed once."""
+        self.source: int | None = state[3]
+        """The version of the library that it was found to match, since its own last change."""
 
     def usage(self, keys: Collection[int]) -> dict[int, TermUsage]:
         """Terms that no skill has are left out."""
@@ -233,13 +235,17 @@ class SearchIndex:
             spellings = {word for entry in entries for word in entry.spellings.split()}
             database.executemany("INSERT OR IGNORE INTO spellings VALUES (?)", zip(spellings))
             _write_terms(database, change)
-            growth = len(change.new) - len(change.gone)
-            database.execute("UPDATE state SET size = size + ?, version = random()", (growth,))
+            query = "UPDATE state SET size = size + ?, version = random(), source = NULL"
+            database.execute(query, (len(change.new) - len(change.gone),))
 
     def mark_complete(self, size: int) -> None:
         """Unless skills are missing, as when the file was deleted between two writes."""
         with self._file.transaction(write=True) as database:
             database.execute("UPDATE state SET complete = 1 WHERE size >= ?", (size,))
+
+    def confirm(self, version: int, source: int) -> None:
+        with self._file.transaction(write=True) as database:
+            database.execute("UPDATE state SET source = ? WHERE version = ?", (source, version))
 
     def delete(self) -> None:
         self._file.delete()

@@ -104,6 +104,11 @@ def blemishes(store: Store) -> list[tuple[str, str, int, str]]:
     return list(map(tuple, rows))
 
 
+def used_in(store: Store, conversation: str) -> list[str]:
+    """The targets that this conversation has loaded."""
+    return store.column("SELECT DISTINCT target FROM uses WHERE conversation = ?", conversation)
+
+
 def cards_version(store: Store) -> int:
     """Differs after any card has changed."""
     query = "SELECT (SELECT count(*) FROM cards), max(id), revision FROM cards"

@@ -6,6 +6,7 @@ overlapping pairs of characters.
 
 import os
 import unicodedata
+from bisect import bisect
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from itertools import chain, pairwise
@@ -48,13 +49,14 @@ def terms_of_word(word: str) -> tuple[str, ...]:
     # The stemmer leaves "PDFs" alone, for lack of a vowel.
     is_plural = len(lowered) > 2 and lowered[-1] == "s" != lowered[-2]
     term = lowered[:-1] if is_plural and not lowered.strip(_CONSONANTS) else stem(lowered)
-    if term not in english_ranks() and (english := _from_german(lowered)):
+    is_everyday = everyday_rank(term) is not None
+    if not is_everyday and (english := _from_german(lowered)):
         return english
-    if word[1:] != lowered[1:] and word.isascii():  # NullReferenceException
+    if word[1:] != lowered[1:] and word.isascii() and not word.isupper():  # NullReferenceException
         humps = [hump for hump in _HUMP.findall(word) if len(hump) > 2]
         if len(humps) > 1:
             return (term, *chain.from_iterable(map(terms_of_word, humps)))
-    if len(term) >= _LONG_WORD and term not in english_ranks():  # a German compound, perhaps
+    if len(term) >= _LONG_WORD and not is_everyday:  # a German compound, perhaps
         term = stem(term, "german")
     return (term if term.isascii() else _without_accents(term),)
 
@@ -68,24 +70,23 @@ def stop_words() -> frozenset[str]:
 @lru_cache(maxsize=50_000)
 def rarity(term: str) -> float:
     """How seldom everyday language uses a term, as an inverse document frequency."""
-    rank = (english_ranks() if term.isascii() else _pair_ranks()).get(term)
-    if rank is None:
+    if (rank := everyday_rank(term)) is None:
         return RAREST / 3 if term.isdigit() else RAREST
     return log(2 + rank / 15)
 
 
-@cache
-def english_ranks() -> dict[str, int]:
-    """The place of each stem among those of everyday English, from 0 for the commonest."""
-    stems = _word_list("english-stems").split()
-    return dict(zip(stems, range(len(stems)), strict=True))
+def everyday_rank(term: str) -> int | None:
+    """Its place among the terms of everyday language, from 0 for the commonest."""
+    line = _line_for(f"{term}:", "english-stems" if term.isascii() else "character-pairs")
+    _, is_listed, rest = line.partition(f" {term}:")
+    return int(rest.partition(" ")[0]) if is_listed else None
 
 
 def is_english_word(word: str) -> bool:
     """Of a lower-case word. Its stem is not enough: "invoce" has that of "invocation"."""
-    if stem(word) not in english_ranks():
+    if not _english_stem(word):
         return False
-    return is_inflected(word) or f" {word} " in _word_list("english-forms")
+    return is_inflected(word) or f" {word} " in _line_for(f"{word} ", "english-forms")
 
 
 def is_inflected(word: str) -> bool:
@@ -96,24 +97,27 @@ def is_english(text: str) -> bool:
     """Whether most of its letters are in English words. A character of Chinese counts as three."""
     english = other = 0
     for word in words(text[:400].lower()):
-        if word.isascii() and stem(word) in english_ranks() and not _from_german(word):
+        if word.isascii() and _english_stem(word) and not _from_german(word):
             english += len(word)
         elif not word.isdigit():
             other += len(word.encode())
     return english > other
 
 
+def _line_for(start: str, name: str) -> str:
+    """The line of a sorted list on which an item with this start would be, between spaces.
+
+    To make a table of a list would take a hook longer than all of its look-ups.
+    """
+    lines = _sorted_list(name)
+    return f" {lines[bisect(lines, start + chr(0x10FFFF)) - 1]} "
+
+
 @cache
-def _word_list(name: str) -> str:
-    """The words of a generated list, each between spaces. Its heading ends at an empty line."""
+def _sorted_list(name: str) -> list[str]:
+    """Its heading ends at an empty line."""
     with open(os.path.join(os.path.dirname(lists.__file__), f"{name}.txt"), "rb") as file:
-        return " " + file.read().decode().partition("\n\n")[2].replace("\n", " ")
-
-
-@cache
-def _pair_ranks() -> dict[str, int]:
-    languages = _word_list("chinese-pairs"), _word_list("korean-pairs")
-    return {pair: rank for pairs in languages for rank, pair in enumerate(pairs.split())}
+        return file.read().decode().partition("\n\n")[2].splitlines()
 
 
 @cache
@@ -165,7 +169,7 @@ def _german_stems(initial: str) -> dict[str, str]:
 
 
 def _english_stem(word: str) -> str:
-    return stem(word) if stem(word) in english_ranks() else ""
+    return "" if everyday_rank(stem(word)) is None else stem(word)
 
 
 def _unspaced_terms(word: str) -> Iterator[str]:

@@ -1,23 +1,23 @@
 """Views of the router's log: `audit`, `quality`, `enforcement`, `learning` and `performance`."""
 
-from __future__ import annotations
-
 from argparse import ArgumentTypeError
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from math import ceil
 from statistics import fmean
+from typing import NamedTuple
 
 from skillward.commands.history import changes_reply
 from skillward.commands.interface import Call, Line, Reply, Run, Styled, option
 from skillward.commands.render import columns, facts, in_words, tallied
-from skillward.predecessors.skill_router.quality import assess
 from skillward.routing import audit as log
-from skillward.routing.audit import Audited
-from skillward.routing.learning import learned
+from skillward.routing.audit import Audited, Learned, learned
 from skillward.store.routing import AuditLog
 from skillward.text.display import counted
 
 _NO_TURNS = "No turn has been routed yet."
+_GRADES = ((0.90, "excellent"), (0.75, "good"), (0.55, "acceptable"), (0.30, "poor"), (0, "failed"))
+_BY_GUARD = {"exhausted": 0.30, "error": 0.20, "unavailable": 0.15, "warned": 0.10}
+_BY_POLICY = {"blocked": 0.60, "degraded": 0.20, "adjusted": 0.05}
 
 
 def _count(most: int) -> Callable[[Run], Run]:
@@ -31,6 +31,12 @@ def _count(most: int) -> Callable[[Run], Run]:
     return option(
         "count", nargs="?", type=count, default=20, help=f"`last`, or 1 to {most} (default: 20)"
     )
+
+
+def _facts(data: Mapping[str, object]) -> list[Line]:
+    """A report's fields as they are in its JSON, a line each."""
+    shown = {k: in_words(value) if isinstance(value, dict) else value for k, value in data.items()}
+    return facts({key.replace("_", " ").capitalize(): value for key, value in shown.items()})
 
 
 @_count(1000)
@@ -53,9 +59,7 @@ def audit(call: Call) -> Reply:
         yield from _details(turns[0]) if len(turns) == 1 else columns(list(map(_row, turns)))
         if turns[1:]:
             yield ""
-            yield from facts(
-                {k.replace("_", " ").capitalize(): in_words(v) for k, v in summary.items()}
-            )
+            yield from _facts(summary)
 
     return Reply({**summary, "turns": entries}, lambda: lines() if turns else [_NO_TURNS])
 
@@ -91,30 +95,57 @@ def _details(turn: Audited) -> list[Line]:
     )
 
 
+class Quality(NamedTuple):
+    score: float
+    grade: str
+    penalties: dict[str, float]
+
+
+def assess(turn: Audited) -> Quality | None:
+    """Was the plan followed, was it the right one, and did the work succeed?
+
+    Nothing for a turn that did not end, or in which no skill played a part.
+    """
+    involved = turn.recommended or turn.unrecommended or turn.policy_status == "blocked"
+    if not (turn.finalized and involved):
+        return None
+    unloaded = [skill.role for skill in turn.recommended if not skill.loaded]
+    every = {
+        "nothing_loaded": 0.60 * (turn.result == "missed"),
+        "primary_not_loaded": 0.40 * ("primary" in unloaded),
+        "partial": 0.20 * (turn.result == "partial"),
+        "primary_after_task_tool": 0.20 * (turn.primary_loaded_before_task_tools is False),
+        "dependency_order": 0.20 * (not turn.loaded_in_order),
+        "missing_dependencies": min(0.40, 0.20 * unloaded.count("dependency")),
+        "missing_optional": min(0.30, 0.10 * unloaded.count("supporting")),
+        "load_errors": min(0.45, 0.15 * sum(not load.success for load in turn.executions)),
+        f"policy_{turn.policy_status}": _BY_POLICY.get(turn.policy_status, 0),
+        f"guard_{turn.enforcement_status}": _BY_GUARD.get(turn.enforcement_status, 0),
+        "guard_blocked": 0.05 * bool(turn.block_count),
+        "task_failed": 0.50 * (turn.task_outcome == "failed"),
+        "unrecommended_load": (0.15 if turn.recommended else 0.60) * bool(turn.unrecommended),
+    }
+    penalties = {cause: round(penalty, 2) for cause, penalty in every.items() if penalty}
+    score = max(0.0, round(1 - sum(penalties.values()), 2))
+    return Quality(score, next(grade for floor, grade in _GRADES if score >= floor), penalties)
+
+
 @_count(1000)
 def quality(call: Call) -> Reply:
     turns = log.turns(call.library, call.args.count)
     scored = [(turn.routing_telemetry, quality) for turn in turns if (quality := assess(turn))]
     told = [(t.fallback_applied, q.score) for t, q in scored if t.confidence != "not_assessed"]
-    means = {
+    data = {
+        "turns": len(turns),
+        "assessed": len(scored),
         "mean": _mean([quality.score for _, quality in scored]),
         "mean_with_fallback": _mean([score for replaced, score in told if replaced]),
         "mean_without_fallback": _mean([score for replaced, score in told if not replaced]),
-    }
-    counts = {
         "grades": tallied(quality.grade for _, quality in scored),
         "penalties": tallied(cause for _, quality in scored for cause in quality.penalties),
         "confidence": tallied(telemetry.confidence for telemetry, _ in scored),
     }
-    shown = {
-        "Assessed": f"{len(scored)} of {counted(len(turns), 'turn')}",
-        "Mean quality": means["mean"],
-        "  primary replaced": means["mean_with_fallback"],
-        "  primary kept": means["mean_without_fallback"],
-        **{label.capitalize(): in_words(found) for label, found in counts.items()},
-    }
-    data = {"turns": len(turns), "assessed": len(scored), **means, **counts}
-    return Reply(data, lambda: facts(shown) if turns else [_NO_TURNS])
+    return Reply(data, lambda: _facts(data) if turns else [_NO_TURNS])
 
 
 def _mean(scores: list[float]) -> float | None:
@@ -123,22 +154,14 @@ def _mean(scores: list[float]) -> float | None:
 
 def enforcement(call: Call) -> Reply:
     settings, turns = call.library.settings, log.turns(call.library)
-    statuses = tallied(turn.enforcement_status for turn in turns)
     data = {
         "enforcement_mode": settings.enforcement_mode,
         "max_enforcement_blocks_per_turn": settings.max_enforcement_blocks_per_turn,
-        "statuses": statuses,
+        "statuses": tallied(turn.enforcement_status for turn in turns),
         "blocks": sum(turn.block_count for turn in turns),
         "last_status": turns[0].enforcement_status if turns else None,
     }
-    shown = {
-        "Mode": settings.enforcement_mode,
-        "Blocks a turn": f"at most {settings.max_enforcement_blocks_per_turn}",
-        "Recent turns": in_words(statuses) or "none",
-        "Blocks in them": data["blocks"] if turns else "",
-        "Last turn": data["last_status"],
-    }
-    return Reply(data, lambda: facts(shown))
+    return Reply(data, lambda: _facts(data))
 
 
 @option(
@@ -159,21 +182,13 @@ def learning(call: Call) -> Reply:
         name = what if what in skills else library.catalog.get(what).name
         skills = {name: skills[name]} if name in skills else {}
 
+    def row(name: str, skill: Learned) -> tuple[str | Styled, ...]:
+        bias = f"bias {skill.bias:+.3f}" if skill.samples >= needed else f"needs {needed} turns"
+        return Styled(name, "bold"), counted(skill.samples, "turn"), f"mean {skill.mean:.2f}", bias
+
     def lines() -> Iterator[Line]:
         yield f"Learning is {'off' if mode == 'off' else 'in shadow mode: it changes no plan'}."
-        yield from columns(
-            [
-                (
-                    Styled(name, "bold"),
-                    counted(skill.samples, "turn"),
-                    f"mean {skill.mean:.2f}",
-                    f"bias {skill.bias:+.3f}"
-                    if skill.samples >= needed
-                    else f"needs {needed} turns",
-                )
-                for name, skill in skills.items()
-            ]
-        ) or ["Nothing has been learnt."]
+        yield from columns([row(*item) for item in skills.items()]) or ["Nothing has been learnt."]
 
     found = [{"name": name, **skill._asdict()} for name, skill in skills.items()]
     return Reply({"learning_mode": mode, "skills": found}, lines)
@@ -184,36 +199,23 @@ def _last(call: Call) -> Reply:
         return Reply(None, lambda: [_NO_TURNS])
     entry = turns[0].to_json()
     data = {key: entry[key] for key in ("actual_primary", "shadow_primary", "shadow_changed")}
-    shown = {
-        "Primary": data["actual_primary"] or "none",
-        "In shadow": data["shadow_primary"] or "none",
-    }
-    return Reply(data, lambda: facts(shown))
+    return Reply(data, lambda: _facts(data))
 
 
 def performance(call: Call) -> Reply:
     timings, router = log.timings(call.library), call.library.router
     totals = sorted(timing.total_ms for timing in timings)
     p50, p95 = (totals[ceil(share * len(totals)) - 1] if totals else None for share in (0.5, 0.95))
-    indexed, embedded = len(router.available().entries), router.embedded()
     last = timings[0]._asdict() if timings else {}
     data = {
         "decisions": len(timings),
         "last": last or None,
         "p50_ms": p50,
         "p95_ms": p95,
-        "indexed": indexed,
-        "embedded": embedded,
+        "indexed": len(router.available().entries),
+        "embedded": router.embedded(),
     }
-    shown = {
-        "Decisions": len(timings),
-        "total_ms p50": p50,
-        "total_ms p95": p95,
-        **{f"Last {part}": spent for part, spent in last.items()},
-        "Indexed": counted(indexed, "skill"),
-        "Embedding cache": "not in use" if embedded is None else f"{embedded:,} of {indexed:,}",
-    }
-    return Reply(data, lambda: facts(shown))
+    return Reply(data, lambda: _facts(data))
 
 
 @_count(50)
