@@ -10,6 +10,7 @@ from skillward.cache import Cache
 from skillward.rules.duplicate_index import Duplicates
 from skillward.skills.catalog import Entry
 from skillward.store.cards import Cards
+from skillward.store.routing import cards_version
 from skillward.text.similarity import Descriptions
 from skillward.workspace import Workspace
 
@@ -63,10 +64,10 @@ def clusters(workspace: Workspace, threshold: float | None = None) -> list[Clust
 
 def _known_overlaps(workspace: Workspace, entries: Mapping[str, Entry]) -> _Pairs:
     """Reading every body takes seconds, so the answer is kept while no skill or card changes."""
-    origins, cards = workspace.origins(), Cards(workspace.records)
+    origins, cards = workspace.origins(), cards_version(workspace.records)
     stock = {path for path, entry in entries.items() if origins.of(entry) in ("bundled", "hub")}
     cache = workspace.cache and Cache(workspace.cache, "overlaps", 1)
-    state = (__version__, {path: e.stamp for path, e in entries.items()}, cards.version(), stock)
+    state = (__version__, {path: e.stamp for path, e in entries.items()}, cards, stock)
     known: _Pairs | None = cache.get("", state) if cache else None
     if known is None:
         known = _overlaps(workspace, entries, stock)

@@ -71,15 +71,6 @@ class Cards(Table):
         rows = self.store.rows(query, target)
         return [(name, digest, Card(*map(tuple, json.loads(card)))) for name, digest, card in rows]
 
-    def version(self) -> int:
-        """Differs after any change to the table."""
-        query = "SELECT (SELECT count(*) FROM cards), max(id), revision FROM cards"
-        return hash(tuple(filter(None, self.store.rows(query)[0])))
-
-    def versions(self) -> dict[str, int]:
-        """By a skill's name: a number that differs when its cards do."""
-        return self.store.pairs("SELECT name, sum(revision) FROM cards GROUP BY name")
-
 
 def text_digest(text: str) -> str:
     from hashlib import sha256

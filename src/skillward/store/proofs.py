@@ -34,11 +34,6 @@ class Proofs(Table):
             "SELECT body FROM proofs WHERE target = ? ORDER BY at DESC", target
         )
 
-    def ever_harmful(self) -> list[str]:
-        """The targets of which some version was found to harm."""
-        sql = "SELECT DISTINCT target FROM proofs WHERE json_extract(body, '$.verdict') = 'harms'"
-        return self.store.column(sql)
-
     def rows(self, target: str) -> list[ProofRow]:
         sql = "SELECT '{0}', key, at, body FROM {0} WHERE target = ?"
         return [ProofRow(*r) for table in _KEPT for r in self.store.rows(sql.format(table), target)]

@@ -87,11 +87,6 @@ def tallies(store: Store) -> dict[str, Tally]:
     return {target: Tally(*counts) for target, *counts in rows}
 
 
-def used_in(store: Store, conversation: str) -> list[str]:
-    """The targets that this conversation has loaded."""
-    return store.column("SELECT DISTINCT target FROM uses WHERE conversation = ?", conversation)
-
-
 def failed_since(store: Store, since: float = 0) -> list[str]:
     """The targets with a failed use at or after this time."""
     query = "SELECT DISTINCT target FROM uses WHERE outcome = 'failed' AND at >= ?"

@@ -8,7 +8,6 @@ from contextlib import suppress
 from skillward.errors import SkillwardError
 from skillward.hosts.hooks.event import Answer, HookEvent, to_user
 from skillward.library import Library
-from skillward.store.uses import used_in
 from skillward.text.display import printable
 
 TYPE_CHECKING = False
@@ -111,11 +110,9 @@ def _route(event: HookEvent, library: Library, prompt: str) -> Route:
 
     router = library.router
     router.index_in_background = True
-    folders = {str(library.profile.path(key)) for key in used_in(library.records, event.session)}
-    entries = router.available().entries
-    known = [name for name, entry in entries.items() if entry.path in folders] if folders else []
+    router.available()  # starts on the index
     _wait_for_index(router)
-    return library.route(prompt, Session(event.session, known))
+    return library.route(prompt, Session(event.session, library.used_skills(event.session)))
 
 
 def _wait_for_index(router: Router) -> None:
