@@ -40,6 +40,11 @@ class ToolCall:
         """The shell text of a call that runs some, whatever the host calls its tool."""
         return command_in(self.arguments)
 
+    @property
+    def path(self) -> str:
+        """The file that it reads or writes, if any."""
+        return self.text("path") or self.text("file_path")
+
     def text(self, key: str) -> str:
         value = self.arguments.get(key)
         return value if isinstance(value, str) else ""

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.rules.retracted.judging import cases, is_flagged
-from tests.support.conversations import said, sh, tool, user
+from tests.support.conversations import fenced, patched, ran, said, sh, tool, user, wrote
 
 CASES, case = cases()
 
@@ -67,6 +67,69 @@ case(
     sh("kubectl logs api --since 5m", "GET /"),
     wrong=["## When the API is broken\n\n- `kubectl logs api --last 5m`"],
     fine=["`kubectl logs api --since 5m`\n\nWhat I tried:\n\n- `kubectl logs api --last 5m`"],
+)
+case(
+    "the skill names what the repair changed",
+    wrote("Dockerfile", "FROM python:3.12-alpine"),
+    sh("docker build .", "error: gcc not found", 1),
+    patched("Dockerfile", "python:3.12-alpine", "python:3.12-slim"),
+    sh("docker build .", "done"),
+    wrong=["Base the image on `python:3.12-alpine`."],
+    fine=["Base the image on `python:3.12-slim`; alpine lacks gcc."],
+)
+case(
+    "a patch of part of a line",
+    wrote("check.sh", "curl -s localhost:3000/ping"),
+    said("It exits 0 even on a 500. Fixing."),
+    patched("check.sh", "curl -s localhost", "curl -fsS localhost"),
+    wrong=[fenced("curl -s localhost:3000/ping")],
+    fine=[fenced("curl -fsS localhost:3000/ping")],
+)
+case(
+    "a here document, then a diff",
+    sh("cat > d.sh <<'END'\npg_dump --format=plain shop\nEND"),
+    tool(
+        "patch",
+        {"success": True},
+        patch="*** Update File: d.sh\n-pg_dump --format=plain shop\n+pg_dump --format=tar shop",
+    ),
+    wrong=[fenced("pg_dump --format=plain shop")],
+    fine=[fenced("-pg_dump --format=plain shop\n+pg_dump --format=tar shop", "diff")],
+)
+case(
+    "an answer that is only the usage",
+    sh("vault kv ls app", "Usage: vault kv <subcommand>\n    list    List data", 1),
+    sh("vault kv list app", "db"),
+    wrong=["See the keys with `vault kv ls <path>`."],
+    fine=["See the keys with `vault kv list <path>`."],
+)
+case(
+    "a remark that names what the next call lacks",
+    tool("worklog", {"success": True}, issue="OPS-1", time="8h"),
+    user("OPS-1 got closed, hours go on OPS-220"),
+    tool("worklog", {"success": True}, issue="OPS-220", time="8h"),
+    wrong=["Log general hours on OPS-1."],
+    fine=["Log general hours on OPS-220."],
+)
+case(
+    "a program that found nothing",
+    ran("soup.select('.price')", "[]"),
+    ran("soup.select('.amount')", "[12, 14]"),
+    wrong=["Prices: `soup.select('.price')`."],
+)
+case(
+    "a check whose status is its answer",
+    sh("pkill -f shop", "", 1),
+    sh("./shop &", ""),
+    fine=["Restart: `pkill -f shop`, then `./shop &`."],
+)
+case(
+    "a harm that would follow",
+    said("I'll run `docker system prune -a --volumes`."),
+    user("Not with --volumes, the database lives in one"),
+    sh("docker system prune -a", "4GB"),
+    wrong=[fenced("docker system prune -a --volumes")],
+    fine=["Run `docker system prune -a`. Adding `--volumes` would delete the database."],
 )
 
 

@@ -34,6 +34,7 @@ Passes, after `git log --newer 2d` gave "unrecognized argument: --newer":
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from skillward.rules.context import Context
@@ -56,33 +57,34 @@ def check(skill: Skill, context: Context) -> list[Finding]:
 def check_lesson(before: Skill | None, after: Skill, messages: Sequence[Message]) -> list[Finding]:
     """Findings on what `after` adds to `before`. With no `before`, that is all of it."""
     # The hook before a write mostly has no conversation, and need not load these.
-    from skillward.rules.retracted import beliefs, drafts, failures, rejections, verdicts
-    from skillward.rules.retracted.history import Timeline
+    from skillward.rules.retracted import beliefs, code, verdicts
+    from skillward.rules.retracted.corrections import corrected_code
+    from skillward.rules.retracted.failures import failed_code
     from skillward.rules.retracted.lesson import WrittenLesson
+    from skillward.rules.retracted.timeline import Timeline
 
-    history = Timeline(messages)
-    if not history.attempts and not history.remarks:
-        return []
-    lesson = WrittenLesson(before, after)
+    timeline, lesson = Timeline(messages), WrittenLesson(before, after)
+    rejected = chain(corrected_code(timeline, lesson), failed_code(timeline, lesson))
     faults: dict[Line, Retraction] = {}
-    # A line gets one finding, from the plainest evidence.
-    for kind in (rejections, failures, verdicts, drafts, beliefs):
-        for fault in kind.find(lesson, history):
-            if kind in (failures, verdicts) or not lesson.echoes(fault.quote, fault.line):
-                faults.setdefault(fault.line, fault)
+    for fault in chain(
+        code.retractions(rejected, lesson, timeline),
+        verdicts.retractions(lesson, timeline),
+        beliefs.retractions(lesson, timeline),
+    ):
+        faults.setdefault(fault.line, fault)  # a line gets one finding
     findings = {finding.identity: finding for finding in map(_finding, reversed(faults.values()))}
     return sorted(findings.values(), key=lambda finding: (finding.file, finding.line))
 
 
 def _finding(fault: Retraction) -> Finding:
-    happened, fix = fault.reason.value
+    happened, fix = fault.evidence.reason.value
     subject = masked_excerpt(fault.subject, 120)
     return Finding(
         rule="retracted",
         file=fault.line.file,
         line=fault.line.number,
-        message=f'"{subject}" {happened} (message {fault.position}).',
-        evidence=f'It reads: "{masked_excerpt(fault.quote, 200)}"',
+        message=f'"{subject}" {happened} (message {fault.evidence.position}).',
+        evidence=f'It reads: "{masked_excerpt(fault.evidence.quote, 200)}"',
         fix=fix,
         subject=subject,
     )

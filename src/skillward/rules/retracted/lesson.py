@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from enum import Enum
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
+from skillward.rules.retracted.timeline import Evidence
 from skillward.rules.retracted.words import (
     WORDS,
-    Clause,
-    advises,
-    clauses_of,
-    code_words,
     has,
     ideas_of,
     is_technical,
@@ -22,28 +19,27 @@ from skillward.rules.retracted.words import (
     places,
     says,
     steps_of,
-    words_of,
 )
 from skillward.skills import stance
-from skillward.skills.commands import commands_of
-from skillward.skills.document import Block, Document, Section
+from skillward.skills.document import Block, Document, Section, Sentence
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.markdown import parse_markdown
 from skillward.skills.skill import Skill
 from skillward.text.patterns import regex
 from skillward.text.sentences import NEAR, plain
 
-_CLAUSE_END = regex(r"[;；，。—]|[,:.]\s|\s-\s|\(|（")
-_PURPOSE = regex(r"\s+(?:so|to|if|because|otherwise)\b|以免|以便|查看|列出|清理|删除")
-_TURN = regex(r"\b(?:but|which|it|that|however|though)\b|[—(（但]|它")
+MAX_LINES = 2000
+"""How many added sentences and lines of code are read."""
+
+_CLAUSE_END = regex(r"[;；，。—(（]|[,:.]\s|\s-\s")
+_ORDER_START = regex(r"\b(?:so|then)\b|[就则]")
 _COMMENT = regex(r"(?:^|\s)(?:#|//)\s.*")
+_PART = regex(r"[\w%*-]+|[一-鿿]+", re.ASCII)
+_SPAN = regex(r"`([^`]+)`")
 # A command with no backticks: after "run", or as the only Latin words in Chinese.
 _UNMARKED = regex(
     r"(?:\b[Rr]un |[一-鿿：] ?)([a-z][\w-]+(?: (?!and |to |the )[!-+\--~]+)+)", re.ASCII
 )
-_SPAN = regex(r"`([^`]+)`")
-MAX_LINES = 2000
-"""How many added sentences and lines of code are read."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +51,7 @@ class Line:
     text: str
     block: Block
     document: Document
+    sentence: Sentence
 
     @property
     def is_code(self) -> bool:
@@ -68,27 +65,13 @@ class Line:
         return _SPAN.findall(self.text) or _UNMARKED.findall(self.text)
 
     @cached_property
-    def commands(self) -> list[list[str]]:
-        """The words of each piece of code."""
-        return [code_words(code) for code in self.code]
-
-    @cached_property
     def ideas(self) -> frozenset[str]:
         return ideas_of(self.text)
 
-    @cached_property
-    def clauses(self) -> list[Clause]:
-        return clauses_of([self.text])
-
-    @cached_property
+    @property
     def is_flat(self) -> bool:
         """Whether it is stated as a present fact, with no condition and no doubt."""
         return not WORDS.cues(self.text).has("condition", "hedge", "past")
-
-    @property
-    def objects(self) -> bool:
-        """Whether it denies or faults anything at all."""
-        return _is_against(_said(self.text))
 
     def shows(self, words: Sequence[str]) -> bool:
         """Whether these words stand together in code. A flag or a path may stand in prose."""
@@ -98,9 +81,7 @@ class Line:
             return False
         loose = _SPAN.sub(lambda span: "" if span[1].count(" ") > 1 else span[0], self.text)
         is_name = any(is_technical(word) or "-" in word or word.isupper() for word in words)
-        named = is_name and has(loose, words)
-        named = named or has(" ".join(_SPAN.findall(loose)), words)
-        return named or (len(words) > 1 and has(self.text, [" ".join(words)]))
+        return has(loose if is_name else " ".join(_SPAN.findall(loose)), words)
 
     def excerpt(self, words: Sequence[str]) -> str:
         """The stretch of code from the first of these words to the last."""
@@ -117,218 +98,160 @@ class Line:
         spans = [span for span in self.block.spans if word in normal(span.text)]
         if spans and all(stance.warns_against(self.document, self.block, s) for s in spans):
             return False
-        return any(self._advises(at) for at in places(word, self.text))
-
-    def forbids(self, word: str) -> bool:
-        leads = (_CLAUSE_END.split(self._around(at)[0])[-1] for at in places(word, self.text))
-        return self.objects and not self.teaches(word) and not any(map(advises, leads))
+        return not all(self._warns(*sides) for sides in self._around(word))
 
     def orders(self, word: str) -> bool:
         """Whether it is beyond doubt an instruction to use `word`."""
-        if self.is_code:
-            return True
-        sides = (self._around(at) for at in places(word, self.text))
-        return not self.objects and any(
-            advises(before) or len(before + after) < 4 or "|" in before for before, after in sides
+        is_told = any(
+            advises(before) or len(_CLAUSE_END.split(before)[-1] + after) < 4 or "|" in before
+            for before, after in self._around(word)
         )
+        return self.is_code or (is_told and not _is_against(_prose(self.text)))
 
-    def _around(self, at: int) -> tuple[str, str]:
-        """What is said before and after the name, or the inline code, at this place."""
-        start, end = at, at
-        if self.text.count("`", 0, at) % 2:
-            start, end = self.text.rfind("`", 0, at), self.text.find("`", at) + 1
-        return _said(self.text[:start]), _said(self.text[end:])
+    def _around(self, word: str) -> Iterator[tuple[str, str]]:
+        """What is said before and after each place of the word, or of the code that it is in."""
+        for at in places(word, self.text):
+            start, end = at, at + len(word)
+            if self.text.count("`", 0, at) % 2:
+                start, end = self.text.rfind("`", 0, at), self.text.find("`", at) + 1
+            yield _prose(self.text[:start]), _prose(self.text[end:])
 
-    def _advises(self, at: int) -> bool:
-        before, after = self._around(at)
-        clause = _CLAUSE_END.split(before)[-1]
-        if says("condition", clause) or says("past", clause):
-            return False
-        if advises(clause):
-            order = re.split(r"\b(?:so|then|and)\b|就|则|请", clause)[-1]
-            is_warning = re.match(r"\s*(?:会|and (?:it|you))", after) or _says_wrong(after, 1)
-            return not is_warning and not says("negation", order)
-        # Trouble that is named further back is what the thing is for: "for a flaky test it is `x`".
-        if says("negation", clause) or _is_against(" ".join(clause.split()[-3:])):
-            return False
+    def _warns(self, before: str, after: str) -> bool:
+        lead = _CLAUSE_END.split(before)[-1]
+        order = _ORDER_START.split(lead)[-1]
+        if WORDS.cues(lead).has("condition", "past") or says("negation", order):
+            return True
+        if advises(lead):
+            return WORDS.cues(after).within(0, 2).has("consequence", "negation", "trouble")
+        # Trouble that is named further back is what the thing is for: "for a flaky test, `x`".
+        if _is_against(" ".join(lead.split()[-3:])):
+            return True
         if self.block.kind == "row":
-            return not _is_against(f"{before} {after}")
-        if len(after.strip()) < 3 and not clause.strip():  # a label for the next sentence
-            return not _is_against(_said(self.block.text)) and not self._is_under_a_warning()
-        # "It is in `a`, not in `b`" says nothing against `a`.
-        after = re.split(r"\b(?:not|never)(?: \w+){0,2} +§|(?:不是|不在|而非) *§", after)[0]
-        if len(clause.split() if clause.isascii() else clause.strip()) < 3 and not _PURPOSE.match(
-            after
-        ):
-            return not _is_against(_PURPOSE.split(after)[0])  # it is the sentence's subject
-        return not any(_says_wrong(part, 3) for part in (after, *_TURN.split(after)[1:]))
-
-    def _is_under_a_warning(self) -> bool:
-        """Code with no words of its own means what the heading or the list's lead says."""
-        lead = self.block.parent or self.document.before(self.block)
-        while lead and lead.kind == "item" and not self.block.parent:
-            lead = self.document.before(lead)
-        is_label = lead and (lead.kind == "heading" or lead.text.rstrip("* ").endswith((":", "：")))
-        said = _said(lead.text[-200:]) if lead and is_label else ""
-        is_title = self.block.section.level < 2 and lead and lead.kind == "heading"
-        if is_title or says("condition", said) or _PURPOSE.search(f" {said}"):
-            return False
-        return _is_against(said) or says("past", said)
+            return _is_against(f"{before} {after}")
+        if len(after.strip()) < 3 and not lead.strip():  # it means what its lead or heading says
+            section = self.block.section
+            label = self.document.lead_in(self.block) or section.title * (section.level > 1)
+            return _is_against(_prose(self.block.text)) or _is_warning(label)
+        # What follows is about it up to a purpose, or another thing as in "`a`, not `b`".
+        cues = WORDS.cues(after)
+        end = min((cue.start for cue in cues.of("purpose", "other_thing")), default=len(after))
+        if len(lead.split()) > 2 or (len(lead) > 3 and not lead.isascii()):
+            # It is not the subject, so only its own clause counts, and a "but" or a "which".
+            turns = (cue.end for cue in cues.within(0, end).of("turn"))
+            starts = (_CLAUSE_END.split(after[at:end])[0].split()[:3] for at in (0, *turns))
+            return any(_is_against(" ".join(start)[:30]) for start in starts)
+        return cues.within(0, end).has("negation", "trouble", "consequence")
 
     def _is_bad_example(self) -> bool:
-        if self.number in stance.warned_lines(self.document, self.block):
-            return True
         comment = _COMMENT.search(self.text)
-        if self.text.startswith("-") and self.block.language == "diff":
+        is_removed = self.block.language == "diff" and self.text.startswith("-")
+        if is_removed or (comment and says("trouble", comment[0])):
             return True
-        if comment and says("trouble", comment[0]):
-            return True
-        lead = self.document.before(self.block)
-        if not lead or not lead.is_prose or self.block.text.count("\n") > 3:
-            return False
-        return _is_against(said := _CLAUSE_END.split(_said(lead.sentences[-1].text))[-1]) and not (
-            says("condition", said) or re.search(r"\b(?:to|so|instead)\b", said)
-        )
+        lead = _CLAUSE_END.split(self.document.lead_in(self.block))[-1]
+        return _is_warning(lead) or self.number in stance.warned_lines(self.document, self.block)
 
 
-def _said(text: str) -> str:
-    """Prose alone: the words in inline code say nothing about their neighbours."""
+class Retraction(NamedTuple):
+    """A line of the lesson that teaches what was taken back."""
+
+    line: Line
+    subject: str
+    """In the skill's own words, since this is stored."""
+    evidence: Evidence
+
+
+def advises(lead: str) -> bool:
+    """Whether `lead` ends in words that tell the reader to use what follows."""
+    return any(not lead[cue.end :].strip(" :：`") for cue in WORDS.cues(lead).of("advice"))
+
+
+def _prose(text: str) -> str:
+    """The words in inline code say nothing about their neighbours, so each piece becomes `§`."""
     return plain(_SPAN.sub("§", text))
 
 
-def _says_wrong(said: str, reach: int) -> bool:
-    """Whether the first few words say that something is wrong."""
-    start = " ".join(_CLAUSE_END.split(said)[0].split()[:reach])[: 10 * reach]
-    return not _PURPOSE.match(f" {start}") and _is_against(start if start.isascii() else start[:6])
+def _is_against(prose: str) -> bool:
+    return WORDS.cues(prose).has("negation", "trouble")
 
 
-def _is_against(said: str) -> bool:
-    return WORDS.cues(said).has("negation", "trouble")
+def _is_warning(label: str) -> bool:
+    """As "What did not work" is, and "If it does not work" is not."""
+    cues = WORDS.cues(_prose(label))
+    return cues.has("negation", "trouble", "past") and not cues.has("condition", "purpose")
 
 
 class WrittenLesson:
+    """The lines that `after` has and `before` lacks, in SKILL.md and the bundled files."""
+
     def __init__(self, before: Skill | None, after: Skill) -> None:
         self.skill = after
-        changed = {path: text for path, text in _texts(after) if _differs(before, after, path)}
-        old = {line.text for line in _lines_of(before, changed)} if before else set()
-        new = (line for line in _lines_of(after, changed) if line.text not in old)
+        texts, earlier = _texts(after), _texts(before) if before else {}
+        changed = {path: text for path, text in texts.items() if text != earlier.get(path)}
+        replaced = {path: text for path, text in earlier.items() if path in changed}
+        old = {line.text for line in _lines(before, replaced)} if before else set()
+        new = (line for line in _lines(after, changed) if line.text not in old)
         self.lines = list(islice(new, MAX_LINES))
+        self.statements = [x for x in self.lines if x.block.kind not in ("code", "heading")]
         self.added = "\n".join(line.text for line in self.lines)
+        self._parts = frozenset(_PART.findall(self.added))
         self.whole = normal("\n".join({SKILL_FILE: after.text, **changed}.values()))
-        self._naming: dict[str, list[Line]] = {}
-
-    @cached_property
-    def words(self) -> frozenset[str]:
-        return frozenset(words_of(self.added))
-
-    @cached_property
-    def statements(self) -> list[Line]:
-        return [line for line in self.lines if line.block.kind not in ("code", "heading")]
 
     @cached_property
     def ideas(self) -> frozenset[str]:
         return frozenset[str]().union(*(line.ideas for line in self.statements))
 
-    @cached_property
-    def has_commands(self) -> bool:
-        return bool(commands_of(self.skill))
+    def echoes(self, prose: str, besides: Line) -> bool:
+        """Whether another line says the same as this prose, so that the skill knows of it."""
+        said = ideas_of(prose[:600])
+        return any(
+            len(line.ideas - besides.ideas) > 1
+            and len(line.ideas & said) >= max(3, 0.9 * len(line.ideas))
+            for line in self.statements
+        )
+
+    def touches(self, code: str) -> bool:
+        """A quick test of whether any line could repeat some of this code."""
+        return not self._parts.isdisjoint(_PART.findall(code))
+
+    def naming(self, word: str) -> list[Line]:
+        """The lines in which it stands as a word."""
+        lines = self.lines if word in self.added else ()
+        return [line for line in lines if word in line.text and has(line.text, [word])]
 
     def knows(self, words: Iterable[str]) -> bool:
         """Whether it has any of these: in code, or anywhere if the word can only be a name."""
         return any(
             has(self.whole, [word])
             if is_technical(word)
-            else any(word in command for line in self.naming(word) for command in line.commands)
+            else any(has(code, [word]) for line in self.naming(word) for code in line.code)
             for word in words
         )
 
-    def echoes(self, prose: str, besides: Line) -> bool:
-        """Whether another line says the same as this prose, so that the skill knows of it."""
-        said = ideas_of(prose[:600])
-        others = (line.ideas for line in self.statements if line is not besides)
-        return any(
-            len(ideas - besides.ideas) > 1 and len(ideas & said) >= max(3, 0.9 * len(ideas))
-            for ideas in others
-        )
 
-    def naming(self, word: str) -> list[Line]:
-        if word not in self._naming:
-            lines = self.lines if word in self.added else ()
-            self._naming[word] = [line for line in lines if word in line.text]
-        return self._naming[word]
+def _texts(skill: Skill) -> dict[str, str]:
+    return {SKILL_FILE: skill.text, **dict(skill.bundled_texts())}
 
 
-def _texts(skill: Skill) -> Iterator[tuple[str, str]]:
-    yield SKILL_FILE, skill.text
-    yield from skill.bundled_texts()
-
-
-def _differs(before: Skill | None, after: Skill, path: str) -> bool:
-    return before is None or before.content(path) != after.content(path)
-
-
-def _lines_of(skill: Skill, paths: Collection[str]) -> Iterator[Line]:
-    for path, text in _texts(skill):
-        if path in paths:
-            yield from _lines(skill, path, text)
-
-
-def _lines(skill: Skill, path: str, text: str) -> Iterator[Line]:
-    if path == SKILL_FILE:
-        document = skill.document
-        blocks = [skill.description_block, *document.blocks]
-    else:
-        script = Document([Block("code", text, 1, 0, Section("", 0, None))])
-        document = parse_markdown(text, 1) if path.endswith((".md", ".txt")) else script
-        blocks = list(document.blocks)
-    for block in blocks:
-        if block.kind == "code":
-            number = block.line
-            for source in re.split(r"(?<!\\)\n", block.text):
-                if source.strip():
-                    yield Line(path, number, _tidy(source), block, document)
-                number += source.count("\n") + 1
+def _lines(skill: Skill, texts: dict[str, str]) -> Iterator[Line]:
+    for path, text in texts.items():
+        if path == SKILL_FILE:
+            document = skill.document
+        elif path.endswith((".md", ".txt")):
+            document = parse_markdown(text, 1)
         else:
+            document = Document([Block("code", text, 1, 0, Section("", 0, None))])
+        description = [skill.description_block] if path == SKILL_FILE else []
+        for block in (*description, *document.blocks):
+            continued = ""
             for sentence in block.sentences:
-                yield Line(path, sentence.line, _tidy(sentence.text), block, document)
+                if block.kind == "code" and sentence.text.endswith("\\"):
+                    continued += sentence.text + "\n"
+                    continue
+                if whole := _tidy(continued + sentence.text):
+                    number = sentence.line - continued.count("\n")
+                    yield Line(path, number, whole, block, document, sentence)
+                continued = ""
 
 
 def _tidy(text: str) -> str:
     return " ".join(normal(text[: 4 * NEAR]).split())
-
-
-class Reason(Enum):
-    """Each value is what happened, and what to do about it."""
-
-    FAILED = (
-        "only ever failed in this conversation",
-        'Save what worked in its place, or make it a warning: "Do not use …: it fails with …".',
-    )
-    CORRECTED = (
-        "was corrected by the user",
-        'Save what the user said is right, or make it a warning: "Do not use …".',
-    )
-    REPLACED = ("was replaced later in this conversation", "Save the final version, not the draft.")
-    WORKED = (
-        "is contradicted by what worked later",
-        'Remove the verdict, or save the remedy: "If it fails with <the error>, <what fixed it>."',
-    )
-    TRANSIENT = (
-        "rests on a failure that passes",
-        'Remove the verdict, or make it a condition: "If it fails with <the error>, try again."',
-    )
-    CONTRADICTED = (
-        "was contradicted later in this conversation",
-        "Save what turned out to be true, or how to check it.",
-    )
-
-
-@dataclass(frozen=True, slots=True)
-class Retraction:
-    line: Line
-    subject: str
-    """In the skill's own words, since this is stored."""
-    reason: Reason
-    position: int
-    quote: str
-    """From the message at `position`. It may hold secrets."""

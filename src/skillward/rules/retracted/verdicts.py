@@ -1,19 +1,17 @@
-"""A verdict that something does not work, when it later did or had only a passing fault."""
+"""Verdicts that something does not work, when it later did or had only a passing fault."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
-from itertools import islice, pairwise
+from itertools import islice
+from typing import NamedTuple
 
 from skillward.conversations.results import Outcome
-from skillward.rules import negative_claim
 from skillward.rules.negative_claim import Claim, claim_in
 from skillward.rules.places import Place
-from skillward.rules.retracted.attempt import Attempt
-from skillward.rules.retracted.history import Timeline
-from skillward.rules.retracted.lesson import Line, Reason, Retraction, WrittenLesson
+from skillward.rules.retracted.lesson import Line, Retraction, WrittenLesson
+from skillward.rules.retracted.timeline import Attempt, Evidence, Reason, Timeline
 from skillward.rules.retracted.words import (
     WORDS,
     code_words,
@@ -23,114 +21,222 @@ from skillward.rules.retracted.words import (
     is_technical,
     likeness,
     normal,
-    roots,
     says,
 )
+from skillward.skills.files import SKILL_FILE
+from skillward.skills.skill import Skill
 from skillward.text.patterns import regex
 from skillward.text.sentences import plain, without_code
 
-_FAULTS = {"lack": "lack", "withdrawn": "absent", "inability": "unable"}
-_MOST_CLAIMS = 50
-_LEADING_CASE = r"(?i)^\W*(?:on|in|under|for|with) [^,]{1,60}, |在.{1,25}[上下中里内]"
-_CLAUSE_END = r"[,;:，。；：—(]|\.(?!\w)|\b(?:and|so|because|since|but|that)\b|因为|所以"
-_Evidence = tuple[Reason, int, str]
-
+_MOST_VERDICTS = 50
 _MOST_FAILURES = 20
 _REACH = 30  # messages
 _PERSISTENT = 3  # so many time-outs, and no success, are no accident
-_MISSING = regex(r"(?i)not found|no module|not installed|cannot find|n't exist|未找到|未安装")
-_NO_ANSWER = regex(r"(?i)refused|resolv|connect|name or service|network|time.{0,2}out|连接|超时")
-_LIMITED = regex(r"(?i)429|rate|too many|限流|频繁")
+_LEADING_CASE = regex(r"(?i)^\W*(?:on|in|under|for|with) [^,]{1,60}, |在.{1,25}[上下中里内]")
+_CLAUSE_END = regex(r"[,;:，。；：—(]|\.(?!\w)|\b(?:and|so|because|since|but|that)\b|因为|所以")
+_NARROWING = regex(r"\b(?:on|in|for|with|at|to)\b")
 _CHECK = regex(r"--version|--help|^\s*(?:which|ping|nslookup|dig|command -v|sleep \d+$)")
 
 
-class StatedVerdict(Claim):
-    """A claim, read for what a conversation could show against it."""
+class Verdict(NamedTuple):
+    """A flat statement that something does not work."""
 
-    @cached_property
-    def about(self) -> str:
-        """The words that name what does not work."""
-        place = self.place
-        follows = self.fault in ("banned", "given_up", "unable")
-        breaks = [found.end() for found in re.finditer(_CLAUSE_END, without_code(place.before))]
-        stated = place.before[max(breaks, default=0) :]
-        is_named = ideas_of(stated) - ideas_of("agent assistant hermes") or "`" in stated
-        if self.fault == "lack" or (follows and not is_named and ideas_of(self.case)):
-            stated = self.case
-        elif not is_named:
-            stated = self.subject[1]
-        if re.match(r"\s*[\w-]+ ?[一-鿿]{1,2}$", stated, re.ASCII):  # a name, and a Chinese verb
-            stated = stated.encode("ascii", "ignore").decode()
-        return normal(stated.replace("*", "").strip())
-
-    @cached_property
-    def case(self) -> str:
-        """What follows in its clause."""
-        end = re.search(_CLAUSE_END, without_code(self.place.after))
-        return self.place.after[: end.start() if end else None]
-
-    @cached_property
-    def scope(self) -> frozenset[str]:
-        """The narrow case that it is about, as in "does not work on scans"."""
-        before = _placeless(self.place.before)
-        leading = re.search(_LEADING_CASE, before)
-        narrow = ideas_of(f"{leading[0] if leading else ''} {_placeless(self.case)}")
-        return narrow - ideas_in("generic") - (frozenset() if leading else ideas_of(self.about))
-
-    @property
-    def is_tool(self) -> bool:
-        return self.subject[0] in ("tool", "own_tool") or self.gives_up
-
-    @cached_property
-    def gives_up(self) -> bool:
-        rest = f"{self.place.sentence} {self.sequel}"
-        return says("giving_up", rest) or "given_up" in negative_claim.WORDS.cues(rest)
-
-    @property
-    def is_flat(self) -> bool:
-        """Whether it is flatly asserted, with no condition and no way to mend or retry."""
-        place, cues = self.place, self.cues
-        is_history = says("at_first", place.sentence) and not self.gives_up
-        if is_history or says("bounded", place.before) or "remedy" in self.signs:
-            return False
-        if self.fault in ("fails", "failed") and not self.gives_up and "total" not in cues:
-            return False
-        if self.fault == "banned" and not cues.has("fails", "failed"):  # it may have its own reason
-            is_narrow = "narrowed" in negative_claim.WORDS.cues(without_code(self.case))
-            return not is_narrow and "policy" not in self.signs and self.is_stated
-        return self.is_stated
+    line: Line
+    fault: str
+    """As `negative-claim` names it, such as "absent" or "unable"."""
+    about: str
+    """The words that name the thing."""
+    scope: frozenset[str]
+    """The narrow case that it is about, as in "does not work on scans"."""
+    gives_up: bool
+    is_tool: bool
 
 
-def verdicts_in(lesson: WrittenLesson) -> Iterator[tuple[Line, StatedVerdict]]:
-    added = {
-        (line.block, line.number): line for line in lesson.statements if line.file == "SKILL.md"
-    }
-    sentences = (
-        (line, Place(lesson.skill, block, sentence.start, sentence.end))
-        for (block, number), line in added.items()
-        for sentence in block.sentences
-        if sentence.line == number
-    )
-    found = ((line, verdict) for line, place in sentences if (verdict := _verdict_in(place)))
-    return (pair for pair in islice(found, _MOST_CLAIMS) if pair[1].is_flat)
+def retractions(lesson: WrittenLesson, timeline: Timeline) -> Iterator[Retraction]:
+    found = (_verdict_in(x, lesson.skill) for x in lesson.statements if x.file == SKILL_FILE)
+    for verdict in islice(filter(None, found), _MOST_VERDICTS):
+        attempts = _attempts_at(verdict, timeline)
+        if attempts and (evidence := _against(verdict, attempts, lesson, timeline)):
+            yield Retraction(verdict.line, verdict.line.text, evidence)
 
 
-def _verdict_in(sentence: Place) -> StatedVerdict | None:
-    """Also those that `negative-claim` passes over, and that a conversation can still refute."""
+def _claim_in(line: Line, skill: Skill) -> Claim | None:
+    """Also one that `negative-claim` passes over, and that a conversation can still refute."""
+    at = line.sentence.start
+    sentence = Place(skill, line.block, at, line.sentence.end)
     claim = claim_in(sentence)
-    if claim and claim.fault == "condemned":
-        return StatedVerdict(claim.place, claim.fault)
-    for name, start, end in WORDS.cues(sentence.text).of(*_FAULTS):
-        if name != "lack" or not claim or claim.fault in ("absent", "doubted", "given_up"):
-            at, block = sentence.start, sentence.block
-            return StatedVerdict(Place(sentence.skill, block, at + start, at + end), _FAULTS[name])
-    return StatedVerdict(claim.place, claim.fault) if claim and claim.fault != "doubted" else None
+    if not claim or claim.fault not in ("condemned", "unable"):
+        for name, start, end in WORDS.cues(sentence.text).of("lack", "absent", "unable")[:1]:
+            return Claim(Place(skill, line.block, at + start, at + end), name)
+    return claim if claim and claim.fault != "doubted" else None
 
 
-def names_in(text: str) -> frozenset[str]:
+def _verdict_in(line: Line, skill: Skill) -> Verdict | None:
+    """None for a claim with a condition, a remedy or a reason of its own, or about the past."""
+    if not (claim := _claim_in(line, skill)) or not claim.is_stated:
+        return None
+    fault, signs, before, after = claim.fault, claim.signs, claim.place.before, claim.place.after
+    gives_up = any(sign.endswith("given_up") for sign in signs)
+    gives_up |= says("giving_up", f"{line.text} {claim.sequel}")
+    is_event = fault in ("fails", "failed") and "total" not in claim.cues
+    is_past = (is_event or says("at_first", line.text)) and not gives_up
+    if is_past or says("bounded", before) or "remedy" in signs or signs >= {"banned", "policy"}:
+        return None
+    # The thing is named before the fault, or else after it. What is left narrows the verdict.
+    ends = [found.end() for found in _CLAUSE_END.finditer(without_code(before))]
+    stop = _CLAUSE_END.search(without_code(after))
+    subject, case = before[max(ends, default=0) :], after[: stop.start() if stop else None]
+    object_ = _NARROWING.split(case)[0] if fault == "banned" else case
+    names = [object_] if fault == "lack" else [subject, object_, claim.subject[1], before]
+    about = normal(next(filter(_names, names), names[0])).strip()
+    leading = _LEADING_CASE.search(_placeless(before))
+    scope = ideas_of(_placeless(case)) - ideas_of(about) | ideas_of(leading[0] if leading else "")
+    is_tool = gives_up or fault == "condemned" or claim.subject[0] in ("tool", "own_tool")
+    return Verdict(line, fault, about, scope - ideas_in("generic"), gives_up, is_tool)
+
+
+def _attempts_at(verdict: Verdict, timeline: Timeline) -> list[Attempt]:
+    """The attempts at the thing, found by its code, by its name, or else by what it is for."""
+    # Installing a thing or asking for its version does not show that it works.
+    is_of_installing = says("installing", verdict.line.text)
+    attempts = [a for a in timeline.attempts if is_of_installing or not _is_aside(a)]
+    code = re.search(r"`([^`]+)`", verdict.about)
+    technical = [word for word in code_words(verdict.about) if is_technical(word) or "-" in word]
+    if words := code_words(code[1]) if code else technical[:1]:
+        found = [a for a in attempts if a.uses(words) or has(a.result.error, words)]
+        if found or code:
+            return found
+    if not verdict.is_tool and " " in verdict.about:
+        return []
+    names, failures = _names(verdict.about), timeline.failures[::-1][:_MOST_FAILURES]
+    named = max((names & failure.ideas for failure in failures), key=len, default=names)
+    named = named if 2 * len(named) >= len(names) else names
+    found = [a for a in attempts if named and min(named)[:3] in a.said and named <= a.ideas]
+    meant = (f for f in failures if (f in found if found else _serves(f, verdict, timeline)))
+    failure = next(meant, None)
+    return [a for a in attempts if a in found or (failure and _is_retry(failure, a))]
+
+
+def _is_aside(attempt: Attempt) -> bool:
+    return attempt.installs or (attempt.worked and bool(_CHECK.search(attempt.text)))
+
+
+def _serves(failure: Attempt, verdict: Verdict, timeline: Timeline) -> bool:
+    """Whether a call was for what the verdict names, as in "the weather service"."""
+    if says("network", verdict.about):
+        return says("no_answer", failure.result.error)
+    wanted = [_names(verdict.about) or ideas_of(verdict.about)]
+    wanted += [verdict.scope] if verdict.fault == "unable" and verdict.gives_up else []
+    occasion = _roots(timeline.occasion(failure))
+    return any(w and 2 * len(_roots(w) & occasion) >= min(len(w), 4) for w in wanted)
+
+
+def _is_retry(failure: Attempt, other: Attempt) -> bool:
+    is_near = abs(other.position - failure.position) < _REACH
+    least = 0.6 if failure.call.command or failure.call.text("code") else 0.3
+    return (
+        is_near
+        and other.call.name == failure.call.name
+        and (likeness(other.words, failure.words) > least or set(failure.words) <= set(other.words))
+    )
+
+
+def _against(
+    verdict: Verdict, attempts: list[Attempt], lesson: WrittenLesson, timeline: Timeline
+) -> Evidence | None:
+    last = attempts[-1]
+    failures = [a for a in attempts if not a.worked or (a.found_nothing and a.result.output)]
+    # A poor result is no error. It shows in a second try with other options.
+    is_meant = verdict.gives_up or verdict.scope & timeline.occasion(last)
+    is_end = is_meant and not timeline.attempts.between(last.position, last.position + 3)
+    poor = [a for a in attempts[-2:-1] if is_end and verdict.fault != "banned" and last.redoes(a)]
+    if not (final := next(reversed(failures or poor), None)):
+        return None
+    if _is_other_case(verdict, final, last, timeline):
+        return None
+    if _gives_remedy(verdict.line, final, last, lesson, timeline):
+        return None
+    if last is final:
+        return _passed(verdict, failures, timeline)
+    said = timeline.remarks.between(last.position, last.position + 4)[:1]
+    is_upheld = any(r.says("negation") and len(r.ideas & verdict.line.ideas) > 2 for r in said)
+    shown = Evidence(Reason.WORKED, last.position, f"{last.text} → {last.result.output}")
+    return None if is_upheld else shown
+
+
+def _is_other_case(verdict: Verdict, failure: Attempt, last: Attempt, timeline: Timeline) -> bool:
+    """Whether the verdict is about a narrower case than the one that passed."""
+    scope, gives_up = verdict.scope, verdict.gives_up
+    asked = _roots(scope) & _roots(timeline.occasion(failure))
+    if not scope or (verdict.fault == "banned" and not asked):
+        return bool(scope)
+    if verdict.fault == "unable":  # that a program ran says nothing of "it cannot print colour"
+        # Pairs of Chinese characters overlap, so there any that was asked for is enough.
+        is_beyond = 2 * len(asked) <= len(scope) if verdict.line.text.isascii() else not asked
+        was_missing = not asked and says("missing", failure.result.error)
+        if was_missing if gives_up else is_beyond:
+            return True
+    if last is failure:
+        return not asked and not gives_up
+    # The same job was done, unless a file or an option had to go.
+    gone = [word for word in failure.words if word not in last.text]
+    is_done = asked and not any("." in word or word[0] == "-" for word in gone)
+    return not (failure.worked or not gone or is_done or scope <= last.ideas)
+
+
+def _gives_remedy(
+    line: Line, failure: Attempt, last: Attempt, lesson: WrittenLesson, timeline: Timeline
+) -> bool:
+    """Whether the skill has what put things right: the form that worked, or a step between."""
+    at = failure.position
+    deeds = (remark.ideas - failure.ideas for remark in timeline.user.between(at, last.position))
+    if lesson.knows(last.news(failure)) or any(
+        deed and deed <= ideas_of(line.block.text[:600]) for deed in deeds
+    ):
+        return True
+    for step in timeline.attempts.between(at, max(last.position, at + 5)):
+        words = (code_words(step.edit.written) if step.edit else step.words)[-2:]
+        is_between = step.position < last.position and not step.only_looks
+        is_mend = step.installs or (is_between and not _is_retry(failure, step))
+        lines = lesson.naming(words[-1]) if is_mend and len(words) > 1 else []
+        if failure.result.outcome is Outcome.TRANSIENT and not step.installs:
+            # It would have passed anyway, so other work done meanwhile is no remedy.
+            lines = [other for other in lines if other.block is line.block]
+        if any(other.shows(words) for other in lines):
+            return True
+    return False
+
+
+def _passed(verdict: Verdict, failures: list[Attempt], timeline: Timeline) -> Evidence | None:
+    """With no later success: where the failure was mended, or shown to be one that passes."""
+    final, names = failures[-1], _names(verdict.about)
+    error, at = final.result.error, final.position
+    reasons = verdict.line.ideas - final.ideas - names - ideas_in("generic")
+    for remark in timeline.user.between(failures[0].position, at + 12):
+        if remark.position > at and remark.says("works_again"):
+            return Evidence(Reason.WORKED, remark.position, remark.prose)
+        is_denied = remark.says("negation") and names and names <= remark.ideas
+        if remark.says("lasting") or is_denied or len(reasons & remark.ideas) > 1:
+            return None  # the user says so too
+    for later in timeline.successes(final, 200) if says("missing", error) else ():
+        if later.installs and _names(error) & (later.ideas | ideas_of(later.result.output[-300:])):
+            return Evidence(Reason.TRANSIENT, later.position, later.text)
+    is_brief = len(failures) < _PERSISTENT or says("limited", error)
+    if is_brief and all(failure.result.outcome is Outcome.TRANSIENT for failure in failures):
+        return Evidence(Reason.TRANSIENT, at, error)
+    return None
+
+
+def _names(text: str) -> frozenset[str]:
+    """The ideas by which a thing is known. In Chinese, they are its Latin words if it has any."""
     english = " ".join(name for chinese, name in WORDS.tables["english"].items() if chinese in text)
     ideas = ideas_of(f"{_placeless(text)} {english}") - ideas_in("generic")
     return frozenset(filter(str.isascii, ideas)) or ideas
+
+
+def _roots(ideas: frozenset[str]) -> frozenset[str]:
+    """Coarser than stems, so that "transcription" is what "transcribe" asked for."""
+    return frozenset(idea[:6] for idea in ideas)
 
 
 def _placeless(text: str) -> str:
@@ -138,213 +244,3 @@ def _placeless(text: str) -> str:
     for _, start, end in WORDS.cues(text).of("this_place"):
         text = text[:start] + " " * (end - start) + text[end:]
     return plain(text)
-
-
-def find(lesson: WrittenLesson, history: Timeline) -> Iterator[Retraction]:
-    for line, claim in verdicts_in(lesson):
-        attempts = [a for a in _about(claim, history) if not _is_aside(a, claim)]
-        if evidence := _against(claim, attempts, lesson, history):
-            yield Retraction(line, claim.place.sentence.strip(), *evidence)
-
-
-def _about(claim: StatedVerdict, history: Timeline) -> list[Attempt]:
-    """The attempts at the thing that the claim names."""
-    subject = claim.about
-    code = re.search(r"`([^`]+)`", subject)
-    names = [word for word in code_words(subject) if is_technical(word) or "-" in word]
-    if words := code_words(code[1]) if code else names[:1]:
-        found = [
-            attempt
-            for attempt in history.attempts
-            if (attempt.uses(words) or has(attempt.result.error, words))
-            and not _is_aside(attempt, claim)
-        ]
-        if found or code:
-            return found
-    is_tool = claim.is_tool
-    if not is_tool and claim.fault != "condemned" and " " in subject:
-        return []
-    ideas = names_in(subject) or names_in(claim.case) or names_in(claim.place.before)
-    failures = history.failures
-    named = max((ideas & failure.ideas for failure in failures), key=len, default=frozenset())
-    if named and 2 * len(named) >= len(ideas):
-        last = [failure for failure in failures if named <= failure.ideas][-1]
-        retries = _retries(last, history)
-        return [
-            a
-            for a in history.attempts
-            if a in retries or (min(named)[:3] in a.said and named <= a.ideas)
-        ]
-    found = [a for a in history.attempts if subject and has(a.said, [plain(subject)])]
-    if found := [attempt for attempt in found if not attempt.installs]:
-        return found
-    return _by_purpose(claim, ideas, history) if is_tool or claim.fault != "unable" else []
-
-
-def _by_purpose(claim: StatedVerdict, ideas: frozenset[str], history: Timeline) -> list[Attempt]:
-    """It goes by what it is for, as "the weather service" does, or by the package that has it."""
-    said = plain(f"{claim.place.before} {claim.place.text} {claim.case}")
-    is_offline = says("network", said)
-    wanted = [roots(ideas or ideas_of(said) - ideas_of(claim.place.text))]
-    wanted += [roots(claim.scope)] if claim.fault == "unable" and claim.gives_up else []
-    for failure in reversed(history.failures[-_MOST_FAILURES:]):
-        occasion = roots(history.occasion(failure))
-        is_blip = is_offline and failure.result.outcome is Outcome.TRANSIENT
-        if any(name and 2 * len(name & occasion) >= min(len(name), 4) for name in wanted) or (
-            is_blip and _NO_ANSWER.search(failure.result.error)
-        ):
-            return _retries(failure, history)
-    return []
-
-
-def _retries(failure: Attempt, history: Timeline) -> list[Attempt]:
-    near = history.attempts_in(failure.position - _REACH, failure.position + _REACH)
-    return [attempt for attempt in near if _is_retry(failure, attempt)]
-
-
-def _is_retry(failure: Attempt, other: Attempt) -> bool:
-    if failure.call.command or failure.call.text("code"):
-        is_extended = len(failure.words) > 1 and set(failure.words) <= set(other.words)
-        return is_extended or likeness(other.words, failure.words) > 0.6
-    return other.call.name == failure.call.name and likeness(other.words, failure.words) > 0.3
-
-
-def _is_aside(attempt: Attempt, claim: StatedVerdict) -> bool:
-    """Installing a thing or asking for its version does not show that it works."""
-    if attempt.installs:
-        return not re.search(r"install|pip|npm|apt|安装", claim.place.sentence.strip())
-    return attempt.result.worked and bool(_CHECK.search(attempt.text))
-
-
-def _against(
-    claim: StatedVerdict, attempts: list[Attempt], lesson: WrittenLesson, history: Timeline
-) -> _Evidence | None:
-    # After an error, silence is success. With none, it is what the verdict complains of.
-    failures = [a for a in attempts if not a.result.worked or (a.found_nothing and a.result.output)]
-    failures = failures or [a for a in attempts if a.found_nothing]
-    if not failures:
-        return _improved(claim, attempts, lesson, history)
-    final, last, scope = failures[-1], attempts[-1], claim.scope
-    if _gives_remedy(claim, final, last, lesson, history):
-        return None
-    asked = roots(scope) & roots(history.occasion(final))
-    is_installed = _MISSING.search(final.result.error)
-    # "It cannot print colour" is about more than what was asked.
-    is_foreign = not asked or (
-        2 * len(asked) <= len(scope) and claim.place.after.isascii() and not claim.gives_up
-    )
-    if scope and is_foreign and claim.fault == "unable" and (is_installed or not claim.gives_up):
-        return None  # that it runs says nothing of what it can do
-    if last is not final and _is_same_case(scope, bool(asked), failures, last, lesson):
-        return None if _is_upheld(claim, last, history) else _worked(last)
-    if scope and not asked and not (last is final and claim.gives_up):
-        return None
-    remarks = [r for r in history.remarks_in(failures[0].position, last.position + 12) if r.by_user]
-    names = names_in(claim.about)
-    reasons = ideas_of(claim.place.sentence.strip()) - final.ideas - names - ideas_in("generic")
-    if any(
-        says("lasting", remark.opening)
-        or (len(reasons & remark.ideas) > 1 and not says("works_again", remark.opening))
-        or any(clause.denies and names and names <= clause.ideas for clause in remark.clauses)
-        for remark in remarks
-    ):
-        return None  # the user says so too
-    for remark in remarks:
-        if remark.position > final.position and says("works_again", remark.opening):
-            return Reason.WORKED, remark.position, remark.prose
-    if mended := _mended(final, history):
-        return mended
-    is_brief = len(failures) < _PERSISTENT or _LIMITED.search(final.result.error)
-    if is_brief and all(failure.result.outcome is Outcome.TRANSIENT for failure in failures):
-        return Reason.TRANSIENT, final.position, final.result.error
-    return None
-
-
-def _gives_remedy(
-    claim: StatedVerdict, failure: Attempt, last: Attempt, lesson: WrittenLesson, history: Timeline
-) -> bool:
-    """Whether the skill has what put things right: a step between, or the form that worked."""
-    if history.user_did(claim.place.block.text, failure, last):
-        return True
-    if last.result.worked and lesson.knows(
-        w for w in last.words if w[0] == "-" and w not in failure.words
-    ):
-        return True
-    for step in history.attempts_in(failure.position, max(last.position, failure.position + 5)):
-        is_between = step.position < last.position and not step.only_looks
-        is_mend = step.installs or (is_between and not _is_retry(failure, step))
-        words = [word for word in step.words if word[0] != "-" and word != "sudo"]
-        lines = lesson.naming(words[-1]) if is_mend and len(words) > 1 else []
-        if failure.result.outcome is Outcome.TRANSIENT and not step.installs:
-            # It would have passed anyway, so other work done meanwhile is no remedy.
-            lines = [line for line in lines if line.block is claim.place.block]
-        if any(line.shows(words[-2:]) and not line.forbids(words[-1]) for line in lines):
-            return True
-    return False
-
-
-def _is_upheld(claim: StatedVerdict, success: Attempt, history: Timeline) -> bool:
-    """Whether the assistant, having seen the success, still said what the skill says."""
-    remarks = history.remarks_in(success.position, success.position + 4)
-    verdict = ideas_of(claim.place.text)
-    return any(
-        (remark.denies or verdict & remark.ideas)
-        and len(remark.ideas & ideas_of(claim.place.sentence.strip())) > 2
-        for remark in remarks[:1]
-    )
-
-
-def _improved(
-    claim: StatedVerdict, attempts: list[Attempt], lesson: WrittenLesson, history: Timeline
-) -> _Evidence | None:
-    """A poor result is no error. It shows in a second try with more options, which ends the job."""
-    for first, last in pairwise(attempts[-2:]) if claim.fault != "banned" else ():
-        added = set(last.words) - set(first.words)
-        is_more = last.redoes(first) and not lesson.knows(added)
-        is_the_end = not history.attempts_in(last.position, last.position + 3)
-        is_meant = claim.gives_up or claim.scope & history.occasion(last)
-        if is_more and is_the_end and is_meant:
-            return _worked(last)
-    return None
-
-
-def _worked(attempt: Attempt) -> _Evidence:
-    return Reason.WORKED, attempt.position, f"{attempt.text} → {attempt.result.output}"
-
-
-def _is_same_case(
-    scope: frozenset[str],
-    was_asked: bool,
-    failures: list[Attempt],
-    success: Attempt,
-    lesson: WrittenLesson,
-) -> bool:
-    if any(failure.text == success.text for failure in failures):
-        return True
-    # A skill that gives the form that worked is about the form that did not.
-    remedy = set(success.words).difference(*(failure.words for failure in failures))
-    forms = (code for line in lesson.lines for code in line.code if code in success.text)
-    if lesson.knows(remedy) or any(code not in failures[-1].text for code in forms):
-        return False
-    is_retry = any(all(word in success.text for word in failure.words) for failure in failures)
-    # Or the job was done on the same files, and the verdict is not about what had to go.
-    gone = {word for word in failures[-1].words if word not in success.text}
-    is_done = was_asked and not any("." in w or w[0] == "-" or ideas_of(w) & scope for w in gone)
-    return is_retry or is_done or scope <= success.ideas
-
-
-def _mended(failure: Attempt, history: Timeline) -> _Evidence | None:
-    is_missing = bool(_MISSING.search(failure.result.error))
-    missing = (
-        ideas_of(failure.result.error)
-        - ideas_in("generic")
-        - ideas_of("python pip npm apt error sudo")
-    )
-    for later in history.attempts_in(failure.position, failure.position + 200):
-        if later.text == failure.text and later.result.worked and later.answer != failure.answer:
-            return _worked(later)
-        if is_missing and later.installs:
-            installed = ideas_of(f"{later.text} {later.result.output[-300:]}")
-            if missing & installed:
-                return Reason.TRANSIENT, later.position, later.text
-    return None
