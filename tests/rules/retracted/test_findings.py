@@ -79,6 +79,12 @@ def test_bundled_files_are_lessons_too():
     assert [(f.file, f.line) for f in found] == [("references/a.md", 1), ("scripts/a.sh", 2)]
 
 
+def test_a_word_that_a_failed_command_repeats_is_blamed_once():
+    failure = sh("tidy " + "old " * 2000, "tidy: old: not valid", 2)
+    (finding,) = check(skill("Run `tidy old`."), failure)
+    assert finding.subject == "tidy old"
+
+
 def test_verify_takes_a_transcript(tmp_path):
     folder, transcript = write_skill(tmp_path, body=LESSON), tmp_path / "chat.json"
     transcript.write_bytes(json.dumps(FAILURE).encode("utf-8-sig"))

@@ -44,6 +44,11 @@ class Rejected:
     """Where it is forbidden, as in "never on main"."""
 
     @property
+    def keys(self) -> Iterable[str]:
+        """The words by which the lines that may repeat it are looked up."""
+        return dict.fromkeys(self.fault or self.draft[:2]) if self.draft else self.fault[-1:]
+
+    @property
     def is_failure(self) -> bool:
         return self.evidence.reason is Reason.FAILED
 
@@ -52,20 +57,24 @@ def retractions(
     rejections: Iterable[Rejected], lesson: WrittenLesson, timeline: Timeline
 ) -> Iterator[Retraction]:
     """The lines that repeat one, teach it and know no better, unless it was taken up again."""
+    found: set[Line] = set()
     for rejected in rejections:
-        for key in (
-            (rejected.fault or rejected.draft[:2]) if rejected.draft else rejected.fault[-1:]
-        ):
+        for key in rejected.keys:
             for line in lesson.naming(key):
-                words = (
-                    _copied(rejected, key, line)
-                    if rejected.draft
-                    else _repeated(rejected, line, lesson)
-                )
-                if not words or not line.teaches(key) or _knows_better(rejected, key, line, lesson):
-                    continue
-                if not _came_back(rejected, words, timeline):
+                if (
+                    line not in found
+                    and (words := _taught(rejected, key, line, lesson))
+                    and not _came_back(rejected, words, timeline)
+                ):
+                    found.add(line)
                     yield Retraction(line, line.excerpt(words), rejected.evidence)
+
+
+def _taught(rejected: Rejected, key: str, line: Line, lesson: WrittenLesson) -> Sequence[str]:
+    """The words of it that a line has and teaches."""
+    words = _copied(rejected, key, line) if rejected.draft else _repeated(rejected, line, lesson)
+    is_taught = words and line.teaches(key) and not _knows_better(rejected, key, line, lesson)
+    return [*dict.fromkeys(words)] if is_taught else ()
 
 
 def _repeated(rejected: Rejected, line: Line, lesson: WrittenLesson) -> Sequence[str]:

@@ -16,6 +16,7 @@ from skillward.rules.retracted.words import (
     has,
     is_technical,
     likeness,
+    names_in,
     normal,
     opens,
     says,
@@ -105,8 +106,8 @@ def _failed_step(failure: Attempt, error: str) -> list[str]:
     """The words of the part of a pipeline or a script of which the error has most."""
     steps = steps_of(failure.text) if failure.call.command else [failure.text]
     commands = (words_of(_WRAPPERS.sub("", step)) for step in steps if not step.startswith("cd "))
-    found = max(commands, key=lambda words: sum(has(error, [w]) for w in words), default=None)
-    return found or failure.words or [""]
+    found = max(commands, key=lambda words: len(names_in(error) & {*words}), default=None)
+    return [*dict.fromkeys(found or failure.words or [""])]
 
 
 def _missing(failure: Attempt, error: str, program: str, retry: Attempt) -> list[str]:
