@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
 
-from skillward.conversations.messages import ToolCall
+from skillward.conversations.messages import ToolCall, text_of
 
 # By slash command, cron job or flag in Hermes; by `/name` in Claude Code; by `$name` in Codex.
 _HERMES = re.compile(
@@ -36,7 +40,7 @@ def requested_skills(call: ToolCall) -> list[str]:
     """
     if call.name not in _LOADING_TOOLS:
         return []
-    path = call.text("file_path") or call.text("path")
+    path = call.path
     if call.name == "skill_view":
         asked = [call.text("name")] if path in ("", "SKILL.md") else []
     elif call.name == "Skill":
@@ -46,3 +50,23 @@ def requested_skills(call: ToolCall) -> list[str]:
     else:
         asked = _PRINTED.findall(call.command[:2000]) if call.name in _CODEX_SHELLS else []
     return [name for name in asked if name]
+
+
+def held_skills(history: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    """Those in Hermes's messages. A result that compression has shortened no longer counts."""
+    for message in history:
+        text = text_of(message.get("content"))
+        if message.get("role") == "user":
+            yield from invoked_skills(text)
+        elif message.get("role") == "tool" and (name := viewed_skill(text)):
+            yield name
+
+
+def viewed_skill(result: str) -> str | None:
+    """The skill whose instructions are in this result of a tool."""
+    if result.startswith('{"success": true, "name":'):
+        with suppress(ValueError):
+            data = json.JSONDecoder().raw_decode(result)[0]
+            if "content" in data and "file" not in data:
+                return str(data["name"])
+    return None

@@ -101,6 +101,13 @@ def command_in(arguments: Mapping[str, object]) -> str:
     return command if isinstance(command, str) else ""
 
 
+def text_of(content: object) -> str:
+    """The text of a message's content, which is a list of parts if it has images."""
+    parts = content if isinstance(content, list) else [content]
+    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
+    return "\n".join(text for text in texts if isinstance(text, str))
+
+
 def seconds(when: object) -> float:
     """A time that a host wrote, as a number or in ISO 8601; 0 if it is neither."""
     if isinstance(when, (float, int)):
@@ -147,8 +154,7 @@ def _text(content: object, position: int) -> str:
         return json.dumps(content, ensure_ascii=False, default=str)
     if not isinstance(content, list):
         raise UsageError(f'the "content" of message {position} must be text, parts or null.')
-    texts = (part.get("text") if isinstance(part, dict) else part for part in content)
-    return "\n".join(text for text in texts if isinstance(text, str))
+    return text_of(content)
 
 
 def _calls(entry: Mapping[str, object], position: int) -> tuple[ToolCall, ...]:

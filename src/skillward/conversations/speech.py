@@ -34,6 +34,11 @@ _HOSTS = (
 _NOTE = re.compile(r"\[(?:System note|Note: model)[^\]]{0,2000}\]")
 _CONTEXT = re.compile(r"<((?:\w{1,30}[-_])?(?:context|reminder|instructions)|skill[\w-]{0,30})[ >]")
 _OUR_NOTE = re.compile(r"^\[?skillward\b", re.IGNORECASE | re.MULTILINE)
+_PREAMBLE = re.compile(
+    r"\[(?:IMPORTANT: You are running as a scheduled cron job|System note:|Note:).*?\]\n\n",
+    re.DOTALL,
+)
+_FROM_HERMES = ("[IMPORTANT:", "[System note:", "[ASYNC DELEGATION")
 
 
 def users_words(message: Message) -> str:
@@ -55,6 +60,13 @@ def users_words(message: Message) -> str:
     if (ours := _OUR_NOTE.search(text)) and ours.start():
         text = text[: ours.start()]
     return _NOTE.sub("", text).strip()
+
+
+def request_in(message: str) -> str:
+    """What a prompt in Hermes asks for. Nothing for a notice, or for an invoked skill's text."""
+    while preamble := _PREAMBLE.match(message):
+        message = message[preamble.end() :]
+    return "" if message.startswith(_FROM_HERMES) else message.strip()
 
 
 def reaction(words: str) -> Reaction | None:

@@ -12,7 +12,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from skillward.conversations.messages import SHAPE, Conversation, parse_messages, read_messages
+from skillward.conversations.messages import (
+    SHAPE,
+    Conversation,
+    parse_messages,
+    read_messages,
+    text_of,
+)
 from skillward.errors import UsageError
 from skillward.text.display import excerpt
 
@@ -119,11 +125,11 @@ def _of_claude_code(record: _Entry, about: dict[str, str]) -> Iterator[_Entry]:
     about.setdefault("cwd", str(record.get("cwd") or ""))
     for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
         if block["type"] == "text":
-            yield {"role": role, "content": _text([block])}
+            yield {"role": role, "content": text_of([block])}
         elif block["type"] == "tool_use":
             yield _call(block["id"], block["name"], block["input"])
         elif block["type"] == "tool_result":
-            text = _text(block.get("content"))
+            text = text_of(block.get("content"))
             if record.get("toolDenialKind"):
                 text = json.dumps({"status": "blocked", "error": text})
             elif block.get("is_error") and not text.startswith("Exit code"):
@@ -139,12 +145,12 @@ def _of_codex(record: _Entry, about: dict[str, str]) -> Iterator[_Entry]:
         about.update(host="codex", id=str(item["id"]), origin=str(origin))
         about["cwd"] = str(item.get("cwd") or "")
     elif kind == "message" and item["role"] in ("user", "assistant"):
-        yield {"role": item["role"], "content": _text(item["content"])}
+        yield {"role": item["role"], "content": text_of(item["content"])}
     elif kind in ("function_call", "custom_tool_call"):
         arguments = item.get("arguments") or {"input": item.get("input")}
         yield _call(item["call_id"], item["name"], arguments)
     elif kind in ("function_call_output", "custom_tool_call_output"):
-        yield {"role": "tool", "tool_call_id": item["call_id"], "content": _text(item["output"])}
+        yield {"role": "tool", "tool_call_id": item["call_id"], "content": text_of(item["output"])}
 
 
 def _of_openclaw(message: _Entry) -> _Entry | None:
@@ -153,7 +159,7 @@ def _of_openclaw(message: _Entry) -> _Entry | None:
         return "".join(filter(str.isalnum, call_id))[:24]
 
     role, content = message["role"], message["content"]
-    text = _text(content)
+    text = text_of(content)
     if role == "toolResult":
         if message.get("isError") and "(Command exited with code" not in text:
             text = json.dumps({"error": text or "failed"})
@@ -167,9 +173,3 @@ def _of_openclaw(message: _Entry) -> _Entry | None:
 def _call(call_id: str, name: str, arguments: object) -> _Entry:
     call = {"id": call_id, "function": {"name": str(name), "arguments": arguments}}
     return {"role": "assistant", "content": None, "tool_calls": [call]}
-
-
-def _text(content: Any) -> str:
-    if isinstance(content, list):
-        return "\n".join(block["text"] for block in content if "text" in block)
-    return content if isinstance(content, str) else ""

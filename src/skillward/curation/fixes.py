@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from skillward.conversations.signs import is_misuse
+from skillward.conversations.results import is_misuse
 from skillward.skills.shell import parse_shell
 from skillward.store.evidence import EDITING, Event
 from skillward.text.safe_commands import GAP

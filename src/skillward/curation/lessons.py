@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from itertools import chain, zip_longest
 from typing import Any
 
-from skillward.conversations.signs import is_misuse
+from skillward.conversations.results import is_misuse
 from skillward.curation.fixes import (
     REACH,
     Fix,

@@ -2,7 +2,9 @@ from agent.context_compressor import _summarize_tool_result
 from cron.scheduler import _build_job_prompt
 from tools.skills_tool import skill_view
 
-from skillward.hosts.hermes.messages import held_skills, request_in, text_of
+from skillward.conversations.loads import held_skills
+from skillward.conversations.messages import text_of
+from skillward.conversations.speech import request_in
 from tests.routing.library import FILL_FORM, PDF
 from tests.support.skills import write_skill
 

@@ -12,8 +12,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from skillward.conversations.loads import invoked_skills
-from skillward.hosts.hermes import internals, messages
+from skillward.conversations.loads import held_skills, invoked_skills
+from skillward.conversations.speech import request_in
+from skillward.hosts.hermes import internals
 from skillward.hosts.hermes.runtime import Runtime
 from skillward.hosts.hermes.short_list import listed_names
 from skillward.profile import Profile, section, strings
@@ -43,13 +44,13 @@ class Routing:
         """None until there is an index."""
         if not self._is_ready(platform):
             return None
-        library, request, route = self._library, messages.request_in(message), None
+        library, request, route = self._library, request_in(message), None
         home = library.profile.hermes_home
         audience = _audience(internals.session_record(home, ids.session_id), platform)
         if request and audience:
             if history[1:] and is_followup(request):
                 library.continue_conversation(ids.session_id)
-            held = [*_preloaded(library.profile, platform), *messages.held_skills(history)]
+            held = [*_preloaded(library.profile, platform), *held_skills(history)]
             route = library.route(request, Session(ids.session_id, held, audience))
         if not library.router.ranker.behind:  # or it would index the library a second time
             library.part(RouteCheck).known.update_soon()

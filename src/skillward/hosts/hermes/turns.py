@@ -9,8 +9,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from skillward.conversations.attribution import BOOKKEEPING
-from skillward.conversations.loads import invoked_skills
-from skillward.conversations.messages import Conversation, ToolCall, command_in, read_messages
+from skillward.conversations.loads import invoked_skills, viewed_skill
+from skillward.conversations.messages import (
+    Conversation,
+    ToolCall,
+    command_in,
+    read_messages,
+    text_of,
+)
 from skillward.conversations.results import Outcome, judge_result
 from skillward.curation.briefing import briefing
 from skillward.curation.evidence import LiveTurn
@@ -19,7 +25,7 @@ from skillward.history.change import Author
 from skillward.history.log import log
 from skillward.history.reads import note_read
 from skillward.history.target import Target
-from skillward.hosts.hermes import internals, messages, short_list
+from skillward.hosts.hermes import internals, short_list
 from skillward.hosts.hermes.background import Background
 from skillward.hosts.hermes.routing import Routing
 from skillward.hosts.hermes.runtime import Runtime
@@ -143,11 +149,11 @@ def begin(
         for earlier in list(turns.open.values()):
             if earlier.ids.session_id == session_id:
                 _finish_route(earlier, finalized=False)
-        message = messages.text_of(user_message)
+        message = text_of(user_message)
         turn.routed = runtime.part(Routing).begin(turn.ids, platform, message, conversation_history)
     told = library.news_for_agent(session_id)
     with runtime.carrying_on("routing"):
-        invoked = map(library.catalog.find, invoked_skills(messages.text_of(user_message)))
+        invoked = map(library.catalog.find, invoked_skills(text_of(user_message)))
         cautions = (library.caution(entry, f"chat {session_id}") for entry in invoked if entry)
         told += [f"[Skillward] {text}" for text in cautions if text]
     route = turn.routed and turn.routed.route
@@ -189,14 +195,14 @@ def after_tool(
 ) -> None:
     if not (turn := runtime.part(Turns).open.get(turn_id)):
         return
-    args, text = dict(args) if isinstance(args, dict) else {}, messages.text_of(result)
+    args, text = dict(args) if isinstance(args, dict) else {}, text_of(result)
     # A call without an id was made by `execute_code`, whose own result follows.
     if turn.evidence and tool_call_id:
         turn.evidence.saw(ToolCall(tool_call_id, tool_name, args), text)
     if not turn.routed or status == "blocked":
         return
     if tool_name == _LOAD and args.get("file_path") in (None, "", "SKILL.md"):
-        name = messages.viewed_skill(text) or str(args.get("name") or "")
+        name = viewed_skill(text) or str(args.get("name") or "")
         if entry := runtime.library.router.available().find(name):
             turn.routed.saw_load(entry, judge_result(text).worked, api_request_id)
     elif tool_call_id and turn.routed.follows_skills and not BOOKKEEPING.fullmatch(tool_name):

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import takewhile
 
-from skillward.conversations import signs
-from skillward.conversations.results import Outcome
+from skillward.conversations.results import Outcome, is_trouble
 from skillward.rules.retracted.code import Rejected
 from skillward.rules.retracted.lesson import WrittenLesson
 from skillward.rules.retracted.timeline import Attempt, Evidence, Reason, Timeline
@@ -162,7 +161,7 @@ def _pointed_at(words: list[str], error: str) -> list[str]:
 def _is_own_fault(program: str, failure: Attempt) -> bool:
     """Not so for a check that says no or reports what it found, or for a login that has expired."""
     error = plain(failure.result.error)
-    is_complaint = error.startswith((f"{program}:", "exit code")) or signs.is_trouble(error)
+    is_complaint = error.startswith((f"{program}:", "exit code")) or is_trouble(error)
     ending = plain(failure.result.output[-300:])
     is_own = is_complaint and error != "exit code 1" and not _is_circumstance(f"{error} {ending}")
     return is_own and bool(failure.call.command)

@@ -11,9 +11,16 @@ from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
-from skillward.conversations import signs
 from skillward.conversations.messages import Message, ToolCall
-from skillward.conversations.results import Outcome, Result, judge_result
+from skillward.conversations.results import (
+    Outcome,
+    Result,
+    is_misuse,
+    is_passing,
+    judge_result,
+    opening_error,
+    shows_text,
+)
 from skillward.conversations.speech import starts_review, users_words
 from skillward.rules.retracted.words import (
     WORDS,
@@ -136,7 +143,7 @@ class Attempt:
     def result(self) -> Result:
         result = judge_result(self.answer, self.call.command)
         if result.worked and (error := self._complaint(result.output[:600])):
-            outcome = Outcome.TRANSIENT if signs.is_passing(error) else Outcome.FAILED
+            outcome = Outcome.TRANSIENT if is_passing(error) else Outcome.FAILED
             return Result(outcome, error, result.output)
         return result
 
@@ -201,18 +208,18 @@ class Attempt:
         if command and _DENIAL.match(output):
             return judge_result(output).error
         if "curl" in command and _ERROR_BODY.match(output):
-            is_error = says("not_there", output) or signs.is_passing(output)
+            is_error = says("not_there", output) or is_passing(output)
             return " ".join(output.split()) if is_error else ""
         refusals = filter(self._refuses, output.split("\n")[:3])
-        error = command and (signs.opening_error(output) or next(refusals, ""))
-        return "" if error and signs.shows_text(command) else error
+        error = command and (opening_error(output) or next(refusals, ""))
+        return "" if error and shows_text(command) else error
 
     def _refuses(self, line: str) -> bool:
         """Whether a line of output says that a word of this very command was not understood."""
         names = (
             f"'{w.lstrip('-')}'" in line or (w[0] == "-" and w in line) for w in self.words[1:]
         )
-        return (": " in line and signs.is_misuse(line)) or (any(names) and says("not_there", line))
+        return (": " in line and is_misuse(line)) or (any(names) and says("not_there", line))
 
 
 @dataclass(frozen=True, eq=False)
