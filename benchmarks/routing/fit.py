@@ -72,7 +72,7 @@ def trials() -> Iterator[Trials]:
         drawn = data.small_libraries(data.skills(), data.prompts(), size, count, "fit")
         yield Trials(f"small {size}", list(drawn), 0, 1, 0.1)
         drawn = data.small_libraries(stubs, data.terse_prompts(), size, count, "fit")
-        yield Trials(f"stubs {size}", list(drawn), 0, 0.3, 1.5, absent_share=0.3)
+        yield Trials(f"stubs {size}", list(drawn), 0, 0.3, absent_share=0.3)
 
     everyday, talk = data.everyday_skills(), data.terse_prompts("small_talk")
     asked = [*data.everyday_prompts(0), *talk[::3]]

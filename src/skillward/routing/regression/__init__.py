@@ -17,7 +17,7 @@ from skillward.text.terms import terms
 from skillward.workspace import Workspace
 
 _SURE = 30.0  # from this score up, a skill has a prompt by more than luck
-_BARELY = 25.0  # one that was sure of its own example, and now scores less, has as good as lost it
+_KEPT_SHARE = 0.6  # a skill with less of its score for a prompt has as good as lost it
 # The work is bounded by counts and not by the clock, so that a verdict does not depend on load.
 _NEIGHBOURS = 3
 _OTHERS_REPLAYED = 10
@@ -159,11 +159,8 @@ class _Replay:
         own = [*self._known.past(before.name), *self._stated]
         if before.description == after.description:  # the body may be trimmed
             own = [prompt for prompt in own if prompt.is_example]
-        lost = [
-            prompt
-            for prompt in sorted(own, key=lambda prompt: prompt.share_in(kept))[:_OWN_REPLAYED]
-            if self.winner(prompt, _BARELY) != after.name and self.owner(prompt) == before.name
-        ]
+        weakest = sorted(own, key=lambda prompt: prompt.share_in(kept))[:_OWN_REPLAYED]
+        lost = [prompt for prompt in weakest if self._loses(prompt, before.name)]
         return lost if _is_telling(lost, own) else []
 
     def _now(self, text: str, *include: str) -> Ranking:
@@ -177,6 +174,12 @@ class _Replay:
         best = then.best()
         is_ahead = best and best.name == self._name and best.score > _MARGIN * then.score_of(owner)
         return bool(is_ahead) and self.owner(prompt) == owner
+
+    def _loses(self, prompt: Prompt, name: str) -> bool:
+        best = self._now(prompt.text).best(_SURE)
+        if not best or best.requested or best.name != name:
+            return False
+        return self.winner(prompt, max(THRESHOLD, _KEPT_SHARE * best.score)) != self._name
 
     def _is_plainly_for(self, name: str, prompt: Prompt) -> bool:
         """A sentence that a family of skills shares is nobody's."""
