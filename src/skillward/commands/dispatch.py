@@ -111,11 +111,7 @@ def _run(verb: Verb, words: list[str], surface: Surface, table: Table) -> Output
 
 def _warnings(call: Call) -> list[str]:
     library: Library | None = vars(call).get("library")
-    if library is None:
-        return call.profile.problems
-    from skillward.store.notices import take
-
-    return [*take(library.records, "owner"), *library.untold_problems()]
+    return library.warnings() if library else call.profile.problems
 
 
 def _overview(surface: Surface, table: Table, everything: bool) -> Iterator[Line]:

@@ -3,23 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
 
-from skillward import __version__
 from skillward.commands.interface import Call, Line, Reply, Style, Styled, option
-from skillward.commands.render import columns, facts, in_words, tallied
-from skillward.routing import audit
-from skillward.routing.penalties import penalties
-from skillward.routing.policy import obstacle
-from skillward.routing.readiness import STATUSES, Status
-from skillward.store.cards import Cards
-from skillward.store.proposals import Proposals
-from skillward.store.stale import stale_marks
-from skillward.store.uses import tally
+from skillward.commands.render import columns, facts, in_words
+from skillward.routing.readiness import Status
 from skillward.text.display import counted, excerpt
-from skillward.text.words import count_tokens
-from skillward.verify.records import record_of
-from skillward.verify.tiers import tier_of
 
 _READINESS: Mapping[Status, Style] = {
     "ready": "green",
@@ -32,46 +20,22 @@ _READINESS: Mapping[Status, Style] = {
 
 
 def status(call: Call) -> Reply:
-    library, router = call.library, call.library.router
-    settings, available = library.settings, router.available()
-    entries, turns = available.entries.values(), audit.turns(library)
-    readiness = dict.fromkeys(STATUSES, 0) | tallied(available.readiness(e).status for e in entries)
-    verification = tallied(record_of(library, entry).verification_status for entry in entries)
-    embedded = router.embedded()
-    pending = len(Proposals(library.records).pending())
-    data = {
-        "version": __version__,
-        "home": library.profile.home,
-        "folders": [root.path for root in library.roots],
-        "skills": len(entries),
-        "offered": available.size,
-        "embedded": embedded,
-        "readiness": readiness,
-        "verification": verification,
-        "pending": pending,
-        "routing_mode": settings.routing_mode,
-        "enforcement_mode": settings.enforcement_mode,
-        "learning_mode": settings.learning_mode,
-        "openviking_enabled": settings.openviking_enabled,
-        "audited_turns": len(turns),
-        "last_routed_at": turns[0].timestamp if turns else None,
-    }
+    data = call.library.status()
+    audited = f"{counted(data['audited_turns'], 'turn')}, last at {data['last_routed_at']}"
     shown = {
-        "Skillward": __version__,
-        "State": library.profile.home,
-        "Folders": ", ".join(str(root.path) for root in library.roots) or "none",
-        "Skills": f"{len(entries):,}, of which {available.size:,} on offer",
-        "Verification": in_words(verification),
-        "Readiness": in_words(readiness),
-        "To approve": counted(pending, "write") if pending else "",
-        "Routing": settings.routing_mode,
-        "Embedded": embedded,
-        "Enforcement": settings.enforcement_mode,
-        "Learning": settings.learning_mode,
-        "OpenViking": "on" if settings.openviking_enabled else "off",
-        "Audit": f"{counted(len(turns), 'turn')}, last at {turns[0].timestamp}"
-        if turns
-        else "empty",
+        "Skillward": data["version"],
+        "State": data["home"],
+        "Folders": ", ".join(map(str, data["folders"])) or "none",
+        "Skills": f"{data['skills']:,}, of which {data['offered']:,} on offer",
+        "Verification": in_words(data["verification"]),
+        "Readiness": in_words(data["readiness"]),
+        "To approve": counted(data["pending"], "write") if data["pending"] else "",
+        "Routing": data["routing_mode"],
+        "Embedded": data["embedded"],
+        "Enforcement": data["enforcement_mode"],
+        "Learning": data["learning_mode"],
+        "OpenViking": "on" if data["openviking_enabled"] else "off",
+        "Audit": audited if data["audited_turns"] else "empty",
     }
     return Reply(data, lambda: facts(shown))
 
@@ -103,60 +67,25 @@ def plan(call: Call) -> Reply:
 
 @option("skill", metavar="SKILL")
 def inspect(call: Call) -> Reply:
-    library, available = call.library, call.library.router.available()
-    name = call.args.skill
-    entry = available.entries.get(name) or library.catalog.find(name) or available.find(name)
-    entry = entry or library.catalog.get(name)
-    origins = library.origins()
-    key, origin = library.profile.key(entry.path), origins.of(entry)
-    readiness, record, tier = (
-        available.readiness(entry),
-        record_of(library, entry),
-        tier_of(library, entry),
-    )
-    uses = origins.with_host_uses(entry, tally(library.records, key))
-    stale = stale_marks(library.records).get(key)
-    weight = round(penalties(library).get(entry.name, 1.0), 3)
-    alternatives = [other.name for other in available.alternatives(entry)]
-    unplannable = readiness.usable and obstacle(entry.name, available, library.settings)
-    stored = Cards(library.records).find(key, entry.load().text)
-    card = stored and ("current" if stored.is_current else "earlier")
-    proof = library.proof(entry)
-    data = {
-        "name": entry.name,
-        "description": entry.description,
-        "path": entry.path,
-        "origin": origin,
-        "tier": tier.name,
-        "tier_reason": tier.reason,
-        "proof": proof,
-        "tokens": (tokens := count_tokens(entry.load().text)),
-        "stale_reason": stale.reason if stale else None,
-        "obstacle": unplannable or None,
-        "weight": weight,
-        "card": card,
-        "alternatives": alternatives,
-        **uses.to_json(),
-        **readiness.to_json(),
-        **asdict(record),
-    }
+    known = call.library.inspect(call.args.skill)
+    entry, record, readiness = known.entry, known.record, known.readiness
     shown = {
         "Path": entry.path,
-        "Origin": origin,
-        "Size": f"about {counted(tokens, 'token')} a load",
+        "Origin": known.origin,
+        "Size": f"about {counted(known.tokens, 'token')} a load",
         "Written by": record.model_version,
-        "Tier": f"{tier.name}: {tier.reason}",
-        "Proof": proof and proof.summary,
+        "Tier": f"{known.tier.name}: {known.tier.reason}",
+        "Proof": known.proof and known.proof.summary,
         "Verification": record.verification_status,
         "Warnings": " ".join(record.verification_warnings),
         "Readiness": " ".join([f"{readiness.status}.", *readiness.reasons]),
-        "Never planned": unplannable or "",
+        "Never planned": known.obstacle,
         "Has": ", ".join(str(check) for check in readiness.checks if check.available),
-        "Alternatives": ", ".join(alternatives),
-        "Uses": uses.summary if uses.execution_count else "0",
-        "Stale": stale.reason if stale else "",
-        "Card": card,
-        "Routing weight": weight,
+        "Alternatives": ", ".join(known.alternatives),
+        "Uses": known.uses.summary if known.uses.execution_count else "0",
+        "Stale": known.stale_reason,
+        "Card": known.card,
+        "Routing weight": known.weight,
     }
     heading: list[Line] = [Styled(entry.name, "bold"), excerpt(entry.description, 400), ""]
-    return Reply(data, lambda: [*heading, *facts(shown)])
+    return Reply(known.to_json(), lambda: [*heading, *facts(shown)])

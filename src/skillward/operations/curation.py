@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from skillward.errors import SkillwardError
 from skillward.operations.history import HistoryOperations
+from skillward.operations.routing import RoutingOperations
 from skillward.operations.verify import VerifyOperations
 from skillward.operations.writes import WriteOperations
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from skillward.curation.curator import Curated, Options
     from skillward.curation.drafting import ModelDraft
     from skillward.curation.evidence import Backfill, Progress
+    from skillward.curation.inspection import Inspection
     from skillward.curation.lessons import Report
     from skillward.curation.lifecycle import Transition
     from skillward.curation.mending import Mending
@@ -34,7 +36,7 @@ _CHANGES = 300
 _DECLINE_SECONDS = 3600
 
 
-class CurationOperations(VerifyOperations, HistoryOperations, WriteOperations):
+class CurationOperations(VerifyOperations, HistoryOperations, WriteOperations, RoutingOperations):
     """Part of `Library`."""
 
     def count_use(self, entry: Entry, conversation: str) -> None:
@@ -181,3 +183,13 @@ class CurationOperations(VerifyOperations, HistoryOperations, WriteOperations):
         from skillward.curation.pruning import cuts
 
         return cuts(survey, progress(self.duplicates(), "Trying merges"))
+
+    def status(self) -> dict[str, Any]:
+        from skillward.curation.inspection import status
+
+        return status(self.router)
+
+    def inspect(self, name: str) -> Inspection:
+        from skillward.curation.inspection import inspect
+
+        return inspect(self.router, name)

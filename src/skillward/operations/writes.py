@@ -109,6 +109,10 @@ class WriteOperations(Workspace):
         """What waits to be told to the agent of this conversation. It is told once."""
         return [f"[Skillward] {text}" for text in notices.take(self.records, "agent", conversation)]
 
+    def warnings(self) -> list[str]:
+        """For a person at the terminal: each notice and problem, once."""
+        return [*notices.take(self.records, "owner"), *self.untold_problems()]
+
     def news_for_owner(self) -> list[str]:
         return [f"Skillward: {text}" for text in notices.take(self.records, "owner")]
 

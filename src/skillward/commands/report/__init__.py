@@ -31,7 +31,6 @@ from skillward.routing import audit
 from skillward.rules.finding import Finding
 from skillward.rules.waivers import Waiver
 from skillward.skills.catalog import Entry
-from skillward.store.notices import take
 from skillward.text.display import counted, excerpt, printable
 from skillward.text.secrets import redact
 
@@ -52,7 +51,7 @@ def run(call: Call) -> Reply:
     if not file.parent.is_dir() or (file.exists() and not file.is_file()):
         raise UsageError(f"{call.args.output} is not a file in a folder that exists.")
     survey = surveyed(call)
-    notices = [*take(call.library.records, "owner"), *call.library.untold_problems()]
+    notices = call.library.warnings()
     replace_file(file, _page(call.library, survey, notices).encode("utf-8", "backslashreplace"))
     for notice in (*notices, *survey.unread):
         call.library.report(f"On the page: {notice}")
