@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillward.skills import shell
-from skillward.skills.shell import SimpleCommand, parse_shell
+from skillward.skills.shell import SimpleCommand, parse_call, parse_shell
 from skillward.skills.shell_grammar import Reader
 
 
@@ -32,6 +32,10 @@ from skillward.skills.shell_grammar import Reader
         ("cat <<E\nit's $(date)\nE\ncat <<'E'\n$(no)\nE", ["cat", "date", "cat"]),
         ("grep a 2>/dev/null -r . &>log", ["grep a -r ."]),
         ("time { a; }; ! time b", ["a", "time b", "b"]),
+        ("echo $[(1+2)*3] $[1<<2]\nls", ["echo $[(1+2)*3] $[1<<2]", "ls"]),
+        ("for f in a; do\\\n b; done", ["b"]),
+        ("!(a); time ! b; coproc N { c; }", ["a", "b", "c"]),
+        ("x=$((a; b) | c); ((d) || e); ((f > (1)))", ["a", "b", "c", "d", "e"]),
         ("", []),
     ],
 )
@@ -86,6 +90,21 @@ def test_the_lines_around_a_fault_are_read():
     assert [str(command) for command in script.commands] == ["ls", "rm a", "b", "c"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ls **/*.md(.N); rm -r old",
+        "ls a(1) && rm -r old",
+        "rm -r old *.md(N)",
+        "wc -l <list; rm -r old; echo done>log",
+        "echo `cat <a; rm -r old; ls>b`",
+        pytest.param("cat >f <<E\n" + "a\n" * shell.MAX_CHARS + "E\nrm -r old", id="long"),
+    ],
+)
+def test_a_call_hides_no_command(text):
+    assert any(str(command).startswith("rm -r old") for command in parse_call(text).commands)
+
+
 WORDS = [
     "a",
     "--k=v",
@@ -95,6 +114,7 @@ WORDS = [
     "${V}",
     "a#b",
     "2>/dev/null",
+    "$[1+2]",
     "*.py",
     "é",
     "x'\n'",
@@ -109,11 +129,18 @@ command = st.tuples(
 
 @given(st.lists(command, max_size=4).map("".join))
 def test_the_quick_reading_equals_the_grammar(text):
-    quick, whole = Reader(text, is_excerpt=True), Reader(text, is_excerpt=False)
+    quick, whole = Reader(text, "excerpt"), Reader(text, "file")
     quick.read(), whole.read()
     assert (quick.commands, quick.guarded) == (whole.commands, whole.guarded)
 
 
+@pytest.mark.parametrize("slot", ["<file>", "<repo url>", "--to=<a|b>", "<dir>/x"])
+def test_both_readings_keep_a_slot_whole(slot):
+    for start in ("", "A=1 "):  # an assignment takes the slow one
+        assert parse_shell(f"{start}cp {slot} b").commands[0].words == (slot, "b")
+
+
 @given(st.text("ab $(){}[]<>|&;'\"`\\\n#=é\ud800\0", max_size=40))
 def test_any_text_is_read_without_error(text):
-    assert all(1 <= c.line <= text.count("\n") + 1 for c in parse_shell(text).commands)
+    commands = parse_shell(text).commands + parse_call(text).commands
+    assert all(1 <= c.line <= text.count("\n") + 1 for c in commands)

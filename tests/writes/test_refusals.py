@@ -204,6 +204,8 @@ def test_a_skill_with_a_file_too_large_to_keep_is_not_removed(host):
         ("mv elsewhere/x.md dir", ["dir/x.md"]),
         ("find dir -name '*.md' -delete", ["dir"]),
         ("git clean -fdx dir", ["dir"]),
+        ("ls *.md(N); rm -r dir", ["dir"]),
+        ("wc -l <list; rm -r dir; echo ok>>log", ["dir"]),
         ("dd if=/dev/null of=dir/x.md", ["dir/x.md"]),
         ("perl -pi -e s/a/b/ dir/x.md", ["dir/x.md"]),
         ("open('dir/x.md', 'w')", ["dir/x.md"]),

@@ -6,9 +6,10 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from skillward.skills.shell_grammar import ASSIGNMENT, Reader
+from skillward.skills.shell_grammar import ASSIGNMENT, Reader, Source
 
 MAX_CHARS = 64 * 1024
+MAX_CALL_CHARS = 256 * 1024
 
 # Programs that run another: their options that take a value, and how many operands come first.
 _WRAPPERS = {
@@ -47,16 +48,23 @@ class Script(NamedTuple):
     """In order. `sudo apt update` gives two, one for `sudo` and one for `apt`."""
     functions: frozenset[str] = frozenset()
     complete: bool = True
-    """False if some of the text is not shell, or is past a limit. That part gives no commands."""
+    """False if some of the text is not shell, or is past a limit."""
 
 
 @lru_cache(maxsize=256)  # two versions of a skill share most of their code
 def parse_shell(text: str, first_line: int = 1) -> Script:
-    """Parse `text`, which starts on `first_line` of its file."""
-    if len(text) > MAX_CHARS:
-        return Script(complete=False)
+    """Parse an excerpt of a document, which starts on `first_line` of its file."""
+    return _parse(text, "excerpt", first_line) if len(text) <= MAX_CHARS else Script(complete=False)
+
+
+def parse_call(text: str) -> Script:
+    """Parse what an agent is about to run. A guard asks this, so a doubtful command counts."""
+    return _parse(text, "call", 1) if len(text) <= MAX_CALL_CHARS else Script(complete=False)
+
+
+def _parse(text: str, source: Source, first_line: int) -> Script:
     text = text.replace("\r\n", "\n")
-    reader = Reader(text, is_excerpt=True)
+    reader = Reader(text, source)
     is_complete = reader.read_leniently()
     commands: list[SimpleCommand] = []
     line, counted = first_line, 0

@@ -8,8 +8,13 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
+from typing import Literal
 
 from skillward.text.patterns import regex
+
+Source = Literal["file", "excerpt", "call"]
+"""An excerpt from a document may have slots. A call is what an agent is about to run, perhaps in
+zsh, so all that may be a command counts. Both, unlike a file, go on after an `exit`."""
 
 MAX_DEPTH = 100
 ASSIGNMENT = regex(r"[A-Za-z_][\w<>]*\+?=")
@@ -19,14 +24,16 @@ _PLAIN = regex(r"""(?:[^ \t\n;&|()<>"'`$\\]+|\\(?s:.)?)*+""")
 # Documents write `<file>` for a value to fill in, which a shell would take for two redirections.
 _ANY_SLOT = r"<[^\s<>()&$'\"](?:[^<>\n'\"]{0,78}[^\s<>'\"\d&]|[^\s<>'\"]{1,79})?>"
 _SLOT = regex(_ANY_SLOT)
-_OPENER = regex(r"""\$\$|\$[({']?|["'`]|[<>]\(""")
+_OPENER = regex(r"""\$\$|\$[({\[']?|["'`]|[<>]\(""")
 _INNER = r"""\\(?s:.)|\$\$|\$[({]|`"""
 _STOPS = {
     '"': regex(rf'{_INNER}|"'),
     "}": regex(rf"""{_INNER}|\$?'|["}}]"""),
     ")": regex(rf"""{_INNER}|\$?'|["()]"""),
+    "]": regex(rf"{_INNER}|\]"),
     "": regex(_INNER),
 }
+_ENCLOSING = {'"': '"', "${": "}", "$[": "]"}
 _FLAT = {
     "'": regex(r"[^']*'"),
     "$'": regex(r"(?:[^'\\]|\\(?s:.))*+'"),
@@ -48,10 +55,15 @@ _SIMPLE_COMMAND = regex(
 _OPERATOR = regex(r";;&?|;&|&&|\|[|&]?|;|&(?!>)|\)")
 _REDIRECTION = regex(r"\d*+(?:<<<|<<-?|<[&>]?|&?>[>&|]?)(?!\()")
 _NO_PARAMETERS = regex(r"[ \t]*\([ \t]*\)")
-_TIMES_A_BLOCK = regex(r"time[ \t]++(?:-p[ \t]++)?(?=[({]|\[\[|(?:for|while|until|if|case)\s)")
+_BEFORE_A_BLOCK = regex(
+    r"!(?=\()|(?:time[ \t]++(?:-p[ \t]++)?|coproc[ \t]++\w++[ \t]++)"
+    r"(?=[({]|\[\[|(?:!|for|while|until|if|case)\s)"
+)
 _IN_CONDITION = regex(r"[()<>|&]")
-_LOOP_BODY = regex(r"(?:do|\{)(?![^\s;(])")
+_LOOP_BODY = regex(r"(?:do|\{)(?![^\s;(\\])")
 _END_OF_CASE = regex(r"esac(?![^\s;&|)<>])")
+_REST_OF_LINE = regex(r".*\n?")
+_REST_OF_COMMAND = regex(r"[^\n;&|]*+[\n;&|]*+")
 _GIVES_UP = regex(r"\s*+(?:exit|return)\b")
 _LEAVES = regex(r"""exit\b|exec [A-Za-z/"$]""")
 
@@ -80,15 +92,16 @@ class ShellSyntaxError(Exception):
 
 
 class Reader:
-    """Reads one text. An excerpt, unlike a file, may have slots and goes on after an `exit`."""
+    """Reads one text."""
 
-    def __init__(self, text: str, *, is_excerpt: bool, depth: int = 0) -> None:
+    def __init__(self, text: str, source: Source, depth: int = 0) -> None:
         self.commands: list[tuple[int, list[str]]] = []
         """Where each starts, and its words as they are written. Inner ones come first."""
         self.guarded: set[int] = set()
         """The indexes of the commands whose failure is provided for."""
         self.functions: set[str] = set()
-        self._text, self._at, self._depth, self._is_excerpt = text, 0, depth, is_excerpt
+        self._text, self._at, self._depth, self._source = text, 0, depth, source
+        self._is_excerpt = source == "excerpt"
         self._here_documents: list[tuple[str, str, int]] = []
 
     def read(self) -> None:
@@ -96,14 +109,14 @@ class Reader:
         self._block("", 0)
 
     def read_leniently(self) -> bool:
-        """Go on with the next line after a fault, and say whether there was none."""
+        """After a fault, go on with the next line or a call's next command. True if none."""
         depth = self._depth
         for faults in range(_MAX_ERRORS):
             try:
                 self.read()
                 return not faults
             except ShellSyntaxError:
-                self._at = self._text.find("\n", self._at) + 1 or len(self._text)
+                self._take(_REST_OF_COMMAND if self._source == "call" else _REST_OF_LINE)
                 self._depth, self._here_documents = depth, []
         return False
 
@@ -115,7 +128,7 @@ class Reader:
         may_end, is_fallback, first = opener in ("", "(", "case"), False, len(self.commands)
         while True:
             closer, at = self._command()
-            if not opener and may_end and not self._is_excerpt and self._is_last(at):
+            if not opener and may_end and self._source == "file" and self._is_last(at):
                 return ""
             if closer is None:
                 operator = self._operator()
@@ -165,7 +178,7 @@ class Reader:
         start = self._at
         if start == len(self._text) or _OPERATOR.match(self._text, start):
             return self._take(_OPERATOR), start
-        word = "!" if self._take(_TIMES_A_BLOCK) else self._first_word()
+        word = "!" if self._take(_BEFORE_A_BLOCK) else self._first_word()
         while word in ("!", "coproc"):
             self._take(_GAP)
             word = self._first_word()
@@ -187,7 +200,15 @@ class Reader:
         return "" if self._is_at_redirection() else "(" if self._take_text("(") else self._word()
 
     def _simple_command(self, start: int, words: list[str]) -> None:
-        self._arguments(words)
+        try:
+            self._arguments(words)
+        except ShellSyntaxError:
+            if self._source == "call":  # as in zsh's `rm -r old *.md(N)`
+                self._add(start, words)
+            raise
+        self._add(start, words)
+
+    def _add(self, start: int, words: list[str]) -> None:
         skipped = 0
         while skipped < len(words) and "=" in words[skipped] and ASSIGNMENT.match(words[skipped]):
             start = self._text.find(words[skipped], start) + len(words[skipped])
@@ -223,8 +244,8 @@ class Reader:
 
     def _compound(self, word: str, start: int) -> bool:
         """Read the block that `word` opens, if it opens one."""
-        if word == "(" and self._text.startswith("(", self._at):  # arithmetic
-            self._enclosed("`((`", ")")
+        if word == "(" and self._text.startswith("(", self._at):
+            self._arithmetic("`((`")
         elif word == "case":
             self._case(start)
         elif word == "[[":
@@ -339,18 +360,29 @@ class Reader:
                 raise self._unclosed(opener, opener[-1], start)
             if opener == "`":
                 self._read_apart(start, self._at - 1, is_text=False)
-        elif opener in ('"', "${"):
-            self._enclosed(opener, '"' if opener == '"' else "}")
-        elif opener == "(" or (opener == "$(" and self._text.startswith("(", start)):  # arithmetic
+        elif opener in _ENCLOSING:
+            self._enclosed(opener, _ENCLOSING[opener])
+        elif opener == "(":
             self._enclosed(opener, ")")
+        elif opener == "$(" and self._text.startswith("(", start):
+            self._arithmetic(opener)
         elif opener in ("$(", "<(", ">("):
             waiting, self._here_documents = self._here_documents, []
             self._block("(", start)
             self._here_documents = waiting + self._here_documents
 
+    def _arithmetic(self, opener: str) -> None:
+        """One that does not end in `))` holds commands after all, as `$((a; b) | c)` does."""
+        start = self._at
+        self._enclosed(opener, ")")
+        inside = self._text[start : self._at - 1]
+        if not inside.endswith(")") and "((" not in inside:  # each level would double the reading
+            self._read_apart(start, self._at - 1, is_text=False)
+
     def _read_apart(self, start: int, end: int, *, is_text: bool) -> None:
         """The commands in backticks or a here-document, whose faults show only when they run."""
-        inner = Reader(self._text[start:end], is_excerpt=True, depth=self._depth + 1)
+        source: Source = "call" if self._source == "call" else "excerpt"
+        inner = Reader(self._text[start:end], source, self._depth + 1)
         with suppress(ShellSyntaxError):
             if is_text:
                 inner._enclosed("", "")

@@ -12,7 +12,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, product, takewhile
 
-from skillward.skills.shell import parse_shell
+from skillward.skills.shell import parse_call
 
 _REMOVERS = ("rm", "unlink", "shred", "truncate", "trash", "trash-put")
 _COPIERS = ("mv", "cp", "install", "rsync", "ln")
@@ -46,7 +46,7 @@ def destroyed_paths(text: str, cwd: str, is_safe: Callable[[str], bool]) -> list
 
 
 def _words(text: str, cwd: str, is_safe: Callable[[str], bool], depth: int = 0) -> Iterator[str]:
-    folders, commands = [cwd], parse_shell(text).commands
+    folders, commands = [cwd], parse_call(text).commands
     variables = {"PWD": ["."]} | {name: [value] for name, value in _ASSIGNMENT.findall(text)}
     variables |= {name: re.sub("[\"']", "", words).split() for name, words in _LOOP.findall(text)}
     may_return, is_fed = re.search(r"\(\s*+cd |\bpopd\b|\bcd -(?!\S)", text), _FED.search(text)

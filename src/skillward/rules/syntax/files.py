@@ -126,7 +126,7 @@ def _too_deep(line: int) -> Fault:
 
 def _shell_fault(text: str) -> Fault | None:
     try:
-        Reader(text, is_excerpt=False).read()
+        Reader(text, "file").read()
     except ShellSyntaxError as error:
         return Fault(error.line, error.cause, error.fix)
     return None
