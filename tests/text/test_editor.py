@@ -22,3 +22,9 @@ def test_any_scalar_can_replace_any_other(old, new):
     editor.apply(KeyEdit("set", ["description"], new))
     assert load_as_spelt(editor.text) == {"description": new, "name": "a"}
     assert editor.text.endswith("\n# next\nname: a\n")
+
+
+def test_tabs_are_read_as_in_frontmatter():
+    editor = Editor("name:\ta\t# mine\nsummary: one\ttwo\n", load_as_spelt)
+    editor.apply(KeyEdit("set", ["name"], "b"))
+    assert editor.text == "name:\tb\t# mine\nsummary: one\ttwo\n"

@@ -22,7 +22,7 @@ class Plain(str):
     """A scalar that is no text to YAML, as it was spelt: `1.10`, `off`."""
 
 
-class _Spelling(yaml.SafeLoader):
+class _Spelling(yaml.CSafeLoader):  # as frontmatter is read: the one in Python refuses tabs
     def construct_object(self, node: Node, deep: bool = False) -> Any:
         if isinstance(node, yaml.ScalarNode) and not node.tag.endswith((":str", ":null")):
             return Plain(node.value)
