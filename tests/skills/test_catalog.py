@@ -209,6 +209,13 @@ def test_a_new_process_that_finds_no_change_needs_no_scanner(home, monkeypatch):
     assert Library.open().catalog.digest != digest
 
 
+def test_the_digest_notices_a_plugin_that_is_renamed(tmp_path):
+    write_skill(tmp_path / "skills")
+    time.sleep(0.03)
+    old, new = (Catalog([Root(tmp_path / "skills", prefix=name)]) for name in ("old:", "new:"))
+    assert old.digest != new.digest
+
+
 def test_a_root_that_appears_is_walked_and_a_copy_takes_over(tmp_path):
     catalog = Catalog([Root(tmp_path / "a"), Root(tmp_path / "b")], tmp_path / "cache")
     folder = write_skill(tmp_path / "elsewhere")

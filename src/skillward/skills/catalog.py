@@ -8,6 +8,7 @@ import gc
 import marshal
 import os
 import threading
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -100,10 +101,11 @@ class Catalog:
 
     @property
     def digest(self) -> int:
-        """The same in any process, for as long as every watched path stays as it is."""
+        """The same in any process, for as long as the roots and every watched path stay so."""
         with self._lock:
             self._look_once()
-            return hash(tuple(self._paths_and_stamps()[1]))
+            roots = zlib.crc32(ascii(_key(self._walked)).encode())
+            return hash((roots, *self._paths_and_stamps()[1]))
 
     def refresh(self, *, save: bool = True) -> bool:
         """Look at the disk, and say whether anything differs. Saving can wait for a later call."""
