@@ -28,7 +28,7 @@ def edit_of(folder, body=None, files=None):
 
 
 def edit_by_review(folder, body=None, files=None, actor="review"):
-    return Library.open().write([edit_of(folder, body, files)], Author(actor))
+    return Turn(Library.open(), Author(actor)).submit([edit_of(folder, body, files)])
 
 
 @pytest.fixture
