@@ -156,8 +156,14 @@ class Origins:
         return None if (origin := self.of(entry)) == "agent" else origin
 
     def why_untouchable(self, entry: Entry) -> str | None:
-        """Why it is not changed even at a person's request, such as "is pinned"."""
+        """Why automation may not change it even once adopted, such as "is pinned"."""
         return _UNTOUCHABLE.get(self.why_protected(entry) or "")
+
+    def why_left_alone(self, entry: Entry) -> str | None:
+        """Why it is not changed even at a person's request. Another host's skills are theirs."""
+        if self.why_protected(entry) == "external" and "hermes" not in entry.root.hosts:
+            return _UNTOUCHABLE.get(self.of(entry))
+        return self.why_untouchable(entry)
 
     def with_host_uses(self, entry: Entry, own: Tally) -> Tally:
         """Hermes counts the same loads as Skillward does, and began earlier."""

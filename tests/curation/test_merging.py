@@ -345,3 +345,15 @@ def test_duplicates_offers_only_a_merge_that_may_be_made(agent):
     assert "skillward merge three two --into three" in skillward("duplicates").stdout
     owned_by_agent(agent.skills, "two", pinned=True)
     assert "skillward merge" not in skillward("duplicates").stdout
+
+
+def test_another_agents_skills_merge_among_themselves_only(agent):
+    theirs = Path.home() / ".claude/skills"
+    for name in ("tidy-photos", "sort-photos"):
+        about = "Sort the photos from a camera into folders by the day they were taken."
+        write_skill(theirs, name, text=skill_text(name, "Read each date.", description=about))
+    refused = skillward("merge", "tidy-photos", "weather", "--into", "weather", "--force")
+    assert "Claude Code would lose 'tidy-photos'" in refused.stderr
+    assert "merge sort-photos tidy-photos" in skillward("duplicates").stdout
+    skillward_json("merge", "tidy-photos", "sort-photos", "--into", "tidy-photos")
+    assert [path.name for path in theirs.iterdir()] == ["tidy-photos"]

@@ -11,7 +11,6 @@ from skillward.commands.findings import status_counts
 from skillward.commands.interface import Call, Line, Reply, Style, Styled
 from skillward.commands.render import columns
 from skillward.curation.mending import mendable, model_for
-from skillward.curation.policy import why_left_alone
 from skillward.curation.survey import RECENT_SECONDS, Concern, Survey
 from skillward.install.hermes import state
 from skillward.install.hooks import HOOKED_HOSTS
@@ -54,7 +53,7 @@ def _next_step(survey: Survey, call: Call) -> tuple[str, str]:
         return survey.concerns[0].command, "to find the secret, and replace it"
     if repairs := sum(bool(finding.repair) for skill in flawed for finding in skill.findings):
         return survey.command("fix"), f"to make {counted(repairs, 'certain repair')}"
-    own = [skill for skill in flawed if not why_left_alone(survey.origins, skill.entry)]
+    own = [skill for skill in flawed if not survey.origins.why_left_alone(skill.entry)]
     if any(mendable(s.verdict) and model_for(call.library, s.entry) for s in own):
         return survey.command("mend"), "to have your model draft repairs, for your approval"
     if flawed:

@@ -30,7 +30,7 @@ class Cluster:
     similarity: float
     """Of the weakest link that holds it together."""
     mergeable: list[Entry]
-    """Those of its members that are not pinned, bundled, installed or external."""
+    """Those of its members that a person may merge: not pinned or installed, and of one host."""
 
 
 def clusters(workspace: Workspace, threshold: float | None = None) -> list[Cluster]:
@@ -57,7 +57,9 @@ def clusters(workspace: Workspace, threshold: float | None = None) -> list[Clust
     origins, found = workspace.origins(), []
     for group in weakest.keys() & group_of.values():
         members = sorted((entries[path] for path in group), key=lambda e: (e.name, e.path))
-        mergeable = [entry for entry in members if not origins.why_untouchable(entry)]
+        free = [entry for entry in members if not origins.why_left_alone(entry)]
+        hosts = [entry.root.hosts for entry in free]  # a merge must take a skill from no host
+        mergeable = [entry for entry in free if entry.root.hosts == max(hosts, key=hosts.count)]
         found.append(Cluster(members, weakest[group], mergeable))
     return sorted(found, key=lambda c: (-c.similarity, c.members[0].name, c.members[0].path))
 

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from skillward.curation.blame import answer, new_declines
 from skillward.curation.lessons import experience_of
-from skillward.curation.policy import Mentions, Policy, managed, nested_in, why_left_alone
+from skillward.curation.policy import Mentions, Policy, managed, nested_in
 from skillward.errors import RefusedError, SkillwardError
 from skillward.history.change import Author, Change, Edit
 from skillward.history.sync import Sync
@@ -94,7 +94,7 @@ def archive_named(workspace: Workspace, names: Sequence[str]) -> list[Change]:
     entries = {entry.path: entry for entry in map(workspace.catalog.get, names)}.values()
     origins, turn = workspace.origins(), Turn(workspace, by_user())
     for entry in entries:
-        if why := why_left_alone(origins, entry):
+        if why := origins.why_left_alone(entry):
             raise RefusedError(f"'{excerpt(entry.name, 64)}' {why}, so nothing was archived.")
         if nested_in(workspace, entry):
             raise RefusedError(f"'{excerpt(entry.name, 64)}' has another skill in its folder.")

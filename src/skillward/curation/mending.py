@@ -10,7 +10,6 @@ from itertools import takewhile
 from skillward.curation import drafting
 from skillward.curation.applying import checked, read
 from skillward.curation.evidence import Progress
-from skillward.curation.policy import why_left_alone
 from skillward.curation.slimming import details, slimmed
 from skillward.curation.survey import Survey
 from skillward.errors import RefusedError, SkillwardError
@@ -98,7 +97,7 @@ class Mender:
         for skill in progress(due, "Drafting"):
             entry, rules = skill.entry, [finding.rule for finding in self.wanted(skill.verdict)]
             done.append(mending := Mending(entry.name, entry.path, rules))
-            if why := why_left_alone(survey.origins, entry):
+            if why := survey.origins.why_left_alone(entry):
                 mending.skipped = f"It {why}."
             elif entry.path in waiting:
                 mending.skipped = "An earlier write is waiting. See `skillward pending`."

@@ -19,6 +19,7 @@ from skillward.routing.regression import RouteCheck
 from skillward.rules.finding import Finding
 from skillward.skills.catalog import Entry
 from skillward.skills.files import is_tool_output, list_files
+from skillward.skills.hosts import HOSTS
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 from skillward.text.names import is_writable_name, normal
@@ -123,11 +124,17 @@ def _sources(workspace: Workspace, names: Sequence[str], target: Entry | None) -
         )
     origins = workspace.origins()
     for entry in filter(None, [*entries, target]):
-        why = origins.why_untouchable(entry)
+        why = origins.why_left_alone(entry)
         if nested_in(workspace, entry):
             why = why or "has another skill in its folder"
         if why:
             raise SkillwardError(f"'{excerpt(entry.name)}' {why}, so it cannot be merged.")
+    for entry in entries:
+        if lost := set(entry.root.hosts).difference((target or entries[0]).root.hosts):
+            raise SkillwardError(
+                f"{HOSTS[min(lost)].title} would lose '{excerpt(entry.name)}', since it does not "
+                "look in the folder of the merged skill. Merge each agent's skills apart."
+            )
     return sorted(entries, key=lambda entry: entry is not target)
 
 
@@ -174,7 +181,7 @@ def _skills_follow(
     origins = workspace.origins()
     for entry, _ in list(followers(others, merge.moves)):
         others.remove(entry)
-        if why := origins.why_untouchable(entry):
+        if why := origins.why_left_alone(entry):
             text = f"skill '{excerpt(entry.name, 64)}' points at a source, and {why}"
             merge.gaps.append(Gap("reference", entry.name, text))
         else:

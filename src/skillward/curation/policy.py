@@ -67,13 +67,6 @@ def managed(workspace: Workspace) -> list[Entry]:
     return [entry for entry in workspace.catalog.entries if not origins.why_protected(entry)]
 
 
-def why_left_alone(origins: Origins, entry: Entry) -> str | None:
-    """Why a person's `mend` or `archive` passes it by. Another host's own skills are theirs."""
-    if origins.why_protected(entry) == "external" and "hermes" not in entry.root.hosts:
-        return "was installed from a hub" if origins.of(entry) == "hub" else None
-    return origins.why_untouchable(entry)
-
-
 class Mentions:
     """An index of which skills have each other's names, in any of their files.
 

@@ -14,7 +14,7 @@ from skillward.curation.applying import skills_of
 from skillward.curation.clusters import Cluster
 from skillward.curation.mending import Mender
 from skillward.curation.merging import merge_skills
-from skillward.curation.policy import Mentions, why_left_alone
+from skillward.curation.policy import Mentions
 from skillward.curation.survey import Survey, Surveyed
 from skillward.errors import SkillwardError
 from skillward.rules.oversized import ADVISED_TOKENS
@@ -42,7 +42,7 @@ class Cut:
 def cuts(survey: Survey, clusters: Iterable[Cluster]) -> list[Cut]:
     """The largest saving first. A merge or a slimming is listed only if its dry run passes."""
     loads = _loads(survey)
-    free = {s.entry.path: s for s in survey.skills if not why_left_alone(survey.origins, s.entry)}
+    free = {s.entry.path: s for s in survey.skills if not survey.origins.why_left_alone(s.entry)}
     found, mentions = [], Mentions(survey.workspace)
     try:
         for skill in list(free.values()):
