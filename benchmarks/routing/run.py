@@ -3,7 +3,8 @@
     python -m benchmarks.routing.run [everyday] [hybrid] [languages] [accuracy] [small]
                                  [unseen] [fresh] [scale] [huge] [tokens]
 
-With no part named it runs all but `huge`, which is 100,000 skills. Needs the `semantic` extra.
+With no part named it runs all but `huge`, which is 100,000 skills, and `unseen`, which fits the
+weights once for each repository. Needs the `semantic` extra.
 Times are processor time, which other work on the machine disturbs less.
 """
 
@@ -214,7 +215,7 @@ def main() -> None:
     if unknown := set(args.parts) - PARTS.keys():
         parser.error(f"no such part: {', '.join(unknown)}")
     with TemporaryDirectory() as scratch:
-        for name in args.parts or [name for name in PARTS if name != "huge"]:
+        for name in args.parts or [name for name in PARTS if name not in ("huge", "unseen")]:
             print(
                 f"## {name}", *PARTS[name](args.cache or Path(scratch)), "", sep="\n\n", flush=True
             )
