@@ -28,7 +28,7 @@ Reply with one JSON object and nothing else: {"primary": NAME or null, "supporti
 only skills for a separate part of the request, and is usually empty."""
 
 
-class _Choice(Struct):
+class _Picked(Struct):
     primary: str | None
     supporting: list[object] | None = None
 
@@ -53,7 +53,7 @@ class Picker:
             prompt = f"{prompt[: _PROMPT_CHARS // 2]}\n…\n{prompt[-_PROMPT_CHARS // 2 :]}"
         answer = self._ask(json.dumps({"request": prompt, "skills": shortlist}, ensure_ascii=False))
         is_name = answer.text.strip() in shortlist
-        choice = _Choice(answer.text.strip()) if is_name else answer.read(_Choice)
+        choice = _Picked(answer.text.strip()) if is_name else answer.read(_Picked)
         if choice.primary is None:
             return Picks()
         listed = {c.name: c for c in candidates if c.name in shortlist}

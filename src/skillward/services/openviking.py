@@ -42,7 +42,7 @@ class _Listing(Struct):
     skills: list[Hit]
 
 
-class _Reply(Struct, Generic[T]):
+class _Envelope(Struct, Generic[T]):
     result: T
 
 
@@ -59,7 +59,9 @@ class OpenViking:
         self.tenant = self.url, env.get("OPENVIKING_ACCOUNT", ""), env.get("OPENVIKING_USER", "")
 
     def names(self) -> set[str]:
-        listing = self._call("GET", f"{_SKILLS}?node_limit={_MOST_LISTED}", None, _Reply[_Listing])
+        listing = self._call(
+            "GET", f"{_SKILLS}?node_limit={_MOST_LISTED}", None, _Envelope[_Listing]
+        )
         return {skill.name for skill in listing.result.skills}
 
     def find(self, query: str) -> list[Hit]:
@@ -70,22 +72,24 @@ class OpenViking:
             "score_threshold": settings.openviking_score_threshold,
         }
         seconds = settings.openviking_routing_timeout_seconds
-        hits = self._call("POST", f"{_SKILLS}/find", body, _Reply[_Listing], seconds).result.skills
+        hits = self._call(
+            "POST", f"{_SKILLS}/find", body, _Envelope[_Listing], seconds
+        ).result.skills
         enough = [hit for hit in hits if hit.score >= settings.openviking_score_threshold]
         return enough[: settings.openviking_retrieval_limit]
 
     def add(self, text: str) -> None:
-        self._call("POST", _SKILLS, {"data": text, "wait": False}, _Reply[Any])
+        self._call("POST", _SKILLS, {"data": text, "wait": False}, _Envelope[Any])
 
     def replace(self, name: str, text: str) -> None:
-        self._call("PUT", f"{_SKILLS}/{name}", {"data": text, "wait": False}, _Reply[Any])
+        self._call("PUT", f"{_SKILLS}/{name}", {"data": text, "wait": False}, _Envelope[Any])
 
     def delete(self, name: str) -> None:
-        self._call("DELETE", f"{_SKILLS}/{name}", None, _Reply[Any])
+        self._call("DELETE", f"{_SKILLS}/{name}", None, _Envelope[Any])
 
     def write(self, uri: str, text: str) -> None:
         body = {"uri": uri, "content": text, "mode": "replace", "wait": False}
-        self._call("POST", "/api/v1/content/write", body, _Reply[Any])
+        self._call("POST", "/api/v1/content/write", body, _Envelope[Any])
 
     def _call(self, method: str, path: str, body: object, shape: type[T], seconds: float = 0) -> T:
         seconds = seconds or self._settings.openviking_timeout_seconds
