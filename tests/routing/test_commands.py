@@ -7,7 +7,7 @@ import pytest
 from skillward.history.log import log
 from skillward.predecessors import skill_router as predecessor
 from skillward.routing import bundled, reading
-from skillward.routing.turn import Guard, Ids, RoutedTurn
+from skillward.routing.turn import Ids, PlanGuard, RoutedTurn
 from skillward.settings import Settings
 from tests.routing.library import FILL_FORM
 from tests.routing.ollama_server import ollama_server
@@ -132,7 +132,7 @@ def test_rollout_check_asks_for_a_review_of_bold_settings(home):
 
 def test_the_canary_dies_when_routing_does(home, monkeypatch):
     monkeypatch.setattr(reading, "is_followup", lambda prompt: False)
-    monkeypatch.setattr(Guard, "admit", lambda *_: None)
+    monkeypatch.setattr(PlanGuard, "admit", lambda *_: None)
     assert findings("canary", 2) == {"follow-up": "BLOCKED", "guard": "BLOCKED"}
     monkeypatch.setattr(reading, "is_followup", lambda prompt: True)
     assert findings("canary", 2)["topic switch"] == "BLOCKED"

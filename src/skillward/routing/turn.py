@@ -33,7 +33,7 @@ class RoutedTurn:
 
     def __init__(self, workspace: Workspace, ids: Ids, prompt: str, route: Route | None) -> None:
         self.workspace, self.ids, self.route = workspace, ids, route
-        self.guard = Guard(route.steps if route else (), workspace.settings)
+        self.guard = PlanGuard(route.steps if route else (), workspace.settings)
         self._began = time.time()
         self._hash = sha256(prompt.encode("utf-8", "replace")).hexdigest()
         self._lock = threading.Lock()
@@ -110,7 +110,7 @@ class RoutedTurn:
         return self._batches.setdefault(batch or f"#{len(self._batches)}", len(self._batches))
 
 
-class Guard:
+class PlanGuard:
     """Notes, or blocks, work that starts before the plan's skills are loaded.
 
     A `batch` numbers a reply of the model, whose calls count as one.

@@ -10,7 +10,7 @@ from skillward.install.doctor import diagnose
 from skillward.routing import bundled
 from skillward.routing.plan import Mode, Route
 from skillward.routing.router import Router, Session
-from skillward.routing.turn import Guard
+from skillward.routing.turn import PlanGuard
 from skillward.skills.catalog import Entry
 
 _CAUTIOUS = {
@@ -56,7 +56,7 @@ def _converse(router: Router, entry: Entry, route: Route, mode: Mode) -> Iterato
     refused = primary(f"{entry.description} Do not use the {name} skill.") != name
     yield _check("negation", refused, f"{name} is left out when it is ruled out")
 
-    guard = Guard(route.steps, settings.but(enforcement_mode="all"))
+    guard = PlanGuard(route.steps, settings.but(enforcement_mode="all"))
     held = guard.admit(0) is not None
     for step in route.steps:
         guard.saw_load(step.name, worked=True, batch=1)
