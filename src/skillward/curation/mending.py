@@ -21,8 +21,7 @@ from skillward.services.chat import NO_MODEL, BadAnswerError, Chat, ChatError, u
 from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.skill import Skill
-from skillward.text.display import excerpt
-from skillward.text.secrets import redact
+from skillward.text.secrets import masked_excerpt, redact
 from skillward.text.words import count_tokens, words
 from skillward.verify.verdict import Verdict
 from skillward.verify.verifier import Verifier
@@ -137,7 +136,7 @@ class Mender:
                     known = {finding.identity for finding in self.wanted(self._verdict(start))}
                     if not chat or after.files == start.files or {f.identity for f in left} - known:
                         raise RefusedError(objection)
-                    start, objection = after, excerpt(redact(objection), 400)
+                    start, objection = after, masked_excerpt(objection, 400)
                     continue  # a fault that recurs is shown at one place at a time
                 turn = Turn(self.workspace, Author("curator", model or None, batch=self.batch))
                 decision = checked(turn, before, after, "mend", hold=True)
@@ -146,7 +145,7 @@ class Mender:
                 if decision.state != "held":
                     raise RefusedError("The draft changes nothing.")
             except RefusedError as error:
-                objection, refusals = excerpt(redact(str(error)), 400), refusals + 1
+                objection, refusals = masked_excerpt(str(error), 400), refusals + 1
                 if refusals == _MOST_REFUSALS or not chat:
                     break
             else:

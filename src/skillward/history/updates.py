@@ -25,7 +25,7 @@ from skillward.skills.files import Tree
 from skillward.skills.provenance import read_record
 from skillward.store.notices import post
 from skillward.text.display import closest, excerpt
-from skillward.text.secrets import redact
+from skillward.text.secrets import masked_excerpt
 
 _GIT_SECONDS = 5
 """For all the changes of one look together."""
@@ -191,7 +191,7 @@ def _commit(folder: Path, deadline: float) -> tuple[str, str]:
         return "", ""
     commit, _, words = last.partition(" ")
     made_here = f"{commit} commit" in (git(top, "reflog", "-200", "--format=%H %gs") or "")
-    return "" if made_here else "git", f"git commit {excerpt(redact(words), 100)}"
+    return "" if made_here else "git", f"git commit {masked_excerpt(words, 100)}"
 
 
 def _installed(lock_files: Sequence[_LockFile], change: Change) -> tuple[str, str]:

@@ -38,7 +38,7 @@ from skillward.skills.hosts import CLAUDE_CODE, CODEX
 from skillward.skills.provenance import read_record
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
-from skillward.text.secrets import redact
+from skillward.text.secrets import masked_excerpt, redact
 from skillward.text.words import count_tokens
 
 Spend = Callable[[int], bool]
@@ -160,7 +160,7 @@ class SandboxedAgent:
         except msgspec.DecodeError:
             left = _Left(1, "", done.output, [], {})
         if left.status or relay.trouble:
-            said = excerpt(redact((left.errors.strip() or left.answer)[-300:]), 300)
+            said = excerpt(redact((left.errors.strip() or left.answer)[-4000:])[-300:], 300)
             return CaseRun(problem=f"{relay.trouble or 'the agent crashed'}: {said}".rstrip(": "))
         actions, loaded = _read(relay.messages(), self.skills)
         kept = (left.answer.strip(), actions[-_ACTIONS_KEPT:], left.paths, left.written)
@@ -235,7 +235,7 @@ def _hermes(profile: Profile) -> Runner:
             break
         said = said if "No module named 'hermes_cli'" in errors else errors
     else:
-        why = excerpt(redact(said.strip().rpartition("\n")[2]), 300) or "Its Python was not found."
+        why = masked_excerpt(said.strip().rpartition("\n")[2], 300) or "Its Python was not found."
         raise UsageError(f"Hermes cannot say which model it uses. {why}")
     found = json.loads(output.splitlines()[-1])
     upstream, mode = (

@@ -7,7 +7,6 @@ import posixpath
 import re
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from fnmatch import fnmatch
 from typing import Any
 
@@ -15,7 +14,7 @@ from skillward.proof.agents import Spend
 from skillward.proof.cases import Criterion, EvalCase
 from skillward.proof.records import CaseRun, Grade
 from skillward.services import process
-from skillward.services.chat import Chat, ChatError
+from skillward.services.chat import Answer, Chat, ChatError
 from skillward.services.sandbox import NO_NETWORK
 from skillward.text.display import excerpt
 from skillward.text.secrets import redact
@@ -106,21 +105,19 @@ def _judged(
             schema=_SCHEMA,
         )
         spend(answer.tokens or count_tokens(request + answer.text))
-        for passed, evidence in _rulings(answer.text.rpartition("</think>")[2]):
+        for passed, evidence in _rulings(answer):
             # What is missing cannot be quoted, so only a pass needs a quotation.
             if (quote := _quotation(evidence, work)) or not passed:
                 return Grade(str(assertion), passed, excerpt(quote or evidence, 400))
     raise GradingError("the judge gave no ruling, or quoted what the agent never wrote")
 
 
-def _rulings(text: str) -> Iterator[tuple[bool, str]]:
+def _rulings(answer: Answer) -> Iterator[tuple[bool, str]]:
     """Whether it passed, and why, from JSON in any wrapping or else from plain words."""
-    for start in re.finditer(r"[{\[]", text[:10_000]):
-        with suppress(ValueError, RecursionError):
-            value = json.JSONDecoder(strict=False).raw_decode(text, start.start())[0]
-            if found := list(_in_json(value)):
-                yield from (ruling for ruling in found if ruling[0] == found[0][0])
-                return
+    if found := [ruling for value in answer.objects() for ruling in _in_json(value)]:
+        yield from (ruling for ruling in found if ruling[0] == found[0][0])
+        return
+    text = answer.text.rpartition("</think>")[2]
     if word := re.match(
         r"(?i)\W*(?:(?:verdict|result)\W+)?(pass|fail|yes|no|true|false)(?:ed)?\b", text
     ):
@@ -130,7 +127,7 @@ def _rulings(text: str) -> Iterator[tuple[bool, str]]:
         )
 
 
-def _in_json(value: Any) -> Iterator[tuple[bool, str]]:
+def _in_json(value: Any, depth: int = 10) -> Iterator[tuple[bool, str]]:
     if isinstance(value, Mapping):
         said = (
             str(value.get(key)).lower() for key in ("passed", "pass", "verdict", "result", "met")
@@ -140,8 +137,8 @@ def _in_json(value: Any) -> Iterator[tuple[bool, str]]:
             texts = [t for each in given for t in (each if isinstance(each, list) else [each]) if t]
             yield from ((_WORDS[word], str(text)) for text in texts or [""])
         value = list(value.values())
-    for item in value if isinstance(value, list) else ():
-        yield from _in_json(item)
+    for item in value if depth and isinstance(value, list) else ():
+        yield from _in_json(item, depth - 1)
 
 
 def _quotation(evidence: str, work: str) -> str:

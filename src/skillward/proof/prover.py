@@ -95,7 +95,7 @@ class Bisection(NamedTuple):
     """Of that change against the version before it; or else the last that was made."""
 
 
-class _Slot(NamedTuple):
+class _Trial(NamedTuple):
     """One run of a case in one arm, whether or not it has been made."""
 
     case: EvalCase
@@ -136,7 +136,7 @@ class Prover:
         """What last went wrong with a run."""
 
     def cost(self, candidate: Arm, baseline: Arm) -> Cost:
-        arms, due = (candidate, baseline), list[_Slot]()
+        arms, due = (candidate, baseline), list[_Trial]()
         known = [run.tokens for run in map(self._run, self._slots(arms, 0)) if run]
         guessed = _GUESSED_TOKENS[self.agent] + count_tokens(self.skill.text)
         for number in range(self._runs or verdict.DEFAULT_RUNS):
@@ -204,10 +204,10 @@ class Prover:
             inputs[case.id] = (own, seen.count(own))
         return inputs
 
-    def _slot(self, case: EvalCase, arm: Arm, number: int) -> _Slot:
-        return _Slot(case, arm, key_of(self._inputs[case.id], arm.digest, number))
+    def _slot(self, case: EvalCase, arm: Arm, number: int) -> _Trial:
+        return _Trial(case, arm, key_of(self._inputs[case.id], arm.digest, number))
 
-    def _slots(self, arms: _Arms, number: int) -> list[_Slot]:
+    def _slots(self, arms: _Arms, number: int) -> list[_Trial]:
         """Those of one round. Whether a skill is loaded is no question where there is none."""
         cases = (case for case in self.cases if not self._obstacle(case))
         slots = (
@@ -215,7 +215,7 @@ class Prover:
         )
         return list({slot.key: slot for slot in slots}.values())
 
-    def _run(self, slot: _Slot) -> CaseRun | None:
+    def _run(self, slot: _Trial) -> CaseRun | None:
         """The run that was made for it, by this prover or an earlier one."""
         if slot.key not in self._done:
             kept = decoded([self._table.run(self._target, slot.key)], CaseRun)
@@ -226,7 +226,7 @@ class Prover:
         is_judged = any(criterion.kind == "judged" for criterion in case.criteria)
         return key_of(case.criteria, case.should_load, is_judged and self._judge_name)
 
-    def _due(self, arms: _Arms, number: int) -> list[_Slot]:
+    def _due(self, arms: _Arms, number: int) -> list[_Trial]:
         """The slots of a round that have no run yet, or none that today's grader has graded."""
         runs = ((slot, self._run(slot)) for slot in self._slots(arms, number))
         return [slot for slot, run in runs if not run or run.graded_by != self._grader(slot.case)]
@@ -240,11 +240,11 @@ class Prover:
         self.spent.append(tokens)
         return sum(self.spent) < self.budget
 
-    def _perform(self, slots: Sequence[_Slot]) -> str:
+    def _perform(self, slots: Sequence[_Trial]) -> str:
         """Returns why it stopped early. Only this thread uses the store."""
         problems, stopped = 0, ""
 
-        def may_start(_: _Slot) -> bool:
+        def may_start(_: _Trial) -> bool:
             nonlocal stopped
             if not stopped and not self._spend(0):
                 stopped = f"the budget of {counted(self.budget, 'token')} is spent"
@@ -261,7 +261,7 @@ class Prover:
             self.progress(self.made)
         return stopped
 
-    def _attempt(self, slot: _Slot) -> CaseRun:
+    def _attempt(self, slot: _Trial) -> CaseRun:
         case, run = slot.case, self._done[slot.key]
         if not (run and run.tokens):
             run = self._runner.run(case, slot.arm.shown, self._spend)

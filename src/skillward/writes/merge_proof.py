@@ -16,7 +16,7 @@ from skillward.skills.files import LINKED_TEXT, SKILL_FILE
 from skillward.skills.skill import Skill
 from skillward.text.display import counted, excerpt
 from skillward.text.lexicon import lexicon
-from skillward.text.secrets import redact
+from skillward.text.secrets import masked_excerpt
 from skillward.text.sentences import sentences
 from skillward.text.wording import share_kept
 from skillward.text.words import stems
@@ -74,7 +74,7 @@ def dropped(source: Skill, merged: Skill, moves: Sequence[Move]) -> Iterator[Gap
         return any(_holds(kept, _spaced(form)) for form in forms)
 
     def gap(kind: Kind, text: str) -> Gap:
-        return Gap(kind, source.name, excerpt(redact(text[:2000]), 160))
+        return Gap(kind, source.name, masked_excerpt(text, 160))
 
     yield from dict.fromkeys(gap(*part) for part in _parts(source) if not survives(part[1]))
     changed = [sentence for sentence in _sentences(source) if not survives(sentence)]

@@ -15,7 +15,7 @@ from skillward.rules.syntax import Fault
 from skillward.skills.shell_grammar import MAX_DEPTH, Reader, ShellSyntaxError
 from skillward.text.display import excerpt
 from skillward.text.patterns import regex
-from skillward.text.secrets import redact
+from skillward.text.secrets import masked_excerpt, redact
 
 _BY_EXTENSION = {
     ".py": "Python",
@@ -91,7 +91,7 @@ def file_finding(path: str, text: str) -> Finding | None:
         rule="syntax",
         file=path,
         line=line,
-        message=f"`{excerpt(path)}` is not valid {language}: {excerpt(redact(fault.cause))}"
+        message=f"`{excerpt(path)}` is not valid {language}: {masked_excerpt(fault.cause)}"
         + (f", at `{source}`." if source else "."),
         fix=fault.fix,
         subject=language,

@@ -76,25 +76,30 @@ class Answer:
         import msgspec
 
         try:
-            return msgspec.json.decode(max(self._objects(), key=len), type=kind)
+            return msgspec.json.decode(max(map(json.dumps, self.objects()), key=len), type=kind)
         except (msgspec.DecodeError, ValueError, RecursionError):
             why = OUT_OF_TOKENS if self.is_cut else "The model's answer does not follow the schema."
             raise BadAnswerError(why) from None
 
-    def _objects(self) -> Iterator[str]:
-        """A `</think>` inside an object is a quotation, and ends no thought."""
+    def objects(self) -> Iterator[dict[str, Any]]:
+        """Each JSON object after the model's thoughts. Its strings may hold raw line breaks.
+
+        A `</think>` inside an object is a quotation, and ends no thought.
+        """
         text, last = self.text, self.text.rfind("</think>")
         if last < 0 and self.is_all_thought:
             return
-        for at in {0, text.find("</think>") + 1, last + 1}:
+        for at in sorted({0, text.find("</think>") + 1, last + 1}):
             broken = 0
             while broken < _MOST_BROKEN_OBJECTS and (start := _OBJECT.search(text, at)):
                 try:
-                    at = json.JSONDecoder().raw_decode(text, start.start())[1]
+                    value, at = json.JSONDecoder(strict=False).raw_decode(text, start.start())
                 except json.JSONDecodeError as error:
                     at, broken = max(error.pos, start.end()), broken + 1
+                except (ValueError, RecursionError):  # a number too long, or nesting too deep
+                    return
                 else:
-                    yield from [text[start.start() : at]] if at > last else ()
+                    yield from [value] if at > last else ()
 
 
 class ChatRequest(NamedTuple):

@@ -18,8 +18,7 @@ import msgspec
 from skillward.profile import Profile, section, strings
 from skillward.services.chat import Answer, BusyError, Chat, ChatError, ChatRequest, TooLongError
 from skillward.services.process import run
-from skillward.text.display import excerpt
-from skillward.text.secrets import redact
+from skillward.text.secrets import masked_excerpt
 
 _NOT_ENABLED = (
     "There is no model to ask: Hermes lends its own once `skillward init` has enabled Skillward "
@@ -88,7 +87,7 @@ class ProgramChat(Chat):
             if self.likely_cause:
                 raise ChatError(self.likely_cause) from None
             why = done.errors.strip().rpartition("\n")[2] or f"it ended with status {done.status}"
-        raise ChatError(f"`{name}` gave no answer: {excerpt(redact(why), 200)}")
+        raise ChatError(f"`{name}` gave no answer: {masked_excerpt(why, 200)}")
 
 
 def program_of(profile: Profile, hosts: Collection[str] = ()) -> ProgramChat | None:
