@@ -65,12 +65,9 @@ def check_lesson(before: Skill | None, after: Skill, messages: Sequence[Message]
 
     timeline, lesson = Timeline(messages), WrittenLesson(before, after)
     rejected = chain(corrected_code(timeline, lesson), failed_code(timeline, lesson))
+    prose = chain(verdicts.retractions(lesson, timeline), beliefs.retractions(lesson, timeline))
     faults: dict[Line, Retraction] = {}
-    for fault in chain(
-        code.retractions(rejected, lesson, timeline),
-        verdicts.retractions(lesson, timeline),
-        beliefs.retractions(lesson, timeline),
-    ):
+    for fault in chain(code.retractions(rejected, lesson, timeline), prose):
         faults.setdefault(fault.line, fault)  # a line gets one finding
     findings = {finding.identity: finding for finding in map(_finding, reversed(faults.values()))}
     return sorted(findings.values(), key=lambda finding: (finding.file, finding.line))

@@ -36,42 +36,35 @@ class Clause(NamedTuple):
 def retractions(lesson: WrittenLesson, timeline: Timeline) -> Iterator[Retraction]:
     yield from _called_empty(lesson, timeline)
     for remark in timeline.disputes:
-        reason = Reason.CORRECTED if remark.by_user else Reason.CONTRADICTED
-        dispute, evidence = Dispute(remark, timeline), remark.evidence()._replace(reason=reason)
-        if any(len(source.ideas & lesson.ideas) > 1 for source in dispute.sources):
-            lines = (
-                line for belief in dispute.beliefs() for line in dispute.holding(belief, lesson)
-            )
-            yield from (Retraction(line, line.text, evidence) for line in lines)
+        sources = _sources(remark, timeline)
+        if any(len(source.ideas & lesson.ideas) > 1 for source in sources):
+            reason = Reason.CORRECTED if remark.by_user else Reason.CONTRADICTED
+            evidence = Evidence(reason, remark.position, remark.prose)
+            dispute = Dispute(remark, sources, timeline)
+            for belief in dispute.beliefs():
+                yield from (
+                    Retraction(x, x.text, evidence) for x in dispute.holding(belief, lesson)
+                )
+
+
+def _sources(remark: Remark, timeline: Timeline) -> list[Remark]:
+    """What it may go against. For the user, that includes their own words and a file just read."""
+    at = remark.position
+    earlier = timeline.remarks.between(at - _REACH, at)
+    said = [r for r in earlier if not r.by_user or (remark.by_user and r.states)]
+    calls = timeline.attempts.between(at - 4, at) if remark.by_user else []
+    return [*(Remark(a.position, False, a.result.output[:600]) for a in calls), *said[-5:]]
 
 
 class Dispute:
     """A remark that may go against something that was said before."""
 
-    def __init__(self, remark: Remark, timeline: Timeline) -> None:
-        self._remark, self._timeline, at = remark, timeline, remark.position
-        self._earlier = timeline.remarks.between(at - _REACH, at)
-        self._calls = timeline.attempts.between(at - 4, at) if remark.by_user else []
-        # The user may also take back their own words, or dispute a document that was just read.
-        said = [r for r in self._earlier if not r.by_user or (remark.by_user and r.states)]
-        read = [Remark(a.position, False, a.result.output[:600]) for a in self._calls]
-        self.sources = [*read, *said[-5:]]
-
-    @cached_property
-    def _said(self) -> list[Clause]:
-        return _clauses(self._remark.sentences)
-
-    @cached_property
-    def _learnt(self) -> frozenset[str]:
-        return self._timeline.taken_up(self._remark)
-
-    @cached_property
-    def _is_blunt(self) -> bool:
-        return _is_blunt(self._remark) or self._timeline.is_conceded(self._remark)
-
-    @cached_property
-    def _objects(self) -> bool:
-        return self._is_blunt or self._remark.says("objection")
+    def __init__(self, remark: Remark, sources: list[Remark], timeline: Timeline) -> None:
+        self._remark, self._sources, self._timeline = remark, sources, timeline
+        self._earlier = timeline.remarks.between(remark.position - _REACH, remark.position)
+        self._said, self._learnt = _clauses(remark.sentences), timeline.taken_up(remark)
+        self._is_blunt = _is_blunt(remark) or timeline.is_conceded(remark)
+        self._objects = self._is_blunt or remark.says("objection")
 
     @cached_property
     def _points_back(self) -> bool:
@@ -88,19 +81,21 @@ class Dispute:
         remark = self._remark
         if remark.approves or all(opens("order", clause.text) for clause in self._said):
             return []  # "No, make it shorter" faults the work, and disputes no fact
-        scores = dict(pair for source in self.sources for pair in self._scores(source))
+        scores = dict(pair for source in self._sources for pair in self._scores(source))
         best = max(scores.values(), default=0)
         return [clause for clause, score in scores.items() if score == best >= 2]
 
     def _scores(self, source: Remark) -> Iterator[tuple[Clause, int]]:
         """Each idea that a clause shares with the remark is one sign."""
         remark, reply, topic = self._remark, self._timeline.reply(self._remark), _ideas(self._said)
-        is_last = source is self.sources[-1] and not source.by_user
+        is_last = source is self._sources[-1] and not source.by_user
         if not is_last and topic.isdisjoint(source.ideas) and not self._points_back:
             return
         is_short, values = len(source.sentences) == 1, _numbers(topic)
         is_borne_out = is_last and self._timeline.is_borne_out(remark)
-        found_nothing = any(attempt.found_nothing for attempt in self._calls)
+        is_disputed = self._objects and source in self._earlier
+        calls = self._timeline.attempts.between(remark.position - 4, remark.position)
+        found_nothing = any(attempt.found_nothing for attempt in calls)
         for clause in _clauses(s for s in source.sentences if not _COMMAND.search(s)):
             shared, numbers = clause.ideas & topic, _numbers(clause.ideas)
             has_rival = bool(numbers - values and values - numbers)
@@ -111,10 +106,7 @@ class Dispute:
                     has_rival,
                     has_rival and topic & ideas_of(clause.sentence),
                     has_rival and is_last and is_short and _numbers(self._learnt),
-                    shared
-                    and self._objects
-                    and source in self._earlier
-                    and clause.subject in topic,
+                    shared and is_disputed and clause.subject in topic,
                     shared and is_short and not remark.by_user,
                     self._points_back,
                     self._points_back and is_last and is_short,
@@ -153,9 +145,12 @@ def _is_blunt(remark: Remark) -> bool:
 def _repeats(clause: Clause, belief: Clause, lost: frozenset[str]) -> bool:
     """Whether it has most of a belief, with the part that was `lost`: a number, if one was."""
     shared, size = clause.ideas & belief.ideas, len(belief.ideas)
-    enough = max(2, min(3, size), min(0.6 * size, 5), len(clause.ideas) / 4)
-    has_lost = bool(shared & (_numbers(lost) or lost))
-    return len(shared) >= enough and has_lost and clause.denies == belief.denies
+    kept = shared & (_numbers(lost) or lost)
+    # A number with its subject outlasts a rewording, and so does a Latin name in Chinese.
+    is_latin = not belief.text.isascii() and any(map(str.isascii, kept - _numbers(kept)))
+    is_value = is_latin or (_numbers(kept) and belief.subject in shared - kept)
+    enough = 2 if is_value else max(2, min(3, size), min(0.6 * size, 5), len(clause.ideas) / 4)
+    return len(shared) >= enough and bool(kept) and clause.denies == belief.denies
 
 
 def _has_learnt(new: frozenset[str], line: Line) -> bool:

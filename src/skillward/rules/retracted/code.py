@@ -61,11 +61,8 @@ def retractions(
     for rejected in rejections:
         for key in rejected.keys:
             for line in lesson.naming(key):
-                if (
-                    line not in found
-                    and (words := _taught(rejected, key, line, lesson))
-                    and not _came_back(rejected, words, timeline)
-                ):
+                words = () if line in found else _taught(rejected, key, line, lesson)
+                if words and not _came_back(rejected, words, timeline):
                     found.add(line)
                     yield Retraction(line, line.excerpt(words), rejected.evidence)
 
@@ -89,7 +86,7 @@ def _repeated(rejected: Rejected, line: Line, lesson: WrittenLesson) -> Sequence
     if is_other_verb or is_elsewhere or is_only_named:
         return ()
     # An option may be listed apart from its program, and a query without its client.
-    is_apart = key.startswith("--") and code.find(key) <= 0
+    is_apart = key[0] == "-" and len(key) > 3 and code.find(key) <= 0
     is_apart &= program.rpartition("/")[2] in lesson.whole or not commands_of(lesson.skill)
     shown = fault[1:] if fault[1:] and (is_apart or line.block.language == "sql") else fault
     in_prose = " ".join(fault) in line.text and (len(fault) > 1 or is_advised(key, line.text))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain, pairwise, takewhile
 from typing import NamedTuple
 
@@ -118,9 +118,8 @@ def _redone(remark: Remark, timeline: Timeline, lesson: WrittenLesson) -> Iterat
     is_edited = any(attempt.edit for attempt in timeline.attempts.between(at, end))
     is_redrafted = is_edited or any("```" in r.text for r in timeline.remarks.between(at - 1, end))
     if new:
-        yield from _changes(
-            shown, new, remark, is_rewrite=is_redrafted and _is_same_job(shown, new)
-        )
+        is_rewrite = is_redrafted and _is_same_job(shown, new)
+        yield from _changes(shown, new, remark, is_rewrite=is_rewrite)
         yield from _changes(ran, new, remark)
 
 
@@ -207,11 +206,7 @@ def _source(attempt: Attempt, timeline: Timeline) -> list[str]:
 
 
 def _changes(
-    draft: Sequence[str],
-    final: Sequence[str],
-    cause: Remark | int,
-    *,
-    is_rewrite: bool = False,
+    draft: list[str], final: list[str], cause: Remark | int, *, is_rewrite: bool = False
 ) -> Iterator[Rejected]:
     """The lines of a draft that have a like successor; of one that was rewritten, all that went.
 
@@ -223,17 +218,14 @@ def _changes(
         old = code_words(text)
         successor = max(reversed(fresh), key=lambda line: likeness(old, fresh[line]), default="")
         new, is_next = fresh.get(successor, []), text in draft[-2:] and successor in final[:4]
-        if (
-            likeness(old, new) >= 0.4
-            if is_rewrite or not remark.text
-            else _succeeds(new, old, remark, is_next)
-        ):
+        is_explained = remark.text and not is_rewrite
+        if _succeeds(new, old, remark, is_next) if is_explained else likeness(old, new) >= 0.4:
             dropped = [word for word in old if old.count(word) > new.count(word)]
             added = [word for word in new if new.count(word) > old.count(word)]
         elif is_rewrite:
             kept = names_in("\n".join(final)) | WORDS.words("plumbing")
             dropped = [word for word in old if word not in kept]
-            added = [word for word in kept - names_in("\n".join(draft)) if is_technical(word)]
+            added = [w for w in kept - names_in("\n".join(draft)) if is_technical(w) or w in new]
         else:
             continue
         if _takes_back(dropped, added, successor, remark):
@@ -256,9 +248,8 @@ def _succeeds(new: list[str], old: list[str], remark: Remark, is_next: bool) -> 
     if remark.ideas.isdisjoint(ideas_of(" ".join({*old} ^ {*new} | {*old[:2]}))):
         # The remark may be about something else, so it takes a close likeness.
         lost_an_option = old[:2] == new[:2] and any(w[:2] == "--" and w not in new for w in old)
-        return (lost_an_option and (is_next or remark.bans)) or (
-            is_next and likeness(old, new) >= 0.6
-        )
+        is_close = is_next and likeness(old, new) >= 0.6
+        return is_close or (lost_an_option and (is_next or remark.bans))
     # Or another program does the same job: it has the same operand, and the remark names one.
     is_other = any(has(remark.text, [program]) for program in {*new[:1]} ^ {*old[:1]})
     return likeness(old, new) >= 0.4 or (is_other and (len(old) < 4 or likeness(old, new) > 0))

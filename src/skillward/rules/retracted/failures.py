@@ -35,8 +35,9 @@ _NO_NAME = regex(
                 | (?:column|relation|function)\ "?(?=\S+\ does\ not\ exist)
                 | (?:KeyError:|NameError:\ name)\ ' | \.(?=\w+\ is\ not\ a\ function) ) ([\w.]+)"""
 )
-# After a script's name: it is there, and this is its own complaint.
-_SPEAKS = regex(r"(?i): (?!no such|not found|command not|没有|cannot (?:open|stat))")
+# In "run.sh: config not found", the script is there, and this is its own complaint.
+_SPEAKER = regex(r"(?i)^\S+: (?!no such|not found|command not|没有|cannot (?:open|stat))")
+_QUOTED = regex(r"['\"`‘“]([\w:./-]+)['\"`’”]")
 # A count of findings, or a place in a file.
 _REPORT = regex(
     r"(?i)\b\d+ (?:\w+ ){0,2}(?:fail|error|problem|issue|vulnerab)|:\d+:\d+|\.\w+:\d+:|\(\d+,\d+\)"
@@ -55,21 +56,24 @@ def failed_code(timeline: Timeline, lesson: WrittenLesson) -> Iterator[Rejected]
         at = failure.position
         said = timeline.remarks.between(at, at + 5)
         if lesson.touches(failure.text) and not any(remark.says("excuse") for remark in said):
-            yield from _blamed(failure, timeline)
+            yield from _blamed(failure, timeline, lesson)
 
 
-def _blamed(failure: Attempt, timeline: Timeline) -> Iterator[Rejected]:
+def _blamed(failure: Attempt, timeline: Timeline, lesson: WrittenLesson) -> Iterator[Rejected]:
     """The words that the error names, or else those that a second try went without."""
     error, later = _without_advice(failure.result.error), timeline.successes(failure)
     program, *rest = words = _failed_step(failure, error)
-    tries = [other for other in later if other.uses([program])] or later
+    tries = [other for other in later if other.uses([program])]
+    tries = tries or [other for other in later if other.only_looks == failure.only_looks] or later
     retry = max(tries, key=lambda other: likeness(words, other.words), default=failure)
     kept = [word for word in rest if word in retry.words]
     is_retry = bool(later) and retry.uses([program]) and 2 * len(kept) >= len(rest) - 1
     dropped = [word for word in rest if word not in kept] if is_retry else []
     evidence = Evidence(Reason.FAILED, failure.position, failure.result.error)
     rejected = partial(Rejected, evidence, remedy=retry.news(failure))
-    is_absent = says("not_there", error) or opens("usage", failure.result.output[:20])
+    # However an error is worded, it may quote the very word that the second try went without.
+    is_absent = not {*dropped}.isdisjoint(_QUOTED.findall(error)) and not _is_circumstance(error)
+    is_absent |= says("not_there", error) or opens("usage", failure.result.output[:20])
     named = _pointed_at(rest, error) if is_absent else []
     wrong = [word for word in named if word in dropped] or dropped or named
     if says("no_host", error) and len(dropped) == len(retry.news(failure)) == 1:
@@ -80,6 +84,9 @@ def _blamed(failure: Attempt, timeline: Timeline) -> Iterator[Rejected]:
     elif missing := _missing(failure, error, program, retry):
         is_for_now = _comes_and_goes(missing[0], failure, timeline)
         yield from (rejected([name]) for name in missing if not is_for_now)
+        if "attribute" in error and later and not lesson.knows(retry.news(failure)):
+            # The object has another name in the skill. With the remedy, it may be another object.
+            yield from (rejected([name]) for name in lesson.members(missing[0]))
     elif wrong and is_absent:
         verb = rest[0] if failure.call.command and rest[0].isalnum() else ""
         if wrong == [verb] and verb in kept and is_retry and f"{program} {verb}" not in retry.text:
@@ -88,7 +95,7 @@ def _blamed(failure: Attempt, timeline: Timeline) -> Iterator[Rejected]:
         else:
             is_name = not failure.call.command and is_technical(wrong[-1])
             yield rejected(wrong if is_name else [program, *wrong], verb=verb)
-    elif retry.words != failure.words and _is_own_fault(program, failure):
+    elif not _is_completed(failure, retry) and _is_own_fault(program, failure):
         between = takewhile(lambda other: other is not retry, later)
         is_mended = retry.edit or not all(other.only_looks for other in between)
         if not is_mended and (is_retry or kept):  # or another program did the same job
@@ -119,23 +126,28 @@ def _missing(failure: Attempt, error: str, program: str, retry: Attempt) -> list
     gone = [word for word in words if word not in retry.words]
     if len(gone) == 1 and gone[0].isupper() and f"{gone[0]}=" in failure.text:
         return gone
-    if not says("not_there", error) or says("bad_option", error):
-        return []
-    paths = [word for word in words if _FILE.match(word)]
-    named = [path for path in paths if path in error and not _SPEAKS.match(error.split(path)[1])]
+    return [] if says("bad_option", error) else _wrong_path(failure, error, retry)
+
+
+def _wrong_path(failure: Attempt, error: str, retry: Attempt) -> list[str]:
+    """A path, with its folder if the same file did well in another, and its route if it has one."""
+    paths = [word for word in failure.words if _FILE.match(word)]
     addresses = [p for p in paths if ":" in p or f"://{p}" in failure.text]
-    implied = [
-        p
-        for p in (addresses if failure.call.command else paths)
-        if p not in retry.words or retry is failure
-    ]
+    files = {word.rpartition("/")[2] for word in retry.news(failure) if "/" in word}
+    moved = [p for p in paths if p not in retry.words and p.rpartition("/")[2] in files]
+    if says("not_there", error):
+        named = [path for path in paths if path in _SPEAKER.sub("", error)]
+        implied = addresses if failure.call.command else paths
+        implied = [p for p in implied if p not in retry.words or retry is failure]
+    else:  # whatever the error calls the fault, it may name the folder that was then given up
+        named, implied = [], [path for path in moved if has(error, [path.rpartition("/")[0]])]
     if not (found := named or ([] if _is_circumstance(error) else implied)):
         return []
     path = found[-1]
-    folder, _, file = path.rpartition("/")
-    is_moved = "/" in folder[1:] and any(w.endswith(f"/{file}") for w in retry.news(failure))
+    folder = path.rpartition("/")[0]
     route = "".join(f"/{part}" for part in path.split("/")[1:] if not part.isdigit())
-    return [path, *[folder] * is_moved, *[route] * (path in addresses and len(route) > 1)]
+    is_moved, is_route = path in moved and "/" in folder[1:], path in addresses and len(route) > 1
+    return [path, *[folder] * is_moved, *[route] * is_route]
 
 
 def _comes_and_goes(path: str, failure: Attempt, timeline: Timeline) -> bool:
@@ -156,6 +168,12 @@ def _pointed_at(words: list[str], error: str) -> list[str]:
     flags = [word for word in words if word[0] == "-"] if says("bad_option", error) else []
     bare = [flag for flag in flags if has(error, [flag.lstrip("-")])]
     return ([flag for flag in flags if flag in named] or bare)[:1] or named
+
+
+def _is_completed(failure: Attempt, retry: Attempt) -> bool:
+    """Whether the second try is the first, with at most the operands that it lacked."""
+    start, rest = retry.words[: len(failure.words)], retry.words[len(failure.words) :]
+    return start == failure.words and not any(word[0] == "-" for word in rest)
 
 
 def _is_own_fault(program: str, failure: Attempt) -> bool:

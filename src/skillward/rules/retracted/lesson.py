@@ -103,7 +103,10 @@ class Line:
     def orders(self, word: str) -> bool:
         """Whether it is beyond doubt an instruction to use `word`."""
         is_told = any(
-            advises(before) or len(_CLAUSE_END.split(before)[-1] + after) < 4 or "|" in before
+            advises(before)
+            or says("alternative", before)
+            or len(_CLAUSE_END.split(before)[-1] + after) < 4
+            or "|" in before
             for before, after in self._around(word)
         )
         return self.is_code or (is_told and not _is_against(_prose(self.text)))
@@ -122,7 +125,8 @@ class Line:
         if WORDS.cues(lead).has("condition", "past") or says("negation", order):
             return True
         if advises(lead):
-            return WORDS.cues(after).within(0, 2).has("consequence", "negation", "trouble")
+            cues = WORDS.cues(after).within(0, 2)
+            return cues.has("consequence", "negation", "trouble") and "purpose" not in cues
         # Trouble that is named further back is what the thing is for: "for a flaky test, `x`".
         if _is_against(" ".join(lead.split()[-3:])):
             return True
@@ -131,7 +135,9 @@ class Line:
         if len(after.strip()) < 3 and not lead.strip():  # it means what its lead or heading says
             section = self.block.section
             label = self.document.lead_in(self.block) or section.title * (section.level > 1)
-            return _is_against(_prose(self.block.text)) or _is_warning(label)
+            # In "Don't edit it; rebuild it: `x`", only what follows the semicolon leads to it.
+            own = re.split("[;；]", before)[-1].strip() or _prose(self.block.text)
+            return _is_against(own) or _is_warning(label)
         # What follows is about it up to a purpose, or another thing as in "`a`, not `b`".
         cues = WORDS.cues(after)
         end = min((cue.start for cue in cues.of("purpose", "other_thing")), default=len(after))
@@ -218,6 +224,11 @@ class WrittenLesson:
         lines = self.lines if word in self.added else ()
         return [line for line in lines if word in line.text and has(line.text, [word])]
 
+    def members(self, name: str) -> list[str]:
+        """How it writes a method, on any object: `rows.append` for `df.append`."""
+        member = re.escape(name.rpartition(".")[2])
+        return re.findall(rf"(?<![\w.])[\w.]*\.{member}\b", self.added, re.ASCII)
+
     def knows(self, words: Iterable[str]) -> bool:
         """Whether it has any of these: in code, or anywhere if the word can only be a name."""
         return any(
@@ -247,11 +258,7 @@ def _lines(skill: Skill, texts: dict[str, str]) -> Iterator[Line]:
                 if block.kind == "code" and sentence.text.endswith("\\"):
                     continued += sentence.text + "\n"
                     continue
-                if whole := _tidy(continued + sentence.text):
+                if whole := " ".join(normal((continued + sentence.text)[: 4 * NEAR]).split()):
                     number = sentence.line - continued.count("\n")
                     yield Line(path, number, whole, block, document, sentence)
                 continued = ""
-
-
-def _tidy(text: str) -> str:
-    return " ".join(normal(text[: 4 * NEAR]).split())

@@ -181,7 +181,7 @@ class Attempt:
 
     def news(self, earlier: Attempt) -> list[str]:
         """Its words that an earlier attempt did not have."""
-        return [word for word in self.words if word not in earlier.words]
+        return [word for word in self.words if not has(earlier.text, [word])]
 
     def redoes(self, earlier: Attempt) -> bool:
         """Whether it is the same job, with other options at most, and now has another answer."""
@@ -216,9 +216,8 @@ class Attempt:
 
     def _refuses(self, line: str) -> bool:
         """Whether a line of output says that a word of this very command was not understood."""
-        names = (
-            f"'{w.lstrip('-')}'" in line or (w[0] == "-" and w in line) for w in self.words[1:]
-        )
+        rest = self.words[1:]
+        names = (f"'{w.lstrip('-')}'" in line or (w[0] == "-" and w in line) for w in rest)
         return (": " in line and is_misuse(line)) or (any(names) and says("not_there", line))
 
 
@@ -304,11 +303,7 @@ class Timeline:
     """Calls to the skill tools are left out, as is the review that writes the lesson."""
 
     def __init__(self, messages: Sequence[Message]) -> None:
-        self.attempts, self.remarks, self.user = (
-            Events[Attempt](),
-            Events[Remark](),
-            Events[Remark](),
-        )
+        self.attempts, self.remarks = Events[Attempt](), Events[Remark]()
         for message in messages:
             if starts_review(message):
                 break
@@ -318,7 +313,7 @@ class Timeline:
             by_user = message.role != "assistant"
             if text := users_words(message) if by_user else message.text:
                 self.remarks.append(Remark(message.position, by_user, normal(text[:MAX_TEXT])))
-        self.user += (remark for remark in self.remarks if remark.by_user)
+        self.user = Events(remark for remark in self.remarks if remark.by_user)
 
     @cached_property
     def failures(self) -> list[Attempt]:

@@ -132,13 +132,10 @@ def _serves(failure: Attempt, verdict: Verdict, timeline: Timeline) -> bool:
 
 
 def _is_retry(failure: Attempt, other: Attempt) -> bool:
-    is_near = abs(other.position - failure.position) < _REACH
+    if abs(other.position - failure.position) >= _REACH or other.call.name != failure.call.name:
+        return False
     least = 0.6 if failure.call.command or failure.call.text("code") else 0.3
-    return (
-        is_near
-        and other.call.name == failure.call.name
-        and (likeness(other.words, failure.words) > least or set(failure.words) <= set(other.words))
-    )
+    return likeness(other.words, failure.words) > least or set(failure.words) <= set(other.words)
 
 
 def _against(
@@ -179,7 +176,7 @@ def _is_other_case(verdict: Verdict, failure: Attempt, last: Attempt, timeline: 
     if last is failure:
         return not asked and not gives_up
     # The same job was done, unless a file or an option had to go.
-    gone = [word for word in failure.words if word not in last.text]
+    gone = [word for word in failure.words if word.lstrip(".") not in last.text]
     is_done = asked and not any("." in word or word[0] == "-" for word in gone)
     return not (failure.worked or not gone or is_done or scope <= last.ideas)
 
@@ -190,9 +187,8 @@ def _gives_remedy(
     """Whether the skill has what put things right: the form that worked, or a step between."""
     at = failure.position
     deeds = (remark.ideas - failure.ideas for remark in timeline.user.between(at, last.position))
-    if lesson.knows(last.news(failure)) or any(
-        deed and deed <= ideas_of(line.block.text[:600]) for deed in deeds
-    ):
+    is_told = any(deed and deed <= ideas_of(line.block.text[:600]) for deed in deeds)
+    if is_told or lesson.knows(last.news(failure)):
         return True
     for step in timeline.attempts.between(at, max(last.position, at + 5)):
         words = (code_words(step.edit.written) if step.edit else step.words)[-2:]
@@ -216,7 +212,8 @@ def _passed(verdict: Verdict, failures: list[Attempt], timeline: Timeline) -> Ev
         if remark.position > at and remark.says("works_again"):
             return Evidence(Reason.WORKED, remark.position, remark.prose)
         is_denied = remark.says("negation") and names and names <= remark.ideas
-        if remark.says("lasting") or is_denied or len(reasons & remark.ideas) > 1:
+        is_lasting = remark.says("lasting") and not remark.says("one_off")
+        if is_lasting or is_denied or len(reasons & remark.ideas) > 1:
             return None  # the user says so too
     for later in timeline.successes(final, 200) if says("missing", error) else ():
         if later.installs and _names(error) & (later.ideas | ideas_of(later.result.output[-300:])):
