@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from skillward.rules.retracted.lesson import Line, Retraction, WrittenLesson
-from skillward.rules.retracted.timeline import Attempt, Evidence, Reason, Remark, Timeline
+from skillward.rules.retracted.timeline import Attempt, Reason, Rebuttal, Remark, Timeline
 from skillward.rules.retracted.words import WORDS, has, ideas_in, ideas_of, opens, says
 from skillward.text.patterns import regex
 from skillward.text.sentences import clauses
@@ -39,7 +39,7 @@ def retractions(lesson: WrittenLesson, timeline: Timeline) -> Iterator[Retractio
         sources = _sources(remark, timeline)
         if any(len(source.ideas & lesson.ideas) > 1 for source in sources):
             reason = Reason.CORRECTED if remark.by_user else Reason.CONTRADICTED
-            evidence = Evidence(reason, remark.position, remark.prose)
+            evidence = Rebuttal(reason, remark.position, remark.prose)
             dispute = Dispute(remark, sources, timeline)
             for belief in dispute.beliefs():
                 yield from (
@@ -196,7 +196,7 @@ def _says_empty(line: Line) -> bool:
 
 def _was_full(
     empty: Attempt, line: Line, lesson: WrittenLesson, timeline: Timeline
-) -> Evidence | None:
+) -> Rebuttal | None:
     """Where the user said that there are things in it, or a second look found some."""
     at, paths = empty.position, [word for word in empty.words if "/" in word] or empty.words[:1]
     looks = (a for a in timeline.successes(empty) if has(a.text, paths) and not a.found_nothing)
@@ -206,8 +206,8 @@ def _was_full(
     for remark in timeline.user.between(at, at + 8):
         is_shown = full and full.position > remark.position and remark in timeline.disputes
         if is_shown or remark.says("full"):
-            return Evidence(Reason.CONTRADICTED, remark.position, remark.text)
+            return Rebuttal(Reason.CONTRADICTED, remark.position, remark.text)
     if not full or line.ideas.isdisjoint(empty.ideas) or says("at_a_time", line.text):
         return None
     was_filled = not all(a.only_looks for a in timeline.attempts.between(at, full.position))
-    return None if was_filled else Evidence(Reason.CONTRADICTED, full.position, full.result.output)
+    return None if was_filled else Rebuttal(Reason.CONTRADICTED, full.position, full.result.output)

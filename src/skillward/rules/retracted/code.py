@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from skillward.rules.retracted.lesson import Line, Retraction, WrittenLesson, advises
-from skillward.rules.retracted.timeline import Evidence, Reason, Timeline
+from skillward.rules.retracted.timeline import Reason, Rebuttal, Timeline
 from skillward.rules.retracted.words import (
     WORDS,
     code_words,
@@ -32,7 +32,7 @@ class Rejected:
     the whole `draft`.
     """
 
-    evidence: Evidence
+    evidence: Rebuttal
     fault: Sequence[str]
     """The last is the wrong word itself. Empty for a draft that only lacked something."""
     draft: Sequence[str] = ()

@@ -9,7 +9,7 @@ from itertools import takewhile
 from skillward.conversations.results import Outcome, is_trouble
 from skillward.rules.retracted.code import Rejected
 from skillward.rules.retracted.lesson import WrittenLesson
-from skillward.rules.retracted.timeline import Attempt, Evidence, Reason, Timeline
+from skillward.rules.retracted.timeline import Attempt, Reason, Rebuttal, Timeline
 from skillward.rules.retracted.words import (
     WORDS,
     has,
@@ -69,7 +69,7 @@ def _blamed(failure: Attempt, timeline: Timeline, lesson: WrittenLesson) -> Iter
     kept = [word for word in rest if word in retry.words]
     is_retry = bool(later) and retry.uses([program]) and 2 * len(kept) >= len(rest) - 1
     dropped = [word for word in rest if word not in kept] if is_retry else []
-    evidence = Evidence(Reason.FAILED, failure.position, failure.result.error)
+    evidence = Rebuttal(Reason.FAILED, failure.position, failure.result.error)
     rejected = partial(Rejected, evidence, remedy=retry.news(failure))
     # However an error is worded, it may quote the very word that the second try went without.
     is_absent = not {*dropped}.isdisjoint(_QUOTED.findall(error)) and not _is_circumstance(error)

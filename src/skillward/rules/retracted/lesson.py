@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from skillward.rules.retracted.timeline import Evidence
+from skillward.rules.retracted.timeline import Rebuttal
 from skillward.rules.retracted.words import (
     WORDS,
     has,
@@ -163,7 +163,7 @@ class Retraction(NamedTuple):
     line: Line
     subject: str
     """In the skill's own words, since this is stored."""
-    evidence: Evidence
+    evidence: Rebuttal
 
 
 def advises(lead: str) -> bool:

@@ -90,7 +90,7 @@ class Reason(Enum):
     )
 
 
-class Evidence(NamedTuple):
+class Rebuttal(NamedTuple):
     """The message that took something back."""
 
     reason: Reason
@@ -272,9 +272,9 @@ class Remark:
     def approves(self) -> bool:
         return self.opens("approval") and not self.says("but")
 
-    def evidence(self, quote: str = "") -> Evidence:
+    def evidence(self, quote: str = "") -> Rebuttal:
         reason = Reason.CORRECTED if self.by_user else Reason.REPLACED
-        return Evidence(reason, self.position, quote or self.prose)
+        return Rebuttal(reason, self.position, quote or self.prose)
 
     @property
     def bans(self) -> bool:

@@ -11,7 +11,7 @@ from skillward.conversations.results import Outcome
 from skillward.rules.negative_claim import Claim, claim_in
 from skillward.rules.places import Place
 from skillward.rules.retracted.lesson import Line, Retraction, WrittenLesson
-from skillward.rules.retracted.timeline import Attempt, Evidence, Reason, Timeline
+from skillward.rules.retracted.timeline import Attempt, Reason, Rebuttal, Timeline
 from skillward.rules.retracted.words import (
     WORDS,
     code_words,
@@ -38,7 +38,7 @@ _NARROWING = regex(r"\b(?:on|in|for|with|at|to)\b")
 _CHECK = regex(r"--version|--help|^\s*(?:which|ping|nslookup|dig|command -v|sleep \d+$)")
 
 
-class Verdict(NamedTuple):
+class Dismissal(NamedTuple):
     """A flat statement that something does not work."""
 
     line: Line
@@ -71,7 +71,7 @@ def _claim_in(line: Line, skill: Skill) -> Claim | None:
     return claim if claim and claim.fault != "doubted" else None
 
 
-def _verdict_in(line: Line, skill: Skill) -> Verdict | None:
+def _verdict_in(line: Line, skill: Skill) -> Dismissal | None:
     """None for a claim with a condition, a remedy or a reason of its own, or about the past."""
     if not (claim := _claim_in(line, skill)) or not claim.is_stated:
         return None
@@ -92,10 +92,10 @@ def _verdict_in(line: Line, skill: Skill) -> Verdict | None:
     leading = _LEADING_CASE.search(_placeless(before))
     scope = ideas_of(_placeless(case)) - ideas_of(about) | ideas_of(leading[0] if leading else "")
     is_tool = gives_up or fault == "condemned" or claim.subject[0] in ("tool", "own_tool")
-    return Verdict(line, fault, about, scope - ideas_in("generic"), gives_up, is_tool)
+    return Dismissal(line, fault, about, scope - ideas_in("generic"), gives_up, is_tool)
 
 
-def _attempts_at(verdict: Verdict, timeline: Timeline) -> list[Attempt]:
+def _attempts_at(verdict: Dismissal, timeline: Timeline) -> list[Attempt]:
     """The attempts at the thing, found by its code, by its name, or else by what it is for."""
     # Installing a thing or asking for its version does not show that it works.
     is_of_installing = says("installing", verdict.line.text)
@@ -121,7 +121,7 @@ def _is_aside(attempt: Attempt) -> bool:
     return attempt.installs or (attempt.worked and bool(_CHECK.search(attempt.text)))
 
 
-def _serves(failure: Attempt, verdict: Verdict, timeline: Timeline) -> bool:
+def _serves(failure: Attempt, verdict: Dismissal, timeline: Timeline) -> bool:
     """Whether a call was for what the verdict names, as in "the weather service"."""
     if says("network", verdict.about):
         return says("no_answer", failure.result.error)
@@ -139,8 +139,8 @@ def _is_retry(failure: Attempt, other: Attempt) -> bool:
 
 
 def _against(
-    verdict: Verdict, attempts: list[Attempt], lesson: WrittenLesson, timeline: Timeline
-) -> Evidence | None:
+    verdict: Dismissal, attempts: list[Attempt], lesson: WrittenLesson, timeline: Timeline
+) -> Rebuttal | None:
     last = attempts[-1]
     failures = [a for a in attempts if not a.worked or (a.found_nothing and a.result.output)]
     # A poor result is no error. It shows in a second try with other options.
@@ -157,11 +157,11 @@ def _against(
         return _passed(verdict, failures, timeline)
     said = timeline.remarks.between(last.position, last.position + 4)[:1]
     is_upheld = any(r.says("negation") and len(r.ideas & verdict.line.ideas) > 2 for r in said)
-    shown = Evidence(Reason.WORKED, last.position, f"{last.text} → {last.result.output}")
+    shown = Rebuttal(Reason.WORKED, last.position, f"{last.text} → {last.result.output}")
     return None if is_upheld else shown
 
 
-def _is_other_case(verdict: Verdict, failure: Attempt, last: Attempt, timeline: Timeline) -> bool:
+def _is_other_case(verdict: Dismissal, failure: Attempt, last: Attempt, timeline: Timeline) -> bool:
     """Whether the verdict is about a narrower case than the one that passed."""
     scope, gives_up = verdict.scope, verdict.gives_up
     asked = _roots(scope) & _roots(timeline.occasion(failure))
@@ -203,24 +203,24 @@ def _gives_remedy(
     return False
 
 
-def _passed(verdict: Verdict, failures: list[Attempt], timeline: Timeline) -> Evidence | None:
+def _passed(verdict: Dismissal, failures: list[Attempt], timeline: Timeline) -> Rebuttal | None:
     """With no later success: where the failure was mended, or shown to be one that passes."""
     final, names = failures[-1], _names(verdict.about)
     error, at = final.result.error, final.position
     reasons = verdict.line.ideas - final.ideas - names - ideas_in("generic")
     for remark in timeline.user.between(failures[0].position, at + 12):
         if remark.position > at and remark.says("works_again"):
-            return Evidence(Reason.WORKED, remark.position, remark.prose)
+            return Rebuttal(Reason.WORKED, remark.position, remark.prose)
         is_denied = remark.says("negation") and names and names <= remark.ideas
         is_lasting = remark.says("lasting") and not remark.says("one_off")
         if is_lasting or is_denied or len(reasons & remark.ideas) > 1:
             return None  # the user says so too
     for later in timeline.successes(final, 200) if says("missing", error) else ():
         if later.installs and _names(error) & (later.ideas | ideas_of(later.result.output[-300:])):
-            return Evidence(Reason.TRANSIENT, later.position, later.text)
+            return Rebuttal(Reason.TRANSIENT, later.position, later.text)
     is_brief = len(failures) < _PERSISTENT or says("limited", error)
     if is_brief and all(failure.result.outcome is Outcome.TRANSIENT for failure in failures):
-        return Evidence(Reason.TRANSIENT, at, error)
+        return Rebuttal(Reason.TRANSIENT, at, error)
     return None
 
 
