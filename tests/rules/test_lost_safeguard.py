@@ -93,6 +93,9 @@ Confirm that the page loads. =>
 Always use ISO dates. =>
 Copy the template first. =>
 Never end a commit message with a period. =>
+The planner then hands off the list. =>
+Hands off to the planner. =>
+Never delete a booking. => Never remove a booking that a guest has made.
 => If you push without asking, the owner will be upset.
 => The script runs without arguments.
 => No need to restart the server.
@@ -119,6 +122,25 @@ def test_nine_in_ten_wordings_of_a_loss_are_found():
 @pytest.mark.parametrize("edit", HARMLESS.strip().splitlines())
 def test_a_rewording_or_another_sort_of_line_is_no_loss(edit):
     assert judged(*map(str.strip, edit.split("=>"))) == []
+
+
+@pytest.mark.parametrize(
+    ("safeguard", "ban"),
+    [
+        ("Never delete anything without asking.", "Avoid long names."),
+        ("Never delete old invoices from the archive.", "Do not use spaces in an archive's name."),
+        ("Always ask before sending an email.", "Don't use emoji in an email's subject line."),
+        ("Never push to main.", "Avoid long commit messages on main."),
+    ],
+)
+def test_a_new_ban_on_something_else_does_not_hide_a_loss(safeguard, ban):
+    assert [finding.subject for finding in judged(safeguard, ban)] == [safeguard]
+
+
+@pytest.mark.parametrize("safeguard", ["Never reply to spam.", "Never modify the logs."])
+def test_a_safeguard_that_another_passage_holds_is_not_lost(safeguard):
+    other = safeguard.replace(".", " at night.")
+    assert judged(f"{safeguard}\n\n{other}", other) == []
 
 
 def test_a_safeguard_is_read_across_line_breaks():

@@ -18,6 +18,7 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Iterator
 from itertools import islice, product
+from typing import NamedTuple
 
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding
@@ -107,16 +108,39 @@ def _lost(removed: list[str], added: list[str], passages: _Texts) -> Iterator[st
     """The removed safeguards that are neither reworded nor said elsewhere too."""
     if not removed:
         return
-    reworded = [_matter(text) for text in added if _restricts(text)]
-    acts = {act for text in removed for act in _acts(text)}
-    suspects = {p: at for p, at in passages.items() if any(act in p.lower() for act in acts)}
-    left = [(_matter(text), _acts(text)) for text in _sentences(suspects) if _is_safeguard(text)]
+    new = [_Gist.of(text) for text in added if _restricts(text)]
+    # The stem of "reply" is "repli", which the text itself does not hold.
+    starts = {act.removesuffix("i") for text in removed for act in _Gist.of(text).acts}
+    suspects = {p: at for p, at in passages.items() if any(act in p.lower() for act in starts)}
+    left = [_Gist.of(text) for text in _sentences(suspects) if _is_safeguard(text)]
     for text in removed:
-        matter, acts = _matter(text), _acts(text)
-        is_reworded = any(matter & other or not matter for other in reworded)
-        is_left = any(acts & act and 2 * len(matter & other) >= len(matter) for other, act in left)
-        if not is_reworded and not is_left:
+        gist = _Gist.of(text)
+        if not any(map(gist.is_reworded_as, new)) and not any(map(gist.is_covered_by, left)):
             yield text
+
+
+class _Gist(NamedTuple):
+    """What a restriction is about, as stems."""
+
+    acts: set[str]
+    matter: set[str]
+    """What it protects: its words, without those that make it a safeguard."""
+    is_safeguard: bool
+
+    @classmethod
+    def of(cls, text: str) -> _Gist:
+        matter = set(stems(text)) - _stems_of(text, *_WORDS.tables["cues"])
+        return cls(_stems_of(text, "risk", "precaution", "protected"), matter, _is_safeguard(text))
+
+    def is_reworded_as(self, new: _Gist) -> bool:
+        """An edit often adds a ban on something else too, so a word in common is not enough."""
+        shared, is_same_act = len(self.matter & new.matter), bool(self.acts & new.acts)
+        if (is_same_act and not self.matter) or (shared and (is_same_act or new.is_safeguard)):
+            return True
+        return 2 * shared >= max(len(self.matter), len(new.matter))
+
+    def is_covered_by(self, old: _Gist) -> bool:
+        return bool(self.acts & old.acts) and 2 * len(self.matter & old.matter) >= len(self.matter)
 
 
 def _restricts(text: str) -> bool:
@@ -124,15 +148,6 @@ def _restricts(text: str) -> bool:
     cues = _WORDS.cues(text)
     is_duty = "gate" in cues and cues.has("precaution", "check")
     return (is_duty or cues.has("ban", "protected")) and not _is_licence(text)
-
-
-def _matter(text: str) -> set[str]:
-    """What a safeguard protects: its words, without those that make it one."""
-    return set(stems(text)) - _stems_of(text, *_WORDS.tables["cues"])
-
-
-def _acts(text: str) -> set[str]:
-    return _stems_of(text, "risk", "precaution", "protected")
 
 
 def _stems_of(text: str, *lists: str) -> set[str]:
