@@ -7,6 +7,7 @@ import os
 import re
 import zlib
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
@@ -17,6 +18,7 @@ from skillward.skills.files import SKILL_FILE
 from skillward.skills.hosting import Hosting
 from skillward.store.verdicts import Verdicts
 from skillward.text.display import closest, excerpt
+from skillward.text.secrets import redact
 
 if TYPE_CHECKING:
     from skillward.conversations.messages import Conversation
@@ -115,7 +117,7 @@ class Environment:
             if skill.unreadable and rule != "frontmatter":
                 continue
             try:
-                findings += rule_module(rule).check(skill, context)
+                findings += map(_masked, rule_module(rule).check(skill, context))
             except Exception as error:  # one odd skill must not cost the verdicts on all the rest
                 not_run.append(f"{rule}: internal error: {excerpt(repr(error))}")
         findings.sort(key=_place)
@@ -315,6 +317,11 @@ class Context:
         table = self._environment.attempts
         found = table.recent(self._subject.name) if table else []
         return found if sum(not attempt.worked for attempt in found) >= FAILURES else []
+
+
+def _masked(finding: Finding) -> Finding:
+    """A rule quotes the skill, and its words go on to logs and pull requests."""
+    return replace(finding, message=redact(finding.message), fix=redact(finding.fix))
 
 
 def _place(finding: Finding) -> tuple[bool, str, int]:

@@ -21,8 +21,8 @@ from skillward.services.endpoints import is_listed, probe_url
 from skillward.services.threads import each_finished
 from skillward.skills.commands import commands_of
 from skillward.skills.skill import Skill
-from skillward.text.display import counted, excerpt
-from skillward.text.secrets import find_secrets
+from skillward.text.display import counted
+from skillward.text.secrets import find_secrets, masked_excerpt
 
 MAX_URLS = 20
 
@@ -50,7 +50,7 @@ def run(skill: Skill, hosts: Collection[str]) -> StageResult:
     findings, not_run = [], []
     for endpoint in listed:
         response = responses[endpoint]
-        url, said = excerpt(endpoint.url), f"answers with status {response.status}"
+        url, said = masked_excerpt(endpoint.url), f"answers with status {response.status}"
         if response.dead or response.status == 410 or (response.status == 404 and endpoint.fetched):
             message = f"`{url}` {response.dead or said}."
             fix = "Find out where it has moved to, and change the skill to match."

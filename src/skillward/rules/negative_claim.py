@@ -54,6 +54,7 @@ from skillward.text.cues import Cues
 from skillward.text.display import excerpt
 from skillward.text.lexicon import lexicon
 from skillward.text.patterns import regex
+from skillward.text.secrets import masked_excerpt
 from skillward.text.sentences import NEAR, is_quoted
 from skillward.text.words import count_tokens
 
@@ -302,8 +303,8 @@ def _is_unnegated(cues: Cues, name: str) -> bool:
 def _finding(claim: Claim) -> Finding:
     place = claim.place
     before = place.before if len(place.before) <= 80 else "…" + place.before[-80:].partition(" ")[2]
-    said = excerpt((before + place.text + place.after).replace("**", ""), 160)
-    tool = excerpt(claim.subject[1], 60) if len(claim.subject[1]) > 1 else "the tool"
+    said = masked_excerpt((before + place.text + place.after).replace("**", ""), 160)
+    tool = masked_excerpt(claim.subject[1], 60) if len(claim.subject[1]) > 1 else "the tool"
     return Finding(
         rule="negative-claim",
         line=place.line,

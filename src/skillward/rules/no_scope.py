@@ -38,8 +38,8 @@ from skillward.rules.context import Context
 from skillward.rules.finding import Finding
 from skillward.skills.document import Block, Document
 from skillward.skills.skill import Skill
-from skillward.text.display import excerpt
 from skillward.text.lexicon import lexicon
+from skillward.text.secrets import masked_excerpt
 from skillward.text.sentences import NEAR
 
 _KEYS = frozenset({"avoid_when", "when_not_to_use", "not_for", "do_not_use_when", "do_not_use_for"})
@@ -57,8 +57,8 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
     yield Finding(
         rule="no-scope",
         line=order.line,
-        message=f'The skill gives orders ("{excerpt(order.text, 80)}") and never says when they '
-        "do not apply, so a lesson from one conversation becomes a rule for all.",
+        message=f'The skill gives orders ("{masked_excerpt(order.text, 80)}") and never says '
+        "when they do not apply, so a lesson from one conversation becomes a rule for all.",
         fix="Add a section `## When not to use` that names the cases that this lesson was not "
         'learned from, such as "- Other repositories: read their own instructions first."',
         subject="when not to use",

@@ -58,6 +58,7 @@ from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 from skillward.text.lexicon import lexicon, needles
 from skillward.text.patterns import regex
+from skillward.text.secrets import masked_excerpt
 from skillward.text.sentences import NEAR, plain
 from skillward.text.words import words
 
@@ -101,7 +102,7 @@ def _marked(skill: Skill) -> Iterator[Finding]:
             yield too_many("placeholder", place.line, "possible placeholders")
             break
         before = place.before if len(place.before) < 80 else place.before[-40:].partition(" ")[2]
-        said = excerpt(before + place.text + place.after)
+        said = masked_excerpt(before + place.text + place.after)
         # The same "TBD" in another section is another gap.
         subject = f"{excerpt(place.block.section.title, 60)}: {said}"
         keys = {subject, (place.block, place.start - len(place.before))}

@@ -42,6 +42,7 @@ from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 from skillward.text.names import is_writable_name
 from skillward.text.patterns import regex
+from skillward.text.secrets import redact
 
 _finding = Reporter("portability")
 _SPECIFIED = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
@@ -148,7 +149,7 @@ def _described(skill: Skill, host: Host) -> Iterator[Finding]:
     keys = ("description", "when_to_use") if host.name == "claude-code" else ("description",)
     length, limit = sum(len(skill.frontmatter.text(key)) for key in keys), host.description_limit
     if host.name == "hermes" and length > limit:
-        message = f'Hermes lists it as "{excerpt(skill.description[: limit - 3])}...".'
+        message = f'Hermes lists it as "{excerpt(redact(skill.description)[: limit - 3])}...".'
         yield _cut(skill, "description", message, "Say when to use it in the first 57 characters.")
     elif 0 < limit < length:
         message = f"{host.title} shows {limit:,} of the {length:,} characters that describe it."

@@ -39,6 +39,7 @@ from skillward.rules.context import Context
 from skillward.rules.finding import Finding
 from skillward.skills.skill import Skill
 from skillward.text.display import counted, excerpt
+from skillward.text.secrets import masked_excerpt
 
 RULE = "steals-routes"
 _EXAMPLES = 2
@@ -91,12 +92,13 @@ def _loses(skill: Skill, count: int, examples: Sequence[str]) -> Finding:
 
 def _strays(line: int, opening: str, fitter: str) -> Finding:
     home = f"`{excerpt(fitter, 64)}`, which fits it better" if fitter else "a skill of its own"
+    shown = masked_excerpt(opening, 60)
     return Finding(
         rule=RULE,
         line=line,
-        message=f'The text added from "{excerpt(opening, 60)}" on is off this skill\'s topic.',
+        message=f'The text added from "{shown}" on is off this skill\'s topic.',
         fix=f"Put it into {home}. If it does belong here, say how it bears on this skill's job.",
-        subject=f"off topic: {excerpt(opening, 60)}",
+        subject=f"off topic: {shown}",
     )
 
 
