@@ -1,12 +1,14 @@
 """Drift, the schedule, endpoints, failing commands and tiers."""
 
 import json
+import shutil
 import socket
 import time
 from itertools import count
 
 import pytest
 
+from skillward.cache import TICK_NS
 from skillward.library import Library
 from skillward.rules.context import HOST_TOOLS
 from skillward.store.uses import record_use
@@ -295,3 +297,18 @@ def test_a_file_that_appears_anywhere_in_the_library_is_seen(tmp_path, place):
     assert message() == message() and "The library has" not in message()
     (folder / "night-log.md").write_text("Note late arrivals.")
     assert "The library has" in message()
+
+
+def test_a_library_that_stays_open_records_no_file_that_has_left_the_archive(tmp_path):
+    def message():
+        return library.verify(library.catalog.entries)[0].findings[0].message
+
+    skills = tmp_path / "skills"
+    write_skill(skills, "demo", body="Read `references/notes.md`.")
+    files = {"references/notes.md": "Notes."}
+    old = write_skill(skills / ".archive", "old", description="Bake bread.", files=files)
+    time.sleep(2 * TICK_NS / 1e9)  # or the catalog looks again, whatever has changed
+    library = Library.open([skills])
+    assert ".archive/old" in message()
+    shutil.rmtree(old)
+    assert ".archive/old" not in message()

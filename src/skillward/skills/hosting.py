@@ -2,10 +2,11 @@
 
 import os
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from skillward.cache import stamps
 from skillward.profile import Profile
 from skillward.skills.catalog import Catalog, Entry
 from skillward.skills.files import IGNORED_FOLDERS
@@ -60,7 +61,7 @@ class Hosting:
 
     def elsewhere(self, folder: str, ending: str) -> list[str]:
         """The paths from `folder` to the library's other files, archived ones too, that end so."""
-        files = _files_by_name(self._catalog, self._catalog.generation)
+        files = _files_by_name(self._catalog, self._catalog.generation, self._archives)
         named = files.get(ending.rpartition("/")[2], ())
         found, waiting = [], [path for path in named if path.endswith(f"/{ending}")]
         above = [top.rstrip("/") + "/" for top in (folder, *parents(folder))] if waiting else []
@@ -68,6 +69,11 @@ class Hosting:
             found += ["../" * level + p[len(top) :] for p in waiting if level and p.startswith(top)]
             waiting = [path for path in waiting if not path.startswith(top)]
         return sorted(found)
+
+    @cached_property
+    def _archives(self) -> int:
+        """Differs when a skill enters or leaves one, which the catalog does not watch."""
+        return hash(tuple(stamps(root.path / ".archive" for root in self._catalog.roots)))
 
     def _root(self, folder: str) -> Root:
         if (entry := self._catalog.at(folder)) and entry.root.hosts:
@@ -78,8 +84,8 @@ class Hosting:
 
 
 @lru_cache(maxsize=1)
-def _files_by_name(catalog: Catalog, generation: int) -> dict[str, set[str]]:
-    """Walks the whole library, so it is kept until the catalog finds a difference."""
+def _files_by_name(catalog: Catalog, generation: int, archives: int) -> dict[str, set[str]]:
+    """Walks the whole library, so it is kept until the catalog or an archive differs."""
     files: dict[str, set[str]] = {}
     waiting = [*{str(root.top) for root in catalog.roots if not root.read_only}]
     while waiting:
