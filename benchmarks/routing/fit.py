@@ -42,7 +42,7 @@ _START = {
 _RIDGE = 3e-3
 _GATE_RIDGE = 1e-4
 # Of the small talk that shares a word with a skill, how much is offered nothing.
-_SILENT = {"without_cards": 0.78, "with_cards": 0.82}
+_SILENT = {"without_cards": 0.78, "with_cards": 0.86}
 
 
 class Trials(NamedTuple):
