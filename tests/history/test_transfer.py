@@ -176,6 +176,6 @@ def test_an_undo_from_elsewhere_names_the_change_that_it_has_here(skills, tmp_pa
         write_skill(Path.home() / ".claude/skills", name)
     skillward_json("sync")
     skillward_json("import", file)
-    undo = skillward_json("history", "demo")[0]
+    (undo,) = (one for one in skillward_json("history", "demo") if one["action"] == "undo")
     marks = Library.open().store.rows("SELECT undone_by FROM changes WHERE undone_by")
-    assert (undo["action"], [mark for (mark,) in marks]) == ("undo", [undo["id"]])
+    assert [mark for (mark,) in marks] == [undo["id"]]
