@@ -25,7 +25,7 @@ Group = dict[str, Any]
 # One word of a command, with nothing in it that makes the shell run something else.
 _WORD = r"""(?:[^\s'"\\;&|<>()`#]|\\.|'[^']*'|"[^"`(]*")"""
 _PROGRAM = rf"""{_WORD}*?skillward|'[^']*skillward'|"[^"`(]*skillward"|{_WORD}+ -P -m skillward"""
-_HOOK = r"hook (?:claude-code|codex)\b"
+_HOOK = rf"hook (?:{'|'.join(HOSTS)})\b"
 _PROBE = "--version >/dev/null"
 _IS_OURS = re.compile(rf"({_PROGRAM}) (?:{_HOOK}(?: +{_WORD}+)*|{_PROBE}) *")
 _RUNS_OURS = re.compile(rf"""skillward['"]? {_HOOK}""")
