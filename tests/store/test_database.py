@@ -142,7 +142,7 @@ def test_a_bad_page_leaves_the_rest(agent, file, table):
 
 def test_forget_leaves_a_damaged_store_that_could_not_be_read(file):
     overwrite(file, 0, b"\xff" * 4096)
-    (kept,) = skillward_json("forget", "alpha")["remaining"]
+    (kept,) = (p for p in skillward_json("forget", "alpha")["remaining"] if not p.endswith("-wal"))
     assert os.path.getsize(kept) > 4096
 
 

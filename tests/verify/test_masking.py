@@ -1,4 +1,4 @@
-"""No finding repeats a secret that stands in the text it quotes."""
+"""No finding or listing repeats a secret that stands in the text it quotes."""
 
 import pytest
 
@@ -22,5 +22,16 @@ FILLER = "and then some more words " * 3
 def test_a_quoted_secret_is_masked(tmp_path, form, rule, parts):
     folder = write_skill(tmp_path, "demo", **parts)
     output = skillward("verify", folder, "--format", form, "--rule", rule).stdout
+    assert "REDACTED" in output
+    assert TOKEN[:12] not in output
+
+
+@pytest.mark.parametrize("words", ["inspect a", "plan", "list", "duplicates"])
+def test_a_listed_description_is_masked(tmp_path, words):
+    for name in "ab":
+        write_skill(
+            tmp_path, name, description=f"Use {TOKEN} to publish release notes to the blog."
+        )
+    output = skillward(*words.split(), "--skills", tmp_path).stdout
     assert "REDACTED" in output
     assert TOKEN[:12] not in output

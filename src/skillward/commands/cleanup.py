@@ -15,6 +15,7 @@ from skillward.errors import UsageError
 from skillward.history.change import Change
 from skillward.rules.reference import known_rule
 from skillward.text.display import counted, excerpt
+from skillward.text.secrets import masked_excerpt
 
 if TYPE_CHECKING:
     from skillward.curation.clusters import Cluster
@@ -123,7 +124,9 @@ def _cluster_lines(found: Sequence[Cluster]) -> Iterator[Line]:
     for cluster in found:
         members = cluster.members
         yield Styled(f"{len(members)} skills, similarity {cluster.similarity:.2f}", "bold")
-        yield from columns([("", excerpt(e.name, 64), excerpt(e.description, 70)) for e in members])
+        yield from columns(
+            [("", excerpt(e.name, 64), masked_excerpt(e.description, 70)) for e in members]
+        )
         names = [entry.name for entry in cluster.mergeable]
         if len({entry.name for entry in members}) < len(members):
             names = [entry.path for entry in cluster.mergeable]

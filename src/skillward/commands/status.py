@@ -8,6 +8,7 @@ from skillward.commands.interface import Call, Line, Reply, Style, Styled, optio
 from skillward.commands.render import columns, facts, in_words
 from skillward.routing.readiness import Status
 from skillward.text.display import counted, excerpt
+from skillward.text.secrets import masked_excerpt
 
 _READINESS: Mapping[Status, Style] = {
     "ready": "green",
@@ -58,7 +59,7 @@ def plan(call: Call) -> Reply:
     def lines() -> Iterator[tuple[Styled, Styled, str]]:
         for entry, readiness in skills:
             fine = readiness.usable and not readiness.lacking
-            remark = excerpt(entry.description if fine else " ".join(readiness.reasons), 70)
+            remark = masked_excerpt(entry.description if fine else " ".join(readiness.reasons), 70)
             status = Styled(readiness.status, _READINESS[readiness.status])
             yield Styled(excerpt(entry.name, 64), "bold"), status, remark
 
@@ -87,5 +88,5 @@ def inspect(call: Call) -> Reply:
         "Card": known.card,
         "Routing weight": known.weight,
     }
-    heading: list[Line] = [Styled(entry.name, "bold"), excerpt(entry.description, 400), ""]
+    heading: list[Line] = [Styled(entry.name, "bold"), masked_excerpt(entry.description, 400), ""]
     return Reply(known.to_json(), lambda: [*heading, *facts(shown)])

@@ -26,6 +26,7 @@ from skillward.rules import RULES
 from skillward.rules.reference import describe, known_rule
 from skillward.skills.hosts import HOSTS
 from skillward.text.display import counted, excerpt
+from skillward.text.secrets import masked_excerpt
 from skillward.verify import baseline
 from skillward.verify.drift import Drift
 from skillward.verify.stages import Stages
@@ -315,7 +316,7 @@ def _skill_lines(skills: list[dict[str, Any]]) -> Iterable[Line]:
             skill["origin"],
             Styled(f"(hidden: {skill['hidden']})", "dim")
             if skill["hidden"]
-            else excerpt(skill["description"], 60),
+            else masked_excerpt(skill["description"], 60),
         )
         for skill in skills
     ]
