@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -38,3 +39,11 @@ def world(tmp_path, monkeypatch):
     monkeypatch.setenv("HERMES_HOME", str(tmp_path / "hermes"))
     monkeypatch.chdir(tmp_path)
     return World(tmp_path / "hermes")
+
+
+@pytest.fixture
+def skills(monkeypatch):
+    """Claude Code's folder, for a user who has no other agent."""
+    monkeypatch.chdir(Path.home())
+    (folder := Path.home().resolve() / ".claude/skills").mkdir(parents=True)
+    return folder

@@ -18,12 +18,12 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from skillward.errors import SkillwardError
 from skillward.library import Library
 from skillward.skills.roots import Root
-from tests.history.world import MB, unreadable_even_to_root
-from tests.hosts.hooks import Host
+from tests.history.support import MB, unreadable_even_to_root
 from tests.support.agent import Agent, on_disk
 from tests.support.cli import skillward
 from tests.support.crash import killed_at
 from tests.support.hermes import manage
+from tests.support.hooks import Host
 from tests.support.skills import skill_text, write_skill
 
 NAMES = ("alpha", "beta", "gamma")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from skillward.history import diffs
 from skillward.skills.files import File
-from tests.history.world import save, steps
+from tests.history.support import save, steps
 from tests.support.cli import skillward, skillward_json
 
 

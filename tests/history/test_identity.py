@@ -8,7 +8,7 @@ import pytest
 
 from skillward.library import Library
 from skillward.store.history import Forgotten
-from tests.history.world import TOKEN, read, save, steps
+from tests.history.support import TOKEN, read, save, steps
 from tests.support.agent import on_disk
 from tests.support.cli import skillward, skillward_json
 from tests.support.skills import skill_text, write_skill

@@ -10,11 +10,11 @@ from skillward.errors import RefusedError
 from skillward.history.change import Author, Edit
 from skillward.history.target import Target
 from skillward.library import Library
-from tests.history.world import MB, read, save, steps, unreadable_even_to_root
-from tests.hosts.hooks import Host
+from tests.history.support import MB, read, save, steps, unreadable_even_to_root
 from tests.support.agent import on_disk
 from tests.support.cli import skillward, skillward_json
 from tests.support.hermes import manage
+from tests.support.hooks import Host
 from tests.support.skills import skill_text, write_skill
 
 

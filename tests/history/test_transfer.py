@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from skillward.library import Library
-from tests.history.world import MB, read, save, steps
+from tests.history.support import MB, read, save, steps
 from tests.support.agent import on_disk
 from tests.support.cli import skillward, skillward_json
 from tests.support.skills import write_skill

@@ -9,7 +9,7 @@ import pytest
 from skillward.errors import SkillwardError
 from skillward.history.change import Author
 from skillward.writes.turn import Turn
-from tests.history.world import TOKEN, read, save, steps
+from tests.history.support import TOKEN, read, save, steps
 from tests.support.agent import on_disk
 from tests.support.cli import skillward, skillward_json
 from tests.support.hermes import Hermes, manage

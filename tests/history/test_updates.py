@@ -8,7 +8,7 @@ import time
 import pytest
 
 from skillward.library import Library
-from tests.history.world import git, read, save, steps
+from tests.history.support import git, read, save, steps
 from tests.support.cli import skillward, skillward_json
 from tests.support.skills import write_skill
 

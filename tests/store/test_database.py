@@ -13,7 +13,7 @@ from skillward.skills.files import CHUNK_BYTES, File
 from skillward.store import database
 from skillward.store.database import Store, StoreError, wal_is_safe
 from skillward.store.versions import Versions
-from tests.history.world import read, save, steps
+from tests.history.support import read, save, steps
 from tests.support.cli import skillward, skillward_json
 from tests.support.skills import write_skill
 

@@ -4,8 +4,8 @@ import pytest
 
 from skillward.hosts.mcp.tools import Tools
 from skillward.library import Library
-from tests.hosts.hooks import Host
 from tests.support.cli import skillward, skillward_json
+from tests.support.hooks import Host
 from tests.support.skills import write_skill
 
 DEAD = "\n\n".join(f"Read [part {n}](references/part-{n}.md)." for n in range(9))

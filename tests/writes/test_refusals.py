@@ -12,9 +12,9 @@ import pytest
 from skillward.conversations.messages import Conversation, Message, ToolCall
 from skillward.hosts.hooks import MAY_DESTROY
 from skillward.writes.destruction import destroyed_paths
-from tests.history.world import stored
-from tests.hosts.hooks import Host
+from tests.history.support import stored
 from tests.support.cli import skillward_json
+from tests.support.hooks import Host
 from tests.support.model import call
 from tests.support.skills import skill_text, write_skill
 

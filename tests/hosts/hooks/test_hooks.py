@@ -13,9 +13,9 @@ import pytest
 from skillward.library import Library
 from skillward.profile import Profile
 from skillward.store import notices
-from tests.hosts.hooks import Host
 from tests.routing.ollama_server import OllamaServer
 from tests.support.cli import skillward_json
+from tests.support.hooks import Host
 from tests.support.skills import skill_text, write_skill
 
 DOUBTFUL = "1. Open the dashboard.\n\nTODO: fill in the remaining steps"

@@ -12,7 +12,7 @@ import pytest
 
 from skillward.skills.files import list_files, tree_digest
 from skillward.store.migration import migrate
-from tests.history.world import read, steps
+from tests.history.support import read, steps
 from tests.support.cli import skillward, skillward_json
 from tests.support.skills import write_skill
 
