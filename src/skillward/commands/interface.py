@@ -44,6 +44,8 @@ class Verb:
     """Whether it is what a command line with no verb runs."""
     common: bool = False
     """Whether `--help` lists it without `--all`."""
+    personal: bool | str = False
+    """Whether it is refused in an agent's shell; or the flag with which it is."""
 
 
 Table = Mapping[str, Sequence[Verb]]

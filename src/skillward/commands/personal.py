@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from importlib import import_module
 from itertools import pairwise
 
 from skillward.commands.dispatch import verb_first
+from skillward.commands.interface import Table
+from skillward.commands.table import GROUPS
 
-PERSONAL = ("approve", "adopt", "forget", "merge", "archive", "waive", "import")
 REFUSAL = "`skillward {}` is for the user alone. Ask them to run it."
 
 _PROGRAM = re.compile(r"""(?<!from )\bskillward(?:\.exe)?['"]?(?=[\s,])""")
+_EVOLVER = re.compile(r"(?<![\w/-])curator-evolver\b")  # as in `hermes curator-evolver apply`
 # A commit message or a search may name such a command without giving it.
 _ONLY_QUOTES = re.compile(r"(?:^|(?<=[;&|\n]))[ \t]*+(?:git|grep|rg) [^;&|\n`(]*")
 # The words of a shell command, or the items of a list in code.
@@ -24,14 +27,26 @@ _REDIRECTION = re.compile(r"\d?[<>]++(?:&\d|[ ]?[^\s;&|]++)")
 
 
 def personal_command(text: str) -> str | None:
-    """Its verb, as the command line would find it; None if there is none."""
-    text = _ONLY_QUOTES.sub("", text)
+    """Its name, as the command line would find it; None if there is none."""
+    text = _EVOLVER.sub("skillward evolver", _ONLY_QUOTES.sub("", text))
     starts = [found.end() for found in _PROGRAM.finditer(text)]
     for start, end in pairwise([*starts, len(text)]):
-        words = verb_first(list(_words(_REDIRECTION.sub("", text[start:end]))))
-        if words and words[0] in PERSONAL:
-            return words[0]
+        if name := _personal(list(_words(_REDIRECTION.sub("", text[start:end]))), GROUPS):
+            return " ".join(name)
     return None
+
+
+def _personal(argv: list[str], table: Table) -> list[str]:
+    """The words that make this command line one for a person, if it is."""
+    words = verb_first(argv)
+    for verb in (verb for group in table.values() for verb in group if [verb.name] == words[:1]):
+        if verb.table and (inner := _personal(words[1:], import_module(verb.table).GROUPS)):
+            return [verb.name, *inner]
+        if verb.personal is True:
+            return [verb.name]
+        if verb.personal and verb.personal in words:
+            return [verb.name, verb.personal]
+    return []
 
 
 def _words(text: str) -> Iterator[str]:

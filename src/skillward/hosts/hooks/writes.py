@@ -38,7 +38,7 @@ def after_write(event: HookEvent) -> Answer:
 
 def before_command(event: HookEvent) -> Answer:
     command, library = str(event.input.get("command")), event.guarded()
-    if "skillward" in command:
+    if "skillward" in command or "curator-evolver" in command:
         from skillward.commands.personal import REFUSAL, personal_command
 
         if verb := personal_command(command):

@@ -3,11 +3,13 @@
 from skillward.commands.interface import Verb
 
 
-def _verb(name: str, module: str, summary: str) -> Verb:
+def _verb(name: str, module: str, summary: str, *, personal: bool | str = False) -> Verb:
     """Its function is named as it is. Only the reports are also slash commands."""
     function = f"{__name__}.{module}:{name.replace('-', '_')}"
     in_chat = name in ("status", "report", "analyze")
-    return Verb(name, summary, function, in_chat=in_chat, default=name == "report")
+    return Verb(
+        name, summary, function, in_chat=in_chat, default=name == "report", personal=personal
+    )
 
 
 GROUPS = {
@@ -26,8 +28,18 @@ GROUPS = {
     ),
     "Change": (
         _verb("auto-run", "changes", "Write lessons into skills; a dry run by default"),
-        _verb("apply", "changes", "Replace a file of a skill with content that you reviewed"),
-        _verb("rollback", "changes", "Take back the change that a manifest records"),
+        _verb(
+            "apply",
+            "changes",
+            "Replace a file of a skill with content that you reviewed",
+            personal="--approve",
+        ),
+        _verb(
+            "rollback",
+            "changes",
+            "Take back the change that a manifest records",
+            personal="--force",
+        ),
         _verb("restore-drill", "changes", "Rehearse a rollback in a fresh folder"),
     ),
     "Schedule": (
