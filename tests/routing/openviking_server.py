@@ -15,8 +15,8 @@ _FIELDS = {
 
 
 class OpenVikingServer(Server):
-    def __init__(self):
-        super().__init__(_Handler)
+    def __init__(self, host="127.0.0.1"):
+        super().__init__(_Handler, host)
         self.skills, self.files = {}, {}
         self.scores = {}
         """What a search gives to each skill whose name holds the key."""

@@ -3,6 +3,8 @@
 import json
 import re
 import shutil
+import sys
+from contextlib import suppress
 
 import pytest
 
@@ -133,6 +135,16 @@ def test_the_address_and_credentials_come_from_the_environment(server, monkeypat
     monkeypatch.setenv("OPENVIKING_USER", "ada")
     assert OpenViking(Settings()).names() == set()
     assert (server.headers["X-API-Key"], server.headers["X-OpenViking-User"]) == ("key", "ada")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has all of 127/8 on loopback")
+def test_a_key_for_any_loopback_address_never_goes_to_a_proxy(server, monkeypatch):
+    monkeypatch.setenv("OPENVIKING_API_KEY", "key")
+    monkeypatch.setenv("http_proxy", server.url)
+    monkeypatch.setenv("no_proxy", "")
+    with OpenVikingServer("127.0.1.1") as own, suppress(OpenVikingError):
+        OpenViking(Settings(**own.settings)).names()
+    assert (len(own.requests), server.requests) == (1, [])
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
-from ipaddress import ip_address
 from typing import Any, Generic, TypeVar
 from urllib.parse import urlsplit
 
 from msgspec import Struct
 
 from skillward.errors import SkillwardError
-from skillward.services.posting import ServerError, send
+from skillward.services.posting import ServerError, is_loopback, send
 from skillward.settings import Settings
 
 T = TypeVar("T")
@@ -109,16 +108,10 @@ def _checked(url: str, with_credentials: bool) -> str:
         parts = urlsplit(url.strip())
         plain = not any(mark in url for mark in "@?#") and parts.port != 0
         if parts.scheme in ("http", "https") and parts.hostname and plain:
-            if with_credentials and parts.scheme == "http" and not _is_loopback(parts.hostname):
+            if with_credentials and parts.scheme == "http" and not is_loopback(parts.hostname):
                 raise OpenVikingError(
                     "Credentials go to OpenViking on another machine only by HTTPS."
                 )
             return parts.geturl().rstrip("/")
     # The value is not repeated: it may hold a password.
     raise OpenVikingError("openviking_url must be an http(s) address without credentials or query.")
-
-
-def _is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ip_address(host).is_loopback
-    return host == "localhost"

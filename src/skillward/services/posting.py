@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Mapping
+from contextlib import suppress
+from ipaddress import ip_address
 from typing import TypeVar
 
 import httpx
@@ -64,10 +66,17 @@ def send(
 def client_for(url: str, seconds: float) -> httpx.Client:
     """A proxy that the environment names is used for every host but this machine."""
     address = httpx.URL(url)
-    local = address.host in ("localhost", "127.0.0.1", "::1")
+    local = is_loopback(address.host)
     # Loading the certificates takes longer than a whole exchange on loopback.
     needs_none = local and address.scheme == "http"
     return httpx.Client(timeout=seconds, trust_env=not local, verify=not needs_none)
+
+
+def is_loopback(host: str) -> bool:
+    """Whether this name or address is the machine's own. Nothing is looked up."""
+    with suppress(ValueError):
+        return ip_address(host).is_loopback
+    return host == "localhost"
 
 
 def _exchange(

@@ -1,6 +1,7 @@
 """A client of Ollama's `/api/embed` that cannot be led off this machine.
 
-It is built on `http.client`, which knows nothing of proxies and follows no redirect.
+It is built on `http.client`, which knows nothing of proxies and follows no redirect. The
+prompt's hook loads it, and `services.posting` would add the import of httpx to every prompt.
 """
 
 import json
