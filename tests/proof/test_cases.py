@@ -73,3 +73,16 @@ def test_a_case_gets_its_files_and_never_the_answers_or_the_skill(tmp_path):
 def test_a_broken_file_is_named_with_its_fault(tmp_path, text, said):
     with pytest.raises(UsageError, match=rf"evals\.json cannot be read.*{said}"):
         cases(tmp_path, {"evals/evals.json": text})
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("[" * 200 + "]" * 200, "nested more than"),
+        (f"- &a {{prompt: Hi, assertions: [{'Yes, ' * 3000}]}}\n" + "- *a\n" * 400, "aliases"),
+    ],
+    ids=["depth", "aliases"],
+)
+def test_yaml_is_bounded_before_it_is_loaded(tmp_path, text, said):
+    with pytest.raises(UsageError, match=rf"evals\.yaml cannot be read.*{said}"):
+        cases(tmp_path, {"evals/evals.yaml": text})
