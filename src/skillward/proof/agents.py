@@ -24,11 +24,12 @@ from skillward.conversations.results import judge_result
 from skillward.errors import UsageError
 from skillward.profile import Profile, section
 from skillward.proof.cases import EvalCase
-from skillward.proof.records import AgentAction, CaseRun, codex_config, configured_model
+from skillward.proof.records import AgentAction, CaseRun, configured_model
 from skillward.proof.relay import PORT, STAND_IN, Upstream, relayed
 from skillward.services import process
 from skillward.services.chat import Chat, ChatError, users_model
 from skillward.services.chat.compatible import CompatibleChat
+from skillward.services.chat.programs import codex_config
 from skillward.services.posting import client_for
 from skillward.services.programs.hermes import likely_pythons
 from skillward.services.sandbox import Sandbox, SandboxError, agent_sandbox, plain_files

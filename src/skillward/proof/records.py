@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -16,7 +16,7 @@ from skillward.history.trees import own_files
 from skillward.profile import Profile, section
 from skillward.skills.files import Tree, list_files
 from skillward.skills.host_settings import settings_of
-from skillward.skills.hosts import CLAUDE_CODE, CODEX
+from skillward.skills.hosts import CLAUDE_CODE
 from skillward.store.proofs import Proofs
 from skillward.text.display import counted
 from skillward.workspace import Workspace
@@ -155,18 +155,12 @@ def configured_model(profile: Profile, agent: str) -> str:
         names = section(written).get("default") or section(written).get("model")
         return written if isinstance(written, str) else str(names or "")
     if agent == "codex":
+        from skillward.services.chat.programs import codex_config
+
         return str(codex_config().get("model") or "")
     settings = settings_of(CLAUDE_CODE, str(Path.home()))
     variables = {**os.environ, **section(settings, "env")}
     return str(variables.get("ANTHROPIC_MODEL") or settings.get("model") or "")
-
-
-def codex_config() -> dict[str, Any]:
-    import tomllib
-
-    with suppress(OSError, ValueError):
-        return tomllib.loads(Path(CODEX.home(), "config.toml").read_text("utf-8-sig"))
-    return {}
 
 
 def proofs_of(workspace: Workspace, folder: Path | str) -> list[Proof]:

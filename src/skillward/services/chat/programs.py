@@ -12,12 +12,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import msgspec
 
 from skillward.profile import Profile, section, strings
 from skillward.services.chat import Answer, BusyError, Chat, ChatError, ChatRequest, TooLongError
 from skillward.services.process import run
+from skillward.skills.hosts import CODEX
 from skillward.text.secrets import masked_excerpt
 
 _NOT_ENABLED = (
@@ -104,14 +106,19 @@ def program_of(profile: Profile, hosts: Collection[str] = ()) -> ProgramChat | N
     return None
 
 
+def codex_config() -> dict[str, Any]:
+    """Empty if it is absent or broken."""
+    with suppress(OSError, ValueError):
+        return tomllib.loads(Path(CODEX.home(), "config.toml").read_text("utf-8-sig"))
+    return {}
+
+
 def _codex_words(instructions: str, folder: Path) -> list[str]:
     """Codex has no switch for all MCP servers, so each of the user's is named."""
     (file := folder / "instructions.md").write_text(instructions, "utf-8")
     settings = [*_CODEX_SETTINGS, f"model_instructions_file={json.dumps(str(file))}"]
-    config = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
-    with suppress(OSError, ValueError):
-        servers = section(tomllib.loads(config.read_text("utf-8-sig")), "mcp_servers")
-        settings += [f"mcp_servers.{server}.enabled=false" for server in servers]
+    servers = section(codex_config(), "mcp_servers")
+    settings += [f"mcp_servers.{server}.enabled=false" for server in servers]
     return [*_CODEX_FLAGS, *(word for setting in settings for word in ("-c", setting))]
 
 
