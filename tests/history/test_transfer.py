@@ -179,3 +179,24 @@ def test_an_undo_from_elsewhere_names_the_change_that_it_has_here(skills, tmp_pa
     (undo,) = (one for one in skillward_json("history", "demo") if one["action"] == "undo")
     marks = Library.open().store.rows("SELECT undone_by FROM changes WHERE undone_by")
     assert [mark for (mark,) in marks] == [undo["id"]]
+    (edit,) = (one for one in skillward_json("history", "demo") if one["action"] == "edit")
+    assert undo["note"] == f"undoes change {edit['id']}"
+
+
+def test_an_undo_in_another_profile_names_a_change_that_was_gathered_before(monkeypatch):
+    def in_profile(name, *words):
+        (home := Path.home() / ".hermes/profiles" / name).mkdir(parents=True, exist_ok=True)
+        monkeypatch.setenv("HERMES_HOME", str(home))
+        return skillward_json(*words)
+
+    monkeypatch.delenv("SKILLWARD_HOME", raising=False)
+    folder = write_skill(Path.home() / ".claude/skills", "demo")
+    write_skill(Path.home() / ".hermes/profiles/b/skills", "own")
+    in_profile("b", "sync")
+    in_profile("a", "sync")
+    save(folder, steps())
+    in_profile("a", "sync")
+    edit = in_profile("b", "history", "demo")[0]
+    (undo,) = in_profile("a", "undo", "demo")
+    assert undo["note"] != f"undoes change {edit['id']}"
+    assert in_profile("b", "history", "demo")[0]["note"] == f"undoes change {edit['id']}"

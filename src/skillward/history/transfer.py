@@ -13,6 +13,7 @@ import re
 import stat
 import zipfile
 import zlib
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
@@ -47,6 +48,8 @@ _FILE_TYPES = (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)
 _HOSTS_ROOT = re.compile(r"skills|~/\.[\w-]+/skills")
 _HERMES_MEMORY, _CLAUDE_MEMORY = "memories", "claude-code"
 """Two roots of memory files. Any other is a folder that Claude Code's settings name."""
+_NAMING = re.compile(r"(?:undoes |withdraws |from |the edits that )?change (\d+(?:, \d+)*)")
+"""The start of a note that names other changes. The rest of a note may quote a commit."""
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -159,7 +162,10 @@ def gather(history: History) -> None:
 def _gather_from(history: History, other: Store, mark: str) -> None:
     """`mark` is the key under which this store remembers the last change that it has seen."""
     if rows := Changes(other).newer_than(history.store.get(mark) or 0):
-        shared = [_exported(row) for row in rows if is_shared(row["target"])]
+        # Earlier changes that a note names are known here, and come along to be recognised.
+        named = {number for row in rows for number in _named(row["note"]) if number < rows[0]["id"]}
+        earlier = [row for number in sorted(named) for row in Changes(other).find(id=number)]
+        shared = [_exported(row) for row in (*earlier, *rows) if is_shared(row["target"])]
         with history.store.transaction(durable=True):
             _absorb(history, shared, Versions(other).listing)
             history.store.put(mark, rows[-1]["id"])
@@ -194,6 +200,7 @@ def _absorb(history: History, changes: Sequence[Exported], tree_of: Callable[[in
     """Add those that are new here, under ids of this store's. Returns how many."""
     profile = history.workspace.profile
     ids: dict[int | None, int] = {}
+    known: dict[int | None, int] = {}
     versions: dict[int | None, int | None] = {None: None}
     identities = {}
     for change in changes:
@@ -202,8 +209,9 @@ def _absorb(history: History, changes: Sequence[Exported], tree_of: Callable[[in
             identities[change.identity] = head.identity
     for change in changes:
         identity = identities.setdefault(change.identity, new_identity())
-        is_known = history.changes.find(identity=identity, at=change.at, action=change.action)
-        if is_known or not _is_after_forget(history, change.name, change.at):
+        for row in history.changes.find(identity=identity, at=change.at, action=change.action):
+            known[change.id] = row["id"]
+        if change.id in known or not _is_after_forget(history, change.name, change.at):
             continue
         for version in (change.before, change.after):
             if version is not None and version not in versions:
@@ -213,12 +221,25 @@ def _absorb(history: History, changes: Sequence[Exported], tree_of: Callable[[in
         del columns["id"], columns["root"]
         columns |= {"before": versions[change.before], "after": versions[change.after]}
         columns |= {"follows": ids.get(change.follows), "source": change.source or ""}
+        columns["note"] = _renumbered(change.note, ChainMap(ids, known))
         ids[change.id] = history.changes.add(**columns | {"identity": identity})
         _move_head(history, change, identity, ids[change.id], versions[change.after])
     for change in changes:
         if change.undone_by and (number := ids.get(change.id)):  # its undo has a new id too
             history.changes.update(number, undone_by=ids.get(change.undone_by, number))
     return len(ids)
+
+
+def _named(note: str) -> list[int]:
+    found = _NAMING.match(note)
+    return [int(number) for number in found[1].split(", ")] if found else []
+
+
+def _renumbered(note: str, ids: Mapping[int | None, int]) -> str:
+    """With this store's ids of the changes that it names, and `?` for one that is not here."""
+    there = _named(note)
+    here = (str(ids.get(number, "?")) for number in there)
+    return note.replace(", ".join(map(str, there)), ", ".join(here), 1)
 
 
 def _is_after_forget(history: History, name: str, at: float) -> bool:
