@@ -6,6 +6,7 @@ import time
 from contextlib import closing
 from importlib.resources import files
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -90,6 +91,19 @@ def test_no_way_keeps_any_kind_of_password():
         (way, word): safe_command(way.format(word), "") for way in WAYS for word in PASSWORDS
     }
     assert [key for key, command in reduced.items() if key[1][:4] in command] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "kept"),
+    [
+        ("timeout 60 ffmpeg -i holiday", "timeout 60 ffmpeg -i …"),
+        ("timeout -s KILL 5m git push marzipan", "timeout -s … … git push …"),
+        ("sudo -u marzipan git push", "sudo -u … git push"),
+        ("npx -y prettier marzipan", "npx -y prettier …"),
+    ],
+)
+def test_a_wrapped_program_is_kept_and_its_wrappers_values_are_not(command, kept):
+    assert safe_command(command, "") == safe_command(kept, "") == kept
 
 
 def test_the_skills_own_words_are_kept_but_not_its_secrets(world):

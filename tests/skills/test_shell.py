@@ -144,3 +144,22 @@ def test_both_readings_keep_a_slot_whole(slot):
 def test_any_text_is_read_without_error(text):
     commands = parse_shell(text).commands + parse_call(text).commands
     assert all(1 <= c.line <= text.count("\n") + 1 for c in commands)
+
+
+@pytest.mark.parametrize(
+    ("call", "programs", "looks"),
+    [
+        ("cd a && A=1 timeout 60 /usr/bin/ffmpeg -i b", ["ffmpeg"], False),
+        ("sudo -u web ls a | wc -l 2>/dev/null", ["ls", "wc"], True),
+        ("git status && shipit --help", ["git", "shipit"], True),
+        ("command -v jq", ["command"], True),
+        ("catalog-sync --all", ["catalog-sync"], False),
+        ("./helper.sh", ["helper.sh"], False),
+        ("ls && make", ["ls", "make"], False),
+        ("echo A=1 >> .env", ["echo"], False),
+        ("export A=1", [], False),
+    ],
+)
+def test_what_a_call_runs_and_whether_it_only_looks(call, programs, looks):
+    assert [command.name for command in shell.working_commands(call)] == programs
+    assert shell.only_looks(call) is looks

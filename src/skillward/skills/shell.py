@@ -3,30 +3,22 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import dropwhile
 from typing import NamedTuple
 
 from skillward.skills.shell_grammar import ASSIGNMENT, Reader, Source
+from skillward.text.lexicon import lexicon
+from skillward.text.patterns import regex
 
 MAX_CHARS = 64 * 1024
 MAX_CALL_CHARS = 256 * 1024
+PROGRAMS = lexicon("commands")
 
-# Programs that run another: their options that take a value, and how many operands come first.
-_WRAPPERS = {
-    "sudo": ("-u -g -h -p -C -D -R -T -U --user --group", 0),
-    "doas": ("-u -C", 0),
-    "env": ("-u -C -S --unset --chdir", 0),
-    "command": ("", 0),
-    "exec": ("-a", 0),
-    "time": ("-f -o", 0),
-    "nohup": ("", 0),
-    "setsid": ("", 0),
-    "nice": ("-n", 0),
-    "stdbuf": ("-i -o -e", 0),
-    "timeout": ("-k -s --signal --kill-after", 1),
-    "watch": ("-n --interval", 0),
-    "xargs": ("-a -d -E -I -J -L -n -P -s --max-args --max-procs --delimiter", 0),
-}
+ASKS_FOR_HELP = regex(r"(?<!\S)(?:--help|help|--version|--dry-run)(?!\S)|^(?!d[fu]|free)\S+ -[hV]$")
+INSTALLS = regex(r"(?<![\w-])(?:install|add|ensurepip|p?npm i)(?![\w-])")
+WRITES_A_FILE = regex(r"(?<![2=>-])>++(?!&| ?/dev/null)")
 _QUOTING = r"""(?s)'([^']*)'|"((?:[^"\\]|\\.)*)"|\\\n|\\(.)"""
 _ESCAPED_IN_QUOTES = r'\\(?:([$`"\\])|\n)'
 
@@ -41,6 +33,21 @@ class SimpleCommand(NamedTuple):
 
     def __str__(self) -> str:
         return " ".join((self.program, *self.words))
+
+    @property
+    def name(self) -> str:
+        """The program, without its folder."""
+        return self.program.rpartition("/")[2]
+
+    @property
+    def is_wrapper(self) -> bool:
+        """Whether it runs the command that its words spell, as `sudo` and `timeout` do."""
+        return bool(_wrapped((self.program, *self.words)))
+
+    def is_one_of(self, kind: str) -> bool:
+        """Whether it is in that list of `commands.toml`, alone or with its subcommand."""
+        names = (self.name, "+".join((self.name, *self.words[:1])))
+        return not PROGRAMS.words(kind).isdisjoint(names)
 
 
 class Script(NamedTuple):
@@ -62,6 +69,27 @@ def parse_call(text: str) -> Script:
     return _parse(text, "call", 1) if len(text) <= MAX_CALL_CHARS else Script(complete=False)
 
 
+@lru_cache(maxsize=4096)
+def working_commands(call: str) -> tuple[SimpleCommand, ...]:
+    """Those of a call that do its work: in `cd a && timeout 5 make`, only `make`."""
+    commands = parse_call(call).commands
+    return tuple(c for c in commands if not (c.is_wrapper or c.is_one_of("preparing")))
+
+
+def only_looks(call: str) -> bool:
+    """Whether a call changes nothing: it lists, reads, searches or asks for help."""
+    looks = [c.is_one_of("looking") or ASKS_FOR_HELP.search(str(c)) for c in working_commands(call)]
+    return bool(looks) and all(looks) and not WRITES_A_FILE.search(call)
+
+
+def without_wrappers(step: str) -> str:
+    """The text of one command from its own program on, with its quotes as they are."""
+    words: Sequence[str] = list(dropwhile(ASSIGNMENT.match, step.split()))
+    while words and (inner := _wrapped(words)):
+        words = inner
+    return " ".join(words)
+
+
 def _parse(text: str, source: Source, first_line: int) -> Script:
     text = text.replace("\r\n", "\n")
     reader = Reader(text, source)
@@ -75,23 +103,25 @@ def _parse(text: str, source: Source, first_line: int) -> Script:
     return Script(tuple(commands), frozenset(reader.functions), is_complete)
 
 
-def _unwrapped(words: list[str], line: int, guarded: bool) -> list[SimpleCommand]:
-    commands = [SimpleCommand(words[0], tuple(words[1:]), line, guarded)]
-    if words[0] == "find" and "-exec" in words[:-1]:
-        program, *rest = words[words.index("-exec") + 1 :]
-        commands.append(SimpleCommand(program, tuple(rest), line, guarded))
-    while words[0] in _WRAPPERS and len(commands) < 8:
-        valued, operands = _WRAPPERS[words[0]]
-        at = 1
-        while at < len(words) and (words[at].startswith("-") or ASSIGNMENT.match(words[at])):
-            if words[0] == "command" and words[at] in ("-v", "-V"):  # only looks it up
-                return commands
-            at += 2 if words[at] in valued.split() else 1
-        words = words[at + operands :]
-        if not words:
-            break
+def _unwrapped(words: Sequence[str], line: int, guarded: bool) -> list[SimpleCommand]:
+    commands: list[SimpleCommand] = []
+    while words and len(commands) < 8:
         commands.append(SimpleCommand(words[0], tuple(words[1:]), line, guarded))
+        finds = words[0] == "find" and "-exec" in words
+        words = words[words.index("-exec") + 1 :] if finds else _wrapped(words)
     return commands
+
+
+def _wrapped(words: Sequence[str]) -> Sequence[str]:
+    """The command that these words run through a wrapper, or nothing."""
+    if not (wrapper := PROGRAMS.tables["wrappers"].get(words[0].rpartition("/")[2])):
+        return ()
+    (valued, operands), at = wrapper, 1
+    while at < len(words) and (words[at].startswith("-") or ASSIGNMENT.match(words[at])):
+        if words[0] == "command" and words[at] in ("-v", "-V"):  # only looks it up
+            return ()
+        at += 2 if words[at] in valued.split() else 1
+    return words[at + operands :]
 
 
 def _unquoted(word: str) -> str:

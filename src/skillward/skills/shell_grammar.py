@@ -382,7 +382,10 @@ class Reader:
     def _read_apart(self, start: int, end: int, *, is_text: bool) -> None:
         """The commands in backticks or a here-document, whose faults show only when they run."""
         source: Source = "call" if self._source == "call" else "excerpt"
-        inner = Reader(self._text[start:end], source, self._depth + 1)
+        text = self._text[start:end]
+        if self._text.startswith("`", end):  # backticks within backticks are escaped
+            text = re.sub(r"\\([`\\])", r"\1", text)
+        inner = Reader(text, source, self._depth + 1)
         with suppress(ShellSyntaxError):
             if is_text:
                 inner._enclosed("", "")

@@ -56,20 +56,26 @@ class Blanks:
 
 def safe_command(command: str, skill: str, mask: Callable[[str], str] = lambda value: GAP) -> str:
     """`skill` is the text whose words may stay. `mask` is given each value that may not."""
-    words, parts = lexicon("commands").words, []
+    words, wrappers, parts = lexicon("commands").words, lexicon("commands").tables["wrappers"], []
+    valued, operands = "", 0  # of a wrapper, whose own words come before the program
     program, place, previous = "", 0, ""  # place: 0 before the program, 1 among its subcommands
     for token in _TOKEN.finditer(command):
         word = kept = token[0]
         if token["separator"]:
-            program, place = "", 0
+            program, place, valued, operands = "", 0, "", 0
         elif token["redirect"]:
             place = 2
         elif token["word"]:
             if (not place or program == "export") and (assigned := _ASSIGNMENT.fullmatch(word)):
                 kept = assigned[1] + safe_word(assigned[2], skill, mask)
+            elif not place and previous in valued.split():
+                kept = safe_word(word, skill, mask)
+            elif not place and operands and not word.startswith("-"):
+                kept, operands = safe_word(word, skill, mask), operands - 1
             elif not place and _PROGRAM.fullmatch(word):
                 program = word.rpartition("/")[2]
-                place = int(program not in words("wrappers"))
+                valued, operands = wrappers.get(program, ("", 0))
+                place = int(program not in wrappers and program not in words("runners"))
                 kept = word if word.count("/") < 2 else _path(word, skill, mask, program)
             elif program in words("printers"):
                 kept = word if _PLAIN.fullmatch(word) or word in ("-n", "-e") else mask(word)
@@ -114,11 +120,15 @@ def is_mentioned(word: str, text: str) -> bool:
     return False
 
 
+def is_interpreter(program: str) -> bool:
+    """Whether it runs the script that it is given, as `bash` and `python3.12` do."""
+    return program.rstrip("0123456789.") in lexicon("commands").needles("shells", "interpreters")
+
+
 def _is_subcommand(word: str, program: str) -> bool:
-    words = lexicon("commands").words
-    if program.rstrip("0123456789.") in words("interpreters") and SCRIPT.fullmatch(word):
+    if is_interpreter(program) and SCRIPT.fullmatch(word):
         return word.count("/") < 2
-    known = words("folders" if program == "cd" else "subcommands")
+    known = lexicon("commands").words("folders" if program == "cd" else "subcommands")
     return all(part in known or _is_misspelt(part, known) for part in re.split("[-:]", word))
 
 

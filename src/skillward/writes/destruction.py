@@ -50,9 +50,7 @@ def _words(text: str, cwd: str, is_safe: Callable[[str], bool], depth: int = 0) 
     variables = {"PWD": ["."]} | {name: [value] for name, value in _ASSIGNMENT.findall(text)}
     variables |= {name: re.sub("[\"']", "", words).split() for name, words in _LOOP.findall(text)}
     may_return, is_fed = re.search(r"\(\s*+cd |\bpopd\b|\bcd -(?!\S)", text), _FED.search(text)
-    removes = any(
-        os.path.basename(c.program) in _REMOVERS or "-delete" in c.words for c in commands
-    )
+    removes = any(command.name in _REMOVERS or "-delete" in command.words for command in commands)
 
     def paths(words: Iterable[str], *, anywhere: bool = False) -> list[str]:
         spelt = (one for word in words if word for one in _expanded(word, variables))
@@ -60,12 +58,13 @@ def _words(text: str, cwd: str, is_safe: Callable[[str], bool], depth: int = 0) 
         return [*islice((os.path.join(at, word) for word in spelt for at in starts), _MAX_PATHS)]
 
     for command in commands:
-        program, words = os.path.basename(command.program), command.words
+        program, words = command.name, command.words
         operands = [word for word in words if not word.startswith("-")]
         if program in ("cd", "pushd"):
             folders += paths(operands[-1:] if words else ["~"])[-1:]
-        elif program in ("sh", "bash", "zsh", "eval") and words and depth < 3:
-            yield from _words(words[-1], folders[-1], is_safe, depth + 1)
+        elif (program in ("eval", "trap") or command.is_one_of("shells")) and depth < 3:
+            for script in [" ".join(words)] if program == "eval" else operands:
+                yield from _words(script, folders[-1], is_safe, depth + 1)
         elif program in _COPIERS and len(named := paths(operands)) > 1:
             destination = named.pop(0 if words[0] == "-t" else -1)
             yield from _overwritten(named, destination)

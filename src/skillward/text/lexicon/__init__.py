@@ -7,6 +7,7 @@ written as `skillward.text.cues` describes. Any other table is its reader's own.
 from __future__ import annotations
 
 import os
+import re
 from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -42,6 +43,10 @@ class Lexicon:
     def needles(self, *names: str) -> frozenset[str]:
         """Word lists as strings to search a whole document for."""
         return needles(" ".join(self.tables["words"][name] for name in names))
+
+    def choices(self, *names: str) -> str:
+        """Word lists as a group of a regular expression."""
+        return f"(?:{'|'.join(map(re.escape, sorted(self.needles(*names), reverse=True)))})"
 
     def cues(self, text: str) -> Cues:
         """Every phrase of every list that stands in `text`, which is about a sentence long."""
