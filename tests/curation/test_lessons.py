@@ -133,13 +133,16 @@ def test_only_what_follows_a_contradiction_counts(world):
     assert world.lessons() == [(OLD, NEW, 2)]
 
 
-def test_a_call_belongs_to_the_loaded_skill_that_names_its_program(world):
+@pytest.mark.parametrize("wrapper", ["", "timeout 60 ", "nice -n 5 "])
+def test_a_call_belongs_to_the_loaded_skill_that_names_its_program(world, wrapper):
+    old, new = wrapper + OLD, wrapper + NEW
     world.skill(body="Use `shipit` for prod.")
     world.skill("notes")
     for _ in range(2):
         load = exchange("skill_view", {"name": "notes"}, {"success": True})
-        world.happened([*messages("deploy"), *load, *messages(None) * 5, *messages(None, *FIX)])
-    assert (world.lessons(), world.lessons("notes")) == ([(OLD, NEW, 2)], [])
+        fix = messages(None, (old, ERROR), new)
+        world.happened([*messages("deploy"), *load, *messages(None) * 5, *fix])
+    assert (world.lessons(), world.lessons("notes")) == ([(old, new, 2)], [])
 
 
 def test_a_skill_that_a_slash_command_loaded_counts(world):

@@ -8,7 +8,6 @@ confirmed it. Anything else is unknown: an exit status of 0 does not show that t
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -18,16 +17,11 @@ from skillward.conversations.loads import invoked_skills, requested_skills
 from skillward.conversations.messages import Message, ToolCall
 from skillward.conversations.results import Outcome, Result, judge_result
 from skillward.conversations.speech import Reaction, reaction, starts_review, users_words
+from skillward.skills.shell import working_commands
 from skillward.store import uses
 from skillward.text.safe_commands import is_mentioned
 
 _TURNS_IN_FORCE = 3
-_PROGRAM = re.compile(r"(?:cd \S+ *(?:&&|;) *|\w+=\S* +|sudo +)*(?:\S*/)?([\w.+-]+)")
-# How these end says nothing of the skill that the agent follows.
-BOOKKEEPING = re.compile(
-    r"(?i)skills?(?:_\w+)?|\w*(?:find|verify|read)_skill|memory|todo\w*|update_plan|clarify"
-    r"|askuserquestion|session_search|tool_?(?:search|describe)|task(?:create|update|list|get)"
-)
 
 
 class Loaded(NamedTuple):
@@ -124,7 +118,7 @@ class Attribution:
             served = use.skill if use else None
             self.credits.append(Credit(message.at, self._turn, served, call, result))
             counts = result.outcome is not Outcome.TRANSIENT
-            if use and use.active == self._turn and counts and not BOOKKEEPING.fullmatch(call.name):
+            if use and use.active == self._turn and counts and not call.is_bookkeeping:
                 self._unfinished.append((use, result.worked))
         self._react(message, self._turn)
 
@@ -144,9 +138,9 @@ class Attribution:
 
     def _served(self, command: str) -> SeenUse | None:
         latest = list(reversed(self._in_force.values()))
-        if latest and (program := _PROGRAM.match(command[:1000])):
+        if latest and (ran := working_commands(command[:1000])):
             for use in latest:
-                if is_mentioned(program[1], use.skill.text):
+                if is_mentioned(ran[0].name, use.skill.text):
                     if self._turn - use.active < _TURNS_IN_FORCE and not use.reaction:
                         use.active = self._turn
                     return use

@@ -11,6 +11,7 @@ from typing import Literal
 
 from skillward.errors import UsageError
 from skillward.text.display import excerpt
+from skillward.text.patterns import regex
 
 MAX_MESSAGES = 50_000
 
@@ -23,6 +24,10 @@ _ROLES: Mapping[str, Role] = {
     "tool": "tool",
     "function": "tool",
 }
+_BOOKKEEPING = regex(
+    r"(?i)skills?(?:_\w+)?|\w+_skill|memory|todo\w*|update_plan|clarify|askuserquestion"
+    r"|session_search|tool_?(?:search|describe)|task(?:create|update|list|get)"
+)
 LENIENT_JSON = json.JSONDecoder(strict=False)
 """Reads strings with raw line breaks too, as models and tools write them."""
 SHAPE = 'a JSON array of messages, such as [{"role": "user", "content": "Hello"}]'
@@ -38,12 +43,23 @@ class ToolCall:
     @property
     def command(self) -> str:
         """The shell text of a call that runs some, whatever the host calls its tool."""
-        return command_in(self.arguments)
+        command = self.arguments.get("command") or self.arguments.get("cmd")
+        if isinstance(command, list) and all(isinstance(word, str) for word in command):
+            import shlex
+
+            is_script = len(command) == 3 and command[1] in ("-c", "-lc")
+            return str(command[2]) if is_script else shlex.join(command)
+        return command if isinstance(command, str) else ""
 
     @property
     def path(self) -> str:
         """The file that it reads or writes, if any."""
         return self.text("path") or self.text("file_path")
+
+    @property
+    def is_bookkeeping(self) -> bool:
+        """Whether it is about skills, memory or the plan. How it ends says nothing of the work."""
+        return bool(_BOOKKEEPING.fullmatch(self.name))
 
     def text(self, key: str) -> str:
         value = self.arguments.get(key)
@@ -88,17 +104,6 @@ def read_messages(data: object) -> tuple[Message, ...]:
     if len(data) > MAX_MESSAGES:
         raise UsageError(f"{len(data):,} messages are over the limit of {MAX_MESSAGES:,}.")
     return tuple(parse_messages(data))
-
-
-def command_in(arguments: Mapping[str, object]) -> str:
-    """The shell text among a tool call's arguments, or nothing."""
-    command = arguments.get("command") or arguments.get("cmd")
-    if isinstance(command, list) and all(isinstance(word, str) for word in command):
-        import shlex
-
-        is_script = len(command) == 3 and command[1] in ("-c", "-lc")
-        return str(command[2]) if is_script else shlex.join(command)
-    return command if isinstance(command, str) else ""
 
 
 def text_of(content: object) -> str:

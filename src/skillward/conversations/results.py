@@ -13,6 +13,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from skillward.conversations.messages import LENIENT_JSON
+from skillward.skills.shell import PROGRAMS, without_wrappers
 from skillward.text.patterns import regex
 
 MAX_ERROR = 300
@@ -75,17 +76,9 @@ _STATED_EXIT = regex(r"""(?imx)
     ^[\[(]?(?:error:\ )?(?:(?:process|command)\ )?
     (?:exit(?:ed\ with)?[\ _](?:code|status)|exit(?=\ \d+[\])])|退出码)
     [\ :=：]{1,3}(-?\d{1,3})\b[\])]?""")
-# Exit status 1 is an answer from these: no match, a difference, false.
-_ANSWERING = regex(r"""(?x)
-    (?:^|[|;&\n])\ *(?:sudo\ |\w+=\S*\ )*(?:\S*/)?
-    (?:[efzp]?grep|rg|ag|ack|(?:color)?diff|cmp|test|\[\[?|which|command\ -v|pidof|lsof
-      |git\ (?:diff|grep|check-ignore))
-    (?:\ (?:'[^']*'|"[^"]*"|>&|[^|;&\n'"])*+)?$""")
-_SHOWING = regex(r"""(?x)
-    (?:^|[;&\n])\ *(?:sudo\ )?
-    (?:cat|tail|head|less|[ez]?grep|rg|sed|awk|jq|echo|printf|journalctl|dmesg
-      |git\ (?:log|show|diff))[ ]
-  | \ logs?\b | \ --log | \ --help""")
+_LAST_COMMAND = regex(r"""(?:^|[|;&\n])((?:'[^']*'|"[^"]*"|>&|[^|;&\n'"])*+)$""")
+_ANSWERING = regex(rf"(?:\S*/)?{PROGRAMS.choices('answering')}(?!\S)")
+_SHOWING = regex(rf"^{PROGRAMS.choices('showing')} | logs?\b| --log| --help")
 
 
 class Outcome(Enum):
@@ -165,9 +158,8 @@ def _judge_exit(code: int, error: str, output: str, command: str) -> Result:
 def _hidden_error(output: str, command: str) -> str:
     """An error that no exit code tells of. In a log that a command shows, it is not its own."""
     text = _edges(output)
-    return _own_error(text, command) or (
-        "" if shows_text(command) else opening_error(text) or _closing_error(text)
-    )
+    announced = opening_error(text) or _closing_error(text)
+    return _own_error(text, command) or ("" if announced and shows_text(command) else announced)
 
 
 def _failure(line: str, output: str, *, passing: bool = False) -> Result:
@@ -188,7 +180,8 @@ def _stated_exit(text: str) -> re.Match[str] | None:
 
 
 def _answers_no(command: str) -> bool:
-    return bool(_ANSWERING.search(command.strip()[-500:]))
+    last = _LAST_COMMAND.search(command.strip()[-500:])
+    return bool(last and _ANSWERING.match(without_wrappers(last[1])))
 
 
 def _hides_exit(command: str) -> bool:
@@ -199,7 +192,7 @@ def _hides_exit(command: str) -> bool:
 def shows_text(command: str) -> bool:
     """Whether the output is that of a file or a log, which may tell of anybody's errors."""
     first = command[:1000].partition(";")[0].partition("|")[0]
-    return bool(_SHOWING.search(first))
+    return any(_SHOWING.search(without_wrappers(step)) for step in re.split("[&\n]", first))
 
 
 def opening_error(text: str) -> str:
@@ -219,7 +212,7 @@ def _own_error(text: str, command: str) -> str:
         for line in _outer_lines(text):
             speaker, colon, _ = line[:60].partition(": ")
             name = speaker.rpartition("/")[2]
-            ours = colon and (name in ("bash", "sh", "zsh") or name in command[:1000].split())
+            ours = colon and (name in PROGRAMS.words("shells") or name in command[:1000].split())
             if ours and is_misuse(line):
                 return line
     return ""

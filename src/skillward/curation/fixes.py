@@ -10,20 +10,11 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from skillward.conversations.results import is_misuse
-from skillward.skills.shell import parse_shell
+from skillward.skills.shell import ASKS_FOR_HELP, INSTALLS, PROGRAMS, only_looks, working_commands
 from skillward.store.evidence import EDITING, Event
-from skillward.text.safe_commands import GAP
+from skillward.text.safe_commands import GAP, is_interpreter
 
 REACH = 8  # commands after a failure among which its fix is looked for
-_WRAPPERS = {"cd", "export", "source", ".", "set", "sudo", "env", "time", "timeout", "nohup"}
-# These succeed whatever the state of the task, so they are what is run to look around.
-_LOOKING = re.compile(
-    r"(?:ls|cat|head|tail|less|pwd|echo|printf|true|sleep|which|whereis|type|command|man|file|stat"
-    r"|find|grep|rg|tree|wc|printenv|whoami|id|uname|nl|ps|du|df|journalctl"
-    r"|git (?:status|log|diff|show|branch|remote))$"
-)
-_ASKING = re.compile(r"(?<!\S)(?:--help|help|--version|--dry-run)(?!\S)|^(?!d[fu]|free)\S+ -[hV]$")
-_INSTALLING = re.compile(r"(?<!\S)(?:install|add)(?!\S)")
 # What a fix may not bring in: it gets its way by force, hides the failure, or runs something else.
 _RISKY = re.compile(
     r"""(?<![\w-]) (?: sudo | doas | su | rm | dd | chmod | chown | kill(?:all)? | pkill | eval | nc
@@ -38,7 +29,7 @@ _RISKY = re.compile(
 _FORCING = re.compile(r"\b(?:(git)\b.* -f|git (commit)\b.* -n|(curl)\b.* -[a-zA-Z]*k)")
 _PREPARING = re.compile(r"^(?:(?:cd|source|\.|export) [^;&|]+; *)+")
 _FOLDER = re.compile(r"""cd (?:"[^"]*"|'[^']*'|[^\s;&]+) *(?:&&|;) *""")
-_RUNNER = re.compile(r"-m|run|exec|(?:np|uv|bun)x|(?:ba|z)?sh|python[\d.]*|node|ruby|perl")
+_RUNNER = re.compile(rf"-m|run|exec|{PROGRAMS.choices('runners', 'shells', 'interpreters')}[\d.]*")
 
 # What an error says: that a name is not known, that the call is at fault, or that the work is.
 _UNKNOWN = re.compile(r"not found|unknown|invalid|unrecogni|not an? |removed|renamed|deprec|longer")
@@ -112,7 +103,7 @@ def _replaces(fix: Fix, *, is_next: bool) -> bool:
     """Whether it is another attempt at what failed, and not a retry, the next step or a probe."""
     failed, error, worked = fix.failure.command, fix.failure.error, fix.success.command
     old, new = _call(failed), _call(worked)
-    if any(_brings(sign, failed, worked) for sign in (_ASKING, _INSTALLING)):
+    if any(_brings(sign, failed, worked) for sign in (ASKS_FOR_HELP, INSTALLS)):
         return False
     is_alike = (old.program, old.verb) == (new.program, new.verb)
     is_respelt = old.program == new.program and fuzz.ratio(old.verb, new.verb) >= 75
@@ -174,9 +165,7 @@ def _named(error: str) -> set[str]:
 
 
 def _looks_around(command: str) -> bool:
-    program, verb, _ = _call(command)
-    looks = _LOOKING.match(program) or _LOOKING.match(f"{program} {verb}")
-    return bool(not program or looks or _ASKING.search(command))
+    return not working_commands(command) or only_looks(command)
 
 
 def _brings(sign: re.Pattern[str], failed: str, worked: str) -> bool:
@@ -185,11 +174,11 @@ def _brings(sign: re.Pattern[str], failed: str, worked: str) -> bool:
 
 @lru_cache(4096)
 def _call(command: str) -> _Call:
-    calls = (call for call in parse_shell(command).commands if call.program not in _WRAPPERS)
-    if not (main := next(calls, None)):
+    if not (commands := working_commands(command)):
         return _Call("", "", frozenset())
-    program, first = main.program.rpartition("/")[2], "".join(main.words[:1])
-    is_script = re.fullmatch(r"python[\d.]*|node|(?:ba)?sh|ruby|perl", program) and "." in first
+    main = commands[0]
+    program, first = main.name, "".join(main.words[:1])
+    is_script = is_interpreter(program) and "." in first
     verb = first.rpartition("/")[2] if is_script or re.fullmatch(r"[a-z][a-z-]*", first) else ""
     words = re.findall(r"[^\s/=]{2,}", " ".join(main.words))
     return _Call(program, verb, frozenset(words))

@@ -14,7 +14,7 @@ from itertools import takewhile
 from skillward.rules.context import FAILURES, Context
 from skillward.rules.finding import Finding
 from skillward.skills.commands import Command, commands_of
-from skillward.skills.shell import parse_shell
+from skillward.skills.shell import working_commands
 from skillward.skills.skill import Skill
 from skillward.store.attempts import PastCommand
 from skillward.text.display import excerpt
@@ -52,12 +52,12 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
 def _followed(attempt: str, taught: Sequence[Command]) -> set[int]:
     """For each command of an attempt, the line that it follows most closely, or 0 for none."""
     lines = set()
-    for ran in parse_shell(attempt).commands:
+    for ran in working_commands(attempt):
         words = (ran.program, *ran.words)
         same = (c for c in taught if ran.program.endswith(c.program.rpartition("/")[2]))
         fits = [(_closeness(command, words), -command.line) for command in same]
         closeness, line = max(fits, default=(0, 0))
-        if ran.program not in ("cd", "sudo", "env", "timeout", "time", "source", "export", "echo"):
+        if ran.program != "echo":
             lines.add(-line if closeness else 0)
     return lines
 

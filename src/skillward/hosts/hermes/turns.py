@@ -8,15 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from skillward.conversations.attribution import BOOKKEEPING
-from skillward.conversations.loads import invoked_skills, viewed_skill
-from skillward.conversations.messages import (
-    Conversation,
-    ToolCall,
-    command_in,
-    read_messages,
-    text_of,
-)
+from skillward.conversations.loads import invoked_skills, requested_skills, viewed_skill
+from skillward.conversations.messages import Conversation, ToolCall, read_messages, text_of
 from skillward.conversations.results import Outcome, judge_result
 from skillward.curation.briefing import briefing
 from skillward.curation.evidence import LiveTurn
@@ -195,18 +188,18 @@ def after_tool(
 ) -> None:
     if not (turn := runtime.part(Turns).open.get(turn_id)):
         return
-    args, text = dict(args) if isinstance(args, dict) else {}, text_of(result)
+    call = ToolCall(tool_call_id, tool_name, dict(args) if isinstance(args, dict) else {})
+    text = text_of(result)
     # A call without an id was made by `execute_code`, whose own result follows.
-    if turn.evidence and tool_call_id:
-        turn.evidence.saw(ToolCall(tool_call_id, tool_name, args), text)
+    if turn.evidence and call.id:
+        turn.evidence.saw(call, text)
     if not turn.routed or status == "blocked":
         return
-    if tool_name == _LOAD and args.get("file_path") in (None, "", "SKILL.md"):
-        name = viewed_skill(text) or str(args.get("name") or "")
-        if entry := runtime.library.router.available().find(name):
+    if asked := requested_skills(call):
+        if entry := runtime.library.router.available().find(viewed_skill(text) or asked[0]):
             turn.routed.saw_load(entry, judge_result(text).worked, api_request_id)
-    elif tool_call_id and turn.routed.follows_skills and not BOOKKEEPING.fullmatch(tool_name):
-        outcome = judge_result(text, command_in(args)).outcome
+    elif call.id and turn.routed.follows_skills and not call.is_bookkeeping:
+        outcome = judge_result(text, call.command).outcome
         if outcome is not Outcome.TRANSIENT:
             turn.routed.saw_result(outcome is Outcome.WORKED)
 

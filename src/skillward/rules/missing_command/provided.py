@@ -104,7 +104,7 @@ class Provided:
             elif open_installs and command.program not in names and _is_stranger(command.program):
                 names.add(command.program)
                 open_installs -= 1
-            previous = command.program if command.program != "sudo" else previous
+            previous = previous if command.is_wrapper else command.program
         return names
 
     def _is_subject(self, program: str) -> bool:
@@ -212,7 +212,7 @@ def _programs_in(package: str) -> set[str]:
 
 def _installs_unnamed(command: SimpleCommand, previous: str, used: set[str]) -> bool:
     program, words = command.program, command.words
-    if program in ("sh", "bash") and previous in ("curl", "wget"):
+    if command.is_one_of("shells") and previous in ("curl", "wget"):
         return all(word.startswith("-") for word in words[:1])
     # A sourced file has functions, or is an environment with its own PATH.
     if program in ("source", ".") or (program, *words[:1]) in (

@@ -22,6 +22,7 @@ from skillward.rules.retracted.words import (
     names_in,
     words_of,
 )
+from skillward.skills.shell import without_wrappers
 from skillward.text.patterns import regex
 
 _BARE = r"[\w$~./:@=#+-]+"
@@ -74,7 +75,7 @@ def _forbidden(remark: Remark, timeline: Timeline) -> Iterator[Rejected]:
     reply, ran = timeline.reply(remark), timeline.attempts.between(at - 4, at)
     if ran and remark.opens("reproach") and reply.says("promise"):
         amends = [word for word in code_words(reply.text) if has(remark.text, [word])]
-        if amends and (words := [word for word in ran[-1].words if word != "sudo"][:2]):
+        if amends and (words := words_of(without_wrappers(ran[-1].text))[:2]):
             yield Rejected(remark.evidence(), words, remedy=amends)
 
 

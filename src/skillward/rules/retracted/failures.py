@@ -22,6 +22,7 @@ from skillward.rules.retracted.words import (
     steps_of,
     words_of,
 )
+from skillward.skills.shell import PROGRAMS, without_wrappers
 from skillward.text.patterns import regex
 from skillward.text.sentences import plain
 
@@ -43,10 +44,10 @@ _REPORT = regex(
     r"(?i)\b\d+ (?:\w+ ){0,2}(?:fail|error|problem|issue|vulnerab)|:\d+:\d+|\.\w+:\d+:|\(\d+,\d+\)"
 )
 _FILE = regex(r".*/|.+\.[a-z]\w{0,4}$")
-# In `sudo A=1 python sync.py --all`, the program that lacks the option is the script.
-_WRAPPERS = regex(
-    r"^\s*(?:(?:sudo|\w+=\S*|python[\d.]*(?: -m)?|node|bash|sh|npx|uvx|(?:uv|poetry) run) +)*(?!-)"
-    r"|\d>\S+"
+# In `python sync.py --all`, the program that lacks the option is the script.
+_RUNNERS = regex(
+    rf"^(?:{PROGRAMS.choices('shells', 'interpreters')}[\d.]* (?:-m |(?=\S*[./]))"
+    rf"|(?:{PROGRAMS.choices('runners')}|(?:uv|poetry) run) )*(?!-)|\d>\S+"
 )
 
 
@@ -65,7 +66,8 @@ def _blamed(failure: Attempt, timeline: Timeline, lesson: WrittenLesson) -> Iter
     program, *rest = words = _failed_step(failure, error)
     tries = [other for other in later if other.uses([program])]
     tries = tries or [other for other in later if other.only_looks == failure.only_looks] or later
-    retry = max(tries, key=lambda other: likeness(words, other.words), default=failure)
+    names = _with_files(words)
+    retry = max(tries, key=lambda other: likeness(names, _with_files(other.words)), default=failure)
     kept = [word for word in rest if word in retry.words]
     is_retry = bool(later) and retry.uses([program]) and 2 * len(kept) >= len(rest) - 1
     dropped = [word for word in rest if word not in kept] if is_retry else []
@@ -102,6 +104,11 @@ def _blamed(failure: Attempt, timeline: Timeline, lesson: WrittenLesson) -> Iter
             yield rejected(dropped if is_retry else [program], words)
 
 
+def _with_files(words: list[str]) -> list[str]:
+    """A second try may name the same file in another folder."""
+    return [*words, *(word.rpartition("/")[2] for word in words)]
+
+
 def _without_advice(error: str) -> str:
     """What follows "did you mean" names the right words, and not the wrong ones."""
     advice = WORDS.cues(error).within(12, len(error)).of("suggestion")
@@ -111,7 +118,8 @@ def _without_advice(error: str) -> str:
 def _failed_step(failure: Attempt, error: str) -> list[str]:
     """The words of the part of a pipeline or a script of which the error has most."""
     steps = steps_of(failure.text) if failure.call.command else [failure.text]
-    commands = (words_of(_WRAPPERS.sub("", step)) for step in steps if not step.startswith("cd "))
+    own = (without_wrappers(step) for step in steps if not step.startswith("cd "))
+    commands = (words_of(_RUNNERS.sub("", step)) for step in own)
     found = max(commands, key=lambda words: len(names_in(error) & {*words}), default=None)
     return [*dict.fromkeys(found or failure.words or [""])]
 

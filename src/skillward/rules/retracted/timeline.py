@@ -33,6 +33,7 @@ from skillward.rules.retracted.words import (
     steps_of,
     words_of,
 )
+from skillward.skills.shell import INSTALLS, PROGRAMS, WRITES_A_FILE, only_looks, without_wrappers
 from skillward.text.patterns import regex
 from skillward.text.sentences import plain, sentences
 
@@ -41,19 +42,11 @@ MAX_TEXT = 6000
 _OPENING = 600  # a remark shows what it is at its start
 _BRIEF = 300  # characters
 
-_BOOKKEEPING = regex(r"(?i)skill|^(?:memory|todo\w*|session_search)$")
 _CONTENTS = frozenset({"content", "old_string", "new_string", "patch", "file_text", "edits"})
 _HERE_DOCUMENT = regex(r"cat ?> ?(\S+) ?<<-? ?['\"]?(\w+)['\"]?\n(.*?)\n\2", re.DOTALL)
 _FENCE = regex(r"```[^\n]*\n(.*?)(?:```|\Z)", re.DOTALL)
-# These succeed on a name whether or not it is any good.
-_MENTIONING = regex(
-    r"\s*(?:sudo |git )?(?:echo|printf|which|type|command -v|man|test|\[|rm|mv|find|#"
-    r"|e?grep|rg|sed)\s(?!.*[^2]>)|.*--help"
-)
-_LOOKING = regex(
-    r"(?i)^(?:ls|cat|head|tail|find|grep|rg|man|which|file|read|search|web_)|help|--version"
-)
-_INSTALLING = regex(r"\b(?:install|add|ensurepip)\b|npm i ")
+_NAMING = regex(rf"{PROGRAMS.choices('naming')} ")
+_READING_TOOL = regex(r"(?i)ls$|grep|glob|read|search|web")
 _NOTHING = regex(
     r"""(?i)\s*(?:total 0|\[\]|\{\}|0|false|none|null|\(?(?:no|0) \w+(?: found)?[.)]?)?\s*$"""
     r"""|.{0,200}\(0 rows\)|\{.{0,200}(?:(?:count|total)": ?0\b|": ?\[\])""",
@@ -173,11 +166,12 @@ class Attempt:
 
     @property
     def only_looks(self) -> bool:
-        return bool(_LOOKING.search(self.text[:200]))
+        call = self.call
+        return only_looks(self.text[:200]) if call.command else bool(_READING_TOOL.match(call.name))
 
     @property
     def installs(self) -> bool:
-        return bool(_INSTALLING.search(self.call.command[:MAX_TEXT])) and self.worked
+        return bool(INSTALLS.search(self.call.command[:MAX_TEXT])) and self.worked
 
     def news(self, earlier: Attempt) -> list[str]:
         """Its words that an earlier attempt did not have."""
@@ -194,7 +188,7 @@ class Attempt:
             return False
         steps = steps_of(self.text) if self.call.command else [self.text]
         return any(
-            has(step, words) and (step.split()[0] == words[0] or not _MENTIONING.match(step))
+            has(step, words) and (step.split()[0] == words[0] or not _only_names(step))
             for step in steps
         )
 
@@ -308,7 +302,7 @@ class Timeline:
             if starts_review(message):
                 break
             call = message.answers
-            if call and not (_BOOKKEEPING.search(call.name) or call.path.endswith("SKILL.md")):
+            if call and not (call.is_bookkeeping or call.path.endswith("SKILL.md")):
                 self.attempts.append(Attempt(message.position, call, message.text))
             by_user = message.role != "assistant"
             if text := users_words(message) if by_user else message.text:
@@ -403,6 +397,11 @@ class Timeline:
         said = [*self.user.between(at - 12, at)[-1:], *self.remarks.between(at - 4, at + 2)]
         installed = (later.ideas for later in self.successes(attempt, 6) if later.installs)
         return attempt.ideas.union(*(remark.ideas for remark in said), *installed)
+
+
+def _only_names(step: str) -> bool:
+    is_idle = _NAMING.match(without_wrappers(step)) and not WRITES_A_FILE.search(step)
+    return bool(is_idle) or "--help" in step
 
 
 def _after(event: Attempt | Remark, reach: int) -> tuple[int, int]:
