@@ -94,7 +94,7 @@ def fix(call: Call) -> Reply:
 
 
 def drift(call: Call) -> Reply:
-    drifts = call.library.drift()
+    drifts = list(call.library.drift())
     return Reply(
         [
             {"causes": d.causes, "before": d.before, "after": d.after, **d.verdict.to_json()}

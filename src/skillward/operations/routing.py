@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import time
 from typing import TYPE_CHECKING, Any
 
 from skillward.errors import SkillwardError
@@ -16,8 +18,12 @@ if TYPE_CHECKING:
     from skillward.routing.explanation import Explanation
     from skillward.routing.plan import Mode, Route, Suggestion
     from skillward.routing.router import Router, Session
+    from skillward.skills.catalog import Entry
     from skillward.skills.hosting import Shared
     from skillward.skills.visibility import Audience
+
+_SHORT_LIST = "short list"
+_SHORT_LIST_SECONDS = 24 * 3600
 
 
 class RoutingOperations(Workspace):
@@ -59,6 +65,19 @@ class RoutingOperations(Workspace):
         """The nearest skills, whether they fit or not."""
         return self.router.nearest(query, audience, count)
 
+    def short_list(self, *, renew: bool = False) -> list[str]:
+        """The few skills that stay in the host's list when the rest are left to routing.
+
+        A provider caches a prompt up to its first changed byte, so the choice is stored. With
+        `renew`, which is for the start of a conversation, a day-old one is made again.
+        """
+        size, store = self.settings.short_list_size, self.records
+        at, stored_size, names = json.loads(store.get(_SHORT_LIST) or "[0, null, []]")
+        if stored_size != size or (renew and time.time() - at > _SHORT_LIST_SECONDS):
+            names = self._most_wanted()[:size]
+            store.put(_SHORT_LIST, json.dumps([time.time(), size, names]))
+        return list(names)
+
     def why(self, name: str, prompt: str, mode: Mode | None = None) -> Explanation:
         from skillward.routing.explanation import explain
 
@@ -81,14 +100,18 @@ class RoutingOperations(Workspace):
         indexed = router.refresh(rebuild=rebuild)
         failures = [failure.detail] if rebuild and (failure := router.prepare(patient=True)) else []
         if rebuild and settings.openviking_enabled and settings.openviking_auto_write_enabled:
-            from skillward.routing.openviking import mirror
-
             try:
-                mirrored = mirror(self)
+                mirrored = self.mirror()
             except SkillwardError as error:
                 failures.append(str(error))
         skills = len(router.available().entries)
         return {"skills": skills, "indexed": indexed, "mirrored": mirrored, "failures": failures}
+
+    def mirror(self) -> int:
+        """Bring OpenViking's copies up to date. Returns how many changed."""
+        from skillward.routing.openviking import mirror
+
+        return mirror(self)
 
     def import_cards(
         self, rows: Iterable[tuple[int, Mapping[str, Any]]], only: Collection[str] = ()
@@ -114,3 +137,16 @@ class RoutingOperations(Workspace):
 
         entries = [self.catalog.get(name) for name in names]
         return [share(entry, HOSTS[host], remove=remove) for entry in entries for host in hosts]
+
+    def _most_wanted(self) -> list[str]:
+        """The pinned skills, and then the most used."""
+        origins, hidden = self.origins(), self.hidden()
+
+        def claim(entry: Entry) -> tuple[bool, int]:
+            provenance = origins.provenance(entry)
+            uses = provenance.usage(entry).get("use_count")
+            return provenance.pinned(entry), uses if isinstance(uses, int) else 0
+
+        claims = {e.name: claim(e) for e in self.catalog.entries if e.path not in hidden}
+        wanted = sorted(name for name, found in claims.items() if any(found))
+        return sorted(wanted, key=claims.__getitem__, reverse=True)

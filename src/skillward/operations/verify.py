@@ -9,7 +9,7 @@ from skillward.skills.roots import given_roots, hermes_roots
 from skillward.workspace import Workspace
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Iterable, Sequence
+    from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
     from pathlib import Path
 
     from skillward.rules.waivers import Waiver
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from skillward.verify.drift import Drift
     from skillward.verify.records import Record
     from skillward.verify.stages import Stages
+    from skillward.verify.tiers import Tier
     from skillward.verify.verdict import Verdict
     from skillward.verify.verifier import Verifier
 
@@ -92,16 +93,21 @@ class VerifyOperations(Workspace):
         self.catalog.refresh()
         return repaired
 
-    def drift(self, model: str | None = None) -> list[Drift]:
+    def drift(self, model: str | None = None) -> Iterator[Drift]:
         """Verify again the skills whose verdicts rest on something that has changed."""
         from skillward.verify.drift import reverify
 
-        return list(reverify(self.verifier, model))
+        return reverify(self.verifier, model)
 
     def record(self, entry: Entry) -> Record:
         from skillward.verify.records import record_of
 
         return record_of(self, entry)
+
+    def tier(self, entry: Entry, record: Record) -> Tier:
+        from skillward.verify.tiers import tier_of
+
+        return tier_of(self, entry, record)
 
     def waivers(self, entry: Entry) -> list[Waiver]:
         from skillward.rules.context import Subject

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from skillward.hosts.hermes.short_list import core, shortened
+from skillward.hosts.hermes.short_list import shortened
 from skillward.library import Library
 from skillward.profile import Profile
 from tests.routing.openviking_server import OpenVikingServer
@@ -70,14 +70,14 @@ def test_by_default_the_list_is_whole_and_skills_are_mirrored_meanwhile(tmp_path
 def test_the_core_is_chosen_again_only_for_a_new_conversation_on_another_day(tmp_path, monkeypatch):
     hermes = home_with_skills(tmp_path)
     library = Library.open([hermes.skills], Profile(tmp_path / "state", hermes.home))
-    assert core(library) == ["ocr", "docker", "invoice"]
+    assert library.short_list() == ["ocr", "docker", "invoice"]
     (hermes.skills / ".usage.json").write_text(
         '{"pdf": {"use_count": 1}, "ocr": {"use_count": "?"}}'
     )
-    assert core(library, renew=True) == ["ocr", "docker", "invoice"]
+    assert library.short_list(renew=True) == ["ocr", "docker", "invoice"]
     tomorrow = time.time() + 25 * 3600
     monkeypatch.setattr(time, "time", lambda: tomorrow)
-    assert (len(core(library)), core(library, renew=True)) == (3, ["pdf"])
+    assert (len(library.short_list()), library.short_list(renew=True)) == (3, ["pdf"])
 
 
 INDEX = """<available_skills>

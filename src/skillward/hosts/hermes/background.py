@@ -10,7 +10,6 @@ from skillward.hosts.hermes import internals
 from skillward.hosts.hermes.runtime import Runtime
 from skillward.services.threads import Task
 from skillward.text.display import counted
-from skillward.verify.drift import reverify
 
 _PAUSE_SECONDS = 60
 _DRIFTS_TOLD = 3
@@ -44,8 +43,7 @@ class Background:
         library, news, causes = self._library, 0, Counter[str]()
         with self._runtime.carrying_on("drift", "Skills are not being verified again"):
             self.snapshot.wait(None)  # which notes the tools that Hermes has
-            # The gate's verifier does not wait for a program's help. Here there is time.
-            for drift in reverify(library.verifier, model):
+            for drift in library.drift(model):
                 causes.update(drift.causes)
                 if drift.is_news:
                     log(library.profile, "drift", name=drift.verdict.skill, text=str(drift))
@@ -60,12 +58,10 @@ class Background:
         self._library.tell_user(f"Skillward: {text}")
 
     def _mirror_to_openviking(self) -> None:
-        from skillward.routing.openviking import mirror
-
         library = self._library
         self._next_mirror = time.monotonic() + _PAUSE_SECONDS  # which stands if this fails
         with self._runtime.carrying_on("openviking"):
             library.catalog.refresh()
             if (state := (library.catalog.generation, library.profile)) != self._mirrored:
-                mirror(library)
+                library.mirror()
             self._mirrored, self._next_mirror = state, 0.0

@@ -1,17 +1,11 @@
 """Cuts the list of skills in each request. The prompt that Hermes stores stays whole."""
 
-import json
 import re
-import time
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from skillward.hosts.hermes.runtime import Runtime
-from skillward.skills.catalog import Entry
-from skillward.workspace import Workspace
 
-_KEY = "short list"
-_KEPT_SECONDS = 24 * 3600
 _LIST = re.compile(r"^<available_skills>\n(.*?)\n</available_skills>$", re.DOTALL | re.MULTILINE)
 _ITEM = "    - "
 _NAMES_ONLY = " [names only]: "
@@ -40,22 +34,8 @@ def shorten(runtime: Runtime, *, request: Mapping[str, Any], **_: Any) -> dict[s
     else:  # a conversation that began without the tool could not reach what is cut
         return None
     library = runtime.library
-    kept = {*core(library), _NAMED_BY_HERMES}
+    kept = {*library.short_list(), _NAMED_BY_HERMES}
     return {"request": shortened(request, kept, library.settings.short_list_size, note)}
-
-
-def core(workspace: Workspace, *, renew: bool = False) -> list[str]:
-    """The few skills that stay in the list when the rest are left to routing.
-
-    A provider caches a prompt up to its first changed byte, so the choice is stored. With `renew`,
-    which is for the start of a conversation, a day-old one is made again.
-    """
-    size, store = workspace.settings.short_list_size, workspace.records
-    at, stored_size, names = json.loads(store.get(_KEY) or "[0, null, []]")
-    if stored_size != size or (renew and time.time() - at > _KEPT_SECONDS):
-        names = _most_wanted(workspace)[:size]
-        store.put(_KEY, json.dumps([time.time(), size, names]))
-    return list(names)
 
 
 def listed_names(system_prompt: str) -> frozenset[str] | None:
@@ -86,19 +66,6 @@ def shortened(
 
     places = ("messages", "system", "instructions")
     return {key: cut(value) if key in places else value for key, value in request.items()}
-
-
-def _most_wanted(workspace: Workspace) -> list[str]:
-    origins, hidden = workspace.origins(), workspace.hidden()
-
-    def claim(entry: Entry) -> tuple[bool, int]:
-        provenance = origins.provenance(entry)
-        uses = provenance.usage(entry).get("use_count")
-        return provenance.pinned(entry), uses if isinstance(uses, int) else 0
-
-    claims = {e.name: claim(e) for e in workspace.catalog.entries if e.path not in hidden}
-    wanted = sorted(name for name, found in claims.items() if any(found))
-    return sorted(wanted, key=claims.__getitem__, reverse=True)
 
 
 def _items(listing: str) -> list[str]:

@@ -12,13 +12,11 @@ from skillward.hosts.hermes import internals, results
 from skillward.hosts.hermes.operations import find_file
 from skillward.hosts.hermes.runtime import Runtime
 from skillward.hosts.hermes.turns import Turns
+from skillward.library import Library
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.locating import skill_holding
 from skillward.skills.skill import MAX_BYTES
-from skillward.verify.records import record_of
 from skillward.verify.stages import Stages
-from skillward.verify.tiers import tier_of
-from skillward.workspace import Workspace
 
 READING_TOOLS = ("skill_view", "read_file", "skills_list")
 
@@ -79,7 +77,7 @@ def begin_read(
     return finish
 
 
-def _with_statuses(library: Workspace, result: Any) -> Any:
+def _with_statuses(library: Library, result: Any) -> Any:
     """The result of `skills_list` with each skill's status, and without unfinished skills."""
     data, _ = results.parse(result)
     if not data or not isinstance(data.get("skills"), list):
@@ -93,15 +91,15 @@ def _with_statuses(library: Workspace, result: Any) -> Any:
         if entry is None:
             skills.append(skill)
         elif entry.path not in unfinished:
-            record = record_of(library, entry)
-            tier = tier_of(library, entry, record)
+            record = library.record(entry)
+            tier = library.tier(entry, record)
             status = {"verification_status": record.verification_status}
             skills.append(skill | status | {"tier": tier.name, "tier_reason": tier.reason})
     return results.extended(result, {"skills": skills, "count": len(skills)})
 
 
 def _file_read(
-    library: Workspace, tool: str, args: Mapping[str, Any], task_id: str
+    library: Library, tool: str, args: Mapping[str, Any], task_id: str
 ) -> tuple[Target, str] | None:
     if tool == "skills_list":
         return None

@@ -109,7 +109,7 @@ def start_session(runtime: Runtime, **_: Any) -> None:
         runtime.part(Routing).indexing.start()
     runtime.part(Turns).background.mirror()
     if short_list.is_short(runtime):
-        short_list.core(runtime.library, renew=True)
+        runtime.library.short_list(renew=True)
 
 
 def begin(
