@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import shlex
-import time
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from skillward.commands.history import change_lines
 from skillward.commands.interface import Call, Line, Reply, Style, Styled, option
-from skillward.commands.render import columns, in_words, tallied
+from skillward.commands.render import columns, in_words, local_time, tallied
 from skillward.errors import UsageError
 from skillward.history.change import Change
 from skillward.rules.reference import known_rule
@@ -245,6 +244,6 @@ def _cells(change: Change | None) -> tuple[str | Styled, ...]:
     who = "baseline" if change.action == "baseline" else author.actor
     return (
         Styled(str(change.id), "cyan"),
-        Styled(time.strftime("%Y-%m-%d", time.localtime(change.at)), "dim"),
+        Styled(local_time(change.at, date_only=True), "dim"),
         excerpt(" ".join(filter(None, (who, author.model, author.conversation))), 80),
     )

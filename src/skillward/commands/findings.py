@@ -15,7 +15,9 @@ from skillward.rules import RULES
 from skillward.rules.finding import Finding
 from skillward.rules.reference import describe
 from skillward.skills.files import SKILL_FILE
+from skillward.skills.skill import Skill
 from skillward.text.display import counted, excerpt
+from skillward.text.secrets import redact
 from skillward.verify.baseline import fingerprint
 from skillward.verify.verdict import Verdict
 
@@ -68,9 +70,6 @@ def in_context(
     """Each finding with its numbered line and those `around` it. No secret is in them."""
     if not findings:
         return
-    from skillward.skills.skill import Skill
-    from skillward.text.secrets import redact
-
     skill = Skill.load(folder)
     texts = {SKILL_FILE: skill.text}
     if any(finding.file != SKILL_FILE for finding in findings):

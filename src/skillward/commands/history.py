@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from skillward.commands.interface import Call, Line, Reply, Style, Styled, option
-from skillward.commands.render import columns
+from skillward.commands.render import columns, local_time
+from skillward.commands.status import inspect
 from skillward.errors import UsageError
 from skillward.text.display import counted, excerpt
 
@@ -68,8 +68,6 @@ def diff(call: Call) -> Reply:
 
 @option("word", nargs="?", metavar="ID", help="a change, or a skill (default: the latest change)")
 def show(call: Call) -> Reply:
-    from skillward.commands.status import inspect
-
     word = call.args.word
     vars(call.args).update(skill=word, change=word, since=None)
     return inspect(call) if word and call.library.catalog.find(word) else diff(call)
@@ -180,7 +178,7 @@ def change_lines(changes: Sequence[Change], library: Library | None = None) -> l
         [
             (
                 Styled(str(change.id), "cyan"),
-                Styled(time.strftime("%Y-%m-%d %H:%M", time.localtime(change.at)), "dim"),
+                Styled(local_time(change.at), "dim"),
                 Styled(change.action, "red") if change.removes else change.action,
                 Styled(excerpt(change.name, 64), "bold"),
                 "" if change.action == "baseline" else change.author.actor,

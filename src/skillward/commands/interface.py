@@ -10,6 +10,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import length_hint
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from skillward.profile import Profile
@@ -82,14 +83,20 @@ class Call:
             return self.host_library
         return Library.open(self.args.skills, self.profile)
 
-    def progress(self, items: Sequence[T], label: str, long_from: int = 200) -> Iterable[T]:
-        """Iterate, with a progress bar where a person is watching and the work is long."""
-        if not self.show_progress or len(items) < long_from:
+    def progress(
+        self, items: Iterable[T], label: str, long_from: int = 200, total: int = 0
+    ) -> Iterable[T]:
+        """Iterate, with a progress bar where a person is watching and the work is long.
+
+        `total` is for items that have no length.
+        """
+        total = total or length_hint(items)
+        if not self.show_progress or total < long_from:
             return items
         from rich.console import Console
         from rich.progress import track
 
-        return track(items, label, console=Console(stderr=True), transient=True)
+        return track(items, label, total, console=Console(stderr=True), transient=True)
 
 
 Run = Callable[[Call], Reply]

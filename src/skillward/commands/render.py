@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
@@ -71,6 +72,10 @@ def tallied(values: Iterable[str]) -> dict[str, int]:
 def in_words(counts: Mapping[str, int]) -> str:
     """`3 ready, 1 broken`."""
     return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+
+
+def local_time(seconds: float, *, date_only: bool = False) -> str:
+    return time.strftime("%Y-%m-%d" if date_only else "%Y-%m-%d %H:%M", time.localtime(seconds))
 
 
 def _plain(value: object) -> object:

@@ -6,7 +6,7 @@ import json
 import sys
 from argparse import SUPPRESS, ArgumentParser
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from skillward.commands.interface import Call, Line, Reply, Styled, option, options
@@ -58,15 +58,10 @@ def study(call: Call) -> Reply:
         data = {"skills": rows, "tokens": sum(one.tokens for one in due)}
         return Reply(data, lambda: estimate(due) or ["Nothing needs study."])
     jobs = args.jobs or (1 if call.library.settings.second_model_url else _JOBS)
-    results: Iterable[Studied] = call.library.study(due, jobs=jobs)
     if call.show_progress and due:
-        from rich.console import Console
-        from rich.progress import track
-
-        (console := Console(stderr=True)).print(*estimate(due), sep="\n", markup=False)
-        results = track(results, "Studying", len(due), console=console, transient=True)
+        print(*estimate(due), sep="\n", file=sys.stderr)
     done, failed = list[Studied](), list[Studied]()
-    for result in results:
+    for result in call.progress(call.library.study(due, jobs=jobs), "Studying", 1, len(due)):
         (failed if result.error else done).append(result)
     return Reply(
         {

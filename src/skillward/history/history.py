@@ -40,6 +40,7 @@ from skillward.skills.files import (
     is_tool_output,
     tree_digest,
 )
+from skillward.skills.roots import is_within
 from skillward.skills.skill import Skill
 from skillward.store.births import Births
 from skillward.store.guard import Holds, Unfinished
@@ -151,7 +152,7 @@ class History:
                 if paths is None:  # removing a link destroys nothing behind it
                     return LINKED_FOLDER not in tree and not link_above(path, tree)
                 holds_one = any(p.startswith(f"{path}/") and p not in tree for p in named)
-                is_named = any(f"{path}/".startswith(f"{p}/") for p in named)
+                is_named = any(is_within(path, p) for p in named)
                 return is_named or (holds_one and not generated_root(path, tree))
 
             if paths is None or any(generated_root(p, tree) == p for p in unkept(tree, concerns)):

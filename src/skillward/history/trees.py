@@ -17,7 +17,7 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from skillward.cache import stamp_of
+from skillward.cache import TICK_NS, stamp_of
 from skillward.errors import SkillwardError
 from skillward.skills.files import (
     CACHE_FOLDERS,
@@ -83,7 +83,7 @@ def loaded(tree: Tree) -> dict[str, File]:
 def hashed(file: File) -> File:
     """A file on disk with its hash as of now, which is remembered while the file stays as it is."""
     status = os.lstat(path := str(file.source))
-    is_settled = time.time() - status.st_ctime > 0.1  # file times advance in ticks
+    is_settled = time.time_ns() - status.st_ctime_ns > TICK_NS
     sha256 = _sha256(path, file.size, stamp_of(status)) if is_settled else file.sha256
     return File(file.mode, file.size, path, sha256)
 

@@ -27,7 +27,7 @@ from skillward.history.trees import (
 from skillward.history.updates import UNNAMED, last_to_drop_edits, replaced_by
 from skillward.skills.catalog import Catalog
 from skillward.skills.files import Tree
-from skillward.skills.roots import Root
+from skillward.skills.roots import Root, is_within
 from skillward.text.display import excerpt
 
 _RUNS = ("fix", "mend")
@@ -282,7 +282,7 @@ class _Undo:
                 continue
             top = inner.path.relative_to(outer.path).as_posix()
             part, now = (
-                {path: file for path, file in files.items() if f"{path}/".startswith(f"{top}/")}
+                {path: file for path, file in files.items() if is_within(path, top)}
                 for files in (tree, self._found[outer] or {})
             )
             if part == now or (part.keys() == {top} and part[top].is_link):

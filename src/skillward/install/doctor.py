@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import sys
-import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -26,6 +25,7 @@ from skillward.skills.flaws import SIDECAR
 from skillward.skills.hosts import HOSTS
 from skillward.skills.provenance import read_record
 from skillward.skills.visibility import HostListing, listings
+from skillward.store.evidence import days_ago
 from skillward.text.display import counted, excerpt, timestamp
 
 _MODES = ("routing_mode", "enforcement_mode", "learning_mode")
@@ -95,7 +95,7 @@ def _timer(library: Library) -> Iterator[Check]:
 
 def _logged_errors(library: Library) -> Iterator[Check]:
     """Hermes carries on when a hook raises, so nobody would notice otherwise."""
-    log, since = library.profile.home / LOG_NAME, timestamp(time.time() - 24 * 3600)
+    log, since = library.profile.home / LOG_NAME, timestamp(days_ago(1))
     places = Counter[str]()
     with suppress(OSError):
         for line in log.read_bytes().splitlines():

@@ -12,13 +12,13 @@ from skillward.install.jobs import Action, Job
 from skillward.library import Library
 from skillward.profile import Profile
 from skillward.services.chat import NO_MODEL
+from skillward.store.evidence import DAY
 from skillward.store.reviews import Reviews
 from skillward.text.display import counted
 from skillward.text.editor import KeyEdit
 
 _SETTING = "study_in_background"
 _ASKED = "study_asked"
-_DAY = 24 * 3600
 
 
 def should_ask(library: Library) -> bool:
@@ -51,7 +51,7 @@ def study_checks(library: Library) -> Iterator[Check]:
         yield Check("study", "SKIP", f"It is off in the background. {waiting} {how}")
     elif lacking := sum(not one.chat for one in due):
         yield Check("study", "WARN", f"{counted(lacking, 'skill')} cannot be studied. {NO_MODEL}")
-    elif due and failure and time.time() < failure.at + _DAY:
+    elif due and failure and time.time() < failure.at + DAY:
         yield Check("study", "WARN", f"{waiting} A request failed: {failure.summary}")
     else:
         spent = f"{table.spent_today():,} of {settings.study_daily_tokens:,} tokens used today."

@@ -15,6 +15,7 @@ from skillward.profile import section, strings
 from skillward.proof import CASE_FILE
 from skillward.skills.files import File, Tree
 from skillward.skills.frontmatter import MAX_DEPTH, MAX_VALUES
+from skillward.skills.roots import is_within
 from skillward.skills.skill import MAX_BYTES, Skill
 from skillward.text.display import excerpt
 from skillward.text.yaml_limits import first_excess
@@ -160,7 +161,7 @@ def _input(skill: Skill, name: str) -> dict[str, File]:
         found = {
             path: file
             for path, file in skill.files.items()
-            if f"{path}/".startswith(f"{top}/") and file.is_regular and path != "SKILL.md"
+            if is_within(path, top) and file.is_regular and path != "SKILL.md"
             if not (CASE_FILE.fullmatch(path) or "/graders/" in path)
         }
         if found:

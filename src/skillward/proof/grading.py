@@ -16,6 +16,7 @@ from skillward.proof.records import CaseRun, Grade
 from skillward.services import process
 from skillward.services.chat import Answer, Chat, ChatError
 from skillward.services.sandbox import NO_NETWORK
+from skillward.skills.roots import is_within
 from skillward.text.display import excerpt
 from skillward.text.secrets import redact
 from skillward.text.words import count_tokens
@@ -78,7 +79,7 @@ def _check(check: Criterion, run: CaseRun) -> Grade:
         found = json.loads(output.splitlines()[-1])
     elif check.kind == "file_exists":
         path = posixpath.normpath(wanted)
-        fits = (p for p in run.paths if f"{p}/".startswith(f"{path}/") or fnmatch(p, path))
+        fits = (p for p in run.paths if is_within(p, path) or fnmatch(p, path))
         found = next(fits, None)
     else:
         calls = (a.call for a in run.actions if a.worked or check.kind == "script_invoked")

@@ -12,6 +12,7 @@ from skillward.rules.finding import Finding
 from skillward.rules.stage import declares_tests
 from skillward.skills.catalog import Entry
 from skillward.skills.files import list_files, tree_digest
+from skillward.store.evidence import DAY
 from skillward.store.verdicts import Status, Verdicts
 from skillward.text.display import counted, excerpt
 from skillward.verify.records import Saved, mirror, saved_verdicts
@@ -136,7 +137,7 @@ def _touched(
     if saved and saved.row.model and model and saved.row.model != model:
         causes.append(f"the model changed from {excerpt(saved.row.model)} to {excerpt(model)}")
     age = time.time() - ((saved and saved.row.renewed_at) or 0)
-    if due := settings.enable_reverify and age >= settings.reverify_interval_days * 86400:
+    if due := settings.enable_reverify and age >= settings.reverify_interval_days * DAY:
         causes.append(_DUE)
     stages = Stages(endpoints=due and bool(settings.endpoint_hosts))
     if may_run and (run or due):

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from skillward.proof.records import verdict_in_force
 from skillward.skills.catalog import Entry
+from skillward.store.evidence import DAY
 from skillward.store.uses import Tally, tally
 from skillward.text.display import counted
 from skillward.verify.records import Record, record_of
@@ -41,10 +42,8 @@ def tier_of(workspace: Workspace, entry: Entry, record: Record | None = None) ->
     if (proven := verdict_in_force(workspace, entry.path)) == "harms":
         return Tier("experimental", "proven to harm")
     age = time.time() - datetime.fromisoformat(record.last_verified_at).timestamp()
-    days, uses = (
-        max(0, int(age // 86400)),
-        tally(workspace.records, workspace.profile.key(entry.path)),
-    )
+    days = max(0, int(age // DAY))
+    uses = tally(workspace.records, workspace.profile.key(entry.path))
     facts = f"verified {counted(days, 'day')} ago" if days else "verified today"
     facts += f", {uses.summary}" + ", proven to help" * (proven == "helps")
     wanting = ""

@@ -23,6 +23,7 @@ from skillward.atomic import replace_file
 from skillward.commands.cleanup import surveyed
 from skillward.commands.findings import in_context
 from skillward.commands.interface import Call, Reply, option
+from skillward.commands.render import local_time
 from skillward.curation.survey import Survey, Surveyed
 from skillward.errors import SkillwardError, UsageError
 from skillward.history.change import Change
@@ -75,7 +76,7 @@ def _page(library: Library, survey: Survey, notices: list[str]) -> str:
         "counted": counted,
         "printable": printable,
         "masked": redact,
-        "when": lambda seconds: time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds)),
+        "when": local_time,
         "prose": cache(_prose),  # most findings of a rule have one fix
         "total": Counter.total,
     }

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from skillward.cache import stamps
 from skillward.services.embeddings import MAX_TEXT_CHARS, EmbeddingError, Vector, unit_vector
 from skillward.text.display import excerpt
 
@@ -27,9 +28,8 @@ class LocalEmbedder:
         self._model: _Model | None = None
         self._loading = threading.Lock()
         # A folder's model may be replaced under the same name, so its files count too.
-        files = (self._folder / name for name in _MODEL_FILES)
-        stamps = [(file.stat().st_size, file.stat().st_mtime) for file in files if file.is_file()]
-        self.identity = f"local {source} {stamps}"
+        present = filter(None, stamps(self._folder / name for name in _MODEL_FILES))
+        self.identity = f"local {source} {list(present)}"
 
     def embed(self, texts: Sequence[str], *, patient: bool = False) -> list[Vector]:
         try:
