@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from skillward.skills.hosting import Shared
     from skillward.skills.visibility import Audience
 
+_FOUND = 5
 _SHORT_LIST = "short list"
 _SHORT_LIST_SECONDS = 24 * 3600
 
@@ -61,9 +62,9 @@ class RoutingOperations(Workspace):
         for earlier in HermesState(self.profile.hermes_home).compressed_from(conversation):
             Followups(self.records).rename(earlier, conversation)
 
-    def find_skills(self, query: str, audience: Audience, count: int = 5) -> list[Suggestion]:
+    def find_skills(self, query: str, audience: Audience) -> list[Suggestion]:
         """The nearest skills, whether they fit or not."""
-        return self.router.nearest(query, audience, count)
+        return self.router.nearest(query, audience, _FOUND)
 
     def short_list(self, *, renew: bool = False) -> list[str]:
         """The few skills that stay in the host's list when the rest are left to routing.

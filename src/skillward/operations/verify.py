@@ -59,7 +59,6 @@ class VerifyOperations(Workspace):
         entries: Sequence[Entry],
         *,
         stages: Stages | None = None,
-        model: str | None = None,
         host: str = "",
         transcript: Path | None = None,
         progress: Callable[[Sequence[Entry]], Iterable[Entry]] = iter,
@@ -77,7 +76,7 @@ class VerifyOperations(Workspace):
             conversation = read_transcript(transcript)
         verifier, occasion = self.verifier, Occasion(conversation=conversation, host=host)
         verdicts = verifier.verify(
-            entries, model, stages or STATIC_ONLY, progress, may_fork=may_fork
+            entries, None, stages or STATIC_ONLY, progress, may_fork=may_fork
         )
         mirror(self, entries)
         if conversation or host:

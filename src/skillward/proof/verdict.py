@@ -23,6 +23,7 @@ LEAST_CASES = 6
 
 _Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 _BETS = (0.1, 0.2, 0.35, 0.5, 0.7, 0.95)
+_MOST_LACKING = 100
 _STEPS = 60  # a case's difference is rounded to sixtieths, which is exact up to six runs
 
 ProofVerdict = Literal["helps", "harms", "no-difference", "undecided"]
@@ -70,14 +71,12 @@ def does_no_harm(difference: float) -> bool:
     return difference >= 0
 
 
-def cases_lacking(cases: Sequence[Pairs], most: int = 100) -> int | None:
-    """How many more cases like these would give a verdict; None if `most` would not."""
+def cases_lacking(cases: Sequence[Pairs]) -> int | None:
+    """How many more cases like these would give a verdict; None if very many would not."""
     known = [pairs for pairs in cases if pairs]
-    for more in range(1, most + 1) if known else ():
-        if (
-            estimate([known[n % len(known)] for n in range(len(known) + more)]).verdict
-            != "undecided"
-        ):
+    for more in range(1, _MOST_LACKING + 1) if known else ():
+        repeated = [known[n % len(known)] for n in range(len(known) + more)]
+        if estimate(repeated).verdict != "undecided":
             return more
     return None
 
