@@ -72,7 +72,7 @@ def _serve(folder: Path) -> list[float]:
     def change(topic: str) -> None:
         edited = data.written(entry.name, f"Feed and groom the {topic} herd.", "Check the herd.")
         (entry.folder / "SKILL.md").write_text(edited.text)
-        router.workspace.catalog.glance(entry.folder)  # as the write path does
+        router.workspace.catalog.quick_refresh(entry.folder)  # as the write path does
         assert router.route(f"feed and groom our {topic} herd").primary == entry.name
 
     changes = [_ms(partial(change, topic)) for topic in ("alpaca", "yak", "ibex")]

@@ -156,7 +156,7 @@ def test_the_active_profile_is_used_and_has_its_own_state(tmp_path, monkeypatch)
     assert Profile.find().home == tmp_path / "state/profiles/work"
 
 
-def test_a_glance_sees_what_came_and_went_and_the_edits_it_is_pointed_at(home):
+def test_a_quick_refresh_sees_what_came_and_went_and_the_edits_it_is_pointed_at(home):
     skills = home / "skills"
     for name in ("a/asked", "a/other", "b/gone"):
         write_skill(skills, name, description="old")
@@ -165,7 +165,7 @@ def test_a_glance_sees_what_came_and_went_and_the_edits_it_is_pointed_at(home):
     for name in ("a/asked", "a/other", "b/new"):
         write_skill(skills, name, description="new")
     shutil.rmtree(skills / "b/gone")
-    assert catalog.glance(skills / "a/asked")
+    assert catalog.quick_refresh(skills / "a/asked")
     seen = {entry.name: entry.description for entry in catalog.entries}
     assert seen == {"asked": "new", "other": "old", "new": "new"}
     assert catalog.refresh()

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from skillward import __version__
-from skillward.proof.records import Proof, standing
+from skillward.proof.records import Proof, current_proof
 from skillward.routing import audit
 from skillward.routing.penalties import penalties
 from skillward.routing.policy import obstacle
@@ -98,7 +98,7 @@ def inspect(router: Router, name: str) -> Inspection:
         record=record_of(workspace, entry),
         readiness=readiness,
         uses=origins.with_host_uses(entry, tally(workspace.records, key)),
-        proof=standing(workspace, entry.path),
+        proof=current_proof(workspace, entry.path),
         tokens=count_tokens(text),
         stale_reason=stale.reason if stale else None,
         obstacle=unplannable or None,

@@ -17,14 +17,14 @@ from skillward.history.change import Author, Change, Edit
 from skillward.history.sync import Sync
 from skillward.history.target import Target
 from skillward.history.undo import by_user
-from skillward.proof.records import standing, verdict_in_force
+from skillward.proof.records import current_proof, verdict_in_force
 from skillward.skills.catalog import Entry
 from skillward.skills.files import list_files, tree_digest
 from skillward.store.evidence import DAY
 from skillward.store.stale import Lifecycle, Mark, stale_marks
 from skillward.store.uses import uses_of
 from skillward.text.display import counted, excerpt, timestamp
-from skillward.verify.records import mirror, record_of, runs_of
+from skillward.verify.records import record_of, runs_of, update_hermes_usage
 from skillward.verify.verifier import Verifier
 from skillward.workspace import Workspace
 from skillward.writes.turn import Turn
@@ -84,7 +84,7 @@ def run_lifecycle(
             else:
                 done.append(Transition(*skill, "decline", str(decline), decline.change.id))
     if apply:
-        mirror(workspace, [entry for entry in entries if entry.folder.exists()])
+        update_hermes_usage(workspace, [entry for entry in entries if entry.folder.exists()])
     return done
 
 
@@ -111,7 +111,11 @@ def _doubt(workspace: Workspace, entry: Entry, passes: bool, now: float) -> _Dou
     if (failures := _failed_runs(workspace, entry)) >= settings.archive_after_failures:
         reason = f"{counted(failures, 'failed run')} on separate days or versions since it worked"
         return _Doubt(entry, "failing", reason, failures)
-    if (proof := standing(workspace, entry.path)) and proof.verdict == "harms" and not proof.stale:
+    if (
+        (proof := current_proof(workspace, entry.path))
+        and proof.verdict == "harms"
+        and not proof.stale
+    ):
         return _Doubt(entry, "harmful", f"by its proof it {proof.summary}")
     score = record_of(workspace, entry).consistency_score
     if score is not None and score < settings.stale_consistency:

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from skillward.curation.blame import Decline
 from skillward.history.change import Change
-from skillward.proof.records import Proof, standing
+from skillward.proof.records import Proof, current_proof
 from skillward.rules.finding import Finding
 from skillward.skills.catalog import Entry
 from skillward.store.uses import Tally, Use, tallies, uses_of
@@ -106,7 +106,7 @@ class Survey:
                 own = used.get(workspace.profile.key(entry.path), Tally())
                 listed = 0 if entry.path in self.hidden else count_tokens(_listed(entry))
                 tally = self.origins.with_host_uses(entry, own)
-                proof = standing(workspace, entry.path)
+                proof = current_proof(workspace, entry.path)
                 skills.append(Surveyed(entry, verdict, tally, listed, proof))
         return sorted(
             skills, key=lambda s: (s.rank, -s.tally.execution_count, s.entry.name.lower())

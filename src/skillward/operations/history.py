@@ -173,12 +173,14 @@ class HistoryOperations(Workspace):
     def forget(self, name: str) -> tuple[int, list[str]]:
         """Erase one skill's history. Returns how many changes, and what may still hold a secret."""
         from skillward.history.forget import forget
-        from skillward.verify.records import mirror
+        from skillward.verify.records import update_hermes_usage
 
         with self._writing() as history:
             targets, erased, remaining = forget(history, name)
         folders = {target.path for target in targets}
-        mirror(self, (e for e in self.catalog.entries if e.folder in folders), erasing=True)
+        update_hermes_usage(
+            self, (e for e in self.catalog.entries if e.folder in folders), erasing=True
+        )
         return erased, remaining
 
     def check_store(self) -> list[str]:

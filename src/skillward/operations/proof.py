@@ -22,9 +22,9 @@ class ProofOperations(HistoryOperations):
 
     def proof(self, entry: Entry) -> Proof | None:
         """That of the skill as it is, with the model in use; or else the latest, marked `stale`."""
-        from skillward.proof.records import standing
+        from skillward.proof.records import current_proof
 
-        return standing(self, entry.path)
+        return current_proof(self, entry.path)
 
     def proofs_of_changes(self, changes: Sequence[Change]) -> dict[int, Proof]:
         """The proof of the version that each of these left, by its id, where there is one."""

@@ -66,7 +66,7 @@ class VerifyOperations(Workspace):
     ) -> list[Verdict]:
         """Judge these skills, and record the verdicts. `may_fork` is never for a host's process."""
         from skillward.rules.context import Occasion
-        from skillward.verify.records import mirror
+        from skillward.verify.records import update_hermes_usage
         from skillward.verify.stages import STATIC_ONLY
 
         conversation = None
@@ -78,7 +78,7 @@ class VerifyOperations(Workspace):
         verdicts = verifier.verify(
             entries, None, stages or STATIC_ONLY, progress, may_fork=may_fork
         )
-        mirror(self, entries)
+        update_hermes_usage(self, entries)
         if conversation or host:
             judged = zip(verdicts, entries, strict=True)
             return [verifier.extend(verdict, entry.load(), occasion) for verdict, entry in judged]

@@ -47,7 +47,7 @@ class WriteOperations(Workspace):
         with suppress(SkillwardError):  # the answer must reach the host, whatever the store
             turn.receipt.save(self.records, author.conversation)
 
-    def has_loose_ends(self, conversation: str) -> bool:
+    def has_open_turn(self, conversation: str) -> bool:
         """Whether a hooked turn must be ended. Most need not, and never load the write path."""
         from skillward.store.guard import Receipts, Unfinished
 
@@ -97,12 +97,12 @@ class WriteOperations(Workspace):
 
     def verify_for_agent(self, turn: Turn, name: str, stages: Stages) -> Verdict:
         """As `verify`, but it waits for no program's help."""
-        from skillward.verify.records import mirror
+        from skillward.verify.records import update_hermes_usage
 
         self.catalog.refresh(save=False)
         entries = [self.catalog.get(name)]
         (verdict,) = turn.verifier.verify(entries, turn.author.model, stages)
-        mirror(self, entries)
+        update_hermes_usage(self, entries)
         return verdict
 
     def news_for_agent(self, conversation: str) -> list[str]:

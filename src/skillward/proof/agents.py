@@ -118,7 +118,7 @@ class BareModel:
         return CaseRun(text, loaded=bool(skill), tokens=tokens, seconds=time.monotonic() - started)
 
 
-class _Left(msgspec.Struct):
+class _RunOutput(msgspec.Struct):
     """What `inside.py` prints."""
 
     status: int
@@ -157,14 +157,14 @@ class SandboxedAgent:
         if done.stopped:
             return CaseRun(problem=f"the agent was stopped at its limit of {done.stopped}")
         try:
-            left = msgspec.json.decode(done.output, type=_Left)
+            output = msgspec.json.decode(done.output, type=_RunOutput)
         except msgspec.DecodeError:
-            left = _Left(1, "", done.output, [], {})
-        if left.status or relay.trouble:
-            said = excerpt(redact((left.errors.strip() or left.answer)[-4000:])[-300:], 300)
+            output = _RunOutput(1, "", done.output, [], {})
+        if output.status or relay.trouble:
+            said = excerpt(redact((output.errors.strip() or output.answer)[-4000:])[-300:], 300)
             return CaseRun(problem=f"{relay.trouble or 'the agent crashed'}: {said}".rstrip(": "))
         actions, loaded = _read(relay.messages(), self.skills)
-        kept = (left.answer.strip(), actions[-_ACTIONS_KEPT:], left.paths, left.written)
+        kept = (output.answer.strip(), actions[-_ACTIONS_KEPT:], output.paths, output.written)
         return CaseRun(*kept, loaded and bool(skill), relay.tokens, seconds)
 
     @cached_property

@@ -179,7 +179,7 @@ def of_version(proofs: Iterable[Proof], version: str) -> Proof | None:
     )
 
 
-def standing(workspace: Workspace, folder: Path | str) -> Proof | None:
+def current_proof(workspace: Workspace, folder: Path | str) -> Proof | None:
     """The proof of this version and model, or else the latest, marked as stale."""
     if not (proofs := proofs_of(workspace, folder)):
         return None
@@ -192,5 +192,5 @@ def standing(workspace: Workspace, folder: Path | str) -> Proof | None:
 
 
 def verdict_in_force(workspace: Workspace, folder: Path | str) -> str | None:
-    proof = standing(workspace, folder)
+    proof = current_proof(workspace, folder)
     return proof.verdict if proof and not proof.stale else None

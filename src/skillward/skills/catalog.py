@@ -117,7 +117,7 @@ class Catalog:
                 self._worth_saving = 1 + len(self._entries) // 200
             return changed
 
-    def glance(self, *folders: Path | str) -> bool:
+    def quick_refresh(self, *folders: Path | str) -> bool:
         """A quick `refresh`: it sees skills that came or went, and edits only in these folders."""
         with self._lock:
             return self._update(set(map(str, folders)) if self.generation else None)

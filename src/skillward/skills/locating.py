@@ -73,7 +73,7 @@ def is_loose(catalog: Catalog, path: Path) -> bool:
     """Whether it is one of the catalog's `loose_files`."""
     if not any(is_within(path.resolve(), root.path.resolve()) for root in catalog.roots):
         return False
-    catalog.glance()
+    catalog.quick_refresh()
     return any(_same(str(file), path) for file in catalog.loose_files())
 
 

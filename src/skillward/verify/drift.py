@@ -15,7 +15,7 @@ from skillward.skills.files import list_files, tree_digest
 from skillward.store.evidence import DAY
 from skillward.store.verdicts import Status, Verdicts
 from skillward.text.display import counted, excerpt
-from skillward.verify.records import Saved, mirror, saved_verdicts
+from skillward.verify.records import Saved, saved_verdicts, update_hermes_usage
 from skillward.verify.stages import STRIKES, Stages
 from skillward.verify.verdict import Verdict
 from skillward.verify.verifier import Verifier
@@ -105,7 +105,7 @@ def reverify(verifier: Verifier, model: str | None = None) -> Iterator[Drift]:
         renewed = [key(one.entry.path) for one in batch if _DUE in one.causes]
         Verdicts(workspace.records).renew(renewed)
         yield from map(_Touched.drift, batch, verdicts)
-    mirror(workspace, [one.entry for one in touched])
+    update_hermes_usage(workspace, [one.entry for one in touched])
 
 
 def _batches(touched: Sequence[_Touched]) -> Iterator[Sequence[_Touched]]:

@@ -162,7 +162,9 @@ def record_of(workspace: Workspace, entry: Entry) -> Record:
     )
 
 
-def mirror(workspace: Workspace, entries: Iterable[Entry], *, erasing: bool = False) -> None:
+def update_hermes_usage(
+    workspace: Workspace, entries: Iterable[Entry], *, erasing: bool = False
+) -> None:
     """Copy the records of Hermes's own skills to where Hermes keeps its records. Best effort.
 
     Where git would see that file change, it is left alone, unless what it quotes must go.

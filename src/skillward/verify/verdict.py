@@ -41,23 +41,23 @@ class Verdict:
         skill: Subject,
         found: Examination,
         waivers: Collection[Waiver],
-        standing: Sequence[Finding] = (),
+        in_force: Sequence[Finding] = (),
         earlier: Sequence[Finding] = (),
     ) -> Verdict:
-        """`standing` are findings on record that count now. `earlier` ones are only mentioned."""
+        """`in_force` are findings on record that count now. `earlier` ones are only mentioned."""
         earlier = split_waived(earlier, waivers)[0]
-        earlier = tuple(f for f in earlier if f not in standing and f.level != "note")
+        earlier = tuple(f for f in earlier if f not in in_force and f.level != "note")
         not_run = [*found.not_run]
         not_run += [f"{result.stage}: {why}" for result in found.results for why in result.not_run]
         if all(r.stage != "tests" for r in found.results) and declares_tests(skill.fields):
             not_run.append("tests: not asked for (`skillward verify --run`, or `run_tests`)")
-        shown = {finding.identity for finding in standing}
+        shown = {finding.identity for finding in in_force}
         not_run += [
             f"{finding.rule}: still on record from an earlier run: {finding.message}"
             for finding in earlier
             if finding.identity not in shown
         ]
-        counted, waived = split_waived([*found.with_stages, *standing], waivers)
+        counted, waived = split_waived([*found.with_stages, *in_force], waivers)
         return cls(
             skill.name,
             Path(skill.path),

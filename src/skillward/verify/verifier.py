@@ -146,11 +146,11 @@ class _Run:
             skill = self._load(entry.path)
             results = run_stages(environment, skill, stages, found.findings, self._model)
             found = found._replace(results=results)
-        standing, earlier = self._of_earlier_stages(entry, saved, found) if saved else ([], [])
+        in_force, earlier = self._of_earlier_stages(entry, saved, found) if saved else ([], [])
         if not self._with_remarks.isdisjoint((workspace.profile.key(entry.path), entry.name)):
             earlier = [finding for finding in earlier if finding.rule != "review"]
-            standing += _stored_remarks(workspace, self._load(entry.path), found)
-        verdict = Verdict.of(subject, found, self._waivers.of(subject), standing, earlier)
+            in_force += _stored_remarks(workspace, self._load(entry.path), found)
+        verdict = Verdict.of(subject, found, self._waivers.of(subject), in_force, earlier)
         verdict = replace(verdict, repeated=True) if stages.repeat else verdict
         return Judged(verdict, found, digest, entry.stamp, environment.peers, saved)
 
@@ -159,7 +159,7 @@ class _Run:
     ) -> tuple[list[Finding], list[Finding]]:
         """Of the findings of stages that did not run now: those that still count, and all."""
         ran = {result.stage for result in found.results if result.summary}
-        standing: list[Finding] = []
+        in_force: list[Finding] = []
         earlier: list[Finding] = []
         for result in (result for result in saved.results if result.stage not in ran):
             earlier += result.findings
@@ -168,8 +168,8 @@ class _Run:
                 lambda r: r.digest == saved.row.digest and r.outcome != "passed", runs
             )
             if len(list(failed)) >= STRIKES:
-                standing += [replace(finding, level="warning") for finding in result.findings]
-        return standing, earlier
+                in_force += [replace(finding, level="warning") for finding in result.findings]
+        return in_force, earlier
 
 
 def _stored_remarks(workspace: Workspace, skill: Skill, found: Examination) -> list[Finding]:

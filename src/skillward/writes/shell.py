@@ -128,7 +128,7 @@ class Watch:
         workspace, catalog = self._workspace, self._workspace.catalog
         if not (paths := [*map(Path, destroyed_paths(self._text, str(self._cwd), self._is_safe))]):
             return {}
-        catalog.glance()
+        catalog.quick_refresh()
         real = {path.parent.resolve() / path.name for path in paths} | set(paths)
         found = {
             target: [_WHOLE]

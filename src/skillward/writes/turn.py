@@ -98,15 +98,17 @@ class Turn:
             if decision.state == "held":
                 self.queue(decision)
             else:
-                books = partial(self._keep_books, decision)
-                self._done(decision, self.transaction.apply(decision.edits, self.author, books))
+                bookkeeping = partial(self._store_results, decision)
+                self._done(
+                    decision, self.transaction.apply(decision.edits, self.author, bookkeeping)
+                )
         return decision
 
     def supervise(self, decision: Decision, act: Callable[[], bool]) -> None:
         """Let `act` make an accepted write. If it returns False or raises, that is put back."""
         with self.transaction.lock():
-            books = partial(self._keep_books, decision)
-            changes = self.transaction.supervise(decision.edits, self.author, act, books)
+            bookkeeping = partial(self._store_results, decision)
+            changes = self.transaction.supervise(decision.edits, self.author, act, bookkeeping)
             if changes is not None:
                 self._done(decision, changes)
 
@@ -115,7 +117,7 @@ class Turn:
         with self.transaction.lock():
             try:
                 with self.workspace.store.transaction():
-                    self._keep_books(decision, changes)
+                    self._store_results(decision, changes)
             except StoreError as error:
                 decision.notes.append(str(error))
             self._done(decision, changes)
@@ -143,7 +145,7 @@ class Turn:
     def end(self) -> None:
         """Settle all that is open. A skill that still lacks files is set aside."""
         from skillward.services.process import start_module
-        from skillward.verify.records import mirror
+        from skillward.verify.records import update_hermes_usage
 
         workspace = self.workspace
         with self.lock:
@@ -160,7 +162,9 @@ class Turn:
             touched, self.created, self.touched = self.touched, {}, set()
             if touched:
                 workspace.catalog.refresh()
-                mirror(workspace, filter(None, (workspace.catalog.at(t.path) for t in touched)))
+                update_hermes_usage(
+                    workspace, filter(None, (workspace.catalog.at(t.path) for t in touched))
+                )
                 self.guard.expire()
             if self._left_to_prove:
                 self._left_to_prove, profile = False, workspace.profile
@@ -169,8 +173,8 @@ class Turn:
             if not self.process:
                 self.receipt.load(workspace.records, self.author.conversation)
 
-    def _keep_books(self, decision: Decision, _: Sequence[Change]) -> None:
-        """What the store must know of a write beside its changes, and in the same commit."""
+    def _store_results(self, decision: Decision, _: Sequence[Change]) -> None:
+        """What the store must know of a write beside its changes."""
         workspace, unfinished = self.workspace, Unfinished(self.workspace.store)
         for edit in decision.edits:
             target, (before, after) = edit.target, edit.skills
@@ -198,7 +202,9 @@ class Turn:
         for edit in decision.edits:
             folder, (before, after) = edit.target.path, edit.skills
             if (before and before.frontmatter.data) != (after and after.frontmatter.data):
-                self.workspace.catalog.glance(folder)  # the next write meets this description
+                self.workspace.catalog.quick_refresh(
+                    folder
+                )  # the next write meets this description
             if before and (not after or after.name != before.name):
                 from skillward.writes.references import dangling_note
 

@@ -48,7 +48,7 @@ def located(library: Workspace, tool: str, args: Args, call: str, task: str) -> 
     if any(operation.action == "delete" for operation in found):
         library.catalog.refresh(save=False)
     elif any(operation.action == "create" for operation in found):
-        library.catalog.glance()
+        library.catalog.quick_refresh()
     created: dict[str, Path] = {}
     for number, (operation, item) in enumerate(zip(found, _items(args), strict=True)):
         name, file = operation.name, operation.file
@@ -171,7 +171,7 @@ def _existing_folder(library: Workspace, name: str) -> Path | None:
     found = _with_folder_name(library, name)
     if len(found) == 1 and (found[0] / SKILL_FILE).exists():
         return found[0]
-    library.catalog.glance()
+    library.catalog.quick_refresh()
     folder = internals.skill_folder(name)  # slow, but which of several it takes is its choice
     held = skill_holding(library.catalog, folder / SKILL_FILE) if folder else None
     return held[0] if held else folder

@@ -58,7 +58,7 @@ def cautions(
 
 def end(event: HookEvent) -> Answer:
     library, receipt = event.offered(), ""
-    if library.has_loose_ends(event.session):
+    if library.has_open_turn(event.session):
         with event.turn(event.guarded()) as turn:
             turn.end()
             receipt = turn.receipt.take()
