@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Output:
+    """What a command line printed, and how it ended."""
+
     stdout: str = ""
     stderr: str = ""
     exit_code: int = 0

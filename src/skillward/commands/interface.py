@@ -33,6 +33,8 @@ Line = str | Styled | list[str | Styled]
 
 @dataclass(frozen=True)
 class Verb:
+    """A command: its name, its function, and where it is offered."""
+
     name: str
     summary: str
     function: str = ""
@@ -54,6 +56,8 @@ Table = Mapping[str, Sequence[Verb]]
 
 @dataclass(frozen=True)
 class Reply:
+    """What a verb has to say, as data and as text."""
+
     data: Any
     """What `--json` prints. Dataclasses and paths are converted."""
     lines: Callable[[], Iterable[Line]]
@@ -65,6 +69,8 @@ class Reply:
 
 @dataclass
 class Call:
+    """One run of a verb: its arguments, and the library that it works on."""
+
     args: Namespace
     profile: Profile
     host_library: Library | None = None

@@ -21,6 +21,8 @@ Actor = Literal["chat", "review", "curator", "user", "unknown"]
 
 @dataclass(frozen=True)
 class Author:
+    """Who makes a change."""
+
     actor: Actor
     model: str | None = None
     conversation: str | None = None

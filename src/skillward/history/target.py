@@ -24,6 +24,8 @@ _HOST_LOCK_SECONDS = 3
 
 
 class Target(NamedTuple):
+    """A skill's folder, or the file of a memory or a cron job."""
+
     kind: Kind
     path: Path
 

@@ -94,6 +94,8 @@ class Exported(msgspec.Struct):
 
 
 class Index(msgspec.Struct):
+    """The `history.json` of an export."""
+
     skillward_history: Literal[1]
     changes: list[Exported]
     versions: dict[str, list[tuple[str, Count, Count, str]]]

@@ -39,6 +39,8 @@ _FIRST_MODES = {
 
 
 class Hermes:
+    """Plans the jobs of `init`, `setup` and `uninstall` for one installation."""
+
     def __init__(self, profile: Profile, python: str | None = None) -> None:
         self.home = profile.hermes_home or Path.home().resolve() / ".hermes"
         self.root = self.home.parent.parent if self.home.parent.name == "profiles" else self.home

@@ -14,6 +14,8 @@ Status = Literal["planned", "done", "untouched", "failed"]
 
 @dataclass(frozen=True)
 class Action:
+    """One step of a job."""
+
     summary: str
     perform: Callable[[ExitStack], object]
     """It pushes what takes it back, in case a later action fails."""
@@ -23,6 +25,8 @@ class Action:
 
 @dataclass(frozen=True)
 class Job:
+    """The steps for one host or profile."""
+
     name: str
     actions: Sequence[Action] = ()
     notes: Sequence[str] = ()

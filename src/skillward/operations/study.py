@@ -22,6 +22,8 @@ _QUEUE_SECONDS = 900
 
 
 class StudyOperations(VerifyOperations, RoutingOperations):
+    """Part of `Library`."""
+
     def due_for_study(self, names: Sequence[str] = (), *, again: bool = False) -> list[Due]:
         """Of these skills, or of all the user's own that can be offered. It asks no model."""
         from skillward.study.run import due_skills

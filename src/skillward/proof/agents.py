@@ -75,6 +75,8 @@ _START_HERMES = (
 
 
 class Runner(Protocol):
+    """Gives one case to an agent."""
+
     @property
     def upstream(self) -> Upstream: ...
 

@@ -35,6 +35,8 @@ _GRADERS = {"regex": "output_matches", "llm": "judged"}
 
 @dataclass(frozen=True)
 class Criterion:
+    """One thing that a run must meet."""
+
     kind: str
     """A key of `CHECK_ARGUMENTS`, or `judged` for an assertion in words."""
     value: str
@@ -45,6 +47,8 @@ class Criterion:
 
 @dataclass(frozen=True)
 class EvalCase:
+    """A prompt, and what its result is graded by."""
+
     id: str
     prompt: str
     criteria: tuple[Criterion, ...] = ()

@@ -25,6 +25,8 @@ T = TypeVar("T")
 
 
 class Grade(Struct):
+    """Whether a run met one criterion."""
+
     text: str
     passed: bool
     evidence: str
@@ -70,6 +72,8 @@ class Attempted(Struct):
 
 
 class CaseResult(Struct):
+    """The runs of one case, in both arms."""
+
     id: str
     prompt: str
     candidate: list[Attempted]
@@ -91,6 +95,8 @@ class ArmSummary(Struct):
 
 
 class Proof(Struct):
+    """The comparison of one version of a skill with no skill, or with another version."""
+
     skill: str
     verdict: Literal["helps", "harms", "no-difference", "undecided"]
     reason: str

@@ -36,6 +36,8 @@ _USAGE = re.compile(rb'"((?:prompt|completion|output|(?:cache_[a-z]+_)?input)_to
 
 @dataclass(frozen=True)
 class Upstream:
+    """The model's real endpoint, and its key."""
+
     url: str
     model: str
     key: str = field(default="", repr=False)

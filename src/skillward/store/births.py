@@ -8,6 +8,8 @@ from skillward.store.table import Table
 
 
 class Births(Table):
+    """Who created each skill, and whether a person has adopted it."""
+
     def adopted(self) -> set[str]:
         return {target for (target,) in self.store.rows("SELECT target FROM births WHERE adopted")}
 

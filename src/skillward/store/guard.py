@@ -39,6 +39,8 @@ class FailedWrite(NamedTuple):
 
 
 class Failures(Table):
+    """The failed writes that make the guard refuse a deletion."""
+
     def add(self, failures: Iterable[FailedWrite]) -> None:
         with self.store.transaction():
             for failure in failures:

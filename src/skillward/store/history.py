@@ -48,6 +48,8 @@ class JournalRow(NamedTuple):
 
 
 class Heads(Table):
+    """The last recorded state of each target."""
+
     def get(self, target: str) -> Head | None:
         return self.store.first(Head, "heads WHERE target = ?", target)
 

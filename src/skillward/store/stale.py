@@ -7,6 +7,8 @@ from skillward.store.table import Table
 
 
 class Mark(NamedTuple):
+    """Why a skill is stale, and since when."""
+
     name: str
     reason: str
     since: float

@@ -30,6 +30,8 @@ class Use(NamedTuple):
 
 
 class Tally(NamedTuple):
+    """The sum of one skill's uses."""
+
     execution_count: int = 0
     worked: int = 0
     failed: int = 0

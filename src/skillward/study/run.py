@@ -61,6 +61,8 @@ class Due(NamedTuple):
 
 @dataclass(frozen=True)
 class Studied:
+    """What came of studying one skill."""
+
     skill: str
     path: str
     error: str = ""

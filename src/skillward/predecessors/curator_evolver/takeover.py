@@ -29,6 +29,8 @@ from skillward.workspace import Workspace
 
 @dataclass(frozen=True)
 class Leak:
+    """A secret in a block that the plugin wrote."""
+
     skill: str
     path: Path
     kind: str

@@ -52,6 +52,8 @@ class Limits:
 
 @dataclass(frozen=True)
 class Execution:
+    """How a command in the sandbox ended."""
+
     status: int
     output: str
     """Standard output and standard error, as they came."""
