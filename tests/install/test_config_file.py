@@ -118,6 +118,7 @@ def test_a_link_and_a_mode_are_kept(tmp_path):
         "plugins: {enabled: x}",
         "a: \udcff",
         "plugins: {enabled: &x [a]}\nb: *x",
+        pytest.param("a: " + "[" * 200_000, id="deep"),
     ],
 )
 def test_a_file_that_is_not_understood_is_left_alone(tmp_path, text):
