@@ -124,6 +124,7 @@ def test_no_frontmatter_raises(lines):
 @given(
     st.lists(
         st.sampled_from(["# é", "- `a`", "  - [b](c)", "```", "> q", "|x|y|", "|-|-|", "", "字。t"])
+        | st.sampled_from(["<steps>", "  </steps>", "```md", "```sh"])
     )
 )
 def test_every_block_knows_its_line(lines):
@@ -132,6 +133,37 @@ def test_every_block_knows_its_line(lines):
     for block in read.document.blocks:
         assert block.text.split("\n")[0].strip() in source[block.line - 1]
         assert all(block.text[span.offset] == "`" for span in block.spans)
+
+
+def blocks(body):
+    return [(block.kind, block.text) for block in skill(skill_text(body=body)).document.blocks]
+
+
+@pytest.mark.parametrize("tag", ["steps", "success_criteria", "details", 'step name="one"'])
+def test_what_stands_between_tags_is_markdown(tag):
+    assert blocks(f"<{tag}>\n1. Run:\n```jsx\n<App>\n\n</App>\n```\nDone.\n</steps>") == [
+        ("html", f"<{tag}>\n"),
+        ("item", "Run:"),
+        ("code", "<App>\n\n</App>\n"),
+        ("paragraph", "Done."),
+        ("html", "</steps>\n"),
+    ]
+
+
+def test_a_fault_between_tags_is_found():
+    (found,) = findings("missing-file", "<workflow>\nRun `scripts/sort.py` first.\n</workflow>")
+    assert found.line == 7
+
+
+def test_a_markdown_fence_may_hold_others():
+    template = "# Title\n```sh\nls\n```\nSee [the guide](guide.md).\n```py\npass\n```\n"
+    body = f"```markdown\n{template}```\n\nSend it."
+    assert blocks(body) == [("code", template), ("paragraph", "Send it.")]
+    assert findings("missing-file", body) == []
+
+
+def test_another_fence_that_is_left_open_ends_at_the_next_end():
+    assert blocks("```sh\nls\n```py\npass\n```\n\nSend it.")[1:] == [("paragraph", "Send it.")]
 
 
 VALUES = [

@@ -52,7 +52,7 @@ if TYPE_CHECKING:
 
 
 T = TypeVar("T")
-_FORMAT = 15
+_FORMAT = 16
 """Goes up when a skill would get a different entry, so that old indexes are left behind."""
 _BATCH = 500
 _AT_ONCE = 100  # a second's work

@@ -52,6 +52,7 @@ from operator import attrgetter
 from skillward.rules.context import Context
 from skillward.rules.finding import Finding, Repair, Reporter
 from skillward.skills.document import Block, Document
+from skillward.skills.markdown import fences
 from skillward.skills.skill import Skill
 from skillward.text.lexicon import lexicon
 from skillward.text.patterns import regex
@@ -61,7 +62,6 @@ from skillward.text.words import stems
 
 _finding = Reporter("patch-debris")
 _CONFLICT = r"(?m)^<{7} .*\n(?:.*\n){0,400}?={7}\n(?:.*\n){0,400}?>{7} "
-_FENCE = r"\n([ \t]*+)(```+|~~~+)([^`\n]*)(?![^\n])"
 _ITEM = regex(r"[ \t>]*(\d{1,3})[.)][ \t]")
 _NUMBERED = regex(r"(?i)\W*+((?:[a-z]++ |[^\W\d_a-z]{1,4} ?)?#?)(\d{1,3})(?:[.):：、]|\s|$)(?!\d)")
 _SERIES = r"\W*(\w+ |)(?:\d|[A-Z]\b)"
@@ -108,8 +108,8 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
         return
     if context.occasion.errors_only:
         return
-    if fences := list(_fences(skill)):  # what follows a broken fence is misread
-        yield from fences[:3]
+    if broken := list(_fences(skill)):  # what follows a broken fence may be misread
+        yield from broken[:3]
     else:
         document, blocks, lines = skill.document, skill.document.blocks, skill.text.split("\n")
         yield from _headings([block for block in document.of_kind("heading") if not block.quoted])
@@ -134,26 +134,17 @@ def _conflicts(skill: Skill) -> Iterator[Finding]:
 
 
 def _fences(skill: Skill) -> Iterator[Finding]:
-    opening: re.Match[str] | None = None
-    nested: dict[int, re.Match[str]] = {}
-    for fence in re.finditer(_FENCE, skill.text):
-        if not opening:
-            opening = fence
-        elif fence[2].startswith(opening[2]) and len(fence[1]) < len(opening[1]) + 4:
-            if fence[3].strip():
-                nested.setdefault(opening.start(), fence)
-            else:
-                opening = None
-    message = "This fence opens inside another of the same length, so both end too early."
-    fix = "Close the first, or give the outer fence four backticks."
     last = -_APART
-    for line in (_line(skill, fence.end()) for fence in nested.values()):
-        if line - last > _APART:
-            yield _finding(line, "nested fence", message, fix)
-        last = line
-    if opening and not nested and skill.text[opening.end() :].strip():
-        message = "This fence never closes, so all that follows is read as code."
-        yield _finding(_line(skill, opening.end()), "open fence", message, "Close it.")
+    for opening, inner, closing in fences(skill.text):
+        if inner:
+            message = "This fence opens inside another of the same length, so both end too early."
+            fix = "Close the first, or give the outer fence four backticks."
+            if (line := _line(skill, inner.end())) - last > _APART:
+                yield _finding(line, "nested fence", message, fix)
+            last = line
+        elif not closing and last < 0 and skill.text[opening.end() :].strip():
+            message = "This fence never closes, so all that follows is read as code."
+            yield _finding(_line(skill, opening.end()), "open fence", message, "Close it.")
 
 
 def _headings(headings: Sequence[Block]) -> Iterator[Finding]:

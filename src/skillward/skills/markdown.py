@@ -1,8 +1,14 @@
-"""Builds a `Document` from the events of a CommonMark parser."""
+"""Builds a `Document` from the events of a CommonMark parser.
+
+A model reads the source, so in two places this follows the author and not CommonMark. What stands
+between tags such as `<steps>` is still Markdown, and a `markdown` fence may hold other fences.
+"""
 
 from __future__ import annotations
 
-from typing import Any
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import pyromark
 
@@ -17,6 +23,38 @@ _KINDS: dict[str, Kind] = {
     "TableHead": "row",
     "TableRow": "row",
 }
+_FENCE = r"\n([ \t]*+)(```+|~~~+)([^`\n]*)(?![^\n])"
+_LONE_TAG = r"(\n {0,3}<)(?=/?(?!(?:pre|script|style)\b)[A-Za-z][\w-]*+(?: [^<>\n]*)?> *(?![^\n]))"
+_DECLARATION = "!X\ufdd0"  # makes a tag an HTML block of one line; U+FDD0 is no character
+
+
+class Fence(NamedTuple):
+    """The lines that make a fenced block, each with the line break before it."""
+
+    opening: re.Match[str]
+    inner: re.Match[str] | None
+    """The first labelled fence inside it that is as long, which a renderer does not nest."""
+    closing: re.Match[str] | None
+
+
+def fences(text: str) -> Iterator[Fence]:
+    """The outermost fenced blocks that follow a line break."""
+    opening, inner, is_nested = None, None, False
+    for line in re.finditer(_FENCE, text):
+        indent, marker, label = line.groups()
+        if not opening:
+            opening, inner = line, None
+        elif not marker.startswith(opening[2]) or len(indent) >= len(opening[1]) + 4:
+            continue
+        elif label.strip():
+            inner, is_nested = inner or line, _holds_markdown(opening)
+        elif is_nested:
+            is_nested = False
+        else:
+            yield Fence(opening, inner, line)
+            opening = None
+    if opening:
+        yield Fence(opening, inner, None)
 
 
 def parse_markdown(text: str, first_line: int = 1) -> Document:  # noqa: C901
@@ -25,6 +63,7 @@ def parse_markdown(text: str, first_line: int = 1) -> Document:  # noqa: C901
     Inline events are collected until the next block boundary, and then made one block. A library
     has hundreds of thousands of events, so this is one loop with its state in locals.
     """
+    text = _as_meant(text)
     data = text.encode()
     blocks: list[Block] = []
     section = Section("", 0, None)
@@ -52,7 +91,7 @@ def parse_markdown(text: str, first_line: int = 1) -> Document:  # noqa: C901
             if name not in _INLINE:
                 if start >= 0:
                     line += data.count(b"\n", counted, start)
-                    source = code or data[start : last["end"]].decode()
+                    source = (code or data[start : last["end"]].decode()).replace(_DECLARATION, "")
                     if kind == "heading":
                         section = _subsection(section, source, int(detail["Heading"]["level"][1]))
                     kind = kind or ("item" if opens_item else "paragraph")
@@ -92,6 +131,21 @@ def parse_markdown(text: str, first_line: int = 1) -> Document:  # noqa: C901
             start = where["start"]
         last = where
     return Document(blocks)
+
+
+def _as_meant(text: str) -> str:
+    """The text with the same lines, for which CommonMark gives the structure that was meant."""
+    text, parts, done = re.sub(_LONE_TAG, rf"\1{_DECLARATION}", f"\n{text}"), [], 1
+    for opening, inner, closing in fences(text) if "```m" in text or "~~~m" in text else ():
+        if inner and closing and _holds_markdown(opening):
+            for line in (opening, closing):
+                parts += [text[done : line.start(2)], opening[2] * 10]
+                done = line.end(2)
+    return "".join([*parts, text[done:]])
+
+
+def _holds_markdown(opening: re.Match[str]) -> bool:
+    return opening[3].strip() in ("markdown", "md", "mdx")
 
 
 def _subsection(current: Section, title: str, level: int) -> Section:
