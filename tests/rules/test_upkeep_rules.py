@@ -26,6 +26,8 @@ FLAGGED = {
         ("## Two traps\n\n### Trap A\n\na\n\n### Trap B\n\nb\n\n### Trap C\n\nc", 6),
         ("共有两个问题：\n\n- 磁盘\n- 端口\n- 时钟", 6),
         (LONG + "- Keep the old key.\n" + LONG, 8),
+        (f"On Linux:\n\n{LONG}\nOn Linux:\n\n{LONG}", 12),
+        ("### Step 1\n\na\n\n### Step 2a\n\nb\n\n### Step 3\n\nc\n\n### Step 5\n\nd", 18),
         ("| a | b |\n|---|---|\n| 1 | 2 |\n\n| 3 | 4 |", 10),
         ("Use this:\n\n```markdown\n## Title\n\nThen send it.", 8),
         ("```markdown\n# Title\n```bash\nls\n```\n```\n\nSend it.", 8),
@@ -90,6 +92,11 @@ CLEAN = {
         "1. One.\n2. Two.\n\nOr:\n\n1. One.\n2. Two.",
         "Wait three seconds:\n\n- a\n- b\n- c\n- d",
         "Replace each `\\r\\n\\n` with one.",
+        f"On Linux:\n\n{LONG}\n**On macOS**\n\n{LONG}",
+        f"<linux>\n{LONG}</linux>\n\n<macos>\n{LONG}</macos>",
+        "".join(f"### Step {number}: Go\n\nOn.\n\n" for number in ("1", "2a", "2B", "3", "4")),
+        "先启动两个服务。注意事项：\n\n- 磁盘\n- 端口\n- 时钟",
+        "<example>\n```markdown\n---\nname: a\ndescription: b\n---\n\nGo.\n```\n</example>",
     ],
     "stale-status": [
         "## Changelog\n\n- 2026-01-05: a\n- 2026-01-19: b\n- 2026-02-02: c",
@@ -97,6 +104,7 @@ CLEAN = {
         "## Terminal state (added 2026-02-03)\n\nStop after 3 tries.",
         'If the user says "today I fixed it", close the ticket.',
         "List what is due today.",
+        "## Install & Status\n\nIt takes 2 commands.",
     ],
     "destructive-command": [
         shell("rm -rf ~/.cache/app /tmp/work node_modules"),

@@ -63,7 +63,9 @@ from skillward.text.words import stems
 _finding = Reporter("patch-debris")
 _CONFLICT = r"(?m)^<{7} .*\n(?:.*\n){0,400}?={7}\n(?:.*\n){0,400}?>{7} "
 _ITEM = regex(r"[ \t>]*(\d{1,3})[.)][ \t]")
-_NUMBERED = regex(r"(?i)\W*+((?:[a-z]++ |[^\W\d_a-z]{1,4} ?)?#?)(\d{1,3})(?:[.):：、]|\s|$)(?!\d)")
+_NUMBERED = regex(
+    r"(?i)\W*+((?:[a-z]++ |[^\W\d_a-z]{1,4} ?)?#?)(\d{1,3})([a-z]?)(?:[.):：、]|\s|$)(?!\d)"
+)
 _SERIES = r"\W*(\w+ |)(?:\d|[A-Z]\b)"
 _NUMBER = regex(r"two|three|four|five|six|seven|eight|[2-8两二三四五六七八]")
 _COUNT = regex(
@@ -75,6 +77,7 @@ _ROWS = regex(r"(?:\|.*\|.*\| *\n?)+")
 _STRAY = r"\n(?:</(?:parameter|invoke|content|new_string|tool_call)>|>{7} |name: .*\ndescription: )"
 _MID_SENTENCE = r"(?s)(?:and|or|but|so|which|that|because|the|to|of|with|is|are|it|then) .*[.)]$"
 _CHOICE = r"(?i)\b(?:alt\w*|option\w*|or|fallback|variant|if)\b|备选|可选|或|方案"
+_LABEL = r"[:：]\**$|^\*\*[^*]+\*\*$"
 _APART = 60  # lines; a fault nearer to the last is its consequence
 _LONG_LINE = 40
 _PASSAGE = 120
@@ -176,11 +179,16 @@ def _same_titles(siblings: Sequence[Block]) -> Iterator[Finding]:
 
 
 def _series(headings: Sequence[tuple[Block, re.Match[str]]]) -> Iterator[Finding]:
-    """Each label, such as "Step", has its own numbers. Alternatives may share one."""
+    """Each label, such as "Step", has its own numbers. Alternatives may share one.
+
+    A number with a letter, as in "Step 2a", counts where it is the next.
+    """
     series: dict[str, list[tuple[int, int]]] = {}
     for block, mark in headings:
         numbers, number = series.setdefault(mark[1].lower(), []), int(mark[2])
-        if not (numbers and numbers[-1][0] == number and re.search(_CHOICE, block.text)):
+        last = numbers[-1][0] if numbers else -1
+        is_variant = last == number and re.search(_CHOICE, block.text)
+        if number == last + 1 or not (mark[3] or is_variant):
             numbers.append((number, block.line))
     parent = "".join(headings[0][0].section.titles[1:2])
     for label, numbers in series.items():
@@ -220,7 +228,7 @@ def _lists(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[Finding]:
         lead = blocks[items[0].index - 1]
         announces = lead.kind == "heading" or lead.text.endswith((":", "：", ":**"))
         if items[0].index and announces and len(numbers) in (0, len(items)):
-            yield from _miscount(lead, lead.text.rpartition(". ")[2], len(items))
+            yield from _miscount(lead, lead.sentences[-1].text, len(items))
 
 
 def _numbering(
@@ -275,13 +283,16 @@ def _miscount(lead: Block, text: str, items: int) -> Iterator[Finding]:
 
 
 def _repeats(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[Finding]:
-    """Within one section, and with no code between them: two examples may end alike."""
-    seen: dict[tuple[Block | None, str], Block] = {}
+    """Under one heading and label, with no code between them: two procedures may share a step."""
+    seen: dict[tuple[Block | None, str, str], Block] = {}
+    label = ""
     for block in blocks:
-        if block.kind in ("heading", "code"):
+        if block.kind == "paragraph" and not block.parent and re.search(_LABEL, block.text):
+            label = block.text
+        if block.kind == "heading" or not block.is_prose:
             seen.clear()
-        elif len(block.text) >= _LONG_LINE and block.is_prose and not block.quoted:
-            first = seen.setdefault((block.parent, block.text), block)
+        elif len(block.text) >= _LONG_LINE and not block.quoted:
+            first = seen.setdefault((block.parent, label, block.text), block)
             if first is block or (block.kind == "paragraph" and block.index - first.index > 2):
                 continue
             whole = lines[block.line - 1]
@@ -357,7 +368,7 @@ def _table(
                 yield _finding(row.line, _shown(header.text), message, fix)
     for lead in blocks[max(0, header.index - 2) : header.index]:
         if lead.kind == "heading" or (lead.is_prose and lead.text.endswith((":", "："))):
-            yield from _miscount(lead, lead.text.rpartition(". ")[2], len(rows))
+            yield from _miscount(lead, lead.sentences[-1].text, len(rows))
 
 
 def _residue(skill: Skill) -> Iterator[Finding]:

@@ -34,6 +34,7 @@ _TOKEN = re.compile(
 )
 _SPELLED_OUT = {"n't": "not", "ca": "can", "wo": "will", "dont": "not"}
 _BREAKS = frozenset([*".,;:!?()[]<>|—–→#-…。，；：！？（）【】、", ""])
+_JOINS = frozenset("§/&")  # like a word, these keep a clause going
 _NAME = attrgetter("name")
 _GAP = 10  # a Chinese character counts 1, and any other word 2
 _PREFIX = 3  # letters by which a phrase that opens with `fail*` is looked up
@@ -110,7 +111,7 @@ class Matcher:
             for name, opens_clause, slots, followers, needed in phrases:
                 if (followers and tokens[at + 1] not in followers) or (needed and lacks(needed)):
                     continue
-                if opens_clause and (tokens[at - 1][-1:].isalnum() or tokens[at - 1] in ("§", "/")):
+                if opens_clause and (tokens[at - 1][-1:].isalnum() or tokens[at - 1] in _JOINS):
                     continue
                 if (end := _match(slots, tokens, at + 1)) > found.get((name, at), 0):
                     found[name, at] = end
