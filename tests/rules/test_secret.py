@@ -1,3 +1,4 @@
+from skillward.text.secrets import redact
 from tests.support.rules import findings
 from tests.support.skills import skill_text
 
@@ -26,6 +27,13 @@ def test_the_subject_follows_the_value_and_not_the_line():
     (moved,) = findings("secret", f"Sign in.\n\n{TOKEN}")
     (other,) = findings("secret", TOKEN[:-1] + "x")
     assert first.subject == moved.subject != other.subject
+
+
+def test_a_token_that_may_be_a_coins_address_only_warns_and_is_still_masked():
+    coin = "4k3Dyjzvzp8eMZWUXbBCjEvwSkkk59S5iCNLY3QrkX6R"
+    for line, blocks in ((f"swap --token {coin}", False), (f"swap --api-key {coin}", True)):
+        assert [finding.blocking for finding in findings("secret", line)] == [blocks]
+        assert coin not in redact(line)
 
 
 def test_a_password_that_may_be_an_example_only_warns():

@@ -68,6 +68,7 @@ _PUBLIC_VALUE = regex(
     """,
     re.VERBOSE,
 )
+_COIN = regex(r"[1-9A-HJ-NP-Za-km-z]{43,44}")  # a Solana address, or one key in twenty so long
 
 # Passwords that are known by where they stand, under a string that is quicker to look for.
 _IN_PLACE = {
@@ -126,6 +127,8 @@ def labelled_key(text: str, start: int) -> Iterator[Labelled]:
     is_bare = label[0].lower() == "token "
     if not is_bare or _BEFORE_TOKEN.search(text, max(0, start - 24), label.start()):
         kind = "API key" if label["key"] else "token" if label["token"] else "secret key"
+        if label[0].lower().startswith("token") and _COIN.fullmatch(value):
+            kind = "possible token"
         yield kind, start, start + len(value)
 
 
