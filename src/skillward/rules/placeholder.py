@@ -143,6 +143,7 @@ def _phrases(skill: Skill) -> Iterator[_Mark]:
         for clause in re.finditer(_CLAUSE, text) if cues.has("put_off", "aside") else ():
             own = cues.within(*clause.span())
             is_aside = text.endswith(("(", "[", "#", "<", "<!"), 0, clause.start())
+            is_aside &= not text.startswith("|", clause.end())  # the first of several choices
             others = _other_words(clause[0]) - ("aside" in own and clause[0].startswith("describe"))
             if others <= 0 and ("put_off" in own or (is_aside and "aside" in own)):
                 found.append((clause.end() - len(clause[0].lstrip()), "note"))

@@ -80,7 +80,8 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
                 settled.add(program)
                 if (snippet.span and provided.has_argument(program)) or provided.explains(program):
                     continue
-                if not _is_for_another_system(skill, context):
+                is_skill = snippet.span and not command.words and context.has_skill(program)
+                if not is_skill and not _is_for_another_system(skill, context):
                     yield _finding(command, skill, context)
 
 
