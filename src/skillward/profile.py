@@ -15,8 +15,6 @@ from skillward.settings import Settings, merged, read_settings
 from skillward.text.display import excerpt
 
 STORE_NAME = "skillward.db"
-_MAX_DEPTH = 100
-_MAX_VALUES = 1_000_000
 
 
 class Profile:
@@ -163,16 +161,10 @@ def user_prefix() -> str:
 def _read_config(path: Path) -> Mapping[str, Any]:
     import yaml
 
-    from skillward.text.yaml_limits import first_excess
+    from skillward.text.yaml_limits import load_yaml
 
-    content = path.read_bytes()
     try:
-        excess = first_excess(content, _MAX_DEPTH, _MAX_VALUES)
-        if excess and excess.kind == "depth":
-            raise ValueError(f"it is nested more than {_MAX_DEPTH} deep")
-        if excess and excess.kind == "values":
-            raise ValueError(f"its aliases expand past {_MAX_VALUES:,} values")
-        data = yaml.load(content, yaml.CSafeLoader)
+        data = load_yaml(path.read_bytes())
     except yaml.YAMLError as error:
         raise ValueError(error) from error
     if data is not None and not isinstance(data, Mapping):

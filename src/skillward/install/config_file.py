@@ -9,14 +9,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import json5
-import yaml
 
 from skillward.atomic import replace_file
 from skillward.errors import SkillwardError
-from skillward.skills.frontmatter import MAX_DEPTH, MAX_VALUES
 from skillward.text.display import excerpt
 from skillward.text.editor import Data, Editor, KeyEdit
-from skillward.text.yaml_limits import first_excess
+from skillward.text.yaml_limits import load_yaml
 
 
 class ConfigFile:
@@ -31,7 +29,7 @@ class ConfigFile:
                 loads = json5.loads if is_json5 else json.loads
                 self._editor = Editor(text if text.strip() else "{}\n", loads, is_json=True)
             else:
-                self._editor = Editor(text, _load_yaml)
+                self._editor = Editor(text, load_yaml)
 
     @property
     def data(self) -> Data:
@@ -75,13 +73,6 @@ class ConfigFile:
         except (ValueError, RecursionError) as error:
             why = excerpt(str(error), 300).rstrip(".")
             raise SkillwardError(f"{self.path} was left as it is: {why}.") from None
-
-
-def _load_yaml(text: str) -> object:
-    excess = first_excess(text, MAX_DEPTH, MAX_VALUES)
-    if excess and excess.kind != "no-anchor":  # which the loader reports
-        raise ValueError("it is nested too deep, or its aliases expand too far")
-    return yaml.load(text, yaml.CSafeLoader)
 
 
 def _is_json(text: str) -> bool:

@@ -14,11 +14,10 @@ from skillward.errors import UsageError
 from skillward.profile import section, strings
 from skillward.proof import CASE_FILE
 from skillward.skills.files import File, Tree
-from skillward.skills.frontmatter import MAX_DEPTH, MAX_VALUES
 from skillward.skills.roots import is_within
 from skillward.skills.skill import MAX_BYTES, Skill
 from skillward.text.display import excerpt
-from skillward.text.yaml_limits import first_excess
+from skillward.text.yaml_limits import load_yaml
 
 MAX_CASES = 500
 CHECK_ARGUMENTS = {
@@ -188,12 +187,7 @@ def _markdown(skill: Skill, path: str) -> Skill:
 
 def _yaml(text: str) -> Any:
     """With every scalar as it is written: `no` and `1.10` are things that an answer may contain."""
-    excess = first_excess(text, MAX_DEPTH, MAX_VALUES)
-    if excess and excess.kind == "depth":
-        raise ValueError(f"it is nested more than {MAX_DEPTH} deep")
-    if excess and excess.kind == "values":
-        raise ValueError(f"its aliases expand past {MAX_VALUES:,} values")
-    return yaml.load(text, yaml.BaseLoader)
+    return load_yaml(text, yaml.BaseLoader)
 
 
 def _first(entry: Mapping[str, Any], *keys: str) -> str:

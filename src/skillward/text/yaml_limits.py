@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import yaml
+
+MAX_DEPTH = 100
+MAX_VALUES = 1_000_000
 
 
 class Excess(NamedTuple):
@@ -17,7 +20,21 @@ class Excess(NamedTuple):
     """What an alias names, which nothing has defined."""
 
 
-def first_excess(source: str | bytes, most_depth: int, most_values: int) -> Excess | None:
+def load_yaml(
+    source: str | bytes, loader: type[yaml.CSafeLoader | yaml.BaseLoader] = yaml.CSafeLoader
+) -> Any:
+    """Raises `ValueError` past the limits, and `yaml.YAMLError`."""
+    excess = first_excess(source)
+    if excess and excess.kind == "depth":
+        raise ValueError(f"it is nested more than {MAX_DEPTH} deep")
+    if excess and excess.kind == "values":
+        raise ValueError(f"its aliases expand past {MAX_VALUES:,} values")
+    return yaml.load(source, loader)
+
+
+def first_excess(
+    source: str | bytes, most_depth: int = MAX_DEPTH, most_values: int = MAX_VALUES
+) -> Excess | None:
     """Walks the events, which takes no recursion and expands nothing. Raises `yaml.YAMLError`.
 
     Values are counted with every alias expanded, and a long text counts as several.

@@ -57,7 +57,6 @@ _IN_FIELD = regex(r"""[{}]|("{3}|'{3})(?s:.*?)\1|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\
 _MAX_F_STRINGS = 50
 _FILE_NAME = "<bundled with a skill>"
 
-_MAX_VALUES = 1_000_000
 _JSON_FIX = 'Write strict JSON, as in `{"key": [1, 2]}`: double quotes, no comments, no last comma.'
 _YAML_FIX = 'Indent with spaces, close every bracket and quote, and quote values: `key: "a: b"`.'
 _TAKES_COMMENTS = regex(
@@ -238,10 +237,10 @@ def _yaml_fault(text: str) -> Fault | None:
     """Nothing is built, so any tag will do."""
     import yaml
 
-    from skillward.text.yaml_limits import cause_of, first_excess
+    from skillward.text.yaml_limits import MAX_VALUES, cause_of, first_excess
 
     try:
-        excess = first_excess(text, MAX_DEPTH, _MAX_VALUES)
+        excess = first_excess(text, MAX_DEPTH)
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
         return Fault(line, "it has a control character", 'Escape it in double quotes: `"\\e"`.')
@@ -251,7 +250,7 @@ def _yaml_fault(text: str) -> Fault | None:
         fix = 'Define the anchor first, or quote a value that starts with a star: `"*a"`.'
         return Fault(excess.line, f"the alias *{excess.anchor} has no anchor", fix)
     if excess and excess.kind == "values":
-        cause = f"its aliases expand past {_MAX_VALUES:,} values"
+        cause = f"its aliases expand past {MAX_VALUES:,} values"
         return Fault(excess.line, cause, "Write the data without aliases of aliases.")
     return _too_deep(excess.line) if excess else None
 
