@@ -93,6 +93,7 @@ CLEAN = {
         "Wait three seconds:\n\n- a\n- b\n- c\n- d",
         "Replace each `\\r\\n\\n` with one.",
         f"On Linux:\n\n{LONG}\n**On macOS**\n\n{LONG}",
+        "".join(f"## {job}\n\n1. {LONG[2:-1] * 2}\n\n" for job in ("Renew", "Replace")),
         f"<linux>\n{LONG}</linux>\n\n<macos>\n{LONG}</macos>",
         "".join(f"### Step {number}: Go\n\nOn.\n\n" for number in ("1", "2a", "2B", "3", "4")),
         "先启动两个服务。注意事项：\n\n- 磁盘\n- 端口\n- 时钟",

@@ -148,6 +148,7 @@ def test_private_keys(line_break):
         "postgres://postgres:postgres@localhost/app",
         "https://user:$TOKEN@example.com",
         "http://localhost:8080/a@b",
+        "7,Password Manager,#1E3A5F,#FFFFFF,#334155,#0F172A,#94A3B8",
         "bandpass=f=1000:width_type=h",
         "docker run -v $(pwd):/Work2Dir9x -u 1000:1000",
         PEM.split("\n")[0] + "\n...\n" + PEM.split("\n")[-1],

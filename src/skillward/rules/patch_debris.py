@@ -120,7 +120,7 @@ def check(skill: Skill, context: Context) -> Iterator[Finding]:
         long = [block.text for block in blocks if len(block.text) >= _LONG_LINE]
         if len(set(long)) < len(long):
             yield from _repeats(blocks, lines)
-            yield from _copies(blocks)
+            yield from _copies(blocks, lines)
         yield from _fragments(blocks)
         yield from _tables(document, lines)
     yield from _residue(skill)
@@ -303,14 +303,15 @@ def _repeats(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[Finding]
             yield replace(finding, repair=Repair(f"{whole}\n", "")) if is_certain else finding
 
 
-def _copies(blocks: Sequence[Block]) -> Iterator[Finding]:
+def _copies(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[Finding]:
     """A long paragraph in two sections, or code twice in a row. Many are the skill's form."""
     first: dict[str, Block] = {}
     copies: dict[int, tuple[Block, Block]] = {}
     for block in blocks:
         if len(block.text) >= _PASSAGE and block.kind != "html" and not block.quoted:
             other = first.setdefault(block.text, block)
-            is_apart = block.is_prose and other.section is not block.section
+            is_step = _ITEM.match(lines[block.line - 1])
+            is_apart = block.is_prose and not is_step and other.section is not block.section
             if is_apart or (block.kind == "code" and block.index == other.index + 1):
                 copies.setdefault(id(block.section), (block, other))
     for block, other in copies.values() if len(copies) < 3 else ():

@@ -153,7 +153,8 @@ def _after_label(match: _Match, label: _Match) -> Iterator[Labelled]:
     is_flag = label.string.endswith("-", 0, label.start())
     assigned = match["sign"] in ("=", ":=", "=>") or (match["sign"] and match["quote"]) or is_flag
     stated = assigned or match["sign"] or match["verb"] or match["quote"]
-    if kind == "password" or (kind and (assigned if kind == DEFAULT_PASSWORD else stated)):
+    is_sure = kind == "password" and value.count(",") < 3  # or else cells of a CSV row
+    if is_sure or (kind and (assigned if kind == DEFAULT_PASSWORD else stated)):
         yield kind, start, start + len(value)
 
 
