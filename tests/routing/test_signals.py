@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from skillward.routing.query import actions
 from tests.routing.ranked import DESCRIPTIONS, chosen, everyday, ranker_of, written
 
 LOG = "\n".join(
@@ -300,6 +301,11 @@ def test_the_action_decides_between_skills_of_one_topic(tmp_path):
     ranker = ranker_of([written(*skill) for skill in skills.items()], tmp_path)
     assert chosen(ranker, "The sales plan is due. Can you critique it?") == "omega"
     assert chosen(ranker, "The sales plan is due. Can you draft it?") == "alpha"
+
+
+@pytest.mark.parametrize("mark", [", ", "，", "。", "；"])
+def test_an_action_opens_a_clause_after_any_scripts_mark(mark):
+    assert list(actions(f"看看日志{mark}部署到生产")) == ["deploy"]
 
 
 def test_an_exclusion_hands_the_prompt_to_another_skill(ranker):

@@ -9,6 +9,7 @@ from skillward.text.assertion import asserted
 from skillward.text.cues import Matcher
 from skillward.text.lexicon import lexicon
 from skillward.text.sentences import clauses, is_quoted, plain, sentence_spans, sentences
+from skillward.text.wording import share_kept
 from skillward.text.words import is_one_slip, stems, words
 
 
@@ -24,6 +25,10 @@ def test_sentences_and_clauses():
     assert clauses(text) == ["Run `a. b`", "e.g. now", "then stop", "好了", "再见"]
     assert "".join(text[start:end] for start, end in sentence_spans(text)) == text
     assert sentences("") == clauses(" ") == []
+
+
+def test_wording_does_not_depend_on_a_space_between_scripts():
+    assert share_kept("git提交所有更改", "用 git 提交所有更改") == 1
 
 
 def test_plain_text_keeps_offsets():

@@ -17,12 +17,12 @@ from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 from skillward.text.editor import Data, Editor, KeyEdit
 from skillward.text.secrets import masked_excerpt
+from skillward.text.sentences import sentences
 from skillward.text.splice import load_as_spelt
 from skillward.writes.merge_proof import other_path
 from skillward.writes.references import Move, following
 
 _MAX_DESCRIPTION = 1024  # Hermes's limit
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=。)")
 _LESSON_MARKER = re.compile(r"(?m)^<!-- curator-evolver:auto:\w+ -->\n?")
 _HIDES = re.compile(r"platforms|environments|(?:requires|fallback_for)_tool(?:set)?s")
 """Fields that hide a skill. One source's would hide what the others offered."""
@@ -56,7 +56,7 @@ def compose(sources: Sequence[Skill], name: str, folder: Path) -> tuple[Skill, l
             body += _appendix(renamed, present)
             present.update(_sections(renamed))
     description = _description(sources)
-    cut = [s for s in _SENTENCE_END.split(base.description) if s not in description]
+    cut = [s for s in sentences(base.description) if s not in description]
     signposts = f"\n{' '.join(cut)}\n" if cut else ""
     signposts += "".join(_signpost(source, description) for source in sources[1:])
     at = _end_of_introduction(base)
@@ -158,14 +158,14 @@ def _sections(skill: Skill) -> Iterator[tuple[str, str]]:
 
 def _description(sources: Sequence[Skill]) -> str:
     """Every source's first sentence has room before any source's second."""
-    sentences = [
+    ranked = [
         (place, number, sentence)
         for number, source in enumerate(sources)
-        for place, sentence in enumerate(_SENTENCE_END.split(source.description))
+        for place, sentence in enumerate(sentences(source.description))
     ]
     chosen: dict[str, tuple[int, int]] = {}
-    for place, number, sentence in sorted(sentences):
-        if sentence and len(" ".join([*chosen, sentence])) <= _MAX_DESCRIPTION:
+    for place, number, sentence in sorted(ranked):
+        if len(" ".join([*chosen, sentence])) <= _MAX_DESCRIPTION:
             chosen.setdefault(sentence, (number, place))
     return " ".join(sorted(chosen, key=chosen.__getitem__))
 

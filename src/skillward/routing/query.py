@@ -8,7 +8,7 @@ from zlib import crc32
 
 from skillward.store.index import FIRST_PAIR, UNUSED, IndexView, TermUsage
 from skillward.text.lexicon import lexicon
-from skillward.text.patterns import regex
+from skillward.text.patterns import CLAUSE_END, regex
 from skillward.text.terms import RAREST, is_english_word, rarity, terms_of_word
 from skillward.text.words import is_one_slip, stem, words
 
@@ -23,7 +23,7 @@ _STAND_IN_SHARE = 0.75
 _LEAD_BONUS = 0.5
 _PASTED_SHARE = 0.4
 _PRIOR_SKILLS = 100
-_CLAUSE_END = regex(r"[.;:?!,—]\s|\n|\b(?:and|then|to|I|we|you|me|us)\b")
+_CLAUSE_END = regex(rf"{CLAUSE_END}|\n|\b(?:and|then|to|I|we|you|me|us)\b")
 _FILE = regex(r"\w\.[a-z]{2,4}\b")
 _listed = lexicon("routing").words
 

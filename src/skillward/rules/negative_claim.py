@@ -55,7 +55,7 @@ from skillward.text.display import excerpt
 from skillward.text.lexicon import lexicon
 from skillward.text.patterns import regex
 from skillward.text.secrets import masked_excerpt
-from skillward.text.sentences import NEAR, is_quoted
+from skillward.text.sentences import NEAR, first_clause, is_quoted, last_clause
 from skillward.text.words import count_tokens
 
 WORDS = lexicon("negative-claim")
@@ -76,7 +76,6 @@ _PROPER = regex(
     r"(?<=[\w,:] )[A-Z][a-z]+|\b[A-Z]{3,5}\b|^\W*[A-Z]\w+(?<!ing)(?= (?:is|has|never)\b)"
 )
 _VERSION = regex(r"\bv\d+\b|(?<![\d.])\d+\.[\dx]+\b|\bversion \d")
-_CLAUSE_END = regex(r"[,;:|—，；。(（]|[.!](?!\w)| -+ ")
 
 
 def check(skill: Skill, context: Context) -> Iterator[Finding]:
@@ -115,8 +114,8 @@ class Claim:
         self.place, self.fault = place, fault
         self.cues = WORDS.cues(place.sentence)
         # Its clause is `_opening`, those words and `_rest`. The offsets count from its sentence.
-        self._opening = _CLAUSE_END.split(place.before)[-1]
-        self._rest = _CLAUSE_END.split(place.after, maxsplit=1)[0]
+        self._opening = last_clause(place.before)
+        self._rest = first_clause(place.after)
         self._at = len(place.before)
         self._start = self._at - len(self._opening)
         self._end = self._at + len(place.text + self._rest)
@@ -289,7 +288,7 @@ def _tool_in(text: str, start: int = 0, end: int = 3 * NEAR) -> tuple[str, str] 
 def _ban_in(text: str) -> str:
     """Whether a tool is banned outright, as it is not in "never use the browser for passwords"."""
     for ban in WORDS.cues(text).of("banned"):
-        rest = _CLAUSE_END.split(text[ban.end :], maxsplit=1)[0]
+        rest = first_clause(text[ban.end :])
         what, tool = rest.strip().removeprefix("the "), _tool_in(text, ban.end, ban.end + len(rest))
         if tool and what.strip("`") in (tool[1].strip("`"), f"{tool[1]} tool"):
             return f"{tool[0]}_banned"

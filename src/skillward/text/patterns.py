@@ -8,6 +8,11 @@ from __future__ import annotations
 import re
 from typing import Any, cast
 
+CLAUSE_END = (
+    r"[,;:.!?](?![A-Za-z\d_/])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)|[，；：。！？—(（]|\s[-–]+\s"
+)
+"""The marks at which a clause ends, or an aside begins."""
+
 
 class _Deferred:
     def __init__(self, source: str, flags: int) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
-from skillward.text.patterns import regex
+from skillward.text.patterns import CLAUSE_END, regex
 
 NEAR = 300
 """How many characters around a place are read as its context. It keeps a 1 MB line linear."""
@@ -16,7 +16,8 @@ _SENTENCE_END = regex(
     r"""(?x) [`.!?。！？] (?: (?<=`) [^`\n]{1,500}`
     | ( (?<=[.!?]) (?<!\be\.g.)(?<!\bi\.e.)(?<!\bvs.) [*_"'”)]{0,4}\s+ | (?<=[。！？]) \s* ) )"""
 )
-_CLAUSE_END = regex(r"`[^`\n]{1,500}`|([,;:]\s+|[，；：—–]\s*|\s-+\s+)")
+_CLAUSE_END = regex(CLAUSE_END)
+_CLAUSE_END_OR_CODE = regex(rf"`[^`\n]{{1,500}}`|((?:{CLAUSE_END})\s*)")
 _QUOTATION = regex(
     r"""(?x) [`"“「『'‘] (?: (?<=`) [^`]*` | (?<=") [^"]*" | (?<=“) [^”]*” | (?<=「) [^」]*」
     | (?<=『) [^』]*』
@@ -30,8 +31,8 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
 
 
 def clause_spans(sentence: str) -> list[tuple[int, int]]:
-    """Like `sentence_spans`, for the parts between commas, colons, semicolons and dashes."""
-    return _spans(_CLAUSE_END, sentence)
+    """Like `sentence_spans`, for the parts between commas, colons, dashes and the like."""
+    return _spans(_CLAUSE_END_OR_CODE, sentence)
 
 
 def sentences(text: str) -> list[str]:
@@ -42,7 +43,16 @@ def sentences(text: str) -> list[str]:
 def clauses(text: str) -> list[str]:
     """The clauses of all its sentences, without their closing marks."""
     parts = (each[start:end] for each in sentences(text) for start, end in clause_spans(each))
-    return [clause for part in parts if (clause := part.rstrip(" \t\n,;:，；：—–-.!?。！？"))]
+    return [clause for part in parts if (clause := part.rstrip(" \t\n,;:，；：—–-.!?。！？(（"))]
+
+
+def first_clause(text: str) -> str:
+    """What comes before the first mark that ends a clause, or a table's cell."""
+    return _CLAUSE_END.split(text, maxsplit=1)[0].partition("|")[0]
+
+
+def last_clause(text: str) -> str:
+    return _CLAUSE_END.split(text)[-1].rpartition("|")[2]
 
 
 def is_quoted(text: str, offset: int) -> bool:

@@ -8,8 +8,9 @@ from itertools import pairwise
 
 from skillward.text.names import folded
 from skillward.text.patterns import regex
+from skillward.text.words import words
 
-_WORD = regex(r"[\u3040-\u9fff]|\w+")
+_CHARACTER = regex(r"([\u3040-\u9fff])")  # each is a word
 _NAME = regex(r"\w+(?:[.-]\w+)*")
 _SMALL = 20  # words: so short a text is reworded, not lost
 
@@ -26,8 +27,8 @@ def share_kept(old: str, new: str) -> float:
 
 def wording_of(text: str) -> set[int]:
     """Short hashes of its words, pairs of words and names, to compare by without keeping it."""
-    words, names = _words(text), _NAME.findall(folded(text))
-    return _hashed([*words, *map(" ".join, pairwise(words)), *(f"@{name}" for name in names)])
+    found, names = _words(text), _NAME.findall(folded(text))
+    return _hashed([*found, *map(" ".join, pairwise(found)), *(f"@{name}" for name in names)])
 
 
 def share_in(old: str, wording: set[int], *, besides: str) -> float:
@@ -42,8 +43,8 @@ def names_any(wording: set[int], names: Iterable[str]) -> bool:
 
 def _units(text: str, like: str) -> set[str]:
     """Any long text has most words of another on its topic, but not most of its pairs of words."""
-    words = _words(text)
-    return set(map(" ".join, pairwise(words)) if len(_words(like)) >= 2 * _SMALL else words)
+    found = _words(text)
+    return set(map(" ".join, pairwise(found)) if len(_words(like)) >= 2 * _SMALL else found)
 
 
 def _hashed(units: Iterable[str]) -> set[int]:
@@ -51,4 +52,4 @@ def _hashed(units: Iterable[str]) -> set[int]:
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(folded(text))
+    return words(" ".join(_CHARACTER.split(folded(text))))

@@ -18,7 +18,7 @@ from skillward.rules.retracted.words import (
     says,
 )
 from skillward.skills.commands import commands_of
-from skillward.text.sentences import plain
+from skillward.text.sentences import last_clause, plain
 
 _REACH = 200  # messages in which code may come back
 
@@ -172,5 +172,5 @@ def _came_back(rejected: Rejected, words: Sequence[str], timeline: Timeline) -> 
 
 def is_advised(word: str, text: str) -> bool:
     """Whether the text says to use it."""
-    leads = (re.split(r"[,.;，。；]", text[max(0, at - 60) : at])[-1] for at in places(word, text))
+    leads = (last_clause(text[max(0, at - 60) : at]) for at in places(word, text))
     return any(advises(lead) and not says("negation", lead) for lead in map(plain, leads))

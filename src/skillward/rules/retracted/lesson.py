@@ -26,12 +26,11 @@ from skillward.skills.files import SKILL_FILE
 from skillward.skills.markdown import parse_markdown
 from skillward.skills.skill import Skill
 from skillward.text.patterns import regex
-from skillward.text.sentences import NEAR, plain
+from skillward.text.sentences import NEAR, first_clause, last_clause, plain
 
 MAX_LINES = 2000
 """How many added sentences and lines of code are read."""
 
-_CLAUSE_END = regex(r"[;；，。—(（]|[,:.]\s|\s-\s")
 _ORDER_START = regex(r"\b(?:so|then)\b|[就则]")
 _COMMENT = regex(r"(?:^|\s)(?:#|//)\s.*")
 _PART = regex(r"[\w%*-]+|[一-鿿]+", re.ASCII)
@@ -105,7 +104,7 @@ class Line:
         is_told = any(
             advises(before)
             or says("alternative", before)
-            or len(_CLAUSE_END.split(before)[-1] + after) < 4
+            or len(last_clause(before) + after) < 4
             or "|" in before
             for before, after in self._around(word)
         )
@@ -120,7 +119,7 @@ class Line:
             yield _prose(self.text[:start]), _prose(self.text[end:])
 
     def _warns(self, before: str, after: str) -> bool:
-        lead = _CLAUSE_END.split(before)[-1]
+        lead = last_clause(before)
         order = _ORDER_START.split(lead)[-1]
         if WORDS.cues(lead).has("condition", "past") or says("negation", order):
             return True
@@ -144,7 +143,7 @@ class Line:
         if len(lead.split()) > 2 or (len(lead) > 3 and not lead.isascii()):
             # It is not the subject, so only its own clause counts, and a "but" or a "which".
             turns = (cue.end for cue in cues.within(0, end).of("turn"))
-            starts = (_CLAUSE_END.split(after[at:end])[0].split()[:3] for at in (0, *turns))
+            starts = (first_clause(after[at:end]).split()[:3] for at in (0, *turns))
             return any(_is_against(" ".join(start)[:30]) for start in starts)
         return cues.within(0, end).has("negation", "trouble", "consequence")
 
@@ -153,7 +152,7 @@ class Line:
         is_removed = self.block.language == "diff" and self.text.startswith("-")
         if is_removed or (comment and says("trouble", comment[0])):
             return True
-        lead = _CLAUSE_END.split(self.document.lead_in(self.block))[-1]
+        lead = last_clause(self.document.lead_in(self.block))
         return _is_warning(lead) or self.number in stance.warned_lines(self.document, self.block)
 
 

@@ -25,7 +25,7 @@ from skillward.rules.retracted.words import (
 )
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.skill import Skill
-from skillward.text.patterns import regex
+from skillward.text.patterns import CLAUSE_END, regex
 from skillward.text.sentences import plain, without_code
 
 _MOST_VERDICTS = 50
@@ -33,7 +33,7 @@ _MOST_FAILURES = 20
 _REACH = 30  # messages
 _PERSISTENT = 3  # so many time-outs, and no success, are no accident
 _LEADING_CASE = regex(r"(?i)^\W*(?:on|in|under|for|with) [^,]{1,60}, |在.{1,25}[上下中里内]")
-_CLAUSE_END = regex(r"[,;:，。；：—(]|\.(?!\w)|\b(?:and|so|because|since|but|that)\b|因为|所以")
+_CLAUSE_END = regex(rf"{CLAUSE_END}|\b(?:and|so|because|since|but|that)\b|因为|所以")
 _NARROWING = regex(r"\b(?:on|in|for|with|at|to)\b")
 _CHECK = regex(r"--version|--help|^\s*(?:which|ping|nslookup|dig|command -v|sleep \d+$)")
 
