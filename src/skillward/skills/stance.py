@@ -12,6 +12,8 @@ from skillward.text.sentences import NEAR, without_code
 _WORDS = lexicon("stance")
 _JOINED = r"(?i)`[^`]*`(?:[\s,，、/]|\b(?:and|or|then|followed by|nor)\b|或|和|然后|再)*$"
 _MORE_CODE = r"^(?:[\s,，、/]*(?:(?:and|or|nor|和|或)\s*)?`[^`]*`)*[\s*_)）:：,(（—–|→-]*"
+# In "use ours, not the system's: `a`", the code is what to use. In "…, not this: `a`" it is not.
+_CONTRAST = r"(?<=, )not (?!(?:this|these|the following)\b)(?=[^,:;.]+:\s*$)"
 
 
 def says_to_run(block: Block, span: Span) -> bool:
@@ -75,7 +77,9 @@ def _leading(block: Block, span: Span) -> Cues:
         if not re.compile(_JOINED).match(before, opening):
             break
         before = before[:opening]
-    return _WORDS.cues(without_code(before, ",")[-70:].rstrip(' \n:：*_(（"“') + " §")
+    lead = without_code(before, ",")[-70:]
+    lead = re.sub(_CONTRAST, "", lead) if ", not " in lead else lead
+    return _WORDS.cues(lead.rstrip(' \n:：*_(（"“') + " §")
 
 
 def _after(block: Block, span: Span) -> str:
