@@ -21,13 +21,10 @@ from skillward.rules.context import Context
 from skillward.rules.finding import Finding
 from skillward.skills.skill import Skill
 from skillward.text.lexicon import lexicon
+from skillward.text.names import skill_reference
 
 _NAME = r"(?:[\w-]{1,40}[:/])?([a-z][a-z\d]*(?:-[a-z\d]+){1,8})"
-_REFERENCE = (
-    rf"(?<!\b[Aa] \*)[`*]{_NAME}[`*]+ ?(?:skill\b(?!s|-|\.md)|技能)"
-    rf"|(?:\b[Ss]kill|技能):? ?[`*]+{_NAME}[`*]"
-    rf"|skill_view\((?:name=)?[\"']{_NAME}[\"']"
-)
+_REFERENCE = skill_reference(rf"""(?<=[`*'"])(?<!\b[Aa] \*\*){_NAME}(?=[`*'"])""")
 _STAND_IN = r"\b(?:my|your|some|other|new|example|skill|name|foo)\b"
 
 

@@ -24,3 +24,11 @@ def normal(name: str) -> str:
 def is_writable_name(name: str) -> bool:
     """Whether Hermes would make a folder of this name. Such a name cannot leave the library."""
     return bool(_WRITABLE.fullmatch(name))
+
+
+def skill_reference(name: str) -> str:
+    """A pattern for words that surely mean a skill, given one for its name."""
+    return (
+        rf"""{name}[`*'"]+\s*(?:skill\b(?!-|\.md)|技能)|(?:\b[Ss]kill|技能):?\s*[`*'"]+{name}"""
+        rf"|skill_view[^\w,]+(?:name\W+)?{name}"
+    )

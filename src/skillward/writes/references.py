@@ -20,7 +20,7 @@ from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.skill import MAX_BYTES, Skill
 from skillward.text.display import excerpt
-from skillward.text.names import normal
+from skillward.text.names import normal, skill_reference
 from skillward.workspace import Workspace
 
 _LISTS = re.compile(
@@ -79,19 +79,15 @@ class Move:
 
     @cached_property
     def _names(self) -> str:
-        return rf"(?<![\w-])(?:{re.escape(self.name)}|{re.escape(self.source.name)})(?![\w-]|\.\w)"
+        return _any_of((self.name, self.source.name))
 
     @cached_property
     def _mention(self) -> re.Pattern[str]:
-        name = self._names
-        return re.compile(
-            rf"""\[\[{name}]]|`/{name}`|skill_view\W+(?:name\W+)?{name}|{name}[*`'"]+\s+skill\b"""
-            rf"""|\b[Tt]he\s+{name}\s+skill\b|\b[Ss]kill:?\s+[*`'"]+{name}|\[`?{name}`?]\(\.\./"""
-        )
+        return re.compile(_sure(self._names))
 
     @cached_property
     def _mention_in_context(self) -> re.Pattern[str]:
-        return re.compile(rf"{self._mention.pattern}|`{self._names}`|\*\*{self._names}\*\*")
+        return re.compile(_likely(self._names))
 
     @cached_property
     def _path(self) -> re.Pattern[str]:
@@ -165,15 +161,27 @@ def dependants(
             if any(normal(name) in names for name in skills_of(job)):
                 yield f"cron job '{job.get('name') or job.get('id')}'"
         yield from running_from(workspace.profile.hermes_home, folder)
-    name = "|".join(map(re.escape, names))
+    # This is only told, and rewrites nothing, so less will do.
+    name = _any_of(names)
     mention = re.compile(
-        rf"""`/?(?:{name})`|\.\./(?:{name})/|\[\[(?:{name})]]|skill_view\W+(?:name\W+)?(?:{name})(?![\w-])
-           |(?<![\w-])(?:{name})[*'"]*\s+skill\b|\bskills?:?\s+[*'"]*(?:{name})(?![\w-])""",
-        re.VERBOSE,
+        rf"""{_likely(name)}|\.\./{name}/|{name}\s+skill\b|\bskills?:?\s+[*'"]*{name}"""
     )
     for entry in among:
         if _declares(entry, names) or _mentions(entry, names, mention):
             yield f"skill '{entry.name}'"
+
+
+def _any_of(names: Collection[str]) -> str:
+    return rf"(?<![\w-])(?:{'|'.join(map(re.escape, names))})(?![\w-]|\.\w)"
+
+
+def _sure(name: str) -> str:
+    links = rf"\[\[{name}]]|`/{name}`|\[`?{name}`?]\(\.\./"
+    return rf"{skill_reference(name)}|{links}|\b[Tt]he\s+{name}\s+skill\b"
+
+
+def _likely(name: str) -> str:
+    return rf"{_sure(name)}|`{name}`|\*\*{name}\*\*"
 
 
 def _declares(entry: Entry, names: Collection[str]) -> bool:
