@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
-from skillward.conversations.messages import ToolCall, text_of
+from skillward.conversations.messages import ToolCall, leading_object, text_of
 
 # By slash command, cron job or flag in Hermes; by `/name` in Claude Code; by `$name` in Codex.
 _HERMES = re.compile(
@@ -64,9 +62,5 @@ def held_skills(history: Sequence[Mapping[str, Any]]) -> Iterator[str]:
 
 def viewed_skill(result: str) -> str | None:
     """The skill whose instructions are in this result of a tool."""
-    if result.startswith('{"success": true, "name":'):
-        with suppress(ValueError):
-            data = json.JSONDecoder().raw_decode(result)[0]
-            if "content" in data and "file" not in data:
-                return str(data["name"])
-    return None
+    data = result.startswith('{"success": true, "name":') and leading_object(result)[0]
+    return str(data["name"]) if data and "content" in data and "file" not in data else None

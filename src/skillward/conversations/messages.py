@@ -6,11 +6,10 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from skillward.errors import UsageError
-from skillward.text.display import excerpt
+from skillward.text.display import excerpt, seconds
 from skillward.text.patterns import regex
 
 MAX_MESSAGES = 50_000
@@ -28,7 +27,7 @@ _BOOKKEEPING = regex(
     r"(?i)skills?(?:_\w+)?|\w+_skill|memory|todo\w*|update_plan|clarify|askuserquestion"
     r"|session_search|tool_?(?:search|describe)|task(?:create|update|list|get)"
 )
-LENIENT_JSON = json.JSONDecoder(strict=False)
+_LENIENT_JSON = json.JSONDecoder(strict=False)
 """Reads strings with raw line breaks too, as models and tools write them."""
 SHAPE = 'a JSON array of messages, such as [{"role": "user", "content": "Hello"}]'
 
@@ -113,13 +112,14 @@ def text_of(content: object) -> str:
     return "\n".join(text for text in texts if isinstance(text, str))
 
 
-def seconds(when: object) -> float:
-    """A time that a host wrote, as a number or in ISO 8601; 0 if it is neither."""
-    if isinstance(when, (float, int)):
-        return when
-    with suppress(ValueError, OverflowError):
-        return datetime.fromisoformat(when).timestamp() if isinstance(when, str) else 0
-    return 0
+def leading_object(result: object) -> tuple[dict[str, Any] | None, str]:
+    """The JSON object that starts a tool's result, and the notes that Hermes may put after it."""
+    text = result.lstrip() if isinstance(result, str) else ""
+    if text.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            data, end = _LENIENT_JSON.raw_decode(text)
+            return data, text[end:]
+    return None, text
 
 
 def parse_messages(entries: Iterable[object]) -> Iterator[Message]:
@@ -181,7 +181,7 @@ def _calls(entry: Mapping[str, object], position: int) -> tuple[ToolCall, ...]:
 def _arguments(given: object) -> Mapping[str, object]:
     if isinstance(given, str):
         try:
-            given = LENIENT_JSON.decode(given)
+            given = _LENIENT_JSON.decode(given)
         except (ValueError, RecursionError):
             return {}
     return given if isinstance(given, dict) else {}

@@ -13,13 +13,14 @@ from typing import NamedTuple
 
 from skillward.cache import stamp
 from skillward.conversations.loads import invoked_skills, requested_skills
-from skillward.conversations.messages import Conversation, Message, parse_messages, seconds
+from skillward.conversations.messages import Conversation, Message, parse_messages
 from skillward.conversations.speech import users_words
 from skillward.conversations.transcripts import read_session, read_transcript
 from skillward.errors import UsageError
 from skillward.profile import Profile
 from skillward.skills.hosts import CLAUDE_CODE, CODEX
 from skillward.store.hermes_state import HermesState
+from skillward.text.display import seconds
 
 HOSTS = ("hermes", "claude-code", "codex")
 _RECENT_MESSAGES = 50_000

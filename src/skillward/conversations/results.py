@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import NamedTuple
 
-from skillward.conversations.messages import LENIENT_JSON
+from skillward.conversations.messages import leading_object
 from skillward.skills.shell import PROGRAMS, without_wrappers
 from skillward.text.patterns import regex
 
@@ -104,11 +104,8 @@ def judge_result(text: str, command: str = "") -> Result:
     """Judge the text of a tool's result. `command` is the shell text that ran, if any did."""
     if text.startswith("<untrusted_tool_result"):
         text = text.partition("\n\n")[2].rpartition("\n</untrusted_tool_result>")[0]
-    if text[:20].lstrip().startswith("{"):
-        try:  # Hermes appends notes after the object
-            return _judge_object(LENIENT_JSON.raw_decode(text.lstrip())[0], text, command)
-        except (ValueError, RecursionError):
-            pass
+    if (data := leading_object(text)[0]) is not None:
+        return _judge_object(data, text, command)
     if stated := _stated_exit(_edges(text)):
         output = text.replace(stated[0], "", 1).strip()
         return _judge_exit(int(stated[1]), "", output, command)

@@ -6,6 +6,8 @@ import re
 from typing import Literal
 
 from skillward.conversations.messages import Message
+from skillward.text.lexicon import lexicon
+from skillward.text.sentences import is_quoted, sentences
 
 Reaction = Literal["corrected", "confirmed"]
 
@@ -71,9 +73,6 @@ def request_in(message: str) -> str:
 
 def reaction(words: str) -> Reaction | None:
     """What the opening of a user's message says of the work before it, where it says so plainly."""
-    from skillward.text.lexicon import lexicon
-    from skillward.text.sentences import is_quoted, sentences
-
     found: set[str] = set()
     for sentence in sentences(words[:_OPENING])[:3]:
         cues = lexicon("reactions").cues(sentence)

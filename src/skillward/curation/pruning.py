@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Literal
 
 from skillward.curation.applying import skills_of
@@ -20,7 +19,7 @@ from skillward.errors import SkillwardError
 from skillward.rules.oversized import ADVISED_TOKENS
 from skillward.store.evidence import DAY
 from skillward.store.stale import Lifecycle
-from skillward.text.display import counted
+from skillward.text.display import counted, seconds
 from skillward.text.words import count_tokens
 
 _NEW_DAYS = 14
@@ -84,8 +83,7 @@ def _disuse(survey: Survey, skill: Surveyed, loads: int) -> str | None:
     usage = survey.origins.provenance(entry).usage(entry)
     born = Lifecycle(workspace.records).appeared_at(workspace.profile.key(entry.path))
     if is_counted := "use_count" in usage:
-        with suppress(ValueError, OverflowError):
-            born = max(born, datetime.fromisoformat(str(usage.get("created_at"))).timestamp())
+        born = max(born, seconds(str(usage.get("created_at"))))
     is_new = time.time() - born < _NEW_DAYS * DAY
     return "no use on record" if (is_counted or loads >= _FEWEST_LOADS) and not is_new else None
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from contextlib import suppress
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from skillward.atomic import locked, replace_file
 from skillward.profile import section
 from skillward.skills.catalog import Entry
+from skillward.text.display import seconds
 
 Origin = Literal["agent", "user", "bundled", "hub", "unknown"]
 
@@ -49,14 +51,10 @@ class Provenance:
 
     def uses(self, entry: Entry) -> tuple[int, float | None]:
         """How often Hermes has counted a use, and when it last did."""
-        from datetime import datetime
-
-        records, times = self._records(entry), []
-        for record in records:
-            with suppress(ValueError, OverflowError):
-                times.append(datetime.fromisoformat(str(record.get("last_used_at"))).timestamp())
+        records = self._records(entry)
+        last = max(seconds(str(record.get("last_used_at"))) for record in records)
         counts = [n for record in records if isinstance(n := record.get("use_count"), int)]
-        return max([0, *counts]), max(times, default=None)
+        return max([0, *counts]), last or None
 
     def _records(self, entry: Entry) -> list[Mapping[str, Any]]:
         return [section(self._usage, name) for name in (entry.name, entry.folder_name)]
@@ -96,10 +94,6 @@ def read_record(path: Path) -> dict[str, Any] | None:
 
 def update_usage(root: Path, updates: Mapping[str, Mapping[str, Any]]) -> bool:
     """Merge fields into `.usage.json`, under Hermes's own lock. False if it was not done."""
-    from datetime import UTC, datetime
-
-    from skillward.atomic import locked, replace_file
-
     path = root / ".usage.json"
     try:
         with locked(root / ".usage.json.lock", timeout=2):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
 
 
 def printable(text: str) -> str:
@@ -26,9 +28,18 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def timestamp(seconds: float) -> str:
+def timestamp(at: float) -> str:
     """ISO 8601, in UTC."""
-    return time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime(seconds))
+    return time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime(at))
+
+
+def seconds(when: object) -> float:
+    """A time that a host wrote, as a number or in ISO 8601; 0 if it is neither."""
+    if isinstance(when, (float, int)):
+        return when
+    with suppress(ValueError, OverflowError):
+        return datetime.fromisoformat(when).timestamp() if isinstance(when, str) else 0
+    return 0
 
 
 def closest(word: str, choices: Iterable[str], cutoff: float = 70) -> str | None:

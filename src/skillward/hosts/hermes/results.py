@@ -6,25 +6,16 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from skillward.conversations.messages import leading_object
 from skillward.writes.decision import STAGED, Decision
 
 _SHOWN = 20
 _NEXT = "Once they are mended, call verify_skill (through tool_call, if it is not in your tools)."
 
 
-def parse(result: object) -> tuple[dict[str, Any] | None, str]:
-    """The object that starts a result, and what follows it."""
-    text = result.lstrip() if isinstance(result, str) else ""
-    try:
-        data, end = json.JSONDecoder().raw_decode(text)
-    except ValueError:
-        return None, text
-    return (data, text[end:]) if isinstance(data, dict) else (None, text)
-
-
 def error_in(result: object) -> str | None:
     """Why a write did not take effect, or None if it did."""
-    data, text = parse(result)
+    data, text = leading_object(result)
     if data is None:
         return text or "the tool gave no result"
     if data.get("staged"):
@@ -41,7 +32,7 @@ def refusal(message: str, **fields: object) -> str:
 def extended(result: Any, fields: Mapping[str, object]) -> Any:
     if not fields or not isinstance(result, str):
         return result
-    data, rest = parse(result)
+    data, rest = leading_object(result)
     if data is None:
         return f"{result}\n{json.dumps(fields, ensure_ascii=False)}"
     return json.dumps({**data, **fields}, ensure_ascii=False) + rest

@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from skillward.conversations.messages import leading_object
 from skillward.errors import SkillwardError
 from skillward.history.target import Target
 from skillward.hosts.hermes import internals, results
@@ -79,7 +80,7 @@ def begin_read(
 
 def _with_statuses(library: Library, result: Any) -> Any:
     """The result of `skills_list` with each skill's status, and without unfinished skills."""
-    data, _ = results.parse(result)
+    data, _ = leading_object(result)
     if not data or not isinstance(data.get("skills"), list):
         return result
     library.catalog.refresh(save=False)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from skillward.commands.interface import Line, Styled
-from skillward.conversations.messages import Conversation, Message, ToolCall, seconds
+from skillward.conversations.messages import Conversation, Message, ToolCall
 from skillward.curation.block import LessonBlock, has_block
 from skillward.curation.evidence import Observer
 from skillward.errors import SkillwardError
@@ -22,7 +22,7 @@ from skillward.skills.managed import START
 from skillward.store import foreign
 from skillward.store.evidence import Evidence
 from skillward.store.hermes_state import HermesState
-from skillward.text.display import counted
+from skillward.text.display import counted, seconds
 from skillward.text.secrets import find_secrets
 from skillward.workspace import Workspace
 
