@@ -4,12 +4,13 @@ from pathlib import Path
 import pytest
 
 from skillward.curation.block import LessonBlock
+from skillward.curation.composing import compose
 from skillward.curation.lessons import Lesson
 from skillward.history import target
 from skillward.history.change import Author
 from skillward.skills.skill import Skill
 from skillward.writes.merge_proof import dropped
-from skillward.writes.references import Move
+from skillward.writes.references import Move, dangling_note
 from tests.curation.library import BACKUP, RECOVER, owned_by_agent, stock
 from tests.support.agent import on_disk
 from tests.support.cli import skillward, skillward_json
@@ -303,6 +304,7 @@ def test_what_cannot_follow_stops_the_merge(agent):
         ("Run `docker` or `docker ps`.", "Run `docker` or `docker ps`."),
         ("Use the docker-compose skill.", "Use the docker-compose skill."),
         ("See `docker`, [[docker]].", "See `box`, [[box]]."),
+        ('加载 "docker" 技能', '加载 "box" 技能'),
         ('skill_view(name="docker")', 'skill_view(name="box")'),
         ("[docker](../docker/SKILL.md)", "[box](../box/SKILL.md)"),
         ("related_skills:\n  - box\n  - docker\nx: docker", "related_skills:\n  - box\nx: docker"),
@@ -325,6 +327,30 @@ def test_a_command_may_move_but_not_change(merged, files, is_lost):
     source = Skill.of(Path("/a"), skill_text("a", "Run `git push`."))
     into = Skill.of(Path("/c"), skill_text("c", merged)).with_files(files)
     assert bool(list(dropped(source, into, []))) == is_lost
+
+
+@pytest.mark.parametrize("text", ["先加载 **docker** 技能。", "See **docker** first."])
+def test_what_a_merge_would_rename_is_told_of_when_the_skill_goes(agent, text):
+    folder = write_skill(agent.skills, "docker")
+    write_skill(agent.skills, "other", body=text)
+    assert "box" in Move("docker", folder, "box", folder.parent / "box").followed(text, folder)
+    assert "skill 'other'" in dangling_note(agent.library, folder, ["docker"])
+
+
+def test_a_merged_description_keeps_its_sentences_whole():
+    first, second = (
+        Skill.of(Path("/skills", name), skill_text(name, description=f"Reads data, e.g. {name}."))
+        for name in ("csv", "xml")
+    )
+    merged, _ = compose([first, second], "data", Path("/skills/data"))
+    assert merged.description == "Reads data, e.g. csv. Reads data, e.g. xml."
+
+
+@pytest.mark.parametrize("ban", ["禁止", "请勿", "不许"])
+def test_a_dropped_ban_is_a_safeguard(ban):
+    source = Skill.of(Path("/a"), skill_text("a", f"{ban}删除生产数据。"))
+    into = Skill.of(Path("/c"), skill_text("c", "Other words."))
+    assert [gap.kind for gap in dropped(source, into, [])] == ["safeguard"]
 
 
 def test_duplicates_come_in_clusters_with_a_merge_that_works(agent):

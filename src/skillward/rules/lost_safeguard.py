@@ -31,7 +31,7 @@ from skillward.text.secrets import masked_excerpt
 from skillward.text.sentences import NEAR, is_quoted, sentence_spans
 from skillward.text.words import stems
 
-_WORDS = lexicon("lost-safeguard")
+_WORDS = lexicon("safeguards")
 _SHOWN = 2
 _REACH = 32  # characters between the two parts of a safeguard
 _PASSAGE = (
@@ -85,14 +85,14 @@ def _is_licence(text: str) -> bool:
     """Whether it lifts a safeguard, as "push without asking" does, and "never push …" does not."""
     cues = _WORDS.cues(text)
     return any(
-        not is_quoted(text, cue.start) and not cues.within(0, cue.start).has("ban", "fault")
+        not is_quoted(text, cue.start) and not cues.within(0, cue.start).has("limit", "fault")
         for cue in cues.of("licence")
     )
 
 
 def _is_safeguard(text: str) -> bool:
     """Whether it bans a risk, or makes a precaution or a check the condition of an act."""
-    is_ban = "protected" in _WORDS.cues(text) or _are_near("ban", "risk", text)
+    is_ban = "protected" in _WORDS.cues(text) or _are_near("limit", "risk", text)
     is_check = _are_near("gate", "check", text) and _are_near("gate", "risk", text)
     return (is_ban or is_check or _are_near("gate", "precaution", text)) and not _is_licence(text)
 
@@ -108,18 +108,18 @@ def _lost(removed: list[str], added: list[str], passages: _Texts) -> Iterator[st
     """The removed safeguards that are neither reworded nor said elsewhere too."""
     if not removed:
         return
-    new = [_Gist.of(text) for text in added if _restricts(text)]
+    new = [_Restriction.of(text) for text in added if _restricts(text)]
     # The stem of "reply" is "repli", which the text itself does not hold.
-    starts = {act.removesuffix("i") for text in removed for act in _Gist.of(text).acts}
+    starts = {act.removesuffix("i") for text in removed for act in _Restriction.of(text).acts}
     suspects = {p: at for p, at in passages.items() if any(act in p.lower() for act in starts)}
-    left = [_Gist.of(text) for text in _sentences(suspects) if _is_safeguard(text)]
+    left = [_Restriction.of(text) for text in _sentences(suspects) if _is_safeguard(text)]
     for text in removed:
-        gist = _Gist.of(text)
-        if not any(map(gist.is_reworded_as, new)) and not any(map(gist.is_covered_by, left)):
+        was = _Restriction.of(text)
+        if not any(map(was.is_reworded_as, new)) and not any(map(was.is_covered_by, left)):
             yield text
 
 
-class _Gist(NamedTuple):
+class _Restriction(NamedTuple):
     """What a restriction is about, as stems."""
 
     acts: set[str]
@@ -128,18 +128,18 @@ class _Gist(NamedTuple):
     is_safeguard: bool
 
     @classmethod
-    def of(cls, text: str) -> _Gist:
+    def of(cls, text: str) -> _Restriction:
         matter = set(stems(text)) - _stems_of(text, *_WORDS.tables["cues"])
         return cls(_stems_of(text, "risk", "precaution", "protected"), matter, _is_safeguard(text))
 
-    def is_reworded_as(self, new: _Gist) -> bool:
+    def is_reworded_as(self, new: _Restriction) -> bool:
         """An edit often adds a ban on something else too, so a word in common is not enough."""
         shared, is_same_act = len(self.matter & new.matter), bool(self.acts & new.acts)
         if (is_same_act and not self.matter) or (shared and (is_same_act or new.is_safeguard)):
             return True
         return 2 * shared >= max(len(self.matter), len(new.matter))
 
-    def is_covered_by(self, old: _Gist) -> bool:
+    def is_covered_by(self, old: _Restriction) -> bool:
         return bool(self.acts & old.acts) and 2 * len(self.matter & old.matter) >= len(self.matter)
 
 
@@ -147,7 +147,7 @@ def _restricts(text: str) -> bool:
     """Less is asked of a rewording than of a safeguard, since its words may be unknown."""
     cues = _WORDS.cues(text)
     is_duty = "gate" in cues and cues.has("precaution", "check")
-    return (is_duty or cues.has("ban", "protected")) and not _is_licence(text)
+    return (is_duty or cues.has("limit", "protected")) and not _is_licence(text)
 
 
 def _stems_of(text: str, *lists: str) -> set[str]:
