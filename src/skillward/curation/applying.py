@@ -13,11 +13,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillward.curation.block import HARD_CAP, LessonBlock, characters
+from skillward.curation.block import LessonBlock, characters
 from skillward.errors import RefusedError, SkillwardError
 from skillward.history.change import Edit
 from skillward.history.disk import make_folder_match
 from skillward.history.target import Target, contents
+from skillward.rules.portability import MAX_CHARS
 from skillward.services import process
 from skillward.skills.catalog import Entry
 from skillward.skills.files import LINKED_TEXT, SKILL_FILE
@@ -63,8 +64,8 @@ def faults(decision: Decision) -> list[str]:
     """What the stage `builtin-structural` finds: the gate's refusal, the size, the markers."""
     found = [str(finding) for finding in decision.findings] if decision.state == "refused" else []
     _, after = skills_of(decision)
-    if (size := characters(after)) > HARD_CAP:
-        found.append(f"{SKILL_FILE} would have {size:,} characters; the limit is {HARD_CAP:,}.")
+    if (size := characters(after)) > MAX_CHARS:
+        found.append(f"{SKILL_FILE} would have {size:,} characters; the limit is {MAX_CHARS:,}.")
     try:
         LessonBlock.of(after)
     except RefusedError as error:

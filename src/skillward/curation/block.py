@@ -20,8 +20,6 @@ SPILL_FILE = f"{SPILL_PREFIX}lessons.md"
 SPILLED = re.compile(rf"{SPILL_PREFIX}[\w.-]+\.md")
 """Our spill file, and those of curator-evolver."""
 SOFT_CAP = 90_000
-HARD_CAP = 100_000
-"""Characters of SKILL.md. Hermes cannot edit a longer one."""
 
 Phrasing = Literal["failure-first", "fix-first"]
 

@@ -8,9 +8,10 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
-from skillward.curation.block import HARD_CAP, LessonBlock
+from skillward.curation.block import LessonBlock
 from skillward.errors import SkillwardError
 from skillward.routing.regression.prompts import stated_prompts
+from skillward.rules.portability import MAX_CHARS, MAX_DESCRIPTION
 from skillward.skills.files import LINKED_TEXT, SKILL_FILE
 from skillward.skills.managed import START, without_block
 from skillward.skills.skill import Skill
@@ -22,7 +23,6 @@ from skillward.text.splice import load_as_spelt
 from skillward.writes.merge_proof import other_path
 from skillward.writes.references import Move, following
 
-_MAX_DESCRIPTION = 1024  # Hermes's limit
 _LESSON_MARKER = re.compile(r"(?m)^<!-- curator-evolver:auto:\w+ -->\n?")
 _HIDES = re.compile(r"platforms|environments|(?:requires|fallback_for)_tool(?:set)?s")
 """Fields that hide a skill. One source's would hide what the others offered."""
@@ -62,8 +62,8 @@ def compose(sources: Sequence[Skill], name: str, folder: Path) -> tuple[Skill, l
     at = _end_of_introduction(base)
     body = body[:at] + signposts + body[at:]
     text = f"---\n{_frontmatter(parts, name, description)}---\n{body}"
-    if len(text) > HARD_CAP:
-        raise SkillwardError(f"The merged skill would be over {HARD_CAP:,} characters.")
+    if len(text) > MAX_CHARS:
+        raise SkillwardError(f"The merged skill would be over {MAX_CHARS:,} characters.")
     if b"\r\n" in (base.content(SKILL_FILE) or b""):
         text = text.replace("\n", "\r\n")
     merged = Skill(folder, files).with_files({SKILL_FILE: text.encode()})
@@ -165,7 +165,7 @@ def _description(sources: Sequence[Skill]) -> str:
     ]
     chosen: dict[str, tuple[int, int]] = {}
     for place, number, sentence in sorted(ranked):
-        if len(" ".join([*chosen, sentence])) <= _MAX_DESCRIPTION:
+        if len(" ".join([*chosen, sentence])) <= MAX_DESCRIPTION:
             chosen.setdefault(sentence, (number, place))
     return " ".join(sorted(chosen, key=chosen.__getitem__))
 

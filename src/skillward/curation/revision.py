@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from skillward.curation.applying import checked, read
-from skillward.curation.block import HARD_CAP, VARIANTS, Layout, LessonBlock, has_block
+from skillward.curation.block import VARIANTS, Layout, LessonBlock, has_block
 from skillward.curation.lessons import Experience, Lesson, experience_of, outline
 from skillward.errors import RefusedError, SkillwardError
 from skillward.history.change import Author, Change
 from skillward.history.transaction import Transaction
+from skillward.rules.portability import MAX_CHARS
 from skillward.skills.catalog import Entry
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.managed import own_words
@@ -59,10 +60,10 @@ class Revision:
             texts[SKILL_FILE] = self.block.around(texts[SKILL_FILE])
             return self.block.skill.with_files({p: t.encode() for p, t in texts.items()}), []
         tried = [self.block.laid_out(self.lessons, variant) for variant in VARIANTS[:variants]]
-        tried.sort(key=lambda pair: (pair[1].characters > HARD_CAP, -pair[1].score))
+        tried.sort(key=lambda pair: (pair[1].characters > MAX_CHARS, -pair[1].score))
         after, best = tried[0]
-        if best.characters > HARD_CAP:
-            raise RefusedError(f"It would be over the limit of {HARD_CAP:,} characters.")
+        if best.characters > MAX_CHARS:
+            raise RefusedError(f"It would be over the limit of {MAX_CHARS:,} characters.")
         if set(LessonBlock.of(after).lessons) != set(self.lessons):
             raise RefusedError("It ends inside a code block, where lessons would not be found.")
         return after, [layout for _, layout in tried]

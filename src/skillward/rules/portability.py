@@ -45,6 +45,9 @@ from skillward.text.patterns import regex
 from skillward.text.secrets import redact
 
 _finding = Reporter("portability")
+MAX_DESCRIPTION, MAX_CHARS = 1024, 100_000
+"""Hermes writes no longer description, and no longer SKILL.md."""
+
 _SPECIFIED = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
 _SPECIFIED_NAME = regex(r"[^\W_]+(?:-[^\W_]+)*")
 
@@ -204,9 +207,9 @@ def _hermes(skill: Skill) -> Iterator[Finding]:
     if not is_writable_name(skill.folder.name):
         message = f"Hermes cannot create a skill called `{excerpt(skill.folder.name)}`."
         yield _refused(skill, "name", message, "Use at most 64 of a-z, 0-9, `.`, `_` and `-`.")
-    yield from _too_long(skill, "description", 1024, "Hermes")
-    if len(skill.text) > 100_000:
-        message = f"It has {len(skill.text):,} characters, and Hermes writes at most 100,000."
+    yield from _too_long(skill, "description", MAX_DESCRIPTION, "Hermes")
+    if (size := len(skill.text)) > MAX_CHARS:
+        message = f"It has {size:,} characters, and Hermes writes at most {MAX_CHARS:,}."
         yield _refused(skill, SKILL_FILE, message, "Move details to files under `references/`.")
     for path, file in skill.files.items():
         if file.is_regular and file.size > 1 << 20:
