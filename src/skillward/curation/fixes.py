@@ -17,13 +17,10 @@ from skillward.text.safe_commands import GAP, is_interpreter
 REACH = 8  # commands after a failure among which its fix is looked for
 # What a fix may not bring in: it gets its way by force, hides the failure, or runs something else.
 _RISKY = re.compile(
-    r"""(?<![\w-]) (?: sudo | doas | su | rm | dd | chmod | chown | kill(?:all)? | pkill | eval | nc
-                     | delete | destroy | drop | purge | prune | reset | uninstall
-                     | curl | wget | ssh | scp | --force[\w-]* | --hard | --no-verify | --insecure
-                     | --no-check[\w-]* | --privileged | --no-sandbox | --yolo
-                     | --(?:dangerous|unsafe|break-system|skip-(?:tls|ssl|verif))[\w-]* ) (?![\w-])
+    rf"""(?<![\w-]) (?: {PROGRAMS.choices("risky")} (?![\w-])
+                     | {PROGRAMS.choices("risky_starts")} [\w-]* )
       | \|\| | ;(?!['"]) | \$\( | \|\ *(?:\w*sh|python\d?|perl|node)\b | \w+://[^/\s'"]+
-      | (?:verify|reject_unauthorized)\W{1,2}(?:false|0) | no_verify""",
+      | (?:verify|reject_unauthorized)\W{{1,2}}(?:false|0) | no_verify""",
     re.VERBOSE | re.IGNORECASE,
 )
 _FORCING = re.compile(r"\b(?:(git)\b.* -f|git (commit)\b.* -n|(curl)\b.* -[a-zA-Z]*k)")

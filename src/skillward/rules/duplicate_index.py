@@ -19,6 +19,7 @@ from skillward.skills.managed import without_block
 from skillward.skills.roots import Root
 from skillward.skills.skill import MAX_BYTES
 from skillward.store.verdicts import Verdicts
+from skillward.text.lexicon import lexicon
 from skillward.text.similarity import Descriptions, line_sketch
 from skillward.text.words import words
 from skillward.workspace import Workspace
@@ -28,12 +29,6 @@ FEWEST_LINES = 3
 
 _TEMPLATE = 3  # a line that so many other skills have is part of a template
 _MOST = 0.66
-_CONTRASTS = [
-    set(pair.split("/"))
-    for pair in """all import/export upload/download encode/decode encrypt/decrypt start/stop
-    enable/disable install/uninstall read/write push/pull backup/restore create/delete add/remove
-    lock/unlock send/receive request/response staging/production""".split()  # noqa: SIM905
-]
 
 
 class Duplicate(NamedTuple):
@@ -152,7 +147,7 @@ class Duplicates:
         own, others = set(mine) - set(theirs), set(theirs) - set(mine)
         if not (own or others) or not (own <= said - they_say and others <= they_say - said):
             return False
-        if own | others in _CONTRASTS:
+        if "/".join(sorted(own | others)) in lexicon("common").words("contrasts"):
             return True
         family = mine[:2]
         if len(family) < 2 or theirs[:2] != family:

@@ -28,16 +28,11 @@ from skillward.rules.test import (
 )
 from skillward.services.sandbox import NO_NETWORK, Execution, Sandbox
 from skillward.skills.commands import Snippet, snippets_of
-from skillward.skills.shell import SimpleCommand
+from skillward.skills.shell import PROGRAMS, SimpleCommand
 from skillward.skills.skill import Skill
 from skillward.text.display import counted
 
 # What these print depends on their arguments alone, and not on the machine.
-_PURE = frozenset(
-    {"expr", "bc", "seq", "cat", "sort", "uniq", "tr", "cut", "head", "tail"}
-    | {"wc", "rev", "paste", "sed", "awk", "grep", "jq", "base64", "md5sum", "sha256sum"}
-    | {"python", "python3", "node", "perl", "ruby", "cd"}
-)
 _PROMPT = re.compile(r" {0,3}\$ +")
 _STATED = re.compile(r"(?:^|\s)# *(?:=>|(?:output|prints):) *(.+)", re.IGNORECASE)
 _INTRODUCES = re.compile(r"\b(?:outputs?|prints|you should see)\W*$|输出\W*$", re.IGNORECASE)
@@ -112,7 +107,7 @@ def _self_contained(skill: Skill, command: SimpleCommand, script: str) -> bool:
     files = [path for path in named_files(command, skill.folder) if path not in made]
     if command.program in ("echo", "printf", "basename", "dirname"):
         return True
-    return all(map(skill.has, files)) and (command.program in _PURE or bool(files))
+    return all(map(skill.has, files)) and (command.program in PROGRAMS.words("pure") or bool(files))
 
 
 def _split(snippet: Snippet) -> tuple[str, list[str]]:

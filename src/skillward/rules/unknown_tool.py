@@ -49,6 +49,7 @@ from skillward.skills.hosts import HERMES
 from skillward.skills.requirements import requirements_of
 from skillward.skills.skill import Skill
 from skillward.text.display import closest, excerpt
+from skillward.text.lexicon import lexicon
 from skillward.text.patterns import regex
 
 _OPTIONAL = regex(
@@ -63,17 +64,9 @@ _NOT_FOR_THE_AGENT = regex(
 )
 
 _MAX_MENTIONS = 1000
-_OTHER_HOSTS = ("Claude", "Codex", "Copilot", "Cursor", "Gemini", "OpenClaw", "OpenCode", "VS Code")
-_FOREIGN_KEYS = {"allowed-tools", "argument-hint", "disable-model-invocation", "user-invocable"}
 _SHORT_SKILL = 2500  # characters
-_EASILY_GUESSED = {"ask_user", "fetch_webpage", "file_search", "semantic_search", "view_image"}
-# A skill that names one of these was written for the host that has it.
-_FOREIGN_TOOLS = regex(
-    r"\b(?:apply_patch|ask_user|ask_questions|fetch_webpage|file_search|get_errors|grep_search"
-    r"|insert_edit_into_file|manage_todo_list|multi_tool_use|replace_string_in_file|run_in_terminal"
-    r"|request_user_input|run_shell_command|semantic_search|sessions_spawn|spawn_agent|update_plan"
-    r"|str_replace_editor|view_image|vscode_\w+|AskUserQuestion|TodoWrite|WebFetch)\b"
-)
+_FOREIGN = lexicon("unknown-tool")
+_FOREIGN_TOOLS = regex(rf"\b(?:{_FOREIGN.choices('tools', 'guessable')}|vscode_\w+)\b")
 
 _SNAKE = r"[a-z][a-z0-9]{0,30}(?:_{1,2}[a-z0-9]{1,30}){1,8}"
 _NAME_OR_CALL = regex(rf"({_SNAKE})(\(.*)?", re.DOTALL)
@@ -152,7 +145,7 @@ def _is_relied_on(skill: Skill, mention: ToolMention) -> bool:
     lead = block.text[max(block.sentence_at(span.offset).start, span.offset - 60) : span.offset]
     if _OPTIONAL.search(words) or _NOT_FOR_THE_AGENT.search(lead):
         return False
-    if any(host in words for host in _OTHER_HOSTS):
+    if any(host in words for host in _FOREIGN.needles("hosts")):
         return False
     return not stance.warns_against(skill.document, block, span)
 
@@ -208,15 +201,15 @@ class _Setting:
             return True
         if "hermes" in text:
             return False
-        return not _FOREIGN_KEYS.isdisjoint(skill.frontmatter.data) or any(
-            host in skill.text for host in _OTHER_HOSTS
+        return not _FOREIGN.words("keys").isdisjoint(skill.frontmatter.data) or any(
+            host in skill.text for host in _FOREIGN.needles("hosts")
         )
 
     @cached_property
     def _names_foreign_tools(self) -> bool:
         text = self._skill.text
         named = set(_FOREIGN_TOOLS.findall(text))
-        if len(named) == 1 and named <= _EASILY_GUESSED and len(text) < _SHORT_SKILL:
+        if len(named) == 1 and named <= _FOREIGN.words("guessable") and len(text) < _SHORT_SKILL:
             return False
         return "hermes" not in text.lower() and bool(named)
 
