@@ -45,7 +45,7 @@ class Transition:
         return f"{self.action} {excerpt(self.name, 64)}: {self.reason}"
 
 
-class _Doubt(NamedTuple):
+class _Stale(NamedTuple):
     """Why a skill is stale."""
 
     entry: Entry
@@ -70,12 +70,12 @@ def run_lifecycle(
     with transaction.lock():
         # Verifying takes a while, in which a skill may have been pinned.
         entries = [entry for entry in managed(workspace) if entry.path in passing]
-        found = (_doubt(workspace, entry, passing[entry.path], now) for entry in entries)
-        doubts = {doubt.entry.path: doubt for doubt in (*_idle(workspace), *filter(None, found))}
-        failing = [doubt for doubt in doubts.values() if doubt.kind == "failing"]
+        found = (_staleness(workspace, entry, passing[entry.path], now) for entry in entries)
+        stale = {each.entry.path: each for each in (*_idle(workspace), *filter(None, found))}
+        failing = [each for each in stale.values() if each.kind == "failing"]
         done = list(_archive_failing(turn, failing, policy, apply=apply))
         archived = {each.path for each in done if each.action == "archive"}
-        staying = [doubt for path, doubt in doubts.items() if path not in archived]
+        staying = [each for path, each in stale.items() if path not in archived]
         done += _mark(workspace, staying, archived, now, apply=apply)
         for decline in new_declines(transaction):
             skill = decline.change.name, str(decline.change.target.path)
@@ -106,35 +106,32 @@ def archive_named(workspace: Workspace, names: Sequence[str]) -> list[Change]:
     return changes
 
 
-def _doubt(workspace: Workspace, entry: Entry, passes: bool, now: float) -> _Doubt | None:
+def _staleness(workspace: Workspace, entry: Entry, passes: bool, now: float) -> _Stale | None:
     settings = workspace.settings
     if (failures := _failed_runs(workspace, entry)) >= settings.archive_after_failures:
         reason = f"{counted(failures, 'failed run')} on separate days or versions since it worked"
-        return _Doubt(entry, "failing", reason, failures)
-    if (
-        (proof := current_proof(workspace, entry.path))
-        and proof.verdict == "harms"
-        and not proof.stale
-    ):
-        return _Doubt(entry, "harmful", f"by its proof it {proof.summary}")
+        return _Stale(entry, "failing", reason, failures)
+    proof = current_proof(workspace, entry.path)
+    if proof and proof.verdict == "harms" and not proof.stale:
+        return _Stale(entry, "harmful", f"by its proof it {proof.summary}")
     score = record_of(workspace, entry).consistency_score
     if score is not None and score < settings.stale_consistency:
-        return _Doubt(entry, "inconsistent", f"its consistency is {score:.2f}")
+        return _Stale(entry, "inconsistent", f"its consistency is {score:.2f}")
     key = workspace.profile.key(entry.path)
     born = not passes and Lifecycle(workspace.store).created_by_agent_at(key)
     if born and (days := (now - born) / DAY) >= settings.stale_unverified_days:
         reason = f"it does not pass verification after {counted(int(days), 'day')}"
-        return _Doubt(entry, "unverified", reason)
+        return _Stale(entry, "unverified", reason)
     return None
 
 
-def _idle(workspace: Workspace) -> Iterator[_Doubt]:
+def _idle(workspace: Workspace) -> Iterator[_Stale]:
     origins = workspace.origins()
     for entry in workspace.catalog.entries:
         records = origins.provenance(entry)
         is_idle = records.usage(entry).get("state") == "stale" and not records.pinned(entry)
         if is_idle and verdict_in_force(workspace, entry.path) != "helps":
-            yield _Doubt(entry, "idle", "Hermes's curator has marked it stale")
+            yield _Stale(entry, "idle", "Hermes's curator has marked it stale")
 
 
 def _failed_runs(workspace: Workspace, entry: Entry) -> int:
@@ -153,11 +150,11 @@ def _failed_runs(workspace: Workspace, entry: Entry) -> int:
 
 
 def _archive_failing(
-    turn: Turn, failing: Sequence[_Doubt], policy: Policy, *, apply: bool
+    turn: Turn, failing: Sequence[_Stale], policy: Policy, *, apply: bool
 ) -> Iterator[Transition]:
     workspace = turn.workspace
     room = cap = workspace.settings.max_archived_per_run
-    for entry, _, reason, _ in sorted(failing, key=lambda doubt: -doubt.failures):
+    for entry, _, reason, _ in sorted(failing, key=lambda each: -each.failures):
         try:
             why = _why_spared(workspace, entry, policy) if room else f"a run archives at most {cap}"
             change = _archive(turn, entry, reason).id if apply and not why else None
@@ -206,13 +203,18 @@ def _archive(turn: Turn, entry: Entry, why: str) -> Change:
 
 
 def _mark(
-    workspace: Workspace, doubts: Sequence[_Doubt], archived: set[str], now: float, *, apply: bool
+    workspace: Workspace,
+    stale: Sequence[_Stale],
+    archived: set[str],
+    now: float,
+    *,
+    apply: bool,
 ) -> list[Transition]:
     """Marks outside this library's folders stay, unless their skill is gone."""
     store, profile, done = workspace.store, workspace.profile, []
     marks = stale_marks(store)
     with store.transaction():
-        for entry, kind, reason, _ in doubts:
+        for entry, kind, reason, _ in stale:
             old = marks.pop(key := profile.key(entry.path), None)
             if not old or old.reason != kind:
                 done.append(Transition(entry.name, entry.path, "stale", reason))

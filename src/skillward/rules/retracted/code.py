@@ -12,10 +12,10 @@ from skillward.rules.retracted.words import (
     WORDS,
     code_words,
     has,
-    ideas_of,
     is_technical,
     places,
     says,
+    terms_of,
 )
 from skillward.skills.commands import commands_of
 from skillward.text.sentences import last_clause, plain
@@ -107,8 +107,8 @@ def _copied(rejected: Rejected, key: str, line: Line) -> Sequence[str]:
         return ()  # it was not one value for another
     is_moved = "/" in key and any("/" in word for word in remedy)
     is_alone = not line.is_code and not any(" " in code and key in code for code in line.code)
-    context = ideas_of(" ".join(word for word in draft if word not in fault))
-    is_meant = (is_technical(key) and len(key) > 3) or (not key.isalpha() and context & line.ideas)
+    context = terms_of(" ".join(word for word in draft if word not in fault))
+    is_meant = (is_technical(key) and len(key) > 3) or (not key.isalpha() and context & line.terms)
     return [key] if is_moved or (is_alone and is_meant) else ()
 
 

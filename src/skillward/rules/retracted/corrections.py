@@ -15,11 +15,11 @@ from skillward.rules.retracted.words import (
     WORDS,
     code_words,
     has,
-    ideas_of,
     is_filler,
     is_technical,
     likeness,
     names_in,
+    terms_of,
     words_of,
 )
 from skillward.skills.shell import without_wrappers
@@ -246,7 +246,7 @@ def _takes_back(dropped: list[str], added: list[str], successor: str, remark: Re
 
 def _succeeds(new: list[str], old: list[str], remark: Remark, is_next: bool) -> bool:
     """Whether one line took the place of another. `is_next` says that nothing came between."""
-    if remark.ideas.isdisjoint(ideas_of(" ".join({*old} ^ {*new} | {*old[:2]}))):
+    if remark.terms.isdisjoint(terms_of(" ".join({*old} ^ {*new} | {*old[:2]}))):
         # The remark may be about something else, so it takes a close likeness.
         lost_an_option = old[:2] == new[:2] and any(w[:2] == "--" and w not in new for w in old)
         is_close = is_next and likeness(old, new) >= 0.6

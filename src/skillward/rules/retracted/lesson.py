@@ -13,12 +13,12 @@ from skillward.rules.retracted.timeline import Rebuttal
 from skillward.rules.retracted.words import (
     WORDS,
     has,
-    ideas_of,
     is_technical,
     normal,
     places,
     says,
     steps_of,
+    terms_of,
 )
 from skillward.skills import stance
 from skillward.skills.document import Block, Document, Section, Sentence
@@ -64,8 +64,8 @@ class Line:
         return _SPAN.findall(self.text) or _UNMARKED.findall(self.text)
 
     @cached_property
-    def ideas(self) -> frozenset[str]:
-        return ideas_of(self.text)
+    def terms(self) -> frozenset[str]:
+        return terms_of(self.text)
 
     @property
     def is_flat(self) -> bool:
@@ -202,15 +202,15 @@ class WrittenLesson:
         self.whole = normal("\n".join({SKILL_FILE: after.text, **changed}.values()))
 
     @cached_property
-    def ideas(self) -> frozenset[str]:
-        return frozenset[str]().union(*(line.ideas for line in self.statements))
+    def terms(self) -> frozenset[str]:
+        return frozenset[str]().union(*(line.terms for line in self.statements))
 
     def echoes(self, prose: str, besides: Line) -> bool:
         """Whether another line says the same as this prose, so that the skill knows of it."""
-        said = ideas_of(prose[:600])
+        said = terms_of(prose[:600])
         return any(
-            len(line.ideas - besides.ideas) > 1
-            and len(line.ideas & said) >= max(3, 0.9 * len(line.ideas))
+            len(line.terms - besides.terms) > 1
+            and len(line.terms & said) >= max(3, 0.9 * len(line.terms))
             for line in self.statements
         )
 

@@ -25,12 +25,12 @@ from skillward.conversations.speech import starts_review, users_words
 from skillward.rules.retracted.words import (
     WORDS,
     has,
-    ideas_of,
     likeness,
     normal,
     opens,
     says,
     steps_of,
+    terms_of,
     words_of,
 )
 from skillward.skills.shell import INSTALLS, PROGRAMS, WRITES_A_FILE, only_looks, without_wrappers
@@ -129,8 +129,8 @@ class Attempt:
         return f"{self.text[:700]} {self.result.error}".lower()
 
     @cached_property
-    def ideas(self) -> frozenset[str]:
-        return ideas_of(self.said)
+    def terms(self) -> frozenset[str]:
+        return terms_of(self.said)
 
     @cached_property
     def result(self) -> Result:
@@ -236,8 +236,8 @@ class Remark:
         return [each for line in self.prose.split("\n") for each in sentences(line)][:20]
 
     @cached_property
-    def ideas(self) -> frozenset[str]:
-        return ideas_of(self.opening)
+    def terms(self) -> frozenset[str]:
+        return terms_of(self.opening)
 
     @property
     def is_brief(self) -> bool:
@@ -361,8 +361,8 @@ class Timeline:
     def taken_up(self, remark: Remark) -> frozenset[str]:
         """What a remark brought in and the reply repeats: the new value, as a rule."""
         earlier = self.remarks.between(remark.position - 16, remark.position)
-        repeated = remark.ideas & self.reply(remark).ideas if earlier else frozenset()
-        return repeated.difference(*(other.ideas for other in earlier))
+        repeated = remark.terms & self.reply(remark).terms if earlier else frozenset()
+        return repeated.difference(*(other.terms for other in earlier))
 
     def reply(self, remark: Remark) -> Remark:
         """What the assistant said next, which may be nothing."""
@@ -373,7 +373,7 @@ class Timeline:
         """Whether the assistant answered "you are right", or said that it did the work again."""
         reply = self.reply(remark).opening[:80]
         is_redone = remark.states and WORDS.cues(reply).has("redone", "promise")
-        return remark.by_user and bool(remark.ideas) and (is_redone or says("concession", reply))
+        return remark.by_user and bool(remark.terms) and (is_redone or says("concession", reply))
 
     def is_borne_out(self, remark: Remark) -> bool:
         """Whether the user's words made the assistant look again, and it saw something else."""
@@ -392,11 +392,11 @@ class Timeline:
         return [later for later in self.attempts.between(*_after(after, reach)) if later.worked]
 
     def occasion(self, attempt: Attempt) -> frozenset[str]:
-        """What an attempt was for: its own ideas, those said around it, and what was installed."""
+        """What an attempt was for: its own terms, those said around it, and what was installed."""
         at = attempt.position
         said = [*self.user.between(at - 12, at)[-1:], *self.remarks.between(at - 4, at + 2)]
-        installed = (later.ideas for later in self.successes(attempt, 6) if later.installs)
-        return attempt.ideas.union(*(remark.ideas for remark in said), *installed)
+        installed = (later.terms for later in self.successes(attempt, 6) if later.installs)
+        return attempt.terms.union(*(remark.terms for remark in said), *installed)
 
 
 def _only_names(step: str) -> bool:

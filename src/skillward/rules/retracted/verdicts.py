@@ -16,12 +16,12 @@ from skillward.rules.retracted.words import (
     WORDS,
     code_words,
     has,
-    ideas_in,
-    ideas_of,
     is_technical,
     likeness,
     normal,
     says,
+    terms_in,
+    terms_of,
 )
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.skill import Skill
@@ -90,9 +90,9 @@ def _verdict_in(line: Line, skill: Skill) -> Dismissal | None:
     names = [object_] if fault == "lack" else [subject, object_, claim.subject[1], before]
     about = normal(next(filter(_names, names), names[0])).strip()
     leading = _LEADING_CASE.search(_placeless(before))
-    scope = ideas_of(_placeless(case)) - ideas_of(about) | ideas_of(leading[0] if leading else "")
+    scope = terms_of(_placeless(case)) - terms_of(about) | terms_of(leading[0] if leading else "")
     is_tool = gives_up or fault == "condemned" or claim.subject[0] in ("tool", "own_tool")
-    return Dismissal(line, fault, about, scope - ideas_in("generic"), gives_up, is_tool)
+    return Dismissal(line, fault, about, scope - terms_in("generic"), gives_up, is_tool)
 
 
 def _attempts_at(verdict: Dismissal, timeline: Timeline) -> list[Attempt]:
@@ -109,9 +109,9 @@ def _attempts_at(verdict: Dismissal, timeline: Timeline) -> list[Attempt]:
     if not verdict.is_tool and " " in verdict.about:
         return []
     names, failures = _names(verdict.about), timeline.failures[::-1][:_MOST_FAILURES]
-    named = max((names & failure.ideas for failure in failures), key=len, default=names)
+    named = max((names & failure.terms for failure in failures), key=len, default=names)
     named = named if 2 * len(named) >= len(names) else names
-    found = [a for a in attempts if named and min(named)[:3] in a.said and named <= a.ideas]
+    found = [a for a in attempts if named and min(named)[:3] in a.said and named <= a.terms]
     meant = (f for f in failures if (f in found if found else _serves(f, verdict, timeline)))
     failure = next(meant, None)
     return [a for a in attempts if a in found or (failure and _is_retry(failure, a))]
@@ -125,7 +125,7 @@ def _serves(failure: Attempt, verdict: Dismissal, timeline: Timeline) -> bool:
     """Whether a call was for what the verdict names, as in "the weather service"."""
     if says("network", verdict.about):
         return says("no_answer", failure.result.error)
-    wanted = [_names(verdict.about) or ideas_of(verdict.about)]
+    wanted = [_names(verdict.about) or terms_of(verdict.about)]
     wanted += [verdict.scope] if verdict.fault == "unable" and verdict.gives_up else []
     occasion = _roots(timeline.occasion(failure))
     return any(w and 2 * len(_roots(w) & occasion) >= min(len(w), 4) for w in wanted)
@@ -156,7 +156,7 @@ def _against(
     if last is final:
         return _passed(verdict, failures, timeline)
     said = timeline.remarks.between(last.position, last.position + 4)[:1]
-    is_upheld = any(r.says("negation") and len(r.ideas & verdict.line.ideas) > 2 for r in said)
+    is_upheld = any(r.says("negation") and len(r.terms & verdict.line.terms) > 2 for r in said)
     shown = Rebuttal(Reason.WORKED, last.position, f"{last.text} → {last.result.output}")
     return None if is_upheld else shown
 
@@ -178,7 +178,7 @@ def _is_other_case(verdict: Dismissal, failure: Attempt, last: Attempt, timeline
     # The same job was done, unless a file or an option had to go.
     gone = [word for word in failure.words if word.lstrip(".") not in last.text]
     is_done = asked and not any("." in word or word[0] == "-" for word in gone)
-    return not (failure.worked or not gone or is_done or scope <= last.ideas)
+    return not (failure.worked or not gone or is_done or scope <= last.terms)
 
 
 def _gives_remedy(
@@ -186,8 +186,8 @@ def _gives_remedy(
 ) -> bool:
     """Whether the skill has what put things right: the form that worked, or a step between."""
     at = failure.position
-    deeds = (remark.ideas - failure.ideas for remark in timeline.user.between(at, last.position))
-    is_told = any(deed and deed <= ideas_of(line.block.text[:600]) for deed in deeds)
+    deeds = (remark.terms - failure.terms for remark in timeline.user.between(at, last.position))
+    is_told = any(deed and deed <= terms_of(line.block.text[:600]) for deed in deeds)
     if is_told or lesson.knows(last.news(failure)):
         return True
     for step in timeline.attempts.between(at, max(last.position, at + 5)):
@@ -207,16 +207,16 @@ def _passed(verdict: Dismissal, failures: list[Attempt], timeline: Timeline) -> 
     """With no later success: where the failure was mended, or shown to be one that passes."""
     final, names = failures[-1], _names(verdict.about)
     error, at = final.result.error, final.position
-    reasons = verdict.line.ideas - final.ideas - names - ideas_in("generic")
+    reasons = verdict.line.terms - final.terms - names - terms_in("generic")
     for remark in timeline.user.between(failures[0].position, at + 12):
         if remark.position > at and remark.says("works_again"):
             return Rebuttal(Reason.WORKED, remark.position, remark.prose)
-        is_denied = remark.says("negation") and names and names <= remark.ideas
+        is_denied = remark.says("negation") and names and names <= remark.terms
         is_lasting = remark.says("lasting") and not remark.says("one_off")
-        if is_lasting or is_denied or len(reasons & remark.ideas) > 1:
+        if is_lasting or is_denied or len(reasons & remark.terms) > 1:
             return None  # the user says so too
     for later in timeline.successes(final, 200) if says("missing", error) else ():
-        if later.installs and _names(error) & (later.ideas | ideas_of(later.result.output[-300:])):
+        if later.installs and _names(error) & (later.terms | terms_of(later.result.output[-300:])):
             return Rebuttal(Reason.TRANSIENT, later.position, later.text)
     is_brief = len(failures) < _PERSISTENT or says("limited", error)
     if is_brief and all(failure.result.outcome is Outcome.TRANSIENT for failure in failures):
@@ -225,15 +225,15 @@ def _passed(verdict: Dismissal, failures: list[Attempt], timeline: Timeline) -> 
 
 
 def _names(text: str) -> frozenset[str]:
-    """The ideas by which a thing is known. In Chinese, they are its Latin words if it has any."""
+    """The terms by which a thing is known. In Chinese, they are its Latin words if it has any."""
     english = " ".join(name for chinese, name in WORDS.tables["english"].items() if chinese in text)
-    ideas = ideas_of(f"{_placeless(text)} {english}") - ideas_in("generic")
-    return frozenset(filter(str.isascii, ideas)) or ideas
+    terms = terms_of(f"{_placeless(text)} {english}") - terms_in("generic")
+    return frozenset(filter(str.isascii, terms)) or terms
 
 
-def _roots(ideas: frozenset[str]) -> frozenset[str]:
+def _roots(terms: frozenset[str]) -> frozenset[str]:
     """Coarser than stems, so that "transcription" is what "transcribe" asked for."""
-    return frozenset(idea[:6] for idea in ideas)
+    return frozenset(term[:6] for term in terms)
 
 
 def _placeless(text: str) -> str:

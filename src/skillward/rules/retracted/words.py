@@ -1,6 +1,6 @@
 """The two ways in which a skill's text is compared with a conversation's.
 
-Code is compared by its words: programs, flags, paths and values. Prose is compared by its ideas:
+Code is compared by its words: programs, flags, paths and values. Prose is compared by its terms:
 the stems of the words that carry meaning.
 """
 
@@ -32,7 +32,7 @@ _WORD = regex(
 # Comments, and the slots and variables in which two copies of a command differ.
 _NOT_CODE = regex(r"(?:^|\s)#\s.*|<[\w -]+>|\$\{?\w+\}?|^[a-z]\w* = (?=[\w.]+\()")
 _NAME = regex(r"^[-#]|[A-Za-z][\w-]*[/_.\d]|[/%\\][A-Za-z]")
-_NO_IDEA = regex(
+_NO_TERM = regex(
     r"(?i)\w+n['’]t\b|应该|其实|可以|已经|所以|因为|[就都也还又被给对个些们不没要会先再很]"
 )
 _STEP_END = regex(r"&&|\|\||[;|\n]")
@@ -109,14 +109,14 @@ def likeness(one: Iterable[str], other: Iterable[str]) -> float:
 
 
 @lru_cache(maxsize=4096)
-def ideas_of(prose: str) -> frozenset[str]:
+def terms_of(prose: str) -> frozenset[str]:
     """A lone Chinese character is none."""
-    found = frozenset(stems(_NO_IDEA.sub(" ", prose))) - ideas_in("filler")
+    found = frozenset(stems(_NO_TERM.sub(" ", prose))) - terms_in("filler")
     return found if prose.isascii() else frozenset(i for i in found if i.isascii() or len(i) > 1)
 
 
 @cache
-def ideas_in(name: str) -> frozenset[str]:
+def terms_in(name: str) -> frozenset[str]:
     """The stems of a list of words in the lexicon."""
     return frozenset(stems(" ".join(WORDS.words(name))))
 
