@@ -169,7 +169,8 @@ def test_a_file_that_the_library_has_is_named_and_copied_if_it_can_only_be_that_
     finding = found("frost-dates.md", ".archive/garden")
     assert "`.archive/garden/references/frost-dates.md`" in finding.message
     assert (finding.repair.new, finding.repair.copies) == ("references/frost-dates.md", True)
-    for doubtful in (found("frost-dates.md", "garden", "farm"), found("api.md", "garden")):
+    usual = [found(f"{name}.md", "garden") for name in ("api", "api-reference", "best_practices")]
+    for doubtful in (found("frost-dates.md", "garden", "farm"), *usual):
         assert doubtful.repair is None
         assert "garden/references/" in doubtful.message
 

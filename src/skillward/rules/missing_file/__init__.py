@@ -107,8 +107,9 @@ def _finding(mention: Mention, context: Context, *, certain: bool) -> Finding:
             f"If that is the file, copy it to `{path}`. If not, add one or take the reference out."
         )
         # Many skills have an `api.md`, and no two the same one.
-        is_usual = _stem(name) in WORDS.words("guides") | WORDS.words("usual_names")
-        is_distinct = len(words(name)) > 2 or (certain and bool(exact) and not is_usual)
+        said = words(_stem(name))
+        is_usual = set(said) <= WORDS.words("guides") | WORDS.words("usual_names")
+        is_distinct = not is_usual and (len(said) > 1 or (certain and bool(exact)))
         if len(others) == 1 and is_distinct and ".." not in mention.path:
             repair = Repair(others[0], mention.path, copies=True)
     elif not certain:
