@@ -46,16 +46,17 @@ class Move:
 
     def followed(self, text: str, place: Path) -> str:
         """`text`, which is in a file in the folder `place`, pointing at the merged skill."""
-        if self.name not in text and self.source.name not in text:
+        if not self._may_name(text):
             return text
         text = self._path.sub(lambda found: self._new_path(found, place), text)
         text = _LISTS.sub(lambda found: self._new_list(found[0]), text)
         lines, heading = text.split("\n"), ""
         for at, line in enumerate(lines):
             heading = line if line.startswith("#") else heading
-            about = _ABOUT_SKILLS.search(line) or "skills" in heading.lower()
-            pattern = self._mention_in_context if about else self._mention
-            lines[at] = pattern.sub(lambda found: self._renamed(found[0]), line)
+            if self._may_name(line):
+                about = _ABOUT_SKILLS.search(line) or "skills" in heading.lower()
+                pattern = self._mention_in_context if about else self._mention
+                lines[at] = pattern.sub(lambda found: self._renamed(found[0]), line)
         return "\n".join(lines)
 
     def with_new_paths(self, text: str) -> str:
@@ -76,6 +77,9 @@ class Move:
     def is_named_in(self, text: str) -> bool:
         """Whether `text` has its name as a word, whatever that may mean there."""
         return bool(re.search(self._names, text, re.IGNORECASE))
+
+    def _may_name(self, text: str) -> bool:
+        return (self.name in text or self.source.name in text) and self.is_named_in(text)
 
     @cached_property
     def _names(self) -> str:
