@@ -76,6 +76,9 @@ _STATED_EXIT = regex(r"""(?imx)
     ^[\[(]?(?:error:\ )?(?:(?:process|command)\ )?
     (?:exit(?:ed\ with)?[\ _](?:code|status)|exit(?=\ \d+[\])])|退出码)
     [\ :=：]{1,3}(-?\d{1,3})\b[\])]?""")
+_SPEAKER = regex(
+    r"(?i)^\S+: (?!no such|not found|command not|cannot (?:open|stat)|没有|未找到命令|找不到命令)"
+)
 _LAST_COMMAND = regex(r"""(?:^|[|;&\n])((?:'[^']*'|"[^"]*"|>&|[^|;&\n'"])*+)$""")
 _ANSWERING = regex(rf"(?:\S*/)?{PROGRAMS.choices('answering')}(?!\S)")
 _SHOWING = regex(rf"^{PROGRAMS.choices('showing')} | logs?\b| --log| --help")
@@ -238,6 +241,11 @@ def _best_line(text: str) -> str:
 def is_misuse(line: str) -> bool:
     """Whether an error says that the program, option or path is not there."""
     return bool(_MISUSE.search(line[:300].lower()))
+
+
+def without_speaker(error: str) -> str:
+    """In "run.sh: config not found", the script is there, and this is its own complaint."""
+    return _SPEAKER.sub("", error)
 
 
 def is_trouble(line: str) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from skillward.conversations.results import is_misuse
+from skillward.conversations.results import is_misuse, without_speaker
 from skillward.skills.shell import ASKS_FOR_HELP, INSTALLS, PROGRAMS, only_looks, working_commands
 from skillward.store.evidence import EDITING, Event
 from skillward.text.safe_commands import GAP, is_interpreter
@@ -120,7 +120,8 @@ def _replaces(fix: Fix, *, is_next: bool) -> bool:
     shared = len(old.words & new.words)
     has_same_words = bool(shared) and 2 * shared >= min(len(old.words), len(new.words))
     name = old.verb if old.program == new.program else old.program
-    if (is_unknown and name in _named(error)) or new.program in brought & _named(error):
+    is_gone = is_unknown and name in _named(without_speaker(error))
+    if is_gone or new.program in brought & _named(error):
         return is_next or has_same_words
     return has_same_words and old.program != new.program and "no such file" not in error.lower()
 

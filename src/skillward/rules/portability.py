@@ -38,6 +38,7 @@ from skillward.skills.commands import commands_of
 from skillward.skills.files import SKILL_FILE
 from skillward.skills.flaws import LARGE_BYTES, SIDECAR, flaws_of
 from skillward.skills.hosts import HOSTS, Host
+from skillward.skills.shell import PROGRAMS
 from skillward.skills.skill import Skill
 from skillward.text.display import excerpt
 from skillward.text.names import is_writable_name
@@ -77,7 +78,7 @@ _MISPLACED = {
 _FROM_THE_FOLDER = regex(r"^(?:\.|\$\{?\w*SKILL_DIR\}?|\{baseDir\})/")
 _MOST_LINES = 10
 _LONGEST_LINE = 2000
-_TAKES_A_PROGRAM = regex(r"\b(?:[gm]?awk|perl|sed|(?:ba|z)?sh -c)\b")
+_TAKES_A_PROGRAM = regex(rf"\b(?:[gm]?awk|perl|sed|{PROGRAMS.choices('shells')} -c)\b")
 _ARGUMENT = regex(r"(?<!\\)\$(\d{1,9})(?!\w)([.,]\d)?")
 _RATE = regex(r"[-–]\$|(?: an?| per|/) ?(?:mo|month|yr|year|week|day|hr|hour|user|M|GB)\b| each\b")
 _SCRIPT = regex(r"(?m)^\s*(?:#!|function \w|[\w-]+\(\) *\{)")

@@ -19,7 +19,8 @@ _MAX_WORDS, _MAX_CHARACTERS, _MAX_NAMES = 16, 120, 2
 
 # Advice follows the diagnosis: in a new sentence or clause, or in brackets.
 _END = regex(r"(?<!ERR)[.!?]\s|[;。；！，]|\s[-–—]+\s|\s\((?=[A-Za-z]+ )|<!--|-->")
-_NOISE = regex(r"^(?:\S*/)?(?:ba|z|da)?sh: (?:eval: )?(?:(?:line )?\d+: )?|\[Errno \d+] ")
+_SHELL = lexicon("commands").choices("shells")
+_NOISE = regex(rf"^(?:\S*/)?{_SHELL}: (?:eval: )?(?:(?:line )?\d+: )?|\[Errno \d+] ")
 _WORD = regex(r"""^(['"(\[]*)(.*?)(['")\]]*[:,.]?)$""")
 _NAME = regex(r"[-~./]{0,2}[^\W_]{1,20}(?:[-_./\\=]{1,2}[^\W_]{1,20}){0,2}", re.ASCII)
 # The one place for a verb: where it is said to have been impossible.

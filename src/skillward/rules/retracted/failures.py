@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import takewhile
 
-from skillward.conversations.results import Outcome, is_trouble
+from skillward.conversations.results import Outcome, is_trouble, without_speaker
 from skillward.rules.retracted.code import Rejected
 from skillward.rules.retracted.lesson import WrittenLesson
 from skillward.rules.retracted.timeline import Attempt, Reason, Rebuttal, Timeline
@@ -36,8 +36,6 @@ _NO_NAME = regex(
                 | (?:column|relation|function)\ "?(?=\S+\ does\ not\ exist)
                 | (?:KeyError:|NameError:\ name)\ ' | \.(?=\w+\ is\ not\ a\ function) ) ([\w.]+)"""
 )
-# In "run.sh: config not found", the script is there, and this is its own complaint.
-_SPEAKER = regex(r"(?i)^\S+: (?!no such|not found|command not|没有|cannot (?:open|stat))")
 _QUOTED = regex(r"['\"`‘“]([\w:./-]+)['\"`’”]")
 # A count of findings, or a place in a file.
 _REPORT = regex(
@@ -144,7 +142,7 @@ def _wrong_path(failure: Attempt, error: str, retry: Attempt) -> list[str]:
     files = {word.rpartition("/")[2] for word in retry.news(failure) if "/" in word}
     moved = [p for p in paths if p not in retry.words and p.rpartition("/")[2] in files]
     if says("not_there", error):
-        named = [path for path in paths if path in _SPEAKER.sub("", error)]
+        named = [path for path in paths if path in without_speaker(error)]
         implied = addresses if failure.call.command else paths
         implied = [p for p in implied if p not in retry.words or retry is failure]
     else:  # whatever the error calls the fault, it may name the folder that was then given up
