@@ -47,6 +47,9 @@ def destroyed_paths(text: str, cwd: str, is_safe: Callable[[str], bool]) -> list
 
 def _words(text: str, cwd: str, is_safe: Callable[[str], bool], depth: int = 0) -> Iterator[str]:
     folders, commands = [cwd], parse_call(text).commands
+    shells = (command for command in commands if command.is_one_of("shells"))
+    if "<<" in text and any(all(word.startswith("-") for word in s.words) for s in shells):
+        commands = parse_call(re.sub("<<+-?", " ", text)).commands  # the here-document is a script
     variables = {"PWD": ["."]} | {name: [value] for name, value in _ASSIGNMENT.findall(text)}
     variables |= {name: re.sub("[\"']", "", words).split() for name, words in _LOOP.findall(text)}
     may_return, is_fed = re.search(r"\(\s*+cd |\bpopd\b|\bcd -(?!\S)", text), _FED.search(text)
@@ -62,7 +65,7 @@ def _words(text: str, cwd: str, is_safe: Callable[[str], bool], depth: int = 0) 
         operands = [word for word in words if not word.startswith("-")]
         if program in ("cd", "pushd"):
             folders += paths(operands[-1:] if words else ["~"])[-1:]
-        elif (program in ("eval", "trap") or command.is_one_of("shells")) and depth < 3:
+        elif (program in ("eval", "trap", "su") or command.is_one_of("shells")) and depth < 3:
             for script in [" ".join(words)] if program == "eval" else operands:
                 yield from _words(script, folders[-1], is_safe, depth + 1)
         elif program in _COPIERS and len(named := paths(operands)) > 1:
