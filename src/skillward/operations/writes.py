@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from skillward.conversations.messages import Conversation
     from skillward.history.change import Author
-    from skillward.history.target import Kind
+    from skillward.history.target import Kind, Target
     from skillward.verify.stages import Stages
     from skillward.verify.verdict import Verdict
     from skillward.writes.calls import Perform, WriteCall
@@ -64,6 +64,12 @@ class WriteOperations(Workspace):
             self.store.put(HOST_TOOLS, json.dumps(tools))
         self.part(Transaction).settled_history()
         self.part(Sync).run()
+
+    def note_read(self, reader: Author, target: Target, file: str, content: bytes) -> None:
+        """Remember what an agent was shown, so that its write over a later version is refused."""
+        from skillward.history.reads import note_read
+
+        note_read(self, reader, target, file, content)
 
     def write_call(
         self,

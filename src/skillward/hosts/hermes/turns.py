@@ -16,7 +16,6 @@ from skillward.curation.evidence import LiveTurn
 from skillward.errors import SkillwardError
 from skillward.history.change import Author
 from skillward.history.log import log
-from skillward.history.reads import note_read
 from skillward.history.target import Target
 from skillward.hosts.hermes import internals, short_list
 from skillward.hosts.hermes.background import Background
@@ -101,7 +100,7 @@ class Turns:
     def _save_reads(self) -> None:
         with self._saving, suppress(SkillwardError):
             while self._reads:
-                note_read(self.library, *self._reads.pop(0))
+                self.library.note_read(*self._reads.pop(0))
 
 
 def start_session(runtime: Runtime, **_: Any) -> None:

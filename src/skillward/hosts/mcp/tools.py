@@ -7,7 +7,6 @@ from typing import Any
 
 from skillward.errors import SkillwardError, UsageError
 from skillward.history.change import Author
-from skillward.history.reads import note_read
 from skillward.history.target import Target
 from skillward.library import Library
 from skillward.profile import Profile
@@ -75,7 +74,7 @@ class Tools:
         content = skill.content(file)
         if content is None or len(content) > MAX_BYTES or b"\0" in content:
             raise UsageError(f"'{excerpt(name)}' has no text file {excerpt(file)} of up to 1 MB.")
-        note_read(library, self._author, Target("skill", skill.folder), file, content)
+        library.note_read(self._author, Target("skill", skill.folder), file, content)
         caution = ""
         if file == SKILL_FILE:
             library.count_use(entry, str(self._author.conversation))
