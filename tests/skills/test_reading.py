@@ -155,6 +155,12 @@ def test_a_fault_between_tags_is_found():
     assert found.line == 7
 
 
+@pytest.mark.parametrize("tag", ["template", "bad_example", "Output-Format"])
+def test_a_link_in_a_tagged_specimen_is_not_the_skills_own(tag):
+    body = f"<{tag}>\n![chart](assets/chart.png)\n</{tag}>\nSee [more](references/more.md)."
+    assert [found.subject for found in findings("missing-file", body)] == ["references/more.md"]
+
+
 def test_a_markdown_fence_may_hold_others():
     template = "# Title\n```sh\nls\n```\nSee [the guide](guide.md).\n```py\npass\n```\n"
     body = f"```markdown\n{template}```\n\nSend it."

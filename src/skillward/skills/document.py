@@ -60,6 +60,8 @@ class Block:
 
     language = ""
     """A code fence's first word, in lower case."""
+    is_specimen = False
+    """Whether it stands between tags such as `<example>` or `<template>`. It is then `quoted`."""
     raw_spans: Sequence[tuple[str, int]] = ()
     """As `spans`, but their offsets count bytes. They cost nothing to look through."""
     raw_links: Sequence[tuple[str, int]] = ()

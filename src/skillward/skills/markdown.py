@@ -1,7 +1,8 @@
 """Builds a `Document` from the events of a CommonMark parser.
 
 A model reads the source, so in two places this follows the author and not CommonMark. What stands
-between tags such as `<steps>` is still Markdown, and a `markdown` fence may hold other fences.
+between tags such as `<steps>` is still Markdown, which `<example>` and its like quote. And a
+`markdown` fence may hold other fences.
 """
 
 from __future__ import annotations
@@ -23,9 +24,10 @@ _KINDS: dict[str, Kind] = {
     "TableHead": "row",
     "TableRow": "row",
 }
-_FENCE = r"\n([ \t]*+)(```+|~~~+)([^`\n]*)(?![^\n])"
+_FENCE = r"\n([ \t]*+)(```++|~~~++)([^`\n]*)(?![^\n])"
 _LONE_TAG = r"(\n {0,3}<)(?=/?(?!(?:pre|script|style)\b)[A-Za-z][\w-]*+(?: [^<>\n]*)?> *(?![^\n]))"
 _DECLARATION = "!X\ufdd0"  # makes a tag an HTML block of one line; U+FDD0 is no character
+_SPECIMEN = r"(?i) *<(/?)[\w-]{0,40}?(?:example|sample|template|output|format|response)[^\n]*>\s*\Z"
 
 
 class Fence(NamedTuple):
@@ -69,7 +71,7 @@ def parse_markdown(text: str, first_line: int = 1) -> Document:  # noqa: C901
     section = Section("", 0, None)
     items: list[Block | None] = []  # each open list item's own text, or that of the one around it
     header: Block | None = None
-    line, counted, quotes = first_line, 0, 0
+    line, counted, quotes, specimens = first_line, 0, 0, 0
     opens_item = False
     kind: Kind | None = None
     detail: Any = None
@@ -97,6 +99,8 @@ def parse_markdown(text: str, first_line: int = 1) -> Document:  # noqa: C901
                     kind = kind or ("item" if opens_item else "paragraph")
                     parent = items[-1] if items else None
                     block = Block(kind, source, line, len(blocks), section, parent, quotes > 0)
+                    if specimens:
+                        block.quoted = block.is_specimen = True
                     blocks.append(block)
                     if spans:
                         block.raw_spans, spans = spans, []
@@ -108,6 +112,8 @@ def parse_markdown(text: str, first_line: int = 1) -> Document:  # noqa: C901
                         block.parent, header = header, header or block
                     elif kind == "code":
                         block.language, code = _language(detail["CodeBlock"]), ""
+                    elif kind == "html" and (specimen := re.match(_SPECIMEN, source)):
+                        specimens = max(0, specimens + (-1 if specimen[1] else 1))
                     counted, start = start, -1
                 opening = "Start" in event
                 kind, detail = _KINDS.get(name) if opening else None, tag

@@ -40,7 +40,7 @@ class Ownership(Enum):
 
 def ownership(mention: Mention) -> Ownership:
     block, path = mention.block, mention.path
-    if block.language in _QUOTED_TEXT or block.text.startswith("<!--"):
+    if block.language in _QUOTED_TEXT or block.is_specimen or block.text.startswith("<!--"):
         return Ownership.NONE
     folder = path.partition("/")[0] if "/" in path else ""
     is_usual = folder in WORDS.words("usual_folders") or folder in mention.skill.files
