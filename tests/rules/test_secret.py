@@ -31,7 +31,8 @@ def test_the_subject_follows_the_value_and_not_the_line():
 
 def test_a_token_that_may_be_a_coins_address_only_warns_and_is_still_masked():
     coin = "4k3Dyjzvzp8eMZWUXbBCjEvwSkkk59S5iCNLY3QrkX6R"
-    for line, blocks in ((f"swap --token {coin}", False), (f"swap --api-key {coin}", True)):
+    for label, blocks in (("swap --token ", False), ("swap --api-key ", True), ("A_TOKEN=", True)):
+        line = label + coin
         assert [finding.blocking for finding in findings("secret", line)] == [blocks]
         assert coin not in redact(line)
 

@@ -166,6 +166,7 @@ def test_redact_keeps_the_rest_and_its_lines():
 def test_redact_also_hides_plain_passwords_but_not_prose():
     assert redact("db://app:swordfish@db") == "db://app:[REDACTED]@db"
     assert redact('{"password": "swordfish"}') == '{"password": "[REDACTED]"}'
+    assert redact("db,password Xk9qP2zL8mW4v,5432") == "db,password [REDACTED]"
     assert redact("The password is wrong.") == "The password is wrong."
 
 
@@ -188,6 +189,7 @@ def test_secrets_are_ordered_and_a_token_never_survives(parts):
         ("Authorization: Basic Ym9iOmtRN3Z4MkxtTjB0Ujlh", True),
         ("password=4r5t6y7u", False),
         ("password=4r9t6a7u", True),
+        ("Log in with password Xk9,qP2,zL8,mW4v", True),
         ("Token=ci@lab!ro=" + "7d2e1f8b-04ce-4f63-b8d9-3a1c5e7f90b2", True),
     ],
 )

@@ -68,6 +68,7 @@ _PUBLIC_VALUE = regex(
     """,
     re.VERBOSE,
 )
+_CELL = regex(r",(?:\S|$)")
 _COIN = regex(r"[1-9A-HJ-NP-Za-km-z]{43,44}")  # a Solana address, or one key in twenty so long
 
 # Passwords that are known by where they stand, under a string that is quicker to look for.
@@ -127,7 +128,7 @@ def labelled_key(text: str, start: int) -> Iterator[Labelled]:
     is_bare = label[0].lower() == "token "
     if not is_bare or _BEFORE_TOKEN.search(text, max(0, start - 24), label.start()):
         kind = "API key" if label["key"] else "token" if label["token"] else "secret key"
-        if label[0].lower().startswith("token") and _COIN.fullmatch(value):
+        if _COIN.fullmatch(value) and text.endswith(("--token", '"token'), 0, label.end("token")):
             kind = "possible token"
         yield kind, start, start + len(value)
 
@@ -147,20 +148,20 @@ def _after_label(match: _Match, label: _Match) -> Iterator[Labelled]:
         value, start = match["bare"].removesuffix("**").rstrip(".,;:)}"), match.start("bare")
         if match.string.startswith(("…", "<"), match.end()):
             return
-    if match[0].startswith(f"|{value}") and not _is_table_row(label):
+    if match[0].startswith(f"|{value}") and not _line_before(label).lstrip().startswith("|"):
         return  # choices in a pattern
     kind = _password_kind(value)
     is_flag = label.string.endswith("-", 0, label.start())
     assigned = match["sign"] in ("=", ":=", "=>") or (match["sign"] and match["quote"]) or is_flag
     stated = assigned or match["sign"] or match["verb"] or match["quote"]
-    is_sure = kind == "password" and value.count(",") < 3  # or else cells of a CSV row
-    if is_sure or (kind and (assigned if kind == DEFAULT_PASSWORD else stated)):
+    if kind == "password" and not stated and "," in value and _CELL.search(_line_before(label)):
+        yield DEFAULT_PASSWORD, start, start + len(value)  # the rest of a CSV row
+    elif kind == "password" or (kind and (assigned if kind == DEFAULT_PASSWORD else stated)):
         yield kind, start, start + len(value)
 
 
-def _is_table_row(label: _Match) -> bool:
-    before = label.string[max(0, label.start() - 400) : label.start()]
-    return before.rpartition("\n")[2].lstrip().startswith("|")
+def _line_before(label: _Match) -> str:
+    return label.string[max(0, label.start() - 400) : label.start()].rpartition("\n")[2]
 
 
 def _decoded(value: str) -> str:
