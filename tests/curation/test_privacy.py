@@ -99,6 +99,8 @@ def test_no_way_keeps_any_kind_of_password():
         ("timeout 60 ffmpeg -i holiday", "timeout 60 ffmpeg -i …"),
         ("timeout -s KILL 5m git push marzipan", "timeout -s … … git push …"),
         ("sudo -u marzipan git push", "sudo -u … git push"),
+        ('xargs -0 "$TOOL" marzipan', 'xargs -0 "$TOOL" …'),
+        ("xargs --arg-file marzipan rm", "xargs --arg-file … …"),
         ("npx -y prettier marzipan", "npx -y prettier …"),
     ],
 )

@@ -28,6 +28,7 @@ _PROGRAM = regex(r"(?:[\w.~-]*/)*(?:[a-z][a-z_.+-]{0,30}\d{0,3}(?:\.\d+)?[a-z_.+
 SCRIPT = regex(r"[\w./~-]{1,80}\.(?:py|sh|[cm]?js|ts|rb|pl)", re.ASCII)
 _ASSIGNMENT = regex(r"([A-Za-z_]\w{0,40}=)(.*)", re.ASCII | re.DOTALL)
 _LONG_FLAG = regex(r"(--[a-z][a-z-]{0,40}\d?(?:=|$))(.*)", re.DOTALL)
+_LONG_OPTION = regex(r"--[\w-]+")
 _SHORT_FLAGS = regex(r"-(?![pP].{2})[A-Za-z]{1,4}|-[A-Za-z]?(?:\d{1,2}|[^\w\s'\"])")
 # Too little to be a secret or anyone's words: a count, a mark, a variable's name, a date's format.
 _PLAIN = regex(
@@ -70,6 +71,8 @@ def safe_command(command: str, skill: str, mask: Callable[[str], str] = lambda v
                 kept = assigned[1] + safe_word(assigned[2], skill, mask)
             elif not place and previous in valued.split():
                 kept = safe_word(word, skill, mask)
+            elif not place and program in wrappers and _LONG_OPTION.fullmatch(previous):
+                kept, place = safe_word(word, skill, mask), 2  # its value, or the program
             elif not place and operands and not word.startswith("-"):
                 kept, operands = safe_word(word, skill, mask), operands - 1
             elif not place and _PROGRAM.fullmatch(word):
@@ -79,7 +82,7 @@ def safe_command(command: str, skill: str, mask: Callable[[str], str] = lambda v
                 kept = word if word.count("/") < 2 else _path(word, skill, mask, program)
             elif program in words("printers"):
                 kept = word if _PLAIN.fullmatch(word) or word in ("-n", "-e") else mask(word)
-            elif word.startswith("-") or (previous.startswith("-") and previous != "-m"):
+            elif word.startswith("-") or (place and previous.startswith("-") and previous != "-m"):
                 kept = safe_word(word, skill, mask)  # a flag or its value: a subcommand may follow
             elif place != 1 or previous in words("asking") or not _is_subcommand(word, program):
                 kept, place = safe_word(word, skill, mask), 2
