@@ -302,6 +302,7 @@ def test_what_cannot_follow_stops_the_merge(agent):
     ("text", "expected"),
     [
         ("Run `docker` or `docker ps`.", "Run `docker` or `docker ps`."),
+        ("A skill: `docker ps`。技能`docker ps`", "A skill: `docker ps`。技能`docker ps`"),
         ("Use the docker-compose skill.", "Use the docker-compose skill."),
         ("See `docker`, [[docker]].", "See `box`, [[box]]."),
         ('加载 "docker" 技能', '加载 "box" 技能'),

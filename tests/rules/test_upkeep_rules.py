@@ -120,7 +120,11 @@ CLEAN = {
         "Use `+1 555 123 4567`, `you@gmail.com` or chat_id 123456789.",
         "Clone git@github.com:a/b.git at 2026-01-02T03:04:05+0100.",
     ],
-    "missing-skill": ["Load the `sort-photos` skill.", "A **user-invoked** skill is hidden."],
+    "missing-skill": [
+        "Load the `sort-photos` skill.",
+        "A **user-invoked** skill is hidden.",
+        'Load the `sort-photos` skill. Use the "problem-solving" skill of the candidate.',
+    ],
     "invisible-text": [
         "Wales: \U0001f3f4\U000e0067\U000e0062\U000e0077\U000e006c\U000e0073\U000e007f",
         "می\u200cخواهم ⚠\ufe0f",

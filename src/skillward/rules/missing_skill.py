@@ -24,7 +24,7 @@ from skillward.text.lexicon import lexicon
 from skillward.text.names import skill_reference
 
 _NAME = r"(?:[\w-]{1,40}[:/])?([a-z][a-z\d]*(?:-[a-z\d]+){1,8})"
-_REFERENCE = skill_reference(rf"""(?<=[`*'"])(?<!\b[Aa] \*\*){_NAME}(?=[`*'"])""")
+_REFERENCE = skill_reference(rf"""(?:(?<=[`*])|(?<=[(=]['"]))(?<!\b[Aa] \*\*){_NAME}(?=[`*'"])""")
 _STAND_IN = r"\b(?:my|your|some|other|new|example|skill|name|foo)\b"
 
 

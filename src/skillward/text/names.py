@@ -29,6 +29,7 @@ def is_writable_name(name: str) -> bool:
 def skill_reference(name: str) -> str:
     """A pattern for words that surely mean a skill, given one for its name."""
     return (
-        rf"""{name}[`*'"]+\s*(?:skill\b(?!-|\.md)|技能)|(?:\b[Ss]kill|技能):?\s*[`*'"]+{name}"""
+        rf"""{name}[`*'"]+\s*(?:skill\b(?!-|\.md)|技能)"""
+        rf"""|(?:\b[Ss]kill|技能):?\s*[`*'"]+{name}(?=[`*'"])"""
         rf"|skill_view[^\w,]+(?:name\W+)?{name}"
     )
