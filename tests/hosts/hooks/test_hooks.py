@@ -358,8 +358,13 @@ def test_a_delete_after_a_refused_write_is_rolled_back(host):
     assert (folder / "SKILL.md").read_text() == skill_text()
 
 
-def test_the_agent_cannot_approve(host):
-    assert host.before("Bash", command="skillward approve 1")["permissionDecision"] == "deny"
+@pytest.mark.parametrize(
+    "command", ["skillward approve 1", "hermes curator-evolver apply --approve"]
+)
+def test_the_agent_cannot_approve(host, command):
+    for _ in range(3):  # also once the hook knows that nothing has changed
+        assert host.before("Bash", command=command)["permissionDecision"] == "deny"
+        host.bash("ls")
 
 
 def test_codex_patches_are_judged_before_and_recorded_after(codex):

@@ -68,6 +68,10 @@ def project_of(event: dict[str, Any]) -> str:
     return os.path.abspath(str(event.get("workspace") or event.get("cwd") or ""))
 
 
+def may_run_us(command: str) -> bool:
+    return "skillward" in command or "curator-evolver" in command
+
+
 def _matters(host: str, skills: Sequence[str], event: dict[str, Any]) -> bool:
     tool, given = event.get("tool_name"), event.get("tool_input")
     if not isinstance(given, dict):
@@ -87,7 +91,7 @@ def _matters(host: str, skills: Sequence[str], event: dict[str, Any]) -> bool:
         if not stamp.holds():
             return True
         if event.get("hook_event_name") == "PreToolUse":
-            return "skillward" in command or _may_destroy(command, cwd, stamp)
+            return may_run_us(command) or _may_destroy(command, cwd, stamp)
         return "/SKILL.md" in command
     return tool == "Skill"
 

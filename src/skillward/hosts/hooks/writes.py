@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from skillward.hosts.hooks import may_run_us
 from skillward.hosts.hooks.event import Answer, HookEvent, to_user
 from skillward.hosts.hooks.file_tools import file_operations, located
 from skillward.library import Library
@@ -38,7 +39,7 @@ def after_write(event: HookEvent) -> Answer:
 
 def before_command(event: HookEvent) -> Answer:
     command, library = str(event.input.get("command")), event.guarded()
-    if "skillward" in command or "curator-evolver" in command:
+    if may_run_us(command):
         from skillward.commands.personal import REFUSAL, personal_command
 
         if verb := personal_command(command):
