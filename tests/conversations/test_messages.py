@@ -80,6 +80,8 @@ def hermes(output, code):
         ("make && timeout 5 grep 'x|y' a", hermes("", 1), WORKED),
         ("[ -f a ]", hermes("", 1), WORKED),
         ("grep -q x a && make", hermes("", 1), FAILED),
+        ("timeout 600 scripts/test", hermes("", 1), FAILED),
+        ("git diff | head", hermes("error: disk", 0), WORKED),
         ("cd a", hermes("", 1), FAILED),
         ("timeout 5 tail -f a | head", hermes("Error: disk", 0), WORKED),
         ("fd | head", hermes("a\ndash: 1: fd: not found\nb", 0), FAILED),

@@ -16,6 +16,8 @@ from tests.curation.world import ERROR, FIX, NEW, OLD, TOKEN, exchange, messages
         ("git stauts", "git: 'stauts' is not a git command.", [], "git status"),
         ("python a.py", "bash: python: command not found", ["which python3"], "python3 a.py"),
         ("ifconfig", "bash: ifconfig: command not found", [], "ip addr"),
+        ("mytool up", "mytool: command not found", ["ls | sed -n 1,9p"], "python -m mytool up"),
+        ("gsort -n a", "bash: gsort: command not found", [], "sort -n a"),
         ("ifconfig", "bash: ifconfig: 未找到命令", [], "ip addr"),
         ("docker-compose up", "docker-compose: command not found", [], "docker compose up"),
         ("make test", "make: *** No rule to make target 'test'.", [], "cd app && make test"),
@@ -52,6 +54,7 @@ def test_a_fix_seen_in_two_conversations_is_a_lesson(world, failed, error, betwe
         [(OLD, ERROR), "shipit push --help"],
         [(OLD, ERROR), "git status", "date"],
         [(OLD, ERROR), "shipit login"],
+        [("shipit up", "shipit: command not found"), "ls | tee listing"],
         [("sort --numbers a", "sort: unrecognized option '--numbers'"), "ls"],
         [("cut --sep=, a", "cut: unrecognized option '--sep=,'"), "pwd"],
         [("head --rows 1 a", "head: unrecognized option '--rows'"), "pwd"],
@@ -138,7 +141,7 @@ def test_only_what_follows_a_contradiction_counts(world):
     assert world.lessons() == [(OLD, NEW, 2)]
 
 
-@pytest.mark.parametrize("wrapper", ["", "timeout 60 ", "nice -n 5 "])
+@pytest.mark.parametrize("wrapper", ["", "timeout 60 ", "nice -n 5 ", "AT=$(date) "])
 def test_a_call_belongs_to_the_loaded_skill_that_names_its_program(world, wrapper):
     old, new = wrapper + OLD, wrapper + NEW
     world.skill(body="Use `shipit` for prod.")
@@ -147,6 +150,7 @@ def test_a_call_belongs_to_the_loaded_skill_that_names_its_program(world, wrappe
         load = exchange("skill_view", {"name": "notes"}, {"success": True})
         fix = messages(None, (old, ERROR), new)
         world.happened([*messages("deploy"), *load, *messages(None) * 5, *fix])
+    old, new = (command.replace("$(date)", "…") for command in (old, new))
     assert (world.lessons(), world.lessons("notes")) == ([(old, new, 2)], [])
 
 

@@ -156,6 +156,8 @@ def test_any_text_is_read_without_error(text):
         ("catalog-sync --all", ["catalog-sync"], False),
         ("./helper.sh", ["helper.sh"], False),
         ("ls && make", ["ls", "make"], False),
+        ("ls | sed -n 1p", ["ls", "sed"], True),
+        ("sed -i s/a/b/ c", ["sed"], False),
         ("echo A=1 >> .env", ["echo"], False),
         ("export A=1", [], False),
     ],

@@ -8,6 +8,7 @@ confirmed it. Anything else is unknown: an exit status of 0 does not show that t
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ from skillward.store import uses
 from skillward.text.safe_commands import is_mentioned
 
 _TURNS_IN_FORCE = 3
+_SUBSTITUTION = re.compile(r"\$\([^()]*\)|`[^`]*`")
 
 
 class Loaded(NamedTuple):
@@ -138,7 +140,7 @@ class Attribution:
 
     def _served(self, command: str) -> SeenUse | None:
         latest = list(reversed(self._in_force.values()))
-        if latest and (ran := working_commands(command[:1000])):
+        if latest and (ran := working_commands(_SUBSTITUTION.sub("_", command[:1000]))):
             for use in latest:
                 if is_mentioned(ran[0].name, use.skill.text):
                     if self._turn - use.active < _TURNS_IN_FORCE and not use.reaction:

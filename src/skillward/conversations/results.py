@@ -80,8 +80,8 @@ _SPEAKER = regex(
     r"(?i)^\S+: (?!no such|not found|command not|cannot (?:open|stat)|没有|未找到命令|找不到命令)"
 )
 _LAST_COMMAND = regex(r"""(?:^|[|;&\n])((?:'[^']*'|"[^"]*"|>&|[^|;&\n'"])*+)$""")
-_ANSWERING = regex(rf"(?:\S*/)?{PROGRAMS.choices('answering')}(?!\S)")
-_SHOWING = regex(rf"^{PROGRAMS.choices('showing')} | logs?\b| --log| --help")
+_ANSWERING = regex(rf"(?:/\S*bin/)?{PROGRAMS.choices('answering')}(?!\S)")
+_SHOWING = regex(rf"^{PROGRAMS.choices('showing')}(?!\S)| logs?\b| --log| --help")
 
 
 class Outcome(Enum):

@@ -104,7 +104,7 @@ def _replaces(fix: Fix, *, is_next: bool) -> bool:
         return False
     is_alike = (old.program, old.verb) == (new.program, new.verb)
     is_respelt = old.program == new.program and fuzz.ratio(old.verb, new.verb) >= 75
-    if _looks_around(worked) and not (is_respelt or _looks_around(failed)):
+    if _is_probe(worked) and not (is_respelt or _is_probe(failed)):
         return False
     dropped, brought = _difference(fix)
     is_unknown = is_misuse(error) or _UNKNOWN.search(error.lower())
@@ -113,7 +113,7 @@ def _replaces(fix: Fix, *, is_next: bool) -> bool:
         same = all(word.startswith("-") for word in dropped) and (is_alike or _wraps(fix))
         retried = not dropped and all(map(_RETRYING.fullmatch, brought))
         return same and not retried and not any(map(_DODGING.match, brought))
-    if _looks_around(failed) and "no such file" in error.lower():  # or it is just another file
+    if _is_probe(failed) and "no such file" in error.lower():  # or it is just another file
         return is_alike and any(fuzz.ratio(a, b) >= 70 for a in dropped for b in brought)
     if is_alike or is_respelt or _wraps(fix):
         return True
@@ -164,6 +164,11 @@ def _named(error: str) -> set[str]:
 
 def _looks_around(command: str) -> bool:
     return not working_commands(command) or only_looks(command)
+
+
+def _is_probe(command: str) -> bool:
+    """Whether it starts by looking, whatever it then does with what it sees."""
+    return all(first.is_one_of("looking") for first in working_commands(command)[:1])
 
 
 def _brings(sign: re.Pattern[str], failed: str, worked: str) -> bool:

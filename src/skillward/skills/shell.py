@@ -19,6 +19,7 @@ PROGRAMS = lexicon("commands")
 ASKS_FOR_HELP = regex(r"(?<!\S)(?:--help|help|--version|--dry-run)(?!\S)|^(?!d[fu]|free)\S+ -[hV]$")
 INSTALLS = regex(r"(?<![\w-])(?:install|add|ensurepip|p?npm i)(?![\w-])")
 WRITES_A_FILE = regex(r"(?<![2=>-])>++(?!&| ?/dev/null)")
+IN_PLACE = r"-\w*i|--in-place"
 _QUOTING = r"""(?s)'([^']*)'|"((?:[^"\\]|\\.)*)"|\\\n|\\(.)"""
 _ESCAPED_IN_QUOTES = r'\\(?:([$`"\\])|\n)'
 
@@ -78,8 +79,8 @@ def working_commands(call: str) -> tuple[SimpleCommand, ...]:
 
 def only_looks(call: str) -> bool:
     """Whether a call changes nothing: it lists, reads, searches or asks for help."""
-    looks = [c.is_one_of("looking") or ASKS_FOR_HELP.search(str(c)) for c in working_commands(call)]
-    return bool(looks) and all(looks) and not WRITES_A_FILE.search(call)
+    commands = working_commands(call)
+    return bool(commands) and all(map(_looks, commands)) and not WRITES_A_FILE.search(call)
 
 
 def without_wrappers(step: str) -> str:
@@ -88,6 +89,12 @@ def without_wrappers(step: str) -> str:
     while words and (inner := _wrapped(words)):
         words = inner
     return " ".join(words)
+
+
+def _looks(command: SimpleCommand) -> bool:
+    if command.is_one_of("filtering"):
+        return not any(re.match(IN_PLACE, word) for word in command.words)
+    return command.is_one_of("looking") or bool(ASKS_FOR_HELP.search(str(command)))
 
 
 def _parse(text: str, source: Source, first_line: int) -> Script:

@@ -12,7 +12,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, product, takewhile
 
-from skillward.skills.shell import parse_call
+from skillward.skills.shell import IN_PLACE, parse_call
 
 _REMOVERS = ("rm", "unlink", "shred", "truncate", "trash", "trash-put")
 _COPIERS = ("mv", "cp", "install", "rsync", "ln")
@@ -108,7 +108,7 @@ def _overwritten(sources: Sequence[str], destination: str) -> list[str]:
 
 def _operands(program: str, words: Sequence[str]) -> Sequence[str]:
     operands = [word for word in words if not word.startswith("-")]
-    in_place = program in ("sed", "perl") and any(re.match(r"-\w*i|--in-place", w) for w in words)
+    in_place = program in ("sed", "perl") and any(re.match(IN_PLACE, w) for w in words)
     if program in _REMOVERS or in_place or (program == "tee" and "-a" not in words):
         return operands
     if program == "find" and {"-delete", "mv", *_REMOVERS} & set(words):
