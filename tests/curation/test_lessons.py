@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from skillward.conversations.attribution import Attribution, Loaded
+from skillward.conversations.messages import read_messages
 from skillward.text.diagnosis import diagnosis
 from tests.curation.world import ERROR, FIX, NEW, OLD, TOKEN, exchange, messages
 
@@ -141,7 +143,7 @@ def test_only_what_follows_a_contradiction_counts(world):
     assert world.lessons() == [(OLD, NEW, 2)]
 
 
-@pytest.mark.parametrize("wrapper", ["", "timeout 60 ", "nice -n 5 ", "AT=$(date) "])
+@pytest.mark.parametrize("wrapper", ["", "timeout 60 ", "nice -n 5 "])
 def test_a_call_belongs_to_the_loaded_skill_that_names_its_program(world, wrapper):
     old, new = wrapper + OLD, wrapper + NEW
     world.skill(body="Use `shipit` for prod.")
@@ -150,8 +152,16 @@ def test_a_call_belongs_to_the_loaded_skill_that_names_its_program(world, wrappe
         load = exchange("skill_view", {"name": "notes"}, {"success": True})
         fix = messages(None, (old, ERROR), new)
         world.happened([*messages("deploy"), *load, *messages(None) * 5, *fix])
-    old, new = (command.replace("$(date)", "…") for command in (old, new))
     assert (world.lessons(), world.lessons("notes")) == ([(old, new, 2)], [])
+
+
+@pytest.mark.parametrize("command", ["AT=$(date) shipit push", "cd `pwd` && shipit push"])
+def test_a_substitution_is_not_the_program(command):
+    load = exchange("skill_view", {"name": "notes"}, {"success": True})
+    said = [*messages("deploy"), *load, *messages(None, command)]
+    texts = {"deploy": "Use `shipit`.", "notes": "Note the date and `pwd`."}
+    credits = Attribution(read_messages(said), lambda name: Loaded(name, text=texts[name])).credits
+    assert credits[-1].skill.name == "deploy"
 
 
 def test_a_skill_that_a_slash_command_loaded_counts(world):
