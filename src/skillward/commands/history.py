@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from skillward.commands.interface import Call, Line, Reply, Style, Styled, option
 from skillward.commands.render import columns, local_time
-from skillward.commands.status import inspect
 from skillward.errors import UsageError
 from skillward.text.display import counted, excerpt
 
@@ -68,6 +67,8 @@ def diff(call: Call) -> Reply:
 
 @option("word", nargs="?", metavar="ID", help="a change, or a skill (default: the latest change)")
 def show(call: Call) -> Reply:
+    from skillward.commands.status import inspect
+
     word = call.args.word
     vars(call.args).update(skill=word, change=word, since=None)
     return inspect(call) if word and call.library.catalog.find(word) else diff(call)

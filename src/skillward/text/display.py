@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import datetime
 
 
 def printable(text: str) -> str:
@@ -35,6 +34,8 @@ def timestamp(at: float) -> str:
 
 def seconds(when: object) -> float:
     """A time that a host wrote, as a number or in ISO 8601; 0 if it is neither."""
+    from datetime import datetime
+
     if isinstance(when, (float, int)):
         return when
     with suppress(ValueError, OverflowError):
