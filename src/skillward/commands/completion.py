@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser
-from importlib import import_module
 
 import shtab
 
 from skillward.commands.dispatch import parser_for
-from skillward.commands.interface import Call, Reply, Table, options
+from skillward.commands.interface import Call, Reply, Table, options, verbs_of
 
 _PATHS = {"FILE": shtab.FILE, "PATH": shtab.FILE, "DIR": shtab.DIRECTORY}
 
@@ -28,10 +27,10 @@ def run(call: Call) -> Reply:
 
 def _add_verbs(parser: ArgumentParser, table: Table) -> None:
     choices = parser.add_subparsers()
-    for verb in (verb for group in table.values() for verb in group):
+    for verb in verbs_of(table).values():
         if verb.table:
             inner = choices.add_parser(verb.name, help=verb.summary)
-            _add_verbs(inner, import_module(verb.table).GROUPS)
+            _add_verbs(inner, verb.load_table())
             continue
         own = parser_for(verb)
         for action in own._actions:

@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from skillward import __version__
-from skillward.commands.interface import Call, Line, Run, Styled, Table, Verb
+from skillward.commands.interface import Call, Line, Run, Styled, Table, Verb, verbs_of
 from skillward.commands.render import as_json, as_text, columns
 from skillward.commands.table import GROUPS
 from skillward.errors import SkillwardError, UsageError
@@ -43,7 +43,7 @@ class Surface:
 
 def dispatch(argv: Sequence[str], surface: Surface, table: Table = GROUPS) -> Output:
     """Never prints and never exits: a slash command runs inside the host's process."""
-    every = (verb for group in table.values() for verb in group)
+    every = verbs_of(table).values()
     verbs = {verb.name: verb for verb in every if verb.in_chat or not surface.in_chat}
     words = verb_first(argv)
     if words[:1] == ["help"] or words[:2] in (["--all", "--help"], ["--all", "-h"]):
@@ -59,7 +59,7 @@ def dispatch(argv: Sequence[str], surface: Surface, table: Table = GROUPS) -> Ou
             raise UsageError(_unknown(words[0], surface, table))
         if (verb := verbs[words[0]]).table:
             inner = replace(surface, program=f"{surface.program} {verb.name}")
-            return dispatch(words[1:], inner, import_module(verb.table).GROUPS)
+            return dispatch(words[1:], inner, verb.load_table())
         return _run(verb, words[1:], surface, table)
     except _Help as asked:
         return Output(str(asked))
@@ -118,7 +118,7 @@ def _warnings(call: Call) -> list[str]:
 
 def _overview(surface: Surface, table: Table, everything: bool) -> Iterator[Line]:
     """A table that marks no verb as common is short enough to be shown whole."""
-    everything = everything or not any(verb.common for verbs in table.values() for verb in verbs)
+    everything = everything or not any(verb.common for verb in verbs_of(table).values())
     yield f"usage: {surface.program} COMMAND [--skills DIR] [--json] …"
     for group, verbs in table.items():
         here = (verb for verb in verbs if verb.in_chat or not surface.in_chat)
@@ -133,7 +133,7 @@ def _overview(surface: Surface, table: Table, everything: bool) -> Iterator[Line
 
 
 def _unknown(word: str, surface: Surface, table: Table) -> str:
-    names = [verb.name for group in table.values() for verb in group]
+    names = list(verbs_of(table))
     if word in names:
         return f"'{word}' runs only in the terminal."
     hint = did_you_mean(word, names) or f" See `{surface.program} --help`."

@@ -10,6 +10,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib import import_module
 from operator import length_hint
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
@@ -50,8 +51,16 @@ class Verb:
     personal: bool | str = False
     """Whether it is refused in an agent's shell; or the flag with which it is."""
 
+    def load_table(self) -> Table:
+        groups: Table = import_module(self.table).GROUPS
+        return groups
+
 
 Table = Mapping[str, Sequence[Verb]]
+
+
+def verbs_of(table: Table) -> dict[str, Verb]:
+    return {verb.name: verb for group in table.values() for verb in group}
 
 
 @dataclass(frozen=True)

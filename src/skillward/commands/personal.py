@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from importlib import import_module
 from itertools import pairwise
 
 from skillward.commands.dispatch import verb_first
-from skillward.commands.interface import Table
+from skillward.commands.interface import Table, verbs_of
 from skillward.commands.table import GROUPS
 
 REFUSAL = "`skillward {}` is for the user alone. Ask them to run it."
@@ -39,13 +38,14 @@ def personal_command(text: str) -> str | None:
 def _personal(argv: list[str], table: Table) -> list[str]:
     """The words that make this command line one for a person, if it is."""
     words = verb_first(argv)
-    for verb in (verb for group in table.values() for verb in group if [verb.name] == words[:1]):
-        if verb.table and (inner := _personal(words[1:], import_module(verb.table).GROUPS)):
-            return [verb.name, *inner]
-        if verb.personal is True:
-            return [verb.name]
-        if verb.personal and verb.personal in words:
-            return [verb.name, verb.personal]
+    if not words or not (verb := verbs_of(table).get(words[0])):
+        return []
+    if verb.table and (inner := _personal(words[1:], verb.load_table())):
+        return [verb.name, *inner]
+    if verb.personal is True:
+        return [verb.name]
+    if verb.personal and verb.personal in words:
+        return [verb.name, verb.personal]
     return []
 
 

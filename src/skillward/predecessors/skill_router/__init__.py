@@ -1,9 +1,9 @@
 """The verbs of `hermes skill-router` and `/skill-router`."""
 
 from skillward.commands import table
-from skillward.commands.interface import Table
+from skillward.commands.interface import Table, verbs_of
 
-_VERBS = {verb.name: verb for group in table.GROUPS.values() for verb in group}
+_VERBS = verbs_of(table.GROUPS)
 
 GROUPS: Table = {
     "Route": [*table.GROUPS["Route"], *map(_VERBS.__getitem__, ("status", "inspect", "doctor"))],
