@@ -32,7 +32,6 @@ from skillward.skills.shell import PROGRAMS, SimpleCommand
 from skillward.skills.skill import Skill
 from skillward.text.display import counted
 
-# What these print depends on their arguments alone, and not on the machine.
 _PROMPT = re.compile(r" {0,3}\$ +")
 _STATED = re.compile(r"(?:^|\s)# *(?:=>|(?:output|prints):) *(.+)", re.IGNORECASE)
 _INTRODUCES = re.compile(r"\b(?:outputs?|prints|you should see)\W*$|输出\W*$", re.IGNORECASE)

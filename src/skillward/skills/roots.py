@@ -133,7 +133,7 @@ def root_of(folder: str | Path, roots: Sequence[Root]) -> Root:
 
 
 def is_within(path: str | Path, folder: str | Path) -> bool:
-    """As `Path.is_relative_to`, for absolute paths, and many times quicker."""
+    """As `Path.is_relative_to`, for normalised paths, and many times quicker."""
     inner, outer = os.path.normcase(path), os.path.normcase(folder).rstrip(os.sep)
     return inner.startswith(outer) and inner[len(outer) : len(outer) + 1] in ("", os.sep)
 

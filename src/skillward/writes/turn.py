@@ -202,9 +202,8 @@ class Turn:
         for edit in decision.edits:
             folder, (before, after) = edit.target.path, edit.skills
             if (before and before.frontmatter.data) != (after and after.frontmatter.data):
-                self.workspace.catalog.quick_refresh(
-                    folder
-                )  # the next write meets this description
+                # The next write meets this description.
+                self.workspace.catalog.quick_refresh(folder)
             if before and (not after or after.name != before.name):
                 from skillward.writes.references import dangling_note
 
