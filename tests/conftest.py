@@ -47,3 +47,14 @@ def skills(monkeypatch):
     monkeypatch.chdir(Path.home())
     (folder := Path.home().resolve() / ".claude/skills").mkdir(parents=True)
     return folder
+
+
+@pytest.fixture
+def host(tmp_path, monkeypatch):
+    """Claude Code, as its hooks meet it."""
+    from tests.support.hooks import Host
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
+    monkeypatch.setenv("SKILLWARD_HOME", str(tmp_path / "state"))
+    return Host(tmp_path)

@@ -14,20 +14,11 @@ from skillward.hosts.hooks import MAY_DESTROY
 from skillward.writes.destruction import destroyed_paths
 from tests.history.support import stored
 from tests.support.cli import skillward_json
-from tests.support.hooks import Host
 from tests.support.model import call
 from tests.support.skills import skill_text, write_skill
 
 TOKEN = "ghp_" + "r8Tk2WqZ7mNv4XbL9sYd3HcF6gJp1AeU5oRi"
 STEPS = "Rotate the signing keys every quarter, then restart each gateway in turn."
-
-
-@pytest.fixture
-def host(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
-    monkeypatch.setenv("SKILLWARD_HOME", str(tmp_path / "state"))
-    return Host(tmp_path)
 
 
 def denied(reply):

@@ -23,12 +23,9 @@ PDF = "Extract text and tables from PDF files. Use when asked to read or merge a
 
 
 @pytest.fixture
-def host(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
-    monkeypatch.setenv("SKILLWARD_HOME", str(tmp_path / "state"))
+def host(host, tmp_path):
     (tmp_path / "state").mkdir()
-    return Host(tmp_path)
+    return host
 
 
 @pytest.fixture
